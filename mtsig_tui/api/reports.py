@@ -1,0 +1,112 @@
+"""Comparisons of whole reports, exactly as the command line makes them."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError, MtsigWarning
+from mtsig_tui.output.json_writer import to_document
+from mtsig_tui.runs.files import naming
+from mtsig_tui.runs.harness import read_report
+from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.runs.model import ReadOptions, Run
+from mtsig_tui.runs.reader import Reader
+from mtsig_tui.stats.methods import Method, SignificanceResult
+
+Report = Mapping[str, Any] | str | PathLike[str]
+
+
+def run_significance_tests(
+    report_a: Report,
+    report_b: Report,
+    n_bootstrap: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+) -> list[SignificanceResult]:
+    """Test every default metric on the entries that two reports share."""
+    settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
+    runs = _runs([report_a, report_b])
+    if len(runs) != 2:
+        raise InputError(f"expected two runs, found {len(runs)}; use compare_reports for more")
+    return [test.result for test in _compare(runs, settings).tests[0, 1].values()]
+
+
+def compare_reports(
+    reports: Iterable[Report],
+    n_bootstrap: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+    *,
+    method: str = "bootstrap",
+    n_trials: int = 10_000,
+    resample_by: str = "entry",
+    metrics: Iterable[str] = (),
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    lower_is_better: Iterable[str] = (),
+    higher_is_better: Iterable[str] = (),
+    by: Iterable[str] = (),
+    baseline: str | None = None,
+    detect: float | None = None,
+    top: int = 0,
+    target_lang: str | None = None,
+    significance: bool = True,
+) -> dict[str, Any]:
+    """Compare two or more reports, and return the document that `--export` writes as JSON.
+
+    Each keyword means what the command line's flag of that name does.
+    """
+    settings = Settings(
+        method=Method.named(method),
+        n_bootstrap=n_bootstrap,
+        alpha=alpha,
+        seed=seed,
+        n_trials=n_trials,
+        resample_by=resample_by,
+        metrics=_names(metrics),
+        tokenize=tokenize,
+        lowercase=lowercase,
+        lower_is_better=_names(lower_is_better),
+        higher_is_better=_names(higher_is_better),
+        by=_names(by),
+        baseline=baseline,
+        detect=detect,
+        top=top,
+        target_lang=target_lang,
+        significance=significance,
+    )
+    runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
+    if len(runs) < 2:
+        raise InputError(f"a comparison needs two or more runs, not {len(runs)}")
+    return to_document(_compare(runs, settings))
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _runs(reports: Iterable[Report]) -> list[Run]:
+    runs = []
+    for number, report in enumerate(reports, start=1):
+        if isinstance(report, str | PathLike):
+            runs += load_runs([Path(report)], Reader(ReadOptions()))
+            continue
+        with naming(f"report {number}"):
+            if not isinstance(report, Mapping):
+                raise InputError(f"must be a dict or a path, not a {type(report).__name__}")
+            runs.append(read_report(report, f"run_{number}"))
+    return runs
+
+
+def _compare(runs: list[Run], settings: Settings) -> Comparison:
+    comparison = finish(analyse(runs, settings, Workspace())).comparison
+    for notice in comparison.notices:
+        warnings.warn(MtsigWarning(notice.message, notice.code), stacklevel=3)
+    return comparison

@@ -1,0 +1,17 @@
+"""Names for the array types that the numerical code passes around."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, or 0 where the denominator is not positive."""
+    quotient = np.zeros(np.broadcast_shapes(numerator.shape, denominator.shape))
+    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    return quotient

@@ -1,0 +1,16 @@
+"""Storing a run's scores and intervals in a PostgreSQL `run_cards` table."""
+
+from importlib.resources import files
+
+COLUMNS = (
+    "comet_score",
+    "corpus_bleu",
+    "chrf_ci_lower",
+    "chrf_ci_upper",
+    "exact_match_ci_lower",
+    "exact_match_ci_upper",
+)
+
+
+def migration() -> str:
+    return files(__name__).joinpath("001_add_comet_and_ci_columns.sql").read_text(encoding="utf-8")

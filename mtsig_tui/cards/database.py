@@ -1,0 +1,90 @@
+"""Updating cards in one transaction: every run's, or none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict
+
+from mtsig_tui.cards import COLUMNS, migration
+from mtsig_tui.cards.values import Card
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import quoted
+
+_WHERE = sql.SQL("WHERE run_card->>'run_id' = %s")
+_PATIENCE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    run_id: str
+    column: str
+    old: float | None
+    new: float
+
+
+def store(cards: Sequence[Card], url: str, *, migrate: bool, dry_run: bool) -> list[Change]:
+    """A dry run does the same work and rolls it back, so it meets the same errors."""
+    parameters = {"connect_timeout": _PATIENCE_SECONDS, **_parse(url)}
+    try:
+        # Supabase's transaction pooler cannot keep prepared statements.
+        with (
+            psycopg.connect(**parameters, prepare_threshold=None) as connection,
+            connection.transaction(force_rollback=dry_run),
+        ):
+            connection.execute(f"SET LOCAL lock_timeout = '{_PATIENCE_SECONDS}s'")
+            if migrate:
+                connection.execute(migration())
+            return [change for card in cards for change in _update(connection, card)]
+    except psycopg.errors.UndefinedTable:
+        problem = "there is no table run_cards; its rows are created elsewhere, not by mtsig"
+    except psycopg.errors.UndefinedColumn as error:
+        hint = "; add it with --migrate" if any(name in str(error) for name in COLUMNS) else ""
+        problem = f"run_cards lacks a column ({error.diag.message_primary}){hint}"
+    except (psycopg.Error, UnicodeError) as error:
+        problem = f"database error: {' '.join(str(error).split())}"
+        if password := parameters.get("password"):
+            problem = problem.replace(str(password), "***")
+    except InputError as error:
+        problem = str(error)
+    raise InputError(f"{problem}. Nothing was changed") from None
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """Never quotes the URL, nor the driver's complaint about it: both can hold the password."""
+    unusable = InputError(
+        "the database URL is not valid; expected postgresql://USER:PASSWORD@HOST:PORT/NAME, with "
+        "any @, / or % in the password percent-encoded"
+    )
+    credentials = url.partition("://")[2].rpartition("@")[0]
+    # The driver would take the rest of such a password for the host, and print it.
+    if "@" in credentials or "/" in credentials:
+        raise unusable
+    try:
+        return dict(conninfo_to_dict(url))
+    except (psycopg.Error, UnicodeError):
+        raise unusable from None
+
+
+def _update(connection: psycopg.Connection[Any], card: Card) -> list[Change]:
+    columns = sql.SQL(", ").join(map(sql.Identifier, COLUMNS))
+    select = sql.SQL("SELECT {} FROM run_cards {}").format(columns, _WHERE)
+    rows = connection.execute(select, [card.run_id]).fetchall()
+    run = f"the run {quoted(card.run_id)}"
+    if not rows:
+        raise InputError(f"{card.where}: {run} has no row in run_cards that this role can see")
+    if len(rows) > 1:
+        raise InputError(f"{card.where}: {run} has {len(rows)} rows in run_cards, not one")
+    old = dict(zip(COLUMNS, rows[0], strict=True))
+    new = {column: value for column, value in card.values.items() if value != old[column]}
+    if new:
+        assignments = sql.SQL(", ").join(sql.SQL("{} = %s").format(sql.Identifier(c)) for c in new)
+        update = sql.SQL("UPDATE run_cards SET {} {}").format(assignments, _WHERE)
+        if connection.execute(update, [*new.values(), card.run_id]).rowcount != 1:
+            raise InputError(
+                f"{card.where}: the update of {run} was filtered out, most likely by row-level "
+                "security; connect as a role that may update run_cards"
+            )
+    return [Change(card.run_id, column, old[column], value) for column, value in new.items()]

@@ -1,0 +1,61 @@
+"""The values that a report contributes to its run's card."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.stored import is_rounding_of
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError
+from mtsig_tui.figures import format_score
+from mtsig_tui.metrics import names
+from mtsig_tui.runs.model import COMET_SCORE, Run
+
+_INTERVAL_PREFIXES = {names.CHRF: "chrf", names.EXACT_MATCH: "exact_match"}
+
+
+@dataclass(frozen=True)
+class Card:
+    run_id: str
+    where: str
+    values: Mapping[str, float]  # By column. What the report lacks is absent, and so left alone.
+
+
+def card_for(run: Run, workspace: Workspace) -> Card:
+    stored = run.stored
+    if not stored.scores:
+        raise InputError(f"{run.where}: it stores no scores; make a report with `mtsig test`")
+    intervals = dict(stored.intervals)
+    if any(name in stored.scores and name not in intervals for name in _INTERVAL_PREFIXES):
+        intervals = _computed_intervals(run, workspace) | intervals
+    values = {
+        name: stored.scores[name] for name in (COMET_SCORE, names.BLEU) if name in stored.scores
+    }
+    for name, prefix in _INTERVAL_PREFIXES.items():
+        if name in intervals:
+            values[f"{prefix}_ci_lower"], values[f"{prefix}_ci_upper"] = intervals[name]
+    return Card(run.run_id, run.where, values)
+
+
+def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float, float]]:
+    """Our intervals may stand beside the report's scores only if those are our scores too."""
+    stored = run.stored
+    settings = Settings(
+        metrics=names.DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase
+    )
+    comparison = finish(analyse([run], settings, workspace)).comparison
+    for metric in comparison.metrics:
+        theirs, [ours] = stored.scores.get(metric.name), comparison.scores[metric.name]
+        if theirs is not None and not is_rounding_of(theirs, ours, metric):
+            raise InputError(
+                f"{run.where}: it has no intervals, and its {metric.name} ({theirs:g}) is not the "
+                f"one mtsig gets ({format_score(ours, 4)}), so ours would not fit it; "
+                "score it again with `mtsig test`"
+            )
+    return {
+        name: (own.ci_lower, own.ci_upper)
+        for name, [own] in comparison.intervals.items()
+        if name in stored.scores
+    }

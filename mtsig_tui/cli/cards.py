@@ -1,0 +1,80 @@
+"""`mtsig cards`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from mtsig_tui.cards import migration
+from mtsig_tui.cli import options
+from mtsig_tui.errors import InputError
+from mtsig_tui.figures import format_score
+from mtsig_tui.output.safety import visible
+from mtsig_tui.phrases import counted, quoted
+
+
+@click.command(context_settings=options.HELP)
+@click.argument("paths", nargs=-1, type=options.PATH, metavar="REPORT...")
+@click.option(
+    "--db",
+    "url",
+    envvar="MTSIG_DATABASE_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="A PostgreSQL or Supabase connection URL.",
+)
+@click.option("--migrate", is_flag=True, help="First add the six columns, if they are missing.")
+@click.option(
+    "--print-migration", is_flag=True, help="Print the SQL that --migrate runs, and stop."
+)
+@click.option("--dry-run", is_flag=True, help="Show the changes without keeping them.")
+@options.no_cache
+def cards(
+    paths: tuple[Path, ...],
+    url: str | None,
+    migrate: bool,
+    print_migration: bool,
+    dry_run: bool,
+    no_cache: bool,
+) -> None:
+    """Store reports' scores and intervals in a run_cards table.
+
+    Fills each run's existing row, all in one transaction, and never replaces a value with null.
+    Needs the [postgres] extra.
+    """
+    if print_migration:
+        click.echo(migration(), nl=False)
+        return
+    # A "no such file" message about a misplaced URL would print its password.
+    if not url or any(str(path).startswith(("postgres:", "postgresql:")) for path in paths):
+        raise click.UsageError("give the database's URL with --db, or in MTSIG_DATABASE_URL")
+    if not (paths or migrate):
+        raise click.UsageError("name at least one report, or use --migrate")
+    try:
+        from mtsig_tui.cards.database import store
+    except ImportError:
+        raise InputError("this needs the [postgres] extra: pip install 'psycopg[binary]'") from None
+    from mtsig_tui.cards.values import card_for
+    from mtsig_tui.comparison.workspace import Workspace
+    from mtsig_tui.runs.loading import load_runs
+    from mtsig_tui.runs.model import ReadOptions
+    from mtsig_tui.runs.reader import Reader
+
+    workspace = Workspace.create(disk=not no_cache)
+    reader = Reader(ReadOptions())
+    found = [card_for(run, workspace) for path in paths for run in load_runs([path], reader)]
+    for run_id, times in Counter(card.run_id for card in found).items():
+        if times > 1:
+            raise InputError(f"{times} of the reports are for the run {quoted(run_id)}; give one")
+    changes = store(found, url, migrate=migrate, dry_run=dry_run)
+    for change in changes:
+        old = "null" if change.old is None else format_score(change.old, 4)
+        click.echo(
+            visible(f"{change.run_id}  {change.column}: {old} → {format_score(change.new, 4)}")
+        )
+    summary = (
+        f"{counted(len(changes), 'value')} in {counted(len({c.run_id for c in changes}), 'row')}"
+    )
+    if migrate and not dry_run:
+        click.echo("run_cards has the six columns.")
+    click.echo(f"Dry run: would change {summary}." if dry_run else f"Changed {summary}.")

@@ -1,0 +1,89 @@
+"""Comparing without the app: load, compute, export, print."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from mtsig_tui.cli.options import Request
+from mtsig_tui.cli.progress_bar import with_progress
+from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError
+from mtsig_tui.output import console, json_writer
+from mtsig_tui.output.export import check_export, export, input_paths
+from mtsig_tui.output.json_reader import open_comparison
+from mtsig_tui.output.safety import visible
+from mtsig_tui.runs.files import absolute_path
+from mtsig_tui.runs.loading import load_run, open_paths
+from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.reader import Reader, SavedComparison
+
+_STDOUT = Path("-")
+
+
+def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = False) -> None:
+    opened = open_paths(paths, Reader(request.read))
+    if isinstance(opened, SavedComparison):
+        if replace(request.settings, significance=True) != Settings():
+            raise InputError(
+                f"{opened.path}: a saved comparison is shown as it was saved; "
+                "to change a setting, name its runs instead"
+            )
+        comparison = open_comparison(opened)
+        check_exports(request, [opened.path, *input_paths(comparison.runs)])
+    else:
+        runs, settings = _with_baseline(opened, request)
+        if len(runs) < 2 and not allow_one:
+            raise InputError(
+                f"{runs[0].where}: a comparison needs two or more runs; `mtsig test` scores one"
+            )
+        check_exports(request, input_paths(runs))
+        workspace = Workspace.create(disk=request.use_cache)
+        comparison = with_progress(analyse(runs, settings, workspace)).comparison
+    deliver(comparison, request.exports)
+
+
+def check_exports(request: Request, inputs: Sequence[Path]) -> None:
+    for path in request.exports:
+        if path != _STDOUT:
+            check_export(path, inputs)
+
+
+def deliver(comparison: Comparison, exports: Sequence[Path] = ()) -> None:
+    files = [path for path in exports if path != _STDOUT]
+    for path in files:  # First, so that a closed pipe cannot cost the user a file.
+        export(comparison, path)
+    if _STDOUT in exports:
+        sys.stdout.buffer.write(json_writer.render(comparison).encode())
+        sys.stdout.buffer.flush()
+    else:
+        click.echo(console.render(comparison), color=_colour())
+    for notice in comparison.notices:
+        click.echo(console.render_notice(notice), err=True, color=_colour())
+    for path in files:
+        say(f"Wrote {path}")
+
+
+def say(message: str) -> None:
+    click.echo(visible(message), err=True)
+
+
+def _colour() -> bool | None:
+    return False if os.environ.get("NO_COLOR") else None
+
+
+def _with_baseline(runs: list[Run], request: Request) -> tuple[list[Run], Settings]:
+    """A baseline given as a file need not be listed among the runs as well."""
+    settings = request.settings
+    if settings.baseline is None or not os.path.isfile(settings.baseline):  # noqa: PTH113
+        return runs, settings
+    path = absolute_path(Path(settings.baseline))
+    if not any(run.origin and run.origin.file.path == path for run in runs):
+        runs = [*runs, load_run(path, Reader(request.read))]
+    return runs, replace(settings, baseline=str(path))

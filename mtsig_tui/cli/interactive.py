@@ -1,0 +1,31 @@
+"""Opening the app."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from mtsig_tui.cli.exit_codes import ExitCode
+from mtsig_tui.cli.options import Request
+from mtsig_tui.output.safety import visible
+from mtsig_tui.runs.files import is_folder
+from mtsig_tui.runs.loading import open_paths
+from mtsig_tui.runs.reader import Reader, SavedComparison
+from mtsig_tui.tui.app import MtsigApp
+from mtsig_tui.tui.session import Session
+
+
+def open_app(paths: Sequence[Path], request: Request) -> None:
+    """Files that the user named are read first, so that a bad one is an error and not a screen."""
+    reader = Reader(request.read)
+    reader.companions(request.read)
+    opened = None if all(map(is_folder, paths)) else open_paths(paths, reader)
+    if isinstance(opened, SavedComparison) or (opened and len(opened) == 1):
+        paths = [paths[0].parent]
+    session = Session(tuple(paths), request.read, request.settings, request.use_cache)
+    app = MtsigApp(session, opened)
+    app.run()
+    for line in session.farewell:
+        click.echo(visible(line), err=True)
+    if app.return_code:
+        raise click.exceptions.Exit(ExitCode.ERROR)

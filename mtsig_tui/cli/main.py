@@ -1,0 +1,64 @@
+"""The entry point: picks the command, and turns every failure into a message and an exit code."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+from click.shell_completion import shell_complete
+
+from mtsig_tui.cli.exit_codes import ExitCode
+from mtsig_tui.cli.root import mtsig
+from mtsig_tui.errors import describe_failure
+from mtsig_tui.output.safety import stand_in_errors, visible
+
+_COMPLETION_VARIABLE = "_MTSIG_COMPLETE"
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=stand_in_errors())
+    # An exception, unlike the default death, lets half-written files and workers be cleaned up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(ExitCode.TERMINATED))
+    if instruction := os.environ.get(_COMPLETION_VARIABLE):
+        sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, AttributeError):  # Python would try again on exit, and complain.
+            with suppress(AttributeError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Not click's own `main`, which exits with 1, the gate's "failed", on several mishaps."""
+    try:
+        with mtsig.make_context("mtsig", list(arguments)) as context:
+            context.command.invoke(context)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except KeyboardInterrupt:
+        return ExitCode.INTERRUPTED
+    except BrokenPipeError:
+        return ExitCode.PIPE_CLOSED
+    except Exception as error:
+        with suppress(OSError):
+            _report(error)
+        if os.environ.get("MTSIG_DEBUG"):
+            raise
+        return ExitCode.ERROR
+    return ExitCode.DONE
+
+
+def _report(error: Exception) -> None:
+    if isinstance(error, click.ClickException):
+        error.show()
+    else:
+        click.echo(click.style("Error: ", fg="red") + visible(describe_failure(error)), err=True)

@@ -1,0 +1,169 @@
+"""The flags that several commands share, and what they add up to."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from mtsig_tui import limits
+from mtsig_tui.comparison.settings import UNITS, Settings
+from mtsig_tui.runs.columns import ROLES
+from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.stats.methods import Method
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+# The readers check their files, and say more about what is wrong than click would.
+PATH = click.Path(path_type=Path, readable=False)
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+@dataclass(frozen=True)
+class Request:
+    read: ReadOptions
+    settings: Settings
+    exports: tuple[Path, ...]
+    use_cache: bool
+
+    @classmethod
+    def of(cls, flags: Mapping[str, Any]) -> "Request":
+        def own(kind: type) -> dict[str, Any]:
+            return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
+
+        return cls(
+            ReadOptions(**own(ReadOptions)),
+            Settings(**own(Settings)),
+            flags.get("exports", ()),
+            not flags["no_cache"],
+        )
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_F], _F]:
+    def apply(command: _F) -> _F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def _setting(flag: str, metavar: str, explanation: str) -> Callable[[Any], Any]:
+    default = getattr(Settings, flag.removeprefix("--").replace("-", "_"))
+    return click.option(flag, default=default, metavar=metavar, help=explanation, show_default=True)
+
+
+def _parse_columns(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    pairs = [text.partition("=") for text in given]
+    if any(role not in ROLES or not name for role, _, name in pairs):
+        raise click.BadParameter(f"expected ROLE=NAME, where ROLE is one of {', '.join(ROLES)}")
+    return tuple((role, name) for role, _, name in pairs)
+
+
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+
+reading = _together(
+    click.option(
+        "--ref",
+        "references",
+        type=PATH,
+        metavar="FILE",
+        multiple=True,
+        help="References, one a line. Repeat for several.",
+    ),
+    click.option("--source", type=PATH, metavar="FILE", help="Sources, one a line."),
+    click.option(
+        "--docs",
+        "documents",
+        type=PATH,
+        metavar="FILE",
+        help="A document id a line, or a domain, a tab and a document id.",
+    ),
+    click.option("--encoding", metavar="NAME", help="Of every input file.  [default: UTF-8]"),
+    click.option(
+        "--column",
+        "columns",
+        metavar="ROLE=NAME",
+        multiple=True,
+        callback=_parse_columns,
+        help=f"Which column of a table is the {', '.join(ROLES)}.",
+    ),
+)
+
+scoring = _together(
+    click.option(
+        "--metric",
+        "metrics",
+        metavar="NAME",
+        multiple=True,
+        help="chrf++, bleu, exact, ter, corpus_chrf_plain, a plugin's value or a column. Repeat "
+        "for several; the first is primary.  [default: chrf++, exact, bleu and stored scores]",
+    ),
+    click.option(
+        "--tokenize",
+        metavar="NAME",
+        help="Any sacreBLEU tokenizer for BLEU, such as 13a, intl, zh, char, ja-mecab or "
+        "flores200.  [default: by the references' script]",
+    ),
+    click.option("--lowercase", is_flag=True, help="Ignore case in BLEU and chrF."),
+    click.option("--target-lang", metavar="NAME", help="A name or ISO code, for COMET's warning."),
+    no_cache,
+)
+
+resampling = _together(
+    _setting("--alpha", "A", "The significance level; intervals cover 1 − A."),
+    _setting("--seed", "N", "The same seed gives the same numbers."),
+    click.option(
+        "--resample-by",
+        type=click.Choice(UNITS),
+        default=Settings.resample_by,
+        show_default=True,
+        help="Resample single entries, or whole documents.",
+    ),
+)
+
+testing = _together(
+    click.option(
+        "--method",
+        type=click.Choice([method.value for method in Method]),
+        default=Settings.method.value,
+        show_default=True,
+        help="bootstrap is two-sided; koehn is one-sided; sacrebleu matches its --paired-bs; "
+        "ar is approximate randomisation, the safest on small test sets.",
+    ),
+    _setting("--n-bootstrap", "N", f"Resamples, up to {limits.MAX_RESAMPLES:,}."),
+    _setting("--n-trials", "N", "Trials of approximate randomisation."),
+    resampling,
+    click.option("--lower-is-better", metavar="NAME", multiple=True, help="A score's direction."),
+    click.option("--higher-is-better", metavar="NAME", multiple=True, help="A score's direction."),
+)
+
+exploring = _together(
+    click.option(
+        "--by",
+        metavar="FIELD",
+        multiple=True,
+        help="Repeat the test within each domain, difficulty, segment, doc, length or text column.",
+    ),
+    click.option("--baseline", metavar="RUN", help="Show each run against this one."),
+    click.option(
+        "--top", default=0, metavar="N", help="Show the N entries that most favour each run."
+    ),
+    click.option(
+        "--detect",
+        type=float,
+        metavar="D",
+        help="Estimate the entries needed to detect a gap of D.  [default: 1, or 0.01 for a rate]",
+    ),
+)
+
+exporting = click.option(
+    "--export",
+    "exports",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="Write .json, .md, .tex, .csv or .html; - is JSON on stdout. Repeat for several.",
+)
+
+comparing = _together(exporting, testing, exploring, scoring, reading)

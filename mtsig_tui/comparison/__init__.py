@@ -1,0 +1,1 @@
+"""The one computation behind the app, the command line and the API."""

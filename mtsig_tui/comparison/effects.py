@@ -1,0 +1,64 @@
+"""The entries behind a difference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.result import TopEntry
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.runs.model import Texts
+from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.influence import change_without
+from mtsig_tui.stats.methods import TIE
+from mtsig_tui.stats.resampling import Sample
+
+
+@dataclass(frozen=True)
+class Effects:
+    """For each entry of two runs, on one metric."""
+
+    delta_change: Floats  # Δ without the entry, minus Δ.
+    own_scores: Floats  # (2, entries): the entry scored by itself; NaN if it is not scored.
+    favour: Floats  # 1 where A did better, -1 where B did, else 0.
+
+
+def entry_effects(sample: Sample, metric: MetricInfo) -> Effects:
+    change = change_without(sample, 0, 1)
+    own = sample.score(sample.statistics)
+    gap = np.nan_to_num(own[0] - own[1])
+    # A short entry's own BLEU is often 0 for both runs; then its pull on Δ decides.
+    lead = np.zeros(len(gap))
+    differing = sample.differing(0, 1)
+    lead[differing] = np.where(np.abs(gap) > TIE, gap, -change)[differing]
+    return Effects(change, own, metric.sign * np.sign(lead))
+
+
+def top_entries(
+    pairing: Pairing, sample: Sample, metric: MetricInfo, count: int
+) -> tuple[TopEntry, ...]:
+    """The `count` entries that pull Δ hardest towards A, then those that pull it towards B."""
+    effects = entry_effects(sample, metric)
+    pull_to_a = -metric.sign * effects.delta_change
+    found = []
+    for side, sign in (("A", 1), ("B", -1)):
+        # Dropping a long entry on which the runs agree moves Δ too, but favours neither.
+        candidates = np.flatnonzero((effects.favour == sign) & (sign * pull_to_a > TIE))
+        strongest = candidates[np.argsort(-sign * pull_to_a[candidates], kind="stable")]
+        found += [
+            TopEntry(
+                entry_id=pairing.ids[entry],
+                favours=side,
+                delta_change=float(effects.delta_change[entry]),
+                source=_at(pairing.sources, entry),
+                reference=next(iter(pairing.references[entry]), "") if pairing.references else "",
+                output_a=_at(pairing.runs[0].entries.outputs, entry),
+                output_b=_at(pairing.runs[1].entries.outputs, entry),
+            )
+            for entry in strongest[:count].tolist()
+        ]
+    return tuple(found)
+
+
+def _at(column: Texts | None, entry: int) -> str:
+    return column[entry] if column else ""

@@ -1,0 +1,22 @@
+"""A run's own scores, as a list of runs shows them."""
+
+from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.progress import Steps
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError
+from mtsig_tui.runs.model import Run
+
+_WORTH_CACHING = 200  # Entries. Smaller runs are counted faster than the cache is tidied.
+
+
+def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps[Comparison | None]:
+    """The default metrics, recomputed from the text; None if there is nothing to score."""
+    own = Settings(tokenize=settings.tokenize, lowercase=settings.lowercase, significance=False)
+    try:
+        is_large = len(run.entries) >= _WORTH_CACHING
+        analysis = yield from analyse([run], own, workspace if is_large else Workspace())
+    except InputError:  # Comparing the run will give the reason.
+        return None
+    return analysis.comparison

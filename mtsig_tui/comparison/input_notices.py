@@ -1,0 +1,186 @@
+"""Warnings about what is in the runs."""
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from unicodedata import is_normalized
+
+from mtsig_tui.comparison.result import Comparison, Notice
+from mtsig_tui.comparison.selection import Selection
+from mtsig_tui.comparison.stored import stored_score_gaps
+from mtsig_tui.metrics.comet_languages import uncovered_target
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.runs.model import COMET_SCORE, Run, is_blank
+from mtsig_tui.runs.pairing import Pairing
+
+
+def review(pairing: Pairing, selection: Selection, comparison: Comparison) -> Iterator[Notice]:
+    messages = {
+        "entries_excluded": _excluded(pairing),
+        "errored_entries": _errored(pairing),
+        "blank_outputs": _blank_outputs(pairing),
+        "blank_references": _blank_references(pairing),
+        "identical_outputs": _identical(pairing),
+        "source_copies": _source_copies(pairing),
+        "stored_score_differs": stored_score_gaps(pairing, selection, comparison),
+        "tokenizer": _tokenizer(selection, comparison),
+        "unicode_forms": _unicode_forms(pairing),
+        "not_testable": _not_testable(selection, comparison),
+    }
+    if COMET_SCORE in comparison.scores:
+        messages["comet_language"] = comet_language(pairing.runs, comparison.settings.target_lang)
+        messages["comet_models"] = _comet_models(pairing)
+    return (Notice(code, message) for code, message in messages.items() if message)
+
+
+def left_out_metrics(selection: Selection, comparison: Comparison) -> list[str]:
+    chosen = [metric.info.name for metric in selection.metrics]
+    empty = [f"{name} (nothing to score)" for name in chosen if name not in comparison.scores]
+    return [*empty, *selection.left_out]
+
+
+def comet_language(runs: Sequence[Run], override: str | None) -> str:
+    targets = {uncovered_target(run, override) for run in runs}
+    if named := sorted(filter(None, targets)):
+        return (
+            f"{listed(named)} is not among the languages that COMET's encoder, XLM-R, covers, "
+            "so its scores are unreliable. Rely on chrF++."
+        )
+    if targets == {""}:
+        return (
+            "The target language is unknown, so COMET's encoder, XLM-R, may not cover it. "
+            "Name it with --target-lang."
+        )
+    return ""
+
+
+def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
+    pairs = zip(pairing.labels, counts, strict=True)
+    return listed(f"{count:,} in {label}" for label, count in pairs if count)
+
+
+def _excluded(pairing: Pairing) -> str:
+    causes = [
+        f"{len(ids):,} from {label} that another run lacks ({listed(ids, 3)})"
+        for label, ids in zip(pairing.labels, pairing.unshared, strict=True)
+        if ids
+    ]
+    causes = [listed(causes, 3, "; ")] if causes else []
+    if ids := pairing.mismatched:
+        kind = "reference" if pairing.references else "source"
+        causes.append(f"{len(ids):,} whose {kind} differs between runs ({listed(ids, 3)})")
+    if not causes:
+        return ""
+    return (
+        f"Ids left out: {'; '.join(causes)}. Scores cover the "
+        f"{counted(len(pairing), 'shared entry')}; complete the runs to use them all."
+    )
+
+
+def _errored(pairing: Pairing) -> str:
+    counts = _per_run(pairing, (run.entries.n_errors for run in pairing.runs))
+    return counts and (
+        f"Errored entries: {counts}. Their text is scored as it stands, and exact match skips "
+        "them. Run them again for a fair comparison."
+    )
+
+
+def _blank_outputs(pairing: Pairing) -> str:
+    blanks = [sum(map(is_blank, run.entries.outputs or ())) for run in pairing.runs]
+    ways = {
+        "as the word EMPTY" if run.blank_as_empty else "as empty text"
+        for run, count in zip(pairing.runs, blanks, strict=True)
+        if count
+    }
+    counts = _per_run(pairing, blanks)
+    return counts and (
+        f"Blank outputs: {counts}. They are scored {' or '.join(sorted(ways))}; "
+        "check that none was lost."
+    )
+
+
+def _blank_references(pairing: Pairing) -> str:
+    count = (pairing.references or ()).count(()) if pairing.has_text else 0
+    if not count:
+        return ""
+    return (
+        f"No reference for {counted(count, 'entry')}: chrF, BLEU and TER skip such entries, and "
+        "exact match counts a miss. Fill them in, or remove them."
+    )
+
+
+def _identical(pairing: Pairing) -> str:
+    twins: dict[tuple[str, ...], list[str]] = {}
+    for label, run in zip(pairing.labels, pairing.runs, strict=True):
+        if run.entries.outputs:
+            twins.setdefault(run.entries.outputs, []).append(label)
+    groups = listed((" = ".join(labels) for labels in twins.values() if len(labels) > 1), 3, "; ")
+    return groups and f"Identical outputs: {groups}. Check that these are the runs you meant."
+
+
+def _source_copies(pairing: Pairing) -> str:
+    sources = [source.strip() or None for source in pairing.sources or ()]
+    copies = (
+        sum(map(operator.eq, sources, map(str.strip, run.entries.outputs or ())))
+        for run in pairing.runs
+    )
+    counts = _per_run(pairing, (count if 2 * count > len(pairing) else 0 for count in copies))
+    return counts and (
+        f"Most outputs just repeat the source: {counts}, of {len(pairing):,}. "
+        "Check that the run translated at all."
+    )
+
+
+def _tokenizer(selection: Selection, comparison: Comparison) -> str:
+    tokenizer = selection.tokenizer
+    if tokenizer in (None, "13a"):
+        return ""
+    why = (
+        "as asked" if comparison.settings.tokenize else f"as the references are {selection.script}"
+    )
+    return (
+        f"BLEU uses the {tokenizer} tokenizer, {why}. Compare it only with BLEU of the same "
+        "signature; --tokenize changes it."
+    )
+
+
+def _unicode_forms(pairing: Pairing) -> str:
+    references = list(chain.from_iterable(pairing.references or ()))
+    clashes = [
+        clash
+        for form, clash in ((_is_composed, _is_decomposed), (_is_decomposed, _is_composed))
+        if any(map(form, references))
+    ]
+    labels = listed(
+        label
+        for label, run in zip(pairing.labels, pairing.runs, strict=True)
+        if any(any(map(clash, run.entries.outputs or ())) for clash in clashes)
+    )
+    return labels and (
+        f"The references and the outputs of {labels} mix Unicode's NFC and NFD forms, so letters "
+        "that look alike fail to match. Normalise them all to NFC."
+    )
+
+
+def _is_composed(text: str) -> bool:
+    return not is_normalized("NFD", text) and is_normalized("NFC", text)
+
+
+def _is_decomposed(text: str) -> bool:
+    return is_normalized("NFD", text) and not is_normalized("NFC", text)
+
+
+def _not_testable(selection: Selection, comparison: Comparison) -> str:
+    found = listed(left_out_metrics(selection, comparison), 6, "; ")
+    return found and f"Left out: {found}. A metric needs per-entry values in every run."
+
+
+def _comet_models(pairing: Pairing) -> str:
+    models = [run.stored.comet_model or "an unnamed model" for run in pairing.runs]
+    if len(set(models)) == 1:
+        return ""
+    used = listed(f"{label}: {model}" for label, model in zip(pairing.labels, models, strict=True))
+    return (
+        f"COMET scores from different models cannot be compared ({used}). "
+        "Score every run with one model."
+    )

@@ -1,0 +1,59 @@
+"""What the computation reports while it runs."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.result import Comparison
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A comparison with the resampled scores behind it: (runs, resamples) for each metric."""
+
+    comparison: Comparison
+    resampled: Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: str
+    done: int
+    total: int
+    preview: Callable[[], Tested] | None = None  # Provisional numbers, at the caller's expense.
+
+
+# Work that can be watched, and cancelled by closing it.
+Steps: TypeAlias = Generator[Progress, None, _T]
+
+
+def finish(
+    steps: Generator[object, None, _T], watch: Callable[[Progress], None] | None = None
+) -> _T:
+    """Run work to its end. An exception from `watch` cancels it."""
+    try:
+        while True:
+            step = next(steps)
+            if watch and isinstance(step, Progress):
+                watch(step)
+    except StopIteration as stop:
+        result: _T = stop.value
+        return result
+    finally:
+        steps.close()
+
+
+def relabelled(steps: Generator[_T, None, _R], label: Callable[[_T], Progress]) -> Steps[_R]:
+    """The same work, with each of its steps reported as `label` says."""
+    try:
+        while True:
+            yield label(next(steps))
+    except StopIteration as stop:
+        result: _R = stop.value
+        return result
+    finally:
+        steps.close()

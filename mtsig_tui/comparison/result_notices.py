@@ -1,0 +1,85 @@
+"""Warnings about how far a result can be trusted."""
+
+from collections.abc import Iterator, Mapping
+
+from mtsig_tui import limits
+from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison, Notice, Pair
+from mtsig_tui.figures import state_p
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.stats.methods import Method, monte_carlo_error
+
+_COMFORTABLE_UNITS = 30
+
+
+def review(
+    comparison: Comparison, second_opinions: Mapping[tuple[str, Pair], float]
+) -> tuple[Notice, ...]:
+    """`second_opinions` holds approximate randomisation's p for results that rest on few units."""
+    return (*_size(comparison), *_fragile(comparison, second_opinions), *_borderline(comparison))
+
+
+def _size(comparison: Comparison) -> Iterator[Notice]:
+    settings, units = comparison.settings, comparison.scored_units
+
+    def sizes(least: int, below: int) -> str:
+        few = {name: count for name, count in units.items() if least <= count < below}
+        if len(few) == len(units) and len(set(few.values())) == 1:
+            return counted(min(few.values()), settings.unit)
+        by_size = sorted(few, key=few.__getitem__)
+        return listed((f"{counted(few[name], settings.unit)} for {name}" for name in by_size), 3)
+
+    if few := sizes(0, RELIABLE_UNITS):
+        message = f"Only {few}: with under {RELIABLE_UNITS}, results are unreliable. Add data."
+        yield Notice("too_few_entries", message)
+    if few := sizes(RELIABLE_UNITS, _COMFORTABLE_UNITS):
+        can_switch = len(comparison.runs) > 1 and settings.method is not Method.AR
+        remedy = "Confirm p-values with --method ar." if can_switch else "Add data if you can."
+        message = f"Only {few}: with under {_COMFORTABLE_UNITS}, intervals may be too narrow."
+        yield Notice("small_sample", f"{message} {remedy}")
+
+
+def _fragile(
+    comparison: Comparison, second_opinions: Mapping[tuple[str, Pair], float]
+) -> Iterator[Notice]:
+    alpha, n_trials = comparison.settings.alpha, comparison.settings.n_trials
+    unconfirmed = {
+        trial: state_p(p_value, alpha, n_trials)
+        for trial, p_value in second_opinions.items()
+        if p_value >= alpha
+    }
+    if unconfirmed:
+        yield Notice(
+            "fragile",
+            "Few differences lie behind a significant result, and approximate randomisation does "
+            f"not confirm it: {_cases(comparison, unconfirmed)}. Report --method ar instead.",
+        )
+
+
+def _borderline(comparison: Comparison) -> Iterator[Notice]:
+    settings = comparison.settings
+    close = {}
+    for pair in comparison.shown_pairs:
+        for name, test in comparison.tests_between(*pair).items():
+            p_value = test.result.p_value
+            error = monte_carlo_error(p_value, settings.method, settings.draws)
+            if test.result.delta and abs(p_value - settings.alpha) <= 2 * error:
+                close[name, pair] = state_p(p_value, settings.alpha, settings.draws)
+    if close:
+        flag = "--n-trials" if settings.method is Method.AR else "--n-bootstrap"
+        more = min(100 * settings.draws, limits.MAX_RESAMPLES)
+        remedy = f"Try {flag} {more}." if more > settings.draws else "Report it as borderline."
+        yield Notice(
+            "borderline",
+            f"So close to α that another seed could flip it: {_cases(comparison, close)}. {remedy}",
+        )
+
+
+def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str]) -> str:
+    """A few cases, those of the primary metric first."""
+    order = [metric.name for metric in comparison.metrics]
+    cases = []
+    for name, pair in sorted(details, key=lambda case: order.index(case[0])):
+        runs = " vs ".join(comparison.runs[run].label for run in pair)
+        subject = f"{name}, {runs}" if len(comparison.runs) > 2 else name
+        cases.append(f"{subject} ({details[name, pair]})")
+    return listed(cases, most=3, separator="; ")

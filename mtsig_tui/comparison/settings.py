@@ -1,0 +1,81 @@
+"""Everything that the user can choose about a comparison."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from mtsig_tui import limits
+from mtsig_tui.errors import InputError
+from mtsig_tui.stats.methods import Method, fewest_draws
+
+UNITS = ("entry", "doc")
+_SMALLEST_DETECT = 1e-9
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Valid by construction: an impossible combination raises `InputError`."""
+
+    method: Method = Method.BOOTSTRAP
+    n_bootstrap: int = 1000
+    alpha: float = 0.05
+    seed: int = 12345
+    n_trials: int = 10_000
+    resample_by: str = "entry"
+    metrics: tuple[str, ...] = ()  # Empty means the default set.
+    tokenize: str | None = None
+    lowercase: bool = False
+    lower_is_better: tuple[str, ...] = ()
+    higher_is_better: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    baseline: str | None = None
+    detect: float | None = None
+    top: int = 0
+    target_lang: str | None = None
+    significance: bool = True  # False gives scores alone, with no resampling.
+
+    def __post_init__(self) -> None:
+        if self.resample_by not in UNITS:
+            raise InputError(f"--resample-by must be entry or doc, not {self.resample_by!r}")
+        if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
+            raise InputError(f"--alpha must be between 0 and 1, not {self.alpha!r}")
+        self._require_whole("seed", 0, math.inf)
+        self._require_whole("top", 0, math.inf)
+        self._require_whole("n_bootstrap", 1, limits.MAX_RESAMPLES)
+        self._require_whole("n_trials", 1, limits.MAX_RESAMPLES)
+        # Callers may pass plain text and NumPy's numbers.
+        object.__setattr__(self, "method", Method.named(self.method))
+        object.__setattr__(self, "alpha", float(self.alpha))
+        self._require_enough(self.n_bootstrap, "resample", tails=2)
+        if self.method is Method.AR:
+            self._require_enough(self.n_trials, "trial", tails=1)
+        if self.detect is not None and not _SMALLEST_DETECT <= self.detect < math.inf:
+            raise InputError(f"--detect must be a positive number, not {self.detect!r}")
+
+    @property
+    def draws(self) -> int:
+        """How many random draws each p-value rests on."""
+        return self.n_trials if self.method is Method.AR else self.n_bootstrap
+
+    @property
+    def unit(self) -> str:
+        return "document" if self.resample_by == "doc" else "entry"
+
+    def _require_whole(self, name: str, least: int, most: float) -> None:
+        value = getattr(self, name)
+        if not isinstance(value, Integral) or not least <= int(value) <= most:
+            bounds = f"from {least} to the limit of {most:,}" if most < math.inf else "0 or more"
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} must be a whole number, {bounds}, not {value!r}")
+        object.__setattr__(self, name, int(value))
+
+    def _require_enough(self, count: int, noun: str, tails: int) -> None:
+        if tails / (count + 1) < self.alpha:
+            return
+        needed = f"at least {fewest_draws(max(self.alpha, 1e-12), tails):,} are needed"
+        if tails / (limits.MAX_RESAMPLES + 1) >= self.alpha:
+            needed += f", over the limit of {limits.MAX_RESAMPLES:,}; raise --alpha"
+        raise InputError(
+            f"{count:,} {noun}s are too few for alpha {self.alpha:g}, since nothing could be "
+            f"significant: {needed}"
+        )

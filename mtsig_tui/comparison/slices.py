@@ -1,0 +1,59 @@
+"""Splitting the test set by a field."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtsig_tui import limits
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.runs.pairing import Pairing, id_order
+
+LENGTH, DOCUMENT = "length", "doc"
+_NO_VALUE = "(none)"
+
+
+def slice_fields(pairing: Pairing) -> list[str]:
+    """The fields that these runs can be sliced by."""
+    derived = {LENGTH: any(pairing.references or ()), DOCUMENT: pairing.documents}
+    return list(dict.fromkeys([*pairing.fields, *(name for name, has in derived.items() if has)]))
+
+
+def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
+    """The field's proper name, and the positions of the entries in each of its slices."""
+    fields = slice_fields(pairing)
+    field = next((name for name in fields if wanted.strip().lower() == name.lower()), None)
+    if field is None:
+        raise InputError(
+            f"--by {quoted(wanted)}: these runs have no such field; "
+            f"they have: {listed(fields, most=12) or 'none'}"
+        )
+    if field in pairing.fields:
+        values: Sequence[str] = pairing.fields[field]
+    else:
+        values = _length_quartiles(pairing) if field == LENGTH else pairing.documents or ()
+    members: dict[str, list[int]] = {}
+    for position, value in enumerate(values):
+        members.setdefault(value or _NO_VALUE, []).append(position)
+    if len(members) > limits.MAX_SLICES:
+        raise InputError(
+            f"--by {field} gives {len(members):,} slices, over the limit of {limits.MAX_SLICES:,}"
+        )
+    order = sorted(members, key=lambda value: (value == _NO_VALUE, id_order(value)))
+    return field, {value: members[value] for value in order}
+
+
+def _length_quartiles(pairing: Pairing) -> list[str]:
+    """References of one length always share a slice, so there can be fewer than four."""
+    lengths = [len(own[0].strip()) if own else 0 for own in pairing.references or ()]
+    edges = np.quantile(lengths, [0.25, 0.5, 0.75]).tolist()
+    by_quartile: dict[int, list[int]] = {}
+    for length in set(lengths):
+        by_quartile.setdefault(bisect_left(edges, length), []).append(length)
+    names = {
+        length: f"Q{quartile + 1} ({min(own)}–{max(own)} chars)"
+        for quartile, own in by_quartile.items()
+        for length in own
+    }
+    return [names[length] for length in lengths]

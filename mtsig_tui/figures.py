@@ -1,0 +1,80 @@
+"""How every number is written: in tables, verdicts, warnings and exports alike."""
+
+import math
+from collections.abc import Iterable
+
+# Markers, strongest first.
+MARKERS = {0.01: "**", 0.05: "*"}
+NO_VALUE = "–"
+
+
+def decimals_for(is_rate: bool, scores: Iterable[float]) -> int:
+    """Two decimals for points and three for rates; more where all the scores are tiny."""
+    largest = max(map(abs, scores), default=0.0)
+    usual = 3 if is_rate else 2
+    if largest == 0:
+        return usual
+    return max(usual, min(1 - math.floor(math.log10(largest)), 8))
+
+
+def format_score(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}"
+
+
+def format_delta(value: float, decimals: int) -> str:
+    """Signed, and with up to two more decimals if it would otherwise pass for zero."""
+    if value == 0:
+        return format_score(0, decimals)
+    decimals = next((d for d in (decimals, decimals + 1) if round(value, d)), decimals + 2)
+    return f"{value:+.{decimals}f}"
+
+
+def format_size(value: float, decimals: int) -> str:
+    """The size of a difference, without its sign."""
+    return format_delta(abs(value), decimals).removeprefix("+")
+
+
+def format_interval(lower: float, upper: float, decimals: int, *, signed: bool = True) -> str:
+    write = format_delta if signed else format_score
+    return f"[{write(lower, decimals)}, {write(upper, decimals)}]"
+
+
+def format_p(p_value: float, alpha: float, draws: int) -> str:
+    """Never 0, and never rounded onto the wrong side of alpha or of a marker's threshold."""
+    if math.isnan(p_value):
+        return "…"
+    if p_value == 0:  # All that is known is that p is below one in `draws`.
+        places = min(len(str(draws)) + 1, max(3, math.ceil(-math.log10(alpha))))
+        return f"<{math.ceil(10**places / draws) / 10**places:.{places}f}"
+    if p_value < 0.001 <= alpha:
+        return "<0.001"
+    thresholds = (alpha, *MARKERS)
+    for places in range(3, 12):
+        shown = round(p_value, places)
+        if shown and all((shown < limit) == (p_value < limit) for limit in thresholds):
+            break
+    return f"{p_value:.{places}f}"
+
+
+def state_p(p_value: float, alpha: float, draws: int) -> str:
+    """`p = 0.006` or `p < 0.001`."""
+    text = format_p(p_value, alpha, draws)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def marker(p_value: float, significant: bool) -> str:
+    return next((mark for limit, mark in MARKERS.items() if significant and p_value < limit), "")
+
+
+def format_percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def format_roughly(count: int) -> str:
+    """Two significant figures, rounded up, for an estimate that deserves no more."""
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return f"{-(-count // step) * step:,}"
+
+
+def format_range(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best}–{worst}"

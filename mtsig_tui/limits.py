@@ -1,0 +1,43 @@
+"""The largest inputs that mtsig accepts."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from mtsig_tui.errors import InputError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_ENTRIES = 2_000_000
+MAX_SEGMENT_CHARACTERS = 100_000
+MAX_RUNS = 200
+MAX_RESAMPLES = 1_000_000
+MAX_SLICES = 1_000
+# Sums of squares of larger values could overflow.
+MAX_SCORE = 1e100
+
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+_ASSUMED_MEMORY = 16 * 2**30
+
+
+def require_run_count(count: int) -> None:
+    if count > MAX_RUNS:
+        raise InputError(f"too many runs: the limit is {MAX_RUNS} in one comparison")
+
+
+def require_memory(needed_bytes: float, work: str, remedy: str) -> None:
+    """Refuse work that would take more than three quarters of the machine's memory."""
+    allowed = 0.75 * _machine_memory()
+    if needed_bytes > allowed:
+        raise InputError(
+            f"{work} would need about {needed_bytes / 2**30:,.1f} GB of memory, over the limit "
+            f"of {allowed / 2**30:,.1f} GB on this machine; {remedy}"
+        )
+
+
+def _machine_memory() -> int:
+    memory = _ASSUMED_MEMORY
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf.
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(_CONTAINER_MEMORY.read_text()))
+    return memory

@@ -1,0 +1,1 @@
+"""Metrics: statistics for each entry, and a vectorised score from their sums."""

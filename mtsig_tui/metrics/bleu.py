@@ -1,0 +1,88 @@
+"""BLEU, with sacreBLEU's tokenizers and exactly its counts."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sacrebleu import BLEU
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.errors import InputError
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
+from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
+
+TOKENIZERS = tuple(BLEU.TOKENIZERS)
+_ORDERS = 4
+_PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
+
+
+class Bleu(TextMetric):
+    """A row holds the output's length, the reference's, the matches, and the output's n-grams."""
+
+    width = 2 + 2 * _ORDERS + 1
+
+    def __init__(self, tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> None:
+        settings = _load(tokenizer, lowercase, reference_counts)
+        self.info = names.MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
+        self.tokenizer = tokenizer
+        self._tokenize = settings.tokenizer
+        self._lexicon = Lexicon(self._split_13a if tokenizer == "13a" else lambda word: (word,))
+
+    def count(self, block: Block) -> Iterator[Floats]:
+        matches = count_matches(block, self._tokens(block), _ORDERS, pool_references=True)
+        lengths, candidates = matches.output_lengths, matches.reference_lengths
+        # The closest reference length counts; the half makes the shorter one win a tie.
+        distances = np.abs(candidates - lengths[:, None]) + 0.5 * (candidates > lengths[:, None])
+        closest = np.where(block.has_reference, distances, np.inf).argmin(axis=1)
+        columns = [
+            lengths,
+            candidates[np.arange(len(lengths)), closest],
+            matches.matched[:, 0],
+            ngram_totals(lengths, _ORDERS),
+            np.ones(len(lengths)),
+        ]
+        yield np.column_stack(columns)
+
+    def formula(self, sums: Floats) -> Floats:
+        log_precisions = np.zeros(sums.shape[:-1])
+        smoothing = np.ones(sums.shape[:-1])
+        for order in range(_ORDERS):
+            matched, total = sums[..., 2 + order], sums[..., 2 + _ORDERS + order]
+            # An order without a match gets half a match, the next such a quarter, and so on.
+            smoothing = np.where(matched > 0, smoothing, smoothing / 2)
+            credit = np.where(matched > 0, matched, smoothing)
+            log_precisions += np.log(100 * credit / np.maximum(total, 1))
+        log_brevity = np.minimum(1 - sums[..., 1] / np.maximum(sums[..., 0], 1), 0)
+        has_match, has_every_order = sums[..., 2] > 0, sums[..., 1 + 2 * _ORDERS] > 0
+        scores = np.exp(log_brevity + log_precisions / _ORDERS)
+        return np.where(has_match & has_every_order, scores, 0.0)
+
+    def _tokens(self, block: Block) -> Tokens:
+        if self.tokenizer == "char":
+            return characters(block.words)
+        if self.tokenizer == "13a":
+            # No rule of 13a reaches across white space, save one: it joins "-\n".
+            pairs = zip(block.texts, block.words, strict=True)
+            return self._lexicon.encode(
+                [text.rstrip()] if "\n" in text else words for text, words in pairs
+            )
+        return self._lexicon.encode(self._tokenize(text.rstrip()).split() for text in block.texts)
+
+    def _split_13a(self, word: str) -> Sequence[str]:
+        return (word,) if word.isalnum() else self._tokenize(word).split()
+
+
+def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> BLEU:
+    if tokenizer not in TOKENIZERS:
+        raise InputError(f"unknown tokenizer {tokenizer!r}; choose from {', '.join(TOKENIZERS)}")
+    try:
+        return BLEU(lowercase, tokenize=tokenizer, references=reference_shape(reference_counts))
+    except (Exception, SystemExit) as error:  # sacreBLEU exits when a download fails.
+        if isinstance(error, ImportError) or tokenizer in _PACKAGES:
+            package = _PACKAGES.get(tokenizer, "sentencepiece")
+            cause = f"needs another package: pip install '{package}'"
+        else:
+            cause = f"could not download or load its model: {error}"
+        raise InputError(f"the {tokenizer} tokenizer {cause}") from None

@@ -1,0 +1,61 @@
+"""Cutting a test set into blocks small enough to count within the processor's caches."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from mtsig_tui.runs.model import Texts
+
+_REFERENCE_CHARACTERS = 12_000
+_OUTPUT_CHARACTERS = 300_000
+
+
+class Block:
+    """Some segments with their references, and every distinct output that any run gave for them.
+
+    `texts` lists the references, `n_references` a segment with "" for an absent one, and then
+    the outputs. Output i is distinct output number `slot[i]` of segment `segment[i]`.
+    """
+
+    def __init__(
+        self, references: Sequence[Texts], outputs: Sequence[Sequence[str]], lowercase: bool
+    ) -> None:
+        self.references = references
+        self.n_references = max(map(len, references))
+        self.outputs: list[str] = []
+        rows, sizes = [], []
+        for candidates in zip(*outputs, strict=True):
+            first = len(self.outputs)
+            row_of = {text: first + slot for slot, text in enumerate(dict.fromkeys(candidates))}
+            self.outputs += row_of
+            rows.append([row_of[text] for text in candidates])
+            sizes.append(len(row_of))
+        self.rows = np.array(rows).T  # (runs, segments): where each run's output is in `outputs`
+        self.segment = np.repeat(np.arange(len(references)), sizes)
+        self.slot = np.arange(len(self.outputs)) - (np.cumsum(sizes) - sizes)[self.segment]
+        counts = np.array([len(own) for own in references])
+        self.has_reference = np.arange(self.n_references) < counts[self.segment, None]
+
+        padding = ("",) * self.n_references
+        texts = [text for own in references for text in (own + padding)[: self.n_references]]
+        self.first_output = len(texts)
+        texts += self.outputs
+        self.texts = [text.lower() for text in texts] if lowercase else texts
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        """Each of `texts` split at white space, once for all metrics."""
+        return [text.split() for text in self.texts]
+
+
+def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) -> Iterator[range]:
+    reference_sizes = [sum(map(len, own)) + 1 for own in references]
+    # Counting lays each run over the references, so a short output costs as much as those.
+    output_sizes = sum(np.maximum(list(map(len, own)), reference_sizes) for own in outputs)
+    shares = np.maximum(
+        np.divide(reference_sizes, _REFERENCE_CHARACTERS), output_sizes / _OUTPUT_CHARACTERS
+    )
+    numbers = np.cumsum(shares).astype(int)
+    starts = [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist()]
+    return map(range, starts, [*starts[1:], len(references)])

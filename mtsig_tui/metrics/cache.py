@@ -1,0 +1,96 @@
+"""Remembering arrays by the content that they were computed from."""
+
+import hashlib
+import os
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.atomic import write_atomically
+
+DISK_BYTES = 256 * 2**20
+_SUFFIX = ".stats"
+_DISK_BLOCK = 4096
+
+
+def digest(*parts: object) -> str:
+    """A key for these values, which must have a complete `repr`."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+class MemoryCache:
+    """Forgets the arrays that were used longest ago. Safe across threads."""
+
+    def __init__(self, capacity_bytes: int) -> None:
+        self._room = capacity_bytes
+        self._arrays: OrderedDict[str, Floats] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Floats | None:
+        with self._lock:
+            if key in self._arrays:
+                self._arrays.move_to_end(key)
+            return self._arrays.get(key)
+
+    def put(self, key: str, array: Floats) -> None:
+        with self._lock:
+            if key not in self._arrays:
+                self._arrays[key] = array
+                self._room -= array.nbytes
+            while self._room < 0:
+                self._room += self._arrays.popitem(last=False)[1].nbytes
+
+
+class DiskCache:
+    """A file an array, behind a checksum. Whatever goes wrong is a miss, never an error."""
+
+    def __init__(self, folder: Path, capacity_bytes: int = DISK_BYTES) -> None:
+        self._folder = folder
+        self._capacity = capacity_bytes
+
+    def get(self, key: str) -> Floats | None:
+        """The array's values, flattened."""
+        path = self._folder / f"{key}{_SUFFIX}"
+        try:
+            data = memoryview(path.read_bytes() if path.is_file() else b"")
+        except OSError:
+            return None
+        checksum, payload = data[:32], data[32:]
+        if checksum != _checksum(key, payload):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return np.frombuffer(payload, dtype="<f8")
+
+    def put(self, key: str, array: Floats) -> None:
+        if array.nbytes > self._capacity:
+            return
+        payload = array.astype("<f8", copy=False).tobytes()
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            data = _checksum(key, payload) + payload
+            write_atomically(self._folder / f"{key}{_SUFFIX}", data, durable=False)
+
+    def trim(self) -> None:
+        """Delete the files that were used longest ago, until the rest fit."""
+        files = []
+        with suppress(OSError):
+            for path in self._folder.iterdir():
+                with suppress(OSError):  # Another process may be trimming too.
+                    files.append((path.stat(), path))
+        used = 0
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+            used += max(status.st_size, _DISK_BLOCK)
+            if used > self._capacity and path.suffix in (_SUFFIX, ".part"):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def _checksum(key: str, payload: bytes | memoryview) -> bytes:
+    checksum = hashlib.sha256(key.encode())
+    checksum.update(payload)
+    return checksum.digest()

@@ -1,0 +1,72 @@
+"""chrF and chrF++, with exactly sacreBLEU's counts."""
+
+import string
+from collections.abc import Iterator
+
+import numpy as np
+from sacrebleu import CHRF
+
+from mtsig_tui.arrays import Floats, Ints, ratio
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
+from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
+
+_PUNCTUATION = frozenset(string.punctuation)
+
+
+class ChrF(TextMetric):
+    """A row holds, for each order, the output's n-grams, the reference's, and the matches."""
+
+    def __init__(self, word_order: int, lowercase: bool, reference_counts: frozenset[int]) -> None:
+        settings = CHRF(
+            word_order=word_order, lowercase=lowercase, references=reference_shape(reference_counts)
+        )
+        name = names.CHRF if word_order else names.CHRF_PLAIN
+        self.info = names.MetricInfo(name, str(settings.get_signature()), "higher")
+        self.width = 3 * (CHRF.CHAR_ORDER + word_order) + 1
+        self._word_order = word_order
+        self._lexicon = Lexicon(_split_off_punctuation)
+
+    def count(self, block: Block) -> Iterator[Floats]:
+        parts = [_triples(block, characters(block.words), CHRF.CHAR_ORDER)]
+        if self._word_order:
+            parts.append(_triples(block, self._lexicon.encode(block.words), self._word_order))
+        rows = np.concatenate([*parts, block.has_reference[..., None]], axis=-1, dtype=np.float64)
+        if block.n_references == 1:
+            yield rows[:, 0]
+        else:  # Each output is scored against the first of the references that suit it best.
+            best = np.where(block.has_reference, self.formula(rows), -1).argmax(axis=1)
+            yield rows[np.arange(len(rows)), best]
+
+    def formula(self, sums: Floats) -> Floats:
+        # The operations are in sacreBLEU's order, so that ties between references break alike.
+        precision, recall, orders = (np.zeros(sums.shape[:-1]) for _ in range(3))
+        for start in range(0, self.width - 1, 3):
+            in_output, in_reference, matched = (sums[..., start + offset] for offset in range(3))
+            # Counts are whole, and nothing matches at an order that either side lacks.
+            precision += matched / np.maximum(in_output, 1)
+            recall += matched / np.maximum(in_reference, 1)
+            orders += (in_output > 0) & (in_reference > 0)
+        precision, recall = ratio(precision, orders), ratio(recall, orders)
+        weight = CHRF.BETA**2
+        return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
+
+
+def _triples(block: Block, tokens: Tokens, orders: int) -> Ints:
+    matches = count_matches(block, tokens, orders, pool_references=False)
+    in_reference = ngram_totals(matches.reference_lengths, orders)
+    # sacreBLEU does not hold against an output an order that its reference is too short for.
+    in_output = ngram_totals(matches.output_lengths, orders)[:, None] * (in_reference > 0)
+    triples = np.stack([in_output, in_reference, matches.matched], axis=-1)
+    return triples.reshape(*triples.shape[:2], -1)
+
+
+def _split_off_punctuation(word: str) -> tuple[str, ...]:
+    """chrF++ detaches one mark a word: the last character or, failing that, the first."""
+    if len(word) > 1 and word[-1] in _PUNCTUATION:
+        return word[:-1], word[-1]
+    if len(word) > 1 and word[0] in _PUNCTUATION:
+        return word[0], word[1:]
+    return (word,)

@@ -1,0 +1,108 @@
+"""Scoring entries with unbabel-comet, which is optional and imported only here."""
+
+import importlib.util
+import logging
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mtsig_tui.runs.model import Run, is_blank
+
+DEFAULT_MODEL = "Unbabel/wmt22-comet-da"
+_CHECKPOINT = Path("checkpoints", "model.ckpt")
+
+
+class CometUnavailableError(Exception):
+    """COMET cannot score this run. The message says why."""
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("comet") is not None
+
+
+def score_with_comet(
+    run: Run, model_name: str, *, announce: Callable[[str], None], progress_bar: bool
+) -> tuple[float, ...]:
+    """A score for each entry; NaN where it lacks a text that the model needs."""
+    entries = run.entries
+    if not is_installed():
+        raise CometUnavailableError("it is not installed; install mtsig with its [comet] extra")
+    if not (entries.outputs and entries.sources) or all(map(is_blank, entries.sources)):
+        raise CometUnavailableError("the run has no source texts; name them with --source")
+    with _failing_as(f"the model {model_name} could not be loaded"), _quietly():
+        model = _load(model_name, announce)
+    references = entries.references or ((),) * len(entries)
+    texts = enumerate(zip(entries.sources, run.scored_outputs(), references, strict=True))
+    samples = {
+        position: {"src": source, "mt": output, **({"ref": own[0]} if own else {})}
+        for position, (source, output, own) in texts
+        if not is_blank(source) and (own or not model.requires_references())
+    }
+    if not samples:
+        raise CometUnavailableError("no entry has both a source and a reference")
+    with _failing_as(f"the model {model_name} failed while scoring"), _quietly():
+        # `predict` assumes one GPU unless it is told otherwise.
+        prediction = model.predict(
+            list(samples.values()), gpus=int(_has_gpu()), num_workers=0, progress_bar=progress_bar
+        )
+    scores = dict(zip(samples, prediction.scores, strict=True))
+    return tuple(float(scores.get(position, math.nan)) for position in range(len(entries)))
+
+
+def _load(model_name: str, announce: Callable[[str], None]) -> Any:
+    from comet import load_from_checkpoint
+
+    checkpoint = _checkpoint(model_name, announce)
+    try:
+        return load_from_checkpoint(checkpoint, local_files_only=True)
+    except (OSError, TypeError):  # What transformers raises for an encoder that is not cached.
+        announce(f"Downloading the tokenizer for {model_name} from Hugging Face.")
+        return load_from_checkpoint(checkpoint)
+
+
+def _checkpoint(model_name: str, announce: Callable[[str], None]) -> Path:
+    # Not COMET's `download_model`, which reports every failure as "not supported".
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    local = Path(model_name).expanduser()
+    if local.exists() or local.suffix == ".ckpt":
+        return (local / _CHECKPOINT if local.is_dir() else local).absolute()
+    cached = try_to_load_from_cache(model_name, _CHECKPOINT.as_posix())
+    if isinstance(cached, str):
+        return Path(cached)
+    announce(
+        f"Downloading {model_name} from Hugging Face; it can be gigabytes. --no-comet skips it."
+    )
+    return Path(snapshot_download(model_name)) / _CHECKPOINT
+
+
+def _has_gpu() -> bool:
+    import torch
+
+    return bool(torch.cuda.is_available() or torch.backends.mps.is_available())
+
+
+@contextmanager
+def _failing_as(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # COMET raises bare `Exception`, among others.
+        raise CometUnavailableError(f"{what}: {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Silence Lightning's chatter, and undo the logging set-up that COMET does on import."""
+    root = logging.getLogger()
+    handlers, level, disabled = root.handlers[:], root.level, root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(disabled)
+        root.handlers[:] = handlers
+        root.setLevel(level)

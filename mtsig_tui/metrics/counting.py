@@ -1,0 +1,126 @@
+"""Counting every text metric for every run in one pass, skipping what a cache already holds."""
+
+import hashlib
+import unicodedata
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.metrics.base import TextMetric
+from mtsig_tui.metrics.blocks import Block, block_ranges
+from mtsig_tui.metrics.cache import DiskCache, MemoryCache, digest
+from mtsig_tui.runs.model import Texts
+from mtsig_tui.version import __version__
+
+Cache = MemoryCache | DiskCache
+_TEXTS_AT_A_TIME = 4096
+
+
+def count_texts(
+    metrics: Sequence[TextMetric],
+    outputs: Sequence[Texts],
+    references: Sequence[Texts],
+    *,
+    lowercase: bool = False,
+    caches: Sequence[Cache] = (),
+) -> Generator[int, None, list[Floats]]:
+    """Yields how many entries are done; returns each metric's rows, (runs, entries, k).
+
+    An entry without a reference has a row of zeros.
+    """
+    counted = [np.zeros((len(outputs), len(references), metric.width)) for metric in metrics]
+    keys = _keys(metrics, outputs, references) if caches else None
+    missing: dict[int, list[int]] = {}
+    for number, rows in enumerate(counted):
+        for run, own in enumerate(rows):
+            if not (keys and _recall(caches, keys[number][run], own)):
+                missing.setdefault(run, []).append(number)
+
+    # Runs that lack the same metrics are counted together; usually that is all of them.
+    batches: dict[tuple[int, ...], list[int]] = {}
+    for run, numbers in missing.items():
+        batches.setdefault(tuple(numbers), []).append(run)
+    finished_runs = 0
+    for lacking, runs in batches.items():
+        work = [(metrics[number], counted[number]) for number in lacking]
+        with closing(_count(work, runs, outputs, references, lowercase)) as steps:
+            for done in steps:
+                yield (finished_runs * len(references) + done * len(runs)) // len(missing)
+        finished_runs += len(runs)
+
+    for cache in caches if keys and missing else ():
+        assert keys
+        for run, numbers in missing.items():
+            for number in numbers:
+                cache.put(keys[number][run], counted[number][run])
+        if isinstance(cache, DiskCache):
+            cache.trim()
+    return counted
+
+
+def _count(
+    work: Sequence[tuple[TextMetric, Floats]],
+    runs: list[int],
+    outputs: Sequence[Texts],
+    references: Sequence[Texts],
+    lowercase: bool,
+) -> Generator[int, None, None]:
+    with ExitStack() as stack:
+        for metric, _ in work:
+            stack.callback(metric.close)
+        for span in block_ranges(references, [outputs[run] for run in runs]):
+            entries = [entry for entry in span if references[entry]]
+            if not entries:
+                continue
+            block = Block(
+                [references[entry] for entry in entries],
+                [[outputs[run][entry] for entry in entries] for run in runs],
+                lowercase,
+            )
+            for metric, counted in work:
+                chunks = []
+                for chunk in metric.count(block):
+                    chunks.append(chunk)
+                    yield span.start
+                counted[np.ix_(runs, entries)] = np.concatenate(chunks)[block.rows]
+            yield span.stop
+
+
+def _recall(caches: Sequence[Cache], key: str, rows: Floats) -> bool:
+    for position, cache in enumerate(caches):
+        found = cache.get(key)
+        if found is not None and found.size == rows.size:
+            rows[:] = found.reshape(rows.shape)
+            for faster in caches[:position]:
+                faster.put(key, rows)
+            return True
+    return False
+
+
+def _keys(
+    metrics: Sequence[TextMetric], outputs: Sequence[Texts], references: Sequence[Texts]
+) -> list[list[str]]:
+    """By metric and run. A signature names the metric's settings and sacreBLEU's version."""
+    shape = hashlib.sha256(np.array([len(own) for own in references]).data).hexdigest()
+    test_set = (shape, _fingerprint(list(chain.from_iterable(references))))
+    versions = (__version__, unicodedata.unidata_version)
+    runs = [_fingerprint(own) for own in outputs]
+    return [
+        [digest(versions, metric.info.name, metric.info.signature, test_set, run) for run in runs]
+        for metric in metrics
+    ]
+
+
+def _fingerprint(texts: Sequence[str]) -> str:
+    fingerprint = hashlib.sha256(np.array([len(text) for text in texts]).data)
+    for chunk in _chunks(texts):
+        fingerprint.update(chunk.encode("utf-8", "surrogatepass"))
+    return fingerprint.hexdigest()
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[str]:
+    for start in range(0, len(texts), _TEXTS_AT_A_TIME):
+        yield "".join(texts[start : start + _TEXTS_AT_A_TIME])

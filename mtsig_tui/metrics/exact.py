@@ -1,0 +1,57 @@
+"""The share of outputs that equal a reference."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.base import TextMetric
+from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.runs.model import Entries, Run, is_blank
+
+
+class ExactMatch(TextMetric):
+    """A row holds whether the entry matches, and whether it counts (it has no error)."""
+
+    info = names.MetricInfo(
+        names.EXACT_MATCH, "flag:own|else:nfc+lc+space|errors:skip", "higher", is_rate=True
+    )
+    width = 2
+
+    def count(self, block: Block) -> Iterator[Floats]:
+        sizes = np.array([len(words) for words in block.words])
+        reference_sizes = sizes[: block.first_output].reshape(-1, block.n_references)
+        # Only an output with as many words as a reference is worth normalising.
+        plausible = (sizes[block.first_output :, None] == reference_sizes[block.segment]).any(1)
+        rows = np.zeros((len(block.outputs), self.width))
+        for row in np.flatnonzero(plausible).tolist():
+            references = block.references[block.segment[row]]
+            rows[row, 0] = _normalised(block.outputs[row]) in map(_normalised, references)
+        yield rows
+
+    def statistics(self, runs: Sequence[Run], counted: Floats | None) -> Floats:
+        equal = [None] * len(runs) if counted is None else counted[..., 0]
+        return np.stack([_rows(run.entries, own) for run, own in zip(runs, equal, strict=True)])
+
+    def formula(self, sums: Floats) -> Floats:
+        return ratio(sums[..., 0], sums[..., 1])
+
+
+def _rows(entries: Entries, equal: Floats | None) -> Floats:
+    """The entry's own flag if it has one, or else what the texts say."""
+    matches = np.full(len(entries), np.nan) if equal is None else equal.copy()
+    if equal is not None and entries.outputs:  # Or a blank scored as EMPTY could match "empty".
+        matches[[row for row in np.flatnonzero(equal) if is_blank(entries.outputs[row])]] = 0
+    if entries.exact_flags:
+        flags = np.array(entries.exact_flags, dtype=np.float64)
+        matches = np.where(np.isnan(flags), matches, flags)
+    counts = ~np.isnan(matches)
+    if entries.errors:
+        counts &= np.array([not error for error in entries.errors])
+    return np.column_stack([np.where(counts, matches, 0.0), counts])
+
+
+def _normalised(text: str) -> list[str]:
+    return unicodedata.normalize("NFC", text).lower().split()

@@ -1,0 +1,98 @@
+"""Clipped n-gram matches for a whole block at once.
+
+Each distinct n-gram in a segment's references is named by one of the positions where it starts
+(from 1; 0 means "in no reference"). An n-gram is its first n−1 tokens and one more, so
+(name of the prefix, next token) is an exact key for it, and one lookup an order extends every
+n-gram of every output. Counting names then gives the matches. Nothing is hashed, so no two
+n-grams can be confused.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtsig_tui.arrays import Ints
+from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.tokens import END, Tokens
+
+_LARGEST_TABLE = 2**22
+
+
+@dataclass(frozen=True)
+class Matches:
+    """For each output of a block."""
+
+    matched: Ints  # (outputs, references, orders)
+    output_lengths: Ints  # (outputs,)
+    reference_lengths: Ints  # (outputs, references)
+
+
+def count_matches(block: Block, tokens: Tokens, orders: int, *, pool_references: bool) -> Matches:
+    """Clip by each reference in turn or, with `pool_references`, by the most that any has."""
+    ends = np.flatnonzero(tokens == END) + 1
+    spans = np.diff(ends, prepend=0)
+    n_positions = int(ends[block.first_output - 1])  # In the references.
+    reference_segment, reference_number = np.divmod(
+        np.arange(block.first_output), block.n_references
+    )
+    segment_starts = (ends - spans)[: block.first_output : block.n_references]
+
+    # Each reference and each slot of outputs counts its names in a row of its own.
+    rows = np.concatenate([reference_number, block.n_references + block.slot])
+    n_rows, row_size = int(rows.max()) + 1, n_positions + 1
+    row_offsets = np.repeat(rows * row_size, spans)
+
+    symbols, n_symbols = _symbols(tokens, n_positions, padding=orders)
+    # The empty prefix is named by its segment, which keeps all that follows within segments.
+    names = np.repeat(np.concatenate([reference_segment, block.segment]) + 1, spans)
+    matched = []
+    for order in range(orders):
+        following = symbols[order : order + len(tokens)]
+        known = np.flatnonzero(np.logical_and(names[:n_positions], following[:n_positions]))
+        names = _rename(names * n_symbols + following, known, row_size * n_symbols)
+        counts = np.bincount(names + row_offsets, minlength=n_rows * row_size)
+        allowed, used = np.split(counts.reshape(n_rows, row_size)[:, 1:], [block.n_references])
+        if pool_references:
+            allowed = allowed.max(axis=0, keepdims=True)
+        by_segment = np.add.reduceat(np.minimum(used[:, None], allowed), segment_starts, axis=2)
+        matched.append(by_segment[block.slot, :, block.segment])
+
+    lengths = spans - 1
+    return Matches(
+        matched=np.stack(matched, axis=-1),
+        output_lengths=lengths[block.first_output :],
+        reference_lengths=lengths[: block.first_output].reshape(-1, block.n_references)[
+            block.segment
+        ],
+    )
+
+
+def ngram_totals(lengths: Ints, orders: int) -> Ints:
+    """How many n-grams texts of these lengths have, along a new last axis."""
+    totals: Ints = np.maximum(lengths[..., None] - np.arange(orders), 0)
+    return totals
+
+
+def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]:
+    """Renumber the references' tokens from 1. END, and tokens that they lack, become 0."""
+    in_references = np.zeros(int(tokens.max()) + 1, dtype=bool)
+    in_references[tokens[:n_positions]] = True
+    in_references[END] = False
+    alphabet = np.flatnonzero(in_references)
+    numbers = np.zeros(len(in_references), dtype=np.intp)
+    numbers[alphabet] = np.arange(1, len(alphabet) + 1)
+    return np.pad(numbers.take(tokens), (0, padding)), len(alphabet) + 1
+
+
+def _rename(keys: Ints, known: Ints, n_keys: int) -> Ints:
+    """For each key, 1 + one of the positions in `known` that has the same key, or else 0."""
+    if n_keys <= _LARGEST_TABLE:
+        table = np.zeros(n_keys, dtype=np.int32)
+        table[keys[known]] = known + 1
+        return table.take(keys).astype(np.intp)
+    # Large alphabets would make the table slow or huge.
+    distinct, first = np.unique(keys[known], return_index=True)
+    places = np.searchsorted(distinct, keys)
+    found = np.append(distinct, -1).take(places) == keys
+    names: Ints = np.append(known[first] + 1, 0).take(places) * found
+    return names

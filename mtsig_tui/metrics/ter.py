@@ -1,0 +1,52 @@
+"""sacreBLEU's own TER, spread over the cores because it is slow."""
+
+from collections.abc import Iterator
+from concurrent.futures import wait
+
+import numpy as np
+from sacrebleu import TER
+
+from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.ter_pool import TerPool
+
+_HEARTBEAT_SECONDS = 0.05
+
+
+class Ter(TextMetric):
+    """A row holds the edits, and the references' mean length."""
+
+    width = 3
+
+    def __init__(self, asian: bool, reference_counts: frozenset[int]) -> None:
+        # `asian_support` does nothing without `normalized`.
+        settings = TER(
+            normalized=asian, asian_support=asian, references=reference_shape(reference_counts)
+        )
+        self.info = names.MetricInfo(names.TER, str(settings.get_signature()), "lower")
+        self._asian = asian
+        self._pool: TerPool | None = None
+
+    def count(self, block: Block) -> Iterator[Floats]:
+        pool = self._pool = self._pool or TerPool(self._asian)
+        # Longest first, so that no core is left alone with a long one at the end.
+        order = sorted(range(len(block.outputs)), key=lambda row: -len(block.outputs[row]))
+        futures = {
+            row: pool.submit(block.outputs[row], block.references[block.segment[row]])
+            for row in order
+        }
+        for _, future in sorted(futures.items()):
+            while not wait([future], _HEARTBEAT_SECONDS).done:
+                yield np.empty((0, self.width))  # One segment can take minutes; allow a cancel.
+            yield np.array([[*future.result(), 1.0]])
+
+    def formula(self, sums: Floats) -> Floats:
+        edits, length = sums[..., 0], sums[..., 1]
+        return 100 * np.where(length > 0, ratio(edits, length), edits > 0)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+            self._pool = None

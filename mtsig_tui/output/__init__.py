@@ -1,0 +1,1 @@
+"""Comparisons as words, tables and files."""

@@ -1,0 +1,46 @@
+"""Keeping users' text as text."""
+
+import codecs
+import json
+import re
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_VISIBLE = {
+    **{point: 0x2400 + point for point in range(0x20)},  # Unicode's pictures of the controls.
+    0x7F: 0x2421,
+    # The other controls, the marks that reverse the text after them, and halves of characters.
+    **dict.fromkeys([*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
+    **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),
+    **dict.fromkeys([0x2028, 0x2029], 0x2424),
+}
+# One character each, so that columns stay aligned.
+_STAND_INS = {
+    **dict(zip("Δα−–·…→▸●○◆×≥≈", "da--..>>oo*x>~", strict=True)),
+    **dict.fromkeys("─━╌▔▁╸╺", "-"),
+    **dict.fromkeys("│┊┃├┤▌▐▏▕", "|"),
+    **dict.fromkeys("╭╮╰╯┼", "+"),
+    **dict.fromkeys("▂▃▄▅▆▇█", "#"),
+}
+
+
+def visible(text: str) -> str:
+    """One line of text in which no character can command a terminal. For display only."""
+    return text if text.isprintable() else text.translate(_VISIBLE)
+
+
+def strict_json(document: object) -> str:
+    """JSON that any parser accepts, and that UTF-8 can hold."""
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    return _SURROGATES.sub("\ufffd", text) + "\n"
+
+
+def stand_in_errors() -> str:
+    """The name of an encoding error handler, for terminals that cannot show Δ."""
+    codecs.register_error("mtsig", _stand_in)
+    return "mtsig"
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    characters = error.object[error.start : error.end]
+    return "".join(_STAND_INS.get(character, "?") for character in characters), error.end

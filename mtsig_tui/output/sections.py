@@ -1,0 +1,97 @@
+"""Which tables and sentences make up a comparison, and in what order."""
+
+from collections.abc import Iterator
+
+from mtsig_tui.comparison.result import Comparison, Gate
+from mtsig_tui.metrics.names import TITLES, MetricInfo
+from mtsig_tui.output import pair_tables, ranking_tables, wording
+from mtsig_tui.output.layout import Block, Row, Sentence, Table, cells
+from mtsig_tui.output.pair_tables import Naming
+
+
+def heading(comparison: Comparison) -> str:
+    if comparison.tests:
+        return (
+            f"Significance Tests ({wording.method(comparison)}, {wording.parameters(comparison)})"
+        )
+    if comparison.intervals:
+        return f"Scores (percentile bootstrap, {wording.parameters(comparison)})"
+    return f"Scores ({wording.size(comparison)}, not resampled)"
+
+
+def sections(comparison: Comparison, name: Naming = lambda metric: metric.title) -> list[Block]:
+    if len(comparison.runs) == 1:
+        blocks = [*_one_run(comparison, name)]
+    elif len(comparison.runs) == 2:
+        blocks = [*_two_runs(comparison, name)]
+    else:
+        blocks = [*_many_runs(comparison, name)]
+    return [block for block in blocks if not isinstance(block, Table) or block.rows]
+
+
+def footnotes(comparison: Comparison) -> list[str]:
+    counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison)}"]
+    return [*(counts if comparison.tests else []), *wording.notes(comparison)]
+
+
+def _featured(comparison: Comparison) -> list[MetricInfo]:
+    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
+    named = bool(comparison.settings.metrics)
+    return [m for m in comparison.metrics if named or m.name in TITLES or m == comparison.primary]
+
+
+def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
+    width = 3 if comparison.intervals else 2
+    rows = [
+        cells(
+            name(metric),
+            wording.own_score(comparison, metric, 0),
+            wording.own_interval(comparison, metric, 0),
+        )
+        for metric in comparison.metrics
+    ]
+    headings = ["Metric", "Score", wording.confidence(comparison)]
+    title = comparison.runs[0].label
+    yield Table(title, headings[:width], "lrr"[:width], [Row(row[:width]) for row in rows])
+
+
+def _two_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
+    yield pair_tables.metrics_table(comparison, name)
+    test = comparison.test(comparison.primary.name)
+    if comparison.gate:
+        yield from _gate(comparison, comparison.gate, name)
+    elif test:
+        yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
+        if not (test.result.significant or test.identical):
+            yield Sentence(wording.power(comparison, comparison.primary, test))
+        yield pair_tables.power_table(comparison, name)
+        yield pair_tables.intervals_table(comparison, name)
+    if comparison.baseline is not None:
+        yield pair_tables.baseline_table(comparison, comparison.baseline, comparison.primary, name)
+    for field in comparison.slices:
+        for metric in _featured(comparison):
+            yield pair_tables.slices_table(comparison, field, metric, name)
+    yield from pair_tables.top_examples(comparison, name)
+
+
+def _many_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
+    featured = _featured(comparison)
+    if comparison.baseline is not None:
+        for metric in featured:
+            yield pair_tables.baseline_table(comparison, comparison.baseline, metric, name)
+    else:
+        others = [metric for metric in featured if metric != comparison.primary]
+        yield ranking_tables.ranking_table(comparison, others)
+        if comparison.tests:
+            yield ranking_tables.win_matrix(comparison)
+            yield Sentence(wording.ranking_verdict(comparison, comparison.primary), bold=True)
+    for field in comparison.slices:
+        yield from ranking_tables.slice_rankings(comparison, field, name)
+
+
+def _gate(comparison: Comparison, gate: Gate, name: Naming) -> Iterator[Block]:
+    yield Sentence(f"Gate: {gate.outcome.upper()} (A is the baseline, B the candidate)", bold=True)
+    for metric in comparison.metrics:
+        reason = wording.gate_reason(comparison, gate, metric)
+        yield Sentence(f"{name(metric)}: {gate.metrics[metric.name]}; {reason}.")
+    yield from map(Sentence, gate.obstacles)

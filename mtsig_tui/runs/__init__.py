@@ -1,0 +1,1 @@
+"""Runs and their entries: reading every format, finding runs in folders, and pairing them."""

@@ -1,0 +1,173 @@
+"""What a run is, whichever file it came from."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mtsig_tui import limits
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import quoted
+
+COMET_SCORE = "comet_score"
+METRICX_SCORE = "metricx_score"
+SLICE_FIELDS = ("domain", "difficulty", "segment")
+
+Texts = tuple[str, ...]
+JsonObject = Mapping[str, Any]
+_T = TypeVar("_T")
+
+
+def is_blank(text: str) -> bool:
+    return not text or text.isspace()
+
+
+def present(references: Sequence[str]) -> Texts:
+    """A blank reference is absent, not empty: scoring against "" would inflate BLEU."""
+    return tuple([reference for reference in references if not is_blank(reference)])
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A run's entries, column by column. A column that the input lacks is None.
+
+    Within a column, a missing text is "" and a missing score is NaN.
+    """
+
+    ids: Texts
+    outputs: Texts | None = None
+    references: tuple[Texts, ...] | None = None
+    sources: Texts | None = None
+    documents: Texts | None = None
+    errors: Texts | None = None
+    exact_flags: tuple[bool | None, ...] | None = None
+    fields: Mapping[str, Texts] = field(default_factory=dict)
+    scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_errors(self) -> int:
+        return sum(map(bool, self.errors or ()))
+
+    def take(self, positions: Sequence[int]) -> "Entries":
+        def pick(column: tuple[_T, ...]) -> tuple[_T, ...]:
+            return tuple([column[position] for position in positions])
+
+        return Entries(
+            ids=pick(self.ids),
+            outputs=self.outputs and pick(self.outputs),
+            references=self.references and pick(self.references),
+            sources=self.sources and pick(self.sources),
+            documents=self.documents and pick(self.documents),
+            errors=self.errors and pick(self.errors),
+            exact_flags=self.exact_flags and pick(self.exact_flags),
+            fields={name: pick(column) for name, column in self.fields.items()},
+            scores={name: pick(column) for name, column in self.scores.items()},
+        )
+
+    def validate(self) -> None:
+        """Refuse what no run may hold, whatever its format."""
+        if not self.ids:
+            raise InputError("there are no entries")
+        if len(set(self.ids)) < len(self.ids):
+            [(repeated, times)] = Counter(self.ids).most_common(1)
+            raise InputError(f"the id {quoted(repeated)} is repeated ({times} entries have it)")
+        references = [text for texts in self.references or () for text in texts]
+        for column in (self.outputs, self.sources, references):
+            require_segment_lengths(column or ())
+
+
+def require_entry_count(count: int) -> None:
+    if count > limits.MAX_ENTRIES:
+        raise InputError(f"{count:,} entries are over the limit of {limits.MAX_ENTRIES:,}")
+
+
+def require_segment_lengths(segments: Sequence[str]) -> None:
+    longest = max(segments, key=len, default="")
+    if len(longest) > limits.MAX_SEGMENT_CHARACTERS:
+        raise InputError(
+            f"the segment {quoted(longest)} has {len(longest):,} characters, over the limit "
+            f"of {limits.MAX_SEGMENT_CHARACTERS:,}"
+        )
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about the input files."""
+
+    references: tuple[Path, ...] = ()
+    source: Path | None = None
+    documents: Path | None = None
+    encoding: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()  # (role, column name)
+
+    @property
+    def companions(self) -> tuple[Path, ...]:
+        return tuple(path for path in (*self.references, self.source, self.documents) if path)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that it takes to read a run again, and to tell whether it has changed."""
+
+    file: InputFile
+    options: ReadOptions
+    companions: tuple[InputFile, ...] = ()
+    key: str | None = None  # Which run, in a file that holds several.
+
+    @property
+    def files(self) -> tuple[InputFile, ...]:
+        return (self.file, *self.companions)
+
+
+@dataclass(frozen=True)
+class StoredResults:
+    """What a report says about itself. Comparisons never use these numbers."""
+
+    scores: Mapping[str, float] = field(default_factory=dict)
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    comet_model: str = ""
+    tokenize: str | None = None
+    lowercase: bool = False
+    plugins: Texts = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    run_id: str
+    name: str
+    entries: Entries
+    origin: Origin | None = None
+    traits: Mapping[str, str] = field(default_factory=dict)  # What tells runs of one name apart.
+    test_set: str = ""
+    source_language: str = ""
+    target_language: str = ""
+    target_code: str = ""
+    stored: StoredResults = field(default_factory=StoredResults)
+    blank_as_empty: bool = False
+    numbered_by_position: bool = False
+    document: JsonObject | None = None  # A harness file whole, for those who ask to keep it.
+    spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
+
+    @property
+    def where(self) -> str:
+        """How an error message names this run."""
+        if self.origin is None:
+            return self.run_id
+        return f"{self.origin.file.path}{f'::{self.origin.key}' if self.origin.key else ''}"
+
+    def scored_outputs(self) -> Texts:
+        """The outputs as the text metrics see them."""
+        outputs = self.entries.outputs or ()
+        if self.blank_as_empty:
+            return tuple(["EMPTY" if is_blank(output) else output for output in outputs])
+        return outputs

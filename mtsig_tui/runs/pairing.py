@@ -1,0 +1,176 @@
+"""Lining up several runs on the entries that they share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from mtsig_tui import limits
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.runs.labels import label_runs, unique_ids
+from mtsig_tui.runs.model import Entries, Run, Texts
+from mtsig_tui.runs.text import unequal_lengths
+from mtsig_tui.runs.values import line_numbers
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Runs cut down to their shared entries, all in one order."""
+
+    runs: tuple[Run, ...]
+    run_ids: Texts
+    labels: Texts
+    original_sizes: tuple[int, ...]
+    unshared: tuple[Texts, ...]  # For each run, its ids that another run lacks.
+    mismatched: Texts  # Shared ids whose text differs between runs.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def ids(self) -> Texts:
+        return self.runs[0].entries.ids
+
+    @property
+    def references(self) -> tuple[Texts, ...] | None:
+        return next(filter(None, (run.entries.references for run in self.runs)), None)
+
+    @property
+    def sources(self) -> Texts | None:
+        return next((texts for run in self.runs if any(texts := run.entries.sources or ())), None)
+
+    @property
+    def has_text(self) -> bool:
+        return self.references is not None and all(run.entries.outputs for run in self.runs)
+
+    @cached_property
+    def documents(self) -> Texts | None:
+        return _merged(run.entries.documents for run in self.runs) or None
+
+    @cached_property
+    def fields(self) -> Mapping[str, Texts]:
+        names = dict.fromkeys(name for run in self.runs for name in run.entries.fields)
+        return {name: _merged(run.entries.fields.get(name) for run in self.runs) for name in names}
+
+
+def pair_runs(runs: Sequence[Run]) -> Pairing:
+    limits.require_run_count(len(runs))
+    runs = _with_equal_line_counts(runs)
+    _require_checkable_rows(runs)
+    shared = set(runs[0].entries.ids)
+    for run in runs[1:]:
+        shared.intersection_update(run.entries.ids)
+        if not shared:
+            raise _different_test_sets(runs[0], run, "they share no ids")
+    ids = tuple(sorted(shared, key=id_order))
+    aligned = [_select(run.entries, ids) for run in runs]
+
+    mismatched: set[str] = set()
+    columns = zip(runs, identifying_texts(aligned), strict=True)
+    with_text = [(run, column) for run, column in columns if column]
+    for run, column in with_text[1:]:
+        first_run, first = with_text[0]
+        if column != first:
+            triples = zip(ids, first, column, strict=True)
+            mismatched.update(key for key, one, other in triples if not same_text(one, other))
+        if 2 * len(mismatched) > len(ids):
+            kind = "reference" if isinstance(column[0], tuple) else "source"
+            cause = f"the {kind} differs on {len(mismatched):,} of {len(ids):,} shared ids"
+            raise _different_test_sets(first_run, run, cause)
+    if mismatched:
+        kept = tuple(key for key in ids if key not in mismatched)
+        aligned = [_select(entries, kept) for entries in aligned]
+    return Pairing(
+        runs=tuple(replace(run, entries=own) for run, own in zip(runs, aligned, strict=True)),
+        run_ids=unique_ids(runs),
+        labels=label_runs(runs),
+        original_sizes=tuple(len(run.entries) for run in runs),
+        unshared=tuple(tuple(sorted(set(run.entries.ids) - shared, key=id_order)) for run in runs),
+        mismatched=tuple(sorted(mismatched, key=id_order)),
+    )
+
+
+def id_order(entry_id: str) -> tuple[int, int, str, str]:
+    """All-digit ids by value, then the rest by code point."""
+    if entry_id.isascii() and entry_id.isdigit():
+        digits = entry_id.lstrip("0")  # Not int(), which refuses very long numbers.
+        return 0, len(digits), digits, entry_id
+    return 1, 0, entry_id, entry_id
+
+
+def identifying_texts(runs: Sequence[Entries]) -> list[Sequence[object] | None]:
+    """What shows that an id means the same entry in each run: references, or else sources."""
+    with_references = sum(any(entries.references or ()) for entries in runs)
+    if with_references >= min(2, len(runs)):
+        return [entries.references for entries in runs]
+    return [entries.sources if any(entries.sources or ()) else None for entries in runs]
+
+
+def same_text(one: object, other: object) -> bool:
+    """Equal but for white space at the ends, which no metric sees."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return len(one) == len(other) and all(map(same_text, one, other))
+    if isinstance(one, str) and isinstance(other, str):
+        return one.strip() == other.strip()
+    return one == other
+
+
+def _select(entries: Entries, ids: Texts) -> Entries:
+    if entries.ids == ids:
+        return entries
+    position = {entry_id: index for index, entry_id in enumerate(entries.ids)}
+    return entries.take([position[entry_id] for entry_id in ids])
+
+
+def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
+    return InputError(f"{one.where} and {other.where} are on different test sets: {cause}")
+
+
+def _merged(columns: Iterable[Texts | None]) -> Texts:
+    """One value an entry, whatever the runs' order. Where they disagree it names them all."""
+    distinct = list(dict.fromkeys(filter(None, columns)))
+    if len(distinct) == 1:
+        return distinct[0]
+    by_entry = (sorted(set(values) - {""}) for values in zip(*distinct, strict=True))
+    return tuple(listed(values, separator=" / ") for values in by_entry)
+
+
+def _require_checkable_rows(runs: Sequence[Run]) -> None:
+    """Rows with neither ids nor text pair by position alone, so a lost row would go unseen."""
+    bare = [
+        run
+        for run in runs
+        if not (run.entries.references or run.entries.sources) and run.numbered_by_position
+    ]
+    for run in bare:
+        for other in runs:
+            if len(other.entries) != len(run.entries):
+                sizes = [counted(len(each.entries), "row") for each in (run, other)]
+                error = unequal_lengths(run.where, sizes[0], other.where, sizes[1])
+                raise InputError(f"{error}, or have an id column")
+
+
+def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
+    """A blank last line is a segment after all if another system has text on it."""
+    text_runs = [run for run in runs if run.spare_lines is not None]
+    longest = max(text_runs, key=lambda run: len(run.entries), default=None)
+
+    def extended(run: Run) -> Run:
+        if longest is None or run.spare_lines is None or len(run.entries) == len(longest.entries):
+            return run
+        own, count = run.entries, len(longest.entries)
+        if len(own) + run.spare_lines < count:
+            available = counted(len(own) + run.spare_lines, "line")
+            raise unequal_lengths(run.where, available, longest.where, counted(count, "line"))
+        blanks = ("",) * (count - len(own))
+        entries = Entries(
+            ids=line_numbers(count),
+            outputs=own.outputs and own.outputs + blanks,
+            references=own.references and own.references + ((),) * len(blanks),
+            sources=own.sources and own.sources + blanks,
+            documents=own.documents and own.documents + blanks,
+            fields={name: texts + blanks for name, texts in own.fields.items()},
+        )
+        return replace(run, entries=entries)
+
+    return [extended(run) for run in runs]

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: resampling, p-values, intervals, power and ranks."""

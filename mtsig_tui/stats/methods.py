@@ -1,0 +1,70 @@
+"""The ways to get a p-value, and the result types that the public API returns."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from mtsig_tui.errors import InputError
+
+TIE = 1e-9
+
+
+class Method(StrEnum):
+    BOOTSTRAP = "bootstrap"
+    KOEHN = "koehn"
+    SACREBLEU = "sacrebleu"
+    AR = "ar"
+
+    @classmethod
+    def named(cls, name: str) -> "Method":
+        if name not in tuple(cls):
+            raise InputError(f"unknown method {name!r}; choose from {', '.join(cls)}")
+        return cls(name)
+
+
+@dataclass(frozen=True)
+class SignificanceResult:
+    """A paired test of one metric. `delta` is A − B, and the interval is on `delta`."""
+
+    metric_name: str
+    system_a_score: float
+    system_b_score: float
+    delta: float
+    p_value: float
+    n_bootstrap: int
+    confidence_level: float
+    significant: bool
+    winner: str | None
+    ci_lower: float
+    ci_upper: float
+
+
+@dataclass(frozen=True)
+class ConfidenceInterval:
+    """A percentile bootstrap interval on one run's own score."""
+
+    metric_name: str
+    score: float
+    ci_lower: float
+    ci_upper: float
+    ci_width: float
+    n_bootstrap: int
+    confidence_level: float
+    n_entries: int
+    seed: int
+
+
+def difference(score_a: float, score_b: float) -> float:
+    return 0.0 if abs(score_a - score_b) <= TIE else float(score_a - score_b)
+
+
+def fewest_draws(alpha: float, tails: int) -> int:
+    """The smallest count B at which the least possible p, tails / (B + 1), is below alpha."""
+    estimate = math.floor(tails / alpha)
+    return next(n for n in range(max(1, estimate - 2), estimate + 3) if tails / (n + 1) < alpha)
+
+
+def monte_carlo_error(p_value: float, method: Method, draws: int) -> float:
+    """The standard error of a p-value across seeds."""
+    tails = 2 if method is Method.BOOTSTRAP else 1
+    return math.sqrt(p_value * (tails - p_value) / draws)
