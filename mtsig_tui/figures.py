@@ -34,6 +34,11 @@ def format_size(value: float, decimals: int) -> str:
     return format_delta(abs(value), decimals).removeprefix("+")
 
 
+def format_influence(value: float, decimals: int) -> str:
+    """One entry's effect on a difference, which is small and so gets one more decimal."""
+    return format_delta(value, decimals + 1)
+
+
 def format_interval(lower: float, upper: float, decimals: int, *, signed: bool = True) -> str:
     write = format_delta if signed else format_score
     return f"[{write(lower, decimals)}, {write(upper, decimals)}]"

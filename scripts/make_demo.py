@@ -47,7 +47,9 @@ def report(name: str, seed: int, acceptable: float, wrong: float) -> dict[str, o
                 "source": source,
                 "expected": fill(template, [0] * slots),
                 "predicted": fill(template, choices),
-                "plugin_metrics": {"glossary": {"adherence": round(1 - choices.count(2) / slots, 4)}},
+                "plugin_metrics": {
+                    "glossary": {"adherence": round(1 - choices.count(2) / slots, 4)}
+                },
             }
         )
     return {

@@ -1,5 +1,6 @@
 """Opening the app."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from mtsig_tui.runs.reader import Reader, SavedComparison
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
+# How long the interface waits for a busy worker thread, each of the many times a keystroke does.
+_SWITCH_SECONDS = 0.0005
+
 
 def open_app(paths: Sequence[Path], request: Request) -> None:
     """Files that the user named are read first, so that a bad one is an error and not a screen."""
@@ -22,10 +26,16 @@ def open_app(paths: Sequence[Path], request: Request) -> None:
     opened = None if all(map(is_folder, paths)) else open_paths(paths, reader)
     if isinstance(opened, SavedComparison) or (opened and len(opened) == 1):
         paths = [paths[0].parent]
+    elif opened:
+        paths = list(dict.fromkeys(run.origin.file.path for run in opened if run.origin))
     session = Session(tuple(paths), request.read, request.settings, request.use_cache)
     app = MtsigApp(session, opened)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     app.run()
-    for line in session.farewell:
-        click.echo(visible(line), err=True)
+    # Copying from inside the app does nothing in some terminals, so the commands are left here.
+    for path, command in session.exported.items():
+        click.echo(visible(f"Wrote {path}"), err=True)
+        if command:
+            click.echo(visible(f"  {command}"), err=True)
     if app.return_code:
         raise click.exceptions.Exit(ExitCode.ERROR)

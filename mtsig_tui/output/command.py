@@ -12,9 +12,11 @@ from mtsig_tui.runs.model import ReadOptions
 
 
 def headless_command(comparison: Comparison, export: Path) -> str | None:
-    """None where no one command could do it: the runs have no files, or were read differently."""
+    """None for a gate, and for runs that have no files or were read with different flags."""
     origins = [run.origin for run in comparison.runs if run.origin]
-    if len(origins) < len(comparison.runs) or len({own.options for own in origins}) > 1:
+    if comparison.gate or len(origins) < len(comparison.runs):
+        return None
+    if len({own.options for own in origins}) > 1:
         return None
     verb = "significance" if comparison.settings.significance else "compare"
     paths = [_short(own.file.path) + (f"::{own.key}" if own.key else "") for own in origins]

@@ -122,7 +122,7 @@ def top_examples(comparison: Comparison, name: Naming) -> Iterator[Examples]:
         for entry in comparison.top_entries:
             if entry.favours != side:
                 continue
-            change = figures.format_delta(entry.delta_change, comparison.decimals(metric) + 1)
+            change = figures.format_influence(entry.delta_change, comparison.decimals(metric))
             texts = [("src", entry.source), ("ref", entry.reference)]
             texts = [(label, text) for label, text in texts if text]
             if texts or entry.output_a or entry.output_b:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mtsig_tui.comparison.result import Comparison, Gate
+from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.names import TITLES, MetricInfo
 from mtsig_tui.output import pair_tables, ranking_tables, wording
 from mtsig_tui.output.layout import Block, Row, Sentence, Table, cells
@@ -59,7 +59,8 @@ def _two_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
     yield pair_tables.metrics_table(comparison, name)
     test = comparison.test(comparison.primary.name)
     if comparison.gate:
-        yield from _gate(comparison, comparison.gate, name)
+        yield Sentence(wording.gate_verdict(comparison.gate), bold=True)
+        yield from map(Sentence, wording.gate_details(comparison, comparison.gate))
     elif test:
         yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
         if not (test.result.significant or test.identical):
@@ -87,11 +88,3 @@ def _many_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
             yield Sentence(wording.ranking_verdict(comparison, comparison.primary), bold=True)
     for field in comparison.slices:
         yield from ranking_tables.slice_rankings(comparison, field, name)
-
-
-def _gate(comparison: Comparison, gate: Gate, name: Naming) -> Iterator[Block]:
-    yield Sentence(f"Gate: {gate.outcome.upper()} (A is the baseline, B the candidate)", bold=True)
-    for metric in comparison.metrics:
-        reason = wording.gate_reason(comparison, gate, metric)
-        yield Sentence(f"{name(metric)}: {gate.metrics[metric.name]}; {reason}.")
-    yield from map(Sentence, gate.obstacles)

@@ -6,6 +6,7 @@ from mtsig_tui import figures
 from mtsig_tui.comparison.power import power_of
 from mtsig_tui.comparison.ranking import beats, rank
 from mtsig_tui.comparison.result import Comparison, Gate, Outcome, PairTest
+from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.names import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import COMET_SCORE
@@ -76,6 +77,10 @@ def better(metric: MetricInfo) -> str:
     return "better" if metric.direction else "higher"
 
 
+def direction(metric: MetricInfo) -> str:
+    return f"{metric.direction} is better" if metric.direction else "direction unknown"
+
+
 def method(comparison: Comparison) -> str:
     # Another program's p-values follow its own formulas, not the ones that METHODS describes.
     if comparison.computed_by:
@@ -98,6 +103,17 @@ def parameters(comparison: Comparison) -> str:
     if settings.method is Method.AR:
         draws = f"trials={settings.n_trials}, {draws}"
     return f"{draws}, α={settings.alpha:g}, seed={settings.seed}, {size(comparison)}"
+
+
+def brief_settings(comparison: Comparison) -> str:
+    """For the corner of a screen."""
+    settings = comparison.settings
+    if not settings.significance:
+        return "not resampled"
+    name = f"{settings.method}, one-sided" if settings.method is Method.KOEHN else settings.method
+    alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings.alpha else []
+    draws = f"n={settings.draws}"
+    return " · ".join([comparison.computed_by or name, draws, *alpha, f"seed {settings.seed}"])
 
 
 def verdict(comparison: Comparison, metric: MetricInfo) -> str:
@@ -214,7 +230,19 @@ def methods_sentence(comparison: Comparison) -> str:
     )
 
 
-def gate_reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
+def gate_verdict(gate: Gate) -> str:
+    return f"Gate: {gate.outcome.upper()} (A is the baseline, B the candidate)"
+
+
+def gate_details(comparison: Comparison, gate: Gate) -> list[str]:
+    reasons = [
+        f"{metric.title}: {gate.metrics[metric.name]}; {_gate_reason(comparison, gate, metric)}."
+        for metric in comparison.metrics
+    ]
+    return [*reasons, *gate.obstacles]
+
+
+def _gate_reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     test, outcome = comparison.test(metric.name), gate.metrics[metric.name]
     assert test is not None
     decimals = comparison.decimals(metric)

@@ -30,11 +30,6 @@ class Catalogue:
             case BrokenFile():
                 self.broken.append(found)
 
-    def snapshot(self) -> "Catalogue":
-        """A copy for another thread to read while this one goes on growing."""
-        groups = [RunGroup(group.texts, group.runs.copy()) for group in self.groups]
-        return Catalogue(groups, self.saved.copy(), self.texts.copy(), self.broken.copy())
-
     def _add_run(self, run: Run) -> None:
         texts = entry_texts(run)
         # The latest group first: neighbouring files are usually on one test set.

@@ -31,11 +31,11 @@ class Pairing:
     def ids(self) -> Texts:
         return self.runs[0].entries.ids
 
-    @property
+    @cached_property
     def references(self) -> tuple[Texts, ...] | None:
         return next(filter(None, (run.entries.references for run in self.runs)), None)
 
-    @property
+    @cached_property
     def sources(self) -> Texts | None:
         return next((texts for run in self.runs if any(texts := run.entries.sources or ())), None)
 

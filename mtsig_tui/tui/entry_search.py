@@ -1,0 +1,86 @@
+"""Which entries the Entries tab lists, and in what order. Runs in the background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from mtsig_tui.arrays import Ints
+from mtsig_tui.comparison.effects import Effects, entry_effects
+from mtsig_tui.comparison.engine import Analysis
+from mtsig_tui.comparison.slices import split
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.runs.model import is_blank
+from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.tui.jobs import Task
+
+_ENTRIES_AT_A_TIME = 2000
+
+
+class Kind(StrEnum):
+    ALL = "all"
+    A_BETTER = "A better"
+    B_BETTER = "B better"
+    DIFFERENT = "outputs differ"
+    FAULTY = "errored or blank"
+
+
+@dataclass(frozen=True)
+class Query:
+    kind: Kind = Kind.ALL
+    search: str = ""
+    by_influence: bool = True
+    slice: tuple[str, str] | None = None  # A field and its value.
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    analysis: Analysis
+    metric: MetricInfo
+    query: Query
+    effects: Effects
+    entries: Ints
+
+
+def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Task) -> Matches:
+    pairing = analysis.pairing
+    effects = entry_effects(analysis.samples[metric.name], metric)
+    candidates: Sequence[int] = range(len(pairing))
+    if query.slice:
+        field, value = query.slice
+        candidates = split(pairing, field)[1].get(value, [])
+    wanted, found = query.search.casefold(), []
+    for start in range(0, len(candidates), _ENTRIES_AT_A_TIME):
+        task.check()
+        found += [
+            entry
+            for entry in candidates[start : start + _ENTRIES_AT_A_TIME]
+            if _is_of_kind(pairing, effects, entry, query.kind)
+            and (not wanted or _mentions(pairing, entry, wanted))
+        ]
+    entries = np.array(found, dtype=np.intp)
+    if query.by_influence:
+        # Dropping an entry on which the runs agree moves Δ too, but explains none of it.
+        pull = np.abs(effects.delta_change * effects.favour)
+        entries = entries[np.argsort(-pull[entries], kind="stable")]
+    return Matches(analysis, metric, query, effects, entries)
+
+
+def _is_of_kind(pairing: Pairing, effects: Effects, entry: int, kind: Kind) -> bool:
+    if kind is Kind.ALL:
+        return True
+    if kind in (Kind.A_BETTER, Kind.B_BETTER):
+        return bool(effects.favour[entry] == (1 if kind is Kind.A_BETTER else -1))
+    runs = [run.entries for run in pairing.runs]
+    outputs = [own.outputs[entry] for own in runs if own.outputs]
+    if kind is Kind.DIFFERENT:
+        return len(set(outputs)) > 1
+    return any(map(is_blank, outputs)) or any(own.errors[entry] for own in runs if own.errors)
+
+
+def _mentions(pairing: Pairing, entry: int, wanted: str) -> bool:
+    columns = [pairing.sources, *(run.entries.outputs for run in pairing.runs)]
+    texts = [column[entry] for column in columns if column]
+    texts += pairing.references[entry] if pairing.references else ()
+    return wanted == pairing.ids[entry].casefold() or any(wanted in own.casefold() for own in texts)

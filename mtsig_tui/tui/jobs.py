@@ -1,0 +1,81 @@
+"""Work in a background thread, whose results never arrive once it is cancelled or replaced."""
+
+from collections.abc import Callable
+from threading import Event
+from time import monotonic
+from typing import TypeVar
+
+from textual.widget import Widget
+from textual.worker import get_current_worker
+
+from mtsig_tui.errors import describe_failure
+
+_T = TypeVar("_T")
+_REPORT_SECONDS = 0.1
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class Task:
+    """The thread's side of a job."""
+
+    def __init__(self, owner: Widget) -> None:
+        self.ended = Event()
+        self._owner = owner
+        self._next_report = monotonic() + _REPORT_SECONDS
+
+    def check(self) -> None:
+        """Call this often: it is where cancelled work stops."""
+        if self.ended.is_set() or get_current_worker().is_cancelled:
+            raise _CancelledError
+
+    def report(self, prepare: Callable[[], _T], show: Callable[[_T], None]) -> None:
+        """Now and then, `prepare` news in this thread and `show` it in the app's."""
+        self.check()
+        started = monotonic()
+        if started >= self._next_report:
+            self.post(show, prepare())
+            # News that is slow to prepare is sent less often, so that the work goes on.
+            self._next_report = monotonic() + max(_REPORT_SECONDS, 4 * (monotonic() - started))
+
+    def post(self, show: Callable[[_T], None], news: _T, *, last: bool = False) -> None:
+        def deliver() -> None:
+            if not self.ended.is_set() and self._owner.is_attached:
+                if last:
+                    self.ended.set()
+                show(news)
+
+        self._owner.call_later(deliver)
+
+
+class Job:
+    """One task at a time, on behalf of a widget. Starting another cancels the one before."""
+
+    def __init__(self, owner: Widget, on_failure: Callable[[str], None]) -> None:
+        self._owner = owner
+        self._on_failure = on_failure
+        self._task: Task | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._task is not None and not self._task.ended.is_set()
+
+    def start(self, work: Callable[[Task], _T], on_done: Callable[[_T], None]) -> None:
+        self.cancel()
+        task = self._task = Task(self._owner)
+
+        def run() -> None:
+            try:
+                task.post(on_done, work(task), last=True)
+            except _CancelledError:
+                pass
+            except Exception as error:
+                task.post(self._on_failure, describe_failure(error), last=True)
+
+        self._owner.run_worker(run, thread=True)
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.ended.set()

@@ -1,0 +1,39 @@
+"""The Runs screen's background work: finding runs, then scoring them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from mtsig_tui.runs.catalogue import Catalogue
+from mtsig_tui.runs.discovery import discover
+from mtsig_tui.runs.model import ReadOptions, Run
+from mtsig_tui.runs.reader import Reader
+from mtsig_tui.tui.jobs import Task
+from mtsig_tui.tui.listing import Scores, Section, list_sections
+from mtsig_tui.tui.session import Session
+
+
+def scan(
+    paths: Sequence[Path], options: ReadOptions, show: Callable[[list[Section]], None], task: Task
+) -> list[Section]:
+    reader, catalogue = Reader(options, keep_own_references=True), Catalogue()
+    reader.companions(options)  # A bad reference is one error, not one for each file.
+    sections = partial(list_sections, catalogue, paths[0])
+    for found in discover(paths, reader):
+        catalogue.add(found)
+        task.report(sections, show)
+    return sections()
+
+
+def score(
+    runs: Sequence[Run], session: Session, show: Callable[[Scores], None], task: Task
+) -> Scores:
+    from mtsig_tui.comparison.headlines import headline_scores
+    from mtsig_tui.comparison.progress import finish
+
+    scores = {}
+    for run in runs:
+        steps = headline_scores(run, session.settings, session.workspace)
+        scores[run.origin] = finish(steps, lambda _: task.check())
+        task.report(scores.copy, show)
+    return scores

@@ -1,0 +1,53 @@
+"""What all the full screens have in common, and what all the dialogs have."""
+
+from typing import ClassVar, TypeVar
+
+from textual.binding import BindingType
+from textual.notifications import SeverityLevel
+from textual.screen import ModalScreen, Screen
+
+from mtsig_tui.output.safety import visible
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.session import Session
+
+_T = TypeVar("_T")
+
+
+class FullScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("tab", "app.focus_next", "Move to the next pane, to scroll it"),
+        key("t", "app.toggle_dark", "Switch between dark and light"),
+        key("question_mark,f1", "help", "Show the keys, and how to read this screen", "help"),
+        key("q", "app.quit", "Quit", "quit"),
+    ]
+    GUIDE: ClassVar[dict[str, str]] = {}  # Terms on the screen, and what they mean.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def tell(self, message: str, severity: SeverityLevel = "information") -> None:
+        self.app.clear_notifications()
+        seconds = 10 if severity == "error" else 4
+        self.notify(visible(message), severity=severity, timeout=seconds, markup=False)
+
+    def tell_failure(self, message: str) -> None:
+        self.tell(message, "error")
+
+    def action_help(self) -> None:
+        from mtsig_tui.tui.screens.reading import help_dialog
+
+        self.app.push_screen(help_dialog(self, self.GUIDE))
+
+
+class Dialog(ModalScreen[_T | None]):
+    """Its result is None if the user backs out."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "close", "Close", "close")]
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def finish(self, result: _T | None) -> None:
+        if self.is_active:  # Keys that were pressed ahead can ask twice.
+            self.dismiss(result)

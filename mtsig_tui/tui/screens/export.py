@@ -1,0 +1,130 @@
+"""The dialog that writes a comparison to a file."""
+
+import os
+import re
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Button, Input, Label, Static
+
+from mtsig_tui.errors import InputError
+from mtsig_tui.output.command import headless_command
+from mtsig_tui.output.export import FORMATS, check_export, export, input_paths
+from mtsig_tui.runs.files import absolute_path
+from mtsig_tui.tui import text
+from mtsig_tui.tui.jobs import Job
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.choose import ChooseDialog
+from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.menu import Menu
+from mtsig_tui.tui.widgets.pane import Pane
+
+_SUFFIXES = list(FORMATS)
+
+
+class _Formats(Menu, can_focus=False):
+    def row_clicked(self, x: int, *, twice: bool) -> None:
+        self.screen.call_later(self.screen.run_action, "format(0)")
+
+
+class ExportDialog(Dialog[str]):
+    """Its result is a message that says what was written."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("up", "format(-1)", "The format before"),
+        key("down", "format(1)", "The next format"),
+        key("ctrl+y", "copy", "Copy the command"),
+    ]
+
+    def __init__(self, session: Session, study: Study) -> None:
+        super().__init__()
+        self._session, self._comparison = session, study.comparison
+        self._protected = [study.saved_as] if study.saved_as else []
+        self._formats = _Formats([(suffix, own.description) for suffix, own in FORMATS.items()])
+        self._input = Input(f"{self._default_stem()}{_SUFFIXES[0]}", compact=True)
+        self._command, self._problem = Pane("command"), Static(classes="problem")
+        self._job = Job(self, self._complain)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = "Export"
+            frame.border_subtitle = text.key_hints(
+                ("↑↓", "format"), ("enter", "write"), ("ctrl+y", "copy command"), ("esc", "cancel")
+            )
+            yield self._formats
+            yield Horizontal(Label("File"), self._input, id="file")
+            yield self._command
+            yield self._problem
+            yield Button("Write", "primary", action="screen.write", compact=True)
+
+    @property
+    def _path(self) -> Path:
+        return Path(os.path.expanduser(self._input.value.strip()))  # noqa: PTH111 (never raises)
+
+    def action_format(self, step: int) -> None:
+        self._formats.highlight(self._formats.cursor + step)
+        suffix = self._path.suffix
+        stem = self._input.value.strip().removesuffix(suffix if suffix.lower() in FORMATS else "")
+        self._input.value = stem + _SUFFIXES[self._formats.cursor]
+        self._input.cursor_position = len(stem)
+
+    def action_copy(self) -> None:
+        if command := headless_command(self._comparison, self._path):
+            self.app.copy_to_clipboard(command)
+            self.notify("Copied, if this terminal allows it. It is also printed when you quit.")
+
+    @on(Input.Submitted)
+    def action_write(self) -> None:
+        path = self._path
+        try:
+            check_export(path, [*input_paths(self._comparison.runs), *self._protected])
+        except InputError as error:
+            self._complain(str(error))
+            return
+        if not path.exists():
+            self._write(path)
+            return
+        options = {"keep": ("Keep it", "and choose another name"), "replace": ("Replace it", "")}
+        dialog = ChooseDialog(f"{path.name} already exists", options, "keep")
+        self.app.push_screen(
+            dialog, lambda answer: self._write(path) if answer == "replace" else None
+        )
+
+    def action_close(self) -> None:
+        if not self._job.is_running:  # The user must learn whether the file was written.
+            super().action_close()
+
+    @on(Input.Changed)
+    def _describe(self) -> None:
+        if self._path.suffix.lower() in FORMATS:
+            self._formats.highlight(_SUFFIXES.index(self._path.suffix.lower()))
+        command = (
+            headless_command(self._comparison, self._path) if self._input.value.strip() else ""
+        )
+        self._command.display = command is not None
+        self._command.show([command or ""], "The same without the app")
+        self._problem.update("")
+
+    def _write(self, path: Path) -> None:
+        def written(_: None) -> None:
+            self._session.exported[absolute_path(path)] = headless_command(self._comparison, path)
+            self._session.has_new_files = True
+            self.finish(f"Wrote {absolute_path(path)}")
+
+        self._job.start(lambda _: export(self._comparison, path, self._protected), written)
+
+    def _complain(self, message: str) -> None:
+        self._problem.update(text.joined(message))
+
+    def _default_stem(self) -> str:
+        labels = [
+            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._comparison.runs
+        ]
+        return "_vs_".join(labels) if len(labels) == 2 else "ranking"

@@ -1,0 +1,43 @@
+"""From picked runs or a saved file to the screen that shows them."""
+
+from dataclasses import replace
+
+from mtsig_tui import limits
+from mtsig_tui.comparison.result import find_run
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.errors import InputError
+from mtsig_tui.output.json_reader import open_comparison
+from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.reader import SavedComparison
+from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.pair import PairScreen
+from mtsig_tui.tui.screens.ranking import RankingScreen
+from mtsig_tui.tui.study import Study
+
+
+def open_result(browser: FullScreen, opened: list[Run] | SavedComparison) -> None:
+    try:
+        if isinstance(opened, SavedComparison):
+            study = Study(open_comparison(opened), saved_as=opened.path)
+        else:
+            limits.require_run_count(len(opened))
+            study = Study.pending(opened, _suited(browser, opened))
+    except InputError as error:
+        browser.tell_failure(str(error))
+        return
+    screen = PairScreen if len(study.comparison.runs) == 2 else RankingScreen
+    browser.app.push_screen(screen(browser.session, study))
+
+
+def _suited(browser: FullScreen, runs: list[Run]) -> Settings:
+    """The command line's flags, less those that cannot apply to these picks."""
+    settings = browser.session.settings
+    if settings.baseline is not None:
+        named = Study.pending(runs, settings).comparison.runs
+        origins = (replace(own, origin=run.origin) for own, run in zip(named, runs, strict=True))
+        try:
+            find_run(list(origins), settings.baseline)
+        except InputError as error:
+            browser.tell(str(error), "warning")
+            settings = replace(settings, baseline=None)
+    return settings if len(runs) == 2 else replace(settings, top=0)

@@ -1,0 +1,127 @@
+"""Two runs: is the gap real, where is it, and which entries make it?"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.tui import guides, text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
+from mtsig_tui.tui.widgets.entries_tab import EntriesTab
+from mtsig_tui.tui.widgets.row_list import RowList
+from mtsig_tui.tui.widgets.significance_tab import SignificanceTab
+from mtsig_tui.tui.widgets.slices_tab import SlicesTab
+
+_TAB_NAMES = ("Significance", "Slices", "Entries")
+
+
+class PairScreen(ResultScreen):
+    GUIDE = guides.PAIR
+    AUTO_FOCUS = "MetricList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("x", "swap", "Swap A and B", "swap"),
+        key("1", "tab(0)", "Show the Significance tab"),
+        key("2", "tab(1)", "Show the Slices tab"),
+        key("3", "tab(2)", "Show the Entries tab"),
+        key("left,h", "next_tab(-1)", "Move to the tab before"),
+        key("right,l", "next_tab(1)", "Move to the next tab"),
+    ]
+
+    def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
+        super().__init__(session, study, metric_name)
+        self._significance, self._slices = SignificanceTab(), SlicesTab()
+        self._entries = EntriesTab(self.tell_failure)
+        self._tabs = (self._significance, self._slices, self._entries)
+        self._tab = 0
+        self._tab_bar = Bar("tabs", gap=0)
+        self._given_fields = study.comparison.settings.by
+
+    def compose(self) -> ComposeResult:
+        yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
+
+    def on_resize(self) -> None:
+        self._draw_bars()
+
+    def state_verdict(self, metric: MetricInfo) -> Content:
+        test = self.comparison.test(metric.name)
+        claim, bracket, evidence = wording.verdict(self.comparison, metric).rpartition(" (")
+        colour = text.SIDES.get(test.result.winner or "", "") if test else ""
+        return text.joined(text.styled(claim, f"bold {colour}"), bracket + evidence)
+
+    def draw(self) -> None:
+        self._draw_bars()
+        for tab in self._tabs:
+            tab.display = tab is self._tabs[self._tab]
+        waiting = "Working…" if self.job.is_running else self.problem or "Cancelled."
+        self._tabs[self._tab].show(self.study, self.metric, waiting)
+
+    def computed(self) -> None:
+        """Fetch what the tab in view still lacks."""
+        if self._tab == 0 or self.job.is_running:
+            return
+        field = self._slices.field_of(self.study)
+        if self.study.analysis is None:
+            self.compute(self.settings)
+        elif (
+            self._tabs[self._tab] is self._slices and field and field not in self.comparison.slices
+        ):
+            self.compute(replace(self.settings, by=(*self._given_fields, field)))
+        self.draw()
+
+    def action_back(self) -> None:
+        if self._tab == 0 or self.job.is_running:
+            super().action_back()
+        elif self._tabs[self._tab] is self._entries and self._entries.leave_slice():
+            self.action_tab(self._tabs.index(self._slices))
+        else:
+            self.action_tab(0)
+
+    def action_swap(self) -> None:
+        self.rearrange(self.study.between(1, 0), replace(self.settings, baseline=None))
+
+    def action_tab(self, tab: int) -> None:
+        self._tab = tab
+        self.draw()
+        self.set_focus(self._tabs[tab].query_one(RowList))
+        self.computed()
+
+    def action_next_tab(self, step: int) -> None:
+        self.action_tab((self._tab + step) % len(self._tabs))
+
+    @on(SignificanceTab.MetricChosen)
+    def _follow_metric(self, message: SignificanceTab.MetricChosen) -> None:
+        self.choose_metric(message.name)
+
+    @on(SlicesTab.FieldChosen)
+    def _slice(self) -> None:
+        self.draw()
+        self.computed()
+
+    @on(SlicesTab.Opened)
+    def _open_slice(self, message: SlicesTab.Opened) -> None:
+        self._entries.enter_slice(message.field, message.value)
+        self.action_tab(self._tabs.index(self._entries))
+
+    def _draw_bars(self) -> None:
+        comparison = self.comparison
+        size = wording.size(comparison) + ("" if self.study.runs else " · saved")
+        room = max((self.size.width - len(size) - 18) // 2, 8)
+        names = (text.elided(run.label, room) for run in comparison.runs)
+        sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
+        self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
+        self._tab_bar.show(
+            [
+                Item.option(f"{tab + 1} {name}", f"tab({tab})", is_current=tab == self._tab)
+                for tab, name in enumerate(_TAB_NAMES)
+            ],
+            [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
+        )

@@ -1,0 +1,102 @@
+"""Three or more runs: which is best, and which places can be told apart?"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.phrases import counted
+from mtsig_tui.tui import guides, text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.pair import PairScreen
+from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.bar import Item, KeyBar
+from mtsig_tui.tui.widgets.pane import Pane
+from mtsig_tui.tui.widgets.standings import Standings
+
+
+class RankingScreen(ResultScreen):
+    GUIDE = guides.RANKING
+    AUTO_FOCUS = "Standings"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open_pair", "Open the highlighted pair", "open pair"),
+        key("c", "metric", "Rank by another metric", "metric"),
+        key("b", "baseline", "Make this run the baseline, or unset it", "baseline"),
+    ]
+
+    def __init__(self, session: Session, study: Study) -> None:
+        super().__init__(session, study)
+        self._standings, self._matchup = Standings(), Pane("matchup")
+
+    def compose(self) -> ComposeResult:
+        yield from (
+            self.title_bar,
+            self.verdict,
+            self._standings,
+            self._matchup,
+            self.status,
+            KeyBar(),
+        )
+
+    def state_verdict(self, metric: MetricInfo) -> Content:
+        return text.styled(wording.ranking_verdict(self.comparison, metric), "bold")
+
+    def draw(self) -> None:
+        comparison = self.comparison
+        facts = [counted(len(comparison.runs), "run"), wording.size(comparison)]
+        facts += [] if self.study.runs else ["saved"]
+        self.title_bar.show(
+            [Item(text.joined(text.styled("Ranking", text.KEY), f"  {' · '.join(facts)}"))],
+            [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
+        )
+        if self.metric:
+            self._standings.show(comparison, self.metric)
+
+    def choose_metric(self, name: str) -> None:
+        """It becomes the primary metric, so that an export ranks by it too."""
+        self.metric_name = name
+        metrics = tuple(sorted(self.comparison.metrics, key=lambda metric: metric.name != name))
+        if metrics == self.comparison.metrics:
+            self.redraw()
+        else:
+            names = tuple(metric.name for metric in metrics)
+            self._change(replace(self.comparison, metrics=metrics), metrics=names)
+
+    def action_baseline(self) -> None:
+        if pair := self._standings.pair:
+            is_set = self.comparison.baseline == pair[0]
+            run_id = None if is_set else self.comparison.runs[pair[0]].run_id
+            self._change(self.comparison, baseline=run_id)
+
+    def action_open_pair(self) -> None:
+        if (pair := self._standings.pair) and self.metric:
+            if self.comparison.provisional:
+                self.tell("The ranking is still being computed.", "warning")
+                return
+            study = self.study.between(*pair)
+            if study.runs:  # The pair's own warnings are on their way.
+                study = replace(study, comparison=replace(study.comparison, notices=()))
+            self.app.push_screen(PairScreen(self.session, study, self.metric.name))
+
+    @on(Standings.Highlighted)
+    def _describe(self) -> None:
+        pair, metric = self._standings.pair, self.metric
+        if pair and metric:
+            two = replace(self.comparison, slices={}).between(*pair)
+            names = (text.elided(run.label, max(self.size.width // 2 - 12, 8)) for run in two.runs)
+            title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
+            verdict = "…" if two.provisional else wording.verdict(two, metric)
+            self._matchup.show([verdict], title)
+            self._matchup.border_subtitle = text.styled(wording.matrix_legend(metric), text.MUTED)
+
+    def _change(self, comparison: Comparison, **changes: object) -> None:
+        shown, wanted = (replace(own, **changes) for own in (comparison.settings, self.settings))  # type: ignore[arg-type]
+        self.rearrange(replace(self.study, comparison=replace(comparison, settings=shown)), wanted)

@@ -1,0 +1,263 @@
+"""The first screen: browse what is in a folder, and pick the runs to compare."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input
+
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.phrases import counted
+from mtsig_tui.runs.discovery import BrokenFile, TextFile
+from mtsig_tui.runs.files import absolute_path, is_folder, real_path
+from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.reader import SavedComparison
+from mtsig_tui.tui import guides, scanning, text
+from mtsig_tui.tui.jobs import Job
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.listing import Listed, Scores, Section, short_path
+from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.open_folder import OpenDialog
+from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
+from mtsig_tui.tui.widgets.preview import Preview
+from mtsig_tui.tui.widgets.run_list import RunList
+from mtsig_tui.tui.widgets.search_box import SearchBox
+
+
+class RunsScreen(FullScreen):
+    GUIDE = guides.RUNS
+    AUTO_FOCUS = "RunList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("space", "pick", "Pick or unpick this run", "pick"),
+        key("enter", "compare", "Compare the picked runs, or open this file", "compare"),
+        key("a", "pick_all", "Pick the whole test set, to rank it", "whole set"),
+        key("slash", "search", "Filter by name or test set", "filter"),
+        key("o", "open", "Open another folder", "open"),
+        key("s", "settings", "Change the settings", "settings"),
+        key("r", "mark_reference(False)", "Make this text file the reference, or unmark it"),
+        key("R", "mark_reference(True)", "Add this text file as a further reference"),
+        key("ctrl+r,f5", "rescan", "Scan the folder again", "rescan"),
+        key("escape", "clear", "Clear the filter, or else the picks"),
+    ]
+
+    def __init__(self, session: Session, opened: list[Run] | SavedComparison | None) -> None:
+        super().__init__(session)
+        self._opened = opened
+        self._list, self._preview = RunList(), Preview()
+        self._search = SearchBox(self._list, "filter by name or test set")
+        self._title, self._status = Bar("title"), Bar("status")
+        self._scan, self._scoring = Job(self, self._scan_failed), Job(self, self.tell_failure)
+        self._wanted_picks = [run.where for run in opened] if isinstance(opened, list) else []
+
+    def compose(self) -> ComposeResult:
+        yield self._title
+        with Horizontal(id="browser"):
+            with Vertical(id="runs") as frame:
+                frame.border_title = "Runs"
+                yield self._search
+                yield self._list
+            yield self._preview
+        yield self._status
+        yield KeyBar()
+
+    def on_screen_resume(self) -> None:
+        opened, self._opened = self._opened, None
+        if isinstance(opened, SavedComparison) or (opened and len(opened) > 1):
+            self._open(opened)
+        elif self.session.has_new_files:
+            self.call_after_refresh(self.action_rescan)
+        else:
+            self._score()
+
+    def on_screen_suspend(self) -> None:
+        self._scoring.cancel()  # A comparison should have the processor to itself.
+
+    def action_pick(self) -> None:
+        item, picks = self._list.highlighted, self._list.picks
+        if item in picks:
+            self._set_picks([pick for pick in picks if pick is not item])
+        elif item and self._can_pick(item):
+            self._set_picks([*picks, item])
+
+    def action_pick_all(self) -> None:
+        item = self._list.highlighted
+        if item and isinstance(item.found, Run):
+            whole = [own for own in self._list.listed if own.section == item.section]
+            is_picked = {own.key for own in whole} == {pick.key for pick in self._list.picks}
+            self._set_picks([] if is_picked else whole)
+
+    def action_compare(self) -> None:
+        item, picks = self._list.highlighted, self._list.picks
+        if item and isinstance(item.found, SavedComparison):
+            self._open(item.found)
+            return
+        if len(picks) < 2 and item not in picks:
+            self.action_pick()
+        if len(self._list.picks) > 1:
+            self._open([pick.found for pick in self._list.picks if isinstance(pick.found, Run)])
+
+    def action_search(self) -> None:
+        self._search.open()
+
+    def action_clear(self) -> None:
+        if self._search.value:
+            self._search.action_clear_and_leave()
+        else:
+            self._set_picks([])
+
+    def action_open(self) -> None:
+        start = self.session.paths[0]
+        start = Path() if start == DEMO_FOLDER else start if is_folder(start) else start.parent
+        self.app.push_screen(OpenDialog(start), self._browse)
+
+    def action_settings(self) -> None:
+        from mtsig_tui.tui.screens.settings import SettingsDialog
+
+        self.app.push_screen(SettingsDialog(self.session.settings), self._apply)
+
+    def action_mark_reference(self, also: bool) -> None:
+        found = self._list.highlighted.found if self._list.highlighted else None
+        if isinstance(found, Run) and found.origin and found.spare_lines is not None:
+            path = found.origin.file.path
+        elif isinstance(found, TextFile | BrokenFile):
+            path = absolute_path(found.path)
+        else:
+            self.tell("Only a plain text file can be the reference.", "warning")
+            return
+        before = self.session.read.references
+        others = tuple(own for own in before if real_path(own) != real_path(path))
+        references = others if others != before else (*(others if also else ()), path)
+        self.session.read = replace(self.session.read, references=references)
+        self._start_afresh()
+
+    def action_rescan(self) -> None:
+        self.session.has_new_files = False
+        self._scoring.cancel()
+        # A first scan fills the list as it goes; a later one leaves it usable until the end.
+        show = (lambda _: None) if self._list.sections else self._show
+        work = partial(scanning.scan, self.session.paths, self.session.read, show)
+        self._scan.start(work, self._scanned)
+        self._describe()
+
+    @on(Input.Changed)
+    def _filter(self) -> None:
+        self._list.search = self._search.value
+        self._list.rearrange()
+
+    @on(RunList.Highlighted)
+    def _describe(self) -> None:
+        item, is_scanning = self._list.highlighted, self._scan.is_running
+        if item:
+            scores = (
+                self._list.scores.get(item.found.origin) if isinstance(item.found, Run) else None
+            )
+            self._preview.show_item(item, scores, self.session.read)
+        elif self._search.value:
+            self._preview.show(
+                ["Nothing matches the filter.", text.key_hints(("esc", "clears it"))]
+            )
+        else:
+            self._preview.show([] if is_scanning else guides.EMPTY_FOLDER)
+        self.set_class(not (item or is_scanning or self._search.value), "-empty")
+
+        sets = [own.items for own in self._list.sections if _has_runs(own)]
+        totals = f"{counted(sum(map(len, sets)), 'run')} · {counted(len(sets), 'test set')}"
+        activity = "scanning… " if is_scanning else "scoring… " if self._scoring.is_running else ""
+        paths = self.session.paths
+        place = "demo (synthetic data)" if DEMO_FOLDER in paths else short_path(real_path(paths[0]))
+        place += f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        place = text.elided(place, max(self.size.width - len(activity + totals) - 12, 10))
+        self._title.show(
+            [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"), "open")],
+            [Item(text.styled(f"{activity}{totals}", text.MUTED))],
+        )
+        self._status.show([Item(guides.next_step([pick.label for pick in self._list.picks]))])
+
+    def _can_pick(self, item: Listed) -> bool:
+        picks = self._list.picks
+        if isinstance(item.found, BrokenFile):
+            self.tell_failure(item.found.reason)
+        elif isinstance(item.found, TextFile):
+            self.tell("Plain text needs a reference: move to that file and press r.")
+        elif isinstance(item.found, SavedComparison):
+            self.tell("This is a saved comparison: enter opens it.")
+        elif picks and picks[0].section != item.section:
+            self.tell("That run is on another test set. Esc clears the picks.", "warning")
+        else:
+            return True
+        return False
+
+    def _set_picks(self, picks: list[Listed]) -> None:
+        self._list.picks, self._wanted_picks = picks, [pick.key for pick in picks]
+        self._list.refresh()
+        self._describe()
+
+    def _open(self, opened: list[Run] | SavedComparison) -> None:
+        from mtsig_tui.tui.screens.opening import open_result
+
+        open_result(self, opened)
+
+    def _browse(self, folder: Path | None) -> None:
+        if folder:
+            self.session.paths = (folder,)
+            # Those files were about the folder that is being left.
+            self.session.read = replace(
+                self.session.read, references=(), source=None, documents=None
+            )
+            self._search.action_clear_and_leave()
+            self._start_afresh()
+
+    def _apply(self, settings: Settings | None) -> None:
+        if settings:
+            before, self.session.settings = self.session.settings, settings
+            if (before.tokenize, before.lowercase) != (settings.tokenize, settings.lowercase):
+                self._list.scores.clear()
+                self._score()
+
+    def _start_afresh(self) -> None:
+        self._wanted_picks = []
+        self._show([])
+        self.action_rescan()
+
+    def _show(self, sections: list[Section]) -> None:
+        runs = {item.key: item for own in sections if _has_runs(own) for item in own.items}
+        picks = [runs[wanted] for wanted in self._wanted_picks if wanted in runs]
+        self._list.picks = [pick for pick in picks if pick.section == picks[0].section]
+        self._list.sections = sections
+        self._list.rearrange()
+
+    def _scanned(self, sections: list[Section]) -> None:
+        self._show(sections)
+        self._score()
+
+    def _scan_failed(self, message: str) -> None:
+        self.tell_failure(message)
+        if self.session.read.references:
+            self.session.read = replace(self.session.read, references=())
+            self.action_rescan()
+        self._describe()
+
+    def _score(self) -> None:
+        found = [item.found for section in self._list.sections for item in section.items]
+        runs = [
+            run for run in found if isinstance(run, Run) and run.origin not in self._list.scores
+        ]
+        if runs and self.is_active and not self._scan.is_running:
+            work = partial(scanning.score, runs, self.session, self._add_scores)
+            self._scoring.start(work, self._add_scores)
+        self._describe()
+
+    def _add_scores(self, scores: Scores) -> None:
+        self._list.scores.update(scores)
+        self._list.rearrange()
+
+
+def _has_runs(section: Section) -> bool:
+    return any(isinstance(item.found, Run) for item in section.items[:1])

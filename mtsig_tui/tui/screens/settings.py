@@ -1,0 +1,144 @@
+"""The settings form, checked as the user types."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Button, Checkbox, Input, Label, Static
+
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.errors import InputError
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.bleu import TOKENIZERS
+from mtsig_tui.phrases import quoted
+from mtsig_tui.stats.methods import Method
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.choice import Choice
+
+_NUMBERS: dict[str, tuple[str, Callable[[str], float]]] = {
+    "n_bootstrap": ("Resamples", int),
+    "alpha": ("α", float),
+    "seed": ("Seed", int),
+    "n_trials": ("Trials (ar)", int),
+}
+
+
+class SettingsDialog(Dialog[Settings]):
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "apply", "Apply the settings", priority=True),
+        key("up", "app.focus_previous", "Move up", priority=True),
+        key("down", "app.focus_next", "Move down", priority=True),
+    ]
+
+    def __init__(self, settings: Settings, study: Study | None = None) -> None:
+        """Without a study, the settings are for whichever runs are picked next."""
+        super().__init__()
+        self._settings = settings
+        runs = study.runs if study else ()
+        self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
+        in_use = [metric.name for metric in study.comparison.metrics] if study else []
+        available = [*names.BUILT_IN, *names.score_columns(runs)]
+        given = [names.resolve_name(name, available) or name for name in settings.metrics]
+        self._metrics = given or in_use or list(names.DEFAULTS)
+        self._boxes = {
+            name: Checkbox(text.joined(_title(name)), name in self._metrics, compact=True)
+            for name in dict.fromkeys([*self._metrics, *available])
+        }
+        self._problem = Static(classes="problem")
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = "Settings"
+            frame.border_subtitle = text.key_hints(
+                ("↑↓", "field"), ("←→ space", "change"), ("enter", "apply"), ("esc", "cancel")
+            )
+            with Horizontal(id="form"):
+                with Vertical(id="inputs"):
+                    for label, field in self._fields():
+                        yield Horizontal(Label(label), field)
+                yield VerticalScroll(
+                    Label("Metrics"), *self._boxes.values(), id="metrics", can_focus=False
+                )
+            yield self._problem
+            yield Button("Apply", "primary", action="screen.apply", compact=True)
+
+    def action_apply(self) -> None:
+        if settings := self._check():
+            self.finish(settings)
+
+    def _fields(self) -> Iterator[tuple[str, Widget]]:
+        settings = self._settings
+        for name, (label, _) in _NUMBERS.items():
+            yield label, Input(str(getattr(settings, name)), id=name, compact=True, max_length=40)
+        for label, name, options, value in (
+            ("Method", "method", {str(own): str(own) for own in Method}, str(settings.method)),
+            ("Resample by", "unit", {"entry": "entry", "doc": "document"}, settings.resample_by),
+            (
+                "Tokenizer",
+                "tokenize",
+                {"": "by script"} | {own: own for own in TOKENIZERS},
+                settings.tokenize or "",
+            ),
+            ("Case", "case", {"": "matters", "lower": "ignored"}, "lower" * settings.lowercase),
+            ("Primary", "primary", {name: _title(name) for name in self._boxes}, self._metrics[0]),
+        ):
+            yield label, Choice(options, value, name)
+
+    @on(Input.Changed)
+    @on(Choice.Changed)
+    @on(Checkbox.Changed)
+    def _check(self) -> Settings | None:
+        try:
+            settings = self._read()
+        except InputError as error:
+            message = str(error)
+            for name, (label, _) in _NUMBERS.items():
+                message = message.replace(f"--{name.replace('_', '-')}", label)
+            self._problem.update(text.joined(message))
+            return None
+        self._problem.update("")
+        return settings
+
+    def _read(self) -> Settings:
+        chosen = {choice.id: choice.value for choice in self.query(Choice)}
+        if chosen["unit"] == "doc" and self._lacks_documents:
+            raise InputError(
+                "These runs have no document ids; --docs or a doc_id column gives them"
+            )
+        ticked = [name for name, box in self._boxes.items() if box.value]
+        if not ticked:
+            raise InputError("Tick at least one metric")
+        # A newly chosen primary needs no tick; an unticked old one passes its place on.
+        first = [chosen["primary"]] if chosen["primary"] != self._metrics[0] else []
+        metrics = list(dict.fromkeys([*first, *ticked]))
+        return replace(
+            self._settings,
+            **{name: self._number(name) for name in _NUMBERS},
+            method=Method(chosen["method"]),
+            resample_by=chosen["unit"],
+            tokenize=chosen["tokenize"] or None,
+            lowercase=bool(chosen["case"]),
+            metrics=self._settings.metrics if metrics == self._metrics else tuple(metrics),
+        )
+
+    def _number(self, name: str) -> Any:
+        label, convert = _NUMBERS[name]
+        typed = self.query_one(f"#{name}", Input).value
+        try:
+            return convert(typed)
+        except ValueError:
+            kind = "a whole number, such as 1000" if convert is int else "a number, such as 0.05"
+            raise InputError(f"{label} must be {kind}, not {quoted(typed)}") from None
+
+
+def _title(name: str) -> str:
+    return names.TITLES.get(name, name)

@@ -1,0 +1,36 @@
+"""What the app's screens share."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.runs.model import ReadOptions
+
+if TYPE_CHECKING:
+    from mtsig_tui.comparison.workspace import Workspace
+
+# Metrics, tokenizers and documents belong to one test set; these suit any.
+_LASTING_SETTINGS = ("method", "n_bootstrap", "n_trials", "alpha", "seed")
+
+
+@dataclass
+class Session:
+    paths: tuple[Path, ...]
+    read: ReadOptions = field(default_factory=ReadOptions)
+    settings: Settings = field(default_factory=Settings)
+    use_cache: bool = True
+    exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
+    has_new_files: bool = True
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from mtsig_tui.comparison.workspace import Workspace
+
+        return Workspace.create(memory=True, disk=self.use_cache)
+
+    def remember(self, settings: Settings) -> None:
+        """Carry a comparison's statistical settings over to the next."""
+        lasting = {name: getattr(settings, name) for name in _LASTING_SETTINGS}
+        self.settings = replace(self.settings, **lasting)

@@ -1,0 +1,44 @@
+"""A form field with a few possible values."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual import events
+from textual.binding import BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import key
+
+
+class Choice(Widget, can_focus=True):
+    """Turns with left and right, which leaves Enter, up and down to the form."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("left,h", "turn(-1)", "The value before"),
+        key("right,l,space", "turn(1)", "The next value"),
+    ]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, labels: Mapping[str, str], value: str, id: str) -> None:
+        super().__init__(id=id)
+        self._labels = {**labels, value: labels.get(value, value)}
+        self.value = value
+
+    def render(self) -> Content:
+        label = text.elided(self._labels[self.value], max(self.size.width - 4, 1))
+        return text.joined(text.styled("◂ ", text.MUTED), label, text.styled(" ▸", text.MUTED))
+
+    def action_turn(self, step: int) -> None:
+        values = list(self._labels)
+        self.value = values[(values.index(self.value) + step) % len(values)]
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self, event: events.Click) -> None:
+        self.action_turn(-1 if event.x < 2 else 1)

@@ -1,0 +1,111 @@
+"""A table of tests with a forest plot at its side: a row for each metric, or for each slice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.output.layout import Axis, Span
+from mtsig_tui.output.pair_tables import delta_span
+from mtsig_tui.tui import plots, text
+from mtsig_tui.tui.widgets.row_list import RowList
+
+_SMALLEST_PLOT, _LARGEST_PLOT = 11, 71
+_SHORT_NAME, _LONG_NAME = 12, 40
+_NAME, _SIZE, _A, _B, _DELTA, _INTERVAL, _P, _OUTCOME = range(8)
+
+
+@dataclass(frozen=True)
+class ForestRow:
+    key: str
+    cells: Sequence[str]
+    span: Span | None = None  # Turned so that the right side favours A.
+    winner: str = ""
+    is_provisional: bool = False
+    is_remark: bool = False  # One cell, across the table.
+
+    @classmethod
+    def of(
+        cls, key: str, name: str, comparison: Comparison, metric: MetricInfo, size: str = ""
+    ) -> "ForestRow":
+        shown, test = wording.figures_of(comparison, metric), comparison.test(metric.name)
+        winner = (test and test.result.winner) or ""
+        p_value = f"~{shown.p_value}" if comparison.provisional and test else shown.p_value
+        outcome = (wording.slice_remark(comparison, metric) if size else "") or winner
+        numbers = (shown.score_a, shown.score_b, shown.delta, shown.interval)
+        span = delta_span(comparison, metric, *((0, 1) if metric.sign > 0 else (1, 0)))
+        cells = (name, size, *numbers, f"{p_value} {shown.marker:<2}", outcome)
+        return cls(key, cells, span, winner, comparison.provisional)
+
+
+class Forest(RowList):
+    shares_axis = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Sequence[ForestRow] = ()
+        self._headings: Sequence[str] = ()
+        self._natural_widths: list[int] = []
+        self._axis = Axis(0, 0)
+        self._word = ""
+
+    @property
+    def highlighted(self) -> str | None:
+        return self.rows[self.cursor].key if self.rows else None
+
+    def show(
+        self, rows: Sequence[ForestRow], name: str, confidence: str, word: str, key: str | None
+    ) -> None:
+        """`word` says what a lead means, and `key` names the row to highlight."""
+        self.rows, self._word = rows, word
+        size = "n" if self.shares_axis else ""
+        self._headings = (name, size, "A", "B", "Δ", f"{confidence} on Δ", "p   ", "Win")
+        tests = [row.cells for row in rows if not row.is_remark]
+        self._natural_widths = text.column_widths([self._headings, *tests])
+        self._axis = Axis.around_zero([row.span for row in rows if row.span])
+        keys = [row.key for row in rows]
+        self.set_rows(len(rows), keys.index(key) if key in keys else 0)
+
+    def can_highlight(self, row: int) -> bool:
+        return not self.rows[row].is_remark
+
+    def draw_heading(self, width: int) -> Sequence[Content]:
+        widths = self._widths(width)
+        cells: list[Content | str] = [*self._headings]
+        cells[_A], cells[_B] = (text.styled(side, f"bold {text.SIDES[side]}") for side in "AB")
+        plot = plots.sides_heading("B", "A", self._word, widths[-1])
+        return [text.columns([*cells, plot], widths, "lrrrrrrll")]
+
+    def draw_row(self, row: int, width: int) -> Content:
+        own, widths = self.rows[row], self._widths(width)
+        if own.is_remark:
+            return text.styled(own.cells[0], text.MUTED)
+        colour = f"bold {text.SIDES[own.winner]}" if own.winner else ""
+        styles = dict.fromkeys((_DELTA, _P, _OUTCOME), colour)
+        if own.is_provisional:
+            styles = dict.fromkeys((_INTERVAL, _P), text.PROVISIONAL)
+        if own.cells[_OUTCOME] == wording.UNRELIABLE:
+            styles[_OUTCOME] = text.WARNING
+        cells = [text.styled(cell, styles.get(n, "")) for n, cell in enumerate(own.cells)]
+        cells[_NAME] = text.styled(text.elided(own.cells[_NAME], widths[_NAME]))
+        axis = self._axis if self.shares_axis else Axis.around_zero([own.span] if own.span else [])
+        style = text.SIDES.get(own.winner, text.MUTED)
+        plot = plots.interval_bar(own.span, axis, widths[-1], style, against_zero=True)
+        return text.columns([*cells, plot], widths, "lrrrrrrll")
+
+    def _widths(self, width: int) -> list[int]:
+        """Where room is short, names are cut first, and then the slices' own scores go."""
+        widths = self._natural_widths.copy()
+        name = min(widths[_NAME], _LONG_NAME)
+        widths[_NAME] = min(name, _LONG_NAME // 2 if self.shares_axis else _SHORT_NAME)
+        if self.shares_axis and text.width_left(width, widths) < 2 * _SMALLEST_PLOT:
+            widths[_A] = widths[_B] = 0
+        spare = text.width_left(width, widths) - _SMALLEST_PLOT
+        if spare < 0:
+            widths[_NAME] = max(widths[_NAME] + spare, min(name, _SHORT_NAME - 1))
+        widths[_NAME] = min(name, widths[_NAME] + max(spare, 0) * 2 // 3)
+        plot = min(text.width_left(width, widths), _LARGEST_PLOT)
+        return [*widths, plot - 1 + plot % 2 if plot >= 5 else 0]  # Odd, to have a middle.

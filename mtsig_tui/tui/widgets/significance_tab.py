@@ -1,0 +1,84 @@
+"""Every metric's test, with pictures of the highlighted one and what to know about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.tui import text
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
+from mtsig_tui.tui.widgets.forest import Forest, ForestRow
+from mtsig_tui.tui.widgets.pane import Pane
+
+
+class MetricList(Forest):
+    pass
+
+
+class SignificanceTab(Vertical):
+    @dataclass
+    class MetricChosen(Message):
+        name: str
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._list, self._notes = MetricList(), Pane("notes")
+        self._charts = (Histogram(), OwnIntervals())
+        self._comparison: Comparison | None = None
+        self._metric_name: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._list
+        yield Horizontal(*self._charts, id="charts")
+        yield self._notes
+
+    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
+        comparison, self._metric_name = study.comparison, metric and metric.name
+        if comparison is not self._comparison or self._metric_name != self._list.highlighted:
+            self._comparison = comparison
+            rows = list(_rows(comparison, metric))
+            self._list.show(
+                rows, "Metric", wording.confidence(comparison), "ahead", self._metric_name
+            )
+        for chart in self._charts:
+            chart.show(study, metric)
+        self._notes.show(_notes(comparison, metric) if metric else [])
+
+    @on(Forest.Highlighted)
+    def _follow_cursor(self) -> None:
+        name = self._list.highlighted
+        if name and name != self._metric_name:
+            self.post_message(self.MetricChosen(name))
+
+
+def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[ForestRow]:
+    folded = [own for own in comparison.folded_metrics() if own != in_view]
+    for metric in comparison.metrics:
+        if metric not in folded:
+            yield ForestRow.of(metric.name, metric.title, comparison, metric)
+    if folded:
+        yield ForestRow("", [wording.folded([own.title for own in folded])], is_remark=True)
+
+
+def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
+    if gate := comparison.gate:
+        yield text.styled(wording.gate_verdict(gate), "bold")
+        yield from map(text.joined, wording.gate_details(comparison, gate))
+    test = comparison.test(metric.name)
+    if test and not (comparison.provisional or test.identical):
+        yield text.joined(wording.power(comparison, metric, test))
+    for notice in comparison.notices:
+        yield text.joined(
+            text.styled("! ", f"bold {text.WARNING}"), text.styled(notice.message, text.WARNING)
+        )
+    facts = filter(None, [metric.title, wording.direction(metric), metric.signature])
+    yield text.styled(" · ".join(facts), text.MUTED)
+    yield from (text.styled(note, text.MUTED) for note in wording.notes(comparison))

@@ -1,0 +1,119 @@
+"""The same test within each slice of a field."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.slices import slice_fields
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.bar import Bar, Item
+from mtsig_tui.tui.widgets.forest import Forest, ForestRow
+from mtsig_tui.tui.widgets.pane import Pane
+
+_WHOLE = ""  # No slice has this name.
+_NO_FIELDS = "These runs have no field to slice by. A text column, or --docs, would give one."
+
+
+class SliceList(Forest):
+    shares_axis = True
+
+
+class SlicesTab(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "Show this slice's entries", "entries"),
+        key("f", "next_field(1)", "Slice by the next field", "field"),
+        key("F", "next_field(-1)", "Slice by the field before"),
+    ]
+
+    class FieldChosen(Message):
+        pass
+
+    @dataclass
+    class Opened(Message):
+        field: str
+        value: str
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar, self._list, self._detail = Bar("fields", gap=0), SliceList(), Pane("slice")
+        self._fields: list[str] = []
+        self._field = ""
+        self._parts: dict[str, Comparison] = {}
+        self._metric: MetricInfo | None = None
+        self._waiting = ""
+
+    def compose(self) -> ComposeResult:
+        yield from (self._bar, self._list, self._detail)
+
+    def field_of(self, study: Study) -> str:
+        """The chosen field, from those that the study has or could have."""
+        if study.analysis or not self._fields:
+            possible = slice_fields(study.analysis.pairing) if study.analysis else []
+            self._fields = possible or list(study.comparison.slices)
+        if self._field not in self._fields:
+            self._field = next(iter([*study.comparison.slices, *self._fields]), "")
+        return self._field
+
+    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
+        comparison, field = study.comparison, self.field_of(study)
+        self._metric, self._waiting = (
+            metric,
+            _NO_FIELDS if study.analysis and not field else waiting,
+        )
+        options = [
+            Item.option(name, f"field({number})", is_current=name == field)
+            for number, name in enumerate(self._fields)
+        ]
+        label = Item(
+            text.joined(f"{metric.title} by " if metric and options else ""), "screen.metric"
+        )
+        self._bar.show([label, *options])
+        self._parts, rows = {}, []
+        if metric and field in comparison.slices:
+            self._parts = {**comparison.slices[field], _WHOLE: comparison}
+            rows = [
+                ForestRow.of(value, value or "Whole set", part, metric, f"{part.n_entries:,}")
+                for value, part in self._parts.items()
+                if metric.name in part.scores
+            ]
+        word = wording.better(metric) if metric else ""
+        self._list.show(rows, field, wording.confidence(comparison), word, self._list.highlighted)
+
+    def action_field(self, number: int) -> None:
+        self._field = self._fields[number]
+        self._list.rows = ()
+        self._list.set_rows(0)
+        self.post_message(self.FieldChosen())
+
+    def action_next_field(self, step: int) -> None:
+        if self._field in self._fields:
+            self.action_field((self._fields.index(self._field) + step) % len(self._fields))
+
+    def action_open(self) -> None:
+        if self._list.highlighted is not None:
+            self.post_message(self.Opened(self._field, self._list.highlighted))
+
+    @on(Forest.Highlighted)
+    def _describe(self) -> None:
+        value, metric = self._list.highlighted, self._metric
+        if value is None or metric is None:
+            self._detail.show([self._waiting])
+            return
+        part = self._parts[value]
+        lines: list[Content | str] = [wording.verdict(part, metric)]
+        if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
+            lines.append(text.styled(wording.power(part, metric, test), text.MUTED))
+        if value != _WHOLE:
+            lines += [text.styled(f"! {own.message}", text.WARNING) for own in part.notices]
+        self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")

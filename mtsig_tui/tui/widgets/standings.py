@@ -1,0 +1,222 @@
+"""The ranking, its intervals and its win matrix, side by side under one cursor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+
+from mtsig_tui import figures
+from mtsig_tui.comparison.ranking import Standing, rank
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.output import wording
+from mtsig_tui.output.layout import Axis, Span
+from mtsig_tui.output.pair_tables import delta_span
+from mtsig_tui.output.ranking_tables import own_span
+from mtsig_tui.tui import plots, text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.widgets.row_list import RowList
+
+_SMALLEST_PLOT, _SHORT_NAME, _LONG_NAME = 13, 14, 36
+_NAME, _INTERVAL = 1, 3
+_ALIGNMENT = "rlrrlll"
+_MATCHUP_STYLES = {wording.WIN: text.GOOD, wording.LOSS: text.BAD, wording.UNSETTLED: text.MUTED}
+
+
+@dataclass(frozen=True)
+class _Row:
+    run: int
+    cells: Sequence[str]
+    span: Span | None
+    matchups: str
+
+
+@dataclass(frozen=True)
+class _Layout:
+    widths: Sequence[int]  # The cells', the plot's and the matrix's.
+    step: int  # The width of a matrix column.
+    columns: range  # Those in view.
+
+
+class Standings(RowList):
+    """The cursor's row is run A; its column in the matrix is run B."""
+
+    heading_height = 2
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("left,h", "slide(-1)", "Move left in the matrix"),
+        key("right,l", "slide(1)", "Move right in the matrix"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: list[_Row | None] = []  # None is the line between two clusters.
+        self._order: list[int] = []
+        self._opponent: int | None = None
+        self._headings: Sequence[str] = ()
+        self._natural_widths: list[int] = []
+        self._against_zero = False
+        self._is_provisional = False
+        self._decimals = 0
+
+    @property
+    def pair(self) -> tuple[int, int] | None:
+        """On the diagonal, the column gives way to a neighbour."""
+        row = self._rows[self.cursor] if self._rows else None
+        if row is None:
+            return None
+        if self._opponent is not None and self._opponent != row.run:
+            return row.run, self._opponent
+        place = self._order.index(row.run)
+        return row.run, self._order[place + 1 if place + 1 < len(self._order) else place - 1]
+
+    def show(self, comparison: Comparison, metric: MetricInfo) -> None:
+        highlighted, baseline = self.pair, comparison.baseline
+        standings = rank(comparison, metric)
+        self._order = [standing.run for standing in standings]
+        self._against_zero, self._is_provisional = baseline is not None, comparison.provisional
+        self._decimals = comparison.decimals(metric)
+        self._opponent = self._opponent if baseline is None else baseline
+        self._rows = []
+        for place, standing in enumerate(standings):
+            if place and standing.cluster != standings[place - 1].cluster:
+                self._rows.append(None)
+            self._rows.append(self._row(comparison, metric, standing, place))
+        last = "Rank" if baseline is None else "Δ"
+        self._headings = (
+            "#",
+            "Run",
+            text.elided(metric.title, 8),
+            wording.confidence(comparison),
+            last,
+        )
+        self._natural_widths = text.column_widths(
+            [self._headings, *(r.cells for r in self._rows if r)]
+        )
+        runs = [row and row.run for row in self._rows]
+        self.set_rows(len(runs), runs.index(highlighted[0]) if highlighted else 0)
+
+    def action_slide(self, step: int) -> None:
+        if pair := self.pair:
+            others = [run for run in self._order if run != pair[0]]
+            self._opponent = others[min(max(others.index(pair[1]) + step, 0), len(others) - 1)]
+            self.highlight(self.cursor)
+
+    def row_clicked(self, x: int, *, twice: bool) -> None:
+        self.heading_clicked(x)
+        super().row_clicked(x, twice=twice)
+
+    def heading_clicked(self, x: int) -> None:
+        layout = self._layout(self.row_width)
+        start = self.row_width - text.width_left(self.row_width, layout.widths[:-1])
+        if 0 <= (column := (x - start) // layout.step) < len(layout.columns):
+            self._opponent = self._order[layout.columns[column]]
+            self.highlight(self.cursor)
+
+    def can_highlight(self, row: int) -> bool:
+        return self._rows[row] is not None
+
+    def draw_heading(self, width: int) -> Sequence[Content]:
+        layout, axis = self._layout(width), self._axis()
+        write = figures.format_delta if self._against_zero else figures.format_score
+        ticks = [(end, write(end, self._decimals)) for end in (axis.lower, axis.upper)]
+        ticks = [(0, "0")] * self._against_zero + ticks
+        scale = plots.tick_labels(ticks, axis, layout.widths[-2]) if layout.widths[-2] else ""
+        numbers = [str(column + 1) for column in layout.columns]
+        # Narrow columns have their numbers written downwards.
+        units = numbers if layout.step > 2 else [number[-1] for number in numbers]
+        tens = ["" if layout.step > 2 else number[-2:-1] for number in numbers]
+        return [
+            text.columns(
+                [*cells, self._matrix_line(marks, layout, "bold $text-accent")],
+                layout.widths,
+                _ALIGNMENT,
+            )
+            for cells, marks in (([""] * 6, tens), ([*self._headings, scale], units))
+        ]
+
+    def draw_row(self, row: int, width: int) -> Content:
+        own, layout = self._rows[row], self._layout(width)
+        if own is None:
+            return text.styled(
+                "╌" * (width - text.width_left(width, layout.widths) - text.GAP), text.FAINT
+            )
+        run_a, run_b = self.pair or (None, None)
+        colour = {run_a: text.SIDES["A"], run_b: text.SIDES["B"]}.get(own.run, "")
+        cells: list[Content | str] = [*own.cells]
+        name = text.elided(own.cells[_NAME], layout.widths[_NAME])
+        cells[_NAME] = text.styled(name, colour and f"bold {colour}")
+        style = text.PROVISIONAL if self._is_provisional else text.MUTED
+        cells[_INTERVAL] = text.styled(own.cells[_INTERVAL], style)
+        plot = plots.interval_bar(
+            own.span,
+            self._axis(),
+            layout.widths[-2],
+            colour or text.MUTED,
+            against_zero=self._against_zero,
+        )
+        marks = [own.matchups[column] for column in layout.columns]
+        matrix = self._matrix_line(
+            marks, layout, "bold reverse" if own.run == run_a else "on $foreground 10%"
+        )
+        return text.columns([*cells, plot, matrix], layout.widths, _ALIGNMENT)
+
+    def _row(
+        self, comparison: Comparison, metric: MetricInfo, standing: Standing, place: int
+    ) -> _Row:
+        run, baseline = standing.run, comparison.baseline
+        if baseline is None:
+            is_tested = comparison.test(metric.name) is not None
+            ranks = figures.format_range(standing.rank_best, standing.rank_worst)
+            last = ranks if is_tested else "…" if comparison.provisional else figures.NO_VALUE
+            interval, span = (
+                wording.own_interval(comparison, metric, run),
+                own_span(comparison, metric, run),
+            )
+        else:
+            shown = wording.figures_of(comparison, metric, run, baseline)
+            last = "baseline" if run == baseline else f"{shown.delta} {shown.marker}"
+            interval, span = shown.interval, delta_span(comparison, metric, run, baseline)
+        score = wording.own_score(comparison, metric, run)
+        matchups = "".join(wording.matchup(comparison, metric, run, other) for other in self._order)
+        return _Row(
+            run, (str(place + 1), comparison.runs[run].label, score, interval, last), span, matchups
+        )
+
+    def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
+        pair = self.pair
+        opponent = self._order.index(pair[1]) if pair else None
+        return text.joined(
+            *(
+                text.styled(
+                    f"{mark:^{layout.step}}",
+                    f"{_MATCHUP_STYLES.get(mark, '')} {cursor_style * (column == opponent)}".strip(),
+                )
+                for column, mark in zip(layout.columns, marks, strict=True)
+            )
+        )
+
+    def _axis(self) -> Axis:
+        """Over the rows in view, or one far outlier would squeeze all the others into a dot."""
+        rows = [self._rows[row] for row in self.rows_in_view]
+        spans = [row.span for row in rows if row and row.span]
+        return Axis.covering([*spans, Span(0, 0, 0)] if self._against_zero else spans)
+
+    def _layout(self, width: int) -> _Layout:
+        """Room goes first to the matrix, then to names and intervals, and the rest to the plot."""
+        widths, count = self._natural_widths.copy(), len(self._order)
+        name, interval = min(widths[_NAME], _LONG_NAME), widths[_INTERVAL]
+        widths[_NAME], widths[_INTERVAL] = min(name, _SHORT_NAME), 0
+        room = text.width_left(width, [*widths, _SMALLEST_PLOT])
+        step = min(max(room // (2 * count), 1), 3)
+        shown = max(min(count, room // step), 1)
+        spare = room - step * shown
+        extra = max(min(name - widths[_NAME], spare * 2 // 3), 0)
+        widths[_NAME] += extra
+        if spare - extra >= interval + text.GAP + _SMALLEST_PLOT // 2:
+            widths[_INTERVAL] = interval
+        plot = max(text.width_left(width, [*widths, step * shown]), 0)
+        pair = self.pair
+        first = min(max((self._order.index(pair[1]) if pair else 0) - shown // 2, 0), count - shown)
+        return _Layout([*widths, plot, step * shown], step, range(first, first + shown))
