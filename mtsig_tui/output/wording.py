@@ -140,7 +140,7 @@ def verdict(comparison: Comparison, metric: MetricInfo) -> str:
 def power(comparison: Comparison, metric: MetricInfo, test: PairTest) -> str:
     """What the test set could have detected; "" where a saved file does not say."""
     found, decimals = power_of(comparison, metric, test), comparison.decimals(metric)
-    caution = "" if test.result.significant else "That does not make the runs equal. "
+    caution = "" if test.result.significant else "Not significant does not mean equal. "
     if found.detectable_delta is None or found.entries_needed is None:
         unknown = "Δ never varies across resamples, so its power cannot be estimated."
         return caution.strip() if comparison.computed_by else unknown

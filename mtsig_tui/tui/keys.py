@@ -1,5 +1,7 @@
 """Key bindings, each described once for the key bar, the help and the command palette."""
 
+from typing import Any
+
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
@@ -30,7 +32,7 @@ def key(keys: str, action: str, purpose: str, hint: str = "", *, priority: bool 
     )
 
 
-def described_bindings(screen: Screen[object]) -> list[ActiveBinding]:
+def described_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
     """One for each action that works on the screen right now, the focused widget's first."""
     by_action: dict[str, ActiveBinding] = {}
     for active in screen.active_bindings.values():

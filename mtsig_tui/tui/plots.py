@@ -19,7 +19,7 @@ def position(axis: Axis, value: float, width: int) -> int:
 def interval_bar(
     span: Span | None, axis: Axis, width: int, style: str, *, against_zero: bool = False
 ) -> Content:
-    """`├──●──┤`. The dot is hollow unless the result is significant."""
+    """`├──●──┤`. The dot is hollow unless significant; an arrow points off the axis."""
     if width < 1:
         return Content()
     cells = [(" ", "")] * width
@@ -36,6 +36,10 @@ def interval_bar(
             cells[zero] = ("┼", style)
         cells[lower], cells[upper] = ("├", style), ("┤", style)
         cells[middle] = ("●" if span.significant else "○", style)
+        if span.lower < axis.lower:
+            cells[0] = ("◂", style)
+        if span.upper > axis.upper:
+            cells[-1] = ("▸", style)
     return _line(cells)
 
 

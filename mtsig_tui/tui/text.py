@@ -29,6 +29,11 @@ def stacked(lines: Iterable[Content | str]) -> Content:
     return joined(*lines, separator="\n")
 
 
+def broken_at(line: Content, space: int) -> Content:
+    """With a line break in place of the space at that position."""
+    return stacked([line[:space], line[space + 1 :]]) if space else line
+
+
 def side_label(side: str, label: str) -> Content:
     """`A name`, in that run's colour."""
     return joined(

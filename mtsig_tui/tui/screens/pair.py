@@ -12,7 +12,7 @@ from mtsig_tui.metrics.names import MetricInfo
 from mtsig_tui.output import wording
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
@@ -28,7 +28,9 @@ class PairScreen(ResultScreen):
     GUIDE = guides.PAIR
     AUTO_FOCUS = "MetricList"
     BINDINGS: ClassVar[list[BindingType]] = [
+        *RESULT_KEYS,
         key("x", "swap", "Swap A and B", "swap"),
+        key("c", "metric", "Choose the metric in view", "metric"),
         key("1", "tab(0)", "Show the Significance tab"),
         key("2", "tab(1)", "Show the Slices tab"),
         key("3", "tab(2)", "Show the Entries tab"),
@@ -48,14 +50,13 @@ class PairScreen(ResultScreen):
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
 
-    def on_resize(self) -> None:
-        self._draw_bars()
-
     def state_verdict(self, metric: MetricInfo) -> Content:
         test = self.comparison.test(metric.name)
         claim, bracket, evidence = wording.verdict(self.comparison, metric).rpartition(" (")
         colour = text.SIDES.get(test.result.winner or "", "") if test else ""
-        return text.joined(text.styled(claim, f"bold {colour}"), bracket + evidence)
+        line = text.joined(text.styled(claim, f"bold {colour}"), bracket + evidence)
+        # A line break inside the evidence would part numbers from their names.
+        return line if line.cell_length < self.size.width - 1 else text.broken_at(line, len(claim))
 
     def draw(self) -> None:
         self._draw_bars()

@@ -15,7 +15,7 @@ from mtsig_tui.phrases import counted
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.pair import PairScreen
-from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Item, KeyBar
@@ -27,9 +27,10 @@ class RankingScreen(ResultScreen):
     GUIDE = guides.RANKING
     AUTO_FOCUS = "Standings"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "open_pair", "Open the highlighted pair", "open pair"),
+        key("enter", "open_pair", "Open the highlighted pair", "pair"),
         key("c", "metric", "Rank by another metric", "metric"),
         key("b", "baseline", "Make this run the baseline, or unset it", "baseline"),
+        *RESULT_KEYS,
     ]
 
     def __init__(self, session: Session, study: Study) -> None:
@@ -91,11 +92,13 @@ class RankingScreen(ResultScreen):
         pair, metric = self._standings.pair, self.metric
         if pair and metric:
             two = replace(self.comparison, slices={}).between(*pair)
-            names = (text.elided(run.label, max(self.size.width // 2 - 12, 8)) for run in two.runs)
+            names = (text.elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.runs)
             title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
             verdict = "…" if two.provisional else wording.verdict(two, metric)
-            self._matchup.show([verdict], title)
-            self._matchup.border_subtitle = text.styled(wording.matrix_legend(metric), text.MUTED)
+            hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]
+            self._matchup.show([verdict], text.joined(title, "  ", text.key_hints(*hints)))
+            legend = wording.matrix_legend(metric) if self.comparison.baseline is None else ""
+            self._matchup.border_subtitle = text.joined(legend)
 
     def _change(self, comparison: Comparison, **changes: object) -> None:
         shown, wanted = (replace(own, **changes) for own in (comparison.settings, self.settings))  # type: ignore[arg-type]

@@ -60,4 +60,7 @@ def help_dialog(screen: Screen[None], guide: Mapping[str, str]) -> ReadingDialog
     # The keys that need no telling come last.
     bindings.sort(key=lambda binding: binding.tooltip.startswith(("Move", "Go to", "Quit")))
     keys = [(str(binding.key_display), binding.tooltip) for binding in bindings]
-    return ReadingDialog("Help", {"Keys": keys, "How to read this screen": list(guide.items())})
+    return ReadingDialog(
+        "Help: the keys, then how to read this screen",
+        {"Keys": keys, "How to read this screen": list(guide.items())},
+    )

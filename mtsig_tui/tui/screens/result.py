@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
-from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
@@ -28,16 +26,17 @@ from mtsig_tui.tui.widgets.bar import Bar
 from mtsig_tui.tui.widgets.status import StatusBar
 
 
-class ResultScreen(FullScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("escape", "back", "Cancel the computation, or else go back", "back"),
-        key("e", "export", "Export the comparison", "export"),
-        key("m", "method", "Change the test method", "method"),
-        key("s", "settings", "Change the settings", "settings"),
-        key("c", "metric", "Choose the metric in view", "metric"),
-        key("w", "warnings", "Read the warnings and notes"),
-    ]
+# Not inherited, so that each screen's own keys can come first on the key bar.
+RESULT_KEYS = (
+    key("escape", "back", "Cancel the computation, or else go back", "back"),
+    key("e", "export", "Export the comparison", "export"),
+    key("m", "method", "Change the test method", "method"),
+    key("s", "settings", "Change the settings", "settings"),
+    key("w", "warnings", "Read the warnings and notes"),
+)
 
+
+class ResultScreen(FullScreen):
     def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
         super().__init__(session)
         self.study = study  # On screen, and possibly provisional.
@@ -75,6 +74,9 @@ class ResultScreen(FullScreen):
     def on_mount(self) -> None:
         if self.study.runs:
             self.compute(self.settings)
+        self.redraw()
+
+    def on_resize(self) -> None:
         self.redraw()
 
     def compute(self, settings: Settings) -> None:
@@ -139,7 +141,7 @@ class ResultScreen(FullScreen):
                 own.name: (own.title, wording.direction(own)) for own in self.comparison.metrics
             }
             dialog = ChooseDialog("Metric", options, self.metric.name)
-            self.app.push_screen(dialog, lambda name: name and self.choose_metric(name))
+            self.app.push_screen(dialog, lambda name: self.choose_metric(name) if name else None)
 
     def action_warnings(self) -> None:
         warnings = [(notice.code, notice.message) for notice in self.comparison.notices]

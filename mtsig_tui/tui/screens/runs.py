@@ -76,6 +76,9 @@ class RunsScreen(FullScreen):
         else:
             self._score()
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._describe)
+
     def on_screen_suspend(self) -> None:
         self._scoring.cancel()  # A comparison should have the processor to itself.
 

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
-from textual.widgets import Button, Checkbox, Input, Label, Static
+from textual.widgets import Button, Input, Label, Static
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
@@ -21,7 +21,7 @@ from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.base import Dialog
 from mtsig_tui.tui.study import Study
-from mtsig_tui.tui.widgets.choice import Choice
+from mtsig_tui.tui.widgets.form import Choice, Tick
 
 _NUMBERS: dict[str, tuple[str, Callable[[str], float]]] = {
     "n_bootstrap": ("Resamples", int),
@@ -50,7 +50,7 @@ class SettingsDialog(Dialog[Settings]):
         given = [names.resolve_name(name, available) or name for name in settings.metrics]
         self._metrics = given or in_use or list(names.DEFAULTS)
         self._boxes = {
-            name: Checkbox(text.joined(_title(name)), name in self._metrics, compact=True)
+            name: Tick(_title(name), name in self._metrics)
             for name in dict.fromkeys([*self._metrics, *available])
         }
         self._problem = Static(classes="problem")
@@ -95,7 +95,7 @@ class SettingsDialog(Dialog[Settings]):
 
     @on(Input.Changed)
     @on(Choice.Changed)
-    @on(Checkbox.Changed)
+    @on(Tick.Changed)
     def _check(self) -> Settings | None:
         try:
             settings = self._read()

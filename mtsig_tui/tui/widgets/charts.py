@@ -22,7 +22,7 @@ class Chart(Widget):
     _subject: tuple[Study, MetricInfo] | None = None
 
     def show(self, study: Study, metric: MetricInfo | None) -> None:
-        self._subject = metric and (study, metric)
+        self._subject = (study, metric) if metric else None
         self.border_title = text.joined(self.caption(study, metric) if metric else "")
         self.refresh()
 
@@ -55,7 +55,7 @@ class Histogram(Chart):
         deltas = np.empty(0) if scores is None else resampled_deltas(*scores)
         marks = (span.lower, span.middle, span.upper)
         axis = Axis(deltas.min(initial=min(0, *marks)), deltas.max(initial=max(0, *marks)))
-        colour = text.SIDES.get(test.result.winner or "", "$text-secondary")
+        colour = text.SIDES.get(test.result.winner or "", "$secondary")
         colour = text.MUTED if comparison.provisional else colour
 
         bars = [text.styled("Saved files keep no resamples.", text.MUTED), Content()]

@@ -33,8 +33,9 @@ class EntriesTab(Vertical):
         key("f", "next_kind(1)", "Use the next filter", "filter"),
         key("F", "next_kind(-1)", "Use the filter before"),
         key("slash", "search", "Search the texts, or for an id", "search"),
-        key("o", "reorder", "Order by influence on Δ, or by id", "order"),
-        key("J,space", "scroll_detail(1)", "Scroll the texts down"),
+        key("enter,space", "expand", "Show the texts in full, or the list again", "in full"),
+        key("o", "reorder", "Order by influence on Δ, or by id"),
+        key("J", "scroll_detail(1)", "Scroll the texts down"),
         key("K", "scroll_detail(-1)", "Scroll the texts up"),
     ]
 
@@ -50,7 +51,7 @@ class EntriesTab(Vertical):
         yield from (self._bar, self._search, self._list, self._detail)
 
     def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        self._subject = study.analysis and metric and (study.analysis, metric)
+        self._subject = (study.analysis, metric) if study.analysis and metric else None
         shown = self._list.matches
         if self._subject is None:
             self._job.cancel()
@@ -84,6 +85,10 @@ class EntriesTab(Vertical):
     def action_reorder(self) -> None:
         self._ask(replace(self._query, by_influence=not self._query.by_influence))
 
+    def action_expand(self) -> None:
+        self.toggle_class("-in-full")
+        self.call_after_refresh(self._describe)
+
     def action_search(self) -> None:
         self._search.open()
 
@@ -101,10 +106,16 @@ class EntriesTab(Vertical):
     def _describe(self) -> None:
         matches, entry = self._list.matches, self._list.highlighted
         if matches and entry is not None:
-            self._detail.show_entry(matches.analysis.pairing, entry, matches.query.search)
+            self._detail.show_entry(
+                matches.analysis.pairing,
+                entry,
+                matches.query.search,
+                in_full=self.has_class("-in-full"),
+            )
             place = f"{self._list.cursor + 1:,} of {len(matches.entries):,}"
             scope = " in {} {}".format(*matches.query.slice) if matches.query.slice else ""
-            self._detail.border_subtitle = text.joined(place + scope)
+            hints = [("J K", "scroll")] if self.has_class("-in-full") else [("o", "order")]
+            self._detail.border_subtitle = text.joined(text.key_hints(*hints), f"  {place}{scope}")
         else:
             self._detail.border_subtitle = ""
             if matches:

@@ -1,6 +1,7 @@
 """One entry's texts, stacked, with the words that differ marked."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from textual.content import Content, Span
@@ -13,20 +14,35 @@ from mtsig_tui.tui.widgets.pane import Pane, excerpt, labelled
 
 
 class EntryDetail(Pane):
-    def show_entry(self, pairing: Pairing, entry: int, search: str) -> None:
+    def show_entry(self, pairing: Pairing, entry: int, search: str, *, in_full: bool) -> None:
+        """Unless `in_full`, long texts are cut so that the start of each is in view."""
+        found = re.compile(re.escape(search) or "(?!)", re.IGNORECASE)
+        texts = [
+            labelled(label, content.highlight_regex(found, style="reverse"), self.text_width)
+            for label, content in _texts(pairing, entry)
+        ]
+        room = self.content_size.height
+        spacing = [Content()] * (in_full or sum(len(own) + 1 for own in texts) <= room)
+        shares = _shares([len(own) for own in texts], sys.maxsize if in_full else room)
         lines: list[Content] = []
-        # The scrollbar's column is always kept free, so that its coming never rewraps the text.
-        width = self.content_size.width - 1
-        is_roomy = self.content_size.height >= 14
-        for label, content in _texts(pairing, entry):
-            if search:
-                content = content.highlight_regex(
-                    re.compile(re.escape(search), re.I), style="reverse"
+        for own, share in zip(texts, shares, strict=True):
+            lines += own[:share]
+            if share < len(own):
+                lines[-1] = text.joined(
+                    lines[-1].truncate(self.text_width - 1), text.styled("…", text.KEY)
                 )
-            lines += [*labelled(label, content, width), *[Content()] * is_roomy]
+            lines += spacing
         facts = [f"Entry {pairing.ids[entry]}"]
         facts += [f"{name} {own[entry]}" for name, own in pairing.fields.items() if own[entry]]
         self.show(lines or ["These runs have scores but no text."], " · ".join(facts))
+
+
+def _shares(heights: list[int], room: int) -> list[int]:
+    """Take lines from the longest texts, and from the source before the outputs, until all fit."""
+    shares = [min(height, room) for height in heights]
+    while sum(shares) > max(room, len(shares)):
+        shares[shares.index(max(shares))] -= 1
+    return [max(share, 1) for share in shares]
 
 
 def _texts(pairing: Pairing, entry: int) -> Iterator[tuple[Content, Content]]:

@@ -39,7 +39,7 @@ class EntryList(RowList):
     def draw_heading(self, width: int) -> Sequence[Content]:
         assert self.matches
         by_influence = self.matches.query.by_influence
-        cells = [
+        cells: list[Content | str] = [
             "id" if by_influence else text.styled("id↑", "bold $foreground"),
             *(text.styled(side, f"bold {text.SIDES[side]}") for side in "AB"),
             text.styled("Without↓", "bold $foreground") if by_influence else "Without",
@@ -59,7 +59,7 @@ class EntryList(RowList):
         side = _FAVOURED[int(effects.favour[entry])]
         references = pairing.references[entry] if pairing.references else ()
         gist = pairing.sources[entry] if pairing.sources else next(iter(references), "")
-        cells = [
+        cells: list[Content | str] = [
             text.elided(pairing.ids[entry], self._widths[0]),
             *(
                 figures.NO_VALUE if math.isnan(score) else figures.format_score(score, decimals)

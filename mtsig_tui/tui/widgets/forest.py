@@ -34,11 +34,11 @@ class ForestRow:
         shown, test = wording.figures_of(comparison, metric), comparison.test(metric.name)
         winner = (test and test.result.winner) or ""
         p_value = f"~{shown.p_value}" if comparison.provisional and test else shown.p_value
-        outcome = (wording.slice_remark(comparison, metric) if size else "") or winner
+        remark = wording.slice_remark(comparison, metric) if size else ""
         numbers = (shown.score_a, shown.score_b, shown.delta, shown.interval)
         span = delta_span(comparison, metric, *((0, 1) if metric.sign > 0 else (1, 0)))
-        cells = (name, size, *numbers, f"{p_value} {shown.marker:<2}", outcome)
-        return cls(key, cells, span, winner, comparison.provisional)
+        cells = (name, size, *numbers, f"{p_value} {shown.marker:<2}", remark or winner)
+        return cls(key, cells, span, "" if remark else winner, comparison.provisional)
 
 
 class Forest(RowList):
@@ -62,12 +62,16 @@ class Forest(RowList):
         """`word` says what a lead means, and `key` names the row to highlight."""
         self.rows, self._word = rows, word
         size = "n" if self.shares_axis else ""
-        self._headings = (name, size, "A", "B", "Δ", f"{confidence} on Δ", "p   ", "Win")
         tests = [row.cells for row in rows if not row.is_remark]
+        outcome = "Win" if any(row.winner for row in rows) else ""
+        self._headings = (name, size, "A", "B", "Δ", f"{confidence} on Δ", "p   ", outcome)
         self._natural_widths = text.column_widths([self._headings, *tests])
-        self._axis = Axis.around_zero([row.span for row in rows if row.span])
+        # One stray entry in a slice of its own must not set the scale for all.
+        reliable = [row for row in rows if wording.UNRELIABLE not in row.cells[_OUTCOME:]]
+        scaled = reliable if len(reliable) > 1 else rows
+        self._axis = Axis.around_zero([row.span for row in scaled if row.span])
         keys = [row.key for row in rows]
-        self.set_rows(len(rows), keys.index(key) if key in keys else 0)
+        self.set_rows(len(rows), keys.index(key if key in keys else scaled[0].key) if rows else 0)
 
     def can_highlight(self, row: int) -> bool:
         return not self.rows[row].is_remark

@@ -19,6 +19,12 @@ class Pane(VerticalScroll):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._text = Static(markup=False)
+        self._shown = Content()
+
+    @property
+    def text_width(self) -> int:
+        """The scrollbar's column is kept free, so that its coming never rewraps the text."""
+        return self.content_size.width - 1
 
     def compose(self) -> ComposeResult:
         yield self._text
@@ -26,14 +32,15 @@ class Pane(VerticalScroll):
     def show(self, lines: Iterable[Content | str], title: Content | str = "") -> None:
         self.border_title = joined(title)
         content = stacked(lines)
-        if not content.is_same(joined(self._text.content)):  # type: ignore[arg-type]
+        if not content.is_same(self._shown):
+            self._shown = content
             self._text.update(content)
             self.scroll_home(animate=False, immediate=True)
 
 
-def excerpt(text: str) -> str:
-    rest = len(text) - _MOST_CHARACTERS
-    return visible(text if rest <= 0 else f"{text[:_MOST_CHARACTERS]}… ({rest:,} more characters)")
+def excerpt(text: str, most: int = _MOST_CHARACTERS) -> str:
+    rest = len(text) - most
+    return visible(text if rest <= 0 else f"{text[:most]}… ({rest:,} more characters)")
 
 
 def labelled(label: Content, text: Content, width: int) -> list[Content]:

@@ -16,16 +16,17 @@ from mtsig_tui.runs.model import ReadOptions, Run
 from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import text
 from mtsig_tui.tui.listing import Listed, short_path
-from mtsig_tui.tui.widgets.pane import Pane, excerpt
+from mtsig_tui.tui.widgets.pane import Pane, excerpt, labelled
 
 _SAMPLES = 3
+_WIDE = 70  # Such a pane lies under the list, where lines are scarce.
 
 
 class Preview(Pane):
     def show_item(self, item: Listed, scores: Comparison | None, options: ReadOptions) -> None:
         match item.found:
             case Run() as run:
-                lines = [*_facts(run, scores), *_samples(run)]
+                lines = [*_facts(run, scores), *_samples(run, self.text_width)]
             case SavedComparison():
                 lines = [text.joined("A saved comparison."), text.key_hints(("enter", "opens it"))]
             case TextFile(path):
@@ -42,12 +43,8 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
         filter(None, [run.source_language, run.target_language or run.target_code])
     )
     errors = counted(entries.n_errors, "error") if entries.errors else ""
-    for facts in (
-        [languages, counted(len(entries), "entry"), errors],
-        [run_time(run), *run.traits.values()],
-    ):
-        if any(facts):
-            yield text.styled(" · ".join(filter(None, facts)))
+    facts = [languages, counted(len(entries), "entry"), errors, run_time(run), *run.traits.values()]
+    yield text.styled(" · ".join(filter(None, facts)))
     if scores and not entries.outputs:
         yield from (
             text.joined(f"{m.title} {wording.own_score(scores, m, 0)}") for m in scores.metrics
@@ -56,18 +53,22 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
         yield text.styled(f"Also scored: {listed(stored)}", text.MUTED)
 
 
-def _samples(run: Run) -> Iterator[Content]:
+def _samples(run: Run, width: int) -> Iterator[Content]:
     entries = run.entries
-    for entry in range(min(len(entries), _SAMPLES) if entries.outputs else 0):
+    # Spread over the test set, whose first line is often a title or a canary.
+    spread = dict.fromkeys(len(entries) * (n + 1) // (_SAMPLES + 1) for n in range(_SAMPLES))
+    for number, entry in enumerate(spread if entries.outputs else ()):
         references = entries.references[entry] if entries.references else ()
-        yield Content()
+        yield from [Content()] * bool(number or width < _WIDE)
         for label, own in (
             ("src", entries.sources[entry] if entries.sources else ""),
             ("ref", next(iter(references), "")),
             ("out", entries.outputs[entry] if entries.outputs else ""),
         ):
             if own:
-                yield text.joined(text.styled(f"{label} ", text.MUTED), excerpt(own))
+                yield from labelled(
+                    text.styled(f"{label} ", text.MUTED), Content(excerpt(own, 400)), width
+                )
 
 
 def _text_file(path: Path, options: ReadOptions) -> Iterator[Content]:

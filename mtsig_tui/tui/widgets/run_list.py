@@ -88,8 +88,8 @@ class RunList(RowList):
             return text.joined(title, text.styled("─" * (width - title.cell_length), text.FAINT))
         style = text.FAINT if elsewhere else ""
         if not isinstance(item.found, Run):
-            mark = text.styled(" ! " if isinstance(item.found, BrokenFile) else "   ", text.BAD)
-            return text.joined(mark, text.styled(text.elided(item.label, width - 3), style))
+            flag = text.styled(" ! " if isinstance(item.found, BrokenFile) else "   ", text.BAD)
+            return text.joined(flag, text.styled(text.elided(item.label, width - 3), style))
         origin, widths = item.found.origin, self._widths(width)
         scores = headline_cells(self.scores[origin]) if origin in self.scores else ["…"] * 3
         mark, pick_style = self._pick_mark(item)

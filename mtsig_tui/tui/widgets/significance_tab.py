@@ -41,7 +41,7 @@ class SignificanceTab(Vertical):
         yield self._notes
 
     def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        comparison, self._metric_name = study.comparison, metric and metric.name
+        comparison, self._metric_name = study.comparison, metric.name if metric else None
         if comparison is not self._comparison or self._metric_name != self._list.highlighted:
             self._comparison = comparison
             rows = list(_rows(comparison, metric))

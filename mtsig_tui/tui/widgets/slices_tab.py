@@ -14,6 +14,7 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.slices import slice_fields
 from mtsig_tui.metrics.names import MetricInfo
 from mtsig_tui.output import wording
+from mtsig_tui.output.pair_tables import metrics_table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.study import Study
@@ -116,4 +117,13 @@ class SlicesTab(Vertical):
             lines.append(text.styled(wording.power(part, metric, test), text.MUTED))
         if value != _WHOLE:
             lines += [text.styled(f"! {own.message}", text.WARNING) for own in part.notices]
+        lines += ["", *_all_metrics(part)]
         self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")
+
+
+def _all_metrics(part: Comparison) -> list[Content]:
+    table = metrics_table(part, lambda metric: text.elided(metric.title, 16))
+    rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
+    widths = text.column_widths([table.headings, *rows])
+    heading, *body = (text.columns(row, widths, table.alignment) for row in (table.headings, *rows))
+    return [heading.stylize(text.MUTED), *body]

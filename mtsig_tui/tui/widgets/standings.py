@@ -43,7 +43,6 @@ class _Layout:
 class Standings(RowList):
     """The cursor's row is run A; its column in the matrix is run B."""
 
-    heading_height = 2
     BINDINGS: ClassVar[list[BindingType]] = [
         key("left,h", "slide(-1)", "Move left in the matrix"),
         key("right,l", "slide(1)", "Move right in the matrix"),
@@ -78,6 +77,7 @@ class Standings(RowList):
         self._against_zero, self._is_provisional = baseline is not None, comparison.provisional
         self._decimals = comparison.decimals(metric)
         self._opponent = self._opponent if baseline is None else baseline
+        self.heading_height = 2 if baseline is None and len(standings) >= 10 else 1
         self._rows = []
         for place, standing in enumerate(standings):
             if place and standing.cluster != standings[place - 1].cluster:
@@ -98,7 +98,7 @@ class Standings(RowList):
         self.set_rows(len(runs), runs.index(highlighted[0]) if highlighted else 0)
 
     def action_slide(self, step: int) -> None:
-        if pair := self.pair:
+        if (pair := self.pair) and not self._against_zero:
             others = [run for run in self._order if run != pair[0]]
             self._opponent = others[min(max(others.index(pair[1]) + step, 0), len(others) - 1)]
             self.highlight(self.cursor)
@@ -134,7 +134,7 @@ class Standings(RowList):
                 _ALIGNMENT,
             )
             for cells, marks in (([""] * 6, tens), ([*self._headings, scale], units))
-        ]
+        ][-self.heading_height :]
 
     def draw_row(self, row: int, width: int) -> Content:
         own, layout = self._rows[row], self._layout(width)
@@ -191,8 +191,8 @@ class Standings(RowList):
             *(
                 text.styled(
                     f"{mark:^{layout.step}}",
-                    f"{_MATCHUP_STYLES.get(mark, '')} {cursor_style * (column == opponent)}".strip(),
-                )
+                    _MATCHUP_STYLES.get(mark, ""),
+                ).stylize(cursor_style if column == opponent else "")
                 for column, mark in zip(layout.columns, marks, strict=True)
             )
         )
@@ -209,8 +209,9 @@ class Standings(RowList):
         name, interval = min(widths[_NAME], _LONG_NAME), widths[_INTERVAL]
         widths[_NAME], widths[_INTERVAL] = min(name, _SHORT_NAME), 0
         room = text.width_left(width, [*widths, _SMALLEST_PLOT])
-        step = min(max(room // (2 * count), 1), 3)
-        shown = max(min(count, room // step), 1)
+        count = 0 if self._against_zero else count  # A baseline needs no matrix.
+        step = min(max(room // (2 * count or 1), 1), 3)
+        shown = min(count, max(room // step, 1))
         spare = room - step * shown
         extra = max(min(name - widths[_NAME], spare * 2 // 3), 0)
         widths[_NAME] += extra

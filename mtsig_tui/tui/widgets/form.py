@@ -1,4 +1,4 @@
-"""A form field with a few possible values."""
+"""Form fields that leave Enter, up and down to their form."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -14,7 +14,7 @@ from mtsig_tui.tui.keys import key
 
 
 class Choice(Widget, can_focus=True):
-    """Turns with left and right, which leaves Enter, up and down to the form."""
+    """One of a few values."""
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -42,3 +42,32 @@ class Choice(Widget, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         self.action_turn(-1 if event.x < 2 else 1)
+
+
+class Tick(Widget, can_focus=True):
+    """On or off. Textual's own checkbox shows the difference by colour alone."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [key("space,left,right", "flip", "Tick or untick")]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, label: str, value: bool) -> None:
+        super().__init__()
+        self._label = label
+        self.value = value
+
+    def render(self) -> Content:
+        label = text.elided(self._label, max(self.size.width - 4, 1))
+        return text.styled(
+            f"[x] {label}" if self.value else f"[ ] {label}", "" if self.value else text.MUTED
+        )
+
+    def action_flip(self) -> None:
+        self.value = not self.value
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self) -> None:
+        self.action_flip()
