@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns every failure into a message and an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -17,6 +18,8 @@ from mtsig_tui.errors import describe_failure
 from mtsig_tui.output.safety import stand_in_errors, visible
 
 _COMPLETION_VARIABLE = "_MTSIG_COMPLETE"
+# Imports and texts make many objects but few cycles, so Python's usual 700 wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> NoReturn:
@@ -27,7 +30,9 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(ExitCode.TERMINATED))
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(sys.argv[1:])
+    gc.freeze()  # Or exiting would search all that was loaded for garbage.
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

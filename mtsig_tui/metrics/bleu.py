@@ -11,10 +11,11 @@ from mtsig_tui.metrics import names
 from mtsig_tui.metrics.base import TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
-from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
+from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary, characters
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
+_CLOSING_MARKS = frozenset(".,!?:;)")
 _PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
 
 
@@ -28,7 +29,7 @@ class Bleu(TextMetric):
         self.info = names.MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
         self.tokenizer = tokenizer
         self._tokenize = settings.tokenizer
-        self._lexicon = Lexicon(self._split_13a if tokenizer == "13a" else lambda word: (word,))
+        self._lexicon = Lexicon(self._split_13a)
 
     def count(self, block: Block) -> Iterator[Floats]:
         matches = count_matches(block, self._tokens(block), _ORDERS, pool_references=True)
@@ -62,16 +63,19 @@ class Bleu(TextMetric):
     def _tokens(self, block: Block) -> Tokens:
         if self.tokenizer == "char":
             return characters(block.words)
-        if self.tokenizer == "13a":
-            # No rule of 13a reaches across white space, save one: it joins "-\n".
-            pairs = zip(block.texts, block.words, strict=True)
-            return self._lexicon.encode(
-                [text.rstrip()] if "\n" in text else words for text, words in pairs
-            )
-        return self._lexicon.encode(self._tokenize(text.rstrip()).split() for text in block.texts)
+        # 13a can go word by word: none of its rules crosses white space, save at a line break.
+        if self.tokenizer == "13a" and not any("\n" in text for text in block.texts):
+            return block.tokens(self._lexicon)
+        return Vocabulary().encode(self._tokenize(text.rstrip()).split() for text in block.texts)
 
     def _split_13a(self, word: str) -> Sequence[str]:
-        return (word,) if word.isalnum() else self._tokenize(word).split()
+        # The two commonest shapes of word are spared the tokenizer's regular expressions.
+        if word.isalnum():
+            return (word,)
+        if word[-1] in _CLOSING_MARKS and word[:-1].isalpha():
+            return word[:-1], word[-1]
+        tokens: str = self._tokenize(word)
+        return tokens.split()
 
 
 def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> BLEU:

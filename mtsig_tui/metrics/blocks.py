@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary
 from mtsig_tui.runs.model import Texts
 
 _REFERENCE_CHARACTERS = 12_000
@@ -19,8 +20,13 @@ class Block:
     """
 
     def __init__(
-        self, references: Sequence[Texts], outputs: Sequence[Sequence[str]], lowercase: bool
+        self,
+        references: Sequence[Texts],
+        outputs: Sequence[Sequence[str]],
+        lowercase: bool,
+        vocabulary: Vocabulary,
     ) -> None:
+        self._vocabulary = vocabulary
         self.references = references
         self.n_references = max(map(len, references))
         self.outputs: list[str] = []
@@ -47,6 +53,13 @@ class Block:
     def words(self) -> list[list[str]]:
         """Each of `texts` split at white space, once for all metrics."""
         return [text.split() for text in self.texts]
+
+    def tokens(self, lexicon: Lexicon) -> Tokens:
+        return lexicon.translate(self._word_numbers, self._vocabulary)
+
+    @cached_property
+    def _word_numbers(self) -> Tokens:
+        return self._vocabulary.encode(self.words)
 
 
 def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) -> Iterator[range]:

@@ -32,7 +32,7 @@ class ChrF(TextMetric):
     def count(self, block: Block) -> Iterator[Floats]:
         parts = [_triples(block, characters(block.words), CHRF.CHAR_ORDER)]
         if self._word_order:
-            parts.append(_triples(block, self._lexicon.encode(block.words), self._word_order))
+            parts.append(_triples(block, block.tokens(self._lexicon), self._word_order))
         rows = np.concatenate([*parts, block.has_reference[..., None]], axis=-1, dtype=np.float64)
         if block.n_references == 1:
             yield rows[:, 0]

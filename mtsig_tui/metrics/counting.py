@@ -12,11 +12,13 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.blocks import Block, block_ranges
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache, digest
+from mtsig_tui.metrics.tokens import Vocabulary
 from mtsig_tui.runs.model import Texts
 from mtsig_tui.version import __version__
 
 Cache = MemoryCache | DiskCache
 _TEXTS_AT_A_TIME = 4096
+_MOST_WORDS = 300_000
 
 
 def count_texts(
@@ -71,7 +73,10 @@ def _count(
     with ExitStack() as stack:
         for metric, _ in work:
             stack.callback(metric.close)
+        vocabulary = Vocabulary()
         for span in block_ranges(references, [outputs[run] for run in runs]):
+            if len(vocabulary) > _MOST_WORDS:
+                vocabulary = Vocabulary()
             entries = [entry for entry in span if references[entry]]
             if not entries:
                 continue
@@ -79,6 +84,7 @@ def _count(
                 [references[entry] for entry in entries],
                 [[outputs[run][entry] for entry in entries] for run in runs],
                 lowercase,
+                vocabulary,
             )
             for metric, counted in work:
                 chunks = []

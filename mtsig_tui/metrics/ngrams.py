@@ -7,6 +7,7 @@ n-gram of every output. Counting names then gives the matches. Nothing is hashed
 n-grams can be confused.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +46,12 @@ def count_matches(block: Block, tokens: Tokens, orders: int, *, pool_references:
     symbols, n_symbols = _symbols(tokens, n_positions, padding=orders)
     # The empty prefix is named by its segment, which keeps all that follows within segments.
     names = np.repeat(np.concatenate([reference_segment, block.segment]) + 1, spans)
+    rename = _renamer(row_size, n_symbols)
     matched = []
     for order in range(orders):
         following = symbols[order : order + len(tokens)]
         known = np.flatnonzero(np.logical_and(names[:n_positions], following[:n_positions]))
-        names = _rename(names * n_symbols + following, known, row_size * n_symbols)
+        names = rename(names * n_symbols + following, known)
         counts = np.bincount(names + row_offsets, minlength=n_rows * row_size)
         allowed, used = np.split(counts.reshape(n_rows, row_size)[:, 1:], [block.n_references])
         if pool_references:
@@ -84,13 +86,23 @@ def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]
     return np.pad(numbers.take(tokens), (0, padding)), len(alphabet) + 1
 
 
-def _rename(keys: Ints, known: Ints, n_keys: int) -> Ints:
-    """For each key, 1 + one of the positions in `known` that has the same key, or else 0."""
-    if n_keys <= _LARGEST_TABLE:
-        table = np.zeros(n_keys, dtype=np.int32)
-        table[keys[known]] = known + 1
-        return table.take(keys).astype(np.intp)
-    # Large alphabets would make the table slow or huge.
+def _renamer(n_names: int, n_symbols: int) -> Callable[[Ints, Ints], Ints]:
+    """Gives each key 1 + one of the `known` positions that has the same key, or else 0."""
+    if n_names * n_symbols > _LARGEST_TABLE:  # Large alphabets would make a table slow or huge.
+        return _rename_by_search
+    table = np.zeros(n_names * n_symbols, dtype=np.min_scalar_type(n_names))
+
+    def rename_by_table(keys: Ints, known: Ints) -> Ints:
+        filled = keys[known]
+        table[filled] = known + 1
+        names = table.take(keys).astype(np.intp)
+        table[filled] = 0
+        return names
+
+    return rename_by_table
+
+
+def _rename_by_search(keys: Ints, known: Ints) -> Ints:
     distinct, first = np.unique(keys[known], return_index=True)
     places = np.searchsorted(distinct, keys)
     found = np.append(distinct, -1).take(places) == keys

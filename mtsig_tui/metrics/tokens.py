@@ -1,15 +1,13 @@
 """Texts as arrays of integers."""
 
+from array import array
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 Tokens = NDArray[np.uint32]  # Texts end to end, each closed by END.
 END = 0
-
-_MOST_REMEMBERED = 300_000
 
 
 def characters(texts: Iterable[Sequence[str]]) -> Tokens:
@@ -21,29 +19,46 @@ def characters(texts: Iterable[Sequence[str]]) -> Tokens:
     return tokens
 
 
-class Lexicon(dict[str, bytes]):
-    """Maps a word to its tokens' numbers, so that each distinct word is tokenised only once."""
+class Vocabulary(dict[str, int]):
+    """Numbers words in the order in which it meets them."""
 
-    def __init__(self, tokenize: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._tokenize = tokenize
-        self._numbers: dict[str, bytes] = {}
-        self._fresh = count(END + 1)
+        self.words = [""]  # END's place.
 
-    def __missing__(self, word: str) -> bytes:
-        packed = self[word] = b"".join(map(self._number, self._tokenize(word)))
-        return packed
-
-    def _number(self, token: str) -> bytes:
-        if token not in self._numbers:
-            self._numbers[token] = next(self._fresh).to_bytes(4, "little")
-        return self._numbers[token]
+    def __missing__(self, word: str) -> int:
+        number = self[word] = len(self.words)
+        self.words.append(word)
+        return number
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Tokens:
-        """The numbers mean the same within one call, but may not between calls."""
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-            self._numbers.clear()
-            self._fresh = count(END + 1)
-        packed = [b"".join(map(self.__getitem__, words)) for words in texts]
-        return np.frombuffer(END.to_bytes(4, "little").join([*packed, b""]), dtype="<u4")
+        numbers: list[int] = []
+        for words in texts:
+            numbers += map(self.__getitem__, words)
+            numbers.append(END)
+        return np.frombuffer(array("I", numbers), dtype=np.uint32)
+
+
+class Lexicon:
+    """Turns a vocabulary's words into a metric's tokens, tokenising each word only once."""
+
+    def __init__(self, tokenize: Callable[[str], Iterable[str]]) -> None:
+        self._tokenize = tokenize
+        self._start_afresh(Vocabulary())
+
+    def translate(self, words: Tokens, vocabulary: Vocabulary) -> Tokens:
+        if vocabulary is not self._vocabulary:
+            self._start_afresh(vocabulary)
+        for word in vocabulary.words[len(self._bounds) - 1 :]:
+            self._spellings.extend(map(self._tokens.__getitem__, self._tokenize(word)))
+            self._bounds.append(len(self._spellings))
+        bounds = np.frombuffer(self._bounds, dtype=np.int64)
+        starts = bounds.take(words)
+        sizes = bounds[1:].take(words) - starts
+        places = np.repeat(starts + sizes - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        return np.frombuffer(self._spellings, dtype=np.uint32).take(places)
+
+    def _start_afresh(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._tokens = vocabulary, Vocabulary()
+        # Word i is the tokens `_spellings[_bounds[i] : _bounds[i + 1]]`.
+        self._spellings, self._bounds = array("I", [END]), array("q", [0, 1])

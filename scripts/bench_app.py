@@ -1,0 +1,119 @@
+"""Time the app as a user meets it: in a pseudo-terminal, from a key to the text that answers it."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+import sys
+import tempfile
+import termios
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+from bench import BIN, enlarged, test_set
+
+from mtsig_tui.demo import DEMO_FOLDER
+
+PATIENCE_SECONDS = 120
+
+
+class Terminal:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def answer(self, keys: str, expected: str) -> float:
+        """Seconds from typing `keys` until `expected` is drawn."""
+        started, seen = perf_counter(), b""
+        os.write(self._descriptor, keys.encode())
+        while expected.encode() not in seen:
+            if not select.select([self._descriptor], [], [], PATIENCE_SECONDS)[0]:
+                sys.exit(f"the app never showed {expected!r}")
+            seen = seen[-100:] + os.read(self._descriptor, 2**16)
+        return perf_counter() - started
+
+    def watch(self, seconds: float) -> None:
+        deadline = perf_counter() + seconds
+        while (left := deadline - perf_counter()) > 0:
+            if select.select([self._descriptor], [], [], left)[0]:
+                os.read(self._descriptor, 2**16)
+
+    def alternate(self, *turns: tuple[str, str], times: int = 20) -> list[float]:
+        waits = []
+        for keys, expected in turns * times:
+            self.watch(0.15)
+            waits.append(self.answer(keys, expected))
+        return waits
+
+
+@contextmanager
+def app(*arguments: str | Path) -> Iterator[Terminal]:
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (36, 120))
+    command = [BIN / "mtsig", *arguments, "--no-cache"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        try:
+            yield Terminal(ours)
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
+
+
+def first_paint(folder: Path) -> float:
+    with app(folder) as terminal:
+        return terminal.answer("", "Runs")
+
+
+def many_reports(folder: Path, count: int) -> Path:
+    folder.mkdir()
+    reports = [json.loads(path.read_bytes()) for path in sorted(DEMO_FOLDER.glob("*.json"))]
+    for number in range(count):
+        report = {**reports[number % len(reports)], "run_id": f"run_{number}"}
+        (folder / f"run_{number}_report.json").write_text(json.dumps(report), encoding="utf-8")
+    return folder
+
+
+def row(what: str, seconds: list[float]) -> None:
+    print(f"| {what} | {1000 * median(seconds):.0f} ms | {1000 * max(seconds):.0f} ms |", flush=True)
+
+
+def main(wmt: Path, scratch: Path) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.update(XDG_CONFIG_HOME=str(scratch), TERM="xterm-256color")
+    reference, systems = test_set(wmt, "en-de")
+    huge_reference, huge = enlarged(reference, systems, 100_000, scratch)
+    reports = many_reports(scratch / "reports", 1000)
+    to_entries = ("3", "outputs differ")
+
+    print("\n| In the app, at 120×36 | Median | Slowest |\n|---|---|---|")
+    first_paint(DEMO_FOLDER)  # Compiles the modules.
+    row("First paint, demo", [first_paint(DEMO_FOLDER) for _ in range(9)])
+    row("First paint, 1,000 reports", [first_paint(reports) for _ in range(9)])
+    with app(reports) as terminal:
+        terminal.answer("", "heron")
+        picks = (" ", "picks B"), (" ", "Pick two runs")
+        row("A key while 1,000 reports load", terminal.alternate(*picks))
+    cancels = []
+    with app(*systems[:2], "--n-bootstrap", "1000000") as terminal:
+        terminal.answer("", "Resampling")
+        row("A key during 1,000,000 resamples", terminal.alternate(to_entries, ("1", "Metric"), times=15))
+        for _ in range(5):
+            cancels.append(terminal.answer("\x1b", "Runs"))
+            terminal.watch(1)
+            terminal.answer("\r", "Resampling")
+    row("Escape during 1,000,000 resamples", cancels)
+    with app(*huge, "--ref", huge_reference) as terminal:
+        terminal.answer("", "left")
+        row("A key while 100,000 paragraphs are scored", terminal.alternate(to_entries, ("1", "╭")))
+        terminal.answer("3", "1 of 100,000")
+        ends = ("G", "100,000 of 100,000"), ("g", " 1 of 100,000")
+        row("A jump through 100,000 entries", terminal.alternate(*ends))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))
