@@ -78,7 +78,9 @@ def many_reports(folder: Path, count: int) -> Path:
 
 
 def row(what: str, seconds: list[float]) -> None:
-    print(f"| {what} | {1000 * median(seconds):.0f} ms | {1000 * max(seconds):.0f} ms |", flush=True)
+    print(
+        f"| {what} | {1000 * median(seconds):.0f} ms | {1000 * max(seconds):.0f} ms |", flush=True
+    )
 
 
 def main(wmt: Path, scratch: Path) -> None:
@@ -100,7 +102,10 @@ def main(wmt: Path, scratch: Path) -> None:
     cancels = []
     with app(*systems[:2], "--n-bootstrap", "1000000") as terminal:
         terminal.answer("", "Resampling")
-        row("A key during 1,000,000 resamples", terminal.alternate(to_entries, ("1", "Metric"), times=15))
+        row(
+            "A key during 1,000,000 resamples",
+            terminal.alternate(to_entries, ("1", "Metric"), times=15),
+        )
         for _ in range(5):
             cancels.append(terminal.answer("\x1b", "Runs"))
             terminal.watch(1)

@@ -99,13 +99,15 @@ def bootstrap_ci(
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     scorer = _scorer([_in_order(entries)[1]], metric_fn)
     if np.isnan(scorer.observed[0]):
-        return ConfidenceInterval(metric_name, 0.0, 0.0, 0.0, 0.0, n_bootstrap, 1 - alpha, 0, seed)
+        return ConfidenceInterval(
+            metric_name, 0.0, 0.0, 0.0, 0.0, n_bootstrap, 1 - alpha, len(entries), seed
+        )
     return inference.confidence_interval(
         metric_name,
         scorer.observed[0],
         scorer.resample(settings)[0],
         alpha=settings.alpha,
-        n_entries=scorer.n_scored,
+        n_entries=len(entries),
         seed=settings.seed,
     )
 

@@ -25,7 +25,6 @@ class Summed:
     def __init__(self, runs: Sequence[Sequence[Entry]], metric: TextMetric) -> None:
         self._sample = Sample(np.concatenate([_statistics(metric, r) for r in runs]), metric.score)
         self.observed = self._sample.observed
-        self.n_scored = int(np.count_nonzero(self._sample.statistics[0, :, -1]))
 
     def resample(self, settings: Settings) -> Floats:
         scores = np.empty((len(self.observed), settings.n_bootstrap))
@@ -44,12 +43,12 @@ class Rescored:
     def __init__(self, runs: Sequence[list[Entry]], metric_fn: MetricFunction) -> None:
         self._runs, self._metric_fn = runs, metric_fn
         self.observed = np.array([metric_fn(list(run)) if run else np.nan for run in runs], float)
-        self.n_scored = len(runs[0])
+        self._size = len(runs[0])
 
     def resample(self, settings: Settings) -> Floats:
         scores = [
             [self._metric_fn([run[position] for position in row]) for run in self._runs]
-            for row in self._rows(self.n_scored, settings.n_bootstrap, settings.seed)
+            for row in self._rows(self._size, settings.n_bootstrap, settings.seed)
         ]
         return np.array(scores, dtype=float).T
 
@@ -63,7 +62,7 @@ class Rescored:
         return float((1 + extreme.sum()) / (1 + np.count_nonzero(~np.isnan(gaps))))
 
     def _rows(self, high: int, count: int, seed: int) -> Iterator[list[int]]:
-        for batch in random_rows(high, self.n_scored, count, seed):
+        for batch in random_rows(high, self._size, count, seed):
             yield from batch.tolist()
 
 

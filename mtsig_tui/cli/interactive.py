@@ -1,5 +1,6 @@
 """Opening the app."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +16,6 @@ from mtsig_tui.runs.reader import Reader, SavedComparison
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
-# How long the interface waits for a busy worker thread, each of the many times a keystroke does.
-_SWITCH_SECONDS = 0.0005
-
 
 def open_app(paths: Sequence[Path], request: Request) -> None:
     """Files that the user named are read first, so that a bad one is an error and not a screen."""
@@ -30,7 +28,7 @@ def open_app(paths: Sequence[Path], request: Request) -> None:
         paths = list(dict.fromkeys(run.origin.file.path for run in opened if run.origin))
     session = Session(tuple(paths), request.read, request.settings, request.use_cache)
     app = MtsigApp(session, opened)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    _keep_pauses_short()
     app.run()
     # Copying from inside the app does nothing in some terminals, so the commands are left here.
     for path, command in session.exported.items():
@@ -39,3 +37,11 @@ def open_app(paths: Sequence[Path], request: Request) -> None:
             click.echo(visible(f"  {command}"), err=True)
     if app.return_code:
         raise click.exceptions.Exit(ExitCode.ERROR)
+
+
+def _keep_pauses_short() -> None:
+    # A keystroke waits for a busy worker thread many times over, by default 5 ms each time.
+    sys.setswitchinterval(0.0005)
+    # Small collections often, and the full one seldom, over only what is made from here on.
+    gc.freeze()
+    gc.set_threshold(1000, 5, 200)

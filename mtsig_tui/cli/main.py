@@ -14,7 +14,7 @@ from click.shell_completion import shell_complete
 
 from mtsig_tui.cli.exit_codes import ExitCode
 from mtsig_tui.cli.root import mtsig
-from mtsig_tui.errors import describe_failure
+from mtsig_tui.errors import InputError, describe_failure
 from mtsig_tui.output.safety import stand_in_errors, visible
 
 _COMPLETION_VARIABLE = "_MTSIG_COMPLETE"
@@ -56,7 +56,7 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         with suppress(OSError):
             _report(error)
-        if os.environ.get("MTSIG_DEBUG"):
+        if os.environ.get("MTSIG_DEBUG") and not isinstance(error, InputError):
             raise
         return ExitCode.ERROR
     return ExitCode.DONE

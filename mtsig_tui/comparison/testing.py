@@ -31,20 +31,19 @@ def run_tests(
 ) -> Steps[Tested]:
     """Fill in `frame`. `documents` numbers each entry's document, if those are the units."""
     settings = frame.settings
-    scored_entries = {name: _scored(sample) for name, sample in samples.items()}
     if documents is not None:
         samples = {name: _by_document(sample, documents) for name, sample in samples.items()}
     samples = {name: own for name, own in samples.items() if not np.isnan(own.observed).any()}
     frame = replace(
         frame,
         metrics=tuple(metric for metric in frame.metrics if metric.name in samples),
-        scored_units={name: min(_scored(sample)) for name, sample in samples.items()},
+        scored_units={name: _scored_units(sample) for name, sample in samples.items()},
         scores={name: tuple(sample.observed.tolist()) for name, sample in samples.items()},
     )
     if not (settings.significance and samples):
         return Tested(frame, {})
 
-    judge = _Judge(frame, samples, scored_entries)
+    judge = _Judge(frame, samples)
     sampler = Sampler(samples, settings.seed, memory)
     resampled = yield from sampler.bootstrap(settings.n_bootstrap, judge.preview)
     randomised: Mapping[Trial, float] = {}
@@ -68,15 +67,9 @@ def run_tests(
 class _Judge:
     """Turns resampled scores into intervals and tests."""
 
-    def __init__(
-        self,
-        frame: Comparison,
-        samples: Mapping[str, Sample],
-        scored_entries: Mapping[str, list[int]],
-    ) -> None:
+    def __init__(self, frame: Comparison, samples: Mapping[str, Sample]) -> None:
         self._frame = frame
         self._samples = samples
-        self._scored_entries = scored_entries
 
     def conclude(
         self,
@@ -89,11 +82,14 @@ class _Judge:
         intervals = {
             name: tuple(
                 inference.confidence_interval(
-                    name, score, own, alpha=settings.alpha, n_entries=count, seed=settings.seed
+                    name,
+                    score,
+                    own,
+                    alpha=settings.alpha,
+                    n_entries=frame.n_entries,
+                    seed=settings.seed,
                 )
-                for score, own, count in zip(
-                    frame.scores[name], scores, self._scored_entries[name], strict=True
-                )
+                for score, own in zip(frame.scores[name], scores, strict=True)
             )
             for name, scores in resampled.items()
             if not np.isnan(scores).all(axis=1).any()
@@ -155,10 +151,9 @@ def _thin_results(comparison: Comparison, samples: Mapping[str, Sample]) -> list
     ]
 
 
-def _scored(sample: Sample) -> list[int]:
-    """How many units each run has something to score in."""
-    counts: list[int] = np.count_nonzero(sample.statistics[..., -1], axis=1).tolist()
-    return counts
+def _scored_units(sample: Sample) -> int:
+    """How many units have something to score, in the run that has the fewest."""
+    return int(np.count_nonzero(sample.statistics[..., -1], axis=1).min())
 
 
 def _by_document(sample: Sample, documents: Ints) -> Sample:

@@ -99,7 +99,7 @@ def _with_results(frame: Comparison, data: JsonObject) -> Comparison:
         return {name: [own[name] for own in per_run] for name in names}
 
     scores = {name: checked(tuple[float, ...], own) for name, own in by_metric("scores").items()}
-    is_tested = "test_details" in data
+    is_tested = frame.settings.significance and scores  # A slice may have nothing to score.
     return replace(
         frame,
         n_entries=checked(int, data["n_entries"]),

@@ -28,7 +28,7 @@ class MtsigApp(App[None]):
 
     def __init__(self, session: Session, opened: list[Run] | SavedComparison | None = None) -> None:
         super().__init__()
-        self._session = session
+        self.session = session
         self._opened = opened
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
@@ -36,7 +36,7 @@ class MtsigApp(App[None]):
         self.theme = remembered if remembered in self.available_themes else themes.DARK.name
 
     def get_default_screen(self) -> Screen[None]:
-        return RunsScreen(self._session, self._opened)
+        return RunsScreen(self.session, self._opened)
 
     def on_mount(self) -> None:
         self.watch(self, "theme", themes.remember_theme, init=False)

@@ -1,0 +1,159 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from builders import changed, demo, entries, write, write_report
+from driving import SIZES, Brake, running
+from mtsig_tui.metrics.chrf import ChrF
+from mtsig_tui.tui.differences import differing_stretches
+
+DEMO = demo("heron-xl"), demo("heron-base")
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_from_the_verdict_to_an_entry(size):
+    async with running(*DEMO, size=size) as user:
+        assert (
+            "A is better on chrF++ by 8.49 (95% CI on Δ +3.15 to +13.50, p = 0.004)" in user.reads
+        )
+        assert "chrF++ 83.16 74.66 +8.49 [+3.15, +13.50] 0.004 ** A" in " ".join(user.row.split())
+        assert all(part in user.sees for part in ("█", "Each run, 95% CI", "80% power", "nw:2"))
+        await user.press("j", "j", "x")
+        assert "B is better on BLEU by 10.40" in user.sees
+        await user.press("2")
+        assert "fiction" in user.row
+        await user.press("f", "F", "j", "enter")
+        assert "1 of 23 in domain health" in user.sees
+        await user.press("escape")
+        assert "health" in user.row
+        await user.press("right")
+        assert "1 of 92" in user.sees
+
+
+async def test_filtering_searching_and_ordering_entries():
+    a = changed(entries(0), {6}, predicted="", error="timeout")
+    b = changed(changed(entries(0), {10}, predicted="a Needle"), {20}, predicted="b")
+    async with running(write_report("a", a), write_report("b", b)) as user:
+        await user.press("3")
+        for count in (2, 1, 3, 1):
+            await user.press("f")
+            assert f"1 of {count} " in user.sees
+        assert "Entry 7" in user.sees
+        assert "timeout" in user.sees
+        await user.press("f", "o")
+        assert "Entry 1 " in user.sees
+        await user.press("slash")
+        await user.type("needle")
+        assert "Entry 11" in user.sees
+        await user.press("escape", "G")
+        assert "60 of 60" in user.sees
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "marked"),
+    [
+        ("the old house, too", "the new big house too", (["old", ","], ["new big"])),
+        ("这是一座房子", "这是两座房子", (["一"], ["两"])),
+        ("यह किताब है", "यह किताबें है", (["किताब"], ["किताबें"])),
+    ],
+)
+def test_differences_are_by_word_or_in_unspaced_scripts_by_character(one, other, marked):
+    found = zip((one, other), differing_stretches(one, other), strict=True)
+    assert tuple([text[start:end] for start, end in own] for text, own in found) == marked
+
+
+async def test_provisional_numbers_then_cancel(monkeypatch):
+    brake = Brake(monkeypatch)
+    async with running() as user:
+        await user.pilot.press("space", "j", "enter")
+        await user.until("500/1,000")
+        assert all(part in user.sees for part in ("Resampling", "provisional", "~0.", "█"))
+        assert "*" not in user.sees
+        await user.pilot.press("j", "e")
+        await user.until("no finished result")
+        assert "Exact match" in user.row
+        await user.press("escape")
+        assert brake.stopped.is_set()
+        assert "enter compares" in user.sees
+
+
+async def test_a_superseded_result_never_appears_and_a_cancel_goes_back(monkeypatch):
+    async with running(*DEMO) as user:
+        finished, brake = user.lines, Brake(monkeypatch)
+        await user.press("s")
+        await user.pilot.press(*"2000", "enter")
+        await user.until("500/2,000")
+        await user.press("escape")
+        assert user.lines == finished
+        for count in ("3000", "4000"):
+            await user.pilot.press("s", *count, "enter")
+            await user.until(f"500/{int(count):,}")
+        brake.released.set()
+        await user.wait()
+        assert "over 4,000 resamples" in user.sees
+
+
+async def test_settings_are_checked_as_typed_and_rescore_nothing(cli, monkeypatch):
+    expected = cli.json(
+        *DEMO, "--n-bootstrap", 500, "--seed", 0, "--method", "ar", "--resample-by", "doc"
+    )
+    async with running(*DEMO) as user:
+        monkeypatch.setattr(ChrF, "count", None)
+        await user.press("s", "5")
+        assert "at least 40" in user.reads
+        await user.press("enter", "x")
+        assert "must be a whole number" in user.reads
+        await user.press(
+            "backspace", "0", "0", "down", "down", "0", "down", "down", "down", "right"
+        )
+        await user.press("enter", "m", "G", "enter", "e", "enter")
+    assert json.loads(Path("heron-xl_vs_heron-base.json").read_bytes()) == expected
+
+
+async def test_choosing_metrics():
+    async with running(*DEMO) as user:
+        await user.press("s")
+        await user.click("[x] chrF++")
+        await user.click("[ ] TER")
+        await user.press("enter", "G")
+        assert "chrF++" not in user.sees
+        assert "A is better on TER" in user.sees
+
+
+@pytest.mark.parametrize("steps", range(5))
+async def test_an_export_has_the_bytes_that_its_command_gives(cli, steps):
+    async with running(*DEMO) as user:
+        await user.press("x", "2", "e", *["down"] * steps)
+        assert "mtsig significance" in user.sees
+        await user.press("enter")
+    [(path, command)] = user.app.session.exported.items()
+    from_the_app = path.read_bytes()
+    path.unlink()
+    assert "--by domain" in command
+    assert cli(*shlex.split(command)[1:]).code == 0
+    assert path.read_bytes() == from_the_app
+
+
+async def test_an_export_asks_before_it_replaces_and_never_touches_an_input(pair):
+    existing = write("good_vs_poor.json", "mine")
+    async with running(*pair) as user:
+        await user.press("e")
+        await user.type("good_report.json")
+        await user.press("enter")
+        assert "never overwritten" in user.reads
+        await user.press("escape", "e", "enter", "enter")
+        assert existing.read_text() == "mine"
+        await user.press("enter", "down", "enter")
+    assert json.loads(existing.read_bytes())["n_entries"] == 60
+
+
+async def test_bad_input_is_a_message_and_the_app_goes_on(pair):
+    async with running(*pair, metrics=("meteor",)) as user:
+        assert "unknown 'meteor'" in user.reads
+        await user.press("s")
+        await user.click("[ ] BLEU")
+        await user.click("[x] meteor")
+        await user.press("enter")
+        assert "A is better on BLEU" in user.sees

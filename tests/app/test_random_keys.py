@@ -1,0 +1,55 @@
+import os
+import random
+
+import pytest
+from textual import events
+
+from builders import changed, entries, with_values, write, write_lines, write_report
+from driving import running
+from mtsig_tui.tui import jobs
+
+KEYS = [
+    *"aabcCeffFgGhjjjklmrRstwxJK12233?/05.",
+    *["enter"] * 8,
+    *["escape"] * 5,
+    *["space"] * 4,
+    *("up", "down", "down", "left", "right", "tab", "pagedown", "backspace", "ctrl+r", "ctrl+p"),
+]
+NAMES = {"?": "question_mark", "/": "slash", ".": "full_stop"}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MTSIG_KEY_SEEDS", "4"))))
+async def test_random_keys_never_crash_the_app(cli, monkeypatch, seed):
+    failures = []
+    monkeypatch.setattr(jobs, "describe_failure", lambda error: failures.append(error) or "failed")
+    monkeypatch.setattr(jobs, "_REPORT_SECONDS", 0.005)
+    # Those that download a model are no business of a test's.
+    monkeypatch.setattr("mtsig_tui.tui.screens.settings.TOKENIZERS", ("13a", "char"))
+    monkeypatch.setattr("mtsig_tui.tui.app.MtsigApp.action_quit", lambda _: None)
+    monkeypatch.setattr("mtsig_tui.tui.screens.runs.RunsScreen.action_open", lambda _: None)
+    monkeypatch.setattr("mtsig_tui.tui.screens.export.export", lambda *_: None)
+    for number in range(4):
+        rows = with_values(entries(number / 5, count=30), [number, None, 0.5] * 10)
+        write_report(
+            f"run{number}", changed(rows, {number}, error="x", predicted="", comet_score=1)
+        )
+    cli(".", "--by", "domain", "--export", "ranking.json")
+    for name in ("a.csv", "b.csv"):
+        write(name, "id,human\nx,1\ny,2\n")
+    write("broken.json", "{")
+    write_lines("a.txt", "xy")
+    write_lines("b.txt", "xz")
+
+    choose = random.Random(seed)
+    async with running(".", n_bootstrap=20_000) as user:
+        for _ in range(750):
+            key = choose.choice(KEYS)
+            # Straight into the queue, as from a fast typist: the pilot would wait after each.
+            user.app.post_message(events.Key(NAMES.get(key, key), key if len(key) == 1 else None))
+            if choose.random() < 0.3:
+                await user.pilot.pause(0.01)
+            if choose.random() < 0.01:
+                await user.pilot.resize_terminal(choose.randint(20, 200), choose.randint(5, 60))
+        await user.pilot.pause(0.05)
+        assert user.app.is_running
+    assert [error for error in failures if type(error).__name__ != "InputError"] == []

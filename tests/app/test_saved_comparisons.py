@@ -1,0 +1,48 @@
+import pytest
+
+from builders import entries, write_report
+from driving import running
+from mtsig_tui.tui import study
+
+
+async def test_an_export_appears_in_the_browser_and_leads_back_to_its_entries(pair):
+    async with running(".") as user:
+        await user.press("a", "enter", "e", "enter", "escape", "G")
+        assert "good_vs_poor.json" in user.row
+        await user.press("enter")
+        assert "60 entries · saved" in user.sees
+        await user.press("3")
+        assert "1 of 60" in user.sees
+
+
+@pytest.mark.parametrize("fate", ["has changed", "No such file"])
+async def test_without_its_inputs_it_shows_what_it_holds_and_says_what_it_cannot(
+    cli, pair, monkeypatch, fate
+):
+    cli(*pair, "--by", "domain", "--export", "saved.json")
+    pair[0].unlink()
+    if fate == "has changed":
+        write_report("good", entries(0.9))
+    monkeypatch.setattr(study, "analyse", None)
+    async with running("saved.json", size=(200, 36)) as user:
+        assert "0.002 **" in user.row
+        await user.press("x", "2")
+        assert "B is better" in user.sees
+        assert "chat" in user.row
+        await user.press("3")
+        assert fate in user.reads
+
+
+async def test_a_saved_ranking(cli):
+    cli("--demo", "--export", "saved.json")
+    async with running("saved.json") as user:
+        await user.press("b", "j", "enter")
+        assert "B is better on chrF++ by 8.49" in user.sees
+
+
+async def test_the_harness_own_files(data):
+    async with running(data / "harness-0.4") as user:
+        await user.press("G", "enter")
+        assert "mt-eval-harness" in user.sees
+        await user.press("enter", "3")
+        assert "does not record their files" in user.reads

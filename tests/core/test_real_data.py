@@ -1,0 +1,134 @@
+"""Known answers on real reports and on WMT24, and sacreBLEU itself on the same files."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from sacrebleu import BLEU, CHRF
+
+from builders import by_metric
+
+
+def report(data, ending):
+    [path] = (data / "harness").glob(f"*{ending}_report.json")
+    return path
+
+
+def system(data, pair, name):
+    return data / "wmt24" / "system-outputs" / pair / f"{name}.txt"
+
+
+def lines(path):
+    return path.read_bytes().decode().removesuffix("\n").split("\n")
+
+
+def figures(document, metric):
+    result = by_metric(document["significance"])[metric]
+    keys = ("system_a_score", "system_b_score", "ci_lower", "ci_upper", "p_value")
+    return tuple(round(result[key], 4) for key in keys)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "metric", "expected", "koehn"),
+    [
+        ("8ef2bc", "dda956", "corpus_chrf", (76.8526, 67.9204, 3.0736, 15.4192, 0.006), 0.002),
+        ("dda956", "c6fb75", "corpus_chrf", (67.9204, 60.693, 0.2586, 14.3281, 0.04), 0.019),
+        ("dda956", "c6fb75", "corpus_bleu", (50.4537, 43.9833, -3.1142, 16.4808, 0.1878), 0.093),
+        ("dda956", "c6fb75", "exact_match_rate", (0.2979, 0.3191, -0.1277, 0.0851, 0.8871), 0.443),
+    ],
+)
+def test_known_answers_on_reports(cli, data, a, b, metric, expected, koehn):
+    paths = report(data, a), report(data, b)
+    assert figures(cli.json(*paths), metric) == expected
+    assert figures(cli.json(*paths, "--method", "koehn"), metric)[-1] == koehn
+
+
+def test_a_lucky_star_is_called_fragile_and_borderline(cli, data):
+    warnings = cli.warnings(report(data, "dda956"), report(data, "c6fb75"))
+    assert "corpus_chrf (p = 0.064)" in warnings["fragile"]
+    assert "corpus_chrf (p = 0.040)" in warnings["borderline"]
+
+
+def test_known_answers_on_wmt(cli, data):
+    german, chinese = (
+        [system(data, p, n) for n in ("GPT-4", "ONLINE-B")] for p in ("en-de", "en-zh")
+    )
+    document = cli.json(*german, "--by", "domain")
+    assert figures(document, "corpus_chrf") == (58.7354, 59.1027, -0.8071, 0.0577, 0.1019)
+    literary = document["slices"]["domain"]["literary"]["significance"][0]
+    assert literary["significant"]
+    assert literary["delta"] == pytest.approx(-1.5, abs=0.1)
+    assert figures(cli.json(*german, "--method", "sacrebleu"), "corpus_chrf")[-1] == 0.049
+    assert figures(cli.json(*chinese), "corpus_bleu") == (41.1298, 48.2774, -7.8751, -6.3995, 0.002)
+    assert (
+        by_metric(cli.json(*chinese, "--tokenize", "13a")["significance"])["corpus_bleu"]["delta"]
+        > 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("pair", "n_references", "tokenizer"),
+    [("en-de", 1, "13a"), ("en-de", 2, "13a"), ("en-zh", 1, "zh"), ("en-ja", 1, "char")],
+)
+def test_every_score_is_sacrebleus(cli, data, pair, n_references, tokenizer):
+    paths = sorted((data / "wmt24" / "references").glob(f"{pair}.ref*"))[:n_references]
+    flags = [flag for path in paths for flag in ("--ref", path)] if n_references > 1 else []
+    scores = cli.json("compare", system(data, pair, "any").parent, *flags)["scores"]
+    references = list(map(lines, paths))
+    theirs = {
+        "corpus_chrf": CHRF(word_order=2, references=references),
+        "corpus_bleu": BLEU(tokenize=tokenizer, references=references),
+    }
+    assert (len(scores), len(paths)) == (26 if pair == "en-de" else 3, n_references)
+    for name, own in scores.items():
+        for key, metric in theirs.items():
+            expected = metric.corpus_score(lines(system(data, pair, name)), None).score
+            assert own[key] == pytest.approx(expected, abs=1e-9), (name, key)
+
+
+def test_the_sacrebleu_method_gives_its_p_values(cli, data):
+    baseline = system(data, "en-de", "GPT-4")
+    others = sorted(set(baseline.parent.iterdir()) - {baseline})
+    reference = min((data / "wmt24" / "references").glob("en-de.ref*"))
+    command = [sys.executable, "-m", "sacrebleu", reference, "-i", baseline, *others, "--paired-bs"]
+    command += ["-m", "bleu", "chrf", "--chrf-word-order", "2", "-f", "text"]
+    table = subprocess.run(command, capture_output=True, check=True).stdout.decode()
+    theirs = [float(part[:6]) for part in table.split("(p = ")[1:]]
+    document = cli.json(baseline.parent, "--method", "sacrebleu", "--baseline", "GPT-4")
+    ours = [
+        by_metric(document["against_baseline"][path.stem])[metric]["p_value"]
+        for path in others
+        for metric in ("corpus_bleu", "corpus_chrf")
+    ]
+    assert ours == pytest.approx(theirs, abs=1 / 1001 + 0.00005)
+
+
+def test_the_ranking_of_26_systems(cli, data):
+    document = cli.json(system(data, "en-de", "any").parent)
+    assert (len(document["ranking"]), len(document["significance"])) == (26, 325)
+    assert {own["p_value"] for own in document["significance"]["(CycleL, CycleL2)"]} == {1}
+
+
+def test_refusals_to_translate_count_most_against_a_system(cli, data):
+    document = cli.json(
+        system(data, "en-de", "Claude-3.5"), system(data, "en-de", "GPT-4"), "--top", 3
+    )
+    against = [own["entry_id"] for own in document["top_entries"] if own["favours"] == "B"]
+    assert against == ["713", "726", "970"]
+
+
+def test_the_harness_own_comparisons_keep_its_numbers(cli, data):
+    two, three = sorted((data / "harness-0.4").glob("comparison*"))
+    theirs = by_metric(json.loads(two.read_text())["significance"])["corpus_chrf"]
+    ours = cli.json(two)["significance"][0]
+    assert ours == {key: theirs[key] for key in ours}
+    assert len(cli.json(three)["significance"]) == 3
+
+
+def test_a_real_run_log_gives_a_report_with_intervals(cli, data):
+    assert (
+        cli("test", data / "harness-0.4" / "toy_run_a.json", "-o", "a.json", "--no-comet").code == 0
+    )
+    scores = cli.json("a.json", data / "harness-0.4" / "toy_run_a.json")["significance"]
+    assert {own["delta"] for own in scores} == {0}

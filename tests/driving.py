@@ -1,0 +1,104 @@
+"""Using the app as a person does: keys in, text out."""
+
+import io
+from contextlib import asynccontextmanager
+from pathlib import Path
+from threading import Event
+
+from rich.console import Console
+
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.runs.loading import open_paths
+from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.reader import Reader
+from mtsig_tui.tui.app import MtsigApp
+from mtsig_tui.tui.session import Session
+
+SIZES = [(80, 24), (120, 36)]
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def wait(self):
+        """Until the background work, and any that it sets off, is done."""
+        quiet = 0
+        while quiet < 2:
+            is_busy = any(not worker.is_finished for worker in self.app.workers)
+            quiet = 0 if is_busy else quiet + 1
+            await self.pilot.pause(0.02)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.wait()
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+        await self.wait()
+
+    async def until(self, text):
+        for _ in range(1500):
+            if text in self.sees:
+                return
+            await self.pilot.pause(0.02)
+        raise AssertionError(f"{text!r} never appeared in\n{self.sees}")
+
+    async def click(self, text, times=1):
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), times=times)
+        await self.wait()
+
+    @property
+    def lines(self):
+        width, height = self.app.size
+        console = Console(width=width, height=height, file=io.StringIO())
+        console.print(self.app.screen._compositor.render_update(full=True, simplify=True))
+        return console.file.getvalue().splitlines()
+
+    @property
+    def sees(self):
+        return "\n".join(self.lines)
+
+    @property
+    def reads(self):
+        """The screen's words, whatever their line breaks and frames."""
+        return " ".join(self.sees.replace("│", " ").split())
+
+    @property
+    def row(self):
+        return next(line for line in self.lines if "▸ " in line[:8])
+
+
+@asynccontextmanager
+async def running(*paths, size=SIZES[0], wait=True, **settings):
+    paths = tuple(map(Path, paths)) or (DEMO_FOLDER,)
+    opened = None if paths[0].is_dir() else open_paths(paths, Reader(ReadOptions()))
+    app = MtsigApp(Session(paths, settings=Settings(**settings)), opened)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        user = User(pilot)
+        if wait:
+            await user.wait()
+        yield user
+
+
+class Brake:
+    """Keeps the bootstrap at its first batch until released, so that tests need no timing."""
+
+    def __init__(self, monkeypatch):
+        from mtsig_tui.comparison import sampling
+
+        self.released, self.stopped, bootstrap = Event(), Event(), sampling.bootstrap
+
+        def held(*arguments):
+            try:
+                for done in bootstrap(*arguments):
+                    yield done
+                    while not self.released.wait(0.01):
+                        yield done
+            finally:
+                self.stopped.set()
+
+        monkeypatch.setattr(sampling, "bootstrap", held)
