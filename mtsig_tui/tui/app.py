@@ -1,28 +1,26 @@
 """The app: its themes, its global keys and its first screen."""
 
-from collections.abc import Iterable
-from functools import partial
 from typing import ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import BindingType
 from textual.screen import Screen
 
 from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import themes
-from mtsig_tui.tui.keys import described_bindings, key
+from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.runs import RunsScreen
 from mtsig_tui.tui.session import Session
 
 
 class MtsigApp(App[None]):
     TITLE = "mtsig"
+    ENABLE_COMMAND_PALETTE = False  # The screens have their own.
     CSS_PATH = "app.tcss"
     # Ranges of a screen's size that the stylesheet can lay out differently.
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("ctrl+p", "command_palette", "Search every action", priority=True),
         key("ctrl+q,ctrl+c", "quit", "Quit, even while typing", priority=True),
     ]
 
@@ -43,10 +41,3 @@ class MtsigApp(App[None]):
 
     def action_toggle_dark(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
-
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for node, binding, *_ in described_bindings(screen):
-            if node is not self:
-                action = partial(self.run_action, binding.action, node)
-                yield SystemCommand(binding.tooltip, f"Key: {binding.key_display}", action)
-        yield SystemCommand("Choose a theme", "From all that there are", self.search_themes)

@@ -5,6 +5,7 @@ from typing import Any
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
+_OBVIOUS = ("Move", "Go to", "Quit")
 _SPELLINGS = {
     "escape": "esc",
     "question_mark": "?",
@@ -38,4 +39,5 @@ def described_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
     for active in screen.active_bindings.values():
         if active.enabled and active.binding.tooltip:
             by_action.setdefault(active.binding.action, active)
-    return list(by_action.values())
+    # The keys that need no telling come last.
+    return sorted(by_action.values(), key=lambda own: own.binding.tooltip.startswith(_OBVIOUS))

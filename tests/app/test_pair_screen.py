@@ -142,7 +142,7 @@ async def test_an_export_asks_before_it_replaces_and_never_touches_an_input(pair
         await user.press("e")
         await user.type("good_report.json")
         await user.press("enter")
-        assert "never overwritten" in user.reads
+        assert "one of the input files" in user.reads
         await user.press("escape", "e", "enter", "enter")
         assert existing.read_text() == "mine"
         await user.press("enter", "down", "enter")

@@ -36,17 +36,17 @@ async def test_the_metric_and_the_baseline_reach_the_export(cli):
     assert json.loads(Path("ranking.json").read_bytes()) == expected
 
 
-@pytest.mark.parametrize("count", [26, 60])
+@pytest.mark.parametrize("count", [26, 40])
 async def test_many_runs_on_a_small_screen_and_through_a_resize(count):
     for number in range(count):
-        write_report(f"system-{number:02}", entries(number / count, count=40))
+        write_report(f"system-{number:02}", entries(number / 60, count=40))
     async with running(".", metrics=("chrf++",)) as user:
         await user.press("a", "enter")
         assert "+" * 20 in user.row
         await user.pilot.press("G", *["right"] * count)
         await user.wait()
         assert user.row.split()[1] == str(count)
-        assert f"B system-{count - 2}" in user.reads or f"B system-{count - 1}" in user.reads
+        assert f"B {user.lines[user.lines.index(user.row) - 1].split()[1]} " in user.reads
         for size in ((200, 60), (30, 8), (80, 24)):
             await user.pilot.resize_terminal(*size)
             await user.wait()

@@ -124,7 +124,6 @@ async def test_help_palette_and_the_remembered_theme():
         assert "Δ is always A − B" in user.reads
         await user.press("escape", "ctrl+p")
         await user.type("dark and light")
-        await user.until("Key: t")
         await user.press("enter")
         assert user.app.theme == "mtsig-light"
     async with running() as user:

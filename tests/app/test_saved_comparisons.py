@@ -12,7 +12,7 @@ async def test_an_export_appears_in_the_browser_and_leads_back_to_its_entries(pa
         await user.press("enter")
         assert "60 entries · saved" in user.sees
         await user.press("3")
-        assert "1 of 60" in user.sees
+        assert "src  source" in user.sees
 
 
 @pytest.mark.parametrize("fate", ["has changed", "No such file"])

@@ -3,7 +3,7 @@ import pytest
 from builders import changed, entries, with_values, write_report
 from mtsig_tui.cli.main import run
 
-GOOD, ALIKE, POOR = entries(0.2, 1), entries(0.2, 1)[:30] + entries(0.2, 4)[30:], entries(0.5, 2)
+GOOD, ALIKE, POOR = entries(0.2, 1), entries(0.2, 2), entries(0.5, 2)
 
 
 @pytest.fixture

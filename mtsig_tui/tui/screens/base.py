@@ -17,6 +17,7 @@ class FullScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("tab", "app.focus_next", "Move to the next pane, to scroll it"),
         key("t", "app.toggle_dark", "Switch between dark and light"),
+        key("ctrl+p", "palette", "Search every action and theme", priority=True),
         key("question_mark,f1", "help", "Show the keys, and how to read this screen", "help"),
         key("q", "app.quit", "Quit", "quit"),
     ]
@@ -38,6 +39,11 @@ class FullScreen(Screen[None]):
         from mtsig_tui.tui.screens.reading import help_dialog
 
         self.app.push_screen(help_dialog(self, self.GUIDE))
+
+    def action_palette(self) -> None:
+        from mtsig_tui.tui.screens.palette import PaletteDialog
+
+        self.app.push_screen(PaletteDialog(self), lambda own: own and self.call_later(own.run))
 
 
 class Dialog(ModalScreen[_T | None]):

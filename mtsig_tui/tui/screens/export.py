@@ -28,7 +28,7 @@ from mtsig_tui.tui.widgets.pane import Pane
 _SUFFIXES = list(FORMATS)
 
 
-class _Formats(Menu, can_focus=False):
+class _Formats(Menu):
     def row_clicked(self, x: int, *, twice: bool) -> None:
         self.screen.call_later(self.screen.run_action, "format(0)")
 
@@ -47,7 +47,9 @@ class ExportDialog(Dialog[str]):
         super().__init__()
         self._session, self._comparison = session, study.comparison
         self._protected = [study.saved_as] if study.saved_as else []
-        self._formats = _Formats([(suffix, own.description) for suffix, own in FORMATS.items()])
+        self._formats = _Formats(
+            [(suffix, own.description) for suffix, own in FORMATS.items()], focusable=False
+        )
         self._input = Input(f"{self._default_stem()}{_SUFFIXES[0]}", compact=True)
         self._command, self._problem = Pane("command"), Static(classes="problem")
         self._job = Job(self, self._complain)

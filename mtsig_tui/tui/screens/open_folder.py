@@ -21,7 +21,7 @@ from mtsig_tui.tui.widgets.menu import Menu
 _MOST_EXAMINED = 5000
 
 
-class _Folders(Menu, can_focus=False):
+class _Folders(Menu):
     def row_clicked(self, x: int, *, twice: bool) -> None:
         self.app.simulate_key("tab")
 
@@ -36,7 +36,7 @@ class OpenDialog(Dialog[Path]):
     def __init__(self, start: Path) -> None:
         super().__init__()
         self._input = Input(_typed(start), compact=True, select_on_focus=True)
-        self._menu = _Folders([])
+        self._menu = _Folders([], focusable=False)
         self._problem = Static(classes="problem")
         self._offered: list[Path] = []
 

@@ -57,8 +57,6 @@ class ReadingDialog(Dialog[None]):
 
 def help_dialog(screen: Screen[None], guide: Mapping[str, str]) -> ReadingDialog:
     bindings = [active.binding for active in described_bindings(screen)]
-    # The keys that need no telling come last.
-    bindings.sort(key=lambda binding: binding.tooltip.startswith(("Move", "Go to", "Quit")))
     keys = [(str(binding.key_display), binding.tooltip) for binding in bindings]
     return ReadingDialog(
         "Help: the keys, then how to read this screen",

@@ -11,8 +11,11 @@ from mtsig_tui.tui.widgets.row_list import RowList
 class Menu(RowList):
     heading_height = 0
 
-    def __init__(self, options: Sequence[tuple[str, str]], cursor: int = 0) -> None:
+    def __init__(
+        self, options: Sequence[tuple[str, str]], cursor: int = 0, *, focusable: bool = True
+    ) -> None:
         super().__init__()
+        self.can_focus = focusable
         self._options = options
         self.cursor = cursor
 
