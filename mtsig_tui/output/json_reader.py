@@ -58,7 +58,10 @@ def _from_document(document: JsonObject) -> Comparison:
         settings=build(Settings, document["settings"]),
         runs=tuple(build(RunInfo, run, origin=_origin(run)) for run in document["runs"]),
         n_entries=0,
-        metrics=tuple(build(MetricInfo, m, name=name) for name, m in document["metrics"].items()),
+        metrics=tuple(
+            build(MetricInfo, document["metrics"][name], name=name)
+            for name in document["metric_order"]
+        ),
         versions={name: checked(str, version) for name, version in versions.items()},
         computed_by=checked(str | None, document.get("computed_by")),
     )

@@ -30,6 +30,7 @@ def to_document(comparison: Comparison) -> Json:
             metric.name: {key: value for key, value in vars(metric).items() if key != "name"}
             for metric in comparison.metrics
         },
+        "metric_order": [metric.name for metric in comparison.metrics],  # Tools reorder keys.
         **_results(comparison),
     }
     if comparison.slices:

@@ -1,6 +1,7 @@
 """Tables with an entry a row: CSV, TSV, JSON Lines, JSON arrays, MetricX and comet-score."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import TypeVar
@@ -22,6 +23,7 @@ from mtsig_tui.runs.numbers import BOOLEANS, MISSING, read_scores
 Columns = Mapping[str, Sequence[object]]
 _T = TypeVar("_T")
 _STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall):?", re.IGNORECASE)
 
 
 def columns_of(rows: Sequence[object]) -> Columns:
@@ -75,9 +77,12 @@ def read_table(columns: Columns, chosen: Chosen, delimiter: str = "") -> Entries
     per_column = [read(name, values.as_references) or () for name in roles.get("reference", ())]
     references = tuple(tuple(chain(*texts)) for texts in zip(*per_column, strict=True))
     documents = role("document", values.as_label)
+    outputs = role("output", values.as_text)
+    if count and not (outputs and outputs[-1].strip()):
+        _require_no_summary_row(columns)
     entries = Entries(
         ids=role("id", values.as_id) or values.line_numbers(count),
-        outputs=role("output", values.as_text),
+        outputs=outputs,
         references=references if any(references) else None,
         sources=role("source", values.as_text),
         documents=documents if any(documents or ()) else None,
@@ -88,6 +93,13 @@ def read_table(columns: Columns, chosen: Chosen, delimiter: str = "") -> Entries
     )
     entries.validate()
     return entries
+
+
+def _require_no_summary_row(columns: Columns) -> None:
+    """Spreadsheets often end in one, and its numbers would pass for an entry's scores."""
+    for *above, last in columns.values():
+        if isinstance(last, str) and _SUMMARY.fullmatch(last.strip()) and last not in above:
+            raise InputError(f"its last row ({quoted(last)}) looks like a summary; remove it")
 
 
 def _with_standard_names(columns: Columns, chosen: Chosen, delimiter: str) -> Columns:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import counted
+from mtsig_tui.phrases import counted, quoted
 from mtsig_tui.runs.files import naming, read_text
 from mtsig_tui.runs.model import (
     Entries,
@@ -136,6 +136,7 @@ def _split_documents(documents: Lines | None, count: int) -> tuple[Texts, Texts]
     if documents is None:
         return (), ()
     ids, domains = [], []
+    domain_of: dict[str, str] = {}
     for number, line in enumerate(documents.lines[:count], start=1):
         domain, _, document = line.rstrip().rpartition("\t")
         if "\t" in domain:
@@ -145,6 +146,11 @@ def _split_documents(documents: Lines | None, count: int) -> tuple[Texts, Texts]
             )
         ids.append(document.strip())
         domains.append(domain.strip())
+        if ids[-1] and domain_of.setdefault(ids[-1], domains[-1]) != domains[-1]:
+            raise InputError(
+                f"{documents.file.path}: line {number} puts the document {quoted(ids[-1])} in a "
+                "second domain; put the domain first, and give each document its own id"
+            )
     return tuple(ids), tuple(domains)
 
 

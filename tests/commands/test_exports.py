@@ -139,3 +139,8 @@ def test_a_report_of_every_released_format_still_opens(cli):
 def test_a_file_from_a_newer_version_is_refused(cli, pair):
     newer = write("newer.json", json.dumps({**cli.json(*pair), "format_version": 2}))
     assert "upgrade" in cli.error(newer)
+
+
+def test_sorting_the_keys_of_a_saved_file_changes_nothing(cli, pair):
+    saved = cli.json(*pair)
+    assert cli.json(write("sorted.json", json.dumps(saved, sort_keys=True))) == saved

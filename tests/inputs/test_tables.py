@@ -108,6 +108,8 @@ def test_an_ambiguous_column_is_named_with_the_way_to_settle_it(cli, reads_as_cl
         ('id,hyp,ref\n1,"one,two\n', "unbalanced quotes"),
         ("id,hyp,hyp\n1,a,b\n", "two columns"),
         ("id,human\n1,2\n1,3\n", "repeated"),
+        ("id,hyp,ref,human\n1,a,b,2\nTotal,,,2\n", "looks like a summary"),
+        ("item,human\nfirst,2\nsecond,4\nAverage:,3\n", "looks like a summary"),
         ("human\n1\n\n3\n", "line 3 is empty"),
         ("1,2\n3,4\n", "no header"),
         ("id,text\n1,a\n", "--column output=NAME"),

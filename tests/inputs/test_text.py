@@ -102,3 +102,10 @@ def test_wmt_layout_needs_no_flags(cli):
     assert document["significance"] == cli.json(*ARGUMENTS)["significance"]
     assert (document["n_documents"], list(document["slices"]["domain"])) == (4, ["news"])
     assert document["top_entries"][0]["source"] == "source"
+
+
+def test_a_docs_file_with_its_columns_swapped_is_refused(cli):
+    docs = write_lines("docs.tsv", [f"doc{n // 3}\tnews" for n in range(12)])
+    assert "line 4 puts the document 'news' in a second domain" in cli.error(
+        *ARGUMENTS, "--docs", docs
+    )
