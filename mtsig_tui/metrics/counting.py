@@ -87,10 +87,12 @@ def _count(
                 vocabulary,
             )
             for metric, counted in work:
-                chunks = []
+                chunks, done = [], 0
                 for chunk in metric.count(block):
                     chunks.append(chunk)
-                    yield span.start
+                    done += len(chunk)
+                    if done < len(block.outputs):
+                        yield span.start + len(span) * done // len(block.outputs)
                 counted[np.ix_(runs, entries)] = np.concatenate(chunks)[block.rows]
             yield span.stop
 

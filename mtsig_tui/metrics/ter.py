@@ -31,13 +31,8 @@ class Ter(TextMetric):
 
     def count(self, block: Block) -> Iterator[Floats]:
         pool = self._pool = self._pool or TerPool(self._asian)
-        # Longest first, so that no core is left alone with a long one at the end.
-        order = sorted(range(len(block.outputs)), key=lambda row: -len(block.outputs[row]))
-        futures = {
-            row: pool.submit(block.outputs[row], block.references[block.segment[row]])
-            for row in order
-        }
-        for _, future in sorted(futures.items()):
+        references = [block.references[segment] for segment in block.segment]
+        for future in list(map(pool.submit, block.outputs, references)):
             while not wait([future], _HEARTBEAT_SECONDS).done:
                 yield np.empty((0, self.width))  # One segment can take minutes; allow a cancel.
             yield np.array([[*future.result(), 1.0]])

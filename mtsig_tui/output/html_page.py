@@ -10,14 +10,14 @@ from mtsig_tui.output import wording
 from mtsig_tui.output.layout import Axis, Block, Cell, Examples, Plot, Sentence, Span, Table
 from mtsig_tui.output.safety import visible
 from mtsig_tui.output.sections import footnotes, heading, sections
-from mtsig_tui.phrases import listed
 
-_PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 240, 8, 28
+_PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 8, 28
 _MATCHUP_CLASSES = {wording.WIN: " win", wording.LOSS: " loss"}
 
 
 def render(comparison: Comparison) -> str:
-    title = _escape(listed((run.label for run in comparison.runs), 3, " vs "))
+    labels = [run.label for run in comparison.runs]
+    title = _escape(" vs ".join(labels) if len(labels) < 4 else f"{len(labels)} runs compared")
     body = [f"<h1>{title}</h1>", f'<p class="note">{_escape(heading(comparison))}</p>']
     for block in sections(comparison):
         body += _block(block)

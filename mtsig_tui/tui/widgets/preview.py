@@ -15,7 +15,7 @@ from mtsig_tui.runs.harness import run_time
 from mtsig_tui.runs.model import ReadOptions, Run
 from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import text
-from mtsig_tui.tui.listing import Listed, short_path
+from mtsig_tui.tui.listing import Listed
 from mtsig_tui.tui.widgets.pane import Pane, excerpt, labelled
 
 _SAMPLES = 3
@@ -33,7 +33,7 @@ class Preview(Pane):
                 lines = list(_text_file(path, options))
             case BrokenFile(path, reason):
                 lines = [text.styled(reason.removeprefix(f"{path}: "), text.BAD)]
-        where = text.styled(short_path(Path(item.key)), text.MUTED)
+        where = text.styled(Path(item.key).name, text.MUTED)
         self.show([*lines, "", where], item.label)
 
 

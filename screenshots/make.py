@@ -1,0 +1,47 @@
+"""Make the screenshots by driving the real app on the demo. `make screenshots` runs this."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from textual.pilot import Pilot
+
+from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.tui.app import MtsigApp
+from mtsig_tui.tui.session import Session
+
+WIDE, SMALL = (110, 32), (80, 24)
+PICK = "j space k space"
+# For each picture: the terminal's size, and the keys that lead to it.
+PICTURES = {
+    "runs": ((110, 20), PICK),
+    "significance": (WIDE, f"{PICK} enter"),
+    "slices": (WIDE, f"{PICK} enter 2 j j"),
+    "entries": (WIDE, f"{PICK} enter 3 j"),
+    "ranking": ((110, 18), "a enter j right"),
+    "small-light": (SMALL, "t space j j space enter"),
+}
+
+
+async def settle(pilot: Pilot[None]) -> None:
+    await pilot.pause(0.2)
+    while any(not worker.is_finished for worker in pilot.app.workers):
+        await pilot.pause(0.2)
+
+
+async def take(name: str, size: tuple[int, int], keys: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch)  # Leave the user's theme alone.
+        app = MtsigApp(Session((DEMO_FOLDER,), use_cache=False))
+        async with app.run_test(size=size) as pilot:
+            await settle(pilot)
+            for key in keys.split():
+                await pilot.press(key)
+                await settle(pilot)
+            app.save_screenshot(f"{name}.svg", str(Path(__file__).parent))
+
+
+if __name__ == "__main__":
+    for name, (size, keys) in PICTURES.items():
+        asyncio.run(take(name, size, keys))
