@@ -63,7 +63,7 @@ def sacrebleu(reference: Path, systems: list[Path]) -> Command:
 def enlarged(
     reference: Path, systems: list[Path], size: int, folder: Path
 ) -> tuple[Path, list[Path]]:
-    """The test set over and over, with other systems each time and a tag that makes lines unique."""
+    """The test set over and over, with other systems each time and a tag to make lines unique."""
     paths = [folder / f"{name}-{size}.txt" for name in ("ref", "a", "b")]
     for path, sources in zip(paths, ([reference], systems, systems[1:] + systems[:1]), strict=True):
         lines = (
@@ -103,8 +103,9 @@ def main() -> None:
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"NumPy {version('numpy')}, sacreBLEU {version('sacrebleu')}; "
-        f"medians of {arguments.repeats}\n\n| Work | mtsig | sacreBLEU | Faster by |\n|---|---|---|---|"
+        f"medians of {arguments.repeats}\n"
     )
+    print("| Work | mtsig | sacreBLEU | Faster by |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled.

@@ -15,7 +15,6 @@ from statistics import median
 from time import perf_counter
 
 from bench import BIN, enlarged, test_set
-
 from mtsig_tui.demo import DEMO_FOLDER
 
 PATIENCE_SECONDS = 120

@@ -31,7 +31,7 @@ class Ter(TextMetric):
 
     def count(self, block: Block) -> Iterator[Floats]:
         pool = self._pool = self._pool or TerPool(self._asian)
-        references = [block.references[segment] for segment in block.segment]
+        references = [block.references[segment] for segment in block.segment.tolist()]
         for future in list(map(pool.submit, block.outputs, references)):
             while not wait([future], _HEARTBEAT_SECONDS).done:
                 yield np.empty((0, self.width))  # One segment can take minutes; allow a cancel.

@@ -56,7 +56,8 @@ class Lexicon:
         starts = bounds.take(words)
         sizes = bounds[1:].take(words) - starts
         places = np.repeat(starts + sizes - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-        return np.frombuffer(self._spellings, dtype=np.uint32).take(places)
+        tokens: Tokens = np.frombuffer(self._spellings, dtype=np.uint32).take(places)
+        return tokens
 
     def _start_afresh(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, self._tokens = vocabulary, Vocabulary()

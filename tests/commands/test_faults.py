@@ -25,7 +25,7 @@ from mtsig_tui.runs.loading import reload_run
         (lambda: write("x.jsonl", "{}\n" * 2_000_001), "2,000,000"),
         (lambda: os.truncate(write("x.json", ""), 512 * 2**20 + 1) or "x.json", "512 MB"),
         (lambda: os.mkfifo("x.json") or "x.json", "not a regular file"),
-        (lambda: os.symlink("x.json", "x.json") or "x.json", "symbolic links"),
+        (lambda: Path("x.json").symlink_to("x.json") or "x.json", "symbolic links"),
     ],
 )
 def test_a_file_past_a_limit_is_refused(cli, pair, make, cause):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -125,8 +126,8 @@ def test_a_folder_lists_each_run_once_and_survives_what_else_is_there(cli, pair)
     write("package.json", "{}")
     assert column(cli.json(".")["runs"], "run_id") == ["good", "poor"]
     write("deep/broken.json", GOOD[:99])
-    os.symlink("..", "deep/loop")
-    os.symlink("knot.json", "knot.json")
+    Path("deep/loop").symlink_to("..")
+    Path("knot.json").symlink_to("knot.json")
     os.mkfifo("pipe.json")
     listing = cli()
     assert (listing.code, listing.out.count("_report.json")) == (0, 2)

@@ -41,9 +41,13 @@ class FullScreen(Screen[None]):
         self.app.push_screen(help_dialog(self, self.GUIDE))
 
     def action_palette(self) -> None:
-        from mtsig_tui.tui.screens.palette import PaletteDialog
+        from mtsig_tui.tui.screens.palette import Command, PaletteDialog
 
-        self.app.push_screen(PaletteDialog(self), lambda own: own and self.call_later(own.run))
+        def run(command: Command | None) -> None:
+            if command:
+                self.call_later(command.run)
+
+        self.app.push_screen(PaletteDialog(self), run)
 
 
 class Dialog(ModalScreen[_T | None]):

@@ -25,7 +25,6 @@ from mtsig_tui.tui.study import Study, Update, investigate
 from mtsig_tui.tui.widgets.bar import Bar
 from mtsig_tui.tui.widgets.status import StatusBar
 
-
 # Not inherited, so that each screen's own keys can come first on the key bar.
 RESULT_KEYS = (
     key("escape", "back", "Cancel the computation, or else go back", "back"),
