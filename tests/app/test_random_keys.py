@@ -1,3 +1,4 @@
+import asyncio
 import os
 import random
 
@@ -52,4 +53,8 @@ async def test_random_keys_never_crash_the_app(cli, monkeypatch, seed):
                 await user.pilot.resize_terminal(choose.randint(20, 200), choose.randint(5, 60))
         await user.pilot.pause(0.05)
         assert user.app.is_running
+        # Quit behind the waiting keys, as a user does; the pilot would close their screens first.
+        user.app.exit()
+        while user.app.is_running:
+            await asyncio.sleep(0.01)
     assert [error for error in failures if type(error).__name__ != "InputError"] == []
