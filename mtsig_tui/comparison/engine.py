@@ -37,8 +37,6 @@ class Analysis:
     pairing: Pairing
     samples: Mapping[str, Sample]  # By entry, even where documents were resampled.
     resampled: Mapping[str, Floats]
-    slice_members: Mapping[str, Mapping[str, Sequence[int]]]
-    tokenizer: str | None
 
 
 def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> Steps[Analysis]:
@@ -70,7 +68,7 @@ def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> St
     top = top_entries(pairing, samples[primary.name], primary, settings.top) if settings.top else ()
     notices = (*input_notices.review(pairing, selection, comparison), *comparison.notices)
     comparison = replace(comparison, slices=parts, top_entries=top, notices=notices)
-    return Analysis(comparison, pairing, samples, whole.resampled, members, selection.tokenizer)
+    return Analysis(comparison, pairing, samples, whole.resampled)
 
 
 def _instead(step: Progress, _replaced: Progress) -> Progress:
