@@ -9,6 +9,7 @@ import click
 
 from mtsig_tui import limits
 from mtsig_tui.comparison.settings import UNITS, Settings
+from mtsig_tui.metrics.names import BUILT_IN, EVERYDAY_NAMES
 from mtsig_tui.runs.columns import ROLES
 from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.stats.methods import Method
@@ -60,6 +61,10 @@ def _parse_columns(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple
     return tuple((role, name) for role, _, name in pairs)
 
 
+def _complete_metric(_: object, __: object, typed: str) -> list[str]:
+    return [name for name in (*EVERYDAY_NAMES, *BUILT_IN) if name.startswith(typed)]
+
+
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 
 reading = _together(
@@ -96,6 +101,7 @@ scoring = _together(
         "metrics",
         metavar="NAME",
         multiple=True,
+        shell_complete=_complete_metric,
         help="chrf++, bleu, exact, ter, corpus_chrf_plain, a plugin's value or a column. Repeat "
         "for several; the first is primary.  [default: chrf++, exact, bleu and stored scores]",
     ),

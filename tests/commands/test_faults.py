@@ -123,6 +123,7 @@ def test_a_file_that_changes_mid_run_is_reported_as_it_was_read(cli, pair, monke
         ("mtsig sig", "significance"),
         ("mtsig gate --mar", "--margin"),
         ("mtsig --method k", "koehn"),
+        ("mtsig gate --metric bl", "bleu"),
     ],
 )
 def test_shell_completion(words, offered):
