@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Event
 
 from rich.console import Console
+from textual import events
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
@@ -15,6 +16,7 @@ from mtsig_tui.runs.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
+KEY_NAMES = {"?": "question_mark", "/": "slash", ".": "full_stop"}
 SIZES = [(80, 24), (120, 36)]
 
 
@@ -34,6 +36,16 @@ class User:
         for key in keys:
             await self.pilot.press(key)
             await self.wait()
+
+    def hit(self, *keys):
+        """Straight into the queue, as from a fast typist: the pilot would wait after each."""
+        for key in keys:
+            self.app.post_message(
+                events.Key(KEY_NAMES.get(key, key), key if len(key) == 1 else None)
+            )
+
+    def mouse(self, kind, x, y):
+        self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
 
     async def type(self, text):
         await self.pilot.press(*text)

@@ -2,14 +2,16 @@
 
 from typing import ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import BindingType
+from textual.errors import NoWidget
 from textual.screen import Screen
 
 from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import themes
-from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.keys import caught_up, key
 from mtsig_tui.tui.screens.runs import RunsScreen
 from mtsig_tui.tui.session import Session
 
@@ -38,6 +40,25 @@ class MtsigApp(App[None]):
 
     def on_mount(self) -> None:
         self.watch(self, "theme", themes.remember_theme, init=False)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            # Textual would send keys typed ahead to the screen that the key before is about to
+            # replace. So each key waits for the last to take effect, and is then acted on at once.
+            await caught_up(self)
+            for priority in (True, False):
+                if await self._check_bindings(event.key, priority):
+                    return
+        elif isinstance(event, events.MouseDown) and not self._is_live_at(event.x, event.y):
+            return
+        await super().on_event(event)
+
+    def _is_live_at(self, x: int, y: int) -> bool:
+        """A widget that has gone, such as a toast, stays on Textual's map until the next layout."""
+        try:
+            return self.get_widget_at(x, y)[0].is_attached
+        except NoWidget:
+            return False
 
     def action_toggle_dark(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name

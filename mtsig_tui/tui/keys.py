@@ -1,7 +1,9 @@
 """Key bindings, each described once for the key bar, the help and the command palette."""
 
+import asyncio
 from typing import Any
 
+from textual.app import App
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
@@ -41,3 +43,15 @@ def described_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
             by_action.setdefault(active.binding.action, active)
     # The keys that need no telling come last.
     return sorted(by_action.values(), key=lambda own: own.binding.tooltip.startswith(_OBVIOUS))
+
+
+async def caught_up(app: App[Any]) -> None:
+    """Wait until the screen on top is ready, and it and its focused widget have nothing to do."""
+    seen = None
+    while seen != (now := (app.screen, app.screen.focused)):
+        screen, focused = seen = now
+        # Messages bubble outwards, so the queues are emptied in that order.
+        for node in focused.ancestors_with_self if focused else [screen]:
+            reached = asyncio.get_running_loop().create_future()
+            if node is not app and node.is_running and node.call_later(reached.set_result, None):
+                await asyncio.wait([reached, node.task], return_when=asyncio.FIRST_COMPLETED)

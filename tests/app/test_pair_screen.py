@@ -15,9 +15,7 @@ DEMO = demo("heron-xl"), demo("heron-base")
 @pytest.mark.parametrize("size", SIZES)
 async def test_from_the_verdict_to_an_entry(size):
     async with running(*DEMO, size=size) as user:
-        assert (
-            "A is better on chrF++ by 8.49 (95% CI on Δ +3.15 to +13.50, p = 0.004)" in user.reads
-        )
+        assert "A is better on chrF++ by 8.49 (95% CI +3.15 to +13.50, p = 0.004)" in user.reads
         assert "chrF++ 83.16 74.66 +8.49 [+3.15, +13.50] 0.004 ** A" in " ".join(user.row.split())
         assert all(part in user.sees for part in ("█", "Each run, 95% CI", "80% power", "nw:2"))
         await user.press("j", "j", "x")

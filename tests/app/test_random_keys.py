@@ -16,11 +16,25 @@ KEYS = [
     *["space"] * 4,
     *("up", "down", "down", "left", "right", "tab", "pagedown", "backspace", "ctrl+r", "ctrl+p"),
 ]
-NAMES = {"?": "question_mark", "/": "slash", ".": "full_stop"}
+CLICK = [events.MouseDown, events.MouseUp]
+GESTURES = [CLICK, CLICK, CLICK * 2, [events.MouseScrollDown] * 3, [events.MouseScrollUp]]
+
+
+def use_the_mouse(user, choose):
+    def somewhere():
+        return map(choose.randrange, user.app.size)
+
+    if choose.random() < 0.2:
+        for kind in (events.MouseDown, events.MouseMove, events.MouseUp):
+            user.mouse(kind, *somewhere())
+    else:
+        x, y = somewhere()
+        for kind in choose.choice(GESTURES):
+            user.mouse(kind, x, y)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MTSIG_KEY_SEEDS", "4"))))
-async def test_random_keys_never_crash_the_app(cli, monkeypatch, seed):
+async def test_random_keys_and_clicks_never_crash_the_app(cli, monkeypatch, seed):
     failures = []
     monkeypatch.setattr(jobs, "describe_failure", lambda error: failures.append(error) or "failed")
     monkeypatch.setattr(jobs, "_REPORT_SECONDS", 0.005)
@@ -43,10 +57,10 @@ async def test_random_keys_never_crash_the_app(cli, monkeypatch, seed):
 
     choose = random.Random(seed)
     async with running(".", n_bootstrap=20_000) as user:
-        for _ in range(750):
-            key = choose.choice(KEYS)
-            # Straight into the queue, as from a fast typist: the pilot would wait after each.
-            user.app.post_message(events.Key(NAMES.get(key, key), key if len(key) == 1 else None))
+        for _ in range(400):
+            user.hit(choose.choice(KEYS))
+            if choose.random() < 0.25:
+                use_the_mouse(user, choose)
             if choose.random() < 0.3:
                 await user.pilot.pause(0.01)
             if choose.random() < 0.01:

@@ -39,7 +39,7 @@ async def test_the_metric_and_the_baseline_reach_the_export(cli):
 @pytest.mark.parametrize("count", [26, 40])
 async def test_many_runs_on_a_small_screen_and_through_a_resize(count):
     for number in range(count):
-        write_report(f"system-{number:02}", entries(number / 60, count=40))
+        write_report(f"system-{number:02}", entries((number + 1) / 60, count=40))
     async with running(".", metrics=("chrf++",)) as user:
         await user.press("a", "enter")
         assert "+" * 20 in user.row

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from mtsig_tui import limits
 from mtsig_tui.comparison.result import find_run
-from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.output.json_reader import open_comparison
 from mtsig_tui.runs.model import Run
@@ -21,7 +20,7 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedComparison) -> Non
             study = Study(open_comparison(opened), saved_as=opened.path)
         else:
             limits.require_run_count(len(opened))
-            study = Study.pending(opened, _suited(browser, opened))
+            study = _pending(browser, opened)
     except InputError as error:
         browser.tell_failure(str(error))
         return
@@ -29,15 +28,16 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedComparison) -> Non
     browser.app.push_screen(screen(browser.session, study))
 
 
-def _suited(browser: FullScreen, runs: list[Run]) -> Settings:
-    """The command line's flags, less those that cannot apply to these picks."""
+def _pending(browser: FullScreen, runs: list[Run]) -> Study:
+    """Under the command line's flags, less those that cannot apply to these picks."""
     settings = browser.session.settings
     if settings.baseline is not None:
         named = Study.pending(runs, settings).comparison.runs
-        origins = (replace(own, origin=run.origin) for own, run in zip(named, runs, strict=True))
+        origins = [replace(info, origin=run.origin) for info, run in zip(named, runs, strict=True)]
         try:
-            find_run(list(origins), settings.baseline)
+            if find_run(origins, settings.baseline) == 0 and len(runs) == 2:
+                runs = runs[::-1]  # So that Δ is run − baseline.
         except InputError as error:
             browser.tell(str(error), "warning")
             settings = replace(settings, baseline=None)
-    return settings if len(runs) == 2 else replace(settings, top=0)
+    return Study.pending(runs, settings if len(runs) == 2 else replace(settings, top=0))

@@ -114,7 +114,7 @@ class PairScreen(ResultScreen):
 
     def _draw_bars(self) -> None:
         comparison = self.comparison
-        size = wording.size(comparison) + ("" if self.study.runs else " · saved")
+        size = wording.size(comparison, self.metric) + ("" if self.study.runs else " · saved")
         room = max((self.size.width - len(size) - 18) // 2, 8)
         names = (text.elided(run.label, room) for run in comparison.runs)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")

@@ -48,11 +48,13 @@ class RankingScreen(ResultScreen):
         )
 
     def state_verdict(self, metric: MetricInfo) -> Content:
-        return text.styled(wording.ranking_verdict(self.comparison, metric), "bold")
+        verdict = text.styled(wording.ranking_verdict(self.comparison, metric), "bold")
+        unknown = wording.unknown_direction(metric)
+        return text.stacked([verdict, text.styled(unknown, text.WARNING)]) if unknown else verdict
 
     def draw(self) -> None:
         comparison = self.comparison
-        facts = [counted(len(comparison.runs), "run"), wording.size(comparison)]
+        facts = [counted(len(comparison.runs), "run"), wording.size(comparison, self.metric)]
         facts += [] if self.study.runs else ["saved"]
         self.title_bar.show(
             [Item(text.joined(text.styled("Ranking", text.KEY), f"  {' · '.join(facts)}"))],
@@ -65,11 +67,13 @@ class RankingScreen(ResultScreen):
         """It becomes the primary metric, so that an export ranks by it too."""
         self.metric_name = name
         metrics = tuple(sorted(self.comparison.metrics, key=lambda metric: metric.name != name))
-        if metrics == self.comparison.metrics:
+        if name == self.comparison.primary.name:
             self.redraw()
         else:
             names = tuple(metric.name for metric in metrics)
-            self._change(replace(self.comparison, metrics=metrics), metrics=names)
+            self._change(
+                replace(self.comparison, metrics=metrics, primary_name=name), metrics=names
+            )
 
     def action_baseline(self) -> None:
         if pair := self._standings.pair:

@@ -13,10 +13,10 @@ from textual.widgets import Input
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.phrases import counted
+from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.discovery import BrokenFile, TextFile
 from mtsig_tui.runs.files import absolute_path, is_folder, real_path
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Run, is_reference
 from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import guides, scanning, text
 from mtsig_tui.tui.jobs import Job
@@ -93,6 +93,7 @@ class RunsScreen(FullScreen):
         item = self._list.highlighted
         if item and isinstance(item.found, Run):
             whole = [own for own in self._list.listed if own.section == item.section]
+            whole = self._without_references(whole)
             is_picked = {own.key for own in whole} == {pick.key for pick in self._list.picks}
             self._set_picks([] if is_picked else whole)
 
@@ -182,6 +183,14 @@ class RunsScreen(FullScreen):
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],
         )
         self._status.show([Item(guides.next_step([pick.label for pick in self._list.picks]))])
+
+    def _without_references(self, items: list[Listed]) -> list[Listed]:
+        copies = [i for i in items if isinstance(i.found, Run) and is_reference(i.found.entries)]
+        if not copies or len(items) - len(copies) < 2:
+            return items
+        names = listed(item.label for item in copies)
+        self.tell(f"Left out {names}, whose outputs are the reference itself. Space picks it.")
+        return [item for item in items if item not in copies]
 
     def _can_pick(self, item: Listed) -> bool:
         picks = self._list.picks

@@ -46,6 +46,7 @@ class SettingsDialog(Dialog[Settings]):
         runs = study.runs if study else ()
         self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
         in_use = [metric.name for metric in study.comparison.metrics] if study else []
+        in_use.sort(key=lambda name: study is not None and name != study.comparison.primary.name)
         available = [*names.BUILT_IN, *names.score_columns(runs)]
         given = [names.resolve_name(name, available) or name for name in settings.metrics]
         self._metrics = given or in_use or list(names.DEFAULTS)

@@ -58,11 +58,10 @@ class EntriesTab(Vertical):
             self._list.show(None)
             self._detail.show([waiting, *_saved_examples(study.comparison)])
             self._draw_bar()
-        elif not (
-            shown
-            and shown.analysis is study.analysis
-            and (shown.metric, shown.query) == (metric, self._query)
-        ):
+        elif shown and (shown.analysis, shown.metric, shown.query) == (*self._subject, self._query):
+            self._job.cancel()  # Or the answer to a question since withdrawn would still land.
+            self._draw_bar()
+        else:
             self._ask(self._query)
 
     def enter_slice(self, field: str, value: str) -> None:

@@ -112,7 +112,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self._reveal_cursor()
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) is None:
+        if not self.row_count or (offset := event.get_content_offset(self)) is None:
             return
         row = offset.y - self.heading_height + self.scroll_offset.y
         if offset.y < self.heading_height:

@@ -41,12 +41,15 @@ class SignificanceTab(Vertical):
         yield self._notes
 
     def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        comparison, self._metric_name = study.comparison, metric.name if metric else None
-        if comparison is not self._comparison or self._metric_name != self._list.highlighted:
+        comparison, name = study.comparison, metric.name if metric else None
+        # New numbers must not undo a move of the cursor that the screen has yet to hear of.
+        highlighted = self._list.highlighted if name == self._metric_name else name
+        self._metric_name = name
+        if comparison is not self._comparison or highlighted != self._list.highlighted:
             self._comparison = comparison
             rows = list(_rows(comparison, metric))
             self._list.show(
-                rows, "Metric", wording.confidence(comparison), "ahead", self._metric_name
+                rows, "Metric", wording.confidence(comparison), "ahead", highlighted or name
             )
         for chart in self._charts:
             chart.show(study, metric)

@@ -20,8 +20,7 @@ from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.row_list import RowList
 
 _SMALLEST_PLOT, _SHORT_NAME, _LONG_NAME = 13, 14, 36
-_NAME, _INTERVAL = 1, 3
-_ALIGNMENT = "rlrrlll"
+_NAME = 1
 _MATCHUP_STYLES = {wording.WIN: text.GOOD, wording.LOSS: text.BAD, wording.UNSETTLED: text.MUTED}
 
 
@@ -70,6 +69,15 @@ class Standings(RowList):
         place = self._order.index(row.run)
         return row.run, self._order[place + 1 if place + 1 < len(self._order) else place - 1]
 
+    @property
+    def _interval(self) -> int:
+        """Its column, which follows what the interval is on: the score, or Δ."""
+        return 4 if self._against_zero else 3
+
+    @property
+    def _alignment(self) -> str:
+        return "rlrrrll" if self._against_zero else "rlrrlll"
+
     def show(self, comparison: Comparison, metric: MetricInfo) -> None:
         highlighted, baseline = self.pair, comparison.baseline
         standings = rank(comparison, metric)
@@ -83,14 +91,9 @@ class Standings(RowList):
             if place and standing.cluster != standings[place - 1].cluster:
                 self._rows.append(None)
             self._rows.append(self._row(comparison, metric, standing, place))
-        last = "Rank" if baseline is None else "Δ"
-        self._headings = (
-            "#",
-            "Run",
-            text.elided(metric.title, 8),
-            wording.confidence(comparison),
-            last,
-        )
+        confidence = wording.confidence(comparison)
+        last = (confidence, "Rank") if baseline is None else ("Δ   ", f"{confidence} on Δ")
+        self._headings = ("#", "Run", text.elided(metric.title, 8), *last)
         self._natural_widths = text.column_widths(
             [self._headings, *(r.cells for r in self._rows if r)]
         )
@@ -131,7 +134,7 @@ class Standings(RowList):
             text.columns(
                 [*cells, self._matrix_line(marks, layout, "bold $text-accent")],
                 layout.widths,
-                _ALIGNMENT,
+                self._alignment,
             )
             for cells, marks in (([""] * 6, tens), ([*self._headings, scale], units))
         ][-self.heading_height :]
@@ -148,7 +151,7 @@ class Standings(RowList):
         name = text.elided(own.cells[_NAME], layout.widths[_NAME])
         cells[_NAME] = text.styled(name, colour and f"bold {colour}")
         style = text.PROVISIONAL if self._is_provisional else text.MUTED
-        cells[_INTERVAL] = text.styled(own.cells[_INTERVAL], style)
+        cells[self._interval] = text.styled(own.cells[self._interval], style)
         plot = plots.interval_bar(
             own.span,
             self._axis(),
@@ -160,7 +163,7 @@ class Standings(RowList):
         matrix = self._matrix_line(
             marks, layout, "bold reverse" if own.run == run_a else "on $foreground 10%"
         )
-        return text.columns([*cells, plot, matrix], layout.widths, _ALIGNMENT)
+        return text.columns([*cells, plot, matrix], layout.widths, self._alignment)
 
     def _row(
         self, comparison: Comparison, metric: MetricInfo, standing: Standing, place: int
@@ -169,20 +172,16 @@ class Standings(RowList):
         if baseline is None:
             is_tested = comparison.test(metric.name) is not None
             ranks = figures.format_range(standing.rank_best, standing.rank_worst)
-            last = ranks if is_tested else "…" if comparison.provisional else figures.NO_VALUE
-            interval, span = (
-                wording.own_interval(comparison, metric, run),
-                own_span(comparison, metric, run),
-            )
+            ranks = ranks if is_tested else "…" if comparison.provisional else figures.NO_VALUE
+            last = (wording.own_interval(comparison, metric, run), ranks)
+            span = own_span(comparison, metric, run)
         else:
             shown = wording.figures_of(comparison, metric, run, baseline)
-            last = "baseline" if run == baseline else f"{shown.delta} {shown.marker}"
-            interval, span = shown.interval, delta_span(comparison, metric, run, baseline)
+            delta = "baseline" if run == baseline else f"{shown.delta} {shown.marker:<2}"
+            last, span = (delta, shown.interval), delta_span(comparison, metric, run, baseline)
         score = wording.own_score(comparison, metric, run)
         matchups = "".join(wording.matchup(comparison, metric, run, other) for other in self._order)
-        return _Row(
-            run, (str(place + 1), comparison.runs[run].label, score, interval, last), span, matchups
-        )
+        return _Row(run, (str(place + 1), comparison.runs[run].label, score, *last), span, matchups)
 
     def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
         pair = self.pair
@@ -206,8 +205,8 @@ class Standings(RowList):
     def _layout(self, width: int) -> _Layout:
         """Room goes first to the matrix, then to names and intervals, and the rest to the plot."""
         widths, count = self._natural_widths.copy(), len(self._order)
-        name, interval = min(widths[_NAME], _LONG_NAME), widths[_INTERVAL]
-        widths[_NAME], widths[_INTERVAL] = min(name, _SHORT_NAME), 0
+        name, interval = min(widths[_NAME], _LONG_NAME), widths[self._interval]
+        widths[_NAME], widths[self._interval] = min(name, _SHORT_NAME), 0
         room = text.width_left(width, [*widths, _SMALLEST_PLOT])
         count = 0 if self._against_zero else count  # A baseline needs no matrix.
         step = min(max(room // (2 * count or 1), 1), 3)
@@ -216,7 +215,7 @@ class Standings(RowList):
         extra = max(min(name - widths[_NAME], spare * 2 // 3), 0)
         widths[_NAME] += extra
         if spare - extra >= interval + text.GAP + _SMALLEST_PLOT // 2:
-            widths[_INTERVAL] = interval
+            widths[self._interval] = interval
         plot = max(text.width_left(width, [*widths, step * shown]), 0)
         pair = self.pair
         first = min(max((self._order.index(pair[1]) if pair else 0) - shown // 2, 0), count - shown)

@@ -1,0 +1,66 @@
+"""Input that arrives while a screen, a toast or an answer is on its way."""
+
+from pathlib import Path
+from threading import Event
+
+from textual import events
+from textual.widgets._toast import Toast
+
+from builders import demo
+from driving import running
+from mtsig_tui.comparison import engine
+from mtsig_tui.tui.widgets import entries_tab
+
+DEMO = demo("heron-xl"), demo("heron-base")
+
+
+async def test_keys_typed_ahead_reach_the_screens_that_they_open():
+    async with running() as user:
+        user.hit("space", "j", "enter", "s", *"500", "enter")
+        await user.until("over 500 resamples")
+        await user.wait()
+        user.hit("e", *"mine.md", "enter")
+        await user.until("Wrote")
+    assert "500 resamples" in Path("mine.md").read_text("utf-8")
+
+
+async def test_a_click_on_a_ranking_that_has_no_rows_yet(monkeypatch):
+    released, pair_runs = Event(), engine.pair_runs
+    async with running() as user:
+        monkeypatch.setattr(engine, "pair_runs", lambda runs: released.wait() and pair_runs(runs))
+        await user.pilot.press("a", "enter")
+        await user.pilot.click("Standings", offset=(40, 0))
+        released.set()
+        await user.until("is best on chrF++")
+
+
+async def test_a_click_on_a_toast_that_has_just_gone():
+    async with running(*DEMO) as user:
+        await user.press("b")
+        user.app.screen.tell("a toast")
+        await user.until("a toast")
+        toast = user.app.screen.query_one(Toast)
+        x, y = toast.content_region.offset
+        with user.app.batch_update():  # Which holds back the next layout.
+            await toast.remove()
+            await user.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+        assert user.app.is_running
+
+
+async def test_a_withdrawn_search_never_lands(monkeypatch):
+    released, find_entries = Event(), entries_tab.find_entries
+    async with running(*DEMO) as user:
+        await user.press("3")
+        monkeypatch.setattr(
+            entries_tab, "find_entries", lambda *asked: released.wait() and find_entries(*asked)
+        )
+        await user.pilot.press("c", "j", "enter", "c", "k", "enter")
+        released.set()
+        await user.wait()
+        assert user.app.screen.query_one("EntryList").matches.metric.title == "chrF++"
+
+
+async def test_with_a_baseline_the_interval_is_headed_as_on_delta():
+    async with running(size=(120, 36)) as user:
+        await user.press("a", "enter", "b")
+        assert "chrF++ Δ 95% CI on Δ" in user.reads
