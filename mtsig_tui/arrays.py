@@ -14,3 +14,8 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     quotient = np.zeros(np.broadcast_shapes(numerator.shape, denominator.shape))
     np.divide(numerator, denominator, out=quotient, where=denominator > 0)
     return quotient
+
+
+def read_only(array: Floats) -> Floats:
+    array.flags.writeable = False
+    return array

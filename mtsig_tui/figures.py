@@ -6,6 +6,7 @@ from collections.abc import Iterable
 # Markers, strongest first.
 MARKERS = {0.01: "**", 0.05: "*"}
 NO_VALUE = "–"
+_MOST_DECIMALS = 9  # Differences smaller than this are ties.
 
 
 def decimals_for(is_rate: bool, scores: Iterable[float]) -> int:
@@ -22,11 +23,9 @@ def format_score(value: float, decimals: int) -> str:
 
 
 def format_delta(value: float, decimals: int) -> str:
-    """Signed, and with up to two more decimals if it would otherwise pass for zero."""
-    if value == 0:
-        return format_score(0, decimals)
-    decimals = next((d for d in (decimals, decimals + 1) if round(value, d)), decimals + 2)
-    return f"{value:+.{decimals}f}"
+    """Signed, and with more decimals if it would otherwise pass for zero."""
+    places = next((d for d in range(decimals, _MOST_DECIMALS + 1) if round(value, d)), None)
+    return format_score(0, decimals) if places is None else f"{value:+.{places}f}"
 
 
 def format_size(value: float, decimals: int) -> str:
@@ -36,7 +35,7 @@ def format_size(value: float, decimals: int) -> str:
 
 def format_influence(value: float, decimals: int) -> str:
     """One entry's effect on a difference, which is small and so gets one more decimal."""
-    return format_delta(value, decimals + 1)
+    return format_delta(round(value, decimals + 3), decimals + 1)
 
 
 def format_interval(lower: float, upper: float, decimals: int, *, signed: bool = True) -> str:

@@ -13,6 +13,7 @@ WORDS = (  # noqa: SIM905
     "am Ufer! Später kommt Nebel; dann schläft das Dorf"
 ).split()
 METHODS = ("bootstrap", "koehn", "sacrebleu", "ar")
+SAMPLES = Path(__file__).with_name("samples")  # A tiny, model-written example of each format.
 MTSIG = [sys.executable, "-m", "mtsig_tui"]
 
 

@@ -1,39 +1,42 @@
 """Scores, tests and intervals on lists of entries."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from mtsig_tui.api.scorers import Entry, MetricFunction, Rescored, Summed
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.errors import InputError
+from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.metrics.exact import ExactMatch
-from mtsig_tui.phrases import listed
+from mtsig_tui.metrics.scripts import default_tokenizer, special_script
+from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.runs.model import Entries
-from mtsig_tui.runs.pairing import id_order
+from mtsig_tui.runs.pairing import id_order, same_text
 from mtsig_tui.runs.values import as_id, convert_column
 from mtsig_tui.stats import inference
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
 
+_SHAPE = 'dicts like {"expected": reference, "predicted": output}'
 _ANY_REFERENCES = frozenset({1})  # It affects only signatures, which these functions do not give.
 
 
 def exact_match_rate(entries: Sequence[Entry]) -> float:
     """The share of matches, from 0 to 1, among the entries that have no `error`."""
-    return _score(ExactMatch(), entries)
+    return _score(ExactMatch(), _checked(entries, exact_match_rate))
 
 
 def corpus_chrf(entries: Sequence[Entry]) -> float:
     """chrF++, as sacreBLEU's `CHRF(word_order=2)` gives it."""
-    return _score(_BUILT_IN[corpus_chrf](), entries)
+    return _score(_BUILT_IN[corpus_chrf](), _checked(entries, corpus_chrf))
 
 
 def corpus_bleu(entries: Sequence[Entry]) -> float:
     """BLEU, as sacreBLEU's `BLEU()` gives it: always with the 13a tokenizer."""
-    return _score(_BUILT_IN[corpus_bleu](), entries)
+    return _score(_BUILT_IN[corpus_bleu](), _checked(entries, corpus_bleu))
 
 
 _BUILT_IN: dict[object, Callable[[], TextMetric]] = {
@@ -61,6 +64,7 @@ def paired_bootstrap(
     settings = Settings(
         method=Method.named(method), n_bootstrap=n_bootstrap, alpha=alpha, seed=seed
     )
+    entries_a, entries_b = _checked(entries_a, metric_fn), _checked(entries_b, metric_fn)
     if len(entries_a) != len(entries_b):
         raise InputError(
             f"the runs differ in length: {len(entries_a)} and {len(entries_b)} entries"
@@ -69,6 +73,7 @@ def paired_bootstrap(
     if ids_a != ids_b:
         unshared = sorted(set(ids_a) ^ set(ids_b), key=id_order)
         raise InputError(f"the runs' ids differ: only one of them has {listed(unshared)}")
+    _require_same_references(ordered_a, ordered_b)
     scorer = _scorer([ordered_a, ordered_b], metric_fn)
     if np.isnan(scorer.observed).all():
         return SignificanceResult(
@@ -97,6 +102,7 @@ def bootstrap_ci(
 ) -> ConfidenceInterval:
     """A percentile bootstrap interval on one run's score."""
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
+    entries = _checked(entries, metric_fn)
     scorer = _scorer([_in_order(entries)[1]], metric_fn)
     if np.isnan(scorer.observed[0]):
         return ConfidenceInterval(
@@ -110,6 +116,60 @@ def bootstrap_ci(
         n_entries=len(entries),
         seed=settings.seed,
     )
+
+
+def _checked(entries: Iterable[Entry], metric_fn: MetricFunction) -> list[Entry]:
+    """The entries as a list, provided that `metric_fn` can make sense of them."""
+    if not callable(metric_fn):
+        raise InputError(f"metric_fn must be a function, such as corpus_chrf, not {metric_fn!r}")
+    if isinstance(entries, str | Mapping) or not isinstance(entries, Iterable):
+        raise InputError(f"expected a list of {_SHAPE}, not {quoted(entries)}")
+    rows = list(entries)
+    for number, row in enumerate(rows, start=1):
+        if not isinstance(row, Mapping):
+            raise InputError(f"entry {number} is {quoted(row)}; expected one of the {_SHAPE}")
+    if rows and any(metric_fn is function for function in _BUILT_IN):
+        _require_keys(rows, metric_fn)
+    if metric_fn is corpus_bleu:
+        _warn_of_script(rows)
+    return rows
+
+
+def _require_keys(rows: Sequence[Entry], metric_fn: MetricFunction) -> None:
+    keys = set[str]().union(*rows)
+    is_flagged = metric_fn is exact_match_rate and "exact_match" in keys
+    has_texts = {"expected", "predicted"} <= keys
+    for number, row in enumerate(rows, start=1):
+        is_foreign = row.keys().isdisjoint(("expected", "predicted", "error"))
+        if not (is_flagged or row.get("error")) and (is_foreign or not has_texts):
+            found = listed(map(quoted, row), most=6) or "none"
+            raise InputError(f"entry {number} has the keys {found}; expected {_SHAPE}")
+
+
+def _require_same_references(entries_a: Sequence[Entry], entries_b: Sequence[Entry]) -> None:
+    texts = (
+        (a.get("expected"), b.get("expected")) for a, b in zip(entries_a, entries_b, strict=True)
+    )
+    differing = [
+        (one, other)
+        for one, other in texts
+        if isinstance(one, str) and isinstance(other, str) and not same_text(one, other)
+    ]
+    if differing:
+        raise InputError(
+            f"the runs' references differ on {len(differing):,} of {len(entries_a):,} entries, as "
+            f"in {' and '.join(map(quoted, differing[0]))}; expected two runs on one test set"
+        )
+
+
+def _warn_of_script(rows: Sequence[Entry]) -> None:
+    script = special_script([(str(row.get("expected") or ""),) for row in rows])
+    if (tokenizer := default_tokenizer(script)) != "13a":
+        message = (
+            f"corpus_bleu tokenises with 13a, which does not split {script} into words, so its "
+            f"score means little. compare_reports and the command line use {tokenizer}."
+        )
+        warnings.warn(MtsigWarning(message, "tokenizer"), stacklevel=4)
 
 
 def _in_order(entries: Sequence[Entry]) -> tuple[list[str], list[Entry]]:

@@ -13,6 +13,7 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.output.json_writer import to_document
+from mtsig_tui.phrases import quoted
 from mtsig_tui.runs.files import naming
 from mtsig_tui.runs.harness import read_report
 from mtsig_tui.runs.loading import load_runs
@@ -82,6 +83,8 @@ def compare_reports(
         target_lang=target_lang,
         significance=significance,
     )
+    if isinstance(reports, Mapping) or not isinstance(reports, Iterable | PathLike):
+        raise InputError(f"expected a list of reports or paths, not {quoted(reports)}")
     runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
     if len(runs) < 2:
         raise InputError(f"a comparison needs two or more runs, not {len(runs)}")

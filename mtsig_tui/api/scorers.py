@@ -11,7 +11,7 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.runs.harness import read_entries
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Run, Scoring
 from mtsig_tui.stats.methods import TIE
 from mtsig_tui.stats.resampling import Randomisation, Sample, bootstrap, random_rows, randomise
 
@@ -67,7 +67,7 @@ class Rescored:
 
 
 def _statistics(metric: TextMetric, rows: Sequence[Entry]) -> Floats:
-    run = Run("", "", read_entries(rows), blank_as_empty=True)
+    run = Run("", "", read_entries(rows), scoring=Scoring.OLD_HARNESS)
     references = run.entries.references or ((),) * len(rows)
     outputs = run.scored_outputs() or ("EMPTY",) * len(rows)
     [counted] = finish(count_texts([metric], [outputs], references))

@@ -15,6 +15,8 @@ from mtsig_tui.phrases import quoted
 
 _WHERE = sql.SQL("WHERE run_card->>'run_id' = %s")
 _PATIENCE_SECONDS = 10
+# Supabase adds these to its pooler's URLs for other clients; PostgreSQL's own refuses them.
+_FOREIGN_PARAMETERS = ("pgbouncer", "connection_limit", "pool_timeout", "supa")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ def _parse(url: str) -> dict[str, Any]:
     # The driver would take the rest of such a password for the host, and print it.
     if "@" in credentials or "/" in credentials:
         raise unusable
+    address, mark, query = url.rpartition("?")
+    if mark and credentials in address:
+        kept = [p for p in query.split("&") if p.partition("=")[0] not in _FOREIGN_PARAMETERS]
+        url = f"{address}?{'&'.join(kept)}"
     try:
         return dict(conninfo_to_dict(url))
     except (psycopg.Error, UnicodeError):

@@ -1,6 +1,7 @@
 """The values that a report contributes to its run's card."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mtsig_tui.comparison.engine import analyse
@@ -9,8 +10,10 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.stored import is_rounding_of
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.figures import format_score
+from mtsig_tui.figures import format_percent, format_score
 from mtsig_tui.metrics import names
+from mtsig_tui.metrics.scripts import default_tokenizer, special_script
+from mtsig_tui.phrases import listed
 from mtsig_tui.runs.model import COMET_SCORE, Run
 
 _INTERVAL_PREFIXES = {names.CHRF: "chrf", names.EXACT_MATCH: "exact_match"}
@@ -27,6 +30,12 @@ def card_for(run: Run, workspace: Workspace) -> Card:
     stored = run.stored
     if not stored.scores:
         raise InputError(f"{run.where}: it stores no scores; make a report with `mtsig test`")
+    if unfit := listed(_unfit_settings(run)):
+        raise InputError(
+            f"{run.where}: it was made with {unfit}, but the columns hold 95% intervals and "
+            "case-sensitive BLEU with the default tokenizer; score it again with `mtsig test`, "
+            "without --alpha, --tokenize or --lowercase"
+        )
     intervals = dict(stored.intervals)
     if any(name in stored.scores and name not in intervals for name in _INTERVAL_PREFIXES):
         intervals = _computed_intervals(run, workspace) | intervals
@@ -37,6 +46,19 @@ def card_for(run: Run, workspace: Workspace) -> Card:
         if name in intervals:
             values[f"{prefix}_ci_lower"], values[f"{prefix}_ci_upper"] = intervals[name]
     return Card(run.run_id, run.where, values)
+
+
+def _unfit_settings(run: Run) -> Iterator[str]:
+    stored = run.stored
+    for level in sorted(stored.confidence_levels):
+        if not math.isclose(level, 1 - Settings.alpha):
+            yield f"{format_percent(level)} intervals"
+    # The harness's default is always 13a; ours follows the script.
+    by_script = default_tokenizer(special_script(run.entries.references or ()))
+    if stored.tokenize not in (None, "13a", by_script):
+        yield f"the {stored.tokenize} tokenizer"
+    if stored.lowercase:
+        yield "case ignored"
 
 
 def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float, float]]:

@@ -60,6 +60,8 @@ def deliver(comparison: Comparison, exports: Sequence[Path] = ()) -> None:
     for path in files:  # First, so that a closed pipe cannot cost the user a file.
         export(comparison, path)
     if _STDOUT in exports:
+        if sys.stdout is None:  # The shell has closed it.
+            raise BrokenPipeError
         sys.stdout.buffer.write(json_writer.render(comparison).encode())
         sys.stdout.buffer.flush()
     else:

@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns every failure into a message and an exit code."""
 
 import gc
+import glob
 import io
 import os
 import signal
@@ -31,7 +32,7 @@ def main() -> NoReturn:
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    code = run(sys.argv[1:])
+    code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()  # Or exiting would search all that was loaded for garbage.
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -40,6 +41,12 @@ def main() -> NoReturn:
             with suppress(AttributeError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(code)
+
+
+def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
+    """Windows leaves this to each program. An argument that matches nothing stays as it is."""
+    expanded = (os.path.expanduser(argument) for argument in arguments)  # noqa: PTH111
+    return [name for word in expanded for name in sorted(glob.glob(word)) or [word]]  # noqa: PTH207
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -64,6 +71,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def _report(error: Exception) -> None:
     if isinstance(error, click.ClickException):
-        error.show()
+        shown = io.StringIO()  # It may quote an argument, escape codes and all.
+        error.show(shown)
+        click.echo("\n".join(map(visible, shown.getvalue().splitlines())), err=True)
     else:
         click.echo(click.style("Error: ", fg="red") + visible(describe_failure(error)), err=True)

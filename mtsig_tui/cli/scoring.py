@@ -4,6 +4,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.cli.options import Request
 from mtsig_tui.cli.progress_bar import with_progress
@@ -49,7 +51,8 @@ def score_run(
     comparison = replace(analysis.comparison, notices=analysis.comparison.notices + skipped)
 
     _require_free(output, run, force)
-    write_text(output, render_report(run, comparison, _matches(analysis)))
+    chrf = _entry_chrf(analysis, workspace)
+    write_text(output, render_report(run, comparison, _matches(analysis), chrf))
     deliver(comparison)
     say(f"Wrote {output}")
 
@@ -75,6 +78,18 @@ def _with_comet(run: Run, model: str) -> Run:
         entries=replace(run.entries, scores={**run.entries.scores, COMET_SCORE: scores}),
         stored=replace(run.stored, comet_model=model, scores=own_scores),
     )
+
+
+def _entry_chrf(analysis: Analysis, workspace: Workspace) -> dict[str, float]:
+    """The harness's tools expect this on every entry, whichever metrics were asked for."""
+    if not (analysis.pairing.has_text and any(analysis.pairing.references or ())):
+        return {}
+    if names.CHRF not in analysis.samples:
+        settings = replace(analysis.comparison.settings, metrics=(names.CHRF,), significance=False)
+        analysis = with_progress(analyse(analysis.pairing.runs, settings, workspace))
+    sample = analysis.samples[names.CHRF]
+    scores = np.nan_to_num(sample.score(sample.statistics[0]))
+    return dict(zip(analysis.pairing.ids, scores.tolist(), strict=True))
 
 
 def _matches(analysis: Analysis) -> dict[str, bool]:

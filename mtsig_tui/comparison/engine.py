@@ -12,16 +12,17 @@ from mtsig_tui.arrays import Floats, Ints
 from mtsig_tui.comparison import input_notices, slices
 from mtsig_tui.comparison.effects import top_entries
 from mtsig_tui.comparison.progress import Progress, Steps, Tested, relabelled
-from mtsig_tui.comparison.result import Comparison, RunInfo, find_run
+from mtsig_tui.comparison.result import Comparison, Notice, RunInfo, find_run
 from mtsig_tui.comparison.selection import Selection, select_metrics
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.testing import run_tests
+from mtsig_tui.comparison.text_notices import REFERENCE_AS_RUN
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Run, is_reference
 from mtsig_tui.runs.pairing import Pairing, pair_runs
 from mtsig_tui.stats.resampling import Sample
 from mtsig_tui.version import __version__
@@ -29,7 +30,7 @@ from mtsig_tui.version import __version__
 _BYTES_PER_TEST = 600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Analysis:
     """A comparison with the evidence behind it, for front ends that let users dig."""
 
@@ -41,6 +42,7 @@ class Analysis:
 
 def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> Steps[Analysis]:
     yield Progress("Pairing", 0, 1)
+    runs, left_out = _without_references(runs, settings)
     pairing = pair_runs(runs)
     yield Progress("Pairing", 1, 1)
     # Whatever can be refused is refused before the slow work starts.
@@ -66,9 +68,26 @@ def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> St
 
     primary = comparison.primary
     top = top_entries(pairing, samples[primary.name], primary, settings.top) if settings.top else ()
-    notices = (*input_notices.review(pairing, selection, comparison), *comparison.notices)
+    about_inputs = input_notices.review(pairing, selection, comparison, samples)
+    notices = (*left_out, *about_inputs, *comparison.notices)
     comparison = replace(comparison, slices=parts, top_entries=top, notices=notices)
     return Analysis(comparison, pairing, samples, whole.resampled)
+
+
+def _without_references(runs: Sequence[Run], settings: Settings) -> tuple[list[Run], list[Notice]]:
+    """Folders of system outputs often hold a copy of the reference, which is no contestant."""
+    copies = [
+        run
+        for run in runs
+        if not run.is_named and run.name != settings.baseline and is_reference(run.entries)
+    ]
+    if not copies or len(runs) - len(copies) < 2:
+        return list(runs), []
+    message = (
+        f"Left out {listed(run.name for run in copies)}, whose outputs are the reference itself. "
+        "To compare such a run all the same, name its file."
+    )
+    return [run for run in runs if run not in copies], [Notice(REFERENCE_AS_RUN, message)]
 
 
 def _instead(step: Progress, _replaced: Progress) -> Progress:
@@ -92,6 +111,7 @@ def _frame(pairing: Pairing, selection: Selection, settings: Settings) -> Compar
         n_entries=len(pairing),
         n_documents=len(set(pairing.documents or ()) - {""}),
         metrics=tuple(metric.info for metric in selection.metrics),
+        primary_name=selection.primary,
         versions={
             "mtsig": __version__,
             "sacrebleu": sacrebleu.__version__,

@@ -1,18 +1,21 @@
 """May the candidate ship? It is run B; the baseline is run A."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.input_notices import WORD_BIGRAMS
 from mtsig_tui.comparison.progress import Steps
-from mtsig_tui.comparison.result import Comparison, Gate, Outcome
+from mtsig_tui.comparison.result import Comparison, Gate, Notice, Outcome
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.text_notices import MISALIGNED
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.names import EXACT_MATCH, MetricInfo
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Entries, Run
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.methods import TIE
 
@@ -23,11 +26,15 @@ def run_gate(
     if margin is not None and not 0 <= margin < math.inf:
         raise InputError(f"--margin must be 0 or more, not {margin!r}")
     runs = [baseline, candidate]
-    if not settings.metrics:  # Which metric is primary depends on which have anything to score.
+    why_this_metric: list[Notice] = []
+    if not settings.metrics:  # Which metric is primary depends on what there is to score.
         scored = yield from analyse(runs, replace(settings, significance=False), workspace)
         settings = replace(settings, metrics=(scored.comparison.primary.name,))
+        why_this_metric = [n for n in scored.comparison.notices if n.code == WORD_BIGRAMS]
     analysis = yield from analyse(runs, settings, workspace)
-    comparison = analysis.comparison
+    comparison = replace(
+        analysis.comparison, notices=(*why_this_metric, *analysis.comparison.notices)
+    )
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
         raise InputError(f"cannot gate on {listed(missing)}: nothing to score in both runs")
     outcomes = {metric.name: _outcome(comparison, metric, margin) for metric in comparison.metrics}
@@ -62,13 +69,26 @@ def _obstacles(pairing: Pairing, comparison: Comparison) -> Iterator[str]:
         yield f"The candidate lacks {counted(len(lacking), 'entry')} that the baseline has."
     if pairing.mismatched:
         yield f"The reference differs on {counted(len(pairing.mismatched), 'entry')}."
-    if candidate.n_errors > baseline.n_errors:
-        yield (
-            f"The candidate has more errored entries than the baseline "
-            f"({candidate.n_errors:,} against {baseline.n_errors:,})."
-        )
+    if errored := _only_in_candidate(baseline.errors, candidate.errors):
+        yield f"The candidate errored on {counted(errored, 'entry')} on which the baseline did not."
     for name in comparison.scores:
-        values = zip(baseline.scores.get(name, ()), candidate.scores.get(name, ()), strict=False)
-        fewer = sum(math.isnan(theirs) - math.isnan(ours) for ours, theirs in values)
-        if fewer > 0:
-            yield f"The candidate has {counted(fewer, 'value')} fewer than the baseline for {name}."
+        if lost := _only_in_candidate(
+            *(_gaps(run, name, pairing) for run in (baseline, candidate))
+        ):
+            yield f"The candidate lacks {counted(lost, 'value')} of {name} that the baseline has."
+    if any(notice.code == MISALIGNED for notice in comparison.notices):
+        yield "Some outputs do not line up with their references."
+
+
+def _only_in_candidate(
+    baseline: Sequence[object] | None, candidate: Sequence[object] | None
+) -> int:
+    """The entries that are marked in the second column and not in the first."""
+    marks = zip_longest(baseline or (), candidate or ())
+    return sum(bool(in_candidate) and not in_baseline for in_baseline, in_candidate in marks)
+
+
+def _gaps(entries: Entries, metric: str, pairing: Pairing) -> list[bool]:
+    if metric == EXACT_MATCH and not pairing.has_text:
+        return [flag is None for flag in entries.exact_flags or ()]
+    return list(map(math.isnan, entries.scores.get(metric, ())))

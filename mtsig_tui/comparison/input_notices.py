@@ -1,22 +1,37 @@
 """Warnings about what is in the runs."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from unicodedata import is_normalized
 
+import numpy as np
+
+from mtsig_tui.comparison import text_notices
 from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.comparison.selection import Selection
 from mtsig_tui.comparison.stored import stored_score_gaps
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.comet_languages import uncovered_target
+from mtsig_tui.metrics.scripts import KOREAN
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import COMET_SCORE, Run, is_blank
+from mtsig_tui.runs.model import COMET_SCORE, Run, Scoring, is_blank
 from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.resampling import Sample
+
+WORD_BIGRAMS = "few_word_bigrams"
+_SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
+_BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
-def review(pairing: Pairing, selection: Selection, comparison: Comparison) -> Iterator[Notice]:
+def review(
+    pairing: Pairing, selection: Selection, comparison: Comparison, samples: Mapping[str, Sample]
+) -> Iterator[Notice]:
     messages = {
+        **text_notices.review(pairing),
         "entries_excluded": _excluded(pairing),
+        "scores_missing": _scores_missing(pairing, comparison),
         "errored_entries": _errored(pairing),
         "blank_outputs": _blank_outputs(pairing),
         "blank_references": _blank_references(pairing),
@@ -24,6 +39,8 @@ def review(pairing: Pairing, selection: Selection, comparison: Comparison) -> It
         "source_copies": _source_copies(pairing),
         "stored_score_differs": stored_score_gaps(pairing, selection, comparison),
         "tokenizer": _tokenizer(selection, comparison),
+        WORD_BIGRAMS: _word_bigrams(selection, comparison),
+        "short_texts": _short_texts(pairing, selection, samples),
         "unicode_forms": _unicode_forms(pairing),
         "not_testable": _not_testable(selection, comparison),
     }
@@ -77,18 +94,42 @@ def _excluded(pairing: Pairing) -> str:
     )
 
 
+def _scores_missing(pairing: Pairing, comparison: Comparison) -> str:
+    cases = []
+    for metric in comparison.metrics:
+        if metric.name in names.BUILT_IN:
+            continue
+        absent = np.isnan([run.entries.scores[metric.name] for run in pairing.runs])
+        lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
+        lost = int(lacking.any(axis=0).sum())
+        matters = metric == comparison.primary or comparison.settings.metrics
+        if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
+            cases.append(
+                f"{metric.name} is scored on {comparison.n_scored(metric):,} of "
+                f"{counted(len(pairing), 'entry')}, as values are missing: "
+                f"{_per_run(pairing, lacking.sum(axis=1).tolist())}"
+            )
+    found = listed(cases, 2, "; ")
+    return found and f"{found}. Fill them in, or leave that run out."
+
+
 def _errored(pairing: Pairing) -> str:
     counts = _per_run(pairing, (run.entries.n_errors for run in pairing.runs))
+    ways = {
+        "as empty text" if run.scoring is Scoring.HARNESS else "as they stand"
+        for run in pairing.runs
+        if run.entries.n_errors
+    }
     return counts and (
-        f"Errored entries: {counts}. Their text is scored as it stands, and exact match skips "
-        "them. Run them again for a fair comparison."
+        f"Errored entries: {counts}. Their outputs are scored {' or '.join(sorted(ways))}, and "
+        "exact match skips them. Run them again for a fair comparison."
     )
 
 
 def _blank_outputs(pairing: Pairing) -> str:
     blanks = [sum(map(is_blank, run.entries.outputs or ())) for run in pairing.runs]
     ways = {
-        "as the word EMPTY" if run.blank_as_empty else "as empty text"
+        _BLANKS_SCORED_AS.get(run.scoring, "as empty text")
         for run, count in zip(pairing.runs, blanks, strict=True)
         if count
     }
@@ -133,6 +174,11 @@ def _source_copies(pairing: Pairing) -> str:
 
 def _tokenizer(selection: Selection, comparison: Comparison) -> str:
     tokenizer = selection.tokenizer
+    if tokenizer == "13a" and selection.script == KOREAN and not comparison.settings.tokenize:
+        return (
+            "BLEU uses the 13a tokenizer, but papers on Korean use ko-mecab: "
+            "pip install 'sacrebleu[ko]', then add --tokenize ko-mecab."
+        )
     if tokenizer in (None, "13a"):
         return ""
     why = (
@@ -141,6 +187,32 @@ def _tokenizer(selection: Selection, comparison: Comparison) -> str:
     return (
         f"BLEU uses the {tokenizer} tokenizer, {why}. Compare it only with BLEU of the same "
         "signature; --tokenize changes it."
+    )
+
+
+def _word_bigrams(selection: Selection, comparison: Comparison) -> str:
+    if not (selection.lacks_word_bigrams and names.CHRF in comparison.scores):
+        return ""
+    remedy = "Prefer --metric corpus_chrf_plain."
+    if comparison.primary.name == names.CHRF_PLAIN:
+        remedy = "Plain chrF is the primary metric instead."
+    return (
+        "Few references have two words with a space between them, so chrF++, which counts word "
+        f"pairs, jumps between resamples and can miss a real gap. {remedy}"
+    )
+
+
+def _short_texts(pairing: Pairing, selection: Selection, samples: Mapping[str, Sample]) -> str:
+    labels = listed(
+        label
+        for metric in selection.metrics
+        if isinstance(metric, Bleu) and names.BLEU in samples
+        for label, sums in zip(pairing.labels, samples[names.BLEU].totals, strict=True)
+        if metric.lacks_an_order(sums)
+    )
+    return labels and (
+        f"BLEU is 0 for {labels} however many words match, as it needs some output of four words "
+        "or more. Rely on chrF or exact match."
     )
 
 

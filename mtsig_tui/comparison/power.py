@@ -22,5 +22,5 @@ def power_of(comparison: Comparison, metric: MetricInfo, test: PairTest) -> Powe
     detectable = test.detectable_delta
     if detectable is None:
         return Power(None, wanted, None)
-    needed = entries_needed(comparison.n_entries, detectable, wanted)
+    needed = entries_needed(comparison.n_scored(metric), detectable, wanted)
     return Power(detectable, wanted, max(needed, RELIABLE_UNITS))

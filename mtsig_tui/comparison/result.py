@@ -71,6 +71,15 @@ class TopEntry:
     output_a: str
     output_b: str
 
+    def mirrored(self) -> "TopEntry":
+        return replace(
+            self,
+            favours="B" if self.favours == "A" else "A",
+            delta_change=0.0 - self.delta_change,
+            output_a=self.output_b,
+            output_b=self.output_a,
+        )
+
 
 class Outcome(StrEnum):
     PASS = "pass"
@@ -104,7 +113,9 @@ class Comparison:
     n_entries: int
     n_documents: int = 0
     metrics: tuple[MetricInfo, ...] = ()
+    primary_name: str | None = None  # By default, the first metric that has a p-value.
     scored_units: Mapping[str, int] = field(default_factory=dict)
+    scored_entries: Mapping[str, int] = field(default_factory=dict)
     scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     intervals: Mapping[str, tuple[ConfidenceInterval, ...]] = field(default_factory=dict)
     tests: Mapping[Pair, Mapping[str, PairTest]] = field(default_factory=dict)
@@ -118,7 +129,10 @@ class Comparison:
 
     @property
     def primary(self) -> MetricInfo:
-        return next((metric for metric in self.metrics if metric.has_p_value), self.metrics[0])
+        testable = [metric for metric in self.metrics if metric.has_p_value] or self.metrics
+        return next(
+            (metric for metric in testable if metric.name == self.primary_name), testable[0]
+        )
 
     @property
     def pairs(self) -> list[Pair]:
@@ -133,7 +147,7 @@ class Comparison:
     def shown_pairs(self) -> list[Pair]:
         """Every pair, or each run against the baseline."""
         baseline = self.baseline
-        if baseline is None or len(self.runs) == 2:
+        if baseline is None:
             return self.pairs
         return [(run, baseline) for run in range(len(self.runs)) if run != baseline]
 
@@ -172,6 +186,10 @@ class Comparison:
     def decimals(self, metric: MetricInfo) -> int:
         return decimals_for(metric.is_rate, self.scores[metric.name])
 
+    def n_scored(self, metric: MetricInfo) -> int:
+        """The entries on which the metric has something to score."""
+        return self.scored_entries.get(metric.name, self.n_entries)
+
     def is_unreliable(self, metric: str) -> bool:
         return self.scored_units.get(metric, RELIABLE_UNITS) < RELIABLE_UNITS
 
@@ -179,6 +197,7 @@ class Comparison:
         """Two of the runs, in this order, from the numbers at hand."""
         tests = {m.name: test for m in self.metrics if (test := self.test(m.name, a, b))}
         is_swap = len(self.runs) == 2
+        top = self.top_entries if is_swap else ()
         return replace(
             self,
             settings=replace(self.settings, baseline=None),
@@ -190,7 +209,7 @@ class Comparison:
                 name: {value: part.between(a, b) for value, part in parts.items()}
                 for name, parts in self.slices.items()
             },
-            top_entries=self.top_entries if is_swap and a < b else (),
+            top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
             gate=self.gate if is_swap and a < b else None,
         )
 

@@ -8,7 +8,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import names, scripts
 from mtsig_tui.metrics.base import Metric
 from mtsig_tui.metrics.bleu import Bleu
-from mtsig_tui.metrics.chrf import ChrF
+from mtsig_tui.metrics.chrf import ChrF, lacks_word_bigrams
 from mtsig_tui.metrics.exact import ExactMatch
 from mtsig_tui.metrics.mean import Mean
 from mtsig_tui.metrics.ter import Ter
@@ -23,6 +23,8 @@ class Selection:
     metrics: tuple[Metric, ...]
     left_out: tuple[str, ...]  # Each a metric's name and the reason.
     script: str | None
+    lacks_word_bigrams: bool
+    primary: str | None  # Where it is not simply the first.
 
     @property
     def tokenizer(self) -> str | None:
@@ -34,7 +36,9 @@ def select_metrics(pairing: Pairing, settings: Settings) -> Selection:
     columns = names.score_columns(runs)
     directions = _directions(settings, columns)
     references = (pairing.references or ()) if pairing.has_text else ()
-    script = scripts.unspaced_script(references)
+    script = scripts.special_script(references)
+    lacks_bigrams = lacks_word_bigrams(references)
+    primary = names.CHRF_PLAIN if lacks_bigrams and not settings.metrics else None
     counts = frozenset(map(len, references)) - {0}
 
     def build(name: str) -> Metric:
@@ -49,10 +53,10 @@ def select_metrics(pairing: Pairing, settings: Settings) -> Selection:
             case names.EXACT_MATCH:
                 return ExactMatch()
             case _:
-                return Mean(name, directions.get(name, names.known_direction(name)), runs)
+                return Mean(name, directions.get(name) or names.stored_direction(name, runs), runs)
 
     metrics, left_out = [], []
-    wanted = tuple(_wanted(pairing, settings, columns))
+    wanted = (*_wanted(pairing, settings, columns), *filter(None, [primary]))
     for name in wanted:
         if obstacle := _obstacle(name, pairing):
             left_out.append(f"{name} ({obstacle})")
@@ -60,7 +64,7 @@ def select_metrics(pairing: Pairing, settings: Settings) -> Selection:
             metrics.append(build(name))
     if not settings.metrics:
         left_out += _plugins_without_values(runs, columns)
-    return Selection(wanted, tuple(metrics), tuple(left_out), script)
+    return Selection(wanted, tuple(metrics), tuple(left_out), script, lacks_bigrams, primary)
 
 
 def _wanted(pairing: Pairing, settings: Settings, columns: Sequence[str]) -> list[str]:

@@ -31,6 +31,7 @@ def run_tests(
 ) -> Steps[Tested]:
     """Fill in `frame`. `documents` numbers each entry's document, if those are the units."""
     settings = frame.settings
+    scored_entries = {name: _scored_units(sample) for name, sample in samples.items()}
     if documents is not None:
         samples = {name: _by_document(sample, documents) for name, sample in samples.items()}
     samples = {name: own for name, own in samples.items() if not np.isnan(own.observed).any()}
@@ -38,6 +39,7 @@ def run_tests(
         frame,
         metrics=tuple(metric for metric in frame.metrics if metric.name in samples),
         scored_units={name: _scored_units(sample) for name, sample in samples.items()},
+        scored_entries={name: scored_entries[name] for name in samples},
         scores={name: tuple(sample.observed.tolist()) for name, sample in samples.items()},
     )
     if not (settings.significance and samples):

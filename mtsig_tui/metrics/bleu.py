@@ -60,6 +60,10 @@ class Bleu(TextMetric):
         scores = np.exp(log_brevity + log_precisions / _ORDERS)
         return np.where(has_match & has_every_order, scores, 0.0)
 
+    def lacks_an_order(self, sums: Floats) -> bool:
+        """Whether some words match, yet the score is 0 because no output has four."""
+        return bool(sums[2] > 0 and sums[1 + 2 * _ORDERS] == 0)
+
     def _tokens(self, block: Block) -> Tokens:
         if self.tokenizer == "char":
             return characters(block.words)

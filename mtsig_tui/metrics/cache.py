@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtsig_tui.arrays import Floats
+from mtsig_tui.arrays import Floats, read_only
 from mtsig_tui.atomic import write_atomically
 
 DISK_BYTES = 256 * 2**20
@@ -23,7 +23,7 @@ def digest(*parts: object) -> str:
 
 
 class MemoryCache:
-    """Forgets the arrays that were used longest ago. Safe across threads."""
+    """Keeps read-only copies, and forgets those used longest ago. Safe across threads."""
 
     def __init__(self, capacity_bytes: int) -> None:
         self._room = capacity_bytes
@@ -39,7 +39,7 @@ class MemoryCache:
     def put(self, key: str, array: Floats) -> None:
         with self._lock:
             if key not in self._arrays:
-                self._arrays[key] = array
+                self._arrays[key] = read_only(array.copy())
                 self._room -= array.nbytes
             while self._room < 0:
                 self._room += self._arrays.popitem(last=False)[1].nbytes

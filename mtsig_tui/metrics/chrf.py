@@ -1,7 +1,9 @@
 """chrF and chrF++, with exactly sacreBLEU's counts."""
 
+import math
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from sacrebleu import CHRF
@@ -12,8 +14,10 @@ from mtsig_tui.metrics.base import TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
+from mtsig_tui.runs.model import Texts
 
 _PUNCTUATION = frozenset(string.punctuation)
+_ENOUGH_BIGRAM_ENTRIES = 30
 
 
 class ChrF(TextMetric):
@@ -52,6 +56,18 @@ class ChrF(TextMetric):
         precision, recall = ratio(precision, orders), ratio(recall, orders)
         weight = CHRF.BETA**2
         return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
+
+
+def lacks_word_bigrams(references: Sequence[Texts]) -> bool:
+    """chrF++ averages over the orders that occur, so it jumps on a resample that loses one."""
+    scored = len(references) - references.count(())
+    enough = min(_ENOUGH_BIGRAM_ENTRIES, math.ceil(scored / 2))
+    with_bigrams = (texts for texts in references if any(map(_has_word_bigram, texts)))
+    return len(list(islice(with_bigrams, enough))) < enough
+
+
+def _has_word_bigram(text: str) -> bool:
+    return sum(len(_split_off_punctuation(word)) for word in text.split(maxsplit=1)) > 1
 
 
 def _triples(block: Block, tokens: Tokens, orders: int) -> Ints:

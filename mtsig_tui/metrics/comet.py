@@ -29,7 +29,9 @@ def score_with_comet(
     """A score for each entry; NaN where it lacks a text that the model needs."""
     entries = run.entries
     if not is_installed():
-        raise CometUnavailableError("it is not installed; install mtsig with its [comet] extra")
+        raise CometUnavailableError(
+            "it is not installed; install mtsig with its [comet] extra, on Python 3.11 or 3.12"
+        )
     if not (entries.outputs and entries.sources) or all(map(is_blank, entries.sources)):
         raise CometUnavailableError("the run has no source texts; name them with --source")
     with _failing_as(f"the model {model_name} could not be loaded"), _quietly():
@@ -44,10 +46,7 @@ def score_with_comet(
     if not samples:
         raise CometUnavailableError("no entry has both a source and a reference")
     with _failing_as(f"the model {model_name} failed while scoring"), _quietly():
-        # `predict` assumes one GPU unless it is told otherwise.
-        prediction = model.predict(
-            list(samples.values()), gpus=int(_has_gpu()), num_workers=0, progress_bar=progress_bar
-        )
+        prediction = model.predict(list(samples.values()), progress_bar=progress_bar, **_devices())
     scores = dict(zip(samples, prediction.scores, strict=True))
     return tuple(float(scores.get(position, math.nan)) for position in range(len(entries)))
 
@@ -79,10 +78,13 @@ def _checkpoint(model_name: str, announce: Callable[[str], None]) -> Path:
     return Path(snapshot_download(model_name)) / _CHECKPOINT
 
 
-def _has_gpu() -> bool:
+def _devices() -> dict[str, int]:
+    """`predict` assumes one GPU unless it is told otherwise."""
     import torch
 
-    return bool(torch.cuda.is_available() or torch.backends.mps.is_available())
+    # Wherever Apple's GPU exists, COMET asks torch to fork, which it refuses with no workers.
+    is_apple = bool(torch.backends.mps.is_available())
+    return {"gpus": int(is_apple or torch.cuda.is_available()), "num_workers": int(is_apple)}
 
 
 @contextmanager

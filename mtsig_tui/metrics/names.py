@@ -1,8 +1,11 @@
 """What metrics are called, and which way they point."""
 
-from collections.abc import Collection, Iterable
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Literal
 
 from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Run
@@ -38,6 +41,9 @@ Direction = Literal["higher", "lower"] | None
 
 _RAW_COUNTS = ("*.*_total*", "*.*_tokens", "*.*_words", "*.term_matches")
 _LOWER = (TER, METRICX_SCORE, "code_switching.code_switching_rate", "hallucination.*")
+# Error metrics, by any word of a column's name. Some tools store them negated.
+_ERROR_METRIC = re.compile(r"(?<![a-z])(?:h?ter|wer|cer|(?P<penalty>mqm|metricx))(?![a-z])")
+_LARGEST_PENALTY = 25
 _HIGHER = (
     *DEFAULTS,
     CHRF_PLAIN,
@@ -85,6 +91,22 @@ def known_direction(name: str) -> Direction:
     if _matches(name, _LOWER):
         return "lower"
     return "higher" if _matches(name, _HIGHER) else None
+
+
+def stored_direction(name: str, runs: Sequence[Run]) -> Direction:
+    """By the name and, for an error metric, by the sign with which it is stored."""
+    error_metric = _ERROR_METRIC.search(name.lower())
+    if error_metric is None or is_raw_count(name):
+        return known_direction(name)
+    columns = ([x for x in run.entries.scores[name] if not math.isnan(x)] for run in runs)
+    values = sorted(chain.from_iterable(columns)) or [0.0]
+    least, middle, most = values[0], values[len(values) // 2], values[-1]
+    if error_metric["penalty"] and middle > _LARGEST_PENALTY:  # Perhaps 100 less the penalty.
+        return None
+    # A learnt metric may stray just past zero; z-scores lie well on both sides of it.
+    if -least <= 0.05 * most:
+        return "lower"
+    return "higher" if most <= -0.05 * least else None
 
 
 def resolve_name(given: str, available: Collection[str]) -> str | None:

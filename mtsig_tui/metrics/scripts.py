@@ -1,6 +1,5 @@
 """Which writing system the references use, and so how BLEU and TER must split them."""
 
-import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ import numpy as np
 
 from mtsig_tui.runs.model import Texts
 
-JAPANESE, CHINESE = "Japanese", "Chinese"
+JAPANESE, CHINESE, KOREAN = "Japanese", "Chinese", "Korean"
 
 # By the first word of a letter's Unicode name.
 _SCRIPTS = {
@@ -18,6 +17,7 @@ _SCRIPTS = {
     "HIRAGANA": JAPANESE,
     "KATAKANA": JAPANESE,
     "KATAKANA-HIRAGANA": JAPANESE,
+    "HANGUL": KOREAN,
     "THAI": "Thai",
     "LAO": "Lao",
     "KHMER": "Khmer",
@@ -27,13 +27,15 @@ _SCRIPTS = {
 _SEGMENTS_AT_A_TIME = 1000
 
 
-def unspaced_script(references: Sequence[Texts]) -> str | None:
-    """The references' script, if it is one that puts no spaces between words."""
-    occurrences = np.zeros(sys.maxunicode + 1, dtype=np.intp)
+def special_script(references: Sequence[Texts]) -> str | None:
+    """The references' script, if spaces do not split it into what BLEU should count as words."""
+    occurrences = np.zeros(0, dtype=np.intp)
     for start in range(0, len(references), _SEGMENTS_AT_A_TIME):
         text = "".join(chain.from_iterable(references[start : start + _SEGMENTS_AT_A_TIME]))
-        found = np.bincount(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4"))
-        occurrences[: len(found)] += found
+        points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+        found = np.bincount(points, minlength=len(occurrences))
+        found[: len(occurrences)] += occurrences
+        occurrences = found
     letters: Counter[str | None] = Counter()
     for point in np.flatnonzero(occurrences).tolist():
         if chr(point).isalpha():
@@ -47,6 +49,6 @@ def unspaced_script(references: Sequence[Texts]) -> str | None:
 
 
 def default_tokenizer(script: str | None) -> str:
-    if script is None:
+    if script in (None, KOREAN):  # ko-mecab is not installed with sacreBLEU.
         return "13a"
     return "zh" if script == CHINESE else "char"

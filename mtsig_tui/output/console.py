@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.output.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.output.safety import visible
-from mtsig_tui.output.sections import footnotes, heading, sections
+from mtsig_tui.output.sections import as_shown, footnotes, heading, sections
 
 
 def render(comparison: Comparison) -> str:
@@ -17,8 +17,9 @@ def render(comparison: Comparison) -> str:
     lines = [click.style(visible(heading(comparison)), bold=True)]
     blocks = sections(comparison, lambda metric: metric.name)
     if len(comparison.runs) == 2 and isinstance(blocks[0], Table):
-        first, second = (visible(run.label) for run in comparison.runs)
-        lines.append(f"A  {first}    B  {second}")
+        first, second = (visible(run.label) for run in as_shown(comparison).runs)
+        role = "" if comparison.baseline is None else " (baseline)"
+        lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")
     previous: Block | None = None
     for block in blocks:

@@ -37,6 +37,8 @@ def open_comparison(saved: SavedComparison) -> Comparison:
             comparison = _from_document(document) if is_ours else from_harness(document)
             if len(comparison.runs) < 2 or not comparison.metrics:
                 raise InputError("this comparison has no two runs with scores")
+            if comparison.gate and not all(comparison.test(m.name) for m in comparison.metrics):
+                raise ValueError("its gate lacks the tests that decided it")
             # Parts that contradict each other fail here, rather than later on a screen.
             sections(comparison)
             json_writer.to_document(comparison)
@@ -62,6 +64,7 @@ def _from_document(document: JsonObject) -> Comparison:
             build(MetricInfo, document["metrics"][name], name=name)
             for name in document["metric_order"]
         ),
+        primary_name=checked(str | None, document.get("primary")),
         versions={name: checked(str, version) for name, version in versions.items()},
         computed_by=checked(str | None, document.get("computed_by")),
     )
@@ -109,6 +112,9 @@ def _with_results(frame: Comparison, data: JsonObject) -> Comparison:
         n_documents=checked(int, data["n_documents"]),
         metrics=tuple(metric for metric in frame.metrics if metric.name in scores),
         scored_units={name: checked(int, count) for name, count in data["scored_units"].items()},
+        scored_entries={
+            name: checked(int, n) for name, n in data.get("scored_entries", {}).items()
+        },
         scores=scores,
         intervals={
             name: tuple(build(ConfidenceInterval, interval) for interval in own)

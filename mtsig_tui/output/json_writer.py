@@ -31,6 +31,7 @@ def to_document(comparison: Comparison) -> Json:
             for metric in comparison.metrics
         },
         "metric_order": [metric.name for metric in comparison.metrics],  # Tools reorder keys.
+        "primary": comparison.primary.name,
         **_results(comparison),
     }
     if comparison.slices:
@@ -114,6 +115,8 @@ def _results(comparison: Comparison) -> Json:
             lambda pair: {name: comparison.delta(name, *pair) for name in comparison.scores},
         ),
     }
+    if comparison.scored_entries:  # Files of the first release do not say.
+        results["scored_entries"] = dict(comparison.scored_entries)
     if comparison.intervals:
         results["confidence_intervals"] = by_run(comparison.intervals, _fields)
     if comparison.tests:

@@ -1,15 +1,27 @@
 """The harness-shaped report that `mtsig test` writes."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
+from mtsig_tui import limits
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.comet_languages import uncovered_target
 from mtsig_tui.output.safety import strict_json
-from mtsig_tui.runs.harness import REPORT_VERSION, entries_key
-from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, SLICE_FIELDS, JsonObject, Run
+from mtsig_tui.runs.harness import REPORT_VERSION, SCORING_STANDARD, entries_key
+from mtsig_tui.runs.model import (
+    COMET_SCORE,
+    METRICX_SCORE,
+    SLICE_FIELDS,
+    JsonObject,
+    Run,
+    Scoring,
+    Texts,
+)
 
 Json = dict[str, Any]
 _SIGNATURE_KEYS = {
@@ -20,21 +32,31 @@ _SIGNATURE_KEYS = {
 }
 
 
-def render_report(run: Run, comparison: Comparison, matches: Mapping[str, bool]) -> str:
-    """`matches` holds the exact-match flags by id."""
+def render_report(
+    run: Run, comparison: Comparison, matches: Mapping[str, bool], chrf: Mapping[str, float]
+) -> str:
+    """`matches` holds the exact-match flags by id, and `chrf` each entry's own chrF++."""
     original = run.document or {}
     key = entries_key(original)
     originals = original[key] if key else [{}] * len(run.entries)
+    entries = [_entry(run, index, row, matches) for index, row in enumerate(originals)]
+    for entry, entry_id in zip(entries, run.entries.ids, strict=True):
+        entry["chrf_score"] = chrf.get(entry_id, entry.get("chrf_score", 0.0))
     settings = comparison.settings
     document = {
         "run_id": run.run_id,
         "config": _config(run, original.get("config") or {}, settings.target_lang),
-        "source_log": run.origin.file.path.name if run.origin else None,
-        "overall": _overall(run, comparison, matches, original.get("overall") or {}),
-        "entries": [_entry(run, index, own, matches) for index, own in enumerate(originals)],
+        "source_log": _source_log(run, original),
+        "overall": _overall(run, comparison, matches, original),
+        **{
+            f"by_{name}": _by_field(entries, run.entries.fields[name])
+            for name in SLICE_FIELDS
+            if name in run.entries.fields
+        },
+        "entries": entries,
         "mtsig": {
             "format_version": REPORT_VERSION,
-            "blank_outputs": "EMPTY" if run.blank_as_empty else "blank",
+            "blank_outputs": run.scoring.value,
             "tokenize": _tokenizer(comparison),
             "lowercase": settings.lowercase,
             "resample_by": settings.resample_by,
@@ -43,6 +65,51 @@ def render_report(run: Run, comparison: Comparison, matches: Mapping[str, bool])
         },
     }
     return strict_json(_without_nan(document))
+
+
+def _source_log(run: Run, original: JsonObject) -> str | None:
+    """A report that is scored again still comes from its run log."""
+    if run.origin is None:
+        return None
+    log = original.get("source_log")
+    path = run.origin.file.path
+    return str(path.parent / log if log and isinstance(log, str) else path)
+
+
+def _by_field(entries: Sequence[Json], values: Texts) -> Json:
+    groups = defaultdict(list)
+    for entry, value in zip(entries, values, strict=True):
+        groups[value or "unknown"].append(entry)
+    return {value: _group(value, members) for value, members in groups.items()}
+
+
+def _group(name: str, entries: Sequence[Json]) -> Json:
+    answered = [entry for entry in entries if not entry["error"]]
+    n_matches = sum(bool(entry.get("exact_match")) for entry in answered)
+
+    def mean(key: str) -> float | None:
+        return fmean(found) if (found := _numbers(answered, key)) else None
+
+    return {
+        "name": name,
+        "count": len(entries),
+        "exact_match_count": n_matches,
+        "miss_count": len(answered) - n_matches,
+        "error_count": len(entries) - len(answered),
+        "avg_chrf": mean("chrf_score"),
+        "avg_bleu": mean("bleu_score"),
+        "avg_latency_s": mean("latency_s"),
+        "total_cost_usd": _total_cost(entries),
+    }
+
+
+def _numbers(rows: Iterable[JsonObject], key: str) -> list[float]:
+    values = (row.get(key) for row in rows)
+    return [x for x in values if isinstance(x, int | float) and abs(x) <= limits.MAX_SCORE]
+
+
+def _total_cost(entries: Iterable[JsonObject]) -> float | None:
+    return sum(costs) if (costs := _numbers(entries, "cost_usd")) else None
 
 
 def _tokenizer(comparison: Comparison) -> str | None:
@@ -83,8 +150,18 @@ def _overall(
             if metric.name in _SIGNATURE_KEYS
         },
     }
-    if "plugin_metrics" in original:
-        overall["plugin_metrics"] = original["plugin_metrics"]
+    if names.EXACT_MATCH in scores:
+        overall["miss_count"] = overall["evaluated"] - overall["exact_match_count"]
+        overall["miss_rate"] = 1 - scores[names.EXACT_MATCH]
+    # The harness's tools trust this label, so it goes only on scores that its standard gives.
+    if replace(run, scoring=Scoring.HARNESS).scored_outputs() == run.scored_outputs():
+        overall["scoring_standard"] = SCORING_STANDARD
+    before = original.get("overall") or {}
+    stated_costs = _numbers([before, original], "total_cost_usd")
+    rows = original.get(entries_key(original) or "", ())
+    overall["total_cost_usd"] = stated_costs[0] if stated_costs else _total_cost(rows)
+    if "plugin_metrics" in before:
+        overall["plugin_metrics"] = before["plugin_metrics"]
     if COMET_SCORE in run.entries.scores:
         overall["comet_model"] = run.stored.comet_model or None
         uncovered = uncovered_target(run, comparison.settings.target_lang)

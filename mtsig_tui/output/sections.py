@@ -23,15 +23,22 @@ def sections(comparison: Comparison, name: Naming = lambda metric: metric.title)
     if len(comparison.runs) == 1:
         blocks = [*_one_run(comparison, name)]
     elif len(comparison.runs) == 2:
-        blocks = [*_two_runs(comparison, name)]
+        blocks = [*_two_runs(as_shown(comparison), name)]
     else:
         blocks = [*_many_runs(comparison, name)]
     return [block for block in blocks if not isinstance(block, Table) or block.rows]
 
 
+def as_shown(comparison: Comparison) -> Comparison:
+    """Of two runs, a baseline is B, so that every Δ is run − baseline."""
+    is_reversed = len(comparison.runs) == 2 and comparison.baseline == 0
+    return comparison.between(1, 0) if is_reversed else comparison
+
+
 def footnotes(comparison: Comparison) -> list[str]:
     counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison)}"]
-    return [*(counts if comparison.tests else []), *wording.notes(comparison)]
+    sizes = filter(None, [wording.other_sizes(comparison)])
+    return [*(counts if comparison.tests else []), *sizes, *wording.notes(comparison)]
 
 
 def _featured(comparison: Comparison) -> list[MetricInfo]:
@@ -67,8 +74,6 @@ def _two_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
             yield Sentence(wording.power(comparison, comparison.primary, test))
         yield pair_tables.power_table(comparison, name)
         yield pair_tables.intervals_table(comparison, name)
-    if comparison.baseline is not None:
-        yield pair_tables.baseline_table(comparison, comparison.baseline, comparison.primary, name)
     for field in comparison.slices:
         for metric in _featured(comparison):
             yield pair_tables.slices_table(comparison, field, metric, name)

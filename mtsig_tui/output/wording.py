@@ -90,11 +90,27 @@ def method(comparison: Comparison) -> str:
     return METHODS[comparison.settings.method]
 
 
-def size(comparison: Comparison) -> str:
-    entries = counted(comparison.n_entries, "entry")
-    if comparison.settings.resample_by == "doc":
-        return f"{entries}, resampled as {counted(comparison.n_documents, 'document')}"
-    return entries
+def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
+    """What the metric, by default the primary one, is really scored on."""
+    metric = metric or (comparison.primary if comparison.metrics else None)
+    scored = comparison.n_scored(metric) if metric else comparison.n_entries
+    entries = _part_of(scored, comparison.n_entries, "entry")
+    if comparison.settings.resample_by == "entry":
+        return entries
+    documents = comparison.scored_units.get(metric.name if metric else "", comparison.n_documents)
+    return f"{entries}, resampled as {_part_of(documents, comparison.n_documents, 'document')}"
+
+
+def _part_of(part: int, whole: int, noun: str) -> str:
+    return counted(whole, noun) if part == whole else f"{part:,} of {counted(whole, noun)}"
+
+
+def other_sizes(comparison: Comparison) -> str:
+    """A sentence on the metrics that are scored on other entries than the primary one, or ""."""
+    usual = comparison.n_scored(comparison.primary)
+    others = [metric for metric in comparison.metrics if comparison.n_scored(metric) != usual]
+    sizes = listed((f"{m.title} {comparison.n_scored(m):,}" for m in others), most=6)
+    return sizes and f"Entries scored by the other metrics: {sizes}."
 
 
 def parameters(comparison: Comparison) -> str:
@@ -125,12 +141,13 @@ def verdict(comparison: Comparison, metric: MetricInfo) -> str:
     if test.identical:
         return f"A and B score the same on {metric.title} on every entry (p = 1)."
     result, settings = test.result, comparison.settings
-    ends = " to ".join(
-        figures.format_delta(x, decimals) for x in (result.ci_lower, result.ci_upper)
-    )
+    # A sentence that names a winner gives its lead, so the interval is on that too.
+    sign = -1 if result.winner and result.delta < 0 else 1
+    bounds = sorted(sign * end for end in (result.ci_lower, result.ci_upper))
+    ends = " to ".join(figures.format_delta(end, decimals) for end in bounds)
     p_value = figures.state_p(result.p_value, settings.alpha, settings.draws)
     sided = ", one-sided" if settings.method is Method.KOEHN else ""
-    evidence = f"{confidence(comparison)} on Δ {ends}, {p_value}{sided}"
+    evidence = f"{confidence(comparison)} {ends}, {p_value}{sided}"
     if result.winner is None:
         return f"The gap on {metric.title} (Δ {gap}) is not significant ({evidence})."
     margin = figures.format_size(result.delta, decimals)
@@ -196,6 +213,15 @@ def test_count(comparison: Comparison) -> str:
     return f"{counted(comparison.n_tests, 'test')}; p-values are not corrected for their number."
 
 
+def unknown_direction(metric: MetricInfo) -> str:
+    if metric.direction:
+        return ""
+    return (
+        f"The direction of {metric.name} is unknown, so the highest comes first; "
+        f"--lower-is-better {metric.name} reverses that."
+    )
+
+
 def notes(comparison: Comparison) -> list[str]:
     """Remarks that are not warnings."""
     found = []
@@ -205,6 +231,8 @@ def notes(comparison: Comparison) -> list[str]:
             f"The entries come from {counted(comparison.n_documents, 'document')}. If quality "
             "varies by document, --resample-by doc is the safer test."
         )
+    if len(comparison.runs) > 2 and comparison.metrics and not comparison.primary.direction:
+        found.append(unknown_direction(comparison.primary))
     if comparison.tests and COMET_SCORE in comparison.scores:
         found.append("COMET gets scores and intervals only; `comet-compare` gives a p-value.")
     return found
@@ -215,6 +243,7 @@ def methods_sentence(comparison: Comparison) -> str:
     settings = comparison.settings
     signatures = "; ".join(f"{m.title}: {m.signature}" for m in comparison.metrics if m.signature)
     signed = f" Metric signatures: {signatures}." if signatures else ""
+    signed = f" {other_sizes(comparison)}".rstrip() + signed
     version = comparison.versions.get("mtsig")
     tool = f" with mtsig {version}" if version else ""
     if not comparison.tests:

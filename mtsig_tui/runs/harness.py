@@ -16,12 +16,15 @@ from mtsig_tui.runs.model import (
     Entries,
     JsonObject,
     Run,
+    Scoring,
     StoredResults,
     require_entry_count,
 )
 from mtsig_tui.runs.values import as_label, as_object, as_score, convert_column, member
 
 REPORT_VERSION = 1
+SCORING_STANDARD = "standard/1"
+_FIRST_STANDARD_VERSION = [0, 4]
 HEADLINE_SCORES = ("corpus_chrf", "exact_match_rate", "corpus_bleu", COMET_SCORE)
 _TRAITS = {
     "run_name": "{}",
@@ -80,8 +83,19 @@ def read_report(document: JsonObject, default_id: str) -> Run:
         target_language=setting("target_lang"),
         target_code=setting("target_lang_code", "target_code"),
         stored=_stored_results(member(document, "overall", as_object), own),
-        blank_as_empty=own.get("blank_outputs") != "blank",
+        scoring=_scoring(document, own),
     )
+
+
+def _scoring(document: JsonObject, ours: JsonObject) -> Scoring:
+    if member(document, "overall", as_object).get("scoring_standard"):
+        return Scoring.HARNESS
+    if ours.get("blank_outputs") == Scoring.AS_IT_STANDS:
+        return Scoring.AS_IT_STANDS
+    # A run log names no standard, so it gets the one that its own report has.
+    version = re.findall(r"[0-9]{1,9}", member(document, "harness_version", as_label))
+    is_recent_log = "entries" not in document and list(map(int, version)) >= _FIRST_STANDARD_VERSION
+    return Scoring.HARNESS if is_recent_log else Scoring.OLD_HARNESS
 
 
 def read_entries(rows: Sequence[object]) -> Entries:
@@ -155,17 +169,21 @@ def _plugin_scores(per_entry: Sequence[JsonObject]) -> dict[str, tuple[float, ..
 def _stored_results(overall: JsonObject, own: JsonObject) -> StoredResults:
     scores = {name: member(overall, name, as_score) for name in HEADLINE_SCORES}
     stored_intervals = member(overall, "confidence_intervals", as_object)
-    intervals = {}
+    intervals, levels = {}, set()
     for name in HEADLINE_SCORES:
         interval = member(stored_intervals, name, as_object)
         lower, upper = (member(interval, end, as_score) for end in ("ci_lower", "ci_upper"))
         if not math.isnan(lower + upper):
             intervals[name] = (lower, upper)
+            levels.add(member(interval, "confidence_level", as_score))
+    signature = member(member(overall, "sacrebleu_signatures", as_object), "bleu", as_label)
+    signed = dict(part.partition(":")[::2] for part in signature.split("|"))
     return StoredResults(
         scores={name: score for name, score in scores.items() if not math.isnan(score)},
         intervals=intervals,
         comet_model=member(overall, "comet_model", as_label),
-        tokenize=member(own, "tokenize", as_label) or None,
-        lowercase=bool(own.get("lowercase")),
+        tokenize=member(own, "tokenize", as_label) or signed.get("tok"),
+        lowercase=bool(own.get("lowercase")) or signed.get("case") == "lc",
+        confidence_levels=frozenset(level for level in levels if not math.isnan(level)),
         plugins=tuple(member(overall, "plugin_metrics", as_object)),
     )

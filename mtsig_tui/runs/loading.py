@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui import limits
@@ -102,4 +103,4 @@ def _folder_runs(folder: Path, reader: Reader) -> list[Run]:
             f"{folder}: its runs are on {len(groups)} different test sets "
             f"({listed(group.name for group in groups)}); name the runs to compare"
         )
-    return groups[0].runs
+    return [replace(run, is_named=False) for run in groups[0].runs]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -80,6 +81,26 @@ class Entries:
             require_segment_lengths(column or ())
 
 
+def is_reference(entries: Entries, references: Sequence[Texts] | None = None) -> bool:
+    """Whether the outputs are a copy of one of the references: by default, their own."""
+    references = references or entries.references
+    if not (entries.outputs and references and any(references)):
+        return False
+    return all(
+        output.strip() in map(str.strip, texts)
+        for output, texts in zip(entries.outputs, references, strict=True)
+        if texts
+    )
+
+
+class Scoring(StrEnum):
+    """What the text metrics make of a blank or errored output. Reports record it by value."""
+
+    AS_IT_STANDS = "blank"
+    OLD_HARNESS = "EMPTY"  # A blank is the word EMPTY.
+    HARNESS = "standard"  # Both are empty text.
+
+
 def require_entry_count(count: int) -> None:
     if count > limits.MAX_ENTRIES:
         raise InputError(f"{count:,} entries are over the limit of {limits.MAX_ENTRIES:,}")
@@ -138,6 +159,7 @@ class StoredResults:
     comet_model: str = ""
     tokenize: str | None = None
     lowercase: bool = False
+    confidence_levels: frozenset[float] = frozenset()
     plugins: Texts = ()
 
 
@@ -153,7 +175,8 @@ class Run:
     target_language: str = ""
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
-    blank_as_empty: bool = False
+    scoring: Scoring = Scoring.AS_IT_STANDS
+    is_named: bool = True  # By the user, as opposed to found in a folder.
     numbered_by_position: bool = False
     document: JsonObject | None = None  # A harness file whole, for those who ask to keep it.
     spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
@@ -168,6 +191,9 @@ class Run:
     def scored_outputs(self) -> Texts:
         """The outputs as the text metrics see them."""
         outputs = self.entries.outputs or ()
-        if self.blank_as_empty:
+        if self.scoring is Scoring.OLD_HARNESS:
             return tuple(["EMPTY" if is_blank(output) else output for output in outputs])
+        if self.scoring is Scoring.HARNESS and self.entries.errors:
+            errored = zip(outputs, self.entries.errors, strict=False)
+            return tuple(["" if error else output for output, error in errored])
         return outputs

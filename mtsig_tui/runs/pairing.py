@@ -33,11 +33,13 @@ class Pairing:
 
     @cached_property
     def references(self) -> tuple[Texts, ...] | None:
-        return next(filter(None, (run.entries.references for run in self.runs)), None)
+        columns = [run.entries.references for run in self.runs if run.entries.references]
+        return max(columns, key=any, default=None)
 
     @cached_property
     def sources(self) -> Texts | None:
-        return next((texts for run in self.runs if any(texts := run.entries.sources or ())), None)
+        columns = [texts for run in self.runs if any(texts := run.entries.sources or ())]
+        return min(columns, key=lambda texts: (texts.count(""), texts), default=None)
 
     @property
     def has_text(self) -> bool:
@@ -102,7 +104,7 @@ def identifying_texts(runs: Sequence[Entries]) -> list[Sequence[object] | None]:
     """What shows that an id means the same entry in each run: references, or else sources."""
     with_references = sum(any(entries.references or ()) for entries in runs)
     if with_references >= min(2, len(runs)):
-        return [entries.references for entries in runs]
+        return [entries.references if any(entries.references or ()) else None for entries in runs]
     return [entries.sources if any(entries.sources or ()) else None for entries in runs]
 
 

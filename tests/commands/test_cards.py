@@ -130,3 +130,11 @@ def test_the_password_is_never_printed(cli, report, tmp_path, password):
     url = f"postgresql://owner:{password}@/postgres?host={tmp_path}"  # Nothing listens there.
     assert "s3cret" not in cli.error("cards", report, "--db", url)
     assert "s3cret" not in cli.error("cards", url, "--db", url)
+
+
+@pytest.mark.parametrize("flags", [["--alpha", 0.1], ["--tokenize", "char"], ["--lowercase"]])
+def test_a_report_that_does_not_fit_the_columns_is_refused(cli, server, sql, report, flags):
+    cli("test", report, "-o", "unfit.json", *flags)
+    assert "without --alpha" in cli.error("cards", "unfit.json", "--db", server, "--migrate")
+    cli("test", "unfit.json", "-o", "fit.json")
+    assert cli("cards", "fit.json", "--db", f"{server}&pgbouncer=true", "--migrate").code == 0

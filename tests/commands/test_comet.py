@@ -101,3 +101,14 @@ def test_no_sources_and_no_comet(cli, checkpoint):
     run = write_report("a", changed(ROWS, range(12), source=""))
     assert "no source texts" in cli("test", run, "--comet-model", checkpoint, "-o", "out.json").err
     assert "COMET" not in cli("test", run, "--no-comet", "-o", "other.json").err
+
+
+def test_where_apple_silicon_is_present(cli, checkpoint, monkeypatch):
+    """A stand-in: torch says that the device exists, and the model runs on the processor."""
+    from comet.models import CometModel
+
+    predict = CometModel.predict
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    monkeypatch.setattr(CometModel, "predict", lambda *a, **k: predict(*a, **{**k, "gpus": 0}))
+    cli("test", write_report("a", ROWS), "--comet-model", checkpoint, "-o", "out.json")
+    assert report()["overall"]["comet_score"] is not None

@@ -13,6 +13,7 @@ import pytest
 
 from builders import changed, entries, spawn, write, write_lines, write_report
 from mtsig_tui import limits
+from mtsig_tui.cli.main import with_wildcards_expanded
 from mtsig_tui.comparison import engine
 from mtsig_tui.runs.loading import reload_run
 
@@ -130,3 +131,22 @@ def test_shell_completion(words, offered):
     asked = {"COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
     process = spawn(env={**os.environ, **asked, "_MTSIG_COMPLETE": "bash_complete"})
     assert process.communicate()[0].decode().split() == [f"plain,{offered}"]
+
+
+def test_an_export_to_a_closed_stdout(pair):
+    process = spawn(*pair, "--export", "-", preexec_fn=lambda: os.close(1))
+    assert (process.communicate()[1], process.returncode) == (b"", 141)
+
+
+def test_a_usage_error_shows_escape_codes_as_text(cli, pair):
+    assert "␛]0;title␇" in cli.error("gate", *pair, "\x1b]0;title\x07")
+
+
+def test_a_saved_gate_without_its_tests(cli, pair):
+    saved = {**cli.json("gate", *pair[::-1]), "significance": []}
+    assert "damaged" in cli.error(write("gate.json", json.dumps(saved)))
+
+
+def test_wildcards_for_a_shell_that_leaves_them(pair):
+    expanded = with_wildcards_expanded(["gate", "*_report.json", "no*ne"])
+    assert expanded == ["gate", "good_report.json", "poor_report.json", "no*ne"]

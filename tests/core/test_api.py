@@ -145,3 +145,40 @@ def test_reports_pair_on_shared_ids_and_warn():
         run_significance_tests({"entries": entries(0.1)}, {"entries": entries(0.6, count=50)})
     assert caught[0].message.code == "entries_excluded"
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("metric", BUILT_IN)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"hyp": "a", "ref": "a"}],
+        [{"predicted": "a", "ref": "a"}],
+        [*entries(0), {"id": 99, "hyp": "a"}],
+        ["a b"],
+        "a b",
+        {"expected": "a", "predicted": "a"},
+        None,
+    ],
+)
+def test_entries_of_another_shape_are_refused(metric, rows):
+    for call in (
+        metric,
+        lambda r: bootstrap_ci(r, metric),
+        lambda r: paired_bootstrap(r, r, metric),
+    ):
+        with pytest.raises(mtsig_tui.InputError, match='"expected": reference'):
+            call(rows)
+
+
+def test_other_references_are_refused_but_a_callers_own_keys_are_not():
+    with pytest.raises(mtsig_tui.InputError, match="references differ on 1 of 60"):
+        paired_bootstrap(entries(0), changed(entries(0), {5}, expected="x"), corpus_chrf)
+    a, b = ([{"mine": value}] * 20 for value in (3, 1))
+    assert paired_bootstrap(a, b, lambda rows: rows[0]["mine"]).delta == 2
+
+
+def test_bleu_on_chinese_keeps_13a_and_warns():
+    rows = [{"expected": "这是一座很大的房子", "predicted": "这是一座很大的屋子"}]
+    with pytest.warns(MtsigWarning, match="use zh") as caught:
+        assert corpus_bleu(rows) == 0
+    assert caught[0].filename == __file__

@@ -69,3 +69,12 @@ def test_both_caches_forget_what_was_used_longest_ago(tmp_path):
     disk.trim()
     for cache in (disk, memory):
         assert [key for key in "abc" if cache.get(key) is not None] == ["a", "c"]
+
+
+def test_what_the_memory_cache_holds_cannot_be_changed():
+    cache, array = MemoryCache(1000), np.ones(3)
+    cache.put("a", array)
+    array[0] = 5
+    with pytest.raises(ValueError, match="read-only"):
+        cache.get("a")[1] = 5
+    assert cache.get("a").tolist() == [1, 1, 1]

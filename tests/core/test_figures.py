@@ -24,7 +24,15 @@ def test_markers_are_only_for_significant_results(p_value, significant, marker):
 
 
 @pytest.mark.parametrize(
-    ("delta", "shown"), [(8.932, "+8.93"), (0, "0.00"), (-0.004, "-0.004"), (0.0004, "+0.0004")]
+    ("delta", "shown"),
+    [
+        (8.932, "+8.93"),
+        (-2e-7, "-0.0000002"),
+        (-1e-12, "0.00"),
+        (0, "0.00"),
+        (-0.004, "-0.004"),
+        (0.0004, "+0.0004"),
+    ],
 )
 def test_a_small_difference_does_not_pass_for_zero(delta, shown):
     assert figures.format_delta(delta, 2) == shown

@@ -12,7 +12,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import blocks, counting, ngrams
 from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import ChrF
-from mtsig_tui.metrics.scripts import default_tokenizer, unspaced_script
+from mtsig_tui.metrics.scripts import default_tokenizer, special_script
 from mtsig_tui.metrics.ter import Ter
 
 PIECES = [*"aAbß1.,-!?:;)('\" \t\n\u00a0\u2028\0é語İ²", "e\u0301", "&amp;", "<skipped>", " a", "😀"]
@@ -113,7 +113,7 @@ def test_an_entry_without_a_reference_has_nothing_to_score():
     ],
 )
 def test_the_tokenizer_follows_the_script(reference, tokenizer):
-    assert default_tokenizer(unspaced_script([(reference,)])) == tokenizer
+    assert default_tokenizer(special_script([(reference,)])) == tokenizer
 
 
 def test_a_tokenizer_that_needs_a_package_names_it(monkeypatch):

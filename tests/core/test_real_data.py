@@ -3,11 +3,17 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from sacrebleu import BLEU, CHRF
 
-from builders import by_metric
+from builders import by_metric, column
+from mtsig_tui.comparison import text_notices
+from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.pairing import pair_runs
+from mtsig_tui.runs.reader import Reader
 
 
 def report(data, ending):
@@ -132,3 +138,28 @@ def test_a_real_run_log_gives_a_report_with_intervals(cli, data):
     )
     scores = cli.json("a.json", data / "harness-0.4" / "toy_run_a.json")["significance"]
     assert {own["delta"] for own in scores} == {0}
+
+
+def test_the_harness_current_standard_and_what_its_tools_read(cli, data):
+    log, theirs = (data / "harness-0.4" / f"toy_run_a{end}.json" for end in ("", "_report"))
+    assert round(cli.json(theirs, theirs)["scores"]["toy_run_a"]["corpus_chrf"], 2) == 77.13
+    cli("test", log, "-o", "a.json", "--no-comet")
+    ours, theirs = (json.loads(Path(path).read_bytes()) for path in ("a.json", theirs))
+    assert ours["source_log"] == str(log.resolve())
+    for key in ("scoring_standard", "corpus_chrf", "miss_rate", "miss_count", "total_cost_usd"):
+        assert ours["overall"][key] == pytest.approx(theirs["overall"][key], abs=0.005)
+    expected = column(theirs["entries"], "chrf_score")
+    assert column(ours["entries"], "chrf_score") == pytest.approx(expected, abs=0.005)
+    for field in ("by_segment", "by_domain", "by_difficulty"):
+        for name, group in theirs[field].items():
+            for key in ("count", "exact_match_count", "miss_count", "error_count", "avg_chrf"):
+                assert ours[field][name][key] == pytest.approx(group[key], abs=0.01)
+
+
+def test_of_244_real_runs_one_is_misaligned(data):
+    """DLUT-GTCOM's Japanese does hold the translations of lines 50 above, from line 127."""
+    flagged = []
+    for folder in sorted((data / "wmt24-all" / "system-outputs").iterdir()):
+        pairing = pair_runs(load_runs([folder], Reader(ReadOptions())))
+        flagged += filter(None, text_notices.review(pairing).values())
+    assert [message.partition(":")[0] for message in flagged] == ["DLUT-GTCOM"]

@@ -1,0 +1,183 @@
+"""Finding outputs that stand beside the wrong references.
+
+Lengths cost next to nothing, so they propose where a run has slipped and by how much. The texts
+of a few entries then confirm or dismiss each proposal.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.runs.model import Texts
+
+_NEAR_SHIFTS = (*range(-4, 0), *range(1, 5))
+_FARTHEST_SHIFT = 2000
+_LARGEST_MISFIT = 0.7  # In log length, so that one runaway output cannot outweigh its neighbours.
+_PROBES = 40
+_CHARACTERS = 160  # Of each text that is probed.
+_SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
+_CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # In `_likeness`.
+_TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, at the least.
+_FAMILIAR = 0.62
+
+
+@dataclass(frozen=True)
+class Misalignment:
+    start: int  # The position of the first entry that is out of step.
+    shift: int | None  # Output i fits reference i + shift. None if it fits no reference nearby.
+
+
+class AlignmentCheck:
+    """Checks any number of runs against one test set's references."""
+
+    def __init__(self, references: Sequence[Texts]) -> None:
+        self._references = [texts[0] if texts else "" for texts in references]
+        self._lengths = _log_lengths(self._references)
+        self._reference_grams = cache(lambda entry: _grams(self._references[entry]))
+
+    def find(self, outputs: Texts) -> Misalignment | None:
+        """Where one run is out of step, if anywhere."""
+        lengths = _log_lengths(outputs)
+        ratios = (lengths - self._lengths)[~np.isnan(lengths + self._lengths)]
+        if len(ratios) < _SHORTEST_SLIP:
+            return None
+        lengths -= np.sort(ratios)[len(ratios) // 2]  # Some runs are terse throughout.
+        found = self._slip(outputs, lengths) or self._jumble(outputs, lengths)
+        # A second slip can outweigh the first, which is the one to mend.
+        while found and (earlier := self._slip(outputs, lengths[: found.start])):
+            found = earlier
+        return found
+
+    def is_foreign(self, outputs: Texts) -> bool:
+        """Whether the outputs lack even the references' commonest letter sequences."""
+        probes = self._probes(outputs, range(len(outputs)))
+        if len(probes) < _SHORTEST_JUMBLE or self._clearly_fit(outputs, probes):
+            return False
+        known = frozenset[str]().union(*map(self._reference_grams, probes[::2]))
+        in_outputs = sum(_share(_grams(outputs[entry]), known) for entry in probes[1::2])
+        in_references = sum(_share(self._reference_grams(entry), known) for entry in probes[1::2])
+        return in_outputs < _FAMILIAR * in_references
+
+    def _slip(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
+        """A stretch in which the outputs fit the references a few lines away."""
+        if len(lengths) <= _SHORTEST_SLIP:
+            return None
+        gains = np.stack([self._misfits(lengths, shift) for shift in _NEAR_SHIFTS])
+        gains = self._misfits(lengths, 0) - gains
+        best, stretch = _heaviest_stretch(gains)
+        if found := self._confirmed(outputs, stretch, _NEAR_SHIFTS[best]):
+            return found
+        # Most slips last to the end, and there a short one needs less evidence from lengths.
+        endings = np.nancumsum(gains[:, : -_PROBES - 1 : -1], axis=1)[:, _SHORTEST_SLIP:]
+        best, extra = divmod(int(endings.argmax()), endings.shape[1])
+        ending = range(len(lengths) - _SHORTEST_SLIP - 1 - extra, len(lengths))
+        return self._confirmed(outputs, ending, _NEAR_SHIFTS[best])
+
+    def _jumble(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
+        """A stretch whose outputs belong to entries far away, or are in no order."""
+        in_place = self._misfits(lengths, 0)
+        by_chance = np.nan_to_num(self._misfits(lengths, len(lengths) // 2)).mean()
+        _, stretch = _heaviest_stretch(in_place[None] - 0.6 * by_chance)
+        probes = self._probes(outputs, stretch)
+        if len(probes) < _SHORTEST_JUMBLE or self._clearly_fit(outputs, probes):
+            return None
+        shift = self._likeliest_shift(lengths, probes)
+        _, shifted = _heaviest_stretch(in_place[None] - self._misfits(lengths, shift))
+        if found := self._confirmed(outputs, shifted, shift):
+            return found
+        if _correlation(lengths[stretch], self._lengths[stretch]) > _TRACKING:
+            return None
+        # However weak a translation, it is more like its own reference than like a stranger's.
+        strangers = probes[len(probes) // 2 :] + probes[: len(probes) // 2]
+        nearer_its_own = sum(
+            self._likeness(outputs[entry], entry) > self._likeness(outputs[entry], stranger)
+            for entry, stranger in zip(probes, strangers, strict=True)
+        )
+        if nearer_its_own > 0.75 * len(probes):
+            return None
+        return Misalignment(stretch.start if len(stretch) < 0.85 * len(lengths) else 0, None)
+
+    def _confirmed(self, outputs: Texts, stretch: range, shift: int) -> Misalignment | None:
+        probes = [e for e in self._probes(outputs, stretch) if 0 <= e + shift < len(outputs)]
+        fitting: list[int] = []
+        for tried, entry in enumerate(probes, start=1):
+            lead = self._likeness(outputs[entry], entry + shift)
+            if lead - self._likeness(outputs[entry], entry) > _CLEAR_LEAD:
+                fitting.append(entry)
+            elif tried > 2 * len(fitting) + _SHORTEST_SLIP:
+                return None
+        if len(fitting) < max(_SHORTEST_SLIP, 0.6 * len(probes)):
+            return None
+        return Misalignment(fitting[0] if len(stretch) <= _PROBES else stretch.start, shift)
+
+    def _misfits(self, lengths: Floats, shift: int) -> Floats:
+        return _misfit(lengths, np.roll(self._lengths, -shift)[: len(lengths)])
+
+    def _likeliest_shift(self, lengths: Floats, probes: list[int]) -> int:
+        reach = min(len(lengths), _FARTHEST_SHIFT)
+        shifts = np.arange(-reach, reach + 1)
+        padded = np.pad(self._lengths, reach, constant_values=np.nan)
+        misfits = _misfit(lengths[probes], padded[np.add.outer(shifts + reach, probes)])
+        return int(shifts[np.nan_to_num(misfits, nan=_LARGEST_MISFIT).sum(axis=1).argmin()])
+
+    def _probes(self, outputs: Texts, stretch: range) -> list[int]:
+        """Entries spread over the stretch. A blank or a stock refusal says nothing of its place."""
+        spread = stretch[:: math.ceil(len(stretch) / _PROBES) or 1]
+        times = Counter(outputs[entry] for entry in spread)
+        return [
+            entry
+            for entry in spread
+            if times[outputs[entry]] == 1 and outputs[entry].strip() and self._references[entry]
+        ]
+
+    def _clearly_fit(self, outputs: Texts, probes: list[int]) -> bool:
+        few = probes[1 :: len(probes) // 6]
+        return 2 * sum(self._likeness(outputs[e], e) > _CLEAR_FIT for e in few) > len(few)
+
+    def _likeness(self, output: str, entry: int) -> float:
+        """Dice's coefficient, from 0 to 1."""
+        ours, theirs = _grams(output), self._reference_grams(entry)
+        return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
+
+
+@lru_cache(maxsize=_PROBES)
+def _grams(text: str) -> frozenset[str]:
+    """Character trigrams; or single characters where, as in Chinese, each is nearly a word."""
+    text = f" {text[:_CHARACTERS].lower()} "
+    if len(text.encode("utf-8", "surrogatepass")) > 2 * len(text) and max(text) >= "\u3040":
+        return frozenset(text)
+    return frozenset([text[start : start + 3] for start in range(len(text) - 2)])
+
+
+def _share(grams: frozenset[str], known: frozenset[str]) -> float:
+    return len(grams & known) / len(grams)
+
+
+def _log_lengths(texts: Sequence[str]) -> Floats:
+    lengths = np.array(list(map(len, texts)), dtype=np.float64)
+    return np.where(lengths > 0, np.log(lengths + 5), np.nan)
+
+
+def _misfit(lengths: Floats, reference_lengths: Floats) -> Floats:
+    misfit: Floats = np.minimum(np.abs(lengths - reference_lengths), _LARGEST_MISFIT)
+    return misfit
+
+
+def _correlation(one: Floats, other: Floats) -> float:
+    """1 where either does not vary, since that shows nothing amiss."""
+    both = np.stack([one, other])[:, ~np.isnan(one + other)]
+    return float(np.corrcoef(both).min()) if np.ptp(both, axis=1).all() else 1.0
+
+
+def _heaviest_stretch(weights: Floats) -> tuple[int, range]:
+    """The row, and the consecutive weights in it, with the largest sum. NaN weighs nothing."""
+    totals = np.zeros((len(weights), weights.shape[1] + 1))
+    np.nancumsum(weights, axis=1, out=totals[:, 1:])
+    rises = totals - np.minimum.accumulate(totals, axis=1)
+    row, stop = divmod(int(rises.argmax()), totals.shape[1])
+    return row, range(stop - int(totals[row, stop::-1].argmin()), stop)

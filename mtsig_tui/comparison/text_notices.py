@@ -1,0 +1,111 @@
+"""Warnings about outputs that would be scored, but not as the user means."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.runs.model import is_reference
+from mtsig_tui.runs.pairing import Pairing
+
+MISALIGNED, REFERENCE_AS_RUN = "misaligned", "reference_as_run"
+
+_SAMPLED_LINES = 200
+_SUBWORDS = {
+    "BPE's @@": re.compile(r"[^\s@]@@(?: |$)", re.MULTILINE),
+    "SentencePiece's ▁": re.compile(r"▁(?<!\S▁)[^\s▁]"),
+}
+# French puts a space before ! ? ; and :, but no language does before these.
+_STOPS = ".,。，"
+
+
+def review(pairing: Pairing) -> dict[str, str]:
+    """Each message by its code; "" where all is well."""
+    if not pairing.has_text:
+        return {}
+    return {
+        MISALIGNED: _misaligned(pairing),
+        "unprocessed_text": _unprocessed(pairing),
+        REFERENCE_AS_RUN: _references_as_runs(pairing),
+    }
+
+
+def _misaligned(pairing: Pairing) -> str:
+    check = AlignmentCheck(pairing.references or ())
+    outputs = [run.entries.outputs or () for run in pairing.runs]
+    found = list(map(check.find, outputs))
+    # One run in another language is a bad run; only if all are is the reference in doubt.
+    are_foreign = pairing.sources not in outputs and all(map(check.is_foreign, outputs))
+    if are_foreign or (len(found) > 1 and set(found) == {Misalignment(0, None)}):
+        return (
+            f"The outputs of {listed(pairing.labels)} do not fit the references. Check that these "
+            "are the references of this test set, in this language and this order."
+        )
+    cases = [
+        f"{label}: {_describe(pairing, misalignment)}"
+        for label, misalignment in zip(pairing.labels, found, strict=True)
+        if misalignment
+    ]
+    return listed(cases, 3, "; ") + (
+        ". Such scores are too low: restore the lost, added or reordered lines." if cases else ""
+    )
+
+
+def _describe(pairing: Pairing, found: Misalignment) -> str:
+    has_lines = all(run.spare_lines is not None or run.numbered_by_position for run in pairing.runs)
+    noun = "line" if has_lines else "entry"
+    start = f"from about {noun} {pairing.ids[found.start]}"
+    if found.shift is None:
+        return f"{start if found.start else 'throughout'}, the outputs do not fit their references"
+    distance = f"{counted(abs(found.shift), noun)} {'below' if found.shift > 0 else 'above'}"
+    return f"{start}, the outputs fit the references {distance} better than their own"
+
+
+def _unprocessed(pairing: Pairing) -> str:
+    references = _sample([texts[0] for texts in pairing.references or () if texts])
+    samples = {
+        label: _sample(run.entries.outputs or ())
+        for label, run in zip(pairing.labels, pairing.runs, strict=True)
+    }
+    cases = []
+    for marks, pattern in _SUBWORDS.items():
+        everyone = {**samples, "the references": references}.items()
+        if names := listed(name for name, text in everyone if _is_common(pattern, text)):
+            cases.append(f"{marks} in {names}")
+    detached = _detached_share(references)
+    shares = {label: _detached_share(text) for label, text in samples.items()}
+    if detached < 0.1 and (names := listed(name for name in shares if shares[name] > 0.7)):
+        cases.append(f"tokenised outputs in {names}, against untokenised references")
+    if detached > 0.7 and (names := listed(name for name in shares if shares[name] < 0.1)):
+        cases.append(f"tokenised references, against untokenised outputs in {names}")
+    found = "; ".join(cases)
+    return found and (
+        f"The text looks unprocessed: {found}. Join the subwords and detokenise before scoring."
+    )
+
+
+def _sample(lines: Sequence[str]) -> str:
+    return "\n".join(lines[:: len(lines) // _SAMPLED_LINES + 1])
+
+
+def _is_common(pattern: re.Pattern[str], text: str) -> bool:
+    """A text may well quote such a mark once or twice."""
+    is_possible = "@@" in text or "▁" in text
+    return is_possible and len(pattern.findall(text)) > 0.02 * (text.count("\n") + 1)
+
+
+def _detached_share(text: str) -> float:
+    """Of the full stops and commas that end a word, those after a space. NaN if there are few."""
+    text = text.replace("\n", " ") + " "
+    stops = sum(text.count(f"{stop} " if stop.isascii() else stop) for stop in _STOPS)
+    return sum(text.count(f" {stop} ") for stop in _STOPS) / stops if stops >= 3 else math.nan
+
+
+def _references_as_runs(pairing: Pairing) -> str:
+    runs = zip(pairing.labels, pairing.runs, strict=True)
+    names = listed(label for label, run in runs if is_reference(run.entries, pairing.references))
+    return names and (
+        f"The outputs of {names} are the reference itself, so a perfect score means nothing. "
+        "Leave that run out, or score it against another reference."
+    )
