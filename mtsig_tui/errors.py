@@ -1,5 +1,8 @@
 """The errors and warnings that users can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message names it and gives the cause."""
@@ -15,6 +18,17 @@ class MtsigWarning(UserWarning):
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
         self.code = code
+
+
+@contextmanager
+def naming(where: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, before any input error raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{where}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{where}: {error.strerror or error}") from None
 
 
 def describe_failure(error: BaseException) -> str:

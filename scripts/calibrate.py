@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from mtsig_tui.arrays import Floats, Ints
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.engine import pair_and_measure
+from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.testing import run_tests
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.metrics.names import CHRF
-from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.reader import Reader
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import Sample
 
@@ -33,15 +33,20 @@ class Simulation:
     def __init__(self, paths: list[Path], trials: int) -> None:
         runs = load_runs(paths, Reader(ReadOptions()))
         settings = Settings(metrics=(CHRF,), significance=False)
-        analysis = finish(analyse(runs, settings, Workspace()))
-        self.frame, self.whole = analysis.comparison, analysis.samples[CHRF]
-        self.documents = np.unique(analysis.pairing.documents or [], return_inverse=True)[1]
+        _, self.measurements = finish(pair_and_measure(runs, settings, Workspace()))
+        self.whole = self.measurements.samples[CHRF]
+        self.documents = np.unique(self.measurements.documents or [], return_inverse=True)[1]
         self.trials, self.random = trials, np.random.default_rng(0)
 
     def test(self, statistics: Floats, settings: Settings, documents: Ints | None) -> Comparison:
-        samples = {CHRF: Sample(np.ascontiguousarray(statistics), self.whole.score)}
-        frame = replace(self.frame, settings=settings)
-        return finish(run_tests(frame, samples, documents, None)).comparison
+        measurements = replace(
+            self.measurements,
+            settings=replace(settings, resample_by="entry" if documents is None else "doc"),
+            ids=self.measurements.ids[: statistics.shape[1]],
+            documents=None if documents is None else self.measurements.documents,
+            samples={CHRF: Sample(np.ascontiguousarray(statistics), self.whole.score)},
+        )
+        return finish(infer(measurements)).comparison
 
     def swapped(self, entries: Ints, swaps: Ints) -> Floats:
         return self.whole.statistics[[swaps, 1 - swaps], entries]

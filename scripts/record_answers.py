@@ -14,10 +14,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from replaying import ANSWERS, CASES, answer
-
 import mtsig_tui
 from builders import spawn
+from replaying import ANSWERS, CASES, answer
 
 CHECKOUT = Path(mtsig_tui.__file__).parents[1]
 

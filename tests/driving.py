@@ -10,9 +10,9 @@ from textual import events
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.runs.loading import open_paths
+from mtsig_tui.readers.loading import open_paths
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -8,17 +9,22 @@ import pytest
 import mtsig_tui
 
 PACKAGE = Path(mtsig_tui.__file__).parent
-LAYERS = ["runs", "metrics", "stats", "comparison", "output", "api", "cards", "tui", "cli"]
+LAYERS = ["runs", "readers", "metrics", "stats", "comparison", "present", "exporters", "saved"]
+LAYERS += ["api", "cards", "tui", "cli"]
 
 
-def imported_layers(path):
+def imported_names(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import"
             names = [f"{node.module}.{alias.name}" for alias in node.names]
         else:
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("mtsig_tui."))
+        yield from (name for name in names if name.startswith("mtsig_tui."))
+
+
+def imported_layers(path):
+    return {name.split(".")[1] for name in imported_names(path)}
 
 
 def modules_loaded_by(code):
@@ -32,9 +38,25 @@ def test_imports_point_only_up_the_list(layer):
     forbidden = set(LAYERS[LAYERS.index(layer) + 1 :])
     if layer == "stats":
         forbidden |= {"runs", "metrics"}
+    if layer in ("metrics", "stats", "comparison"):
+        forbidden |= {"readers"}
     paths = list((PACKAGE / layer).rglob("*.py"))
     assert paths
     assert [(p.name, bad) for p in paths if (bad := forbidden & set(imported_layers(p)))] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {
+            name if name in paths else name.rpartition(".")[0] for name in imported_names(path)
+        }
+        for module, path in paths.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(paths)
 
 
 def test_the_shared_modules_use_no_layer():

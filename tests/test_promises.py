@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from replaying import ANSWERS, CASES, answer
 
 RECORDED = json.loads(ANSWERS.read_bytes())

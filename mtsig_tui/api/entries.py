@@ -1,49 +1,52 @@
 """Scores, tests and intervals on lists of entries."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mtsig_tui.api.scorers import Entry, MetricFunction, Rescored, Summed
+from mtsig_tui.api.scorers import (
+    Entry,
+    MetricFunction,
+    rescored_evidence,
+    sample_of,
+    summed_evidence,
+)
+from mtsig_tui.comparison.judging import judge
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.result import Comparison, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError, MtsigWarning
-from mtsig_tui.metrics.base import TextMetric
-from mtsig_tui.metrics.bleu import Bleu
-from mtsig_tui.metrics.chrf import ChrF
-from mtsig_tui.metrics.exact import ExactMatch
+from mtsig_tui.metrics import names
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scripts import default_tokenizer, special_script
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.runs.model import Entries
 from mtsig_tui.runs.pairing import id_order, same_text
 from mtsig_tui.runs.values import as_id, convert_column
-from mtsig_tui.stats import inference
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
 
+_NAME = "metric"
 _SHAPE = 'dicts like {"expected": reference, "predicted": output}'
-_ANY_REFERENCES = frozenset({1})  # It affects only signatures, which these functions do not give.
 
 
 def exact_match_rate(entries: Sequence[Entry]) -> float:
     """The share of matches, from 0 to 1, among the entries that have no `error`."""
-    return _score(ExactMatch(), _checked(entries, exact_match_rate))
+    return _score(names.EXACT_MATCH, _checked(entries, exact_match_rate))
 
 
 def corpus_chrf(entries: Sequence[Entry]) -> float:
     """chrF++, as sacreBLEU's `CHRF(word_order=2)` gives it."""
-    return _score(_BUILT_IN[corpus_chrf](), _checked(entries, corpus_chrf))
+    return _score(names.CHRF, _checked(entries, corpus_chrf))
 
 
 def corpus_bleu(entries: Sequence[Entry]) -> float:
     """BLEU, as sacreBLEU's `BLEU()` gives it: always with the 13a tokenizer."""
-    return _score(_BUILT_IN[corpus_bleu](), _checked(entries, corpus_bleu))
+    return _score(names.BLEU, _checked(entries, corpus_bleu))
 
 
-_BUILT_IN: dict[object, Callable[[], TextMetric]] = {
-    exact_match_rate: ExactMatch,
-    corpus_chrf: lambda: ChrF(2, lowercase=False, reference_counts=_ANY_REFERENCES),
-    corpus_bleu: lambda: Bleu("13a", lowercase=False, reference_counts=_ANY_REFERENCES),
-}
+_BUILT_IN = {exact_match_rate: names.EXACT_MATCH, corpus_chrf: names.CHRF, corpus_bleu: names.BLEU}
 
 
 def paired_bootstrap(
@@ -74,22 +77,14 @@ def paired_bootstrap(
         unshared = sorted(set(ids_a) ^ set(ids_b), key=id_order)
         raise InputError(f"the runs' ids differ: only one of them has {listed(unshared)}")
     _require_same_references(ordered_a, ordered_b)
-    scorer = _scorer([ordered_a, ordered_b], metric_fn)
-    if np.isnan(scorer.observed).all():
+    comparison = _compare([ordered_a, ordered_b], metric_fn, metric_name, settings)
+    if comparison is None:
         return SignificanceResult(
             metric_name, 0.0, 0.0, 0.0, 1.0, n_bootstrap, 1 - alpha, False, None, 0.0, 0.0
         )
-    deltas = inference.resampled_deltas(*scorer.resample(settings))
-    if np.isnan(scorer.observed).any() or not len(deltas):
+    if (test := comparison.test(_NAME)) is None:
         raise InputError(f"{metric_name} has nothing to score in one of the runs")
-    return inference.significance(
-        metric_name,
-        (scorer.observed[0], scorer.observed[1]),
-        deltas,
-        method=settings.method,
-        alpha=settings.alpha,
-        randomised_p=scorer.randomised_p(settings) if settings.method is Method.AR else None,
-    )
+    return replace(test.result, metric_name=metric_name)
 
 
 def bootstrap_ci(
@@ -103,19 +98,36 @@ def bootstrap_ci(
     """A percentile bootstrap interval on one run's score."""
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     entries = _checked(entries, metric_fn)
-    scorer = _scorer([_in_order(entries)[1]], metric_fn)
-    if np.isnan(scorer.observed[0]):
+    comparison = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)
+    if comparison is None or not comparison.intervals:
         return ConfidenceInterval(
             metric_name, 0.0, 0.0, 0.0, 0.0, n_bootstrap, 1 - alpha, len(entries), seed
         )
-    return inference.confidence_interval(
-        metric_name,
-        scorer.observed[0],
-        scorer.resample(settings)[0],
-        alpha=settings.alpha,
-        n_entries=len(entries),
-        seed=settings.seed,
+    return replace(comparison.intervals[_NAME][0], metric_name=metric_name)
+
+
+def _compare(
+    runs: Sequence[list[Entry]], metric_fn: MetricFunction, metric_name: str, settings: Settings
+) -> Comparison | None:
+    """None if there is nothing to score."""
+    if not runs[0]:
+        return None
+    if name := next((name for known, name in _BUILT_IN.items() if known is metric_fn), None):
+        evidence = summed_evidence(sample_of(name, runs), settings)
+    else:
+        evidence = rescored_evidence(runs, metric_fn, settings)
+    if np.isnan(evidence.observed).all():
+        return None
+    if np.isnan(evidence.observed).any():
+        raise InputError(f"{metric_name} has nothing to score in one of the runs")
+    frame = Comparison(
+        settings,
+        runs=tuple(RunInfo("", "", len(run)) for run in runs),
+        n_entries=len(runs[0]),
+        metrics=(MetricInfo(_NAME, "", "higher"),),
+        scores={_NAME: tuple(evidence.observed.tolist())},
     )
+    return finish(judge(frame, {_NAME: evidence}))
 
 
 def _checked(entries: Iterable[Entry], metric_fn: MetricFunction) -> list[Entry]:
@@ -182,12 +194,5 @@ def _in_order(entries: Sequence[Entry]) -> tuple[list[str], list[Entry]]:
     return [ids[position] for position in order], [entries[position] for position in order]
 
 
-def _score(metric: TextMetric, entries: Sequence[Entry]) -> float:
-    return float(np.nan_to_num(Summed([entries], metric).observed[0])) if entries else 0.0
-
-
-def _scorer(runs: Sequence[list[Entry]], metric_fn: MetricFunction) -> Summed | Rescored:
-    for function, make_metric in _BUILT_IN.items():
-        if metric_fn is function and runs[0]:
-            return Summed(runs, make_metric())
-    return Rescored(runs, metric_fn)
+def _score(name: str, entries: Sequence[Entry]) -> float:
+    return float(np.nan_to_num(sample_of(name, [entries]).observed[0])) if entries else 0.0

@@ -11,14 +11,13 @@ from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.errors import InputError, MtsigWarning
-from mtsig_tui.output.json_writer import to_document
+from mtsig_tui.errors import InputError, MtsigWarning, naming
+from mtsig_tui.exporters.json_writer import to_document
 from mtsig_tui.phrases import quoted
-from mtsig_tui.runs.files import naming
-from mtsig_tui.runs.harness import read_report
-from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.readers.formats.harness import read_report
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
-from mtsig_tui.runs.reader import Reader
 from mtsig_tui.stats.methods import Method, SignificanceResult
 
 Report = Mapping[str, Any] | str | PathLike[str]

@@ -1,74 +1,74 @@
-"""Two ways to resample a list of entries, which give the same numbers."""
+"""The evidence on lists of entries: from the engine's sums, or from a caller's own function."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.evidence import Evidence
+from mtsig_tui.comparison.measuring import count
 from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.sampling import Sampler
+from mtsig_tui.comparison.selection import select_metrics
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.metrics.base import TextMetric
-from mtsig_tui.metrics.counting import count_texts
-from mtsig_tui.runs.harness import read_entries
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.readers.formats.harness import read_entries
 from mtsig_tui.runs.model import Run, Scoring
-from mtsig_tui.stats.methods import TIE
-from mtsig_tui.stats.resampling import Randomisation, Sample, bootstrap, random_rows, randomise
+from mtsig_tui.runs.pairing import pair_runs
+from mtsig_tui.stats.methods import Method
+from mtsig_tui.stats.resampling import Sample, random_rows, randomised_p_values
 
-Entry = dict[str, Any]
-MetricFunction = Callable[[list[Entry]], float]
-
-
-class Summed:
-    """The fast path: a built-in metric's statistics are counted once."""
-
-    def __init__(self, runs: Sequence[Sequence[Entry]], metric: TextMetric) -> None:
-        self._sample = Sample(np.concatenate([_statistics(metric, r) for r in runs]), metric.score)
-        self.observed = self._sample.observed
-
-    def resample(self, settings: Settings) -> Floats:
-        scores = np.empty((len(self.observed), settings.n_bootstrap))
-        finish(bootstrap([self._sample], [scores], settings.seed))
-        return scores
-
-    def randomised_p(self, settings: Settings) -> float:
-        test = Randomisation(self._sample, [(0, 1)])
-        finish(randomise([test], self._sample.n_units, settings.n_trials, settings.seed))
-        return float(test.p_values[0])
+Entry = Mapping[str, Any]
+MetricFunction = Callable[[list[Any]], float]
 
 
-class Rescored:
-    """The slow path: the caller's function sees every resample."""
+def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> Sample:
+    """A built-in metric's statistics, each run against its own references."""
+    statistics = []
+    for rows in runs:
+        entries = read_entries(rows)
+        entries = replace(
+            entries,
+            outputs=entries.outputs or ("",) * len(rows),
+            references=entries.references or ((),) * len(rows),
+        )
+        pairing = pair_runs([Run("", "", entries, scoring=Scoring.OLD_HARNESS)])
+        selection = select_metrics(pairing, Settings(metrics=(name,), tokenize="13a"))
+        sample = finish(count(selection, Workspace()))[name]
+        statistics.append(sample.statistics)
+    return Sample(np.concatenate(statistics), sample.score)
 
-    def __init__(self, runs: Sequence[list[Entry]], metric_fn: MetricFunction) -> None:
-        self._runs, self._metric_fn = runs, metric_fn
-        self.observed = np.array([metric_fn(list(run)) if run else np.nan for run in runs], float)
-        self._size = len(runs[0])
 
-    def resample(self, settings: Settings) -> Floats:
-        scores = [
-            [self._metric_fn([run[position] for position in row]) for run in self._runs]
-            for row in self._rows(self._size, settings.n_bootstrap, settings.seed)
-        ]
-        return np.array(scores, dtype=float).T
+def summed_evidence(sample: Sample, settings: Settings) -> Evidence:
+    sampler = Sampler({"": sample}, settings, memory=None)
+    evidence = finish(sampler.resample())[""]
+    if settings.method is not Method.AR:
+        return evidence
+    [p_value] = finish(sampler.randomise([("", (0, 1))], settings.n_trials, "")).values()
+    return replace(evidence, randomised={(0, 1): p_value})
 
-    def randomised_p(self, settings: Settings) -> float:
-        def score(swaps: list[int], side: int) -> float:
-            return self._metric_fn([self._runs[side ^ swap][i] for i, swap in enumerate(swaps)])
 
-        rows = self._rows(2, settings.n_trials, settings.seed)
-        gaps = np.array([score(swaps, 0) - score(swaps, 1) for swaps in rows], dtype=float)
-        extreme = np.abs(gaps) >= abs(self.observed[0] - self.observed[1]) - TIE
-        return float((1 + extreme.sum()) / (1 + np.count_nonzero(~np.isnan(gaps))))
+def rescored_evidence(
+    runs: Sequence[list[Entry]], metric_fn: MetricFunction, settings: Settings
+) -> Evidence:
+    """The caller's function sees every resample, drawn as the engine draws them."""
 
-    def _rows(self, high: int, count: int, seed: int) -> Iterator[list[int]]:
-        for batch in random_rows(high, self._size, count, seed):
+    def rows(high: int, n_rows: int) -> Iterator[list[int]]:
+        for batch in random_rows(high, len(runs[0]), n_rows, settings.seed):
             yield from batch.tolist()
 
+    def swapped(swaps: list[int], side: int) -> float:
+        return metric_fn([runs[side ^ swap][entry] for entry, swap in enumerate(swaps)])
 
-def _statistics(metric: TextMetric, rows: Sequence[Entry]) -> Floats:
-    run = Run("", "", read_entries(rows), scoring=Scoring.OLD_HARNESS)
-    references = run.entries.references or ((),) * len(rows)
-    outputs = run.scored_outputs() or ("EMPTY",) * len(rows)
-    [counted] = finish(count_texts([metric], [outputs], references))
-    return metric.statistics([run], counted)
+    observed = np.array([metric_fn(list(run)) for run in runs], dtype=float)
+    resampled = [
+        [metric_fn([run[entry] for entry in row]) for run in runs]
+        for row in rows(len(runs[0]), settings.n_bootstrap)
+    ]
+    evidence = Evidence(observed, np.array(resampled, dtype=float).T)
+    if settings.method is not Method.AR:
+        return evidence
+    deltas = [swapped(swaps, 0) - swapped(swaps, 1) for swaps in rows(2, settings.n_trials)]
+    [p_value] = randomised_p_values(observed[:1] - observed[1:], np.array([deltas])).tolist()
+    return replace(evidence, randomised={(0, 1): p_value})

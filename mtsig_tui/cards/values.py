@@ -12,6 +12,7 @@ from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.figures import format_percent, format_score
 from mtsig_tui.metrics import names
+from mtsig_tui.metrics.registry import DEFAULTS
 from mtsig_tui.metrics.scripts import default_tokenizer, special_script
 from mtsig_tui.phrases import listed
 from mtsig_tui.runs.model import COMET_SCORE, Run
@@ -64,9 +65,7 @@ def _unfit_settings(run: Run) -> Iterator[str]:
 def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float, float]]:
     """Our intervals may stand beside the report's scores only if those are our scores too."""
     stored = run.stored
-    settings = Settings(
-        metrics=names.DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase
-    )
+    settings = Settings(metrics=DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase)
     comparison = finish(analyse([run], settings, workspace)).comparison
     for metric in comparison.metrics:
         theirs, [ours] = stored.scores.get(metric.name), comparison.scores[metric.name]
@@ -77,7 +76,7 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
                 "score it again with `mtsig test`"
             )
     return {
-        name: (own.ci_lower, own.ci_upper)
-        for name, [own] in comparison.intervals.items()
+        name: (interval.ci_lower, interval.ci_upper)
+        for name, [interval] in comparison.intervals.items()
         if name in stored.scores
     }

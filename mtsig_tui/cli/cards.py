@@ -9,8 +9,8 @@ from mtsig_tui.cards import migration
 from mtsig_tui.cli import options
 from mtsig_tui.errors import InputError
 from mtsig_tui.figures import format_score
-from mtsig_tui.output.safety import visible
 from mtsig_tui.phrases import counted, quoted
+from mtsig_tui.present.safety import visible
 
 
 @click.command(context_settings=options.HELP)
@@ -56,9 +56,9 @@ def cards(
         raise InputError("this needs the [postgres] extra: pip install 'psycopg[binary]'") from None
     from mtsig_tui.cards.values import card_for
     from mtsig_tui.comparison.workspace import Workspace
-    from mtsig_tui.runs.loading import load_runs
+    from mtsig_tui.readers.loading import load_runs
+    from mtsig_tui.readers.reader import Reader
     from mtsig_tui.runs.model import ReadOptions
-    from mtsig_tui.runs.reader import Reader
 
     workspace = Workspace.create(disk=not no_cache)
     reader = Reader(ReadOptions())

@@ -39,9 +39,9 @@ def gate(baseline_path: Path, candidate_path: Path, margin: float | None, **flag
     from mtsig_tui.comparison.gate import run_gate
     from mtsig_tui.comparison.result import Outcome
     from mtsig_tui.comparison.workspace import Workspace
-    from mtsig_tui.output.export import input_paths
-    from mtsig_tui.runs.loading import load_run
-    from mtsig_tui.runs.reader import Reader
+    from mtsig_tui.exporters.registry import input_paths
+    from mtsig_tui.readers.loading import load_run
+    from mtsig_tui.readers.reader import Reader
 
     request = options.Request.of(flags)
     reader = Reader(request.read)

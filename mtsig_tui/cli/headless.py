@@ -15,27 +15,28 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.output import console, json_writer
-from mtsig_tui.output.export import check_export, export, input_paths
-from mtsig_tui.output.json_reader import open_comparison
-from mtsig_tui.output.safety import visible
-from mtsig_tui.runs.files import absolute_path
-from mtsig_tui.runs.loading import load_run, open_paths
+from mtsig_tui.exporters import console, json_writer
+from mtsig_tui.exporters.registry import check_export, export, input_paths
+from mtsig_tui.paths import absolute_path
+from mtsig_tui.present.safety import visible
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.readers.loading import load_run, open_paths
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import Run
-from mtsig_tui.runs.reader import Reader, SavedComparison
+from mtsig_tui.saved.opening import open_saved
 
 _STDOUT = Path("-")
 
 
 def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = False) -> None:
     opened = open_paths(paths, Reader(request.read))
-    if isinstance(opened, SavedComparison):
+    if isinstance(opened, SavedResult):
         if replace(request.settings, significance=True) != Settings():
             raise InputError(
                 f"{opened.path}: a saved comparison is shown as it was saved; "
                 "to change a setting, name its runs instead"
             )
-        comparison = open_comparison(opened)
+        comparison = open_saved(opened)
         check_exports(request, [opened.path, *input_paths(comparison.runs)])
     else:
         runs, settings = _with_baseline(opened, request)

@@ -9,10 +9,11 @@ import click
 
 from mtsig_tui.cli.exit_codes import ExitCode
 from mtsig_tui.cli.options import Request
-from mtsig_tui.output.safety import visible
-from mtsig_tui.runs.files import is_folder
-from mtsig_tui.runs.loading import open_paths
-from mtsig_tui.runs.reader import Reader, SavedComparison
+from mtsig_tui.paths import is_folder
+from mtsig_tui.present.safety import visible
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.readers.loading import open_paths
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
@@ -22,7 +23,7 @@ def open_app(paths: Sequence[Path], request: Request) -> None:
     reader = Reader(request.read)
     reader.companions(request.read)
     opened = None if all(map(is_folder, paths)) else open_paths(paths, reader)
-    if isinstance(opened, SavedComparison) or (opened and len(opened) == 1):
+    if isinstance(opened, SavedResult) or (opened and len(opened) == 1):
         paths = [paths[0].parent]
     elif opened:
         paths = list(dict.fromkeys(run.origin.file.path for run in opened if run.origin))

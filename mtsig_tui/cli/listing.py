@@ -10,16 +10,16 @@ from mtsig_tui.comparison.headlines import headline_scores
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.names import TITLES
-from mtsig_tui.output import browsing
-from mtsig_tui.output.console import render_block
-from mtsig_tui.output.layout import Row, Table, cells
-from mtsig_tui.output.safety import visible
+from mtsig_tui.exporters.console import render_block
+from mtsig_tui.metrics.registry import kind_of
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.catalogue import Catalogue
-from mtsig_tui.runs.discovery import discover
+from mtsig_tui.present import browsing
+from mtsig_tui.present.layout import Row, Table, cells
+from mtsig_tui.present.safety import visible
+from mtsig_tui.readers.catalogue import Catalogue
+from mtsig_tui.readers.discovery import discover
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.labels import label_runs
-from mtsig_tui.runs.reader import Reader
 
 
 def print_listing(folders: Sequence[Path], request: Request) -> None:
@@ -34,7 +34,7 @@ def print_listing(folders: Sequence[Path], request: Request) -> None:
         for run, label in zip(group.runs, label_runs(group.runs), strict=True):
             scores = finish(headline_scores(run, request.settings, workspace))
             rows.append(Row(cells(label, *browsing.headline_cells(scores), run.where)))
-        headings = ["Run", *(TITLES[name] for name in browsing.HEADLINE_METRICS), "File"]
+        headings = ["Run", *(kind_of(name).title for name in browsing.HEADLINE_METRICS), "File"]
         table = Table(browsing.describe_group(group), headings, "lrrrl", rows)
         click.echo("\n".join(render_block(table)) + "\n")
     for saved in catalogue.saved:

@@ -16,7 +16,7 @@ from click.shell_completion import shell_complete
 from mtsig_tui.cli.exit_codes import ExitCode
 from mtsig_tui.cli.root import mtsig
 from mtsig_tui.errors import InputError, describe_failure
-from mtsig_tui.output.safety import stand_in_errors, visible
+from mtsig_tui.present.safety import stand_in_errors, visible
 
 _COMPLETION_VARIABLE = "_MTSIG_COMPLETE"
 # Imports and texts make many objects but few cycles, so Python's usual 700 wastes time.

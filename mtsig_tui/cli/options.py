@@ -9,8 +9,8 @@ import click
 
 from mtsig_tui import limits
 from mtsig_tui.comparison.settings import UNITS, Settings
-from mtsig_tui.metrics.names import BUILT_IN, EVERYDAY_NAMES
-from mtsig_tui.runs.columns import ROLES
+from mtsig_tui.metrics.registry import ALIASES, BUILT_IN
+from mtsig_tui.readers.tables.columns import ROLES
 from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.stats.methods import Method
 
@@ -29,12 +29,12 @@ class Request:
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> "Request":
-        def own(kind: type) -> dict[str, Any]:
+        def fields_of(kind: type) -> dict[str, Any]:
             return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
 
         return cls(
-            ReadOptions(**own(ReadOptions)),
-            Settings(**own(Settings)),
+            ReadOptions(**fields_of(ReadOptions)),
+            Settings(**fields_of(Settings)),
             flags.get("exports", ()),
             not flags["no_cache"],
         )
@@ -62,7 +62,7 @@ def _parse_columns(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple
 
 
 def _complete_metric(_: object, __: object, typed: str) -> list[str]:
-    return [name for name in (*EVERYDAY_NAMES, *BUILT_IN) if name.startswith(typed)]
+    return [name for name in (*ALIASES, *BUILT_IN) if name.startswith(typed)]
 
 
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")

@@ -8,7 +8,7 @@ from typing import TypeVar
 import click
 
 from mtsig_tui.comparison.progress import Progress, Steps, finish
-from mtsig_tui.output.stopwatch import Stopwatch
+from mtsig_tui.present.stopwatch import Stopwatch
 
 _T = TypeVar("_T")
 _QUIET_SECONDS, _REDRAW_SECONDS = 0.4, 0.1

@@ -14,7 +14,7 @@ from mtsig_tui.cli.gate import gate
 from mtsig_tui.cli.significance import significance
 from mtsig_tui.cli.test import test
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.runs.files import is_folder
+from mtsig_tui.paths import is_folder
 from mtsig_tui.version import __version__
 
 _COMMANDS = {str(command.name): command for command in (significance, compare, gate, test, cards)}
@@ -36,7 +36,9 @@ class _Root(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands (mtsig COMMAND --help says more)"):
-            formatter.write_dl([(n, own.get_short_help_str(70)) for n, own in _COMMANDS.items()])
+            formatter.write_dl(
+                [(n, command.get_short_help_str(70)) for n, command in _COMMANDS.items()]
+            )
         super().format_options(ctx, formatter)
 
 

@@ -13,12 +13,12 @@ from mtsig_tui.comparison.engine import Analysis, analyse
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
+from mtsig_tui.exporters.registry import check_writable, input_paths, write_text
+from mtsig_tui.exporters.report import render_report
 from mtsig_tui.metrics import comet, names
-from mtsig_tui.output.export import check_writable, input_paths, write_text
-from mtsig_tui.output.report import render_report
-from mtsig_tui.runs.loading import load_run
+from mtsig_tui.readers.loading import load_run
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import COMET_SCORE, Run
-from mtsig_tui.runs.reader import Reader
 
 
 def score_run(
@@ -72,7 +72,7 @@ def _require_free(output: Path, run: Run, force: bool) -> None:
 
 def _with_comet(run: Run, model: str) -> Run:
     scores = comet.score_with_comet(run, model, announce=say, progress_bar=sys.stderr.isatty())
-    own_scores = {name: own for name, own in run.stored.scores.items() if name != COMET_SCORE}
+    own_scores = {name: score for name, score in run.stored.scores.items() if name != COMET_SCORE}
     return replace(
         run,
         entries=replace(run.entries, scores={**run.entries.scores, COMET_SCORE: scores}),

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.result import TopEntry
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.runs.model import Texts
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.influence import change_without
@@ -25,13 +25,13 @@ class Effects:
 
 def entry_effects(sample: Sample, metric: MetricInfo) -> Effects:
     change = change_without(sample, 0, 1)
-    own = sample.score(sample.statistics)
-    gap = np.nan_to_num(own[0] - own[1])
+    alone = sample.score(sample.statistics)
+    gap = np.nan_to_num(alone[0] - alone[1])
     # A short entry's own BLEU is often 0 for both runs; then its pull on Δ decides.
     lead = np.zeros(len(gap))
     differing = sample.differing(0, 1)
     lead[differing] = np.where(np.abs(gap) > TIE, gap, -change)[differing]
-    return Effects(change, own, metric.sign * np.sign(lead))
+    return Effects(change, alone, metric.sign * np.sign(lead))
 
 
 def top_entries(

@@ -13,7 +13,8 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.text_notices import MISALIGNED
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.names import EXACT_MATCH, MetricInfo
+from mtsig_tui.metrics.names import EXACT_MATCH
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import Entries, Run
 from mtsig_tui.runs.pairing import Pairing

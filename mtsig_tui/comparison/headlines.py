@@ -13,10 +13,12 @@ _WORTH_CACHING = 200  # Entries. Smaller runs are counted faster than the cache 
 
 def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps[Comparison | None]:
     """The default metrics, recomputed from the text; None if there is nothing to score."""
-    own = Settings(tokenize=settings.tokenize, lowercase=settings.lowercase, significance=False)
+    untested = Settings(
+        tokenize=settings.tokenize, lowercase=settings.lowercase, significance=False
+    )
     try:
         is_large = len(run.entries) >= _WORTH_CACHING
-        analysis = yield from analyse([run], own, workspace if is_large else Workspace())
+        analysis = yield from analyse([run], untested, workspace if is_large else Workspace())
     except InputError:  # Comparing the run will give the reason.
         return None
     return analysis.comparison

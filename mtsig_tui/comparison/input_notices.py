@@ -1,74 +1,54 @@
 """Warnings about what is in the runs."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from unicodedata import is_normalized
 
 import numpy as np
 
 from mtsig_tui.comparison import text_notices
-from mtsig_tui.comparison.result import Comparison, Notice
+from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.selection import Selection
 from mtsig_tui.comparison.stored import stored_score_gaps
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.bleu import Bleu
-from mtsig_tui.metrics.comet_languages import uncovered_target
-from mtsig_tui.metrics.scripts import KOREAN
+from mtsig_tui.metrics.registry import kind_of
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import COMET_SCORE, Run, Scoring, is_blank
+from mtsig_tui.runs.model import Scoring, is_blank
 from mtsig_tui.runs.pairing import Pairing
-from mtsig_tui.stats.resampling import Sample
 
 WORD_BIGRAMS = "few_word_bigrams"
 _SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
 _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
-def review(
-    pairing: Pairing, selection: Selection, comparison: Comparison, samples: Mapping[str, Sample]
-) -> Iterator[Notice]:
+def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]:
+    setup, pairing, samples = selection.setup, selection.setup.pairing, measurements.samples
     messages = {
         **text_notices.review(pairing),
         "entries_excluded": _excluded(pairing),
-        "scores_missing": _scores_missing(pairing, comparison),
+        "scores_missing": _scores_missing(pairing, measurements),
         "errored_entries": _errored(pairing),
         "blank_outputs": _blank_outputs(pairing),
         "blank_references": _blank_references(pairing),
         "identical_outputs": _identical(pairing),
         "source_copies": _source_copies(pairing),
-        "stored_score_differs": stored_score_gaps(pairing, selection, comparison),
-        "tokenizer": _tokenizer(selection, comparison),
-        WORD_BIGRAMS: _word_bigrams(selection, comparison),
-        "short_texts": _short_texts(pairing, selection, samples),
+        "stored_score_differs": stored_score_gaps(setup, measurements),
+        WORD_BIGRAMS: _word_bigrams(selection, measurements),
         "unicode_forms": _unicode_forms(pairing),
-        "not_testable": _not_testable(selection, comparison),
+        "not_testable": _not_testable(selection, measurements),
     }
-    if COMET_SCORE in comparison.scores:
-        messages["comet_language"] = comet_language(pairing.runs, comparison.settings.target_lang)
-        messages["comet_models"] = _comet_models(pairing)
+    for metric in selection.metrics:
+        if metric.info.name in samples:
+            messages.update(metric.cautions(setup, samples[metric.info.name].totals))
     return (Notice(code, message) for code, message in messages.items() if message)
 
 
-def left_out_metrics(selection: Selection, comparison: Comparison) -> list[str]:
+def left_out_metrics(selection: Selection, measurements: Measurements) -> list[str]:
     chosen = [metric.info.name for metric in selection.metrics]
-    empty = [f"{name} (nothing to score)" for name in chosen if name not in comparison.scores]
+    empty = [f"{name} (nothing to score)" for name in chosen if name not in measurements.samples]
     return [*empty, *selection.left_out]
-
-
-def comet_language(runs: Sequence[Run], override: str | None) -> str:
-    targets = {uncovered_target(run, override) for run in runs}
-    if named := sorted(filter(None, targets)):
-        return (
-            f"{listed(named)} is not among the languages that COMET's encoder, XLM-R, covers, "
-            "so its scores are unreliable. Rely on chrF++."
-        )
-    if targets == {""}:
-        return (
-            "The target language is unknown, so COMET's encoder, XLM-R, may not cover it. "
-            "Name it with --target-lang."
-        )
-    return ""
 
 
 def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
@@ -94,18 +74,18 @@ def _excluded(pairing: Pairing) -> str:
     )
 
 
-def _scores_missing(pairing: Pairing, comparison: Comparison) -> str:
+def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
     cases = []
-    for metric in comparison.metrics:
-        if metric.name in names.BUILT_IN:
+    for metric in measurements.metrics:
+        if not kind_of(metric.name).is_stored:
             continue
         absent = np.isnan([run.entries.scores[metric.name] for run in pairing.runs])
         lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
         lost = int(lacking.any(axis=0).sum())
-        matters = metric == comparison.primary or comparison.settings.metrics
+        matters = metric == measurements.primary or measurements.settings.metrics
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
             cases.append(
-                f"{metric.name} is scored on {comparison.n_scored(metric):,} of "
+                f"{metric.name} is scored on {measurements.samples[metric.name].n_scored:,} of "
                 f"{counted(len(pairing), 'entry')}, as values are missing: "
                 f"{_per_run(pairing, lacking.sum(axis=1).tolist())}"
             )
@@ -172,47 +152,15 @@ def _source_copies(pairing: Pairing) -> str:
     )
 
 
-def _tokenizer(selection: Selection, comparison: Comparison) -> str:
-    tokenizer = selection.tokenizer
-    if tokenizer == "13a" and selection.script == KOREAN and not comparison.settings.tokenize:
-        return (
-            "BLEU uses the 13a tokenizer, but papers on Korean use ko-mecab: "
-            "pip install 'sacrebleu[ko]', then add --tokenize ko-mecab."
-        )
-    if tokenizer in (None, "13a"):
-        return ""
-    why = (
-        "as asked" if comparison.settings.tokenize else f"as the references are {selection.script}"
-    )
-    return (
-        f"BLEU uses the {tokenizer} tokenizer, {why}. Compare it only with BLEU of the same "
-        "signature; --tokenize changes it."
-    )
-
-
-def _word_bigrams(selection: Selection, comparison: Comparison) -> str:
-    if not (selection.lacks_word_bigrams and names.CHRF in comparison.scores):
+def _word_bigrams(selection: Selection, measurements: Measurements) -> str:
+    if not (selection.lacks_word_bigrams and names.CHRF in measurements.samples):
         return ""
     remedy = "Prefer --metric corpus_chrf_plain."
-    if comparison.primary.name == names.CHRF_PLAIN:
+    if measurements.primary.name == names.CHRF_PLAIN:
         remedy = "Plain chrF is the primary metric instead."
     return (
         "Few references have two words with a space between them, so chrF++, which counts word "
         f"pairs, jumps between resamples and can miss a real gap. {remedy}"
-    )
-
-
-def _short_texts(pairing: Pairing, selection: Selection, samples: Mapping[str, Sample]) -> str:
-    labels = listed(
-        label
-        for metric in selection.metrics
-        if isinstance(metric, Bleu) and names.BLEU in samples
-        for label, sums in zip(pairing.labels, samples[names.BLEU].totals, strict=True)
-        if metric.lacks_an_order(sums)
-    )
-    return labels and (
-        f"BLEU is 0 for {labels} however many words match, as it needs some output of four words "
-        "or more. Rely on chrF or exact match."
     )
 
 
@@ -242,17 +190,6 @@ def _is_decomposed(text: str) -> bool:
     return is_normalized("NFD", text) and not is_normalized("NFC", text)
 
 
-def _not_testable(selection: Selection, comparison: Comparison) -> str:
-    found = listed(left_out_metrics(selection, comparison), 6, "; ")
+def _not_testable(selection: Selection, measurements: Measurements) -> str:
+    found = listed(left_out_metrics(selection, measurements), 6, "; ")
     return found and f"Left out: {found}. A metric needs per-entry values in every run."
-
-
-def _comet_models(pairing: Pairing) -> str:
-    models = [run.stored.comet_model or "an unnamed model" for run in pairing.runs]
-    if len(set(models)) == 1:
-        return ""
-    used = listed(f"{label}: {model}" for label, model in zip(pairing.labels, models, strict=True))
-    return (
-        f"COMET scores from different models cannot be compared ({used}). "
-        "Score every run with one model."
-    )

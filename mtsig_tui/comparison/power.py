@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison, PairTest
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.stats.power import entries_needed
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.result import Comparison
 
 _T = TypeVar("_T")
@@ -13,10 +14,14 @@ _R = TypeVar("_R")
 
 @dataclass(frozen=True)
 class Tested:
-    """A comparison with the resampled scores behind it: (runs, resamples) for each metric."""
+    """A comparison, with the evidence for each metric."""
 
     comparison: Comparison
-    resampled: Mapping[str, Floats]
+    evidence: Mapping[str, Evidence]
+
+    @property
+    def resampled(self) -> dict[str, Floats]:
+        return {name: evidence.resampled for name, evidence in self.evidence.items()}
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,12 @@ def finish(
         return result
     finally:
         steps.close()
+
+
+def as_one_step(steps: Steps[_R], step: Progress) -> Steps[_R]:
+    """A part of some larger work, whose own progress would only confuse."""
+    yield step
+    return (yield from relabelled(steps, lambda _: step))
 
 
 def relabelled(steps: Generator[_T, None, _R], label: Callable[[_T], Progress]) -> Steps[_R]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo
 
 
 @dataclass(frozen=True)

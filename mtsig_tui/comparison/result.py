@@ -8,7 +8,7 @@ from itertools import combinations
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.figures import decimals_for
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.runs.model import Origin
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult, difference
@@ -38,13 +38,6 @@ class PairTest:
     result: SignificanceResult
     detectable_delta: float | None = None
     identical: bool = False  # The runs agree on every entry.
-
-    def validated(self) -> "PairTest":
-        """For tests that were read from a file."""
-        result = self.result
-        if result.winner not in ("A", "B", None) or not 0 <= result.p_value <= 1:
-            raise ValueError(f"{result.metric_name} has an impossible winner or p-value")
-        return self
 
     def mirrored(self) -> "PairTest":
         result = self.result
@@ -129,10 +122,7 @@ class Comparison:
 
     @property
     def primary(self) -> MetricInfo:
-        testable = [metric for metric in self.metrics if metric.has_p_value] or self.metrics
-        return next(
-            (metric for metric in testable if metric.name == self.primary_name), testable[0]
-        )
+        return primary_of(self.metrics, self.primary_name)
 
     @property
     def pairs(self) -> list[Pair]:
@@ -153,8 +143,10 @@ class Comparison:
 
     @property
     def n_tests(self) -> int:
-        own = sum(len(self.tests_between(*pair)) for pair in self.shown_pairs)
-        return own + sum(part.n_tests for parts in self.slices.values() for part in parts.values())
+        count = sum(len(self.tests_between(*pair)) for pair in self.shown_pairs)
+        return count + sum(
+            part.n_tests for parts in self.slices.values() for part in parts.values()
+        )
 
     def tests_between(self, one: int, other: int) -> Mapping[str, PairTest]:
         """In these, A is whichever of the two runs comes first."""
@@ -202,8 +194,8 @@ class Comparison:
             self,
             settings=replace(self.settings, baseline=None),
             runs=(self.runs[a], self.runs[b]),
-            scores={name: (own[a], own[b]) for name, own in self.scores.items()},
-            intervals={name: (own[a], own[b]) for name, own in self.intervals.items()},
+            scores={name: (by_run[a], by_run[b]) for name, by_run in self.scores.items()},
+            intervals={name: (by_run[a], by_run[b]) for name, by_run in self.intervals.items()},
             tests={(0, 1): tests} if self.tests else {},
             slices={
                 name: {value: part.between(a, b) for value, part in parts.items()}
@@ -212,6 +204,12 @@ class Comparison:
             top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
             gate=self.gate if is_swap and a < b else None,
         )
+
+
+def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
+    """The one of that name, or else the first that has a p-value."""
+    testable = [metric for metric in metrics if metric.has_p_value] or metrics
+    return next((metric for metric in testable if metric.name == name), testable[0])
 
 
 def find_run(runs: Sequence[RunInfo], wanted: str) -> int:

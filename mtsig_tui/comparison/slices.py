@@ -46,14 +46,14 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
 
 def _length_quartiles(pairing: Pairing) -> list[str]:
     """References of one length always share a slice, so there can be fewer than four."""
-    lengths = [len(own[0].strip()) if own else 0 for own in pairing.references or ()]
+    lengths = [len(texts[0].strip()) if texts else 0 for texts in pairing.references or ()]
     edges = np.quantile(lengths, [0.25, 0.5, 0.75]).tolist()
     by_quartile: dict[int, list[int]] = {}
     for length in set(lengths):
         by_quartile.setdefault(bisect_left(edges, length), []).append(length)
     names = {
-        length: f"Q{quartile + 1} ({min(own)}–{max(own)} chars)"
-        for quartile, own in by_quartile.items()
-        for length in own
+        length: f"Q{quartile + 1} ({min(members)}–{max(members)} chars)"
+        for quartile, members in by_quartile.items()
+        for length in members
     }
     return [names[length] for length in lengths]

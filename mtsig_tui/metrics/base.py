@@ -1,20 +1,75 @@
 """What every metric provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import Self
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.blocks import Block
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.runs.model import Run
+from mtsig_tui.metrics.registry import Direction, MetricInfo, kind_of
+from mtsig_tui.metrics.scripts import special_script
+from mtsig_tui.phrases import listed
+from mtsig_tui.runs.model import Entries, Texts
+from mtsig_tui.runs.pairing import Pairing
+
+Caution = tuple[str, str]  # A warning's code and its message.
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a metric may adapt itself to: the runs, and the user's choices."""
+
+    pairing: Pairing
+    lowercase: bool = False
+    tokenize: str | None = None
+    target_lang: str | None = None
+    directions: Mapping[str, Direction] = field(default_factory=dict)
+
+    @property
+    def references(self) -> Sequence[Texts]:
+        return (self.pairing.references or ()) if self.pairing.has_text else ()
+
+    @cached_property
+    def script(self) -> str | None:
+        return special_script(self.references)
+
+    @cached_property
+    def reference_counts(self) -> frozenset[int]:
+        return frozenset(map(len, self.references)) - {0}
+
+    def lacking(self, has: Callable[[Entries], object]) -> str:
+        """The labels of the runs that lack something."""
+        runs = zip(self.pairing.labels, self.pairing.runs, strict=True)
+        return listed(label for label, run in runs if not has(run.entries))
 
 
 class Metric(ABC):
     """Each entry has a row of statistics, whose last value is 1 if it is scored and else 0."""
 
     info: MetricInfo
+    width: int  # The length of a row, k.
+
+    @classmethod
+    @abstractmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        """The metric of that name, with the settings that these runs call for."""
+
+    @classmethod
+    def obstacle(cls, name: str, setup: Setup) -> str:
+        """Why these runs cannot be scored, or ""."""
+        if setup.pairing.has_text:
+            return ""
+        missing = setup.lacking(lambda entries: entries.outputs)
+        return f"no output text in {missing}" if missing else "no references; name them with --ref"
+
+    def cautions(self, setup: Setup, totals: Floats) -> Iterable[Caution]:
+        """What a reader of these scores should know. `totals` is each run's summed rows."""
+        return ()
 
     def score(self, sums: Floats) -> Floats:
         """The score of summed rows, (..., k) to (...); NaN where no entry was scored."""
@@ -25,25 +80,29 @@ class Metric(ABC):
         """The score of sums that have at least one scored entry."""
 
     @abstractmethod
-    def statistics(self, runs: Sequence[Run], counted: Floats | None) -> Floats:
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         """The rows, (runs, entries, k). `counted` is what a text metric's `count` gave."""
 
 
 class TextMetric(Metric):
     """A metric whose rows come from comparing outputs with references, and are worth caching."""
 
-    width: int  # k
-
     @abstractmethod
     def count(self, block: Block) -> Iterator[Floats]:
         """A row for each of the block's outputs, in order. Slow metrics yield a few at a time."""
 
-    def statistics(self, runs: Sequence[Run], counted: Floats | None) -> Floats:
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         assert counted is not None
         return counted
 
     def close(self) -> None:
         """Release whatever counting needed."""
+
+
+def implementation_of(name: str) -> type[Metric]:
+    module, _, class_name = kind_of(name).implementation.partition(".")
+    implementation: type[Metric] = getattr(import_module(f"{__package__}.{module}"), class_name)
+    return implementation
 
 
 def reference_shape(counts: frozenset[int]) -> list[list[str]]:

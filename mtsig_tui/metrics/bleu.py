@@ -1,6 +1,8 @@
 """BLEU, with sacreBLEU's tokenizers and exactly its counts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Self
 
 import numpy as np
 from sacrebleu import BLEU
@@ -8,10 +10,13 @@ from sacrebleu import BLEU
 from mtsig_tui.arrays import Floats
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.base import Caution, Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.metrics.scripts import KOREAN, default_tokenizer
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary, characters
+from mtsig_tui.phrases import listed
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
@@ -26,10 +31,15 @@ class Bleu(TextMetric):
 
     def __init__(self, tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> None:
         settings = _load(tokenizer, lowercase, reference_counts)
-        self.info = names.MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
+        self.info = MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
         self.tokenizer = tokenizer
         self._tokenize = settings.tokenizer
         self._lexicon = Lexicon(self._split_13a)
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        tokenizer = setup.tokenize or default_tokenizer(setup.script)
+        return cls(tokenizer, setup.lowercase, setup.reference_counts)
 
     def count(self, block: Block) -> Iterator[Floats]:
         matches = count_matches(block, self._tokens(block), _ORDERS, pool_references=True)
@@ -60,9 +70,30 @@ class Bleu(TextMetric):
         scores = np.exp(log_brevity + log_precisions / _ORDERS)
         return np.where(has_match & has_every_order, scores, 0.0)
 
-    def lacks_an_order(self, sums: Floats) -> bool:
-        """Whether some words match, yet the score is 0 because no output has four."""
-        return bool(sums[2] > 0 and sums[1 + 2 * _ORDERS] == 0)
+    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+        if self.tokenizer != "13a":
+            why = "as asked" if setup.tokenize else f"as the references are {setup.script}"
+            message = (
+                f"BLEU uses the {self.tokenizer} tokenizer, {why}. Compare it only with BLEU of "
+                "the same signature; --tokenize changes it."
+            )
+            yield "tokenizer", message
+        elif setup.script == KOREAN and not setup.tokenize:
+            message = (
+                "BLEU uses the 13a tokenizer, but papers on Korean use ko-mecab: "
+                "pip install 'sacrebleu[ko]', then add --tokenize ko-mecab."
+            )
+            yield "tokenizer", message
+        lacks_an_order = (totals[:, 2] > 0) & (totals[:, 1 + 2 * _ORDERS] == 0)
+        if labels := listed(compress(setup.pairing.labels, lacks_an_order)):
+            message = (
+                f"BLEU is 0 for {labels} however many words match, as it needs some output of "
+                "four words or more. Rely on chrF or exact match."
+            )
+            yield "short_texts", message
+
+    def close(self) -> None:
+        self._lexicon.clear()
 
     def _tokens(self, block: Block) -> Tokens:
         if self.tokenizer == "char":

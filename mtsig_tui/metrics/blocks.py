@@ -40,11 +40,11 @@ class Block:
         self.rows = np.array(rows).T  # (runs, segments): where each run's output is in `outputs`
         self.segment = np.repeat(np.arange(len(references)), sizes)
         self.slot = np.arange(len(self.outputs)) - (np.cumsum(sizes) - sizes)[self.segment]
-        counts = np.array([len(own) for own in references])
+        counts = np.array([len(given) for given in references])
         self.has_reference = np.arange(self.n_references) < counts[self.segment, None]
 
         padding = ("",) * self.n_references
-        texts = [text for own in references for text in (own + padding)[: self.n_references]]
+        texts = [text for given in references for text in (given + padding)[: self.n_references]]
         self.first_output = len(texts)
         texts += self.outputs
         self.texts = [text.lower() for text in texts] if lowercase else texts
@@ -63,9 +63,9 @@ class Block:
 
 
 def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) -> Iterator[range]:
-    reference_sizes = [sum(map(len, own)) + 1 for own in references]
+    reference_sizes = [sum(map(len, texts)) + 1 for texts in references]
     # Counting lays each run over the references, so a short output costs as much as those.
-    output_sizes = sum(np.maximum(list(map(len, own)), reference_sizes) for own in outputs)
+    output_sizes = sum(np.maximum(list(map(len, texts)), reference_sizes) for texts in outputs)
     shares = np.maximum(
         np.divide(reference_sizes, _REFERENCE_CHARACTERS), output_sizes / _OUTPUT_CHARACTERS
     )

@@ -4,15 +4,17 @@ import math
 import string
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Self
 
 import numpy as np
 from sacrebleu import CHRF
 
 from mtsig_tui.arrays import Floats, Ints, ratio
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
 from mtsig_tui.runs.model import Texts
 
@@ -28,10 +30,17 @@ class ChrF(TextMetric):
             word_order=word_order, lowercase=lowercase, references=reference_shape(reference_counts)
         )
         name = names.CHRF if word_order else names.CHRF_PLAIN
-        self.info = names.MetricInfo(name, str(settings.get_signature()), "higher")
+        self.info = MetricInfo(name, str(settings.get_signature()), "higher")
         self.width = 3 * (CHRF.CHAR_ORDER + word_order) + 1
         self._word_order = word_order
         self._lexicon = Lexicon(_split_off_punctuation)
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        return cls(2 if name == names.CHRF else 0, setup.lowercase, setup.reference_counts)
+
+    def close(self) -> None:
+        self._lexicon.clear()
 
     def count(self, block: Block) -> Iterator[Floats]:
         parts = [_triples(block, characters(block.words), CHRF.CHAR_ORDER)]

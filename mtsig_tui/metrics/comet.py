@@ -39,9 +39,9 @@ def score_with_comet(
     references = entries.references or ((),) * len(entries)
     texts = enumerate(zip(entries.sources, run.scored_outputs(), references, strict=True))
     samples = {
-        position: {"src": source, "mt": output, **({"ref": own[0]} if own else {})}
-        for position, (source, output, own) in texts
-        if not is_blank(source) and (own or not model.requires_references())
+        position: {"src": source, "mt": output, **({"ref": given[0]} if given else {})}
+        for position, (source, output, given) in texts
+        if not is_blank(source) and (given or not model.requires_references())
     }
     if not samples:
         raise CometUnavailableError("no entry has both a source and a reference")

@@ -37,8 +37,8 @@ def count_texts(
     keys = _keys(metrics, outputs, references) if caches else None
     missing: dict[int, list[int]] = {}
     for number, rows in enumerate(counted):
-        for run, own in enumerate(rows):
-            if not (keys and _recall(caches, keys[number][run], own)):
+        for run, run_rows in enumerate(rows):
+            if not (keys and _recall(caches, keys[number][run], run_rows)):
                 missing.setdefault(run, []).append(number)
 
     # Runs that lack the same metrics are counted together; usually that is all of them.
@@ -112,10 +112,10 @@ def _keys(
     metrics: Sequence[TextMetric], outputs: Sequence[Texts], references: Sequence[Texts]
 ) -> list[list[str]]:
     """By metric and run. A signature names the metric's settings and sacreBLEU's version."""
-    shape = hashlib.sha256(np.array([len(own) for own in references]).data).hexdigest()
+    shape = hashlib.sha256(np.array([len(texts) for texts in references]).data).hexdigest()
     test_set = (shape, _fingerprint(list(chain.from_iterable(references))))
     versions = (__version__, unicodedata.unidata_version)
-    runs = [_fingerprint(own) for own in outputs]
+    runs = [_fingerprint(texts) for texts in outputs]
     return [
         [digest(versions, metric.info.name, metric.info.signature, test_set, run) for run in runs]
         for metric in metrics

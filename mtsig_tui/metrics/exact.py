@@ -1,24 +1,34 @@
 """The share of outputs that equal a reference."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.base import TextMetric
+from mtsig_tui.metrics.base import Setup, TextMetric
 from mtsig_tui.metrics.blocks import Block
-from mtsig_tui.runs.model import Entries, Run, is_blank
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.runs.model import Entries, is_blank
 
 
 class ExactMatch(TextMetric):
     """A row holds whether the entry matches, and whether it counts (it has no error)."""
 
-    info = names.MetricInfo(
+    info = MetricInfo(
         names.EXACT_MATCH, "flag:own|else:nfc+lc+space|errors:skip", "higher", is_rate=True
     )
     width = 2
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        return cls()
+
+    @classmethod
+    def obstacle(cls, name: str, setup: Setup) -> str:
+        return setup.lacking(lambda entries: entries.exact_flags) and super().obstacle(name, setup)
 
     def count(self, block: Block) -> Iterator[Floats]:
         sizes = np.array([len(words) for words in block.words])
@@ -31,9 +41,10 @@ class ExactMatch(TextMetric):
             rows[row, 0] = _normalised(block.outputs[row]) in map(_normalised, references)
         yield rows
 
-    def statistics(self, runs: Sequence[Run], counted: Floats | None) -> Floats:
-        equal = [None] * len(runs) if counted is None else counted[..., 0]
-        return np.stack([_rows(run.entries, own) for run, own in zip(runs, equal, strict=True)])
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
+        entries = [run.entries for run in setup.pairing.runs]
+        equal = [None] * len(entries) if counted is None else counted[..., 0]
+        return np.stack(list(map(_rows, entries, equal)))
 
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])

@@ -1,14 +1,14 @@
 """The mean of a value that each entry already has: a plugin's, a score column's or COMET's."""
 
-from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats, ratio
-from mtsig_tui.metrics.base import Metric
-from mtsig_tui.metrics.names import Direction, MetricInfo
-from mtsig_tui.runs.model import COMET_SCORE, Run
+from mtsig_tui.metrics.base import Metric, Setup
+from mtsig_tui.metrics.directions import stored_direction
+from mtsig_tui.metrics.registry import MetricInfo
 
 # A neural metric's float32 scores vary by about this share with the device and the batch.
 _FLOAT_NOISE = 32 * float(np.finfo(np.float32).eps)
@@ -17,22 +17,35 @@ _FLOAT_NOISE = 32 * float(np.finfo(np.float32).eps)
 class Mean(Metric):
     """Over the entries where every run has a value, so that the runs stay paired."""
 
-    def __init__(self, name: str, direction: Direction, runs: Sequence[Run]) -> None:
-        values = np.array([run.entries.scores[name] for run in runs])
-        self._counted = np.broadcast_to(~np.isnan(values).any(axis=0), values.shape)
-        self._values = _without_noise(np.where(self._counted, values, 0.0))
-        signature = "mean of stored values"
-        models = sorted({run.stored.comet_model for run in runs} - {""})
-        if name == COMET_SCORE and models:
-            signature += f"|model:{','.join(models)}"
-        is_rate = bool(((self._values >= 0) & (self._values <= 1)).all())
-        self.info = MetricInfo(name, signature, direction, is_rate or name == COMET_SCORE)
+    width = 2
 
-    def statistics(self, runs: Sequence[Run], counted: Floats | None) -> Floats:
-        return np.stack([self._values, self._counted], axis=-1)
+    def __init__(self, info: MetricInfo) -> None:
+        self.info = info
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        values = _values(name, setup)
+        shared = values[:, ~np.isnan(values).any(axis=0)]
+        direction = setup.directions.get(name) or stored_direction(name, values[~np.isnan(values)])
+        is_rate = bool(((shared >= 0) & (shared <= 1)).all())
+        return cls(MetricInfo(name, "mean of stored values", direction, is_rate))
+
+    @classmethod
+    def obstacle(cls, name: str, setup: Setup) -> str:
+        missing = setup.lacking(lambda entries: name in entries.scores)
+        return missing and f"missing from {missing}"
+
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
+        values = _values(self.info.name, setup)
+        is_scored = np.broadcast_to(~np.isnan(values).any(axis=0), values.shape)
+        return np.stack([_without_noise(np.where(is_scored, values, 0.0)), is_scored], axis=-1)
 
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])
+
+
+def _values(name: str, setup: Setup) -> Floats:
+    return np.array([run.entries.scores[name] for run in setup.pairing.runs])
 
 
 def _without_noise(values: Floats) -> Floats:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from concurrent.futures import wait
+from typing import Self
 
 import numpy as np
 from sacrebleu import TER
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.base import TextMetric, reference_shape
+from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.metrics.scripts import CHINESE, JAPANESE
 from mtsig_tui.metrics.ter_pool import TerPool
 
 _HEARTBEAT_SECONDS = 0.05
@@ -25,9 +28,13 @@ class Ter(TextMetric):
         settings = TER(
             normalized=asian, asian_support=asian, references=reference_shape(reference_counts)
         )
-        self.info = names.MetricInfo(names.TER, str(settings.get_signature()), "lower")
+        self.info = MetricInfo(names.TER, str(settings.get_signature()), "lower")
         self._asian = asian
         self._pool: TerPool | None = None
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        return cls(setup.script in (CHINESE, JAPANESE), setup.reference_counts)
 
     def count(self, block: Block) -> Iterator[Floats]:
         pool = self._pool = self._pool or TerPool(self._asian)

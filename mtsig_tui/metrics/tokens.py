@@ -44,6 +44,9 @@ class Lexicon:
 
     def __init__(self, tokenize: Callable[[str], Iterable[str]]) -> None:
         self._tokenize = tokenize
+        self.clear()
+
+    def clear(self) -> None:
         self._start_afresh(Vocabulary())
 
     def translate(self, words: Tokens, vocabulary: Vocabulary) -> Tokens:

@@ -1,1 +1,1 @@
-"""Runs and their entries: reading every format, finding runs in folders, and pairing them."""
+"""What a run is, and how runs are labelled, grouped and paired."""

@@ -59,4 +59,4 @@ def _places(runs: Sequence[Run]) -> list[str]:
     paths = [run.origin.file.path.parts if run.origin else () for run in runs]
     common = set(paths[0]).intersection(*paths)
     own_parts = ("/".join(part for part in parts if part not in common) for parts in paths)
-    return [f"({own})" if own else "" for own in own_parts]
+    return [f"({place})" if place else "" for place in own_parts]

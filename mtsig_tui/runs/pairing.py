@@ -9,7 +9,6 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.labels import label_runs, unique_ids
 from mtsig_tui.runs.model import Entries, Run, Texts
-from mtsig_tui.runs.text import unequal_lengths
 from mtsig_tui.runs.values import line_numbers
 
 
@@ -30,6 +29,10 @@ class Pairing:
     @property
     def ids(self) -> Texts:
         return self.runs[0].entries.ids
+
+    @property
+    def where(self) -> str:
+        return listed(run.where for run in self.runs)
 
     @cached_property
     def references(self) -> tuple[Texts, ...] | None:
@@ -83,12 +86,20 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
         kept = tuple(key for key in ids if key not in mismatched)
         aligned = [_select(entries, kept) for entries in aligned]
     return Pairing(
-        runs=tuple(replace(run, entries=own) for run, own in zip(runs, aligned, strict=True)),
+        runs=tuple(
+            replace(run, entries=entries) for run, entries in zip(runs, aligned, strict=True)
+        ),
         run_ids=unique_ids(runs),
         labels=label_runs(runs),
         original_sizes=tuple(len(run.entries) for run in runs),
         unshared=tuple(tuple(sorted(set(run.entries.ids) - shared, key=id_order)) for run in runs),
         mismatched=tuple(sorted(mismatched, key=id_order)),
+    )
+
+
+def unequal_lengths(first: object, first_size: str, second: object, second_size: str) -> InputError:
+    return InputError(
+        f"{first} has {first_size} but {second} has {second_size}; they must line up one to one"
     )
 
 
@@ -160,18 +171,18 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
     def extended(run: Run) -> Run:
         if longest is None or run.spare_lines is None or len(run.entries) == len(longest.entries):
             return run
-        own, count = run.entries, len(longest.entries)
-        if len(own) + run.spare_lines < count:
-            available = counted(len(own) + run.spare_lines, "line")
+        before, count = run.entries, len(longest.entries)
+        if len(before) + run.spare_lines < count:
+            available = counted(len(before) + run.spare_lines, "line")
             raise unequal_lengths(run.where, available, longest.where, counted(count, "line"))
-        blanks = ("",) * (count - len(own))
+        blanks = ("",) * (count - len(before))
         entries = Entries(
             ids=line_numbers(count),
-            outputs=own.outputs and own.outputs + blanks,
-            references=own.references and own.references + ((),) * len(blanks),
-            sources=own.sources and own.sources + blanks,
-            documents=own.documents and own.documents + blanks,
-            fields={name: texts + blanks for name, texts in own.fields.items()},
+            outputs=before.outputs and before.outputs + blanks,
+            references=before.references and before.references + ((),) * len(blanks),
+            sources=before.sources and before.sources + blanks,
+            documents=before.documents and before.documents + blanks,
+            fields={name: texts + blanks for name, texts in before.fields.items()},
         )
         return replace(run, entries=entries)
 

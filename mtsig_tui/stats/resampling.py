@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from mtsig_tui.arrays import Floats, Ints
+from mtsig_tui.arrays import Floats, Ints, read_only
 from mtsig_tui.stats.methods import TIE
 
 _DRAWS_PER_BATCH = 2**18
+_PAIRS_AT_A_TIME = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,19 @@ class Sample:
 
     statistics: Floats
     score: Callable[[Floats], Floats]
+
+    def __post_init__(self) -> None:
+        read_only(self.statistics)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether every run has a score."""
+        return not np.isnan(self.observed).any()
+
+    @property
+    def n_scored(self) -> int:
+        """How many units have something to score, in the run that has the fewest."""
+        return int(np.count_nonzero(self.statistics[..., -1], axis=1).min())
 
     @property
     def n_units(self) -> int:
@@ -34,6 +48,19 @@ class Sample:
     @cached_property
     def observed(self) -> Floats:
         return self.score(self.totals)
+
+    def of_units(self, units: Sequence[int]) -> "Sample":
+        return Sample(self.statistics.take(units, axis=1), self.score)
+
+    def of_runs(self, runs: Sequence[int]) -> "Sample":
+        return Sample(self.statistics.take(runs, axis=0), self.score)
+
+    def grouped(self, groups: Ints) -> "Sample":
+        """With the units summed by their groups, which are numbered from 0."""
+        order = np.argsort(groups, kind="stable")
+        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        sums = np.add.reduceat(self.statistics.take(order, axis=1), starts, axis=1)
+        return Sample(np.ascontiguousarray(sums), self.score)
 
     def differing(self, a: int, b: int) -> Ints:
         """The units on which two runs' statistics differ."""
@@ -55,8 +82,8 @@ def bootstrap(
     n_units, done = samples[0].n_units, 0
     for rows in random_rows(n_units, n_units, scores[0].shape[1], seed):
         weights = _draw_counts(rows)
-        for sample, own in zip(samples, scores, strict=True):
-            own[:, done : done + len(rows)] = sample.score(weights @ sample.statistics)
+        for sample, resampled in zip(samples, scores, strict=True):
+            resampled[:, done : done + len(rows)] = sample.score(weights @ sample.statistics)
         done += len(rows)
         yield done
 
@@ -70,32 +97,55 @@ def _draw_counts(rows: Ints) -> Floats:
 class Randomisation:
     """Approximate randomisation of some pairs of runs on one metric, fed trials in batches."""
 
-    def __init__(self, sample: Sample, pairs: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self, sample: Sample, pairs: Sequence[tuple[int, int]], keep: bool = False
+    ) -> None:
+        """With `keep`, every trial's Δ stays available as `deltas`."""
         self._sample = sample
         self._a, self._b = np.array(pairs).T
-        self._gaps = np.abs(sample.observed[self._a] - sample.observed[self._b])[:, None]
-        self._extreme = np.zeros(len(pairs))
-        self._trials = np.zeros(len(pairs))
+        self._observed = sample.observed[self._a] - sample.observed[self._b]
+        self._tallies = np.zeros((2, len(pairs)))
+        self._batches: list[Floats] | None = [] if keep else None
 
     def add(self, swaps: Floats, units: Ints | slice) -> Iterator[None]:
         """Count trials in which 1 swaps a unit. Yields between pairs, which can be thousands."""
-        sample = self._sample
-        handed_over = swaps @ sample.statistics[:, units]
-        for start in range(0, len(self._a), 32):
-            some = slice(start, start + 32)
+        totals, score = self._sample.totals, self._sample.score
+        handed_over = swaps @ self._sample.statistics[:, units]
+        deltas = np.empty((len(self._a), len(swaps)))
+        for start in range(0, len(self._a), _PAIRS_AT_A_TIME):
+            some = slice(start, start + _PAIRS_AT_A_TIME)
             a, b = self._a[some], self._b[some]
             gain = handed_over[b] - handed_over[a]
-            gaps = np.abs(
-                sample.score(sample.totals[a, None] + gain)
-                - sample.score(sample.totals[b, None] - gain)
-            )
-            self._extreme[some] += np.count_nonzero(gaps >= self._gaps[some] - TIE, axis=1)
-            self._trials[some] += np.count_nonzero(~np.isnan(gaps), axis=1)
+            deltas[some] = score(totals[a, None] + gain) - score(totals[b, None] - gain)
             yield
+        self._tallies += _tally(self._observed, deltas)
+        if self._batches is not None:
+            self._batches.append(deltas)
+
+    @property
+    def deltas(self) -> Floats:
+        """(pairs, trials)."""
+        return np.concatenate(self._batches or [], axis=1)
 
     @property
     def p_values(self) -> Floats:
-        return (self._extreme + 1) / (self._trials + 1)
+        return _p_values(self._tallies)
+
+
+def randomised_p_values(observed: Floats, deltas: Floats) -> Floats:
+    """From each pair's Δ, and its Δ in every trial."""
+    return _p_values(_tally(observed, deltas))
+
+
+def _tally(observed: Floats, deltas: Floats) -> Floats:
+    """For each pair, the trials that are at least as extreme, and those that have a score."""
+    is_extreme = np.abs(deltas) >= np.abs(observed)[:, None] - TIE
+    return np.array([is_extreme.sum(axis=1), (~np.isnan(deltas)).sum(axis=1)], dtype=np.float64)
+
+
+def _p_values(tallies: Floats) -> Floats:
+    p_values: Floats = (tallies[0] + 1) / (tallies[1] + 1)
+    return p_values
 
 
 def randomise(

@@ -8,8 +8,8 @@ from textual.binding import BindingType
 from textual.errors import NoWidget
 from textual.screen import Screen
 
+from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.runs.model import Run
-from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import themes
 from mtsig_tui.tui.keys import caught_up, key
 from mtsig_tui.tui.screens.runs import RunsScreen
@@ -26,7 +26,7 @@ class MtsigApp(App[None]):
         key("ctrl+q,ctrl+c", "quit", "Quit, even while typing", priority=True),
     ]
 
-    def __init__(self, session: Session, opened: list[Run] | SavedComparison | None = None) -> None:
+    def __init__(self, session: Session, opened: list[Run] | SavedResult | None = None) -> None:
         super().__init__()
         self.session = session
         self._opened = opened

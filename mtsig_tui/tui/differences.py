@@ -18,10 +18,10 @@ Stretch = tuple[int, int]
 def differing_stretches(one: str, other: str) -> tuple[list[Stretch], list[Stretch]]:
     """For each text, the ranges of characters whose words the other lacks at that place."""
     tokens = [list(_TOKEN.finditer(text)) for text in (one, other)]
-    words_a, words_b = ([token[0] for token in own] for own in tokens)
+    words_a, words_b = ([token[0] for token in side] for side in tokens)
     stretches: tuple[list[Stretch], list[Stretch]] = [], []
     for change, *ends in SequenceMatcher(None, words_a, words_b).get_opcodes():
-        for own, found, (first, past) in zip(tokens, stretches, (ends[:2], ends[2:]), strict=True):
+        for side, found, (first, past) in zip(tokens, stretches, (ends[:2], ends[2:]), strict=True):
             if change != "equal" and first < past:
-                found.append((own[first].start(), own[past - 1].end()))
+                found.append((side[first].start(), side[past - 1].end()))
     return stretches

@@ -10,7 +10,7 @@ from mtsig_tui.arrays import Ints
 from mtsig_tui.comparison.effects import Effects, entry_effects
 from mtsig_tui.comparison.engine import Analysis
 from mtsig_tui.comparison.slices import split
-from mtsig_tui.metrics.names import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.runs.model import is_blank
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.tui.jobs import Task
@@ -73,14 +73,18 @@ def _is_of_kind(pairing: Pairing, effects: Effects, entry: int, kind: Kind) -> b
     if kind in (Kind.A_BETTER, Kind.B_BETTER):
         return bool(effects.favour[entry] == (1 if kind is Kind.A_BETTER else -1))
     runs = [run.entries for run in pairing.runs]
-    outputs = [own.outputs[entry] for own in runs if own.outputs]
+    outputs = [entries.outputs[entry] for entries in runs if entries.outputs]
     if kind is Kind.DIFFERENT:
         return len(set(outputs)) > 1
-    return any(map(is_blank, outputs)) or any(own.errors[entry] for own in runs if own.errors)
+    return any(map(is_blank, outputs)) or any(
+        entries.errors[entry] for entries in runs if entries.errors
+    )
 
 
 def _mentions(pairing: Pairing, entry: int, wanted: str) -> bool:
     columns = [pairing.sources, *(run.entries.outputs for run in pairing.runs)]
     texts = [column[entry] for column in columns if column]
     texts += pairing.references[entry] if pairing.references else ()
-    return wanted == pairing.ids[entry].casefold() or any(wanted in own.casefold() for own in texts)
+    return wanted == pairing.ids[entry].casefold() or any(
+        wanted in text.casefold() for text in texts
+    )

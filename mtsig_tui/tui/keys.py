@@ -42,7 +42,9 @@ def described_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
         if active.enabled and active.binding.tooltip:
             by_action.setdefault(active.binding.action, active)
     # The keys that need no telling come last.
-    return sorted(by_action.values(), key=lambda own: own.binding.tooltip.startswith(_OBVIOUS))
+    return sorted(
+        by_action.values(), key=lambda active: active.binding.tooltip.startswith(_OBVIOUS)
+    )
 
 
 async def caught_up(app: App[Any]) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.output.browsing import HEADLINE_METRICS, describe_group
-from mtsig_tui.runs.catalogue import Catalogue
-from mtsig_tui.runs.discovery import Found
+from mtsig_tui.present.browsing import HEADLINE_METRICS, describe_group
+from mtsig_tui.readers.catalogue import Catalogue
+from mtsig_tui.readers.discovery import Found
 from mtsig_tui.runs.labels import label_runs
 from mtsig_tui.runs.model import Origin, Run
 
@@ -87,6 +87,6 @@ def _matches(item: Listed, section: Section, words: Sequence[str]) -> bool:
 
 def _score_rank(item: Listed, scores: Scores, order: Order) -> tuple[bool, float]:
     """The highest first, and those without a score last either way."""
-    own = scores.get(item.found.origin) if isinstance(item.found, Run) else None
-    score = own.scores.get(HEADLINE_METRICS[order.column - 1]) if own else None
+    scored = scores.get(item.found.origin) if isinstance(item.found, Run) else None
+    score = scored.scores.get(HEADLINE_METRICS[order.column - 1]) if scored else None
     return (True, 0.0) if score is None else (False, score[0] if order.is_reversed else -score[0])

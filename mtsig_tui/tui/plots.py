@@ -5,7 +5,7 @@ from itertools import groupby
 
 from textual.content import Content
 
-from mtsig_tui.output.layout import Axis, Span
+from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.tui.text import FAINT, MUTED, fitted, joined, styled
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -71,7 +71,7 @@ def histogram(
     eighths = [-(-count * 8 * height // tallest) for count in counts]
     lines = []
     for level in reversed(range(height)):
-        blocks = [_EIGHTHS[min(max(own - 8 * level, 0), 8)] for own in eighths]
+        blocks = [_EIGHTHS[min(max(bar - 8 * level, 0), 8)] for bar in eighths]
         cells = list(zip(blocks, styles, strict=True))
         if blocks[zero] == " ":
             cells[zero] = (_ZERO, MUTED)

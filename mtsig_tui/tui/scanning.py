@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from mtsig_tui.runs.catalogue import Catalogue
-from mtsig_tui.runs.discovery import discover
+from mtsig_tui.readers.catalogue import Catalogue
+from mtsig_tui.readers.discovery import discover
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
-from mtsig_tui.runs.reader import Reader
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.listing import Scores, Section, list_sections
 from mtsig_tui.tui.session import Session

@@ -11,9 +11,9 @@ from mtsig_tui.comparison.result import Comparison, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.output.stopwatch import Stopwatch
+from mtsig_tui.present.stopwatch import Stopwatch
+from mtsig_tui.readers.loading import reload_run
 from mtsig_tui.runs.labels import label_runs, unique_ids
-from mtsig_tui.runs.loading import reload_run
 from mtsig_tui.runs.model import Run
 from mtsig_tui.tui.jobs import Task
 

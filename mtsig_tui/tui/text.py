@@ -6,7 +6,7 @@ from itertools import starmap
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
-from mtsig_tui.output.safety import visible
+from mtsig_tui.present.safety import visible
 
 SIDES = {"A": "$text-primary", "B": "$text-accent"}
 MUTED = "$foreground 65%"

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 import pytest
-import reading
 
+import reading
 from builders import by_metric, column, entries, with_values, write_report
 
 NAME = "judge.score"

@@ -14,8 +14,8 @@ import pytest
 from builders import changed, entries, spawn, write, write_lines, write_report
 from mtsig_tui import limits
 from mtsig_tui.cli.main import with_wildcards_expanded
-from mtsig_tui.comparison import engine
-from mtsig_tui.runs.loading import reload_run
+from mtsig_tui.comparison import engine, measuring
+from mtsig_tui.readers.loading import reload_run
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_a_file_past_a_limit_is_refused(cli, pair, make, cause):
 
 
 def test_work_past_a_limit_is_refused_before_it_starts(cli, pair, monkeypatch):
-    monkeypatch.setattr(engine, "count_texts", None)
+    monkeypatch.setattr(measuring, "count_texts", None)
     assert "200" in cli.error("significance", *[pair[0]] * 201)
     assert "1,000,000" in cli.error(*pair, "--n-bootstrap", 1_000_001)
     monkeypatch.setattr(limits, "_machine_memory", lambda: 2**30)

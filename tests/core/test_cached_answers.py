@@ -9,9 +9,9 @@ from mtsig_tui.comparison.engine import analyse
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.reader import Reader
 
 COUNT = 24
 EXTRA = entries(0.3, 2)[0]["predicted"]  # The first entry's second reference.

@@ -10,10 +10,10 @@ from sacrebleu import BLEU, CHRF
 
 from builders import by_metric, column
 from mtsig_tui.comparison import text_notices
-from mtsig_tui.runs.loading import load_runs
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.runs.pairing import pair_runs
-from mtsig_tui.runs.reader import Reader
 
 
 def report(data, ending):

@@ -1,16 +1,16 @@
-"""What all the full screens have in common, and what all the dialogs have."""
+"""What all the full screens have in common."""
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.notifications import SeverityLevel
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 
-from mtsig_tui.output.safety import visible
+from mtsig_tui.present.safety import visible
 from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.palette import Command, PaletteDialog
+from mtsig_tui.tui.screens.reading import help_dialog
 from mtsig_tui.tui.session import Session
-
-_T = TypeVar("_T")
 
 
 class FullScreen(Screen[None]):
@@ -36,28 +36,11 @@ class FullScreen(Screen[None]):
         self.tell(message, "error")
 
     def action_help(self) -> None:
-        from mtsig_tui.tui.screens.reading import help_dialog
-
         self.app.push_screen(help_dialog(self, self.GUIDE))
 
     def action_palette(self) -> None:
-        from mtsig_tui.tui.screens.palette import Command, PaletteDialog
-
         def run(command: Command | None) -> None:
             if command:
                 self.call_later(command.run)
 
         self.app.push_screen(PaletteDialog(self), run)
-
-
-class Dialog(ModalScreen[_T | None]):
-    """Its result is None if the user backs out."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "close", "Close", "close")]
-
-    def action_close(self) -> None:
-        self.finish(None)
-
-    def finish(self, result: _T | None) -> None:
-        if self.is_active:  # Keys that were pressed ahead can ask twice.
-            self.dismiss(result)

@@ -9,7 +9,7 @@ from textual.containers import Vertical
 
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.widgets.menu import Menu
 
 

@@ -12,20 +12,20 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, Static
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.output.command import headless_command
-from mtsig_tui.output.export import FORMATS, check_export, export, input_paths
-from mtsig_tui.runs.files import absolute_path
+from mtsig_tui.exporters.command import headless_command
+from mtsig_tui.exporters.registry import EXPORTERS, check_export, export, input_paths
+from mtsig_tui.paths import absolute_path
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import Dialog
 from mtsig_tui.tui.screens.choose import ChooseDialog
+from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.menu import Menu
 from mtsig_tui.tui.widgets.pane import Pane
 
-_SUFFIXES = list(FORMATS)
+_SUFFIXES = list(EXPORTERS)
 
 
 class _Formats(Menu):
@@ -48,7 +48,8 @@ class ExportDialog(Dialog[str]):
         self._session, self._comparison = session, study.comparison
         self._protected = [study.saved_as] if study.saved_as else []
         self._formats = _Formats(
-            [(suffix, own.description) for suffix, own in FORMATS.items()], focusable=False
+            [(suffix, exporter.description) for suffix, exporter in EXPORTERS.items()],
+            focusable=False,
         )
         self._input = Input(f"{self._default_stem()}{_SUFFIXES[0]}", compact=True)
         self._command, self._problem = Pane("command"), Static(classes="problem")
@@ -73,7 +74,7 @@ class ExportDialog(Dialog[str]):
     def action_format(self, step: int) -> None:
         self._formats.highlight(self._formats.cursor + step)
         suffix = self._path.suffix
-        stem = self._input.value.strip().removesuffix(suffix if suffix.lower() in FORMATS else "")
+        stem = self._input.value.strip().removesuffix(suffix if suffix.lower() in EXPORTERS else "")
         self._input.value = stem + _SUFFIXES[self._formats.cursor]
         self._input.cursor_position = len(stem)
 
@@ -105,7 +106,7 @@ class ExportDialog(Dialog[str]):
 
     @on(Input.Changed)
     def _describe(self) -> None:
-        if self._path.suffix.lower() in FORMATS:
+        if self._path.suffix.lower() in EXPORTERS:
             self._formats.highlight(_SUFFIXES.index(self._path.suffix.lower()))
         command = (
             headless_command(self._comparison, self._path) if self._input.value.strip() else ""

@@ -11,11 +11,11 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input, Static
 
-from mtsig_tui.runs.files import is_folder, real_path
+from mtsig_tui.paths import is_folder, real_path
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.listing import short_path
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.widgets.menu import Menu
 
 _MOST_EXAMINED = 5000

@@ -5,19 +5,19 @@ from dataclasses import replace
 from mtsig_tui import limits
 from mtsig_tui.comparison.result import find_run
 from mtsig_tui.errors import InputError
-from mtsig_tui.output.json_reader import open_comparison
+from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.runs.model import Run
-from mtsig_tui.runs.reader import SavedComparison
+from mtsig_tui.saved.opening import open_saved
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
 from mtsig_tui.tui.study import Study
 
 
-def open_result(browser: FullScreen, opened: list[Run] | SavedComparison) -> None:
+def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
     try:
-        if isinstance(opened, SavedComparison):
-            study = Study(open_comparison(opened), saved_as=opened.path)
+        if isinstance(opened, SavedResult):
+            study = Study(open_saved(opened), saved_as=opened.path)
         else:
             limits.require_run_count(len(opened))
             study = _pending(browser, opened)

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen

@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import described_bindings, key
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.widgets.menu import Menu
 
 
@@ -36,15 +36,21 @@ class PaletteDialog(Dialog[Command]):
         super().__init__()
         app = screen.app
         self._commands = [
-            Command(own.tooltip, str(own.key_display), partial(app.run_action, own.action, node))
-            for node, own, *_ in described_bindings(screen)
+            Command(
+                binding.tooltip,
+                str(binding.key_display),
+                partial(app.run_action, binding.action, node),
+            )
+            for node, binding, *_ in described_bindings(screen)
         ]
         self._commands += [
             Command(f"Theme: {name}", "", partial(setattr, app, "theme", name))
             for name in sorted(app.available_themes)
         ]
         self._offered = self._commands
-        self._menu = Menu([(own.purpose, own.keys) for own in self._commands], focusable=False)
+        self._menu = Menu(
+            [(command.purpose, command.keys) for command in self._commands], focusable=False
+        )
 
     def compose(self) -> ComposeResult:
         frame = Vertical(Input(placeholder="search", compact=True), self._menu, classes="dialog")
@@ -55,9 +61,11 @@ class PaletteDialog(Dialog[Command]):
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.casefold().split()
         self._offered = [
-            own for own in self._commands if all(word in own.purpose.casefold() for word in words)
+            command
+            for command in self._commands
+            if all(word in command.purpose.casefold() for word in words)
         ]
-        self._menu.show([(own.purpose, own.keys) for own in self._offered])
+        self._menu.show([(command.purpose, command.keys) for command in self._offered])
 
     def on_input_submitted(self) -> None:
         if self._offered:

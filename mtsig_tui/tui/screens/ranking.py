@@ -9,9 +9,9 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted
+from mtsig_tui.present import wording
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.pair import PairScreen
@@ -105,5 +105,7 @@ class RankingScreen(ResultScreen):
             self._matchup.border_subtitle = text.joined(legend)
 
     def _change(self, comparison: Comparison, **changes: object) -> None:
-        shown, wanted = (replace(own, **changes) for own in (comparison.settings, self.settings))  # type: ignore[arg-type]
+        shown, wanted = (
+            replace(settings, **changes) for settings in (comparison.settings, self.settings)
+        )  # type: ignore[arg-type]
         self.rearrange(replace(self.study, comparison=replace(comparison, settings=shown)), wanted)

@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import described_bindings, key
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialog import Dialog
 
 Terms = Sequence[tuple[str, str]]
 

@@ -9,8 +9,8 @@ from textual.widgets import Static
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
@@ -126,7 +126,7 @@ class ResultScreen(FullScreen):
             self.app.push_screen(ExportDialog(self.session, self.study), self._exported)
 
     def action_method(self) -> None:
-        options = {str(method): (str(method), own) for method, own in wording.METHODS.items()}
+        options = {str(method): (str(method), remark) for method, remark in wording.METHODS.items()}
         self.app.push_screen(
             ChooseDialog("Method", options, self.settings.method), self._use_method
         )
@@ -137,7 +137,8 @@ class ResultScreen(FullScreen):
     def action_metric(self) -> None:
         if self.metric:
             options = {
-                own.name: (own.title, wording.direction(own)) for own in self.comparison.metrics
+                metric.name: (metric.title, wording.direction(metric))
+                for metric in self.comparison.metrics
             }
             dialog = ChooseDialog("Metric", options, self.metric.name)
             self.app.push_screen(dialog, lambda name: self.choose_metric(name) if name else None)

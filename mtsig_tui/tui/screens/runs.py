@@ -13,11 +13,11 @@ from textual.widgets import Input
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.paths import absolute_path, is_folder, real_path
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.discovery import BrokenFile, TextFile
-from mtsig_tui.runs.files import absolute_path, is_folder, real_path
+from mtsig_tui.readers.discovery import BrokenFile, TextFile
+from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.runs.model import Run, is_reference
-from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import guides, scanning, text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
@@ -47,7 +47,7 @@ class RunsScreen(FullScreen):
         key("escape", "clear", "Clear the filter, or else the picks"),
     ]
 
-    def __init__(self, session: Session, opened: list[Run] | SavedComparison | None) -> None:
+    def __init__(self, session: Session, opened: list[Run] | SavedResult | None) -> None:
         super().__init__(session)
         self._opened = opened
         self._list, self._preview = RunList(), Preview()
@@ -69,7 +69,7 @@ class RunsScreen(FullScreen):
 
     def on_screen_resume(self) -> None:
         opened, self._opened = self._opened, None
-        if isinstance(opened, SavedComparison) or (opened and len(opened) > 1):
+        if isinstance(opened, SavedResult) or (opened and len(opened) > 1):
             self._open(opened)
         elif self.session.has_new_files:
             self.call_after_refresh(self.action_rescan)
@@ -92,14 +92,14 @@ class RunsScreen(FullScreen):
     def action_pick_all(self) -> None:
         item = self._list.highlighted
         if item and isinstance(item.found, Run):
-            whole = [own for own in self._list.listed if own.section == item.section]
+            whole = [row for row in self._list.listed if row.section == item.section]
             whole = self._without_references(whole)
-            is_picked = {own.key for own in whole} == {pick.key for pick in self._list.picks}
+            is_picked = {row.key for row in whole} == {pick.key for pick in self._list.picks}
             self._set_picks([] if is_picked else whole)
 
     def action_compare(self) -> None:
         item, picks = self._list.highlighted, self._list.picks
-        if item and isinstance(item.found, SavedComparison):
+        if item and isinstance(item.found, SavedResult):
             self._open(item.found)
             return
         if len(picks) < 2 and item not in picks:
@@ -136,7 +136,7 @@ class RunsScreen(FullScreen):
             self.tell("Only a plain text file can be the reference.", "warning")
             return
         before = self.session.read.references
-        others = tuple(own for own in before if real_path(own) != real_path(path))
+        others = tuple(marked for marked in before if real_path(marked) != real_path(path))
         references = others if others != before else (*(others if also else ()), path)
         self.session.read = replace(self.session.read, references=references)
         self._start_afresh()
@@ -171,7 +171,7 @@ class RunsScreen(FullScreen):
             self._preview.show([] if is_scanning else guides.EMPTY_FOLDER)
         self.set_class(not (item or is_scanning or self._search.value), "-empty")
 
-        sets = [own.items for own in self._list.sections if _has_runs(own)]
+        sets = [section.items for section in self._list.sections if _has_runs(section)]
         totals = f"{counted(sum(map(len, sets)), 'run')} · {counted(len(sets), 'test set')}"
         activity = "scanning… " if is_scanning else "scoring… " if self._scoring.is_running else ""
         paths = self.session.paths
@@ -198,7 +198,7 @@ class RunsScreen(FullScreen):
             self.tell_failure(item.found.reason)
         elif isinstance(item.found, TextFile):
             self.tell("Plain text needs a reference: move to that file and press r.")
-        elif isinstance(item.found, SavedComparison):
+        elif isinstance(item.found, SavedResult):
             self.tell("This is a saved comparison: enter opens it.")
         elif picks and picks[0].section != item.section:
             self.tell("That run is on another test set. Esc clears the picks.", "warning")
@@ -211,7 +211,7 @@ class RunsScreen(FullScreen):
         self._list.refresh()
         self._describe()
 
-    def _open(self, opened: list[Run] | SavedComparison) -> None:
+    def _open(self, opened: list[Run] | SavedResult) -> None:
         from mtsig_tui.tui.screens.opening import open_result
 
         open_result(self, opened)
@@ -239,7 +239,9 @@ class RunsScreen(FullScreen):
         self.action_rescan()
 
     def _show(self, sections: list[Section]) -> None:
-        runs = {item.key: item for own in sections if _has_runs(own) for item in own.items}
+        runs = {
+            item.key: item for section in sections if _has_runs(section) for item in section.items
+        }
         picks = [runs[wanted] for wanted in self._wanted_picks if wanted in runs]
         self._list.picks = [pick for pick in picks if pick.section == picks[0].section]
         self._list.sections = sections

@@ -13,13 +13,13 @@ from textual.widgets import Button, Input, Label, Static
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics import names
 from mtsig_tui.metrics.bleu import TOKENIZERS
+from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
 from mtsig_tui.phrases import quoted
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.form import Choice, Tick
 
@@ -47,9 +47,9 @@ class SettingsDialog(Dialog[Settings]):
         self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
         in_use = [metric.name for metric in study.comparison.metrics] if study else []
         in_use.sort(key=lambda name: study is not None and name != study.comparison.primary.name)
-        available = [*names.BUILT_IN, *names.score_columns(runs)]
-        given = [names.resolve_name(name, available) or name for name in settings.metrics]
-        self._metrics = given or in_use or list(names.DEFAULTS)
+        available = [*BUILT_IN, *score_columns(runs)]
+        given = [resolve_name(name, available) or name for name in settings.metrics]
+        self._metrics = given or in_use or list(DEFAULTS)
         self._boxes = {
             name: Tick(_title(name), name in self._metrics)
             for name in dict.fromkeys([*self._metrics, *available])
@@ -81,12 +81,17 @@ class SettingsDialog(Dialog[Settings]):
         for name, (label, _) in _NUMBERS.items():
             yield label, Input(str(getattr(settings, name)), id=name, compact=True, max_length=40)
         for label, name, options, value in (
-            ("Method", "method", {str(own): str(own) for own in Method}, str(settings.method)),
+            (
+                "Method",
+                "method",
+                {str(method): str(method) for method in Method},
+                str(settings.method),
+            ),
             ("Resample by", "unit", {"entry": "entry", "doc": "document"}, settings.resample_by),
             (
                 "Tokenizer",
                 "tokenize",
-                {"": "by script"} | {own: own for own in TOKENIZERS},
+                {"": "by script"} | {name: name for name in TOKENIZERS},
                 settings.tokenize or "",
             ),
             ("Case", "case", {"": "matters", "lower": "ignored"}, "lower" * settings.lowercase),
@@ -142,4 +147,4 @@ class SettingsDialog(Dialog[Settings]):
 
 
 def _title(name: str) -> str:
-    return names.TITLES.get(name, name)
+    return kind_of(name).title

@@ -5,11 +5,11 @@ from textual.content import Content
 from textual.widget import Widget
 
 from mtsig_tui.figures import format_delta, format_score
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
-from mtsig_tui.output.layout import Axis
-from mtsig_tui.output.pair_tables import delta_span
-from mtsig_tui.output.ranking_tables import own_span
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
+from mtsig_tui.present.layout import Axis
+from mtsig_tui.present.pair_tables import delta_span
+from mtsig_tui.present.ranking_tables import own_span
 from mtsig_tui.stats.inference import resampled_deltas
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.study import Study

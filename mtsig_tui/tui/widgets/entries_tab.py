@@ -14,8 +14,8 @@ from textual.widgets import Input
 
 from mtsig_tui.comparison.engine import Analysis
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output.pair_tables import top_examples
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present.pair_tables import top_examples
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Kind, Matches, Query, find_entries
 from mtsig_tui.tui.jobs import Job
@@ -151,4 +151,4 @@ def _saved_examples(comparison: Comparison) -> Iterator[Content | str]:
         yield from ("", text.styled(examples.title, "bold"))
         for caption, texts in examples.items:
             yield text.styled(caption, text.MUTED)
-            yield from (f"{label:<4}{excerpt(own)}" for label, own in texts)
+            yield from (f"{label:<4}{excerpt(entry_text)}" for label, entry_text in texts)

@@ -22,18 +22,20 @@ class EntryDetail(Pane):
             for label, content in _texts(pairing, entry)
         ]
         room = self.content_size.height
-        spacing = [Content()] * (in_full or sum(len(own) + 1 for own in texts) <= room)
-        shares = _shares([len(own) for own in texts], sys.maxsize if in_full else room)
+        spacing = [Content()] * (in_full or sum(len(wrapped) + 1 for wrapped in texts) <= room)
+        shares = _shares([len(wrapped) for wrapped in texts], sys.maxsize if in_full else room)
         lines: list[Content] = []
-        for own, share in zip(texts, shares, strict=True):
-            lines += own[:share]
-            if share < len(own):
+        for wrapped, share in zip(texts, shares, strict=True):
+            lines += wrapped[:share]
+            if share < len(wrapped):
                 lines[-1] = text.joined(
                     lines[-1].truncate(self.text_width - 1), text.styled("…", text.KEY)
                 )
             lines += spacing
         facts = [f"Entry {pairing.ids[entry]}"]
-        facts += [f"{name} {own[entry]}" for name, own in pairing.fields.items() if own[entry]]
+        facts += [
+            f"{name} {values[entry]}" for name, values in pairing.fields.items() if values[entry]
+        ]
         self.show(lines or ["These runs have scores but no text."], " · ".join(facts))
 
 
@@ -51,14 +53,17 @@ def _texts(pairing: Pairing, entry: int) -> Iterator[tuple[Content, Content]]:
     for reference in pairing.references[entry] if pairing.references else ():
         yield text.styled("ref  ", text.MUTED), Content(excerpt(reference))
     runs = [run.entries for run in pairing.runs]
-    outputs = [excerpt(own.outputs[entry]) if own.outputs else "" for own in runs]
-    for side, own, output, stretches in zip(
+    outputs = [excerpt(entries.outputs[entry]) if entries.outputs else "" for entries in runs]
+    for side, entries, output, stretches in zip(
         "AB", runs, outputs, differing_stretches(*outputs), strict=True
     ):
         colour = text.SIDES[side]
         label = text.joined(text.styled(f" {side} ", f"bold reverse {colour}"), "  ")
         marked = Content(output, [Span(*stretch, f"underline {colour}") for stretch in stretches])
-        if own.outputs:
+        if entries.outputs:
             yield label, text.styled("(blank)", text.PROVISIONAL) if is_blank(output) else marked
-        if own.errors and own.errors[entry]:
-            yield text.styled("err  ", text.BAD), text.styled(excerpt(own.errors[entry]), text.BAD)
+        if entries.errors and entries.errors[entry]:
+            yield (
+                text.styled("err  ", text.BAD),
+                text.styled(excerpt(entries.errors[entry]), text.BAD),
+            )

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
-from mtsig_tui.output.layout import Axis, Span
-from mtsig_tui.output.pair_tables import delta_span
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
+from mtsig_tui.present.layout import Axis, Span
+from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.widgets.row_list import RowList
 
@@ -84,20 +84,22 @@ class Forest(RowList):
         return [text.columns([*cells, plot], widths, "lrrrrrrll")]
 
     def draw_row(self, row: int, width: int) -> Content:
-        own, widths = self.rows[row], self._widths(width)
-        if own.is_remark:
-            return text.styled(own.cells[0], text.MUTED)
-        colour = f"bold {text.SIDES[own.winner]}" if own.winner else ""
+        shown, widths = self.rows[row], self._widths(width)
+        if shown.is_remark:
+            return text.styled(shown.cells[0], text.MUTED)
+        colour = f"bold {text.SIDES[shown.winner]}" if shown.winner else ""
         styles = dict.fromkeys((_DELTA, _P, _OUTCOME), colour)
-        if own.is_provisional:
+        if shown.is_provisional:
             styles = dict.fromkeys((_INTERVAL, _P), text.PROVISIONAL)
-        if own.cells[_OUTCOME] == wording.UNRELIABLE:
+        if shown.cells[_OUTCOME] == wording.UNRELIABLE:
             styles[_OUTCOME] = text.WARNING
-        cells = [text.styled(cell, styles.get(n, "")) for n, cell in enumerate(own.cells)]
-        cells[_NAME] = text.styled(text.elided(own.cells[_NAME], widths[_NAME]))
-        axis = self._axis if self.shares_axis else Axis.around_zero([own.span] if own.span else [])
-        style = text.SIDES.get(own.winner, text.MUTED)
-        plot = plots.interval_bar(own.span, axis, widths[-1], style, against_zero=True)
+        cells = [text.styled(cell, styles.get(n, "")) for n, cell in enumerate(shown.cells)]
+        cells[_NAME] = text.styled(text.elided(shown.cells[_NAME], widths[_NAME]))
+        axis = (
+            self._axis if self.shares_axis else Axis.around_zero([shown.span] if shown.span else [])
+        )
+        style = text.SIDES.get(shown.winner, text.MUTED)
+        plot = plots.interval_bar(shown.span, axis, widths[-1], style, against_zero=True)
         return text.columns([*cells, plot], widths, "lrrrrrrll")
 
     def _widths(self, width: int) -> list[int]:

@@ -7,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from mtsig_tui.output.safety import visible
+from mtsig_tui.present.safety import visible
 from mtsig_tui.tui.text import joined, stacked
 
 _MOST_CHARACTERS = 4000  # Wrapping more than this at every keystroke would be felt.

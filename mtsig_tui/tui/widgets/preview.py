@@ -6,14 +6,14 @@ from pathlib import Path
 from textual.content import Content
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import score_columns
-from mtsig_tui.output import wording
+from mtsig_tui.metrics.registry import score_columns
+from mtsig_tui.paths import real_path
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.discovery import BrokenFile, TextFile
-from mtsig_tui.runs.files import real_path
-from mtsig_tui.runs.harness import run_time
+from mtsig_tui.present import wording
+from mtsig_tui.readers.discovery import BrokenFile, TextFile
+from mtsig_tui.readers.formats.harness import run_time
+from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.runs.model import ReadOptions, Run
-from mtsig_tui.runs.reader import SavedComparison
 from mtsig_tui.tui import text
 from mtsig_tui.tui.listing import Listed
 from mtsig_tui.tui.widgets.pane import Pane, excerpt, labelled
@@ -27,7 +27,7 @@ class Preview(Pane):
         match item.found:
             case Run() as run:
                 lines = [*_facts(run, scores), *_samples(run, self.text_width)]
-            case SavedComparison():
+            case SavedResult():
                 lines = [text.joined("A saved comparison."), text.key_hints(("enter", "opens it"))]
             case TextFile(path):
                 lines = list(_text_file(path, options))
@@ -60,14 +60,14 @@ def _samples(run: Run, width: int) -> Iterator[Content]:
     for number, entry in enumerate(spread if entries.outputs else ()):
         references = entries.references[entry] if entries.references else ()
         yield from [Content()] * bool(number or width < _WIDE)
-        for label, own in (
+        for label, sample in (
             ("src", entries.sources[entry] if entries.sources else ""),
             ("ref", next(iter(references), "")),
             ("out", entries.outputs[entry] if entries.outputs else ""),
         ):
-            if own:
+            if sample:
                 yield from labelled(
-                    text.styled(f"{label} ", text.MUTED), Content(excerpt(own, 400)), width
+                    text.styled(f"{label} ", text.MUTED), Content(excerpt(sample, 400)), width
                 )
 
 

@@ -8,8 +8,8 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.output.browsing import headline_cells
-from mtsig_tui.runs.discovery import BrokenFile
+from mtsig_tui.present.browsing import headline_cells
+from mtsig_tui.readers.discovery import BrokenFile
 from mtsig_tui.runs.model import Origin, Run
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key

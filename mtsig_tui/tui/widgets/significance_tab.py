@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.message import Message
 
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
@@ -63,12 +63,12 @@ class SignificanceTab(Vertical):
 
 
 def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[ForestRow]:
-    folded = [own for own in comparison.folded_metrics() if own != in_view]
+    folded = [metric for metric in comparison.folded_metrics() if metric != in_view]
     for metric in comparison.metrics:
         if metric not in folded:
             yield ForestRow.of(metric.name, metric.title, comparison, metric)
     if folded:
-        yield ForestRow("", [wording.folded([own.title for own in folded])], is_remark=True)
+        yield ForestRow("", [wording.folded([metric.title for metric in folded])], is_remark=True)
 
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:

@@ -12,9 +12,9 @@ from textual.message import Message
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.slices import slice_fields
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
-from mtsig_tui.output.pair_tables import metrics_table
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
+from mtsig_tui.present.pair_tables import metrics_table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.study import Study
@@ -116,7 +116,7 @@ class SlicesTab(Vertical):
         if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
             lines.append(text.styled(wording.power(part, metric, test), text.MUTED))
         if value != _WHOLE:
-            lines += [text.styled(f"! {own.message}", text.WARNING) for own in part.notices]
+            lines += [text.styled(f"! {notice.message}", text.WARNING) for notice in part.notices]
         lines += ["", *_all_metrics(part)]
         self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")
 

@@ -10,11 +10,11 @@ from textual.content import Content
 from mtsig_tui import figures
 from mtsig_tui.comparison.ranking import Standing, rank
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.names import MetricInfo
-from mtsig_tui.output import wording
-from mtsig_tui.output.layout import Axis, Span
-from mtsig_tui.output.pair_tables import delta_span
-from mtsig_tui.output.ranking_tables import own_span
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
+from mtsig_tui.present.layout import Axis, Span
+from mtsig_tui.present.pair_tables import delta_span
+from mtsig_tui.present.ranking_tables import own_span
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -140,28 +140,28 @@ class Standings(RowList):
         ][-self.heading_height :]
 
     def draw_row(self, row: int, width: int) -> Content:
-        own, layout = self._rows[row], self._layout(width)
-        if own is None:
+        shown, layout = self._rows[row], self._layout(width)
+        if shown is None:
             return text.styled(
                 "╌" * (width - text.width_left(width, layout.widths) - text.GAP), text.FAINT
             )
         run_a, run_b = self.pair or (None, None)
-        colour = {run_a: text.SIDES["A"], run_b: text.SIDES["B"]}.get(own.run, "")
-        cells: list[Content | str] = [*own.cells]
-        name = text.elided(own.cells[_NAME], layout.widths[_NAME])
+        colour = {run_a: text.SIDES["A"], run_b: text.SIDES["B"]}.get(shown.run, "")
+        cells: list[Content | str] = [*shown.cells]
+        name = text.elided(shown.cells[_NAME], layout.widths[_NAME])
         cells[_NAME] = text.styled(name, colour and f"bold {colour}")
         style = text.PROVISIONAL if self._is_provisional else text.MUTED
-        cells[self._interval] = text.styled(own.cells[self._interval], style)
+        cells[self._interval] = text.styled(shown.cells[self._interval], style)
         plot = plots.interval_bar(
-            own.span,
+            shown.span,
             self._axis(),
             layout.widths[-2],
             colour or text.MUTED,
             against_zero=self._against_zero,
         )
-        marks = [own.matchups[column] for column in layout.columns]
+        marks = [shown.matchups[column] for column in layout.columns]
         matrix = self._matrix_line(
-            marks, layout, "bold reverse" if own.run == run_a else "on $foreground 10%"
+            marks, layout, "bold reverse" if shown.run == run_a else "on $foreground 10%"
         )
         return text.columns([*cells, plot, matrix], layout.widths, self._alignment)
 

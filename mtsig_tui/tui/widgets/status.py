@@ -2,8 +2,8 @@
 
 from mtsig_tui.comparison.progress import Progress
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.output import wording
 from mtsig_tui.phrases import counted
+from mtsig_tui.present import wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.widgets.bar import Bar, Item
 
@@ -33,5 +33,8 @@ class StatusBar(Bar):
             remarks.append(text.joined(counted(len(notes), "note")))
         self.show(
             [Item(text.styled(legend, text.MUTED))] if is_tested else [],
-            [Item(text.joined(text.styled("w ", text.KEY), own), "warnings") for own in remarks],
+            [
+                Item(text.joined(text.styled("w ", text.KEY), remark), "warnings")
+                for remark in remarks
+            ],
         )

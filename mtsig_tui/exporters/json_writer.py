@@ -1,0 +1,170 @@
+"""The `.json` export. Later versions may add keys, but never change or remove one."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mtsig_tui.comparison.power import power_of
+from mtsig_tui.comparison.ranking import rank
+from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
+from mtsig_tui.present import wording
+from mtsig_tui.present.safety import strict_json
+from mtsig_tui.readers.formats.saved_result import COMPARISON_FORMAT
+from mtsig_tui.runs.model import Origin
+
+FORMAT_VERSION = 1
+Json = dict[str, Any]
+
+
+def render(comparison: Comparison) -> str:
+    return strict_json(to_document(comparison))
+
+
+def to_document(comparison: Comparison) -> Json:
+    settings = {**_fields(comparison.settings), "method": comparison.settings.method.value}
+    document: Json = {
+        "format": COMPARISON_FORMAT,
+        "format_version": FORMAT_VERSION,
+        "settings": {**settings, "versions": dict(comparison.versions)},
+        "runs": [_run(run) for run in comparison.runs],
+        "metrics": {
+            metric.name: {
+                "signature": metric.signature,
+                "direction": metric.direction,
+                "is_rate": metric.is_rate,
+            }
+            for metric in comparison.metrics
+        },
+        "metric_order": [metric.name for metric in comparison.metrics],  # Tools reorder keys.
+        "primary": comparison.primary.name,
+        **_results(comparison),
+    }
+    if comparison.slices:
+        document["slices"] = {
+            field: {value: _slice(part) for value, part in parts.items()}
+            for field, parts in comparison.slices.items()
+        }
+    if comparison.settings.top:
+        document["top_entries"] = [_fields(entry) for entry in comparison.top_entries]
+    if gate := comparison.gate:
+        document["gate"] = {
+            "outcome": gate.outcome.value,
+            "margin": gate.margin,
+            "metrics": {name: outcome.value for name, outcome in gate.metrics.items()},
+            "obstacles": list(gate.obstacles),
+        }
+    if comparison.computed_by:
+        document["computed_by"] = comparison.computed_by
+    return {**document, "n_tests": comparison.n_tests, "notes": wording.notes(comparison)}
+
+
+def pair_key(runs: tuple[RunInfo, ...], pair: Pair) -> str:
+    return f"({runs[pair[0]].run_id}, {runs[pair[1]].run_id})"
+
+
+def _fields(instance: object) -> Json:
+    """A flat dataclass as it would be read back from JSON."""
+    items = vars(instance).items()
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in items}
+
+
+def _run(run: RunInfo) -> Json:
+    origin = run.origin
+    return {
+        "run_id": run.run_id,
+        "label": run.label,
+        "path": origin and str(origin.file.path),
+        "sha256": origin and origin.file.sha256,
+        "n_entries": run.n_entries,
+        "read_with": origin and _read_with(origin),
+    }
+
+
+def _read_with(origin: Origin) -> Json:
+    options = origin.options
+    return {
+        "key": origin.key,
+        "references": list(map(str, options.references)),
+        "source": options.source and str(options.source),
+        "docs": options.documents and str(options.documents),
+        "encoding": options.encoding,
+        "columns": list(map(list, options.columns)),
+        "companions": [
+            {"path": str(file.path), "sha256": file.sha256} for file in origin.companions
+        ],
+    }
+
+
+def _slice(part: Comparison) -> Json:
+    unreliable = not part.metrics or part.is_unreliable(part.primary.name)
+    results = _results(part)
+    if part.settings.significance:  # Even a slice with nothing to score has the key.
+        results.setdefault("significance", [] if len(part.runs) == 2 else {})
+    return {**results, "unreliable": unreliable}
+
+
+def _results(comparison: Comparison) -> Json:
+    """What the whole test set and a slice have in common."""
+
+    def by_run(values: Mapping[str, tuple[Any, ...]], write: Callable[[Any], object]) -> Json:
+        return {
+            run.run_id: {name: write(column[index]) for name, column in values.items()}
+            for index, run in enumerate(comparison.runs)
+        }
+
+    results: Json = {
+        "n_entries": comparison.n_entries,
+        "n_documents": comparison.n_documents,
+        "scored_units": dict(comparison.scored_units),
+        "scores": by_run(comparison.scores, float),
+        "deltas": _by_pair(
+            comparison,
+            lambda pair: {name: comparison.delta(name, *pair) for name in comparison.scores},
+        ),
+    }
+    if comparison.scored_entries:  # Files of the first release do not say.
+        results["scored_entries"] = dict(comparison.scored_entries)
+    if comparison.intervals:
+        results["confidence_intervals"] = by_run(comparison.intervals, _fields)
+    if comparison.tests:
+        results.update(_tests(comparison))
+    return {**results, "warnings": [_fields(notice) for notice in comparison.notices]}
+
+
+def _tests(comparison: Comparison) -> Json:
+    def rows(pair: Pair) -> list[Json]:
+        tests = (comparison.test(metric.name, *pair) for metric in comparison.metrics)
+        return [_fields(test.result) for test in tests if test]
+
+    def details(pair: Pair) -> Json:
+        return {name: _details(test) for name, test in comparison.tests_between(*pair).items()}
+
+    results = {
+        "significance": _by_pair(comparison, rows),
+        "test_details": _by_pair(comparison, details),
+    }
+    if len(comparison.runs) == 2:
+        results["power"] = {
+            metric.name: _fields(power_of(comparison, metric, test))
+            for metric in comparison.metrics
+            if (test := comparison.test(metric.name))
+        }
+    else:
+        results["ranking"] = [
+            {"run_id": comparison.runs[standing.run].run_id}
+            | {key: value for key, value in vars(standing).items() if key != "run"}
+            for standing in rank(comparison, comparison.primary)
+        ]
+    if (baseline := comparison.baseline) is not None:
+        others = [(index, run) for index, run in enumerate(comparison.runs) if index != baseline]
+        results["against_baseline"] = {run.run_id: rows((index, baseline)) for index, run in others}
+    return results
+
+
+def _details(test: PairTest) -> Json:
+    return {"detectable_delta": test.detectable_delta, "identical": test.identical}
+
+
+def _by_pair(comparison: Comparison, value: Callable[[Pair], object]) -> object:
+    if len(comparison.runs) == 2:
+        return value((0, 1))
+    return {pair_key(comparison.runs, pair): value(pair) for pair in comparison.pairs}

@@ -1,0 +1,53 @@
+"""Which way a stored score points, as far as its name and its sign tell."""
+
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.metrics.registry import Direction, kind_of
+
+# The harness's plugins.
+_RAW_COUNTS = ("*.*_total*", "*.*_tokens", "*.*_words", "*.term_matches")
+_LOWER = ("code_switching.code_switching_rate", "hallucination.*")
+_HIGHER = (
+    "*fst_validity*",
+    "terminology.terminology_adherence",
+    "writing_style.style_register_match",
+)
+# Error metrics, by any word of a column's name. Some tools store them negated.
+_ERROR_METRIC = re.compile(r"(?<![a-z])(?:h?ter|wer|cer|(?P<penalty>mqm|metricx))(?![a-z])")
+_LARGEST_PENALTY = 25
+
+
+def is_raw_count(name: str) -> bool:
+    """The harness's plugins also store counts, which say nothing about quality."""
+    return _matches(name, _RAW_COUNTS)
+
+
+def known_direction(name: str) -> Direction:
+    if is_raw_count(name):
+        return None
+    if _matches(name, _LOWER):
+        return "lower"
+    return "higher" if _matches(name, _HIGHER) else kind_of(name).direction
+
+
+def stored_direction(name: str, values: Floats) -> Direction:
+    """By the name and, for an error metric, by the sign with which its values are stored."""
+    error_metric = _ERROR_METRIC.search(name.lower())
+    if error_metric is None or is_raw_count(name) or not values.size:
+        return known_direction(name)
+    if error_metric["penalty"] and np.median(values) > _LARGEST_PENALTY:  # Perhaps 100 less it.
+        return None
+    # A learnt metric may stray just past zero; z-scores lie well on both sides of it.
+    least, most = values.min(), values.max()
+    if -least <= 0.05 * most:
+        return "lower"
+    return "higher" if most <= -0.05 * least else None
+
+
+def _matches(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,0 +1,94 @@
+"""Every metric that mtsig knows by name. Importing this loads none of them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from mtsig_tui.metrics import names
+from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Run
+
+Direction = Literal["higher", "lower"] | None
+
+
+@dataclass(frozen=True)
+class MetricKind:
+    title: str
+    implementation: str = "mean.Mean"  # A class in this package.
+    alias: str = ""  # Its everyday name.
+    direction: Direction = "higher"
+    is_default: bool = False
+    is_stored: bool = False  # The files hold its per-entry values.
+    tested_by: str = ""  # The tool that gives its p-value, if mtsig gives none.
+
+
+KINDS = {
+    names.CHRF: MetricKind("chrF++", "chrf.ChrF", "chrf++", is_default=True),
+    names.EXACT_MATCH: MetricKind("Exact match", "exact.ExactMatch", "exact", is_default=True),
+    names.BLEU: MetricKind("BLEU", "bleu.Bleu", "bleu", is_default=True),
+    # No alias `chrf`: the harness means chrF++ by it, and sacreBLEU does not.
+    names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF"),
+    names.TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
+    COMET_SCORE: MetricKind(
+        "COMET", "comet_mean.CometMean", "comet", is_stored=True, tested_by="comet-compare"
+    ),
+    METRICX_SCORE: MetricKind("MetricX", alias="metricx", direction="lower", is_stored=True),
+}
+BUILT_IN = tuple(name for name, kind in KINDS.items() if not kind.is_stored)
+DEFAULTS = tuple(name for name, kind in KINDS.items() if kind.is_default)
+ALIASES = {kind.alias: name for name, kind in KINDS.items() if kind.alias}
+
+
+def kind_of(name: str) -> MetricKind:
+    """Any other name is a stored score."""
+    return KINDS.get(name) or MetricKind(name, direction=None, is_stored=True)
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    """A metric as one comparison used it."""
+
+    name: str
+    signature: str
+    direction: Direction
+    is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
+
+    @property
+    def title(self) -> str:
+        return kind_of(self.name).title
+
+    @cached_property
+    def has_p_value(self) -> bool:
+        return not kind_of(self.name).tested_by
+
+    @property
+    def sign(self) -> int:
+        """What to multiply by so that larger is better (or, with no direction, just higher)."""
+        return -1 if self.direction == "lower" else 1
+
+
+def score_columns(runs: Iterable[Run]) -> list[str]:
+    """The per-entry scores that any of the runs has. Sorted, so that no file's order matters."""
+    return sorted({name for run in runs for name in run.entries.scores} - set(BUILT_IN))
+
+
+def resolve_name(given: str, available: Collection[str]) -> str | None:
+    """The metric that a user means, by its own, its everyday or its aggregate's name."""
+    if given in available:
+        return given
+    by_lower_case = {name.lower(): name for name in available}
+    wanted = given.strip().lower()
+    if wanted in by_lower_case:
+        return by_lower_case[wanted]
+    if ALIASES.get(wanted) in available:
+        return ALIASES[wanted]
+    # The harness calls the mean of `fst_validity_rate` `avg_fst_validity`, and so on.
+    plugin, is_aggregate, stem = wanted.partition(".avg_")
+    found = [
+        name
+        for lower, name in by_lower_case.items()
+        if is_aggregate
+        and lower.startswith(f"{plugin}.")
+        and lower.endswith((f".{stem}", f".{stem}_rate", f"_{stem}"))
+    ]
+    return found[0] if len(found) == 1 else None

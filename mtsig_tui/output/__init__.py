@@ -1,1 +1,0 @@
-"""Comparisons as words, tables and files."""

@@ -1,0 +1,109 @@
+"""A comparison laid out as tables and sentences, which each format then draws in its own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mtsig_tui.comparison.result import Notice
+
+
+@dataclass(frozen=True)
+class Span:
+    """An estimate with its interval, for drawing."""
+
+    lower: float
+    middle: float
+    upper: float
+    significant: bool = True
+
+
+@dataclass(frozen=True)
+class Axis:
+    lower: float
+    upper: float
+
+    @classmethod
+    def covering(cls, spans: Sequence[Span]) -> "Axis":
+        values = [value for span in spans for value in (span.lower, span.middle, span.upper)]
+        return cls(min(values, default=0.0), max(values, default=0.0))
+
+    @classmethod
+    def around_zero(cls, spans: Sequence[Span]) -> "Axis":
+        covered = cls.covering(spans)
+        reach = max(-covered.lower, covered.upper)
+        return cls(-reach, reach)
+
+    def share(self, value: float) -> float:
+        """From 0 at the lower end to 1 at the upper."""
+        return (value - self.lower) / (self.upper - self.lower) if self.upper > self.lower else 0.5
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    marker: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Cell]
+    span: Span | None = None
+    starts_group: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    """How a table's spans are drawn, in formats that draw."""
+
+    heading: str
+    against_zero: bool
+    decimals: int | None  # None if each row has a scale of its own.
+
+    def axis(self, rows: Sequence[Row], row: Row) -> Axis:
+        spans = [each.span for each in (rows if self.decimals is not None else [row]) if each.span]
+        return Axis.around_zero(spans) if self.against_zero else Axis.covering(spans)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    alignment: str  # An l, r or c for each column.
+    rows: Sequence[Row]
+    note: str = ""
+    plot: Plot | None = None
+    compact: bool = False  # Its centred columns hold one character each.
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Entries with their texts, stacked because scripts differ in width and direction."""
+
+    title: str
+    items: Sequence[tuple[str, Sequence[tuple[str, str]]]]  # A caption, and labelled texts.
+
+
+Block = Table | Sentence | Examples
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole result, which the console and the exports for people each draw."""
+
+    title: str
+    heading: str
+    blocks: Sequence[Block]
+    footnotes: Sequence[str]
+    notices: Sequence[Notice]
+    methods: str
+    signatures: Sequence[str]
+
+
+def cells(*values: str | Cell) -> list[Cell]:
+    return [value if isinstance(value, Cell) else Cell(value) for value in values]

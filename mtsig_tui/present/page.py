@@ -1,0 +1,112 @@
+"""Which tables and sentences make up a result, and in what order."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.metrics.registry import KINDS, MetricInfo
+from mtsig_tui.present import pair_tables, ranking_tables, wording
+from mtsig_tui.present.layout import Block, Page, Row, Sentence, Table, cells
+from mtsig_tui.present.pair_tables import Naming
+
+
+def page_of(comparison: Comparison, name: Naming = lambda metric: metric.title) -> Page:
+    """`name` says what the metrics are called."""
+    labels = [run.label for run in as_shown(comparison).runs]
+    return Page(
+        title=" vs ".join(labels) if len(labels) < 4 else f"{len(labels)} runs compared",
+        heading=_heading(comparison),
+        blocks=_blocks(comparison, name),
+        footnotes=_footnotes(comparison),
+        notices=comparison.notices,
+        methods=wording.methods_sentence(comparison),
+        signatures=[f"{m.name}: {m.signature}" for m in comparison.metrics if "|" in m.signature],
+    )
+
+
+def _heading(comparison: Comparison) -> str:
+    if comparison.tests:
+        return (
+            f"Significance Tests ({wording.method(comparison)}, {wording.parameters(comparison)})"
+        )
+    if comparison.intervals:
+        return f"Scores (percentile bootstrap, {wording.parameters(comparison)})"
+    return f"Scores ({wording.size(comparison)}, not resampled)"
+
+
+def _blocks(comparison: Comparison, name: Naming) -> list[Block]:
+    if len(comparison.runs) == 1:
+        blocks = [*_one_run(comparison, name)]
+    elif len(comparison.runs) == 2:
+        blocks = [*_two_runs(as_shown(comparison), name, comparison.baseline is not None)]
+    else:
+        blocks = [*_many_runs(comparison, name)]
+    return [block for block in blocks if not isinstance(block, Table) or block.rows]
+
+
+def as_shown(comparison: Comparison) -> Comparison:
+    """Of two runs, a baseline is B, so that every Δ is run − baseline."""
+    is_reversed = len(comparison.runs) == 2 and comparison.baseline == 0
+    return comparison.between(1, 0) if is_reversed else comparison
+
+
+def _footnotes(comparison: Comparison) -> list[str]:
+    counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison)}"]
+    sizes = filter(None, [wording.other_sizes(comparison)])
+    return [*(counts if comparison.tests else []), *sizes, *wording.notes(comparison)]
+
+
+def _featured(comparison: Comparison) -> list[MetricInfo]:
+    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
+    named = bool(comparison.settings.metrics)
+    return [m for m in comparison.metrics if named or m.name in KINDS or m == comparison.primary]
+
+
+def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
+    width = 3 if comparison.intervals else 2
+    rows = [
+        cells(
+            name(metric),
+            wording.own_score(comparison, metric, 0),
+            wording.own_interval(comparison, metric, 0),
+        )
+        for metric in comparison.metrics
+    ]
+    headings = ["Metric", "Score", wording.confidence(comparison)]
+    title = comparison.runs[0].label
+    yield Table(title, headings[:width], "lrr"[:width], [Row(row[:width]) for row in rows])
+
+
+def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Iterator[Block]:
+    first, second = (run.label for run in comparison.runs)
+    title = f"A: {first}; B: {second}{' (baseline)' if has_baseline else ''}"
+    yield replace(pair_tables.metrics_table(comparison, name), title=title)
+    test = comparison.test(comparison.primary.name)
+    if comparison.gate:
+        yield Sentence(wording.gate_verdict(comparison.gate), bold=True)
+        yield from map(Sentence, wording.gate_details(comparison, comparison.gate))
+    elif test:
+        yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
+        if not (test.result.significant or test.identical):
+            yield Sentence(wording.power(comparison, comparison.primary, test))
+        yield pair_tables.power_table(comparison, name)
+        yield pair_tables.intervals_table(comparison, name)
+    for field in comparison.slices:
+        for metric in _featured(comparison):
+            yield pair_tables.slices_table(comparison, field, metric, name)
+    yield from pair_tables.top_examples(comparison, name)
+
+
+def _many_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
+    featured = _featured(comparison)
+    if comparison.baseline is not None:
+        for metric in featured:
+            yield pair_tables.baseline_table(comparison, comparison.baseline, metric, name)
+    else:
+        others = [metric for metric in featured if metric != comparison.primary]
+        yield ranking_tables.ranking_table(comparison, others)
+        if comparison.tests:
+            yield ranking_tables.win_matrix(comparison)
+            yield Sentence(wording.ranking_verdict(comparison, comparison.primary), bold=True)
+    for field in comparison.slices:
+        yield from ranking_tables.slice_rankings(comparison, field, name)

@@ -1,0 +1,132 @@
+"""Finding the runs and saved comparisons under a folder."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.paths import is_folder, real_path
+from mtsig_tui.readers import wmt_layout
+from mtsig_tui.readers.content import JSON_SUFFIXES
+from mtsig_tui.readers.formats.delimited import TABLE_DELIMITERS
+from mtsig_tui.readers.formats.plain_text import NeedsReferenceError
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.model import Run
+
+_SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
+# Outputs are often named by language code, so no extension that is one (`.sh`, `.pl`) is here.
+_NOT_TRANSLATIONS = frozenset(
+    """.bib .cfg .ckpt .css .docx .gz .htm .html .ini .ipynb .jpg .js .lock .log .md .npy .npz .pdf
+    .png .py .rst .sql .svg .tex .toml .xlsx .xml .yaml .yml .zip""".split()  # noqa: SIM905
+)
+_NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """Plain text that waits for a reference, or is one."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    path: Path
+    reason: str
+
+
+Found = Run | SavedResult | TextFile | BrokenFile
+
+
+def discover(paths: Iterable[Path], reader: Reader) -> Iterator[Found | None]:
+    """Everything of interest in `paths`; None for a file passed over, so that callers can stop."""
+    for path in paths:
+        if is_folder(path):
+            yield from _scan(path, reader)
+        else:
+            yield from _examine(path, reader)
+
+
+def _scan(root: Path, reader: Reader) -> Iterator[Found | None]:
+    companions = set(map(real_path, reader.options.companions))
+    reported: set[Path] = set()
+    for path in _walk(root, set()):
+        if isinstance(path, BrokenFile):
+            yield path
+        elif real_path(path) in companions:
+            yield TextFile(path)
+        elif path in reported or not _is_candidate(path):
+            yield None
+        elif not (
+            _is_structured(path) or reader.options.references or wmt_layout.language_pair(path)
+        ):
+            yield TextFile(path)
+        else:
+            for found in _examine(path, reader):
+                if isinstance(found, Run) and path.name.endswith("_report.json"):
+                    reported.add(path.with_name(path.name.replace("_report.json", ".json")))
+                yield None if isinstance(found, Run) and _is_corpus(found) else found
+
+
+def _examine(path: Path, reader: Reader) -> Iterator[Found | None]:
+    try:
+        found = reader.read(path)
+    except NotARunError:
+        yield None
+    except NeedsReferenceError:
+        yield TextFile(path)
+    except InputError as error:
+        yield BrokenFile(path, str(error))
+    else:
+        yield from found if isinstance(found, list) else [found]
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
+    """Files by name, except that a report comes before the run log that it stands for."""
+    if real_path(folder) in visited:  # A link back to a folder above would never end.
+        return
+    visited.add(real_path(folder))
+    try:
+        with naming(folder):
+            names = [child.name for child in folder.iterdir() if not child.name.startswith(".")]
+    except InputError as error:
+        yield BrokenFile(folder, str(error))
+        return
+    names.sort(key=lambda name: name.replace("_report.json", "."))
+    skipped = _SKIPPED_FOLDERS.union(
+        wmt_layout.COMPANION_FOLDERS if wmt_layout.OUTPUTS_FOLDER in names else ()
+    )
+    if "pyvenv.cfg" in names:
+        return
+    folders = dict.fromkeys(name for name in names if is_folder(folder / name))
+    yield from (folder / name for name in names if name not in folders)
+    for name in folders:
+        if name not in skipped:
+            yield from _walk(folder / name, visited)
+
+
+def _is_structured(path: Path) -> bool:
+    return path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_DELIMITERS)
+
+
+def _is_candidate(path: Path) -> bool:
+    if _is_structured(path):
+        return True
+    if path.suffix.lower() in _NOT_TRANSLATIONS or path.stem.lower() in _NOT_TRANSLATION_NAMES:
+        return False
+    try:
+        if not path.is_file():
+            return False
+        if path.suffix.lower() == ".txt":  # Even in UTF-16, which deserves its error message.
+            return True
+        with path.open("rb") as file:
+            start = file.read(1024)
+    except OSError:
+        return True  # Reading it will give the reason.
+    return b"\0" not in start and not start.startswith(b"#!")
+
+
+def _is_corpus(run: Run) -> bool:
+    """References without outputs make a test set, even if it has a numeric column."""
+    return run.entries.outputs is None and run.entries.references is not None

@@ -1,0 +1,1 @@
+"""From named columns to runs, for every format that is a table."""

@@ -1,0 +1,1 @@
+"""Opening the results that mtsig, or mt-eval-harness, has saved."""
