@@ -13,16 +13,19 @@ from mtsig_tui.api.scorers import (
     sample_of,
     summed_evidence,
 )
+from mtsig_tui.comparison.input_notices import FEW_WORD_BIGRAMS, WORD_BIGRAMS
 from mtsig_tui.comparison.judging import judge
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Comparison, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.metrics import names
+from mtsig_tui.metrics.chrf import lacks_word_bigrams
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scripts import default_tokenizer, special_script
 from mtsig_tui.phrases import listed, quoted
-from mtsig_tui.runs.model import Entries
+from mtsig_tui.readers.tables.columns import ROLES
+from mtsig_tui.runs.model import Entries, Texts, present
 from mtsig_tui.runs.pairing import id_order, same_text
 from mtsig_tui.runs.values import as_id, convert_column
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
@@ -77,6 +80,9 @@ def paired_bootstrap(
         unshared = sorted(set(ids_a) ^ set(ids_b), key=id_order)
         raise InputError(f"the runs' ids differ: only one of them has {listed(unshared)}")
     _require_same_references(ordered_a, ordered_b)
+    if metric_fn is corpus_chrf and lacks_word_bigrams(_references(ordered_a)):
+        message = f"{FEW_WORD_BIGRAMS} compare_reports tests plain chrF on such text."
+        warnings.warn(MtsigWarning(message, WORD_BIGRAMS), stacklevel=2)
     comparison = _compare([ordered_a, ordered_b], metric_fn, metric_name, settings)
     if comparison is None:
         return SignificanceResult(
@@ -152,8 +158,10 @@ def _require_keys(rows: Sequence[Entry], metric_fn: MetricFunction) -> None:
     is_flagged = metric_fn is exact_match_rate and "exact_match" in keys
     has_texts = {"expected", "predicted"} <= keys
     for number, row in enumerate(rows, start=1):
-        is_foreign = row.keys().isdisjoint(("expected", "predicted", "error"))
-        if not (is_flagged or row.get("error")) and (is_foreign or not has_texts):
+        # An entry may lack its reference, but not keep it under another name.
+        is_misnamed = "expected" not in row and not row.keys().isdisjoint(ROLES["reference"])
+        is_whole = has_texts and "predicted" in row and not is_misnamed
+        if not (is_whole or is_flagged or row.get("error")):
             found = listed(map(quoted, row), most=6) or "none"
             raise InputError(f"entry {number} has the keys {found}; expected {_SHAPE}")
 
@@ -174,8 +182,12 @@ def _require_same_references(entries_a: Sequence[Entry], entries_b: Sequence[Ent
         )
 
 
+def _references(rows: Sequence[Entry]) -> list[Texts]:
+    return [present([str(row.get("expected") or "")]) for row in rows]
+
+
 def _warn_of_script(rows: Sequence[Entry]) -> None:
-    script = special_script([(str(row.get("expected") or ""),) for row in rows])
+    script = special_script(_references(rows))
     if (tokenizer := default_tokenizer(script)) != "13a":
         message = (
             f"corpus_bleu tokenises with 13a, which does not split {script} into words, so its "

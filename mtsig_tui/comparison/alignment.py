@@ -5,10 +5,12 @@ of a few entries then confirm or dismiss each proposal.
 """
 
 import math
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -23,13 +25,15 @@ _CHARACTERS = 160  # Of each text that is probed.
 _SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
 _CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # In `_likeness`.
 _TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, at the least.
-_FAMILIAR = 0.62
+_NEIGHBOURHOOD = 256  # Entries either way, within which a batch may have been reordered.
+_COMMONEST_WORDS = 15
 
 
 @dataclass(frozen=True)
 class Misalignment:
     start: int  # The position of the first entry that is out of step.
     shift: int | None  # Output i fits reference i + shift. None if it fits no reference nearby.
+    is_scattered: bool = False  # Then `start` and `shift` are those of one example.
 
 
 class AlignmentCheck:
@@ -38,6 +42,8 @@ class AlignmentCheck:
     def __init__(self, references: Sequence[Texts]) -> None:
         self._references = [texts[0] if texts else "" for texts in references]
         self._lengths = _log_lengths(self._references)
+        self._joined = "\n".join(self._references)
+        self._starts = [0, *accumulate(len(text) + 1 for text in self._references)]
         self._reference_grams = cache(lambda entry: _grams(self._references[entry]))
 
     def find(self, outputs: Texts) -> Misalignment | None:
@@ -47,21 +53,55 @@ class AlignmentCheck:
         if len(ratios) < _SHORTEST_SLIP:
             return None
         lengths -= np.sort(ratios)[len(ratios) // 2]  # Some runs are terse throughout.
-        found = self._slip(outputs, lengths) or self._jumble(outputs, lengths)
+        in_place = self._misfits(lengths, 0)
+        by_chance = np.nan_to_num(self._misfits(lengths, len(lengths) // 2)).mean()
+        _, worst = _heaviest_stretch(in_place[None] - 0.6 * by_chance)
+        found = self._slip(outputs, lengths) or self._jumble(outputs, lengths, worst)
         # A second slip can outweigh the first, which is the one to mend.
         while found and (earlier := self._slip(outputs, lengths[: found.start])):
             found = earlier
-        return found
+        return found or self._scattered(outputs, worst)
 
     def is_foreign(self, outputs: Texts) -> bool:
-        """Whether the outputs lack even the references' commonest letter sequences."""
+        """Whether the outputs lack even the references' commonest words."""
         probes = self._probes(outputs, range(len(outputs)))
         if len(probes) < _SHORTEST_JUMBLE or self._clearly_fit(outputs, probes):
             return False
-        known = frozenset[str]().union(*map(self._reference_grams, probes[::2]))
-        in_outputs = sum(_share(_grams(outputs[entry]), known) for entry in probes[1::2])
-        in_references = sum(_share(self._reference_grams(entry), known) for entry in probes[1::2])
-        return in_outputs < _FAMILIAR * in_references
+        ours, theirs = (
+            Counter(word for entry in probes for word in _words(texts[entry]))
+            for texts in (outputs, self._references)
+        )
+        commonest = dict(theirs.most_common(_COMMONEST_WORDS))
+        usual = sum(commonest.values()) / theirs.total()
+        found = sum(min(ours[w] / ours.total(), n / theirs.total()) for w, n in commonest.items())
+        # Lists of names or terms have no words that are common enough to tell by.
+        return min(commonest.values()) > 1 and found < 0.4 * usual
+
+    def _scattered(self, outputs: Texts, stretch: range) -> Misalignment | None:
+        """Outputs that fit one neighbour or another, as after sorting each batch by length."""
+        strays = []
+        for tried, entry in enumerate(self._probes(outputs, stretch), start=1):
+            output = outputs[entry]
+            home = self._likeliest_home(output, entry)
+            lead = home != entry and self._likeness(output, home) - self._likeness(output, entry)
+            if lead > 1.5 * _CLEAR_LEAD:
+                strays.append((entry, home))
+            if len({home for _, home in strays}) >= _SHORTEST_SLIP:
+                entry, home = min(strays)
+                return Misalignment(entry, home - entry, is_scattered=True)
+            if tried > 3 * len(strays) + 2 * _SHORTEST_SLIP:
+                break
+        return None
+
+    def _likeliest_home(self, output: str, entry: int) -> int:
+        """The entry nearby whose reference holds the most pieces of the output."""
+        start = self._starts[max(entry - _NEIGHBOURHOOD, 0)]
+        stop = self._starts[min(entry + _NEIGHBOURHOOD, len(self._references))]
+        size = 3 if _is_unspaced(output) else 10
+        places = range(0, len(output) - size + 1, max(len(output) // 8, 2))
+        hits = (self._joined.find(output[place : place + size], start, stop) for place in places)
+        homes = Counter(bisect_right(self._starts, hit) - 1 for hit in hits if hit >= 0)
+        return max(homes, key=homes.__getitem__, default=entry)
 
     def _slip(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
         """A stretch in which the outputs fit the references a few lines away."""
@@ -78,16 +118,14 @@ class AlignmentCheck:
         ending = range(len(lengths) - _SHORTEST_SLIP - 1 - extra, len(lengths))
         return self._confirmed(outputs, ending, _NEAR_SHIFTS[best])
 
-    def _jumble(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
+    def _jumble(self, outputs: Texts, lengths: Floats, stretch: range) -> Misalignment | None:
         """A stretch whose outputs belong to entries far away, or are in no order."""
-        in_place = self._misfits(lengths, 0)
-        by_chance = np.nan_to_num(self._misfits(lengths, len(lengths) // 2)).mean()
-        _, stretch = _heaviest_stretch(in_place[None] - 0.6 * by_chance)
         probes = self._probes(outputs, stretch)
         if len(probes) < _SHORTEST_JUMBLE or self._clearly_fit(outputs, probes):
             return None
         shift = self._likeliest_shift(lengths, probes)
-        _, shifted = _heaviest_stretch(in_place[None] - self._misfits(lengths, shift))
+        gains = self._misfits(lengths, 0) - self._misfits(lengths, shift)
+        _, shifted = _heaviest_stretch(gains[None])
         if found := self._confirmed(outputs, shifted, shift):
             return found
         if _correlation(lengths[stretch], self._lengths[stretch]) > _TRACKING:
@@ -149,13 +187,17 @@ class AlignmentCheck:
 def _grams(text: str) -> frozenset[str]:
     """Character trigrams; or single characters where, as in Chinese, each is nearly a word."""
     text = f" {text[:_CHARACTERS].lower()} "
-    if len(text.encode("utf-8", "surrogatepass")) > 2 * len(text) and max(text) >= "\u3040":
+    if _is_unspaced(text):
         return frozenset(text)
     return frozenset([text[start : start + 3] for start in range(len(text) - 2)])
 
 
-def _share(grams: frozenset[str], known: frozenset[str]) -> float:
-    return len(grams & known) / len(grams)
+def _words(text: str) -> Iterable[str]:
+    return text if _is_unspaced(text) else text.lower().split()
+
+
+def _is_unspaced(text: str) -> bool:
+    return len(text.encode("utf-8", "surrogatepass")) > 2 * len(text) and max(text) >= "\u3040"
 
 
 def _log_lengths(texts: Sequence[str]) -> Floats:

@@ -6,17 +6,16 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from mtsig_tui.comparison.engine import analyse
-from mtsig_tui.comparison.input_notices import WORD_BIGRAMS
+from mtsig_tui.comparison.input_notices import WORD_BIGRAMS, value_gaps
 from mtsig_tui.comparison.progress import Steps
 from mtsig_tui.comparison.result import Comparison, Gate, Notice, Outcome
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.text_notices import MISALIGNED
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.names import EXACT_MATCH
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import Entries, Run
+from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.methods import TIE
 
@@ -73,9 +72,7 @@ def _obstacles(pairing: Pairing, comparison: Comparison) -> Iterator[str]:
     if errored := _only_in_candidate(baseline.errors, candidate.errors):
         yield f"The candidate errored on {counted(errored, 'entry')} on which the baseline did not."
     for name in comparison.scores:
-        if lost := _only_in_candidate(
-            *(_gaps(run, name, pairing) for run in (baseline, candidate))
-        ):
+        if lost := _only_in_candidate(*value_gaps(pairing, name).tolist()):
             yield f"The candidate lacks {counted(lost, 'value')} of {name} that the baseline has."
     if any(notice.code == MISALIGNED for notice in comparison.notices):
         yield "Some outputs do not line up with their references."
@@ -87,9 +84,3 @@ def _only_in_candidate(
     """The entries that are marked in the second column and not in the first."""
     marks = zip_longest(baseline or (), candidate or ())
     return sum(bool(in_candidate) and not in_baseline for in_baseline, in_candidate in marks)
-
-
-def _gaps(entries: Entries, metric: str, pairing: Pairing) -> list[bool]:
-    if metric == EXACT_MATCH and not pairing.has_text:
-        return [flag is None for flag in entries.exact_flags or ()]
-    return list(map(math.isnan, entries.scores.get(metric, ())))

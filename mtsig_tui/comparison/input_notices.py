@@ -6,6 +6,7 @@ from itertools import chain
 from unicodedata import is_normalized
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.comparison import text_notices
 from mtsig_tui.comparison.measurements import Measurements
@@ -19,6 +20,10 @@ from mtsig_tui.runs.model import Scoring, is_blank
 from mtsig_tui.runs.pairing import Pairing
 
 WORD_BIGRAMS = "few_word_bigrams"
+FEW_WORD_BIGRAMS = (
+    "Few references have two words with a space between them, so chrF++, which counts word pairs, "
+    "jumps between resamples and can miss a real gap."
+)
 _SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
 _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
@@ -51,14 +56,30 @@ def left_out_metrics(selection: Selection, measurements: Measurements) -> list[s
     return [*empty, *selection.left_out]
 
 
+def value_gaps(pairing: Pairing, metric: str) -> NDArray[np.bool_]:
+    """(runs, entries): where a run lacks the stored value that the metric needs."""
+    entries = [run.entries for run in pairing.runs]
+    if kind_of(metric).is_stored:
+        values = np.array([columns.scores[metric] for columns in entries])
+    elif metric == names.EXACT_MATCH and not pairing.has_text:
+        values = np.array([columns.exact_flags for columns in entries], dtype=np.float64)
+    else:
+        values = np.zeros((len(entries), len(pairing)))
+    gaps: NDArray[np.bool_] = np.isnan(values)
+    return gaps
+
+
 def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
     pairs = zip(pairing.labels, counts, strict=True)
     return listed(f"{count:,} in {label}" for label, count in pairs if count)
 
 
 def _excluded(pairing: Pairing) -> str:
+    shortest = pairing.original_sizes.index(min(pairing.original_sizes))
+    is_to_blame = not pairing.unshared[shortest]
+    lacker = pairing.labels[shortest] if is_to_blame else "another run"
     causes = [
-        f"{len(ids):,} from {label} that another run lacks ({listed(ids, 3)})"
+        f"{len(ids):,} from {label} that {lacker} lacks ({listed(ids, 3)})"
         for label, ids in zip(pairing.labels, pairing.unshared, strict=True)
         if ids
     ]
@@ -75,22 +96,27 @@ def _excluded(pairing: Pairing) -> str:
 
 
 def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
-    cases = []
+    # Errored entries have a warning of their own.
+    errored = np.array(
+        [[*map(bool, r.entries.errors or [""] * len(pairing))] for r in pairing.runs]
+    )
+    cases = {}
     for metric in measurements.metrics:
-        if not kind_of(metric.name).is_stored:
-            continue
-        absent = np.isnan([run.entries.scores[metric.name] for run in pairing.runs])
+        absent = value_gaps(pairing, metric.name)
         lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
-        lost = int(lacking.any(axis=0).sum())
         matters = metric == measurements.primary or measurements.settings.metrics
+        lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
-            cases.append(
-                f"{metric.name} is scored on {measurements.samples[metric.name].n_scored:,} of "
-                f"{counted(len(pairing), 'entry')}, as values are missing: "
-                f"{_per_run(pairing, lacking.sum(axis=1).tolist())}"
-            )
-    found = listed(cases, 2, "; ")
-    return found and f"{found}. Fill them in, or leave that run out."
+            cases[metric.name] = lacking.sum(axis=1).tolist()
+    if not cases:
+        return ""
+    first, *others = cases
+    also = f" So is {listed(others, 3)}." if others else ""
+    return (
+        f"{first} is scored on only {measurements.samples[first].n_scored:,} of "
+        f"{counted(len(pairing), 'entry')}, as values are missing: "
+        f"{_per_run(pairing, cases[first])}.{also} Fill them in, or leave that run out."
+    )
 
 
 def _errored(pairing: Pairing) -> str:
@@ -158,10 +184,7 @@ def _word_bigrams(selection: Selection, measurements: Measurements) -> str:
     remedy = "Prefer --metric corpus_chrf_plain."
     if measurements.primary.name == names.CHRF_PLAIN:
         remedy = "Plain chrF is the primary metric instead."
-    return (
-        "Few references have two words with a space between them, so chrF++, which counts word "
-        f"pairs, jumps between resamples and can miss a real gap. {remedy}"
-    )
+    return f"{FEW_WORD_BIGRAMS} {remedy}"
 
 
 def _unicode_forms(pairing: Pairing) -> str:

@@ -1,8 +1,10 @@
 """Warnings about outputs that would be scored, but not as the user means."""
 
 import math
+import operator
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
 from mtsig_tui.phrases import counted, listed
@@ -34,13 +36,19 @@ def review(pairing: Pairing) -> dict[str, str]:
 def _misaligned(pairing: Pairing) -> str:
     check = AlignmentCheck(pairing.references or ())
     outputs = [run.entries.outputs or () for run in pairing.runs]
+    first_references = [texts[0] if texts else None for texts in pairing.references or ()]
+    if 2 * sum(map(operator.eq, first_references, pairing.sources or ())) > len(pairing):
+        return "Most references are the same as their sources. Check which file is the reference."
     found = list(map(check.find, outputs))
-    # One run in another language is a bad run; only if all are is the reference in doubt.
-    are_foreign = pairing.sources not in outputs and all(map(check.is_foreign, outputs))
+    # One run in another language is a bad run; only if most are is the reference in doubt.
+    translations = [texts for texts in outputs if texts != pairing.sources]
+    native = (texts for texts in translations if not check.is_foreign(texts))
+    enough = min(math.ceil(len(translations) / 2), 3)
+    are_foreign = len(list(islice(native, enough))) < enough
     if are_foreign or (len(found) > 1 and set(found) == {Misalignment(0, None)}):
         return (
-            f"The outputs of {listed(pairing.labels)} do not fit the references. Check that these "
-            "are the references of this test set, in this language and this order."
+            f"The outputs of {listed(pairing.labels)} do not fit the references. Unless they are "
+            "nonsense, the references are of another test set, language or order: check them."
         )
     cases = [
         f"{label}: {_describe(pairing, misalignment)}"
@@ -59,6 +67,11 @@ def _describe(pairing: Pairing, found: Misalignment) -> str:
     if found.shift is None:
         return f"{start if found.start else 'throughout'}, the outputs do not fit their references"
     distance = f"{counted(abs(found.shift), noun)} {'below' if found.shift > 0 else 'above'}"
+    if found.is_scattered:
+        return (
+            "outputs here and there fit other references better than their own, as "
+            f"{noun} {pairing.ids[found.start]} fits the one {distance}"
+        )
     return f"{start}, the outputs fit the references {distance} better than their own"
 
 

@@ -17,8 +17,12 @@ _HIGHER = (
     "terminology.terminology_adherence",
     "writing_style.style_register_match",
 )
-# Error metrics, by any word of a column's name. Some tools store them negated.
-_ERROR_METRIC = re.compile(r"(?<![a-z])(?:h?ter|wer|cer|(?P<penalty>mqm|metricx))(?![a-z])")
+# Error metrics, which some tools store negated. `1-TER` and `wer_acc` are something else.
+_QUALIFIERS = "score|avg|mean|sent|sentence|seg|segment|human|qe|src|ref[a-z]?|x*l|large|hybrid"
+_ERROR_METRIC = re.compile(
+    rf"(?:(?:{_QUALIFIERS})[\W_])*(?:h?ter|wer|cer|(?P<penalty>mqm|metricx))"
+    rf"(?:[\W_]?[0-9]|[\W_](?:{_QUALIFIERS}|v[0-9]p|bfloat))*"
+)
 _LARGEST_PENALTY = 25
 
 
@@ -37,7 +41,7 @@ def known_direction(name: str) -> Direction:
 
 def stored_direction(name: str, values: Floats) -> Direction:
     """By the name and, for an error metric, by the sign with which its values are stored."""
-    error_metric = _ERROR_METRIC.search(name.lower())
+    error_metric = _ERROR_METRIC.fullmatch(name.lower())
     if error_metric is None or is_raw_count(name) or not values.size:
         return known_direction(name)
     if error_metric["penalty"] and np.median(values) > _LARGEST_PENALTY:  # Perhaps 100 less it.

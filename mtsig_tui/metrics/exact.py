@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.metrics import names
@@ -44,13 +45,17 @@ class ExactMatch(TextMetric):
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         entries = [run.entries for run in setup.pairing.runs]
         equal = [None] * len(entries) if counted is None else counted[..., 0]
-        return np.stack(list(map(_rows, entries, equal)))
+        matches = np.stack(list(map(_matches, entries, equal)))
+        # A flag that one run lacks is a missing value, which no run may count.
+        is_known = ~np.isnan(matches).any(axis=0)
+        counts = np.stack([is_known & ~_errored(run_entries) for run_entries in entries])
+        return np.stack([np.where(counts, matches, 0.0), counts], axis=-1)
 
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])
 
 
-def _rows(entries: Entries, equal: Floats | None) -> Floats:
+def _matches(entries: Entries, equal: Floats | None) -> Floats:
     """The entry's own flag if it has one, or else what the texts say."""
     matches = np.full(len(entries), np.nan) if equal is None else equal.copy()
     if equal is not None and entries.outputs:  # Or a blank scored as EMPTY could match "empty".
@@ -58,10 +63,11 @@ def _rows(entries: Entries, equal: Floats | None) -> Floats:
     if entries.exact_flags:
         flags = np.array(entries.exact_flags, dtype=np.float64)
         matches = np.where(np.isnan(flags), matches, flags)
-    counts = ~np.isnan(matches)
-    if entries.errors:
-        counts &= np.array([not error for error in entries.errors])
-    return np.column_stack([np.where(counts, matches, 0.0), counts])
+    return matches
+
+
+def _errored(entries: Entries) -> NDArray[np.bool_]:
+    return np.array([bool(error) for error in entries.errors or ("",) * len(entries)])
 
 
 def _normalised(text: str) -> list[str]:

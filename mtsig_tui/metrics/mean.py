@@ -55,9 +55,10 @@ def _without_noise(values: Floats) -> Floats:
         return values
     order = np.argsort(values, axis=0)
     ascending = np.take_along_axis(values, order, axis=0)
-    typical = np.median(sizes)
+    # Such metrics work with numbers near 1 even where they give small ones, and give up to 100.
+    least_scale = min(100 * np.median(sizes), 1.0)
     for lower, higher in pairwise(ascending):
-        noise = _FLOAT_NOISE * np.maximum(np.abs(higher), typical)
+        noise = _FLOAT_NOISE * np.clip(np.abs(higher), least_scale, 100)
         np.copyto(higher, lower, where=higher - lower <= noise)
     np.put_along_axis(values, order, ascending, axis=0)
     return values

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,11 +87,10 @@ def is_reference(entries: Entries, references: Sequence[Texts] | None = None) ->
     references = references or entries.references
     if not (entries.outputs and references and any(references)):
         return False
-    return all(
-        output.strip() in map(str.strip, texts)
-        for output, texts in zip(entries.outputs, references, strict=True)
-        if texts
-    )
+    pairs = zip(entries.outputs, references, strict=True)
+    differing = (out for out, texts in pairs if texts and out.strip() not in map(str.strip, texts))
+    # Copies do differ in the odd line, such as a canary.
+    return next(islice(differing, len(references) // 100, None), None) is None
 
 
 class Scoring(StrEnum):

@@ -154,15 +154,15 @@ def test_a_report_is_scored_by_its_own_standard(cli, top, errored, blank):
     assert ("scoring_standard" in overall) == (not errored)
 
 
-@pytest.mark.parametrize("size", [0.05, 0.8, 20])
+@pytest.mark.parametrize("size", [0.005, 0.8, 20])
 def test_float_noise_in_stored_scores_is_a_tie(cli, size):
     values = [size * (1 + n / 100) for n in range(50)]
-    noisy = [value + size * 1e-6 for value in values]
+    noisy = [value + max(size * 1e-6, 2e-7) for value in values]
     [result] = cli.json(scores("a", values), scores("b", noisy))["significance"]
     assert (result["delta"], result["p_value"]) == (0, 1)
     [result] = cli.json("a.csv", scores("b", [2 * size, *noisy[1:]]))["significance"]
     assert not result["significant"]
-    assert cli.json("a.csv", scores("b", [1.0001 * x for x in values]))["significance"][0]["winner"]
+    assert cli.json("a.csv", scores("b", [1.001 * x for x in values]))["significance"][0]["winner"]
 
 
 def test_bleu_of_short_texts_and_of_korean_is_explained(cli):
@@ -193,6 +193,9 @@ def test_the_order_of_the_runs_never_matters(cli, count):
         ("metricx", (-3, -2, -4), "bac"),
         ("mqm", (93, 92, 94), "?"),
         ("mqm_z", (-1, 0, 1), "?"),
+        ("1-TER", (0.3, 0.2, 0.4), "?"),
+        ("wer_acc", (0.3, 0.2, 0.4), "?"),
+        ("MetricX-24-Hybrid-XL", (3, 2, 4), "bac"),
         ("alternative", (3, 2, 4), "?"),
     ],
 )
@@ -217,3 +220,32 @@ def test_a_plugin_with_a_few_gaps_is_no_cause_for_a_warning(cli):
     outcome = cli(write_report("a", a), write_report("b", b))
     assert "scores_missing" not in outcome.err
     assert "Entries scored by the other metrics: judge.score 57." in outcome.out
+
+
+def test_a_gap_between_large_scores_is_no_noise(cli):
+    a, b = (scores(name, [1e6 + n + x for n in range(30)]) for name, x in (("a", 0.5), ("b", 2.5)))
+    assert cli.json(a, b)["deltas"]["human"] == -2
+
+
+def test_missing_exact_match_flags_are_missing_for_every_run(cli):
+    a = scores("a", [1] * 40 + [0] * 160, "exact_match")
+    b = scores("b", [1] * 40 + [None] * 160, "exact_match")
+    assert cli.json(a, b)["deltas"] == {"exact_match_rate": 0}
+    assert "160 in b" in cli.warnings(a, b)["scores_missing"]
+    assert (cli("gate", a, b).code, cli("gate", b, a).code) == (3, 0)
+
+
+def test_the_source_or_tokenised_text_as_the_reference(cli):
+    outputs, references = column(LONG, "predicted"), column(LONG, "expected")
+    arguments = texts(outputs, references)
+    assert "same as their sources" in cli.warnings(*arguments, "--source", "ref.txt")["misaligned"]
+    texts(outputs, [re.sub(r"([.,])(?= |$)", r" \1", text) for text in references])
+    assert "tokenised references" in cli.warnings(*arguments)["unprocessed_text"]
+
+
+def test_a_near_copy_of_the_reference_is_left_out_unless_it_is_the_baseline(cli):
+    write_report("copy", changed(entries(0, count=400), {0}, predicted="canary"))
+    write_report("a", LONG)
+    write_report("b", entries(0.2, 2, 400))
+    assert len(cli.json("compare", ".")["runs"]) == 2
+    assert len(cli.json("compare", ".", "--baseline", "copy")["runs"]) == 3

@@ -154,6 +154,7 @@ def test_reports_pair_on_shared_ids_and_warn():
         [{"hyp": "a", "ref": "a"}],
         [{"predicted": "a", "ref": "a"}],
         [*entries(0), {"id": 99, "hyp": "a"}],
+        [*entries(0), {"id": 99, "expected": "a", "prediction": "a"}],
         ["a b"],
         "a b",
         {"expected": "a", "predicted": "a"},

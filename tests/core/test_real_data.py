@@ -3,12 +3,13 @@
 import json
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from sacrebleu import BLEU, CHRF
 
-from builders import by_metric, column
+from builders import by_metric, column, write_lines
 from mtsig_tui.comparison import text_notices
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
@@ -163,3 +164,12 @@ def test_of_244_real_runs_one_is_misaligned(data):
         pairing = pair_runs(load_runs([folder], Reader(ReadOptions())))
         flagged += filter(None, text_notices.review(pairing).values())
     assert [message.partition(":")[0] for message in flagged] == ["DLUT-GTCOM"]
+
+
+@pytest.mark.parametrize("pair", ["en-de", "en-zh"])
+def test_batches_that_were_never_unsorted(cli, data, pair):
+    path, outputs = system(data, pair, "GPT-4"), lines(system(data, pair, "GPT-4"))
+    batches = (sorted(outputs[start : start + 32], key=len) for start in range(0, 998, 32))
+    unsorted = write_lines("unsorted.txt", chain(*batches))
+    reference = data / "wmt24" / "references" / f"{pair}.refA.txt"
+    assert "unsorted: " in cli.warnings(path, unsorted, "--ref", reference)["misaligned"]

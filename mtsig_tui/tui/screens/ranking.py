@@ -1,7 +1,7 @@
 """Three or more runs: which is best, and which places can be told apart?"""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -104,8 +104,6 @@ class RankingScreen(ResultScreen):
             legend = wording.matrix_legend(metric) if self.comparison.baseline is None else ""
             self._matchup.border_subtitle = text.joined(legend)
 
-    def _change(self, comparison: Comparison, **changes: object) -> None:
-        shown, wanted = (
-            replace(settings, **changes) for settings in (comparison.settings, self.settings)
-        )  # type: ignore[arg-type]
+    def _change(self, comparison: Comparison, **changes: Any) -> None:
+        shown, wanted = replace(comparison.settings, **changes), replace(self.settings, **changes)
         self.rearrange(replace(self.study, comparison=replace(comparison, settings=shown)), wanted)
