@@ -22,6 +22,12 @@ def format_score(value: float, decimals: int) -> str:
     return f"{value:z.{decimals}f}"
 
 
+def format_mean(mean: float, deviation: float | None, decimals: int) -> str:
+    """`18.94 ± 0.30` for repeats, and otherwise just the score."""
+    values = [mean] if deviation is None else [mean, deviation]
+    return " ± ".join(format_score(value, decimals) for value in values)
+
+
 def format_delta(value: float, decimals: int) -> str:
     """Signed, and with more decimals if it would otherwise pass for zero."""
     places = next((d for d in range(decimals, _MOST_DECIMALS + 1) if round(value, d)), None)
@@ -72,6 +78,10 @@ def marker(p_value: float, significant: bool) -> str:
 
 def format_percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def format_share(share: float) -> str:
+    return f"{share:.0%}"
 
 
 def format_roughly(count: int) -> str:

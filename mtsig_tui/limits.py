@@ -10,6 +10,7 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_ENTRIES = 2_000_000
 MAX_SEGMENT_CHARACTERS = 100_000
 MAX_RUNS = 200
+MAX_TEST_SETS = 1_000
 MAX_RESAMPLES = 1_000_000
 MAX_SLICES = 1_000
 # Sums of squares of larger values could overflow.
@@ -21,7 +22,12 @@ _ASSUMED_MEMORY = 16 * 2**30
 
 def require_run_count(count: int) -> None:
     if count > MAX_RUNS:
-        raise InputError(f"too many runs: the limit is {MAX_RUNS} in one comparison")
+        raise InputError(f"too many runs: the limit is {MAX_RUNS} on one test set")
+
+
+def require_set_count(count: int) -> None:
+    if count > MAX_TEST_SETS:
+        raise InputError(f"too many test sets: the limit is {MAX_TEST_SETS:,} in one table")
 
 
 def require_memory(needed_bytes: float, work: str, remedy: str) -> None:

@@ -1,6 +1,8 @@
 """Small pieces of English that messages in every layer share."""
 
+import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def counted(count: int, noun: str) -> str:
@@ -21,3 +23,19 @@ def quoted(value: object) -> str:
     """A user's value, short enough for a one-line message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key under which 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", text)
+    return [
+        (len(part.lstrip("0")) * (n % 2), part.lstrip("0") if n % 2 else part)
+        for n, part in enumerate(parts)
+    ]
+
+
+def suggestion(given: str, choices: Iterable[str]) -> str:
+    """` (did you mean …?)`, or "" if no choice is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(given.casefold(), by_folded, n=1)
+    return f" (did you mean {quoted(by_folded[nearest[0]])}?)" if nearest else ""

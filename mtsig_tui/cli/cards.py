@@ -1,6 +1,7 @@
 """`mtsig cards`."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -56,13 +57,15 @@ def cards(
         raise InputError("this needs the [postgres] extra: pip install 'psycopg[binary]'") from None
     from mtsig_tui.cards.values import card_for
     from mtsig_tui.comparison.workspace import Workspace
-    from mtsig_tui.readers.loading import load_runs
+    from mtsig_tui.readers.arguments import expand
+    from mtsig_tui.readers.loading import sight
     from mtsig_tui.readers.reader import Reader
     from mtsig_tui.runs.model import ReadOptions
 
     workspace = Workspace.create(disk=not no_cache)
     reader = Reader(ReadOptions())
-    found = [card_for(run, workspace) for path in paths for run in load_runs([path], reader)]
+    runs = [sighting.load() for sighting in sight(chain(*expand(paths)), reader)]
+    found = [card_for(run, workspace) for run in runs]
     for run_id, times in Counter(card.run_id for card in found).items():
         if times > 1:
             raise InputError(f"{times} of the reports are for the run {quoted(run_id)}; give one")

@@ -1,5 +1,6 @@
 """`mtsig gate`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,41 @@ from mtsig_tui.cli import options
 from mtsig_tui.cli.exit_codes import ExitCode
 
 
+def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, float]:
+    """By metric, with "" for all."""
+    try:
+        return {text.rpartition("=")[0]: float(text.rpartition("=")[2]) for text in given}
+    except ValueError:
+        raise click.BadParameter("expected a number M, or METRIC=M") from None
+
+
 @click.command(context_settings=options.HELP)
 @click.argument("baseline_path", type=options.PATH, metavar="BASELINE")
 @click.argument("candidate_path", type=options.PATH, metavar="CANDIDATE")
 @click.option(
     "--margin",
-    type=float,
-    metavar="M",
-    help="Pass only if the interval rules out a drop larger than M, in each metric's own units.",
+    "margins",
+    metavar="[METRIC=]M",
+    multiple=True,
+    callback=_parse_margins,
+    help="Pass only if the interval rules out a drop larger than M, in each metric's own units. "
+    "Repeat for several metrics.",
 )
 @options.exporting
 @options.testing
 @options.scoring
 @options.reading
-def gate(baseline_path: Path, candidate_path: Path, margin: float | None, **flags: Any) -> None:
+def gate(
+    baseline_path: Path, candidate_path: Path, margins: dict[str, float], **flags: Any
+) -> None:
     """Decide, for a CI pipeline, whether a candidate may ship.
 
-    Judges the primary metric, or each --metric.
+    Judges the primary metric, or each --metric. Given several test sets, it judges each of them
+    and their average, and the worst outcome decides.
+
+    \b
+      mtsig gate prod.txt new.txt --ref ref.txt
+      mtsig gate 'prod/{set}.txt' 'new/{set}.txt' --ref 'refs/{set}.txt' --margin chrf++=0.5
 
     \b
     Exit codes:
@@ -34,26 +53,15 @@ def gate(baseline_path: Path, candidate_path: Path, margin: float | None, **flag
       2  bad input, or any other error
       3  undecided: the interval spans M, or entries are missing, errored or too few
     """
-    from mtsig_tui.cli.headless import check_exports, deliver
-    from mtsig_tui.cli.progress_bar import with_progress
-    from mtsig_tui.comparison.gate import run_gate
+    from mtsig_tui.cli.gating import decide
+    from mtsig_tui.comparison.gate import Margins
     from mtsig_tui.comparison.result import Outcome
-    from mtsig_tui.comparison.workspace import Workspace
-    from mtsig_tui.exporters.registry import input_paths
-    from mtsig_tui.readers.loading import load_run
-    from mtsig_tui.readers.reader import Reader
 
-    request = options.Request.of(flags)
-    reader = Reader(request.read)
-    baseline, candidate = load_run(baseline_path, reader), load_run(candidate_path, reader)
-    check_exports(request, input_paths([baseline, candidate]))
-    workspace = Workspace.create(memory=True, disk=request.use_cache)
-    comparison = with_progress(run_gate(baseline, candidate, request.settings, margin, workspace))
-    deliver(comparison, request.exports)
-    assert comparison.gate
+    request, general = options.Request.of(flags), margins.pop("", None)
+    outcome = decide(baseline_path, candidate_path, Margins(general, margins), request)
     codes = {
         Outcome.PASS: ExitCode.DONE,
         Outcome.FAIL: ExitCode.GATE_FAILED,
         Outcome.UNDECIDED: ExitCode.GATE_UNDECIDED,
     }
-    raise click.exceptions.Exit(codes[comparison.gate.outcome])
+    raise click.exceptions.Exit(codes[outcome])

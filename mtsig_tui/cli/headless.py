@@ -11,19 +11,19 @@ import click
 from mtsig_tui.cli.options import Request
 from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.engine import analyse
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.exporters import console, json_writer
-from mtsig_tui.exporters.registry import check_export, export, input_paths
+from mtsig_tui.exporters.registry import check_export, export, input_paths, inputs_of
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.loading import load_run, open_paths
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import Run
-from mtsig_tui.saved.opening import open_saved
+from mtsig_tui.runs.systems import by_system
 
 _STDOUT = Path("-")
 
@@ -31,23 +31,30 @@ _STDOUT = Path("-")
 def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = False) -> None:
     opened = open_paths(paths, Reader(request.read))
     if isinstance(opened, SavedResult):
-        if replace(request.settings, significance=True) != Settings():
-            raise InputError(
-                f"{opened.path}: a saved comparison is shown as it was saved; "
-                "to change a setting, name its runs instead"
-            )
-        comparison = open_saved(opened)
-        check_exports(request, [opened.path, *input_paths(comparison.runs)])
+        result = open_as_saved(opened, request)
     else:
         runs, settings = _with_baseline(opened, request)
-        if len(runs) < 2 and not allow_one:
+        if len(by_system(runs)) < 2 and not allow_one:
             raise InputError(
                 f"{runs[0].where}: a comparison needs two or more runs; `mtsig test` scores one"
             )
-        check_exports(request, input_paths(runs))
+        check_exports(request, input_paths(run.origin for run in runs))
         workspace = Workspace.create(disk=request.use_cache)
-        comparison = with_progress(analyse(runs, settings, workspace)).comparison
-    deliver(comparison, request.exports)
+        result = with_progress(analyse(runs, settings, workspace)).comparison
+    deliver(result, request.exports)
+
+
+def open_as_saved(saved: SavedResult, request: Request) -> Result:
+    from mtsig_tui.saved.opening import open_saved
+
+    if replace(request.settings, significance=True) != Settings():
+        raise InputError(
+            f"{saved.path}: a saved comparison is shown as it was saved; "
+            "to change a setting, name its runs instead"
+        )
+    result = open_saved(saved)
+    check_exports(request, [saved.path, *inputs_of(result)])
+    return result
 
 
 def check_exports(request: Request, inputs: Sequence[Path]) -> None:
@@ -56,18 +63,18 @@ def check_exports(request: Request, inputs: Sequence[Path]) -> None:
             check_export(path, inputs)
 
 
-def deliver(comparison: Comparison, exports: Sequence[Path] = ()) -> None:
+def deliver(result: Result, exports: Sequence[Path] = ()) -> None:
     files = [path for path in exports if path != _STDOUT]
     for path in files:  # First, so that a closed pipe cannot cost the user a file.
-        export(comparison, path)
+        export(result, path)
     if _STDOUT in exports:
         if sys.stdout is None:  # The shell has closed it.
             raise BrokenPipeError
-        sys.stdout.buffer.write(json_writer.render(comparison).encode())
+        sys.stdout.buffer.write(json_writer.render(result).encode())
         sys.stdout.buffer.flush()
     else:
-        click.echo(console.render(comparison), color=_colour())
-    for notice in comparison.notices:
+        click.echo(console.render(result), color=_colour())
+    for notice in result.notices:
         click.echo(console.render_notice(notice), err=True, color=_colour())
     for path in files:
         say(f"Wrote {path}")

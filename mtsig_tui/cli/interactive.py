@@ -3,31 +3,39 @@
 import gc
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from mtsig_tui.cli.exit_codes import ExitCode
 from mtsig_tui.cli.options import Request
+from mtsig_tui.demo import DEMO_FOLDERS, DEMO_POOLS
 from mtsig_tui.paths import is_folder
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.loading import open_paths
+from mtsig_tui.readers.loading import SeveralTestSetsError, open_paths
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
 
-def open_app(paths: Sequence[Path], request: Request) -> None:
+def open_app(paths: Sequence[Path] | None, request: Request) -> None:
     """Files that the user named are read first, so that a bad one is an error and not a screen."""
-    reader = Reader(request.read)
-    reader.companions(request.read)
-    opened = None if all(map(is_folder, paths)) else open_paths(paths, reader)
-    if isinstance(opened, SavedResult) or (opened and len(opened) == 1):
-        paths = [paths[0].parent]
-    elif opened:
-        paths = list(dict.fromkeys(run.origin.file.path for run in opened if run.origin))
-    session = Session(tuple(paths), request.read, request.settings, request.use_cache)
+    reader, opened = Reader(request.read), None
+    reader.check()
+    session = Session(
+        tuple(paths or DEMO_FOLDERS), request.read, request.settings, request.use_cache
+    )
+    if paths is None:
+        session.pools.update(DEMO_POOLS)
+    elif not all(map(is_folder, paths)):
+        with suppress(SeveralTestSetsError):  # Those are for browsing.
+            opened = open_paths(paths, reader)
+    if isinstance(opened, SavedResult):
+        session.paths = (opened.path.parent,)
+    elif opened and len(opened) == 1 and session.paths[0].is_file():
+        session.paths = (session.paths[0].parent,)
     app = MtsigApp(session, opened)
     _keep_pauses_short()
     app.run()

@@ -16,6 +16,7 @@ from mtsig_tui.phrases import listed
 from mtsig_tui.present import browsing
 from mtsig_tui.present.layout import Row, Table, cells
 from mtsig_tui.present.safety import visible
+from mtsig_tui.readers.arguments import Target
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import discover
 from mtsig_tui.readers.reader import Reader
@@ -24,16 +25,19 @@ from mtsig_tui.runs.labels import label_runs
 
 def print_listing(folders: Sequence[Path], request: Request) -> None:
     reader = Reader(request.read, keep_own_references=True)
-    reader.companions(request.read)
+    reader.check()
     catalogue = Catalogue()
-    for found in discover(folders, reader):
+    for found in discover(map(Target, folders), reader):
         catalogue.add(found)
     workspace = Workspace.create(disk=request.use_cache)
     for group in catalogue.groups:
         rows = []
         for run, label in zip(group.runs, label_runs(group.runs), strict=True):
             scores = finish(headline_scores(run, request.settings, workspace))
-            rows.append(Row(cells(label, *browsing.headline_cells(scores), run.where)))
+            found_scores = (
+                {name: score for name, [score] in scores.scores.items()} if scores else {}
+            )
+            rows.append(Row(cells(label, *browsing.headline_cells(found_scores), run.where)))
         headings = ["Run", *(kind_of(name).title for name in browsing.HEADLINE_METRICS), "File"]
         table = Table(browsing.describe_group(group), headings, "lrrrl", rows)
         click.echo("\n".join(render_block(table)) + "\n")

@@ -31,6 +31,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(ExitCode.TERMINATED))
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
+    # Our matrices are small, and BLAS's idle threads spin, which starves the work on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()  # Or exiting would search all that was loaded for garbage.
@@ -44,9 +46,13 @@ def main() -> NoReturn:
 
 
 def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
-    """Windows leaves this to each program. An argument that matches nothing stays as it is."""
+    """Windows leaves this to each program. mtsig's own patterns take care of `*`."""
     expanded = (os.path.expanduser(argument) for argument in arguments)  # noqa: PTH111
-    return [name for word in expanded for name in sorted(glob.glob(word)) or [word]]  # noqa: PTH207
+    return [
+        name
+        for word in expanded
+        for name in ("*" not in word and sorted(glob.glob(word))) or [word]  # noqa: PTH207
+    ]
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -144,13 +144,15 @@ testing = _together(
     click.option("--higher-is-better", metavar="NAME", multiple=True, help="A score's direction."),
 )
 
+slicing = click.option(
+    "--by",
+    metavar="FIELD",
+    multiple=True,
+    help="Repeat the test within each domain, difficulty, segment, doc, length or text column.",
+)
+
 exploring = _together(
-    click.option(
-        "--by",
-        metavar="FIELD",
-        multiple=True,
-        help="Repeat the test within each domain, difficulty, segment, doc, length or text column.",
-    ),
+    slicing,
     click.option("--baseline", metavar="RUN", help="Show each run against this one."),
     click.option(
         "--top", default=0, metavar="N", help="Show the N entries that most favour each run."

@@ -12,12 +12,15 @@ from mtsig_tui.cli.cards import cards
 from mtsig_tui.cli.compare import compare
 from mtsig_tui.cli.gate import gate
 from mtsig_tui.cli.significance import significance
+from mtsig_tui.cli.table import table
 from mtsig_tui.cli.test import test
 from mtsig_tui.demo import DEMO_FOLDER
 from mtsig_tui.paths import is_folder
 from mtsig_tui.version import __version__
 
-_COMMANDS = {str(command.name): command for command in (significance, compare, gate, test, cards)}
+_COMMANDS = {
+    str(command.name): command for command in (significance, table, compare, gate, test, cards)
+}
 
 
 class _Root(click.Command):
@@ -75,7 +78,7 @@ def mtsig(paths: tuple[Path, ...], demo: bool, **flags: Any) -> None:
     if has_terminal and not request.exports:
         from mtsig_tui.cli.interactive import open_app
 
-        open_app(paths, request)
+        open_app(None if demo else paths, request)
     elif all(map(is_folder, paths)) and not (request.exports or demo):
         from mtsig_tui.cli.listing import print_listing
 

@@ -65,7 +65,7 @@ def _default_output(run: Run) -> Path:
 
 
 def _require_free(output: Path, run: Run, force: bool) -> None:
-    check_writable(output, input_paths([run]))
+    check_writable(output, input_paths([run.origin]))
     if output.exists() and not force:
         raise InputError(f"{output}: already exists; --force replaces it, and -o names another")
 

@@ -9,12 +9,12 @@ from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.measuring import measure
 from mtsig_tui.comparison.progress import Progress, Steps
-from mtsig_tui.comparison.result import Comparison, Notice
+from mtsig_tui.comparison.result import Comparison, Notice, median_repeat
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.text_notices import REFERENCE_AS_RUN
+from mtsig_tui.comparison.text_notices import left_out_references
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import listed
+from mtsig_tui.metrics.registry import DEFAULTS
 from mtsig_tui.runs.model import Run, is_reference
 from mtsig_tui.runs.pairing import Pairing, pair_runs
 from mtsig_tui.stats.resampling import Sample
@@ -22,7 +22,10 @@ from mtsig_tui.stats.resampling import Sample
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """A comparison with what lies behind it, for front ends that let users dig."""
+    """A comparison with what lies behind it, for front ends that let users dig.
+
+    In `pairing` and `samples`, a system with repeats is its median repeat.
+    """
 
     comparison: Comparison
     pairing: Pairing
@@ -34,6 +37,10 @@ def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> St
     pairing, measurements = yield from pair_and_measure(runs, settings, workspace)
     tested = yield from infer(measurements, workspace.memory)
     comparison, samples = tested.comparison, measurements.samples
+    if comparison.has_repeats:
+        rows = [runs[median_repeat(comparison, n)] for n, runs in enumerate(pairing.systems)]
+        pairing = pairing.of_repeats(rows)
+        samples = {name: sample.of_runs(rows) for name, sample in samples.items()}
     if settings.top:
         primary = comparison.primary
         top = top_entries(pairing, samples[primary.name], primary, settings.top)
@@ -42,15 +49,18 @@ def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> St
 
 
 def pair_and_measure(
-    runs: Sequence[Run], settings: Settings, workspace: Workspace
+    runs: Sequence[Run],
+    settings: Settings,
+    workspace: Workspace,
+    defaults: Sequence[str] = DEFAULTS,
 ) -> Steps[tuple[Pairing, Measurements]]:
     yield Progress("Pairing", 0, 1)
     runs, left_out = _without_references(runs, settings)
-    if settings.top and len(runs) != 2:
-        raise InputError(f"--top explains the gap between two runs, not {len(runs)}")
     pairing = pair_runs(runs)
+    if settings.top and len(pairing.systems) != 2:
+        raise InputError(f"--top explains the gap between two runs, not {len(pairing.systems)}")
     yield Progress("Pairing", 1, 1)
-    measurements = yield from measure(pairing, settings, workspace)
+    measurements = yield from measure(pairing, settings, workspace, defaults)
     return pairing, replace(measurements, notices=(*left_out, *measurements.notices))
 
 
@@ -63,8 +73,6 @@ def _without_references(runs: Sequence[Run], settings: Settings) -> tuple[list[R
     ]
     if not copies or len(runs) - len(copies) < 2:
         return list(runs), []
-    message = (
-        f"Left out {listed(run.name for run in copies)}, whose outputs are the reference itself. "
-        "To compare such a run all the same, name its file."
-    )
-    return [run for run in runs if run not in copies], [Notice(REFERENCE_AS_RUN, message)]
+    return [run for run in runs if run not in copies], [
+        left_out_references(run.name for run in copies)
+    ]

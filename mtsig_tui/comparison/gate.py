@@ -1,45 +1,104 @@
 """May the candidate ship? It is run B; the baseline is run A."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import zip_longest
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from mtsig_tui.comparison.engine import analyse
-from mtsig_tui.comparison.input_notices import WORD_BIGRAMS, value_gaps
+from mtsig_tui.comparison.engine import pair_and_measure
+from mtsig_tui.comparison.inferring import infer
+from mtsig_tui.comparison.input_notices import WORD_BIGRAMS
+from mtsig_tui.comparison.main_table import MainTable
+from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.obstacles import obstacles
 from mtsig_tui.comparison.progress import Steps
 from mtsig_tui.comparison.result import Comparison, Gate, Notice, Outcome
+from mtsig_tui.comparison.selection import require_name
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.text_notices import MISALIGNED
+from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.errors import InputError
+from mtsig_tui.errors import InputError, naming
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.phrases import counted, listed
+from mtsig_tui.phrases import listed
 from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.runs.plan import Plan
 from mtsig_tui.stats.methods import TIE
 
 
+@dataclass(frozen=True)
+class Margins:
+    """The drop that may be tolerated: on any metric, and on some by name."""
+
+    general: float | None = None
+    by_metric: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for margin in (self.general or 0, *self.by_metric.values()):
+            if not 0 <= margin < math.inf:
+                raise InputError(f"--margin must be 0 or more, not {margin!r}")
+
+
 def run_gate(
-    baseline: Run, candidate: Run, settings: Settings, margin: float | None, workspace: Workspace
+    runs: Sequence[Run], settings: Settings, margins: Margins, workspace: Workspace
 ) -> Steps[Comparison]:
-    if margin is not None and not 0 <= margin < math.inf:
-        raise InputError(f"--margin must be 0 or more, not {margin!r}")
-    runs = [baseline, candidate]
+    """`runs` are the baseline's repeats, and then the candidate's."""
     why_this_metric: list[Notice] = []
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
-        scored = yield from analyse(runs, replace(settings, significance=False), workspace)
-        settings = replace(settings, metrics=(scored.comparison.primary.name,))
-        why_this_metric = [n for n in scored.comparison.notices if n.code == WORD_BIGRAMS]
-    analysis = yield from analyse(runs, settings, workspace)
-    comparison = replace(
-        analysis.comparison, notices=(*why_this_metric, *analysis.comparison.notices)
+        _, scored = yield from pair_and_measure(runs, settings, workspace)
+        settings = replace(settings, metrics=(scored.primary.name,))
+        why_this_metric = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
+    pairing, measurements = yield from pair_and_measure(
+        runs, _judging(settings, margins), workspace
     )
+    comparison = (yield from infer(measurements, workspace.memory)).comparison
+    comparison = replace(comparison, notices=(*why_this_metric, *comparison.notices))
+    return _decided(comparison, margins, obstacles(pairing, measurements))
+
+
+def gate_table(
+    plan: Plan, settings: Settings, margins: Margins, workspace: Workspace
+) -> Steps[MainTable]:
+    """Each test set and the average are judged alike. The plan's first system is the baseline."""
+    why_this_metric: list[Notice] = []
+    if not settings.metrics:
+        scored = yield from tabulate(plan, replace(settings, significance=False), workspace)
+        settings = replace(settings, metrics=(scored.primary.name,))
+        why_this_metric = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
+    found: dict[str, tuple[str, ...]] = {}
+
+    def inspect(name: str, pairing: Pairing, measurements: Measurements) -> None:
+        if len(pairing.systems) == 2:
+            found[name] = obstacles(pairing, measurements)
+
+    table = yield from tabulate(plan, _judging(settings, margins), workspace, inspect)
+    decided = {}
+    for name, set_obstacles in found.items():
+        with naming(name):
+            decided[name] = _decided(table.test_sets[name], margins, set_obstacles)
+    average = table.average
+    return replace(
+        table,
+        test_sets={**table.test_sets, **decided},
+        average=_decided(average, margins, ()) if average and len(average.runs) == 2 else average,
+        notices=(*why_this_metric, *table.notices),
+    )
+
+
+def _judging(settings: Settings, margins: Margins) -> Settings:
+    """A metric that has a margin of its own is judged too."""
+    return replace(settings, metrics=(*settings.metrics, *margins.by_metric))
+
+
+def _decided(comparison: Comparison, margins: Margins, obstacles: tuple[str, ...]) -> Comparison:
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
         raise InputError(f"cannot gate on {listed(missing)}: nothing to score in both runs")
-    outcomes = {metric.name: _outcome(comparison, metric, margin) for metric in comparison.metrics}
-    obstacles = tuple(_obstacles(analysis.pairing, comparison))
-    return replace(comparison, gate=Gate(margin, outcomes, obstacles))
+    by_metric = {
+        require_name(name, list(comparison.scores), "margin"): margin
+        for name, margin in margins.by_metric.items()
+    }
+    gate = Gate(margins.general, {}, obstacles, by_metric)
+    outcomes = {m.name: _outcome(comparison, m, gate.margin_of(m.name)) for m in comparison.metrics}
+    return replace(comparison, gate=replace(gate, metrics=outcomes))
 
 
 def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -> Outcome:
@@ -60,27 +119,3 @@ def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -
     if most_drop <= margin + TIE:
         return Outcome.PASS
     return Outcome.FAIL if least_drop > margin + TIE else Outcome.UNDECIDED
-
-
-def _obstacles(pairing: Pairing, comparison: Comparison) -> Iterator[str]:
-    """Ways in which a candidate could look good by not answering the hard entries."""
-    baseline, candidate = (run.entries for run in pairing.runs)
-    if lacking := pairing.unshared[0]:
-        yield f"The candidate lacks {counted(len(lacking), 'entry')} that the baseline has."
-    if pairing.mismatched:
-        yield f"The reference differs on {counted(len(pairing.mismatched), 'entry')}."
-    if errored := _only_in_candidate(baseline.errors, candidate.errors):
-        yield f"The candidate errored on {counted(errored, 'entry')} on which the baseline did not."
-    for name in comparison.scores:
-        if lost := _only_in_candidate(*value_gaps(pairing, name).tolist()):
-            yield f"The candidate lacks {counted(lost, 'value')} of {name} that the baseline has."
-    if any(notice.code == MISALIGNED for notice in comparison.notices):
-        yield "Some outputs do not line up with their references."
-
-
-def _only_in_candidate(
-    baseline: Sequence[object] | None, candidate: Sequence[object] | None
-) -> int:
-    """The entries that are marked in the second column and not in the first."""
-    marks = zip_longest(baseline or (), candidate or ())
-    return sum(bool(in_candidate) and not in_baseline for in_baseline, in_candidate in marks)

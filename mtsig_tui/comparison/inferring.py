@@ -7,11 +7,12 @@ import numpy as np
 import sacrebleu
 
 from mtsig_tui.comparison import result_notices
+from mtsig_tui.comparison.documents import check_documents
 from mtsig_tui.comparison.evidence import Evidence
-from mtsig_tui.comparison.judging import judge
+from mtsig_tui.comparison.judging import judge, with_scores
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.progress import Progress, Steps, Tested, as_one_step, finish
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.comparison.sampling import Sampler, Trial
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.stats.methods import Method, fewest_draws
@@ -21,7 +22,7 @@ from mtsig_tui.version import __version__
 _FEW_DIFFERING_UNITS = 100
 # Up to this size, the check on fragile results draws exactly what `--method ar` would.
 _FULL_RANDOMISATION_UNITS = 2000
-_VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": np.__version__}
+VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": np.__version__}
 
 
 def infer(
@@ -35,8 +36,12 @@ def infer(
         steps = _test(measurements.of_entries(measurements.slices[field][value]), memory)
         part = yield from as_one_step(steps, Progress("Slicing", done, len(work)))
         parts[field][value] = part.comparison
-    notices = (*measurements.notices, *whole.comparison.notices)
-    return replace(whole, comparison=replace(whole.comparison, slices=parts, notices=notices))
+    by_document, lost_stars = None, list[Notice]()
+    if whole.comparison.tests:
+        by_document, lost_stars = yield from check_documents(measurements, whole.comparison, memory)
+    notices = (*measurements.notices, *whole.comparison.notices, *lost_stars)
+    comparison = replace(whole.comparison, slices=parts, notices=notices)
+    return Tested(comparison, whole.evidence, by_document)
 
 
 def _test(
@@ -62,7 +67,7 @@ def _test(
 
 def _frame(measurements: Measurements, by_unit: Mapping[str, Sample]) -> Comparison:
     """The comparison before anything is resampled."""
-    return Comparison(
+    frame = Comparison(
         settings=measurements.settings,
         runs=measurements.runs,
         n_entries=len(measurements.ids),
@@ -71,9 +76,9 @@ def _frame(measurements: Measurements, by_unit: Mapping[str, Sample]) -> Compari
         primary_name=measurements.primary_name,
         scored_units={name: sample.n_scored for name, sample in by_unit.items()},
         scored_entries={name: sample.n_scored for name, sample in measurements.samples.items()},
-        scores={name: tuple(sample.observed.tolist()) for name, sample in by_unit.items()},
-        versions=_VERSIONS,
+        versions=VERSIONS,
     )
+    return with_scores(frame, {name: sample.observed for name, sample in by_unit.items()})
 
 
 def _randomised(
@@ -99,12 +104,13 @@ def _second_opinions(
 ) -> Steps[dict[Trial, float]]:
     """Randomisation's p for the stars that rest on few units, where the bootstrap is too sure."""
     settings, phase = comparison.settings, "Double-checking"
+    if settings.method is Method.AR or comparison.has_repeats:
+        return {}
     differing = {
         (name, pair): units
         for pair in comparison.shown_pairs
         for name, test in comparison.tests_between(*pair).items()
         if test.result.significant
-        and settings.method is not Method.AR
         and len(units := samples[name].differing(*pair)) < _FEW_DIFFERING_UNITS
     }
     count = max(settings.n_trials, fewest_draws(settings.alpha, tails=1))

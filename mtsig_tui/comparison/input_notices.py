@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, combinations
 from unicodedata import is_normalized
 
 import numpy as np
@@ -38,6 +38,7 @@ def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]
         "blank_outputs": _blank_outputs(pairing),
         "blank_references": _blank_references(pairing),
         "identical_outputs": _identical(pairing),
+        "identical_repeats": _identical_repeats(pairing, measurements),
         "source_copies": _source_copies(pairing),
         "stored_score_differs": stored_score_gaps(setup, measurements),
         WORD_BIGRAMS: _word_bigrams(selection, measurements),
@@ -54,6 +55,15 @@ def left_out_metrics(selection: Selection, measurements: Measurements) -> list[s
     chosen = [metric.info.name for metric in selection.metrics]
     empty = [f"{name} (nothing to score)" for name in chosen if name not in measurements.samples]
     return [*empty, *selection.left_out]
+
+
+def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
+    """(runs, entries): where a run errored."""
+    marks = np.zeros((len(pairing.runs), len(pairing)), dtype=bool)
+    for row, run in zip(marks, pairing.runs, strict=True):
+        if run.entries.errors:
+            row[:] = list(map(bool, run.entries.errors))
+    return marks
 
 
 def value_gaps(pairing: Pairing, metric: str) -> NDArray[np.bool_]:
@@ -96,10 +106,7 @@ def _excluded(pairing: Pairing) -> str:
 
 
 def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
-    # Errored entries have a warning of their own.
-    errored = np.array(
-        [[*map(bool, r.entries.errors or [""] * len(pairing))] for r in pairing.runs]
-    )
+    errored = error_marks(pairing)  # These have a warning of their own.
     cases = {}
     for metric in measurements.metrics:
         absent = value_gaps(pairing, metric.name)
@@ -157,12 +164,27 @@ def _blank_references(pairing: Pairing) -> str:
 
 
 def _identical(pairing: Pairing) -> str:
-    twins: dict[tuple[str, ...], list[str]] = {}
-    for label, run in zip(pairing.labels, pairing.runs, strict=True):
-        if run.entries.outputs:
-            twins.setdefault(run.entries.outputs, []).append(label)
+    twins: dict[object, list[str]] = {}
+    for label, rows in zip(pairing.system_labels, pairing.systems, strict=True):
+        if all(outputs := tuple(pairing.runs[row].entries.outputs for row in rows)):
+            twins.setdefault(outputs, []).append(label)
     groups = listed((" = ".join(labels) for labels in twins.values() if len(labels) > 1), 3, "; ")
     return groups and f"Identical outputs: {groups}. Check that these are the runs you meant."
+
+
+def _identical_repeats(pairing: Pairing, measurements: Measurements) -> str:
+    sample = measurements.samples[measurements.primary.name]
+    twins = listed(
+        f"{pairing.labels[one]} = {pairing.runs[other].repeat}"
+        for rows in pairing.systems
+        for one, other in combinations(rows, 2)
+        if pairing.runs[one].entries.outputs == pairing.runs[other].entries.outputs
+        and not len(sample.differing(one, other))
+    )
+    return twins and (
+        f"Identical repeats: {twins}. Copies measure no training noise, so p-values come out too "
+        "small. Check that each repeat had a seed of its own."
+    )
 
 
 def _source_copies(pairing: Pairing) -> str:

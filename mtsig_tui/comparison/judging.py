@@ -3,70 +3,112 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
+from statistics import fmean
 
 import numpy as np
 
+from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.progress import Progress, Steps
 from mtsig_tui.comparison.result import Comparison, Pair, PairTest
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.stats import inference
-from mtsig_tui.stats.methods import ConfidenceInterval, Method
-from mtsig_tui.stats.power import detectable_delta
+from mtsig_tui.stats.methods import ConfidenceInterval, Method, difference
+from mtsig_tui.stats.power import POWER, detectable_delta
+from mtsig_tui.stats.repeats import Uncertainty, uncertainty
+
+
+def with_scores(frame: Comparison, observed: Mapping[str, Floats]) -> Comparison:
+    """A system's score is the mean of its repeats' scores."""
+    by_repeat = {
+        name: tuple(tuple(scores[runs].tolist()) for runs in frame.rows)
+        for name, scores in observed.items()
+    }
+    means = {name: tuple(map(fmean, systems)) for name, systems in by_repeat.items()}
+    return replace(frame, scores=means, repeat_scores=by_repeat if frame.has_repeats else {})
 
 
 def judge(frame: Comparison, evidence: Mapping[str, Evidence]) -> Steps[Comparison]:
     """Fill in the intervals and tests of a comparison that has its scores."""
-    intervals = {
-        name: tuple(_interval(frame, name, found, run) for run in range(len(frame.runs)))
-        for name, found in evidence.items()
-        if not np.isnan(found.resampled).all(axis=1).any()
-    }
-    testable = [metric for metric in frame.metrics if metric.has_p_value]
+    judges = [Judge(frame, metric, evidence[metric.name]) for metric in frame.metrics]
+    intervals = {each.metric.name: found for each in judges if (found := each.intervals())}
     # A ranking's preview shows intervals alone, which spares it hundreds of tests.
     pairs = [] if frame.provisional and len(frame.runs) > 2 else frame.pairs
     tests = {}
     for done, pair in enumerate(pairs):
         yield Progress("Testing pairs", done, len(pairs))
-        tests[pair] = {
-            metric.name: test
-            for metric in testable
-            if (test := judge_pair(frame, metric, evidence[metric.name], pair))
-        }
+        tests[pair] = {each.metric.name: test for each in judges if (test := each.test(*pair))}
     return replace(frame, intervals=intervals, tests=tests)
 
 
-def judge_pair(
-    frame: Comparison, metric: MetricInfo, evidence: Evidence, pair: Pair
-) -> PairTest | None:
-    """None if no resample has anything to score."""
-    settings, (a, b) = frame.settings, pair
-    deltas = inference.resampled_deltas(evidence.resampled[a], evidence.resampled[b])
-    if not len(deltas):
-        return None
-    scores = frame.scores[metric.name]
-    pending = math.nan if settings.method is Method.AR else None
-    result = inference.significance(
-        metric.name,
-        (scores[a], scores[b]),
-        deltas,
-        method=settings.method,
-        alpha=settings.alpha,
-        randomised_p=evidence.randomised.get(pair, pending),
-        lower_is_better=metric.direction == "lower",
-    )
-    if frame.provisional:
-        result = replace(result, significant=False, winner=None)
-    detectable = detectable_delta(float(deltas.std()), settings.alpha)
-    return PairTest(result, detectable, identical=pair in evidence.identical)
+class Judge:
+    """One metric's intervals and tests."""
 
+    def __init__(self, frame: Comparison, metric: MetricInfo, evidence: Evidence) -> None:
+        self.metric = metric
+        self._frame, self._evidence = frame, evidence
+        self._scores, self._alpha = frame.scores[metric.name], frame.settings.alpha
+        self._systems = [evidence.of_system(runs) for runs in frame.rows]
 
-def _interval(frame: Comparison, name: str, evidence: Evidence, run: int) -> ConfidenceInterval:
-    return inference.confidence_interval(
-        name,
-        frame.scores[name][run],
-        evidence.resampled[run],
-        alpha=frame.settings.alpha,
-        n_entries=frame.n_entries,
-        seed=frame.settings.seed,
-    )
+    def intervals(self) -> tuple[ConfidenceInterval, ...]:
+        """One for each system; or none, if no resample has anything to score for one of them."""
+        frame, intervals = self._frame, []
+        for score, system in zip(self._scores, self._systems, strict=True):
+            scored = system.resampled_mean[~np.isnan(system.resampled_mean)]
+            if not len(scored):
+                return ()
+            lower, upper = self._interval(score, scored, uncertainty(system))
+            drawn = (len(scored), 1 - self._alpha, frame.n_entries, frame.settings.seed)
+            intervals.append(
+                ConfidenceInterval(self.metric.name, score, lower, upper, upper - lower, *drawn)
+            )
+        return tuple(intervals)
+
+    def test(self, a: int, b: int) -> PairTest | None:
+        """None if the metric gets no p-value, or no resample has anything to score."""
+        first, second = self._systems[a], self._systems[b]
+        deltas = inference.resampled_deltas(first.resampled_mean, second.resampled_mean)
+        if not (self.metric.has_p_value and len(deltas)):
+            return None
+        delta, with_training = (
+            difference(self._scores[a], self._scores[b]),
+            uncertainty(first, second),
+        )
+        result = inference.significance(
+            self.metric.name,
+            (self._scores[a], self._scores[b]),
+            with_training.p_value(delta) if with_training else self._p_value((a, b), delta, deltas),
+            self._interval(delta, deltas, with_training),
+            n_bootstrap=len(deltas),
+            alpha=self._alpha,
+            lower_is_better=self.metric.direction == "lower",
+        )
+        if self._frame.provisional:
+            result = replace(result, significant=False, winner=None)
+        repeats = zip_longest(self._frame.rows[a], self._frame.rows[b])
+        identical = all(pair in self._evidence.identical for pair in repeats)
+        if with_training is None:
+            return PairTest(result, detectable_delta(float(deltas.std()), self._alpha), identical)
+        detectable = with_training.reach(1 - self._alpha / 2) + with_training.reach(POWER)
+        return PairTest(
+            result,
+            detectable,
+            identical,
+            with_training.degrees_of_freedom,
+            with_training.training_share,
+        )
+
+    def _p_value(self, pair: Pair, delta: float, deltas: Floats) -> float:
+        method = self._frame.settings.method
+        if method is Method.AR:
+            return self._evidence.randomised.get(pair, math.nan)  # Still to come, in a preview.
+        return inference.bootstrap_p_value(delta, deltas, method)
+
+    def _interval(
+        self, estimate: float, resampled: Floats, with_training: Uncertainty | None
+    ) -> tuple[float, float]:
+        if with_training is None:
+            return inference.percentile_interval(resampled, self._alpha)
+        reach = with_training.reach(1 - self._alpha / 2)
+        return estimate - reach, estimate + reach

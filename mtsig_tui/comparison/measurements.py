@@ -17,7 +17,7 @@ class Measurements:
     """Read-only. Mappings are by metric name."""
 
     settings: Settings  # With the metrics, fields and baseline under their full names.
-    runs: tuple[RunInfo, ...]
+    runs: tuple[RunInfo, ...]  # The systems. In `samples`, each of their repeats has a row.
     ids: Texts
     documents: Texts | None
     slices: Mapping[str, Mapping[str, Sequence[int]]]  # By field and value, the entries' positions.

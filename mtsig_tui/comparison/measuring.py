@@ -1,6 +1,7 @@
 """From paired runs to their measurements: the one step that reads their texts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mtsig_tui import limits
@@ -8,26 +9,35 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison import input_notices, slices
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.progress import Progress, Steps, relabelled
-from mtsig_tui.comparison.result import RunInfo, find_run
+from mtsig_tui.comparison.result import Repeat, RunInfo, find_run
 from mtsig_tui.comparison.selection import Selection, select_metrics
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import Metric, TextMetric
 from mtsig_tui.metrics.counting import count_texts
-from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.metrics.registry import DEFAULTS, kind_of
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import Sample
 
 _BYTES_PER_TEST = 600
 
 
-def measure(pairing: Pairing, settings: Settings, workspace: Workspace) -> Steps[Measurements]:
+def measure(
+    pairing: Pairing, settings: Settings, workspace: Workspace, defaults: Sequence[str] = DEFAULTS
+) -> Steps[Measurements]:
+    """`defaults` are the text metrics to use unless the settings name some."""
     # Whatever can be refused is refused before the slow work starts.
-    selection = select_metrics(pairing, settings)
+    selection = select_metrics(pairing, settings, defaults)
     members = dict(slices.split(pairing, field) for field in settings.by)
-    runs = describe_runs(pairing)
+    runs = _describe_systems(pairing)
+    if len(runs) < len(pairing.runs) and settings.method is not Method.BOOTSTRAP:
+        raise InputError(
+            f"--method {settings.method} cannot count the luck of training. Systems with repeats "
+            "have a test of their own, so leave --method out, or name one run of each"
+        )
     # Names are kept in full, so that a comparison reads alike however it was asked for.
     settings = replace(
         settings,
@@ -49,9 +59,17 @@ def measure(pairing: Pairing, settings: Settings, workspace: Workspace) -> Steps
     return replace(measurements, notices=tuple(input_notices.review(selection, measurements)))
 
 
-def describe_runs(pairing: Pairing) -> tuple[RunInfo, ...]:
-    origins = (run.origin for run in pairing.runs)
-    return tuple(map(RunInfo, pairing.run_ids, pairing.labels, pairing.original_sizes, origins))
+def _describe_systems(pairing: Pairing) -> tuple[RunInfo, ...]:
+    systems = []
+    for run_id, label, rows in zip(
+        pairing.system_ids, pairing.system_labels, pairing.systems, strict=True
+    ):
+        repeats = tuple(Repeat(pairing.runs[row].repeat, pairing.runs[row].origin) for row in rows)
+        size = min(pairing.original_sizes[row] for row in rows)
+        systems.append(
+            RunInfo(run_id, label, size, repeats[0].origin, repeats if len(rows) > 1 else ())
+        )
+    return tuple(systems)
 
 
 def count(selection: Selection, workspace: Workspace) -> Steps[dict[str, Sample]]:

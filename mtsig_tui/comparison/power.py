@@ -22,5 +22,6 @@ def power_of(comparison: Comparison, metric: MetricInfo, test: PairTest) -> Powe
     detectable = test.detectable_delta
     if detectable is None:
         return Power(None, wanted, None)
-    needed = entries_needed(comparison.n_scored(metric), detectable, wanted)
-    return Power(detectable, wanted, max(needed, RELIABLE_UNITS))
+    n_entries = comparison.n_scored(metric)
+    needed = entries_needed(n_entries, detectable, wanted, test.training_share or 0.0)
+    return Power(detectable, wanted, None if needed is None else max(needed, RELIABLE_UNITS))

@@ -4,8 +4,11 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.evidence import Evidence
+from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.result import Comparison
 
 _T = TypeVar("_T")
@@ -18,10 +21,17 @@ class Tested:
 
     comparison: Comparison
     evidence: Mapping[str, Evidence]
+    by_document: Evidence | None = None  # The primary metric's, had documents been resampled.
 
     @property
     def resampled(self) -> dict[str, Floats]:
-        return {name: evidence.resampled for name, evidence in self.evidence.items()}
+        """By metric, (systems, resamples)."""
+        return {
+            name: np.stack(
+                [evidence.of_system(runs).resampled_mean for runs in self.comparison.rows]
+            )
+            for name, evidence in self.evidence.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,8 @@ class Progress:
     phase: str
     done: int
     total: int
-    preview: Callable[[], Tested] | None = None  # Provisional numbers, at the caller's expense.
+    # Provisional numbers, at the caller's expense.
+    preview: Callable[[], Tested | MainTable] | None = None
 
 
 # Work that can be watched, and cancelled by closing it.

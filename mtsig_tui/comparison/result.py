@@ -1,16 +1,19 @@
 """A finished comparison: all that a table, an export or a saved file holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from itertools import combinations
+from statistics import stdev
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.figures import decimals_for
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.runs.model import Origin
+from mtsig_tui.runs.pairing import consecutive
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult, difference
 
 RELIABLE_UNITS = 10
@@ -26,11 +29,24 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Repeat:
+    label: str
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True)
 class RunInfo:
+    """A system: one run, or several repeats."""
+
     run_id: str
     label: str
     n_entries: int
     origin: Origin | None = None
+    repeats: tuple[Repeat, ...] = ()  # None, or two or more.
+
+    @property
+    def origins(self) -> list[Origin | None]:
+        return [repeat.origin for repeat in self.repeats] or [self.origin]
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,9 @@ class PairTest:
     result: SignificanceResult
     detectable_delta: float | None = None
     identical: bool = False  # The runs agree on every entry.
+    # Only where the test counted the luck of training too:
+    degrees_of_freedom: float | None = None
+    training_share: float | None = None  # Of the variance of Δ.
 
     def mirrored(self) -> "PairTest":
         result = self.result
@@ -87,14 +106,18 @@ class Gate:
     margin: float | None
     metrics: Mapping[str, Outcome]
     obstacles: tuple[str, ...]  # Why the gate cannot pass, whatever the scores.
+    margins: Mapping[str, float] = field(default_factory=dict)  # Of single metrics.
 
     @property
     def outcome(self) -> Outcome:
-        outcomes = set(self.metrics.values())
-        if Outcome.FAIL in outcomes:
-            return Outcome.FAIL
-        undecided = self.obstacles or Outcome.UNDECIDED in outcomes
-        return Outcome.UNDECIDED if undecided else Outcome.PASS
+        return worst([*self.metrics.values(), *(Outcome.UNDECIDED for _ in self.obstacles)])
+
+    def margin_of(self, metric: str) -> float | None:
+        return self.margins.get(metric, self.margin)
+
+
+def worst(outcomes: Collection[Outcome]) -> Outcome:
+    return next((o for o in (Outcome.FAIL, Outcome.UNDECIDED) if o in outcomes), Outcome.PASS)
 
 
 @dataclass(frozen=True)
@@ -110,6 +133,7 @@ class Comparison:
     scored_units: Mapping[str, int] = field(default_factory=dict)
     scored_entries: Mapping[str, int] = field(default_factory=dict)
     scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    repeat_scores: Mapping[str, tuple[tuple[float, ...], ...]] = field(default_factory=dict)
     intervals: Mapping[str, tuple[ConfidenceInterval, ...]] = field(default_factory=dict)
     tests: Mapping[Pair, Mapping[str, PairTest]] = field(default_factory=dict)
     slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
@@ -118,7 +142,26 @@ class Comparison:
     notices: tuple[Notice, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     computed_by: str | None = None  # The other program, if mtsig did not make these numbers.
+    saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
     provisional: bool = False
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(run.repeats for run in self.runs)
+
+    @cached_property
+    def rows(self) -> tuple[range, ...]:
+        """Where each system's repeats are, in arrays that have a row for every repeat."""
+        return consecutive(len(run.origins) for run in self.runs)
+
+    def position(self, run_id: str | None) -> int | None:
+        return next((n for n, run in enumerate(self.runs) if run.run_id == run_id), None)
+
+    def deviation(self, metric: str, run: int) -> float | None:
+        """The standard deviation of a system's repeats."""
+        if not self.runs[run].repeats:
+            return None
+        return stdev(self.repeat_scores[metric][run])
 
     @property
     def primary(self) -> MetricInfo:
@@ -195,6 +238,9 @@ class Comparison:
             settings=replace(self.settings, baseline=None),
             runs=(self.runs[a], self.runs[b]),
             scores={name: (by_run[a], by_run[b]) for name, by_run in self.scores.items()},
+            repeat_scores={
+                name: (by_run[a], by_run[b]) for name, by_run in self.repeat_scores.items()
+            },
             intervals={name: (by_run[a], by_run[b]) for name, by_run in self.intervals.items()},
             tests={(0, 1): tests} if self.tests else {},
             slices={
@@ -203,7 +249,14 @@ class Comparison:
             },
             top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
             gate=self.gate if is_swap and a < b else None,
+            saved_notes=None,
         )
+
+
+def median_repeat(comparison: Comparison, run: int) -> int:
+    """By the primary metric; of an even number, the lower of the middle two."""
+    scores = comparison.repeat_scores[comparison.primary.name][run]
+    return sorted(range(len(scores)), key=scores.__getitem__)[(len(scores) - 1) // 2]
 
 
 def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
@@ -212,7 +265,7 @@ def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
     return next((metric for metric in testable if metric.name == name), testable[0])
 
 
-def find_run(runs: Sequence[RunInfo], wanted: str) -> int:
+def find_run(runs: Sequence[RunInfo], wanted: str, asker: str = "--baseline") -> int:
     """A run by its id, label or path, or by a part of one that only it has."""
 
     def names(run: RunInfo) -> tuple[str, ...]:
@@ -225,6 +278,7 @@ def find_run(runs: Sequence[RunInfo], wanted: str) -> int:
     found = [i for i, run in enumerate(runs) if any(wanted in name for name in names(run)[:2])]
     if len(found) == 1:
         return found[0]
+    nearest = "" if found else suggestion(wanted, [run.label for run in runs])
     problem = "could be any of" if found else "is none of the runs:"
     candidates = listed((runs[index].label for index in found or range(len(runs))), most=8)
-    raise InputError(f"--baseline {quoted(wanted)} {problem} {candidates}")
+    raise InputError(f"{asker} {quoted(wanted)}{nearest} {problem} {candidates}")

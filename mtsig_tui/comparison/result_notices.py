@@ -15,7 +15,39 @@ def review(
     comparison: Comparison, second_opinions: Mapping[tuple[str, Pair], float]
 ) -> tuple[Notice, ...]:
     """`second_opinions` holds approximate randomisation's p for results that rest on few units."""
-    return (*_size(comparison), *_fragile(comparison, second_opinions), *_borderline(comparison))
+    return (
+        *_size(comparison),
+        *_unmeasured_training(comparison),
+        *_fragile(comparison, second_opinions),
+        *borderline(comparison),
+    )
+
+
+def lost_stars(comparison: Comparison, by_document: Mapping[Pair, float]) -> Iterator[Notice]:
+    """`by_document` holds the primary metric's p-values with whole documents resampled."""
+    settings = comparison.settings
+    lost = {
+        (comparison.primary.name, pair): state_p(p_value, settings.alpha, settings.draws)
+        for pair, p_value in by_document.items()
+        if p_value >= settings.alpha
+    }
+    if lost:
+        yield Notice(
+            "documents_matter",
+            f"Entries of one document vary together, and with whole documents resampled "
+            f"{'this result is' if len(lost) == 1 else f'these {len(lost)} results are'} no longer "
+            f"significant: {_cases(comparison, lost, most=8)}. Report --resample-by doc instead.",
+        )
+
+
+def _unmeasured_training(comparison: Comparison) -> Iterator[Notice]:
+    single = listed(run.label for run in comparison.runs if not run.repeats)
+    if single and comparison.has_repeats:
+        yield Notice(
+            "one_repeat",
+            f"There is only one run of {single}, so its training noise is not measured, and "
+            "p-values may be too small. Add repeats of it, unless it has no randomness.",
+        )
 
 
 def _size(comparison: Comparison) -> Iterator[Notice]:
@@ -55,14 +87,15 @@ def _fragile(
         )
 
 
-def _borderline(comparison: Comparison) -> Iterator[Notice]:
+def borderline(comparison: Comparison) -> Iterator[Notice]:
     settings = comparison.settings
     close = {}
     for pair in comparison.shown_pairs:
         for name, test in comparison.tests_between(*pair).items():
             p_value = test.result.p_value
             error = monte_carlo_error(p_value, settings.method, settings.draws)
-            if test.result.delta and abs(p_value - settings.alpha) <= 2 * error:
+            is_drawn = test.degrees_of_freedom is None  # Student's t hardly moves with the seed.
+            if is_drawn and test.result.delta and abs(p_value - settings.alpha) <= 2 * error:
                 close[name, pair] = state_p(p_value, settings.alpha, settings.draws)
     if close:
         flag = "--n-trials" if settings.method is Method.AR else "--n-bootstrap"
@@ -74,7 +107,7 @@ def _borderline(comparison: Comparison) -> Iterator[Notice]:
         )
 
 
-def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str]) -> str:
+def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str], most: int = 3) -> str:
     """A few cases, those of the primary metric first."""
     order = [metric.name for metric in comparison.metrics]
     cases = []
@@ -82,4 +115,4 @@ def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str]) -> s
         runs = " vs ".join(comparison.runs[run].label for run in pair)
         subject = f"{name}, {runs}" if len(comparison.runs) > 2 else name
         cases.append(f"{subject} ({details[name, pair]})")
-    return listed(cases, most=3, separator="; ")
+    return listed(cases, most, separator="; ")

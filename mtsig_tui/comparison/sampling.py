@@ -29,7 +29,9 @@ class Sampler:
         self._settings = settings
         self._memory = memory
 
-    def resample(self, preview: Preview | None = None) -> Steps[dict[str, Evidence]]:
+    def resample(
+        self, preview: Preview | None = None, phase: str = "Resampling"
+    ) -> Steps[dict[str, Evidence]]:
         """`preview` turns the evidence so far into provisional numbers."""
         count = self._settings.n_bootstrap
         scores = {name: np.empty((len(s.observed), count)) for name, s in self._samples.items()}
@@ -38,7 +40,7 @@ class Sampler:
             samples = [self._samples[name] for name in missing]
             for done in bootstrap(samples, [scores[name] for name in missing], self._settings.seed):
                 so_far = preview and partial(self._preview, preview, scores, done)
-                yield Progress("Resampling", done, count, so_far)
+                yield Progress(phase, done, count, so_far)
         for name in missing:
             for run, resampled in enumerate(scores[name]):
                 self._remember(name, (run,), count, resampled)

@@ -17,7 +17,7 @@ from mtsig_tui.metrics.registry import (
     resolve_name,
     score_columns,
 )
-from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.pairing import Pairing
 
@@ -32,13 +32,16 @@ class Selection:
     primary: str | None  # Where it is not simply the first.
 
 
-def select_metrics(pairing: Pairing, settings: Settings) -> Selection:
+def select_metrics(
+    pairing: Pairing, settings: Settings, defaults: Sequence[str] = DEFAULTS
+) -> Selection:
     columns = score_columns(pairing.runs)
     directions = _directions(settings, columns)
     setup = Setup(pairing, settings.lowercase, settings.tokenize, settings.target_lang, directions)
     lacks_bigrams = lacks_word_bigrams(setup.references)
     primary = names.CHRF_PLAIN if lacks_bigrams and not settings.metrics else None
-    wanted = (*_wanted(pairing, settings, columns), *filter(None, [primary]))
+    usual = _wanted(pairing, settings, columns, defaults)
+    wanted = tuple(dict.fromkeys([*usual, *filter(None, [primary])]))
     metrics, left_out = [], []
     for name in wanted:
         implementation = implementation_of(name)
@@ -51,7 +54,9 @@ def select_metrics(pairing: Pairing, settings: Settings) -> Selection:
     return Selection(setup, wanted, tuple(metrics), tuple(left_out), lacks_bigrams, primary)
 
 
-def _wanted(pairing: Pairing, settings: Settings, columns: Sequence[str]) -> list[str]:
+def _wanted(
+    pairing: Pairing, settings: Settings, columns: Sequence[str], defaults: Sequence[str]
+) -> list[str]:
     if settings.metrics:
         # With text to score, `bleu` means BLEU even if a column has that name too.
         first = BUILT_IN if pairing.has_text else ()
@@ -60,7 +65,6 @@ def _wanted(pairing: Pairing, settings: Settings, columns: Sequence[str]) -> lis
             for name in settings.metrics
         )
         return list(dict.fromkeys(wanted))
-    defaults: Sequence[str] = DEFAULTS
     if not any(run.entries.outputs for run in pairing.runs):  # Nobody expects BLEU of scores.
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
         defaults = [names.EXACT_MATCH] if has_flags else []
@@ -89,5 +93,6 @@ def require_name(given: str, available: Sequence[str], flag: str) -> str:
     if name is None:
         choices = listed(available, most=30) or "none"
         hint = " (chrF++ is `chrf++`)" if given.lower() == "chrf" else ""
+        hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
         raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
     return name

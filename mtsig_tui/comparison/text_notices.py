@@ -3,10 +3,11 @@
 import math
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
+from mtsig_tui.comparison.result import Notice
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import is_reference
 from mtsig_tui.runs.pairing import Pairing
@@ -31,6 +32,14 @@ def review(pairing: Pairing) -> dict[str, str]:
         "unprocessed_text": _unprocessed(pairing),
         REFERENCE_AS_RUN: _references_as_runs(pairing),
     }
+
+
+def left_out_references(names: Iterable[str]) -> Notice:
+    return Notice(
+        REFERENCE_AS_RUN,
+        f"Left out {listed(names)}, whose outputs are the reference itself. "
+        "To compare such a run all the same, name its file.",
+    )
 
 
 def _misaligned(pairing: Pairing) -> str:

@@ -1,5 +1,13 @@
-"""A synthetic test set with four made-up systems, for `mtsig --demo`."""
+"""Synthetic runs to try the app on: model-written sentences, and systems that do not exist."""
 
 from pathlib import Path
 
-DEMO_FOLDER = Path(__file__).with_name("runs")
+from mtsig_tui.runs.model import Coordinates
+
+DEMO_FOLDER = Path(__file__).with_name("runs")  # Four systems on one test set.
+DEMO_FOLDERS = (DEMO_FOLDER, DEMO_FOLDER.with_name("more"))
+DEMO_POOLS = {
+    f"{system} seed {seed}": Coordinates(system, repeat=seed)
+    for system in ("finch-base", "finch-tuned")
+    for seed in "123"
+}

@@ -2,31 +2,50 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.model import Origin, ReadOptions
 
 
-def headless_command(comparison: Comparison, export: Path) -> str | None:
+def comparison_command(comparison: Comparison) -> list[str] | None:
     """None for a gate, and for runs that have no files or were read with different flags."""
-    origins = [run.origin for run in comparison.runs if run.origin]
-    if comparison.gate or len(origins) < len(comparison.runs):
-        return None
-    if len({origin.options for origin in origins}) > 1:
+    everyone = [origin for run in comparison.runs for origin in run.origins]
+    origins = [origin for origin in everyone if origin]
+    if comparison.gate or len(origins) < len(everyone):
         return None
     verb = "significance" if comparison.settings.significance else "compare"
-    paths = [
-        _short(origin.file.path) + (f"::{origin.key}" if origin.key else "") for origin in origins
-    ]
-    flags = [*_read_flags(origins[0].options), *_setting_flags(comparison.settings)]
-    return shlex.join(["mtsig", verb, *paths, *flags, "--export", _short(export)])
+    for options in ({o.options for o in origins}, {o.patterns for o in origins}):
+        if len(options) == 1 and (shared := options.pop()):
+            flags = [*_read_flags(shared), *_setting_flags(comparison.settings)]
+            return ["mtsig", verb, *map(argument_for, origins), *flags]
+    return None
 
 
-def _short(path: Path) -> str:
+def table_command(
+    table: MainTable, arguments: Sequence[str], options: ReadOptions, choices: Sequence[str]
+) -> list[str]:
+    """`choices` are the flags that chose its systems and test sets."""
+    flags = [*_read_flags(options), *_setting_flags(table.settings)]
+    return ["mtsig", "table", *arguments, *choices, *flags, *["--transpose"] * table.is_transposed]
+
+
+def with_export(command: Sequence[str], path: Path) -> str:
+    return shlex.join([*command, "--export", short(path)])
+
+
+def argument_for(origin: Origin) -> str:
+    name = "::".join(filter(None, [origin.given.system, origin.given.repeat]))
+    return (
+        (name and f"{name}=") + short(origin.file.path) + (f"::{origin.key}" if origin.key else "")
+    )
+
+
+def short(path: Path) -> str:
     """Relative to the working folder, where that is shorter."""
     try:
         text = min(str(path), os.path.relpath(path), key=len)
@@ -39,7 +58,7 @@ def _read_flags(options: ReadOptions) -> Iterator[str]:
     files = [("--ref", path) for path in options.references]
     for flag, path in (*files, ("--source", options.source), ("--docs", options.documents)):
         if path:
-            yield from (flag, _short(path))
+            yield from (flag, short(path))
     if options.encoding:
         yield from ("--encoding", options.encoding)
     for role, name in options.columns:

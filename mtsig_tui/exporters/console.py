@@ -1,24 +1,28 @@
 """Plain text for a terminal or a log. Never wrapped or cut, so that it can be searched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import click
 from rich.cells import cell_len
 
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.present.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.present.page import as_shown, page_of
 from mtsig_tui.present.safety import visible
+from mtsig_tui.present.wording import run_name
+
+_SCREEN_WIDTH = 80
 
 
-def render(comparison: Comparison) -> str:
+def render(result: Result) -> str:
     """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
-    page = page_of(comparison, lambda metric: metric.name)
+    page = page_of(result, for_terminal=True)
     lines, blocks = [click.style(visible(page.heading), bold=True)], list(page.blocks)
-    if len(comparison.runs) == 2 and isinstance(blocks[0], Table):
-        first, second = (visible(run.label) for run in as_shown(comparison).runs)
-        role = "" if comparison.baseline is None else " (baseline)"
+    if isinstance(result, Comparison) and len(result.runs) == 2 and isinstance(blocks[0], Table):
+        first, second = (visible(run_name(run)) for run in as_shown(result).runs)
+        role = "" if result.baseline is None else " (baseline)"
         lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")
     previous: Block | None = None
@@ -42,7 +46,18 @@ def render_block(block: Block) -> Iterator[str]:
         return
     if block.title:
         yield _styled(visible(block.title), bold=True)
-    yield from _examples(block) if isinstance(block, Examples) else _table(block)
+    if isinstance(block, Examples):
+        yield from _examples(block)
+        return
+    parts = [block]
+    if block.summary_columns is not None:
+        widths = [width + 2 for width in _widths(_texts(block))]
+        parts = block.split(widths, _SCREEN_WIDTH + 2)
+    for number, part in enumerate(parts):
+        yield from [""] * bool(number)
+        yield from _table(part)
+    if block.note:
+        yield click.style(visible(block.note), dim=True)
 
 
 def _examples(examples: Examples) -> Iterator[str]:
@@ -51,11 +66,28 @@ def _examples(examples: Examples) -> Iterator[str]:
         yield from (f"    {label:<4}{visible(text)}" for label, text in texts)
 
 
-def _table(table: Table) -> Iterator[str]:
+def _texts(table: Table) -> list[list[str]]:
+    """The lines of headings, and then the rows. In a column of numbers, markers hang outside."""
     headers = _stacked_headings(table) if table.compact else [list(map(Cell, table.headings))]
-    body = [row.cells for row in table.rows]
-    texts = [[f"{visible(c.text)} {c.marker}".rstrip() for c in row] for row in (*headers, *body)]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+    columns = []
+    for side, *column in zip(
+        table.alignment, *headers, *(r.cells for r in table.rows), strict=True
+    ):
+        hang = max(len(cell.marker) for cell in column)
+        if side == "r":
+            columns.append([visible(cell.text) + cell.marker.ljust(hang) for cell in column])
+        else:
+            columns.append([f"{visible(cell.text)} {cell.marker}".rstrip() for cell in column])
+    return [list(line) for line in zip(*columns, strict=True)]
+
+
+def _widths(texts: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+
+
+def _table(table: Table) -> Iterator[str]:
+    texts = _texts(table)
+    widths, n_headers = _widths(texts), len(texts) - len(table.rows)
 
     def line(row_texts: list[str], bold: list[bool]) -> str:
         parts = []
@@ -67,14 +99,12 @@ def _table(table: Table) -> Iterator[str]:
             parts.append(f"{styled}{padding}{gap}" if side == "l" else f"{padding}{styled}{gap}")
         return "".join(parts).rstrip()
 
-    for header in texts[: len(headers)]:
+    for header in texts[:n_headers]:
         yield line(header, [False] * len(widths))
-    for row, row_texts in zip(table.rows, texts[len(headers) :], strict=True):
+    for row, row_texts in zip(table.rows, texts[n_headers:], strict=True):
         if row.starts_group:
             yield click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True)
         yield line(row_texts, [cell.bold for cell in row.cells])
-    if table.note:
-        yield click.style(visible(table.note), dim=True)
 
 
 def _stacked_headings(table: Table) -> list[list[Cell]]:

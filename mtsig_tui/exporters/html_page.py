@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from importlib.resources import files
 
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.figures import format_delta, format_score
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Axis, Block, Cell, Examples, Plot, Sentence, Span, Table
@@ -12,11 +12,16 @@ from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
 
 _PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 8, 28
-_MATCHUP_CLASSES = {wording.WIN: " win", wording.LOSS: " loss"}
+_TINTS = {
+    wording.WIN: " win",
+    wording.BETTER: " win",
+    wording.LOSS: " loss",
+    wording.WORSE: " loss",
+}
 
 
-def render(comparison: Comparison) -> str:
-    page = page_of(comparison)
+def render(result: Result) -> str:
+    page = page_of(result)
     title = _escape(page.title)
     body = [f"<h1>{title}</h1>", f'<p class="note">{_escape(page.heading)}</p>']
     for block in page.blocks:
@@ -83,7 +88,7 @@ def _table(table: Table) -> Iterator[str]:
 def _cell(cell: Cell, side: str) -> str:
     text = f"<strong>{_escape(cell.text)}</strong>" if cell.bold else _escape(cell.text)
     marker = f' <span class="marker">{cell.marker}</span>' if cell.marker else ""
-    tint = _MATCHUP_CLASSES.get(cell.text, "") if side == "c" else ""
+    tint = _TINTS.get(cell.text if side == "c" else cell.marker, "")
     return f'<td class="{side}{tint}">{text}{marker}</td>'
 
 

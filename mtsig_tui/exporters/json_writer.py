@@ -1,41 +1,83 @@
 """The `.json` export. Later versions may add keys, but never change or remove one."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mtsig_tui.comparison.main_table import MainTable, Result, outcome_of
 from mtsig_tui.comparison.power import power_of
 from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
+from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.present import wording
 from mtsig_tui.present.safety import strict_json
-from mtsig_tui.readers.formats.saved_result import COMPARISON_FORMAT
+from mtsig_tui.readers.formats.saved_result import COMPARISON_FORMAT, TABLE_FORMAT
 from mtsig_tui.runs.model import Origin
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
 
 
-def render(comparison: Comparison) -> str:
-    return strict_json(to_document(comparison))
+def render(result: Result) -> str:
+    return strict_json(to_document(result))
 
 
-def to_document(comparison: Comparison) -> Json:
-    settings = {**_fields(comparison.settings), "method": comparison.settings.method.value}
+def to_document(result: Result) -> Json:
+    return _table(result) if isinstance(result, MainTable) else _comparison(result)
+
+
+def _table(table: MainTable) -> Json:
+    others = [system for system in table.systems if system != table.baseline]
+    average: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
+    document: Json = {
+        "format": TABLE_FORMAT,
+        "format_version": FORMAT_VERSION,
+        "settings": _settings(table.settings, table.parts[0].versions),
+        "systems": list(table.systems),
+        "baseline": table.baseline,
+        "transposed": table.is_transposed,
+        **_metrics(table),
+        "test_set_order": list(table.test_sets),
+        "test_sets": {name: _comparison(part) for name, part in table.test_sets.items()},
+        "average": average | (_comparison(table.average) if table.average else {}),
+        "wins": {
+            system: {
+                m.name: _fields(table.wins(m.name, system)) for m in table.metrics if m.has_p_value
+            }
+            for system in others
+        },
+    }
+    if table.is_gated:
+        document["gate"] = {
+            "outcome": table.outcome.value,
+            "test_sets": {name: outcome_of(part).value for name, part in table.test_sets.items()},
+            "average": outcome_of(table.average).value,
+        }
+    return {**document, "warnings": list(map(_fields, table.notices)), "n_tests": table.n_tests}
+
+
+def _settings(settings: Settings, versions: Mapping[str, str]) -> Json:
+    return {**_fields(settings), "method": settings.method.value, "versions": dict(versions)}
+
+
+def _metrics(result: Result) -> Json:
+    return {
+        "metrics": {
+            m.name: {"signature": m.signature, "direction": m.direction, "is_rate": m.is_rate}
+            for m in result.metrics
+        },
+        "metric_order": [metric.name for metric in result.metrics],  # Tools reorder keys.
+        "primary": result.primary.name,
+    }
+
+
+def _comparison(comparison: Comparison) -> Json:
     document: Json = {
         "format": COMPARISON_FORMAT,
         "format_version": FORMAT_VERSION,
-        "settings": {**settings, "versions": dict(comparison.versions)},
+        "settings": _settings(comparison.settings, comparison.versions),
         "runs": [_run(run) for run in comparison.runs],
-        "metrics": {
-            metric.name: {
-                "signature": metric.signature,
-                "direction": metric.direction,
-                "is_rate": metric.is_rate,
-            }
-            for metric in comparison.metrics
-        },
-        "metric_order": [metric.name for metric in comparison.metrics],  # Tools reorder keys.
-        "primary": comparison.primary.name,
+        **_metrics(comparison),
         **_results(comparison),
     }
     if comparison.slices:
@@ -51,6 +93,7 @@ def to_document(comparison: Comparison) -> Json:
             "margin": gate.margin,
             "metrics": {name: outcome.value for name, outcome in gate.metrics.items()},
             "obstacles": list(gate.obstacles),
+            **({"margins": dict(gate.margins)} if gate.margins else {}),
         }
     if comparison.computed_by:
         document["computed_by"] = comparison.computed_by
@@ -68,13 +111,20 @@ def _fields(instance: object) -> Json:
 
 
 def _run(run: RunInfo) -> Json:
-    origin = run.origin
-    return {
+    found = {
         "run_id": run.run_id,
         "label": run.label,
+        "n_entries": run.n_entries,
+        **_file(run.origin),
+    }
+    repeats = [{"label": repeat.label, **_file(repeat.origin)} for repeat in run.repeats]
+    return {**found, "repeats": repeats} if repeats else found
+
+
+def _file(origin: Origin | None) -> Json:
+    return {
         "path": origin and str(origin.file.path),
         "sha256": origin and origin.file.sha256,
-        "n_entries": run.n_entries,
         "read_with": origin and _read_with(origin),
     }
 
@@ -121,6 +171,16 @@ def _results(comparison: Comparison) -> Json:
             lambda pair: {name: comparison.delta(name, *pair) for name in comparison.scores},
         ),
     }
+    if comparison.has_repeats:
+        results["repeats"] = {
+            run.run_id: {
+                "labels": [repeat.label for repeat in run.repeats],
+                "scores": {name: list(by[index]) for name, by in comparison.repeat_scores.items()},
+                "sd": {name: comparison.deviation(name, index) for name in comparison.scores},
+            }
+            for index, run in enumerate(comparison.runs)
+            if run.repeats
+        }
     if comparison.scored_entries:  # Files of the first release do not say.
         results["scored_entries"] = dict(comparison.scored_entries)
     if comparison.intervals:
@@ -161,7 +221,11 @@ def _tests(comparison: Comparison) -> Json:
 
 
 def _details(test: PairTest) -> Json:
-    return {"detectable_delta": test.detectable_delta, "identical": test.identical}
+    details: Json = {"detectable_delta": test.detectable_delta, "identical": test.identical}
+    if (degrees := test.degrees_of_freedom) is not None:
+        finite = degrees if math.isfinite(degrees) else None  # JSON has no infinity.
+        details.update(degrees_of_freedom=finite, training_share=test.training_share)
+    return details
 
 
 def _by_pair(comparison: Comparison, value: Callable[[Pair], object]) -> object:

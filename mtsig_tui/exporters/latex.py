@@ -1,12 +1,16 @@
 """The `.tex` export: booktabs tables to `\\input` into a paper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.present.layout import Cell, Sentence, Table
+from mtsig_tui.comparison.main_table import Result
+from mtsig_tui.exporters.latex_fit import NAME_WIDTH, Fit, fitted
+from mtsig_tui.present import wording
+from mtsig_tui.present.layout import Cell, Page, Sentence, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
+from mtsig_tui.runs.labels import numbered
 
 _ESCAPES = str.maketrans(
     {
@@ -27,6 +31,9 @@ _ESCAPES = str.maketrans(
         "−": "$-$",
         "–": "--",
         "·": "$\\cdot$",
+        "±": "$\\pm$",
+        wording.BETTER: "$\\uparrow$",
+        wording.WORSE: "$\\downarrow$",
         "…": "\\dots{}",
         **dict.fromkeys([*map(chr, range(0x2400, 0x2425)), "\ufffd"], "?"),
     }
@@ -34,19 +41,55 @@ _ESCAPES = str.maketrans(
 _MINUS = re.compile(r"(?<![\w-])-(?=\d)")
 
 
-def render(comparison: Comparison) -> str:
-    page = page_of(comparison)
-    lines = [f"% {visible(page.heading)}", "% Needs \\usepackage{booktabs}."]
-    lines += [f"% Warning: {visible(notice.message)}" for notice in comparison.notices]
-    # The texts of single entries are left out: they could need any font.
-    for block in page.blocks:
-        if isinstance(block, Table):
-            lines += ["", *_table(block)]
-        elif isinstance(block, Sentence):
-            lines += ["", _escape(block.text)]
-    for paragraph in (*page.footnotes, page.methods):
-        lines += ["", _escape(paragraph)]
+_FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
+
+
+def render(result: Result) -> str:
+    """Only the tables are typeset. The sentences are comments, to be worked into the text."""
+    page = page_of(result)
+    remarks = [
+        page.heading,
+        "Needs \\usepackage{booktabs}.",
+        *(f"Warning: {notice.message}" for notice in page.notices),
+        *(block.text for block in page.blocks if isinstance(block, Sentence)),
+        *page.footnotes,
+    ]
+    lines = [*(f"% {visible(remark)}" for remark in remarks), f"% {_escape(page.methods)}"]
+    parts = [
+        (part, fit, index > 0)
+        for block in page.blocks
+        if isinstance(block, Table)
+        for index, (part, fit) in enumerate(fitted(_standing_alone(block)))
+    ]
+    labels = numbered([_slug(f"{page.title} {part.title}") for part, _, _ in parts])
+    for number, (part, fit, is_continued) in enumerate(parts):
+        lines += ["", "\\clearpage"] if number and not number % _FLOATS_AT_A_TIME else []
+        caption = _caption(part, page, is_continued)
+        lines += ["", *_table(part, fit, caption, labels[number].replace("#", "-"))]
     return "\n".join(lines) + "\n"
+
+
+def _standing_alone(table: Table) -> Table:
+    title = (table.full_title or table.title).replace(" · ", ", on ")
+    return replace(table, title=title, headings=table.full_headings or table.headings)
+
+
+def _slug(text: str) -> str:
+    return "-".join(dict.fromkeys(re.findall(r"[a-z0-9]+", text.lower())))[:80].strip("-")
+
+
+def _caption(table: Table, page: Page, is_continued: bool) -> str:
+    every = [cell for row in table.rows for cell in row.cells]
+    has_stars = any("*" in cell.marker for cell in every)
+    is_tested = table.note or has_stars or "p-value" in table.headings
+    sentences = (
+        f"{table.title}{' (continued)' * is_continued}.",
+        "The best score is in bold." * any(cell.bold for cell in every),
+        f"{wording.MARKER_LEGEND}." * has_stars,
+        table.note and f"{table.note.rstrip('.')}.",
+        page.test_summary if is_tested else "",
+    )
+    return _escape(" ".join(filter(None, sentences)))
 
 
 def _escape(text: str) -> str:
@@ -55,25 +98,39 @@ def _escape(text: str) -> str:
     return text.translate(_ESCAPES).replace("\0", "{}")
 
 
-def _table(table: Table) -> Iterator[str]:
-    is_wide = table.compact and len(table.headings) > 14
-    yield "\\begin{table}[htbp]"
-    yield "\\centering" + ("\\scriptsize" if is_wide else "\\small")
-    yield f"\\setlength{{\\tabcolsep}}{{{1 if is_wide else 4}pt}}"
+def _table(table: Table, fit: Fit, caption: str, label: str) -> Iterator[str]:
+    def line(row: Iterable[Cell]) -> str:
+        cells = (_cell(cell, side, fit) for cell, side in zip(row, table.alignment, strict=True))
+        return " & ".join(cells) + " \\\\"
+
+    yield f"\\begin{{{fit.environment}}}[tp]"
+    yield f"\\centering\\{fit.size}"
+    yield f"\\setlength{{\\tabcolsep}}{{{fit.padding}pt}}"
     yield f"\\begin{{tabular}}{{{table.alignment}}}"
     yield "\\toprule"
-    yield " & ".join(map(_escape, table.headings)) + " \\\\"
+    yield line(map(Cell, table.headings))
     yield "\\midrule"
-    for row in table.rows:
-        if row.starts_group:
+    for number, row in enumerate(table.rows):
+        if row.starts_group and number:
             yield "\\midrule"
-        yield " & ".join(map(_cell, row.cells)) + " \\\\"
+        yield line(row.cells)
     yield "\\bottomrule"
     yield "\\end{tabular}"
-    yield f"\\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}"
-    yield "\\end{table}"
+    yield f"\\caption{{\\protect\\sloppy {caption}}}"
+    yield f"\\label{{tab:{label}}}"
+    yield f"\\end{{{fit.environment}}}"
 
 
-def _cell(cell: Cell) -> str:
-    text = f"\\textbf{{{_escape(cell.text)}}}" if cell.bold else _escape(cell.text)
-    return f"{text}$^{{{cell.marker}}}$" if cell.marker else text
+def _cell(cell: Cell, side: str, fit: Fit) -> str:
+    text = _escape(cell.text)
+    if fit.is_too_long(cell):
+        pieces = "\\allowbreak{}".join(
+            map(_escape, re.findall(r".{1,12}?(?:[-_/.]|$)|.{12}", cell.text))
+        )
+        text = f"\\parbox[t]{{{NAME_WIDTH}pt}}{{\\raggedright {pieces}}}"
+    text = f"\\textbf{{{text}}}" if cell.bold else text
+    if not cell.marker:
+        return text
+    marker = f"$^{{{cell.marker if '*' in cell.marker else _escape(cell.marker).strip('$')}}}$"
+    # In a column of numbers, a marker hangs outside so that the digits line up.
+    return f"{text}\\rlap{{{marker}}}" if side == "r" else text + marker

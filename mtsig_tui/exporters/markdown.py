@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.present.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
@@ -14,8 +14,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _RULES = {"l": ":--", "r": "--:", "c": ":-:"}
 
 
-def render(comparison: Comparison) -> str:
-    page = page_of(comparison)
+def render(result: Result) -> str:
+    page = page_of(result)
     parts = [f"# {_escape(page.heading)}"]
     for block in page.blocks:
         parts += _block(block)
@@ -48,7 +48,7 @@ def _block(block: Block) -> Iterator[str]:
 
 def _lines(table: Table) -> Iterator[list[str]]:
     # Markdown cannot draw a line between clusters, so it numbers them.
-    clustered = any(row.starts_group for row in table.rows)
+    clustered = table.is_clustered
     yield [*map(_escape, table.headings), *["Cluster"] * clustered]
     yield [_RULES[side] for side in table.alignment + "r" * clustered]
     cluster = 1

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtsig_tui.atomic import write_atomically
-from mtsig_tui.comparison.result import Comparison, RunInfo
+from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.exporters import html_page, json_writer, latex, markdown, spreadsheet
 from mtsig_tui.paths import real_path
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Origin
 
 
 @dataclass(frozen=True)
 class Exporter:
     description: str
-    render: Callable[[Comparison], str]
+    render: Callable[[Result], str]
 
 
 EXPORTERS = {
@@ -29,8 +29,13 @@ EXPORTERS = {
 }
 
 
-def input_paths(runs: Iterable[Run | RunInfo]) -> list[Path]:
-    return [file.path for run in runs if run.origin for file in run.origin.files]
+def input_paths(origins: Iterable[Origin | None]) -> list[Path]:
+    return [file.path for origin in origins if origin for file in origin.files]
+
+
+def inputs_of(result: Result) -> list[Path]:
+    parts = result.parts if isinstance(result, MainTable) else [result]
+    return input_paths(origin for part in parts for run in part.runs for origin in run.origins)
 
 
 def check_export(path: Path, inputs: Iterable[Path]) -> None:
@@ -53,9 +58,9 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
             raise InputError("cannot write it: permission denied")
 
 
-def export(comparison: Comparison, path: Path, also_protect: Iterable[Path] = ()) -> None:
-    check_export(path, [*input_paths(comparison.runs), *also_protect])
-    write_text(path, EXPORTERS[path.suffix.lower()].render(comparison))
+def export(result: Result, path: Path, also_protect: Iterable[Path] = ()) -> None:
+    check_export(path, [*inputs_of(result), *also_protect])
+    write_text(path, EXPORTERS[path.suffix.lower()].render(result))
 
 
 def write_text(path: Path, text: str) -> None:

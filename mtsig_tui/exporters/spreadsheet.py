@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.figures import marker
@@ -24,38 +25,62 @@ _COLUMNS = (
 )
 
 
-def render(comparison: Comparison) -> str:
+_REPEAT_COLUMNS = ("a_repeats", "a_sd", "b_repeats", "b_sd", "degrees_of_freedom")
+_AVERAGE = "(average)"
+
+Record = dict[str, object]
+
+
+def render(result: Result) -> str:
+    columns, rows = records(result)
     text = io.StringIO()
-    writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    parts = [("", "", comparison)]
-    parts += [
-        (f, value, part)
-        for f, values in comparison.slices.items()
-        for value, part in values.items()
-    ]
-    for field, value, part in parts:
-        for row in _rows(part):
-            row.update(slice_field=field, slice_value=value)
-            writer.writerow({name: _inert(cell) for name, cell in row.items()})
+    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
     return text.getvalue()
 
 
-def _rows(comparison: Comparison) -> Iterator[dict[str, object]]:
+def records(result: Result) -> tuple[list[str], list[Record]]:
+    """The columns, and the rows. A row lacks the cells that it has no value for."""
+    if isinstance(result, Comparison):
+        columns = [*_COLUMNS, *(_REPEAT_COLUMNS if result.has_repeats else ())]
+        return columns, list(_with_slices(result, result.shown_pairs))
+    rows = []
+    for name, part in [*result.test_sets.items(), *[(_AVERAGE, a) for a in [result.average] if a]]:
+        # Where there is nothing to compare with, a row still holds the system's own score.
+        alone = [(run, None) for run in range(len(part.runs))]
+        pairs = alone if part.baseline is None or len(alone) == 1 else part.shown_pairs
+        rows += [{"test_set": name, **row} for row in _with_slices(part, pairs)]
+    has_repeats = any(part.has_repeats for part in result.parts)
+    return ["test_set", *_COLUMNS, *(_REPEAT_COLUMNS if has_repeats else ())], rows
+
+
+def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
+    parts = [("", "", whole)]
+    parts += [(field, *item) for field, values in whole.slices.items() for item in values.items()]
+    for field, value, part in parts:
+        for row in _rows(part, pairs):
+            yield {"slice_field": field, "slice_value": value, **row}
+
+
+def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
     settings = comparison.settings
     for metric in comparison.metrics:
         standings = {standing.run: standing for standing in rank(comparison, metric)}
-        for a, b in comparison.shown_pairs:
-            row: dict[str, object] = {
+        for a, b in pairs:
+            row: Record = {
                 "metric": metric.name,
-                "delta": comparison.delta(metric.name, a, b),
+                "delta": None if b is None else comparison.delta(metric.name, a, b),
                 "direction": metric.direction,
                 "n_entries": comparison.n_entries,
                 "signature": metric.signature,
                 "warnings": " ".join(notice.code for notice in comparison.notices),
             }
-            test = comparison.test(metric.name, a, b)
-            for side, run in zip("ab", (a, b), strict=True):
+            test = None if b is None else comparison.test(metric.name, a, b)
+            for side, run in zip("ab", [a] if b is None else [a, b], strict=False):
+                if comparison.has_repeats:
+                    row[f"{side}_repeats"] = len(comparison.rows[run])
+                    row[f"{side}_sd"] = comparison.deviation(metric.name, run)
                 row[f"run_{side}"] = comparison.runs[run].label
                 row[f"score_{side}"] = standings[run].score
                 if metric.name in comparison.intervals:
@@ -76,6 +101,10 @@ def _rows(comparison: Comparison) -> Iterator[dict[str, object]]:
                 row.update(p_value=result.p_value, significant=result.significant)
                 row.update(marker=marker(result.p_value, result.significant))
                 row.update(detectable_delta=test.detectable_delta)
+                if test.degrees_of_freedom is not None:
+                    row.update(degrees_of_freedom=test.degrees_of_freedom)
+                elif comparison.has_repeats:
+                    row.update(method=wording.METHODS[settings.method])
             yield row
 
 

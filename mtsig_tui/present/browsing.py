@@ -1,6 +1,7 @@
 """How a list of runs is worded, in the app and on the console."""
 
-from mtsig_tui.comparison.result import Comparison
+from collections.abc import Mapping
+
 from mtsig_tui.figures import NO_VALUE, format_score
 from mtsig_tui.metrics import names
 from mtsig_tui.phrases import counted
@@ -13,12 +14,11 @@ def describe_group(group: RunGroup) -> str:
     return " · ".join(filter(None, [group.name, group.language, counted(group.n_entries, "entry")]))
 
 
-def headline_cells(scores: Comparison | None) -> list[str]:
+def headline_cells(scores: Mapping[str, float]) -> list[str]:
     """With fixed decimals, so that a column of different runs lines up."""
-    found = scores.scores if scores else {}
     return [
-        format_score(found[name][0], 3 if name == names.EXACT_MATCH else 2)
-        if name in found
+        format_score(scores[name], 3 if name == names.EXACT_MATCH else 2)
+        if name in scores
         else NO_VALUE
         for name in HEADLINE_METRICS
     ]

@@ -1,7 +1,7 @@
 """A comparison laid out as tables and sentences, which each format then draws in its own way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from mtsig_tui.comparison.result import Notice
 
@@ -73,6 +73,45 @@ class Table:
     note: str = ""
     plot: Plot | None = None
     compact: bool = False  # Its centred columns hold one character each.
+    is_clustered: bool = False  # Its groups of rows are a ranking's clusters.
+    key_columns: int = 1  # These say which row is which, so every part of a split table has them.
+    # A table that may be split to fit a terminal. So many last columns sum it up, and come first.
+    summary_columns: int | None = None
+    # For a paper, where a table stands alone and A and B mean nothing.
+    full_title: str = ""
+    full_headings: Sequence[str] = ()
+
+    def of_columns(self, columns: Sequence[int]) -> "Table":
+        columns = [*range(self.key_columns), *columns]
+        return replace(
+            self,
+            headings=[self.headings[column] for column in columns],
+            alignment="".join(self.alignment[column] for column in columns),
+            rows=[
+                replace(row, cells=[row.cells[column] for column in columns]) for row in self.rows
+            ],
+        )
+
+    def split(self, widths: Sequence[float], room: float) -> list["Table"]:
+        """As few tables as fit the room, about equally wide, given each column's width."""
+        if sum(widths) <= room:
+            return [self]
+        room -= sum(widths[: self.key_columns])
+        summary = range(len(widths) - (self.summary_columns or 0), len(widths))
+        columns = range(self.key_columns, summary.start)
+        fewest = len(_packed(columns, widths, room))
+        limits = (room * percent / 100 for percent in range(50, 101))
+        parts = next(p for limit in limits if len(p := _packed(columns, widths, limit)) <= fewest)
+        return [self.of_columns(part) for part in (summary, *parts) if part]
+
+
+def _packed(columns: Iterable[int], widths: Sequence[float], room: float) -> list[list[int]]:
+    parts: list[list[int]] = []
+    for column in columns:
+        if not parts or sum(widths[each] for each in (*parts[-1], column)) > room:
+            parts.append([])
+        parts[-1].append(column)
+    return parts
 
 
 @dataclass(frozen=True)
@@ -103,6 +142,7 @@ class Page:
     notices: Sequence[Notice]
     methods: str
     signatures: Sequence[str]
+    test_summary: str  # For the caption of a table with markers.
 
 
 def cells(*values: str | Cell) -> list[Cell]:

@@ -3,15 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.registry import KINDS, MetricInfo
-from mtsig_tui.present import pair_tables, ranking_tables, wording
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import gate_wording, pair_tables, ranking_tables, wording
 from mtsig_tui.present.layout import Block, Page, Row, Sentence, Table, cells
-from mtsig_tui.present.pair_tables import Naming
+from mtsig_tui.present.methods import methods_sentence, test_summary
+from mtsig_tui.present.pair_tables import Naming, featured_metrics
+from mtsig_tui.present.table_page import table_page
 
 
-def page_of(comparison: Comparison, name: Naming = lambda metric: metric.title) -> Page:
-    """`name` says what the metrics are called."""
+def page_of(result: Result, *, for_terminal: bool = False) -> Page:
+    if isinstance(result, MainTable):
+        return table_page(result, is_brief=for_terminal)
+    # A terminal shows the names that --metric takes, and that scripts look for.
+    return _comparison_page(result, lambda metric: metric.name if for_terminal else metric.title)
+
+
+def _comparison_page(comparison: Comparison, name: Naming) -> Page:
     labels = [run.label for run in as_shown(comparison).runs]
     return Page(
         title=" vs ".join(labels) if len(labels) < 4 else f"{len(labels)} runs compared",
@@ -19,18 +28,19 @@ def page_of(comparison: Comparison, name: Naming = lambda metric: metric.title) 
         blocks=_blocks(comparison, name),
         footnotes=_footnotes(comparison),
         notices=comparison.notices,
-        methods=wording.methods_sentence(comparison),
+        methods=methods_sentence(comparison),
+        test_summary=test_summary(comparison),
         signatures=[f"{m.name}: {m.signature}" for m in comparison.metrics if "|" in m.signature],
     )
 
 
 def _heading(comparison: Comparison) -> str:
+    parameters = f"{wording.parameters(comparison.settings)}, {wording.size(comparison)}"
     if comparison.tests:
-        return (
-            f"Significance Tests ({wording.method(comparison)}, {wording.parameters(comparison)})"
-        )
+        return f"Significance Tests ({wording.method(comparison)}, {parameters})"
     if comparison.intervals:
-        return f"Scores (percentile bootstrap, {wording.parameters(comparison)})"
+        kind = "t intervals" if comparison.has_repeats else "percentile bootstrap"
+        return f"Scores ({kind}, {parameters})"
     return f"Scores ({wording.size(comparison)}, not resampled)"
 
 
@@ -51,15 +61,13 @@ def as_shown(comparison: Comparison) -> Comparison:
 
 
 def _footnotes(comparison: Comparison) -> list[str]:
-    counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison)}"]
+    counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison.n_tests)}"]
     sizes = filter(None, [wording.other_sizes(comparison)])
     return [*(counts if comparison.tests else []), *sizes, *wording.notes(comparison)]
 
 
 def _featured(comparison: Comparison) -> list[MetricInfo]:
-    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
-    named = bool(comparison.settings.metrics)
-    return [m for m in comparison.metrics if named or m.name in KINDS or m == comparison.primary]
+    return featured_metrics(comparison.metrics, comparison.primary, comparison.settings)
 
 
 def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
@@ -78,15 +86,17 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
 
 
 def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Iterator[Block]:
-    first, second = (run.label for run in comparison.runs)
+    first, second = map(wording.run_name, comparison.runs)
     title = f"A: {first}; B: {second}{' (baseline)' if has_baseline else ''}"
     yield replace(pair_tables.metrics_table(comparison, name), title=title)
     test = comparison.test(comparison.primary.name)
     if comparison.gate:
-        yield Sentence(wording.gate_verdict(comparison.gate), bold=True)
-        yield from map(Sentence, wording.gate_details(comparison, comparison.gate))
+        yield Sentence(gate_wording.verdict(comparison.gate), bold=True)
+        yield from map(Sentence, gate_wording.details(comparison, comparison.gate))
+        yield from _luck(comparison)
     elif test:
         yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
+        yield from _luck(comparison)
         if not (test.result.significant or test.identical):
             yield Sentence(wording.power(comparison, comparison.primary, test))
         yield pair_tables.power_table(comparison, name)
@@ -94,6 +104,8 @@ def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Itera
     for field in comparison.slices:
         for metric in _featured(comparison):
             yield pair_tables.slices_table(comparison, field, metric, name)
+    if comparison.top_entries and comparison.has_repeats:
+        yield Sentence(wording.median_repeats(comparison))
     yield from pair_tables.top_examples(comparison, name)
 
 
@@ -108,5 +120,11 @@ def _many_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
         if comparison.tests:
             yield ranking_tables.win_matrix(comparison)
             yield Sentence(wording.ranking_verdict(comparison, comparison.primary), bold=True)
+    yield from _luck(comparison)
     for field in comparison.slices:
         yield from ranking_tables.slice_rankings(comparison, field, name)
+
+
+def _luck(comparison: Comparison) -> Iterator[Sentence]:
+    if sentence := wording.luck(comparison, comparison.primary):
+        yield Sentence(sentence)

@@ -1,17 +1,25 @@
 """The tables about differences: between two runs, or between each run and a baseline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from mtsig_tui import figures
 from mtsig_tui.comparison.power import power_of
 from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Cell, Examples, Plot, Row, Span, Table, cells
 from mtsig_tui.stats.power import POWER
 
 Naming = Callable[[MetricInfo], str]
+
+
+def featured_metrics(
+    metrics: Sequence[MetricInfo], primary: MetricInfo, settings: Settings
+) -> list[MetricInfo]:
+    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
+    return [m for m in metrics if settings.metrics or "." not in m.name or m == primary]
 
 
 def delta_span(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> Span | None:
@@ -31,7 +39,7 @@ def metrics_table(comparison: Comparison, name: Naming) -> Table:
         if metric not in folded
     ]
     headings, alignment = _test_columns(comparison)
-    first, second = (run.label for run in comparison.runs)
+    first, second = map(wording.run_name, comparison.runs)
     return Table(
         f"A: {first}; B: {second}",
         ["Metric", "A", "B", "Δ", *headings],
@@ -39,6 +47,8 @@ def metrics_table(comparison: Comparison, name: Naming) -> Table:
         rows,
         note=wording.folded([name(metric) for metric in folded]) if folded else "",
         plot=Plot("Δ against zero", against_zero=True, decimals=None),
+        full_title=f"{first} against {second} on {wording.size(comparison)}",
+        full_headings=["Metric", *_labels(comparison), "Δ", *headings],
     )
 
 
@@ -49,9 +59,9 @@ def intervals_table(comparison: Comparison, name: Naming) -> Table:
         for metric in comparison.metrics
         if metric.name in comparison.intervals and metric not in folded
     ]
-    return Table(
-        f"Each run's own {wording.confidence(comparison)}", ["Metric", "A", "B"], "lrr", rows
-    )
+    title = f"Each run's own {wording.confidence(comparison)}"
+    full_headings = ["Metric", *_labels(comparison)]
+    return Table(title, ["Metric", "A", "B"], "lrr", rows, full_headings=full_headings)
 
 
 def power_table(comparison: Comparison, name: Naming) -> Table:
@@ -62,9 +72,10 @@ def power_table(comparison: Comparison, name: Naming) -> Table:
         if test is None or test.result.significant or metric == comparison.primary:
             continue
         power = power_of(comparison, metric, test)
-        if power.detectable_delta is not None and power.entries_needed is not None:
+        if power.detectable_delta is not None:
             detectable = figures.format_size(power.detectable_delta, comparison.decimals(metric))
-            needed = figures.format_roughly(power.entries_needed)
+            count = power.entries_needed
+            needed = "more repeats" if count is None else figures.format_roughly(count)
             rows.append(Row(cells(name(metric), detectable, f"{power.detect:g}", needed)))
     return Table(
         f"Not significant is not the same: what {figures.format_percent(POWER)} power can detect",
@@ -87,6 +98,7 @@ def slices_table(comparison: Comparison, field: str, metric: MetricInfo, name: N
         [field, "n", "A", "B", "Δ", *headings, ""],
         f"lrrrr{alignment}l",
         rows,
+        full_headings=[field, "n", *_labels(comparison), "Δ", *headings, ""],
         plot=Plot("Δ against zero", against_zero=True, decimals=comparison.decimals(metric)),
     )
 
@@ -105,7 +117,7 @@ def baseline_table(
         else:
             rest = cells(shown.delta, *_test_cells(comparison, metric, run, baseline))
         span = delta_span(comparison, metric, run, baseline)
-        rows.append(Row([Cell(comparison.runs[run].label), score, *rest], span))
+        rows.append(Row([Cell(wording.run_name(comparison.runs[run])), score, *rest], span))
     return Table(
         f"{name(metric)} against {comparison.runs[baseline].label}",
         ["Run", "Score", "Δ", *headings],
@@ -132,6 +144,10 @@ def top_examples(comparison: Comparison, name: Naming) -> Iterator[Examples]:
             yield Examples(
                 f"Entries that favour {side} ({run.label}) most on {name(metric)}", items
             )
+
+
+def _labels(comparison: Comparison) -> list[str]:
+    return [run.label for run in comparison.runs]
 
 
 def _test_columns(comparison: Comparison) -> tuple[list[str], str]:

@@ -33,7 +33,7 @@ def ranking_table(comparison: Comparison, others: Sequence[MetricInfo]) -> Table
     rows = []
     for place, (standing, below) in enumerate(zip_longest(standings, standings[1:])):
         run = standing.run
-        row = cells(str(place + 1), comparison.runs[run].label, score(metric, run))
+        row = cells(str(place + 1), wording.run_name(comparison.runs[run]), score(metric, run))
         if comparison.tests:
             shown = below and wording.figures_of(comparison, metric, run, below.run)
             row += cells(
@@ -55,6 +55,8 @@ def ranking_table(comparison: Comparison, others: Sequence[MetricInfo]) -> Table
         note="Each run significantly beats every run in the clusters below its own."
         if any(row.starts_group for row in rows)
         else "",
+        is_clustered=any(row.starts_group for row in rows),
+        key_columns=2,
         plot=Plot(metric.title, against_zero=False, decimals=comparison.decimals(metric)),
     )
 
@@ -80,6 +82,7 @@ def win_matrix(comparison: Comparison) -> Table:
         rows,
         note=wording.matrix_legend(metric),
         compact=True,
+        key_columns=2,
     )
 
 

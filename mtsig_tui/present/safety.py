@@ -15,7 +15,7 @@ _VISIBLE = {
 }
 # One character each, so that columns stay aligned.
 _STAND_INS = {
-    **dict(zip("Δα−–·…→▸←◂↑↓●○", "da--..>><<^v*o", strict=True)),
+    **dict(zip("Δα−–·…→▸←◂↑↓●○▲▼±", "da--..>><<^v*o^v~", strict=True)),
     **dict.fromkeys("─━╌▔▁╸╺", "-"),
     **dict.fromkeys("│┊┃├┤▌▐▏▕", "|"),
     **dict.fromkeys("╭╮╰╯┼", "+"),

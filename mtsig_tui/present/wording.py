@@ -1,11 +1,13 @@
 """Every verdict and explanation, worded once for the app, the console and the exports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from mtsig_tui import figures
 from mtsig_tui.comparison.power import power_of
 from mtsig_tui.comparison.ranking import beats, rank
-from mtsig_tui.comparison.result import Comparison, Gate, Outcome, PairTest
+from mtsig_tui.comparison.result import Comparison, PairTest, RunInfo, median_repeat
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.phrases import counted, listed
@@ -21,6 +23,8 @@ METHODS = {
 MARKER_LEGEND = ", ".join(
     f"{mark} p < {limit}" for limit, mark in reversed(figures.MARKERS.items())
 )
+REPEATS_METHOD = "t-test over repeats and resamples, two-sided"
+BETTER, WORSE = "▲", "▼"
 WIN, LOSS, UNSETTLED, SAME = "+", "−", "·", "="
 UNRELIABLE = "unreliable"
 
@@ -38,10 +42,10 @@ class Figures:
 
 
 def figures_of(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> Figures:
-    decimals, scores = comparison.decimals(metric), comparison.scores[metric.name]
+    decimals = comparison.decimals(metric)
     shown = (
-        figures.format_score(scores[a], decimals),
-        figures.format_score(scores[b], decimals),
+        own_score(comparison, metric, a),
+        own_score(comparison, metric, b),
         figures.format_delta(comparison.delta(metric.name, a, b), decimals),
     )
     test = comparison.test(metric.name, a, b)
@@ -56,8 +60,15 @@ def figures_of(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 
     )
 
 
-def own_score(comparison: Comparison, metric: MetricInfo, run: int) -> str:
-    return figures.format_score(comparison.scores[metric.name][run], comparison.decimals(metric))
+def own_score(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bool = False) -> str:
+    """With repeats, their mean and, unless `brief`, their standard deviation."""
+    deviation = None if brief else comparison.deviation(metric.name, run)
+    score = comparison.scores[metric.name][run]
+    return figures.format_mean(score, deviation, comparison.decimals(metric))
+
+
+def run_name(run: RunInfo) -> str:
+    return f"{run.label} ({len(run.repeats)} repeats)" if run.repeats else run.label
 
 
 def own_interval(comparison: Comparison, metric: MetricInfo, run: int) -> str:
@@ -86,7 +97,7 @@ def method(comparison: Comparison) -> str:
         is_ar = comparison.settings.method is Method.AR
         kind = "approximate randomisation" if is_ar else "paired bootstrap"
         return f"{kind} by {comparison.computed_by}"
-    return METHODS[comparison.settings.method]
+    return REPEATS_METHOD if comparison.has_repeats else METHODS[comparison.settings.method]
 
 
 def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
@@ -112,12 +123,11 @@ def other_sizes(comparison: Comparison) -> str:
     return sizes and f"Entries scored by the other metrics: {sizes}."
 
 
-def parameters(comparison: Comparison) -> str:
-    settings = comparison.settings
+def parameters(settings: Settings) -> str:
     draws = f"n={settings.n_bootstrap}"
     if settings.method is Method.AR:
         draws = f"trials={settings.n_trials}, {draws}"
-    return f"{draws}, α={settings.alpha:g}, seed={settings.seed}, {size(comparison)}"
+    return f"{draws}, α={settings.alpha:g}, seed={settings.seed}"
 
 
 def brief_settings(comparison: Comparison) -> str:
@@ -126,19 +136,20 @@ def brief_settings(comparison: Comparison) -> str:
     if not settings.significance:
         return "not resampled"
     name = f"{settings.method}, one-sided" if settings.method is Method.KOEHN else settings.method
+    name = "t-test on repeats" if comparison.has_repeats else name
     alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings.alpha else []
     draws = f"n={settings.draws}"
     return " · ".join([comparison.computed_by or name, draws, *alpha, f"seed {settings.seed}"])
 
 
-def verdict(comparison: Comparison, metric: MetricInfo) -> str:
-    """One sentence on runs A and B."""
+def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "AB") -> str:
+    """One sentence on runs A and B, which `sides` may call by name."""
     test, decimals = comparison.test(metric.name), comparison.decimals(metric)
     gap = figures_of(comparison, metric).delta
     if test is None:
         return f"Δ on {metric.title} is {gap}; this difference has not been tested."
     if test.identical:
-        return f"A and B score the same on {metric.title} on every entry (p = 1)."
+        return f"{' and '.join(sides)} score the same on {metric.title} on every entry (p = 1)."
     result, settings = test.result, comparison.settings
     # A sentence that names a winner gives its lead, so the interval is on that too.
     sign = -1 if result.winner and result.delta < 0 else 1
@@ -150,22 +161,57 @@ def verdict(comparison: Comparison, metric: MetricInfo) -> str:
     if result.winner is None:
         return f"The gap on {metric.title} (Δ {gap}) is not significant ({evidence})."
     margin = figures.format_size(result.delta, decimals)
-    return f"{result.winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
+    winner = sides["AB".index(result.winner)]
+    return f"{winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
 
 
 def power(comparison: Comparison, metric: MetricInfo, test: PairTest) -> str:
     """What the test set could have detected; "" where a saved file does not say."""
     found, decimals = power_of(comparison, metric, test), comparison.decimals(metric)
     caution = "" if test.result.significant else "Not significant does not mean equal. "
-    if found.detectable_delta is None or found.entries_needed is None:
+    if found.detectable_delta is None:
         unknown = "Δ never varies across resamples, so its power cannot be estimated."
         return caution.strip() if comparison.computed_by else unknown
+    outlook = f"training noise would hide a gap of {found.detect:g} on any number of entries"
+    if found.entries_needed is not None:
+        needed = figures.format_roughly(found.entries_needed)
+        outlook = f"a gap of {found.detect:g} would take about {needed} entries"
+    subject = "These repeats and entries" if test.training_share else "This test set"
     return (
-        f"{caution}This test set can detect a gap of "
+        f"{caution}{subject} can detect a gap of "
         f"{figures.format_size(found.detectable_delta, decimals)} "
-        f"({figures.format_percent(POWER)} power); a gap of {found.detect:g} would take about "
-        f"{figures.format_roughly(found.entries_needed)} entries."
+        f"({figures.format_percent(POWER)} power); {outlook}."
     )
+
+
+def luck(comparison: Comparison, metric: MetricInfo) -> str:
+    """Which kind of luck dominates, in the middle one of the tests shown; "" without repeats."""
+    tests = (comparison.test(metric.name, *pair) for pair in comparison.shown_pairs)
+    shares = [test.training_share for test in tests if test and test.training_share is not None]
+    if not shares:
+        return ""
+    share, typically = median(shares), "typically " * (len(shares) > 1)
+    source, remedy = "training", "more repeats would help more than more test data"
+    if share < 0.5:
+        share, source, remedy = (
+            1 - share,
+            "the test set",
+            "more test data would help more than more repeats",
+        )
+    return (
+        f"The luck of {source} dominates ({typically}{figures.format_share(share)} of the "
+        f"variance): {remedy}."
+    )
+
+
+def median_repeats(comparison: Comparison) -> str:
+    """Which repeats a view of entries shows; "" without repeats."""
+    shown = listed(
+        f"{run.repeats[median_repeat(comparison, index)].label} of {run.label}"
+        for index, run in enumerate(comparison.runs)
+        if run.repeats
+    )
+    return shown and f"Entries are those of each system's median repeat: {shown}."
 
 
 def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
@@ -208,8 +254,8 @@ def folded(names: list[str]) -> str:
     return f"Same on every entry (p = 1): {', '.join(names)}"
 
 
-def test_count(comparison: Comparison) -> str:
-    return f"{counted(comparison.n_tests, 'test')}; p-values are not corrected for their number."
+def test_count(n_tests: int) -> str:
+    return f"{counted(n_tests, 'test')}; p-values are not corrected for their number."
 
 
 def unknown_direction(metric: MetricInfo) -> str:
@@ -223,13 +269,9 @@ def unknown_direction(metric: MetricInfo) -> str:
 
 def notes(comparison: Comparison) -> list[str]:
     """Remarks that are not warnings."""
+    if comparison.saved_notes is not None:
+        return list(comparison.saved_notes)
     found = []
-    by_entry = comparison.settings.resample_by == "entry"
-    if comparison.intervals and by_entry and 1 < comparison.n_documents < comparison.n_entries:
-        found.append(
-            f"The entries come from {counted(comparison.n_documents, 'document')}. If quality "
-            "varies by document, --resample-by doc is the safer test."
-        )
     if len(comparison.runs) > 2 and comparison.metrics and not comparison.primary.direction:
         found.append(unknown_direction(comparison.primary))
     kinds = (kind_of(metric.name) for metric in comparison.metrics if comparison.tests)
@@ -240,61 +282,9 @@ def notes(comparison: Comparison) -> list[str]:
     ]
 
 
-def methods_sentence(comparison: Comparison) -> str:
-    """For pasting into a paper."""
-    settings = comparison.settings
-    signatures = "; ".join(f"{m.title}: {m.signature}" for m in comparison.metrics if m.signature)
-    signed = f" Metric signatures: {signatures}." if signatures else ""
-    signed = f" {other_sizes(comparison)}".rstrip() + signed
-    version = comparison.versions.get("mtsig")
-    tool = f" with mtsig {version}" if version else ""
-    if not comparison.tests:
-        return f"Scores were computed{tool} on {size(comparison)}, with no test.{signed}"
-    resamples = counted(settings.n_bootstrap, "resample")
-    draws = counted(settings.n_trials, "trial") if settings.method is Method.AR else resamples
-    return (
-        f"Significance was tested{tool} on {size(comparison)} ({method(comparison)}; {draws}, "
-        f"seed {settings.seed}, α = {settings.alpha:g}), with no correction for the "
-        f"{counted(comparison.n_tests, 'test')} made; intervals are "
-        f"{figures.format_percent(1 - settings.alpha)} percentile bootstrap intervals from "
-        f"{resamples}.{signed}"
-    )
-
-
-def gate_verdict(gate: Gate) -> str:
-    return f"Gate: {gate.outcome.upper()} (A is the baseline, B the candidate)"
-
-
-def gate_details(comparison: Comparison, gate: Gate) -> list[str]:
-    reasons = [
-        f"{metric.title}: {gate.metrics[metric.name]}; {_gate_reason(comparison, gate, metric)}."
-        for metric in comparison.metrics
-    ]
-    return [*reasons, *gate.obstacles]
-
-
-def _gate_reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
-    test, outcome = comparison.test(metric.name), gate.metrics[metric.name]
-    assert test is not None
-    decimals = comparison.decimals(metric)
-    if comparison.is_unreliable(metric.name):
-        units = counted(comparison.scored_units[metric.name], comparison.settings.unit)
-        return f"only {units} scored, too few to decide"
-    if gate.margin is not None:
-        drop = f"a drop larger than {gate.margin:g}"
-        return {
-            Outcome.PASS: f"the interval rules out {drop}",
-            Outcome.FAIL: f"the whole interval is {drop}",
-            Outcome.UNDECIDED: f"the interval neither shows nor rules out {drop}",
-        }[outcome]
-    if test.result.winner:
-        change = "worse" if outcome is Outcome.FAIL else "better"
-        gap = figures.format_size(test.result.delta, decimals)
-        return f"the candidate is significantly {change}, by {gap}"
-    if test.detectable_delta is None:
-        return "no significant drop, and Δ never varies across resamples"
-    unseen = figures.format_size(test.detectable_delta, decimals)
-    return f"no significant drop, though one of up to {unseen} could have gone unseen"
+def legend(metric: MetricInfo, alpha: float) -> str:
+    above, below = ("better", "worse") if metric.direction else ("higher", "lower")
+    return f"{BETTER} {WORSE} significantly {above}, {below} than the baseline (p < {alpha:g})."
 
 
 def slice_remark(part: Comparison, metric: MetricInfo) -> str:

@@ -1,10 +1,10 @@
 """What a scan has found so far."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mtsig_tui.readers.discovery import BrokenFile, Found, TextFile
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.grouping import RunGroup, entry_texts
+from mtsig_tui.runs.grouping import RunGroup, group_for
 from mtsig_tui.runs.model import Run
 
 
@@ -16,25 +16,21 @@ class Catalogue:
     broken: list[BrokenFile] = field(default_factory=list)
 
     @property
-    def n_runs(self) -> int:
-        return sum(len(group.runs) for group in self.groups)
+    def runs(self) -> list[Run]:
+        return [run for group in self.groups for run in group.runs]
+
+    def copy(self) -> "Catalogue":
+        """For another thread to read while the scan goes on."""
+        groups = [replace(group, runs=group.runs.copy()) for group in self.groups]
+        return Catalogue(groups, self.saved.copy(), self.texts.copy(), self.broken.copy())
 
     def add(self, found: Found | None) -> None:
         match found:
             case Run():
-                self._add_run(found)
+                group_for(found, self.groups).runs.append(found)
             case SavedResult():
                 self.saved.append(found)
             case TextFile():
                 self.texts.append(found)
             case BrokenFile():
                 self.broken.append(found)
-
-    def _add_run(self, run: Run) -> None:
-        texts = entry_texts(run)
-        # The latest group first: neighbouring files are usually on one test set.
-        group = next((group for group in reversed(self.groups) if group.accepts(texts)), None)
-        if group is None:
-            self.groups.append(RunGroup(texts, [run]))
-        else:
-            group.runs.append(run)

@@ -1,12 +1,14 @@
 """Finding the runs and saved comparisons under a folder."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.paths import is_folder, real_path
-from mtsig_tui.readers import wmt_layout
+from mtsig_tui.readers import patterns, wmt_layout
+from mtsig_tui.readers.arguments import Target
 from mtsig_tui.readers.content import JSON_SUFFIXES
 from mtsig_tui.readers.formats.delimited import TABLE_DELIMITERS
 from mtsig_tui.readers.formats.plain_text import NeedsReferenceError
@@ -39,19 +41,32 @@ class BrokenFile:
 Found = Run | SavedResult | TextFile | BrokenFile
 
 
-def discover(paths: Iterable[Path], reader: Reader) -> Iterator[Found | None]:
-    """Everything of interest in `paths`; None for a file passed over, so that callers can stop."""
-    for path in paths:
-        if is_folder(path):
-            yield from _scan(path, reader)
-        else:
-            yield from _examine(path, reader)
+def discover(targets: Iterable[Target], reader: Reader) -> Iterator[Found | None]:
+    """Everything of interest there; None for a file passed over, so that callers can stop."""
+    for target in targets:
+        if is_folder(target.path):
+            yield from _scan(target, reader)
+        elif not is_companion(target, reader):
+            yield from _examine(target, reader)
 
 
-def _scan(root: Path, reader: Reader) -> Iterator[Found | None]:
-    companions = set(map(real_path, reader.options.companions))
+def is_companion(target: Target, reader: Reader) -> bool:
+    """A pattern such as `*.txt` matches the reference too."""
+    if not target.is_matched:
+        return False
+    with suppress(InputError):  # Reading the run will give the reason.
+        companions = reader.options_for(target.path, target.given).companions
+        return real_path(target.path) in map(real_path, companions)
+    return False
+
+
+def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
+    companions = set()
+    for pattern in reader.options.companions:
+        with suppress(InputError):
+            companions |= {real_path(path) for path, _ in patterns.matches(pattern, root.given)}
     reported: set[Path] = set()
-    for path in _walk(root, set()):
+    for path in _walk(root.path, set()):
         if isinstance(path, BrokenFile):
             yield path
         elif real_path(path) in companions:
@@ -63,15 +78,19 @@ def _scan(root: Path, reader: Reader) -> Iterator[Found | None]:
         ):
             yield TextFile(path)
         else:
-            for found in _examine(path, reader):
-                if isinstance(found, Run) and path.name.endswith("_report.json"):
+            for found in _examine(replace(root, path=path), reader):
+                if not isinstance(found, Run):
+                    yield found
+                    continue
+                if path.name.endswith("_report.json"):
                     reported.add(path.with_name(path.name.replace("_report.json", ".json")))
-                yield None if isinstance(found, Run) and _is_corpus(found) else found
+                yield None if _is_corpus(found) else replace(found, is_named=False)
 
 
-def _examine(path: Path, reader: Reader) -> Iterator[Found | None]:
+def _examine(target: Target, reader: Reader) -> Iterator[Found | None]:
+    path = target.path
     try:
-        found = reader.read(path)
+        found = reader.read(target)
     except NotARunError:
         yield None
     except NeedsReferenceError:

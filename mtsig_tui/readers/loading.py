@@ -1,59 +1,125 @@
 """Loading exactly the runs that the user named."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.paths import is_folder
-from mtsig_tui.phrases import listed, quoted
-from mtsig_tui.readers.catalogue import Catalogue
-from mtsig_tui.readers.discovery import BrokenFile, discover
+from mtsig_tui.paths import absolute_path, is_folder
+from mtsig_tui.phrases import listed
+from mtsig_tui.readers.arguments import Target, expand
+from mtsig_tui.readers.discovery import BrokenFile, TextFile, discover, is_companion
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Origin, Run
+from mtsig_tui.runs.grouping import RunGroup, group_for
+from mtsig_tui.runs.model import Coordinates, Entries, InputFile, Origin, Run, Texts
+from mtsig_tui.runs.pairing import TABLE_HINT
+from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
+from mtsig_tui.runs.systems import require_distinct
 
 # Text takes about this much more room as Python strings than on disk.
 _MEMORY_PER_FILE_BYTE = 3
+_BYTES_WORTH_KEEPING = 16 * 2**20  # A table lets go of any more, and reads them again in turn.
 
 
-def open_paths(paths: Sequence[Path], reader: Reader) -> list[Run] | SavedResult:
-    """The runs in `paths`, in order. A folder stands for its runs; `FILE::KEY` picks one."""
-    limits.require_run_count(len(paths))
-    _require_room(paths)
+class SeveralTestSetsError(InputError):
+    """The runs are fit for a table, but not for one comparison."""
+
+
+class SavedResultError(InputError):
+    """Runs were expected."""
+
+    def __init__(self, saved: SavedResult) -> None:
+        super().__init__(f"{saved.path}: this is a saved comparison, not a run; open it by itself")
+        self.saved = saved
+
+
+def open_paths(arguments: Sequence[Path], reader: Reader) -> list[Run] | SavedResult:
+    """The runs of one test set, in order. A folder stands for its runs."""
+    targets = [t for t in chain(*expand(arguments)) if not is_companion(t, reader)]
+    named_sets = dict.fromkeys(target.given.test_set for target in targets if target.given.test_set)
+    if len(named_sets) > 1:
+        raise _several_test_sets(listed(map(str, arguments)), list(named_sets))
+    limits.require_run_count(len(targets))
+    _require_room(targets)
     runs: list[Run] = []
-    for path in paths:
-        found = _folder_runs(path, reader) if is_folder(path) else _file_runs(path, reader)
+    for target in targets:
+        found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
         if isinstance(found, SavedResult):
-            if len(paths) > 1:
-                raise _not_a_run(path)
+            if len(targets) > 1:
+                raise SavedResultError(found)
             return found
-        runs += found
+        is_alone = isinstance(found, list) and len(found) == 1
+        runs += found if is_alone else _on_one_test_set(found, target.path)
         limits.require_run_count(len(runs))
+    if not runs:
+        raise InputError(f"{listed(map(str, arguments))}: no runs found")
+    named = [run for run in runs if run.given.system]
+    require_distinct((Coordinates(run.name, repeat=run.repeat), run.where) for run in named)
     return runs
 
 
-def load_runs(paths: Sequence[Path], reader: Reader) -> list[Run]:
-    found = open_paths(paths, reader)
+def load_runs(arguments: Sequence[Path], reader: Reader) -> list[Run]:
+    found = open_paths(arguments, reader)
     if isinstance(found, SavedResult):
-        raise _not_a_run(found.path)
+        raise SavedResultError(found)
     return found
 
 
-def load_run(path: Path, reader: Reader) -> Run:
-    runs = load_runs([path], reader)
-    if len(runs) > 1:
-        hint = "" if is_folder(path) else f", as in {runs[0].where}"
-        raise InputError(f"{path}: holds {len(runs)} runs; name one of them{hint}")
-    return runs[0]
+def load_run(argument: Path, reader: Reader) -> Run:
+    return only_one(argument, [[run] for run in load_runs([argument], reader)])[0]
+
+
+def only_one(argument: Path, systems: Sequence[list[Run]]) -> list[Run]:
+    if len(systems) > 1:
+        hint = "" if is_folder(argument) else f", as in {systems[0][0].where}"
+        raise InputError(f"{argument}: holds {len(systems)} runs; name one of them{hint}")
+    return systems[0]
+
+
+def plan_table(
+    arguments: Sequence[Path],
+    reader: Reader,
+    systems: Texts,
+    test_sets: Texts,
+    baseline: str | None,
+) -> Plan:
+    slots, references = survey(sight(chain(*expand(arguments)), reader))
+    if not slots:
+        raise InputError(f"{listed(map(str, arguments))}: no runs found")
+    # A baseline need not be listed among the systems as well.
+    if systems and baseline not in systems and any(s.place.system == baseline for s in slots):
+        systems = (str(baseline), *systems)
+    return make_plan(slots, systems, test_sets, references)
+
+
+def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:
+    """The runs of any number of test sets, without holding all their text at once."""
+    kept = 0
+    for target in targets:
+        if is_companion(target, reader):
+            continue
+        if target.given.system and target.given.test_set and not is_folder(target.path):
+            yield _unread(target, reader)
+            continue
+        found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
+        if isinstance(found, SavedResult):
+            raise SavedResultError(found)
+        for run in found:
+            assert run.origin
+            kept += _size(run.origin.file.path)
+            # Reading a file of many runs again for each of them would take too long.
+            is_kept = kept < _BYTES_WORTH_KEEPING or run.origin.key
+            yield Sighting(run, None if is_kept else partial(_read_again, run.origin, reader))
 
 
 def reload_run(origin: Origin) -> Run:
     """Read a run again, provided that none of its files has changed."""
-    path = origin.file.path
-    run = load_run(Path(f"{path}::{origin.key}") if origin.key else path, Reader(origin.options))
+    run = _read_again(origin, Reader(origin.options))
     current = run.origin.files if run.origin else ()
     for file in origin.files:
         if file not in current:
@@ -61,47 +127,64 @@ def reload_run(origin: Origin) -> Run:
     return run
 
 
-def _not_a_run(path: Path) -> InputError:
-    return InputError(f"{path}: this is a saved comparison, not a run; open it by itself")
+def _unread(target: Target, reader: Reader) -> Sighting:
+    """Its path says all that a plan needs. A missing reference is refused now all the same."""
+    options = reader.options_for(target.path, target.given)
+    companions = tuple(InputFile(path, sha256="") for path in options.companions)
+    origin = Origin(InputFile(absolute_path(target.path), ""), options, companions, target.key)
+    run = Run("", "", Entries(ids=()), origin).placed(target.given)
+    assert run.origin
+    return Sighting(run, partial(_read_again, run.origin, reader))
 
 
-def _require_room(paths: Sequence[Path]) -> None:
-    size = 0
-    for path in paths:
-        with suppress(OSError):  # Reading the file will give the reason.
-            size += min(path.stat().st_size, limits.MAX_FILE_BYTES)
+def _read_again(origin: Origin, reader: Reader) -> Run:
+    found = reader.read(Target(origin.file.path, origin.given, origin.key))
+    if isinstance(found, SavedResult):
+        raise SavedResultError(found)
+    return only_one(origin.file.path, [[run] for run in found])[0]
+
+
+def _several_test_sets(where: object, names: Sequence[str]) -> InputError:
+    return SeveralTestSetsError(
+        f"{where}: its runs are on {len(names)} different test sets ({listed(names)}). "
+        f"{TABLE_HINT}; or name the runs of one"
+    )
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError, ValueError):  # Reading the file will give the reason.
+        return min(path.stat().st_size, limits.MAX_FILE_BYTES)
+    return 0
+
+
+def _require_room(targets: Sequence[Target]) -> None:
+    size = sum(_size(target.path) for target in targets)
     limits.require_memory(size * _MEMORY_PER_FILE_BYTE, "reading these files", "use fewer runs")
 
 
-def _file_runs(path: Path, reader: Reader) -> list[Run] | SavedResult:
-    file, separator, key = str(path).partition("::")
-    picks_one = separator and not path.exists()
-    found = reader.read(Path(file) if picks_one else path)
-    if isinstance(found, SavedResult) or not picks_one:
-        return found
-    by_key = {run.origin.key: run for run in found if run.origin and run.origin.key}
-    for name, run in by_key.items():
-        if Path(name) == Path(key):
-            return [run]
-    raise InputError(f"{file}: has no run {quoted(key)}; it has {listed(by_key) or 'just one'}")
+def _on_one_test_set(runs: Iterable[Run], where: Path) -> list[Run]:
+    groups: list[RunGroup] = []
+    for run in runs:
+        group = group_for(run, groups)
+        # Past the first set, only the names are wanted, for the message.
+        group.runs.append(run if group is groups[0] else replace(run, entries=Entries(ids=())))
+        with naming(where):
+            limits.require_run_count(len(group.runs))
+    if len(groups) > 1:
+        raise _several_test_sets(where, [group.name for group in groups])
+    return groups[0].runs
 
 
-def _folder_runs(folder: Path, reader: Reader) -> list[Run]:
-    reader.companions(reader.options)  # A bad --ref is one error, not one for each file.
-    catalogue = Catalogue()
+def _folder_runs(folder: Target, reader: Reader) -> Iterator[Run]:
+    reader.check()
+    has_runs = has_text = False
     for found in discover([folder], reader):
         if isinstance(found, BrokenFile):
             raise InputError(found.reason)
-        catalogue.add(found)
-        with naming(folder):
-            limits.require_run_count(catalogue.n_runs)
-    groups = catalogue.groups
-    if not groups:
-        hint = "; for plain text, name the reference with --ref" if catalogue.texts else ""
-        raise InputError(f"{folder}: no runs found{hint}")
-    if len(groups) > 1:
-        raise InputError(
-            f"{folder}: its runs are on {len(groups)} different test sets "
-            f"({listed(group.name for group in groups)}); name the runs to compare"
-        )
-    return [replace(run, is_named=False) for run in groups[0].runs]
+        has_text |= isinstance(found, TextFile)
+        if isinstance(found, Run):
+            has_runs = True
+            yield found
+    if not has_runs:
+        hint = "; for plain text, name the reference with --ref" if has_text else ""
+        raise InputError(f"{folder.path}: no runs found{hint}")

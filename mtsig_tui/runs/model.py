@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -131,6 +131,15 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Coordinates:
+    """A run's place among others; "" where it is not known."""
+
+    system: str = ""
+    test_set: str = ""
+    repeat: str = ""  # A training seed, or one sample of a language model.
+
+
+@dataclass(frozen=True)
 class InputFile:
     path: Path
     sha256: str
@@ -144,6 +153,13 @@ class Origin:
     options: ReadOptions
     companions: tuple[InputFile, ...] = ()
     key: str | None = None  # Which run, in a file that holds several.
+    given: Coordinates = Coordinates()  # By the user, in a name or a pattern.
+    # `options` as they were typed, with the placeholders that differ from run to run.
+    patterns: ReadOptions | None = field(default=None, compare=False)
+
+    @property
+    def where(self) -> str:
+        return f"{self.file.path}{f'::{self.key}' if self.key else ''}"
 
     @property
     def files(self) -> tuple[InputFile, ...]:
@@ -171,6 +187,8 @@ class Run:
     origin: Origin | None = None
     traits: Mapping[str, str] = field(default_factory=dict)  # What tells runs of one name apart.
     test_set: str = ""
+    declares_test_set: bool = False  # Then another name means another set, whatever the texts.
+    repeat: str = ""  # Runs of one name that each have this are one system.
     source_language: str = ""
     target_language: str = ""
     target_code: str = ""
@@ -184,9 +202,20 @@ class Run:
     @property
     def where(self) -> str:
         """How an error message names this run."""
-        if self.origin is None:
-            return self.run_id
-        return f"{self.origin.file.path}{f'::{self.origin.key}' if self.origin.key else ''}"
+        return self.origin.where if self.origin else self.run_id
+
+    @property
+    def given(self) -> Coordinates:
+        return self.origin.given if self.origin else Coordinates()
+
+    def placed(self, given: Coordinates) -> "Run":
+        """With the coordinates that the user gave it in place of its own."""
+        run = replace(self, origin=self.origin and replace(self.origin, given=given))
+        if given.test_set:
+            run = replace(run, test_set=given.test_set, declares_test_set=True)
+        if given.system:
+            run = replace(run, run_id=given.system, name=given.system, traits={})
+        return replace(run, repeat=given.repeat or self.repeat)
 
     def scored_outputs(self) -> Texts:
         """The outputs as the text metrics see them."""

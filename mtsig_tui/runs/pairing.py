@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, chain, pairwise
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.labels import label_runs, unique_ids
 from mtsig_tui.runs.model import Entries, Run, Texts
+from mtsig_tui.runs.systems import by_system
 from mtsig_tui.runs.values import line_numbers
+
+TABLE_HINT = "`mtsig table` compares systems over several test sets"
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,9 @@ class Pairing:
     """Runs cut down to their shared entries, all in one order."""
 
     runs: tuple[Run, ...]
-    run_ids: Texts
-    labels: Texts
+    systems: tuple[range, ...]  # Where each system's repeats are among `runs`.
+    system_ids: Texts
+    system_labels: Texts
     original_sizes: tuple[int, ...]
     unshared: tuple[Texts, ...]  # For each run, its ids that another run lacks.
     mismatched: Texts  # Shared ids whose text differs between runs.
@@ -29,6 +34,25 @@ class Pairing:
     @property
     def ids(self) -> Texts:
         return self.runs[0].entries.ids
+
+    @cached_property
+    def labels(self) -> Texts:
+        """One for each run."""
+        return tuple(
+            f"{label} repeat {self.runs[run].repeat}" if len(runs) > 1 else label
+            for label, runs in zip(self.system_labels, self.systems, strict=True)
+            for run in runs
+        )
+
+    def of_repeats(self, chosen: Sequence[int]) -> "Pairing":
+        """With one run, given by its position, standing for each system."""
+        return replace(
+            self,
+            runs=tuple(self.runs[run] for run in chosen),
+            systems=tuple(range(system, system + 1) for system in range(len(chosen))),
+            original_sizes=tuple(self.original_sizes[run] for run in chosen),
+            unshared=tuple(self.unshared[run] for run in chosen),
+        )
 
     @property
     def where(self) -> str:
@@ -60,7 +84,8 @@ class Pairing:
 
 def pair_runs(runs: Sequence[Run]) -> Pairing:
     limits.require_run_count(len(runs))
-    runs = _with_equal_line_counts(runs)
+    systems = by_system(runs)
+    runs = _with_equal_line_counts(list(chain.from_iterable(systems)))
     _require_checkable_rows(runs)
     shared = set(runs[0].entries.ids)
     for run in runs[1:]:
@@ -82,6 +107,8 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
             kind = "reference" if isinstance(column[0], tuple) else "source"
             cause = f"the {kind} differs on {len(mismatched):,} of {len(ids):,} shared ids"
             raise _different_test_sets(first_run, run, cause)
+    if len(with_text) < len(runs):
+        _require_one_declared_set(runs)
     if mismatched:
         kept = tuple(key for key in ids if key not in mismatched)
         aligned = [_select(entries, kept) for entries in aligned]
@@ -89,12 +116,17 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
         runs=tuple(
             replace(run, entries=entries) for run, entries in zip(runs, aligned, strict=True)
         ),
-        run_ids=unique_ids(runs),
-        labels=label_runs(runs),
+        systems=consecutive(map(len, systems)),
+        system_ids=unique_ids([repeats[0] for repeats in systems]),
+        system_labels=label_runs([repeats[0] for repeats in systems]),
         original_sizes=tuple(len(run.entries) for run in runs),
         unshared=tuple(tuple(sorted(set(run.entries.ids) - shared, key=id_order)) for run in runs),
         mismatched=tuple(sorted(mismatched, key=id_order)),
     )
+
+
+def consecutive(sizes: Iterable[int]) -> tuple[range, ...]:
+    return tuple(range(start, stop) for start, stop in pairwise([0, *accumulate(sizes)]))
 
 
 def unequal_lengths(first: object, first_size: str, second: object, second_size: str) -> InputError:
@@ -136,7 +168,17 @@ def _select(entries: Entries, ids: Texts) -> Entries:
 
 
 def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
-    return InputError(f"{one.where} and {other.where} are on different test sets: {cause}")
+    return InputError(
+        f"{one.where} and {other.where} are on different test sets: {cause}. {TABLE_HINT}"
+    )
+
+
+def _require_one_declared_set(runs: Sequence[Run]) -> None:
+    """Without text to go by, only its name shows which test set a run's ids belong to."""
+    by_name = {run.test_set: run for run in runs if run.declares_test_set}
+    if len(by_name) > 1:
+        one, other, *_ = by_name.values()
+        raise _different_test_sets(one, other, f"{one.test_set} and {other.test_set}")
 
 
 def _merged(columns: Iterable[Texts | None]) -> Texts:

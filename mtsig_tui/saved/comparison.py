@@ -1,20 +1,20 @@
 """From the JSON document back to the comparison that it was written from."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from msgspec import convert
 
 from mtsig_tui import limits
-from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
+from mtsig_tui.comparison.result import Comparison, Pair, PairTest, Repeat, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.exporters import json_writer
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.runs.model import InputFile, JsonObject, Origin, ReadOptions
+from mtsig_tui.runs.model import Coordinates, InputFile, JsonObject, Origin, ReadOptions
 from mtsig_tui.saved import schema
 from mtsig_tui.stats.methods import SignificanceResult
 
@@ -25,14 +25,9 @@ def read_comparison(document: JsonObject) -> Comparison:
     limits.require_run_count(len(saved.runs))
     frame = Comparison(
         settings=convert(saved.settings, Settings),
-        runs=tuple(
-            RunInfo(run.run_id, run.label, run.n_entries, _origin(run)) for run in saved.runs
-        ),
+        runs=tuple(map(_system, saved.runs)),
         n_entries=0,
-        metrics=tuple(
-            MetricInfo(name, *msgspec.structs.astuple(saved.metrics[name]))
-            for name in saved.metric_order
-        ),
+        metrics=read_metrics(saved),
         primary_name=saved.primary,
         versions=convert(saved.settings, schema.Versions).versions,
         computed_by=saved.computed_by,
@@ -45,10 +40,19 @@ def read_comparison(document: JsonObject) -> Comparison:
         },
         top_entries=saved.top_entries,
         gate=saved.gate,
+        saved_notes=saved.notes,
     )
     if comparison.gate and not all(comparison.test(metric.name) for metric in comparison.metrics):
         raise ValueError("its gate lacks the tests that decided it")
     return comparison
+
+
+def read_metrics(saved: schema.SavedComparison | schema.SavedTable) -> tuple[MetricInfo, ...]:
+    metrics = (saved.metrics[name] for name in saved.metric_order)
+    return tuple(
+        MetricInfo(name, metric.signature, metric.direction, metric.is_rate)
+        for name, metric in zip(saved.metric_order, metrics, strict=True)
+    )
 
 
 def require_known_version(document: JsonObject, latest: int) -> None:
@@ -62,7 +66,16 @@ def require_possible(result: SignificanceResult) -> SignificanceResult:
     return result
 
 
-def _origin(run: schema.SavedRun) -> Origin | None:
+def _system(run: schema.SavedRun) -> RunInfo:
+    repeats = tuple(
+        Repeat(repeat.label, _origin(repeat, Coordinates(run.run_id, repeat=repeat.label)))
+        for repeat in run.repeats
+    )
+    origin = repeats[0].origin if repeats else _origin(run, Coordinates())
+    return RunInfo(run.run_id, run.label, run.n_entries, origin, repeats)
+
+
+def _origin(run: schema.Source, place: Coordinates) -> Origin | None:
     given = run.read_with
     if not (given and run.path and run.sha256):
         return None
@@ -74,7 +87,7 @@ def _origin(run: schema.SavedRun) -> Origin | None:
         columns=given.columns,
     )
     companions = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
-    return Origin(InputFile(Path(run.path), run.sha256), options, companions, given.key)
+    return Origin(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)
 
 
 def _with_results(frame: Comparison, saved: schema.Results) -> Comparison:
@@ -88,6 +101,14 @@ def _with_results(frame: Comparison, saved: schema.Results) -> Comparison:
         scored_units=saved.scored_units,
         scored_entries=saved.scored_entries,
         scores=scores,
+        repeat_scores={
+            name: tuple(
+                saved.repeats[run.run_id].scores[name] if run.repeats else (score,)
+                for run, score in zip(frame.runs, by_run, strict=True)
+            )
+            for name, by_run in scores.items()
+            if frame.has_repeats
+        },
         intervals=_by_metric(frame, saved.confidence_intervals),
         tests={pair: _tests(frame, saved, pair) for pair in frame.pairs if is_tested},
         notices=saved.warnings,
@@ -113,9 +134,15 @@ def _tests(frame: Comparison, saved: schema.Results, pair: Pair) -> dict[str, Pa
     elif len(frame.runs) > 2:
         raise ValueError("its tests do not say which runs they compare")
     by_metric = convert(details, dict[str, schema.Details])
-    return {
-        result.metric_name: PairTest(
-            require_possible(result), **msgspec.structs.asdict(by_metric[result.metric_name])
-        )
-        for result in results
-    }
+    return {result.metric_name: _test(result, by_metric[result.metric_name]) for result in results}
+
+
+def _test(result: SignificanceResult, details: schema.Details) -> PairTest:
+    degrees = None if details.training_share is None else details.degrees_of_freedom or math.inf
+    return PairTest(
+        require_possible(result),
+        details.detectable_delta,
+        details.identical,
+        degrees,
+        details.training_share,
+    )

@@ -24,13 +24,21 @@ class ReadWith(Struct):
     companions: list[File]
 
 
-class SavedRun(Struct):
-    run_id: str
+class Source(Struct, kw_only=True):
     label: str
-    n_entries: int
     path: str | None = None
     sha256: str | None = None
     read_with: ReadWith | None = None
+
+
+class SavedRun(Source, kw_only=True):
+    run_id: str
+    n_entries: int
+    repeats: list[Source] = []
+
+
+class Repeats(Struct):
+    scores: dict[str, tuple[float, ...]]
 
 
 class SavedMetric(Struct):
@@ -42,6 +50,8 @@ class SavedMetric(Struct):
 class Details(Struct):
     detectable_delta: float | None = None
     identical: bool = False
+    degrees_of_freedom: float | None = None
+    training_share: float | None = None
 
 
 class Results(Struct, kw_only=True):
@@ -52,9 +62,23 @@ class Results(Struct, kw_only=True):
     scored_units: dict[str, int]
     scored_entries: dict[str, int] = {}
     scores: dict[str, dict[str, float]]
+    repeats: dict[str, Repeats] = {}
     confidence_intervals: dict[str, dict[str, ConfidenceInterval]] = {}
     significance: list[SignificanceResult] | dict[str, list[SignificanceResult]] = {}
     test_details: dict[str, Any] = {}  # By metric; with three runs or more, by pair first.
+    warnings: tuple[Notice, ...]
+
+
+class SavedTable(Struct):
+    settings: dict[str, Any]
+    systems: tuple[str, ...]
+    transposed: bool
+    metrics: dict[str, SavedMetric]
+    metric_order: list[str]
+    primary: str
+    test_set_order: list[str]
+    test_sets: dict[str, dict[str, Any]]
+    average: dict[str, Any]
     warnings: tuple[Notice, ...]
 
 
@@ -72,3 +96,4 @@ class SavedComparison(Results, kw_only=True):
     top_entries: tuple[TopEntry, ...] = ()
     gate: Gate | None = None
     computed_by: str | None = None
+    notes: tuple[str, ...] | None = None

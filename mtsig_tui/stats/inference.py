@@ -3,7 +3,7 @@
 import numpy as np
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.stats.methods import TIE, ConfidenceInterval, Method, SignificanceResult, difference
+from mtsig_tui.stats.methods import TIE, Method, SignificanceResult, difference
 
 
 def resampled_deltas(scores_a: Floats, scores_b: Floats) -> Floats:
@@ -42,38 +42,24 @@ def bootstrap_p_value(delta: float, deltas: Floats, method: Method) -> float:
 def significance(
     name: str,
     scores: tuple[float, float],
-    deltas: Floats,
+    p_value: float,
+    interval: tuple[float, float],
     *,
-    method: Method,
+    n_bootstrap: int,
     alpha: float,
-    randomised_p: float | None = None,
     lower_is_better: bool = False,
 ) -> SignificanceResult:
-    """Judge one pair. `randomised_p`, if given, stands in for the bootstrap's p-value."""
-    delta = difference(*scores)
-    p_value = bootstrap_p_value(delta, deltas, method) if randomised_p is None else randomised_p
-    significant = p_value < alpha
-    lower, upper = percentile_interval(deltas, alpha)
+    delta, significant, (lower, upper) = difference(*scores), p_value < alpha, interval
     return SignificanceResult(
         metric_name=name,
         system_a_score=float(scores[0]),
         system_b_score=float(scores[1]),
         delta=delta,
         p_value=p_value,
-        n_bootstrap=len(deltas),
+        n_bootstrap=n_bootstrap,
         confidence_level=1 - alpha,
         significant=significant,
         winner=("A" if (delta > 0) != lower_is_better else "B") if significant else None,
         ci_lower=lower,
         ci_upper=upper,
-    )
-
-
-def confidence_interval(
-    name: str, score: float, resampled: Floats, *, alpha: float, n_entries: int, seed: int
-) -> ConfidenceInterval:
-    scored = resampled[~np.isnan(resampled)]
-    lower, upper = percentile_interval(scored, alpha)
-    return ConfidenceInterval(
-        name, float(score), lower, upper, upper - lower, len(scored), 1 - alpha, n_entries, seed
     )

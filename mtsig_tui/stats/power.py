@@ -16,6 +16,11 @@ def detectable_delta(spread: float, alpha: float) -> float | None:
     return (normal.inv_cdf(1 - alpha / 2) + normal.inv_cdf(POWER)) * spread
 
 
-def entries_needed(n_entries: int, detectable: float, wanted: float) -> int:
-    """The standard error shrinks with the square root of the size."""
-    return math.ceil(n_entries * (detectable / wanted) ** 2)
+def entries_needed(
+    n_entries: int, detectable: float, wanted: float, training_share: float = 0.0
+) -> int | None:
+    """Only the test set's share of the variance shrinks with its size. None if no size will do."""
+    room = (wanted / detectable) ** 2 - training_share
+    if not training_share:
+        return math.ceil(n_entries * (detectable / wanted) ** 2)
+    return math.ceil(n_entries * (1 - training_share) / room) if room > 0 else None

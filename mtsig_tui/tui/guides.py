@@ -20,6 +20,8 @@ EMPTY_FOLDER = (
 RUNS = {
     "Test sets": "Runs are grouped by their ids and references. Only runs of one group compare.",
     "Picks": "The first is A and the second B; Δ is always A − B. Three or more are ranked.",
+    "Repeats": "Runs that differ only in their seed can be pooled into one system, on every test "
+    "set. Its score is their mean, and its tests count the luck of training too.",
     "Scores": "Recomputed from the text, in the background. … is still to come; – is none.",
     "Text files": "They become runs once one of them is marked as the reference.",
 }
@@ -35,6 +37,8 @@ PAIR = {
     "~": "A provisional number, from the resamples so far.",
     "Histogram": "Δ on every resample. The coloured part is the interval.",
     "Each run": "Their own intervals can overlap though the gap is real: the test is paired.",
+    "Repeats": "A score is the mean ± SD of its repeats, and each • is one of them. The interval "
+    "then counts training noise too, so it is wider than the histogram.",
     "Slices": "The same test within each part of the test set. Among many slices, some star by "
     "chance; those under 10 entries are unreliable.",
     "Entries": "A and B are the entry's own scores. Without is how Δ would change if the entry "
@@ -53,10 +57,22 @@ RANKING = {
 }
 
 
-def next_step(picked: Sequence[str]) -> Content:
+TABLE = {
+    "▲ ▼": "Significantly better, or worse, than the baseline. The best score is in bold. No "
+    "p-value is corrected for the number of tests.",
+    "Average": "The unweighted mean over the test sets, with a test of its own. It is about these "
+    "sets, not about other languages.",
+    "–": "The system has no run on this test set, and so no average.",
+    "Plot": "Δ is the highlighted system (A) − the baseline (B), with its interval.",
+}
+
+
+def next_step(picked: Sequence[str], *, has_several_sets: bool) -> Content:
     """For the Runs screen, given the labels of the picks."""
     if not picked:
-        return text.styled("Pick two runs to test their gap, or more to rank them.", text.MUTED)
+        advice = text.styled("Pick two runs to test their gap, or more to rank them.", text.MUTED)
+        table = [text.key_hints(("T", "tests all sets"))] if has_several_sets else []
+        return text.joined(advice, *table, separator="  ")
     if len(picked) > 2:
         ready = text.styled(f"{len(picked)} runs picked", f"bold {text.GOOD}")
         return text.joined(ready, text.key_hints(("enter", "ranks them")), separator="  ")

@@ -1,18 +1,23 @@
 """The rows of the Runs screen: what a scan found, labelled, filtered and sorted."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.present.browsing import HEADLINE_METRICS, describe_group
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import Found
-from mtsig_tui.runs.labels import label_runs
-from mtsig_tui.runs.model import Origin, Run
+from mtsig_tui.runs.labels import label_runs, numbered
+from mtsig_tui.runs.model import Coordinates, Run, Texts
+from mtsig_tui.runs.plan import system_names
+from mtsig_tui.runs.systems import by_system
 
-Scores = Mapping[Origin | None, Comparison | None]
+Scores = Mapping[str, Comparison | None]  # By where each run is.
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +25,9 @@ class Listed:
     key: str  # The same after a rescan.
     label: str
     section: int
-    found: Found
+    found: Found  # For a system with repeats, the first.
+    runs: tuple[Run, ...] = ()
+    names: Texts = ()  # By which `Session.pools` knows each of the runs.
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,25 @@ class Order:
     is_reversed: bool = False
 
 
-def list_sections(catalogue: Catalogue, root: Path) -> list[Section]:
+def list_sections(
+    catalogue: Catalogue, root: Path, pools: Mapping[str, Coordinates]
+) -> list[Section]:
     sections: list[Section] = []
-    for group in catalogue.groups:
-        runs = zip(group.runs, label_runs(group.runs), strict=True)
-        items = [Listed(run.where, label, len(sections), run) for run, label in runs]
+    for group, names in zip(catalogue.groups, system_names(catalogue.groups), strict=True):
+        pooled = dict(map(partial(_pooled, pools), group.runs, names))
+        systems = by_system(list(pooled))
+        labels = label_runs([repeats[0] for repeats in systems])
+        items = [
+            Listed(
+                runs[0].where,
+                label,
+                len(sections),
+                runs[0],
+                tuple(runs),
+                tuple(map(pooled.__getitem__, runs)),
+            )
+            for runs, label in zip(systems, labels, strict=True)
+        ]
         sections.append(Section(describe_group(group), items))
     for title, files in (
         ("Saved comparisons", catalogue.saved),
@@ -51,6 +72,38 @@ def list_sections(catalogue: Catalogue, root: Path) -> list[Section]:
         items = [Listed(str(f.path), _name(f.path, root), len(sections), f) for f in files]
         sections.append(Section(title, items))
     return sections
+
+
+def _pooled(pools: Mapping[str, Coordinates], run: Run, system: str) -> tuple[Run, str]:
+    """The run as the user has pooled it, and its name in `pools`."""
+    name = f"{system} {run.repeat}".strip()
+    if name not in pools or run.origin is None:
+        return run, name
+    # Patterns were filled in from its old name, and would not match the new one.
+    run = replace(run, repeat="", origin=replace(run.origin, patterns=None))
+    return run.placed(replace(pools[name], test_set=run.given.test_set)), name
+
+
+def pool(items: Sequence[Listed], taken: Collection[str]) -> dict[str, Coordinates]:
+    """One system, named by what the runs' names have in common."""
+    names = [name for item in items for name in item.names]
+    shared = os.path.commonprefix(names)  # noqa: RUF071 (these are names)
+    start = re.sub(r"(?:[\W_]*(?:seed|run|rep|repeat|opt))?[\W_]*\d*$", "", shared) or "pooled"
+    system = numbered([*taken, start])[-1]
+    repeats = [
+        re.sub(r"^[\W_]+|[\W_]+$", "", name[len(shared.rstrip("0123456789")) :]) for name in names
+    ]
+    repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
+    return {n: Coordinates(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
+
+
+def headline(item: Listed, scores: Scores) -> dict[str, float] | None:
+    """The mean of its runs' scores, by metric; None until all are there."""
+    if not item.runs or not all(run.where in scores for run in item.runs):
+        return None
+    found = [scored.scores if (scored := scores[run.where]) else {} for run in item.runs]
+    shared = (name for name in HEADLINE_METRICS if all(name in each for each in found))
+    return {name: fmean(each[name][0] for each in found) for name in shared}
 
 
 def arrange(
@@ -87,6 +140,5 @@ def _matches(item: Listed, section: Section, words: Sequence[str]) -> bool:
 
 def _score_rank(item: Listed, scores: Scores, order: Order) -> tuple[bool, float]:
     """The highest first, and those without a score last either way."""
-    scored = scores.get(item.found.origin) if isinstance(item.found, Run) else None
-    score = scored.scores.get(HEADLINE_METRICS[order.column - 1]) if scored else None
-    return (True, 0.0) if score is None else (False, score[0] if order.is_reversed else -score[0])
+    score = (headline(item, scores) or {}).get(HEADLINE_METRICS[order.column - 1])
+    return (True, 0.0) if score is None else (False, score if order.is_reversed else -score)

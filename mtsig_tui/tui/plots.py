@@ -1,5 +1,6 @@
 """Intervals and histograms, drawn in characters."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.tui.text import FAINT, MUTED, fitted, joined, styled
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_ZERO = "┊"
+_ZERO, _DOT = "┊", "•"
 
 
 def position(axis: Axis, value: float, width: int) -> int:
@@ -17,7 +18,13 @@ def position(axis: Axis, value: float, width: int) -> int:
 
 
 def interval_bar(
-    span: Span | None, axis: Axis, width: int, style: str, *, against_zero: bool = False
+    span: Span | None,
+    axis: Axis,
+    width: int,
+    style: str,
+    *,
+    against_zero: bool = False,
+    dots: Iterable[float] = (),
 ) -> Content:
     """`├──●──┤`. The dot is hollow unless significant; an arrow points off the axis."""
     if width < 1:
@@ -35,12 +42,20 @@ def interval_bar(
         if against_zero and lower < zero < upper:
             cells[zero] = ("┼", style)
         cells[lower], cells[upper] = ("├", style), ("┤", style)
+        for value in dots:
+            cells[position(axis, value, width)] = (_DOT, style)
         cells[middle] = ("●" if span.significant else "○", style)
         if span.lower < axis.lower:
             cells[0] = ("◂", style)
         if span.upper > axis.upper:
             cells[-1] = ("▸", style)
     return _line(cells)
+
+
+def dots(values: Iterable[float], axis: Axis, width: int, style: str) -> Content:
+    """A dot for each value; two dots where several share a place."""
+    counts = Counter(position(axis, value, width) for value in values)
+    return styled("".join(f" {_DOT}:"[min(counts[x], 2)] for x in range(width)), style)
 
 
 def sides_heading(left: str, right: str, word: str, width: int) -> Content:

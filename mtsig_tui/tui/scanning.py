@@ -1,28 +1,28 @@
 """The Runs screen's background work: finding runs, then scoring them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
+from mtsig_tui.readers.arguments import expand
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import discover
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
 from mtsig_tui.tui.jobs import Task
-from mtsig_tui.tui.listing import Scores, Section, list_sections
+from mtsig_tui.tui.listing import Scores
 from mtsig_tui.tui.session import Session
 
 
 def scan(
-    paths: Sequence[Path], options: ReadOptions, show: Callable[[list[Section]], None], task: Task
-) -> list[Section]:
+    paths: Sequence[Path], options: ReadOptions, show: Callable[[Catalogue], None], task: Task
+) -> Catalogue:
     reader, catalogue = Reader(options, keep_own_references=True), Catalogue()
-    reader.companions(options)  # A bad reference is one error, not one for each file.
-    sections = partial(list_sections, catalogue, paths[0])
-    for found in discover(paths, reader):
+    reader.check()
+    for found in discover(dict.fromkeys(chain(*expand(paths))), reader):
         catalogue.add(found)
-        task.report(sections, show)
-    return sections()
+        task.report(catalogue.copy, show)
+    return catalogue
 
 
 def score(
@@ -34,6 +34,6 @@ def score(
     scores = {}
     for run in runs:
         steps = headline_scores(run, session.settings, session.workspace)
-        scores[run.origin] = finish(steps, lambda _: task.check())
+        scores[run.where] = finish(steps, lambda _: task.check())
         task.report(scores.copy, show)
     return scores

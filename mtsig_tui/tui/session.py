@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.model import Coordinates, ReadOptions
 
 if TYPE_CHECKING:
     from mtsig_tui.comparison.workspace import Workspace
@@ -22,6 +22,8 @@ class Session:
     settings: Settings = field(default_factory=Settings)
     use_cache: bool = True
     exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
+    # By a run's name, the system and the repeat that the user has made of it, on every test set.
+    pools: dict[str, Coordinates] = field(default_factory=dict)
     has_new_files: bool = True
 
     @cached_property

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.engine import Analysis, analyse
-from mtsig_tui.comparison.progress import Progress, finish
+from mtsig_tui.comparison.progress import Progress, Tested, finish
 from mtsig_tui.comparison.result import Comparison, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
@@ -14,7 +14,8 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.present.stopwatch import Stopwatch
 from mtsig_tui.readers.loading import reload_run
 from mtsig_tui.runs.labels import label_runs, unique_ids
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Origin, Run
+from mtsig_tui.runs.systems import by_system
 from mtsig_tui.tui.jobs import Task
 
 
@@ -31,14 +32,16 @@ class Study:
     @classmethod
     def pending(cls, runs: Sequence[Run], settings: Settings) -> "Study":
         """Names alone, for the moment before there are numbers."""
-        sizes = [len(run.entries) for run in runs]
-        names = tuple(map(RunInfo, unique_ids(runs), label_runs(runs), sizes))
+        firsts = [repeats[0] for repeats in by_system(runs)]
+        sizes, origins = [len(run.entries) for run in firsts], [run.origin for run in firsts]
+        names = tuple(map(RunInfo, unique_ids(firsts), label_runs(firsts), sizes, origins))
         return cls(Comparison(settings, names, min(sizes), provisional=True), runs)
 
     def between(self, a: int, b: int) -> "Study":
+        systems = by_system(self.runs)
         return Study(
             self.comparison.between(a, b),
-            self.runs and (self.runs[a], self.runs[b]),
+            self.runs and (*systems[a], *systems[b]),
             {name: scores[[a, b]] for name, scores in self.resampled.items()},
             saved_as=self.saved_as,
         )
@@ -59,16 +62,17 @@ def investigate(
     task: Task,
 ) -> Study:
     """Compare the study's runs under `settings`."""
-    runs = study.runs or [_reloaded(run, task) for run in study.comparison.runs]
+    origins = (origin for run in study.comparison.runs for origin in run.origins)
+    runs = study.runs or [_reloaded(origin, task) for origin in origins]
     stopwatch = Stopwatch()
 
     def watch(progress: Progress) -> None:
         detail = stopwatch.describe(progress)
 
         def update() -> Update:
-            if progress.preview is None:
+            so_far = progress.preview() if progress.preview else None
+            if not isinstance(so_far, Tested):
                 return Update(progress, detail, None)
-            so_far = progress.preview()
             preview = Study(so_far.comparison, runs, so_far.resampled, saved_as=study.saved_as)
             return Update(progress, detail, preview)
 
@@ -84,11 +88,11 @@ def investigate(
     )
 
 
-def _reloaded(run: RunInfo, task: Task) -> Run:
+def _reloaded(origin: Origin | None, task: Task) -> Run:
     task.check()
     try:
-        if run.origin is None:
+        if origin is None:
             raise InputError("it does not record their files")
-        return reload_run(run.origin)
+        return reload_run(origin)
     except InputError as error:
         raise InputError(f"This needs the runs behind the saved comparison, but {error}") from None

@@ -148,5 +148,5 @@ def test_a_saved_gate_without_its_tests(cli, pair):
 
 
 def test_wildcards_for_a_shell_that_leaves_them(pair):
-    expanded = with_wildcards_expanded(["gate", "*_report.json", "no*ne"])
+    expanded = with_wildcards_expanded(["gate", "????_report.json", "no*ne"])
     assert expanded == ["gate", "good_report.json", "poor_report.json", "no*ne"]

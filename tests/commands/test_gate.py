@@ -62,6 +62,6 @@ def test_comet_cannot_gate(gate):
 
 
 def test_a_crash_looks_like_neither_a_pass_nor_a_failure(pair, monkeypatch, capsys):
-    monkeypatch.setattr("mtsig_tui.comparison.gate.run_gate", lambda *_: 1 / 0)
+    monkeypatch.setattr("mtsig_tui.cli.gating.run_gate", lambda *_: 1 / 0)
     assert run(["gate", *map(str, pair)]) == 2
     assert "Traceback" not in capsys.readouterr().err

@@ -78,8 +78,7 @@ def test_documents_are_resampled_whole(cli, method):
     assert by_document == cli.json(*single, *flags)["significance"]
 
 
-def test_documents_are_mentioned_and_required(cli, pair):
-    assert "15 documents" in cli(*pair).out
+def test_documents_are_required(cli):
     bare = write_report("bare", changed(entries(0.2), range(60), doc_id=None))
     assert "needs document ids" in cli.error(bare, bare, "--resample-by", "doc")
 

@@ -48,7 +48,7 @@ def read(content: Content) -> RunsByKey:
     chosen = content.options.columns
     header = find_header(content.text, known_names(chosen))
     header = header or first_row(content.text, TABLE_DELIMITERS[content.suffix])
-    if header.names[: len(CSV_EXPORT_COLUMNS)] == CSV_EXPORT_COLUMNS:
+    if set(CSV_EXPORT_COLUMNS) <= set(header.names):
         raise NotARunError("this is an exported table of results, not a run")
     columns = read_columns(content.text, header)
     return {None: table_run(columns, content.stem, chosen, header.delimiter)}

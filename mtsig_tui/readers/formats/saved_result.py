@@ -6,7 +6,7 @@ from pathlib import Path
 from mtsig_tui.readers.content import Content
 from mtsig_tui.runs.model import JsonObject
 
-COMPARISON_FORMAT = "mtsig-comparison"
+COMPARISON_FORMAT, TABLE_FORMAT = "mtsig-comparison", "mtsig-table"
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,10 @@ class SavedResult:
 
 def accepts(content: Content) -> bool:
     document = content.json_object
-    return document.get("format") == COMPARISON_FORMAT or "overall_comparison" in document
+    return (
+        document.get("format") in (COMPARISON_FORMAT, TABLE_FORMAT)
+        or "overall_comparison" in document
+    )
 
 
 def read(content: Content) -> SavedResult:

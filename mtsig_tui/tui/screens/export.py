@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,9 +12,10 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, Static
 
+from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.command import headless_command
-from mtsig_tui.exporters.registry import EXPORTERS, check_export, export, input_paths
+from mtsig_tui.exporters.command import with_export
+from mtsig_tui.exporters.registry import EXPORTERS, check_export, export, inputs_of
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
@@ -21,7 +23,6 @@ from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.choose import ChooseDialog
 from mtsig_tui.tui.screens.dialog import Dialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.menu import Menu
 from mtsig_tui.tui.widgets.pane import Pane
 
@@ -43,10 +44,13 @@ class ExportDialog(Dialog[str]):
         key("ctrl+y", "copy", "Copy the command"),
     ]
 
-    def __init__(self, session: Session, study: Study) -> None:
+    def __init__(
+        self, session: Session, result: Result, command: Sequence[str] | None, saved_as: Path | None
+    ) -> None:
+        """`command` gives the same result without the app, if any does."""
         super().__init__()
-        self._session, self._comparison = session, study.comparison
-        self._protected = [study.saved_as] if study.saved_as else []
+        self._session, self._result, self._words = session, result, command
+        self._protected = [saved_as] if saved_as else []
         self._formats = _Formats(
             [(suffix, exporter.description) for suffix, exporter in EXPORTERS.items()],
             focusable=False,
@@ -79,7 +83,7 @@ class ExportDialog(Dialog[str]):
         self._input.cursor_position = len(stem)
 
     def action_copy(self) -> None:
-        if command := headless_command(self._comparison, self._path):
+        if command := self._command_for(self._path):
             self.app.copy_to_clipboard(command)
             self.notify("Copied, if this terminal allows it. It is also printed when you quit.")
 
@@ -87,7 +91,7 @@ class ExportDialog(Dialog[str]):
     def action_write(self) -> None:
         path = self._path
         try:
-            check_export(path, [*input_paths(self._comparison.runs), *self._protected])
+            check_export(path, [*inputs_of(self._result), *self._protected])
         except InputError as error:
             self._complain(str(error))
             return
@@ -108,26 +112,29 @@ class ExportDialog(Dialog[str]):
     def _describe(self) -> None:
         if self._path.suffix.lower() in EXPORTERS:
             self._formats.highlight(_SUFFIXES.index(self._path.suffix.lower()))
-        command = (
-            headless_command(self._comparison, self._path) if self._input.value.strip() else ""
-        )
+        command = self._command_for(self._path) if self._input.value.strip() else ""
         self._command.display = command is not None
         self._command.show([command or ""], "The same without the app")
         self._problem.update("")
 
     def _write(self, path: Path) -> None:
         def written(_: None) -> None:
-            self._session.exported[absolute_path(path)] = headless_command(self._comparison, path)
+            self._session.exported[absolute_path(path)] = self._command_for(path)
             self._session.has_new_files = True
             self.finish(f"Wrote {absolute_path(path)}")
 
-        self._job.start(lambda _: export(self._comparison, path, self._protected), written)
+        self._job.start(lambda _: export(self._result, path, self._protected), written)
 
     def _complain(self, message: str) -> None:
         self._problem.update(text.joined(message))
 
+    def _command_for(self, path: Path) -> str | None:
+        return with_export(self._words, path) if self._words else None
+
     def _default_stem(self) -> str:
+        if isinstance(self._result, MainTable):
+            return "table"
         labels = [
-            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._comparison.runs
+            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._result.runs
         ]
         return "_vs_".join(labels) if len(labels) == 2 else "ranking"

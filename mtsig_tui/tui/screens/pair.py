@@ -12,7 +12,8 @@ from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen
+from mtsig_tui.tui.screens.computing import RESULT_KEYS
+from mtsig_tui.tui.screens.result import ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
@@ -116,7 +117,7 @@ class PairScreen(ResultScreen):
         comparison = self.comparison
         size = wording.size(comparison, self.metric) + ("" if self.study.runs else " · saved")
         room = max((self.size.width - len(size) - 18) // 2, 8)
-        names = (text.elided(run.label, room) for run in comparison.runs)
+        names = (text.elided(wording.run_name(run), room) for run in comparison.runs)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
         self._tab_bar.show(

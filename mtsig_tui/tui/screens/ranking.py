@@ -14,8 +14,9 @@ from mtsig_tui.phrases import counted
 from mtsig_tui.present import wording
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.computing import RESULT_KEYS
 from mtsig_tui.tui.screens.pair import PairScreen
-from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen
+from mtsig_tui.tui.screens.result import ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Item, KeyBar

@@ -1,49 +1,27 @@
-"""What the pair and ranking screens share: computing, cancelling, settings and export."""
+"""What the pair and ranking screens share: one comparison, computed and cancelled."""
 
-from dataclasses import replace
 from functools import partial
 
 from textual.content import Content
-from textual.widgets import Static
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.errors import InputError
+from mtsig_tui.exporters.command import comparison_command
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
-from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
-from mtsig_tui.tui.jobs import Job
-from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import FullScreen
-from mtsig_tui.tui.screens.choose import ChooseDialog
-from mtsig_tui.tui.screens.export import ExportDialog
-from mtsig_tui.tui.screens.reading import ReadingDialog
+from mtsig_tui.tui.screens.computing import ComputingScreen
 from mtsig_tui.tui.screens.settings import SettingsDialog
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.study import Study, Update, investigate
-from mtsig_tui.tui.widgets.bar import Bar
-from mtsig_tui.tui.widgets.status import StatusBar
-
-# Not inherited, so that each screen's own keys can come first on the key bar.
-RESULT_KEYS = (
-    key("escape", "back", "Cancel the computation, or else go back", "back"),
-    key("e", "export", "Export the comparison", "export"),
-    key("m", "method", "Change the test method", "method"),
-    key("s", "settings", "Change the settings", "settings"),
-    key("w", "warnings", "Read the warnings and notes"),
-)
 
 
-class ResultScreen(FullScreen):
+class ResultScreen(ComputingScreen):
     def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
-        super().__init__(session)
+        super().__init__(session, study.comparison.settings)
         self.study = study  # On screen, and possibly provisional.
-        self.settings = study.comparison.settings  # The latest that were asked for.
         self.metric_name = metric_name
         self.problem = ""
-        self.job = Job(self, self._failed)
-        self.title_bar, self.verdict, self.status = Bar("title"), Static(id="verdict"), StatusBar()
         self._settled = None if study.runs else study  # What a cancel goes back to.
 
     @property
@@ -108,7 +86,10 @@ class ResultScreen(FullScreen):
             verdict = self.state_verdict(self.metric)
         self.verdict.update(verdict)
         if not self.job.is_running:
-            self.status.show_summary(self.comparison)
+            comparison = self.comparison
+            n_tests = 0 if comparison.provisional else comparison.n_tests
+            notes = wording.notes(comparison)
+            self.status.show_summary(wording.MARKER_LEGEND, n_tests, comparison.notices, notes)
         self.draw()
 
     def action_back(self) -> None:
@@ -120,53 +101,19 @@ class ResultScreen(FullScreen):
             self.dismiss()
 
     def action_export(self) -> None:
-        if self.job.is_running or not self._settled:
-            self.tell("There is no finished result to export yet.", "warning")
-        else:
-            self.app.push_screen(ExportDialog(self.session, self.study), self._exported)
-
-    def action_method(self) -> None:
-        options = {str(method): (str(method), remark) for method, remark in wording.METHODS.items()}
-        self.app.push_screen(
-            ChooseDialog("Method", options, self.settings.method), self._use_method
-        )
+        finished = self.comparison if self._settled else None
+        self.offer_export(finished, comparison_command(self.comparison), self.study.saved_as)
 
     def action_settings(self) -> None:
-        self.app.push_screen(SettingsDialog(self.settings, self.study), self._use_settings)
+        dialog = SettingsDialog(self.settings, self.comparison, self.study.runs)
+        self.app.push_screen(dialog, self.use_settings)
 
     def action_metric(self) -> None:
         if self.metric:
-            options = {
-                metric.name: (metric.title, wording.direction(metric))
-                for metric in self.comparison.metrics
-            }
-            dialog = ChooseDialog("Metric", options, self.metric.name)
-            self.app.push_screen(dialog, lambda name: self.choose_metric(name) if name else None)
+            self.offer_metrics(self.comparison.metrics, self.metric)
 
     def action_warnings(self) -> None:
-        warnings = [(notice.code, notice.message) for notice in self.comparison.notices]
-        notes = [("·", note) for note in wording.notes(self.comparison)]
-        if warnings or notes:
-            self.app.push_screen(
-                ReadingDialog("Before you report this", {"Warnings": warnings, "Notes": notes})
-            )
-        else:
-            self.tell("There are no warnings.")
-
-    def _use_method(self, method: str | None) -> None:
-        try:
-            self._use_settings(replace(self.settings, method=Method(method)) if method else None)
-        except InputError as error:
-            self.tell_failure(str(error))
-
-    def _use_settings(self, settings: Settings | None) -> None:
-        if settings:
-            self.session.remember(settings)
-            self.compute(replace(settings, significance=True))
-
-    def _exported(self, message: str | None) -> None:
-        if message:
-            self.tell(message)
+        self.show_warnings(self.comparison.notices, wording.notes(self.comparison))
 
     def _progressed(self, update: Update) -> None:
         self.status.show_progress(update.progress, update.detail)
@@ -184,7 +131,7 @@ class ResultScreen(FullScreen):
         self._settle(study)
         self.computed()
 
-    def _failed(self, message: str) -> None:
+    def failed(self, message: str) -> None:
         self.problem = message
         if self._settled:
             self.tell_failure(message)

@@ -15,13 +15,15 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
 from mtsig_tui.paths import absolute_path, is_folder, real_path
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import BrokenFile, TextFile
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.model import Run, is_reference
+from mtsig_tui.runs.model import Coordinates, Run, is_reference
+from mtsig_tui.runs.systems import by_system
 from mtsig_tui.tui import guides, scanning, text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import Listed, Scores, Section, short_path
+from mtsig_tui.tui.listing import Listed, Scores, Section, list_sections, pool, short_path
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.open_folder import OpenDialog
 from mtsig_tui.tui.session import Session
@@ -38,6 +40,8 @@ class RunsScreen(FullScreen):
         key("space", "pick", "Pick or unpick this run", "pick"),
         key("enter", "compare", "Compare the picked runs, or open this file", "compare"),
         key("a", "pick_all", "Pick the whole test set, to rank it", "whole set"),
+        key("T", "table", "Make the table of the picked systems, or of all, by test set", "table"),
+        key("p", "pool", "Pool the picked runs as repeats of one system, or undo that", "pool"),
         key("slash", "search", "Filter by name or test set", "filter"),
         key("o", "open", "Open another folder", "open"),
         key("s", "settings", "Change the settings", "settings"),
@@ -54,6 +58,7 @@ class RunsScreen(FullScreen):
         self._search = SearchBox(self._list, "filter by name or test set")
         self._title, self._status = Bar("title"), Bar("status")
         self._scan, self._scoring = Job(self, self._scan_failed), Job(self, self.tell_failure)
+        self._catalogue = Catalogue()
         self._wanted_picks = [run.where for run in opened] if isinstance(opened, list) else []
 
     def compose(self) -> ComposeResult:
@@ -69,7 +74,7 @@ class RunsScreen(FullScreen):
 
     def on_screen_resume(self) -> None:
         opened, self._opened = self._opened, None
-        if isinstance(opened, SavedResult) or (opened and len(opened) > 1):
+        if isinstance(opened, SavedResult) or (opened and len(by_system(opened)) > 1):
             self._open(opened)
         elif self.session.has_new_files:
             self.call_after_refresh(self.action_rescan)
@@ -105,7 +110,34 @@ class RunsScreen(FullScreen):
         if len(picks) < 2 and item not in picks:
             self.action_pick()
         if len(self._list.picks) > 1:
-            self._open([pick.found for pick in self._list.picks if isinstance(pick.found, Run)])
+            self._open([run for pick in self._list.picks for run in pick.runs])
+
+    def action_table(self) -> None:
+        from mtsig_tui.tui.screens.opening import open_table
+
+        if self._scan.is_running:
+            self.tell("The folder is still being scanned.", "warning")
+        else:
+            open_table(self, self._catalogue, self._list.sections, self._list.picks)
+
+    def action_pool(self) -> None:
+        picks, item, pools = self._list.picks, self._list.highlighted, self.session.pools
+        if len(picks) > 1:
+            others = [
+                row.label
+                for row in self._list.listed
+                if row not in picks and row.section == picks[0].section
+            ]
+            pools.update(pool(picks, others))
+            self._wanted_picks = []
+        elif item and len(item.runs) > 1:
+            for name, run in zip(item.names, item.runs, strict=True):
+                # Repeats that came by a pattern become systems of their own.
+                if pools.pop(name, Coordinates()).repeat != run.repeat:
+                    pools[name] = Coordinates(name)
+        else:
+            self.tell("Pick the repeats of one system first, then press p.")
+        self._show(self._catalogue)
 
     def action_search(self) -> None:
         self._search.open()
@@ -145,7 +177,7 @@ class RunsScreen(FullScreen):
         self.session.has_new_files = False
         self._scoring.cancel()
         # A first scan fills the list as it goes; a later one leaves it usable until the end.
-        show = (lambda _: None) if self._list.sections else self._show
+        show = (lambda _: None) if self._list.listed else self._show
         work = partial(scanning.scan, self.session.paths, self.session.read, show)
         self._scan.start(work, self._scanned)
         self._describe()
@@ -159,9 +191,7 @@ class RunsScreen(FullScreen):
     def _describe(self) -> None:
         item, is_scanning = self._list.highlighted, self._scan.is_running
         if item:
-            scores = (
-                self._list.scores.get(item.found.origin) if isinstance(item.found, Run) else None
-            )
+            scores = self._list.scores.get(item.key)
             self._preview.show_item(item, scores, self.session.read)
         elif self._search.value:
             self._preview.show(
@@ -172,17 +202,20 @@ class RunsScreen(FullScreen):
         self.set_class(not (item or is_scanning or self._search.value), "-empty")
 
         sets = [section.items for section in self._list.sections if _has_runs(section)]
-        totals = f"{counted(sum(map(len, sets)), 'run')} · {counted(len(sets), 'test set')}"
+        totals = f"{counted(len(self._catalogue.runs), 'run')} · {counted(len(sets), 'test set')}"
         activity = "scanning… " if is_scanning else "scoring… " if self._scoring.is_running else ""
         paths = self.session.paths
         place = "demo (synthetic data)" if DEMO_FOLDER in paths else short_path(real_path(paths[0]))
-        place += f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        place += (
+            f" and {len(paths) - 1} more" if len(paths) > 1 and DEMO_FOLDER not in paths else ""
+        )
         place = text.elided(place, max(self.size.width - len(activity + totals) - 12, 10))
         self._title.show(
             [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"), "open")],
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],
         )
-        self._status.show([Item(guides.next_step([pick.label for pick in self._list.picks]))])
+        picked = [pick.label for pick in self._list.picks]
+        self._status.show([Item(guides.next_step(picked, has_several_sets=len(sets) > 1))])
 
     def _without_references(self, items: list[Listed]) -> list[Listed]:
         copies = [i for i in items if isinstance(i.found, Run) and is_reference(i.found.entries)]
@@ -218,7 +251,7 @@ class RunsScreen(FullScreen):
 
     def _browse(self, folder: Path | None) -> None:
         if folder:
-            self.session.paths = (folder,)
+            self.session.paths, self.session.pools = (folder,), {}
             # Those files were about the folder that is being left.
             self.session.read = replace(
                 self.session.read, references=(), source=None, documents=None
@@ -235,10 +268,18 @@ class RunsScreen(FullScreen):
 
     def _start_afresh(self) -> None:
         self._wanted_picks = []
-        self._show([])
+        self._show(Catalogue())
         self.action_rescan()
 
-    def _show(self, sections: list[Section]) -> None:
+    def _show(self, catalogue: Catalogue) -> None:
+        # A score stands for as long as its run's files are the same.
+        unchanged = {run.origin for run in self._catalogue.runs} & {
+            run.origin for run in catalogue.runs
+        }
+        kept = {origin.where for origin in unchanged if origin}
+        self._list.scores = {key: s for key, s in self._list.scores.items() if key in kept}
+        self._catalogue = catalogue
+        sections = list_sections(catalogue, self.session.paths[0], self.session.pools)
         runs = {
             item.key: item for section in sections if _has_runs(section) for item in section.items
         }
@@ -247,8 +288,8 @@ class RunsScreen(FullScreen):
         self._list.sections = sections
         self._list.rearrange()
 
-    def _scanned(self, sections: list[Section]) -> None:
-        self._show(sections)
+    def _scanned(self, catalogue: Catalogue) -> None:
+        self._show(catalogue)
         self._score()
 
     def _scan_failed(self, message: str) -> None:
@@ -259,10 +300,7 @@ class RunsScreen(FullScreen):
         self._describe()
 
     def _score(self) -> None:
-        found = [item.found for section in self._list.sections for item in section.items]
-        runs = [
-            run for run in found if isinstance(run, Run) and run.origin not in self._list.scores
-        ]
+        runs = [run for run in self._catalogue.runs if run.where not in self._list.scores]
         if runs and self.is_active and not self._scan.is_running:
             work = partial(scanning.score, runs, self.session, self._add_scores)
             self._scoring.start(work, self._add_scores)

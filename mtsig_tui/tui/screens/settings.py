@@ -1,6 +1,6 @@
 """The settings form, checked as the user types."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,16 +11,17 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
+from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.bleu import TOKENIZERS
 from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
 from mtsig_tui.phrases import quoted
+from mtsig_tui.runs.model import Run
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.dialog import Dialog
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.form import Choice, Tick
 
 _NUMBERS: dict[str, tuple[str, Callable[[str], float]]] = {
@@ -39,14 +40,17 @@ class SettingsDialog(Dialog[Settings]):
         key("down", "app.focus_next", "Move down", priority=True),
     ]
 
-    def __init__(self, settings: Settings, study: Study | None = None) -> None:
-        """Without a study, the settings are for whichever runs are picked next."""
+    def __init__(
+        self, settings: Settings, result: Result | None = None, runs: Sequence[Run] = ()
+    ) -> None:
+        """Without a result, the settings are for whichever runs are picked next."""
         super().__init__()
         self._settings = settings
-        runs = study.runs if study else ()
         self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
-        in_use = [metric.name for metric in study.comparison.metrics] if study else []
-        in_use.sort(key=lambda name: study is not None and name != study.comparison.primary.name)
+        in_use = (
+            [m.name for m in (result.primary, *result.metrics)] if result and result.metrics else []
+        )
+        in_use = list(dict.fromkeys(in_use))
         available = [*BUILT_IN, *score_columns(runs)]
         given = [resolve_name(name, available) or name for name in settings.metrics]
         self._metrics = given or in_use or list(DEFAULTS)

@@ -1,5 +1,7 @@
 """The two pictures of the highlighted metric."""
 
+from itertools import chain
+
 import numpy as np
 from textual.content import Content
 from textual.widget import Widget
@@ -7,7 +9,7 @@ from textual.widget import Widget
 from mtsig_tui.figures import format_delta, format_score
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
-from mtsig_tui.present.layout import Axis
+from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.present.ranking_tables import own_span
 from mtsig_tui.stats.inference import resampled_deltas
@@ -44,7 +46,8 @@ class Histogram(Chart):
     def caption(self, study: Study, metric: MetricInfo) -> str:
         scores = study.resampled.get(metric.name)
         count = "the" if scores is None else f"{scores.shape[1]:,}"
-        return f"Δ {metric.title} over {count} resamples"
+        whose = " of the test set" * study.comparison.has_repeats
+        return f"Δ {metric.title} over {count} resamples{whose}"
 
     def draw(self, study: Study, metric: MetricInfo, width: int, height: int) -> list[Content]:
         comparison = study.comparison
@@ -87,7 +90,11 @@ class OwnIntervals(Chart):
         spans = [span for run in (0, 1) if (span := own_span(comparison, metric, run))]
         if not spans:
             return [text.styled("This comparison has none.", text.MUTED)]
-        axis, lines = Axis.covering(spans), []
+        repeats = [
+            comparison.repeat_scores[metric.name][index] if run.repeats else ()
+            for index, run in enumerate(comparison.runs)
+        ]
+        axis, lines = Axis.covering([*spans, *(Span(x, x, x) for x in chain(*repeats))]), []
         for run, (side, span) in enumerate(zip("AB", spans, strict=True)):
             colour = text.MUTED if comparison.provisional else text.SIDES[side]
             interval = wording.own_interval(comparison, metric, run)
@@ -98,7 +105,12 @@ class OwnIntervals(Chart):
                 text.styled(interval, text.PROVISIONAL if comparison.provisional else ""),
             )
             lines += [caption, plots.interval_bar(span, axis, width, colour)]
-            lines += [Content()] * (height >= 7)
+            if repeats[run] and height >= 7:
+                lines.append(plots.dots(repeats[run], axis, width, colour))
+            elif repeats[run]:
+                lines[-1] = plots.interval_bar(span, axis, width, colour, dots=repeats[run])
+            elif height >= 7:
+                lines.append(Content())
         ticks = [
             (x, format_score(x, comparison.decimals(metric))) for x in (axis.lower, axis.upper)
         ]

@@ -15,6 +15,7 @@ from textual.widgets import Input
 from mtsig_tui.comparison.engine import Analysis
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import wording
 from mtsig_tui.present.pair_tables import top_examples
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Kind, Matches, Query, find_entries
@@ -43,16 +44,22 @@ class EntriesTab(Vertical):
         super().__init__()
         self._bar, self._list, self._detail = Bar("kinds", gap=0), EntryList(), EntryDetail()
         self._search = SearchBox(self._list, "search the texts, or for an id")
+        self._repeats = Bar("repeats")
         self._job = Job(self, on_failure)
         self._query = Query()
         self._subject: tuple[Analysis, MetricInfo] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._bar, self._search, self._list, self._detail)
+        yield from (self._bar, self._repeats, self._search, self._list, self._detail)
 
     def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
         self._subject = (study.analysis, metric) if study.analysis and metric else None
-        shown = self._list.matches
+        shown, repeats = (
+            self._list.matches,
+            wording.median_repeats(study.comparison) if metric else "",
+        )
+        self._repeats.display = bool(repeats)
+        self._repeats.show([Item(text.styled(repeats, text.MUTED))])
         if self._subject is None:
             self._job.cancel()
             self._list.show(None)

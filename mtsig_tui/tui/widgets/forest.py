@@ -35,7 +35,8 @@ class ForestRow:
         winner = (test and test.result.winner) or ""
         p_value = f"~{shown.p_value}" if comparison.provisional and test else shown.p_value
         remark = wording.slice_remark(comparison, metric) if size else ""
-        numbers = (shown.score_a, shown.score_b, shown.delta, shown.interval)
+        scores = (wording.own_score(comparison, metric, run, brief=True) for run in (0, 1))
+        numbers = (*scores, shown.delta, shown.interval)
         span = delta_span(comparison, metric, *((0, 1) if metric.sign > 0 else (1, 0)))
         cells = (name, size, *numbers, f"{p_value} {shown.marker:<2}", remark or winner)
         return cls(key, cells, span, "" if remark else winner, comparison.provisional)

@@ -10,10 +10,10 @@ from textual.content import Content
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.present.browsing import headline_cells
 from mtsig_tui.readers.discovery import BrokenFile
-from mtsig_tui.runs.model import Origin, Run
+from mtsig_tui.runs.model import Run
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import Listed, Order, Section, arrange
+from mtsig_tui.tui.listing import Listed, Order, Section, arrange, headline
 from mtsig_tui.tui.widgets.row_list import RowList
 
 _HEADINGS = ("Run", "chrF++", "BLEU", "Exact")
@@ -30,7 +30,7 @@ class RunList(RowList):
     def __init__(self) -> None:
         super().__init__()
         self.sections: Sequence[Section] = ()
-        self.scores: dict[Origin | None, Comparison | None] = {}
+        self.scores: dict[str, Comparison | None] = {}
         self.picks: list[Listed] = []
         self.search = ""
         self._order = Order()
@@ -90,10 +90,12 @@ class RunList(RowList):
         if not isinstance(item.found, Run):
             flag = text.styled(" ! " if isinstance(item.found, BrokenFile) else "   ", text.BAD)
             return text.joined(flag, text.styled(text.elided(item.label, width - 3), style))
-        origin, widths = item.found.origin, self._widths(width)
-        scores = headline_cells(self.scores[origin]) if origin in self.scores else ["…"] * 3
+        widths, found = self._widths(width), headline(item, self.scores)
+        scores = ["…"] * 3 if found is None else headline_cells(found)
+        repeats = f" ({len(item.runs)} repeats)" if len(item.runs) > 1 else ""
+        label = text.elided(item.label, max(widths[0] - len(repeats), 4)) + repeats
         mark, pick_style = self._pick_mark(item)
-        line = text.columns([text.elided(item.label, widths[0]), *scores], widths, "lrrr")
+        line = text.columns([label, *scores], widths, "lrrr")
         return text.joined(mark, line).stylize_before(pick_style or style)
 
     def _pick_mark(self, item: Listed) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from textual.message import Message
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import gate_wording, wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
@@ -73,10 +73,11 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     if gate := comparison.gate:
-        yield text.styled(wording.gate_verdict(gate), "bold")
-        yield from map(text.joined, wording.gate_details(comparison, gate))
+        yield text.styled(gate_wording.verdict(gate), "bold")
+        yield from map(text.joined, gate_wording.details(comparison, gate))
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
+        yield from map(text.joined, filter(None, [wording.luck(comparison, metric)]))
         yield text.joined(wording.power(comparison, metric, test))
     for notice in comparison.notices:
         yield text.joined(

@@ -30,6 +30,7 @@ class _Row:
     cells: Sequence[str]
     span: Span | None
     matchups: str
+    repeats: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,7 @@ class Standings(RowList):
             layout.widths[-2],
             colour or text.MUTED,
             against_zero=self._against_zero,
+            dots=shown.repeats,
         )
         marks = [shown.matchups[column] for column in layout.columns]
         matrix = self._matrix_line(
@@ -181,7 +183,14 @@ class Standings(RowList):
             last, span = (delta, shown.interval), delta_span(comparison, metric, run, baseline)
         score = wording.own_score(comparison, metric, run)
         matchups = "".join(wording.matchup(comparison, metric, run, other) for other in self._order)
-        return _Row(run, (str(place + 1), comparison.runs[run].label, score, *last), span, matchups)
+        system = comparison.runs[run]
+        repeats = (
+            comparison.repeat_scores[metric.name][run]
+            if system.repeats and baseline is None
+            else ()
+        )
+        name = f"{system.label} ×{len(system.repeats)}" if system.repeats else system.label
+        return _Row(run, (str(place + 1), name, score, *last), span, matchups, repeats)
 
     def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
         pair = self.pair

@@ -1,9 +1,10 @@
 """The line under a result: progress while it is computed, and then its small print."""
 
+from collections.abc import Sequence
+
 from mtsig_tui.comparison.progress import Progress
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Notice
 from mtsig_tui.phrases import counted
-from mtsig_tui.present import wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.widgets.bar import Bar, Item
 
@@ -21,18 +22,17 @@ class StatusBar(Bar):
         )
         self.show([Item(line)], [Item(text.key_hints(("esc", "cancels")), "back")])
 
-    def show_summary(self, comparison: Comparison) -> None:
-        legend = f"{wording.MARKER_LEGEND} · {counted(comparison.n_tests, 'test')}, uncorrected"
-        is_tested = comparison.tests and not comparison.provisional
+    def show_summary(
+        self, markers: str, n_tests: int, notices: Sequence[Notice], notes: Sequence[str]
+    ) -> None:
+        legend = f"{markers} · {counted(n_tests, 'test')}, uncorrected"
         remarks = []
-        if comparison.notices:
-            remarks.append(
-                text.styled(counted(len(comparison.notices), "warning"), f"bold {text.WARNING}")
-            )
-        elif notes := wording.notes(comparison):
+        if notices:
+            remarks.append(text.styled(counted(len(notices), "warning"), f"bold {text.WARNING}"))
+        elif notes:
             remarks.append(text.joined(counted(len(notes), "note")))
         self.show(
-            [Item(text.styled(legend, text.MUTED))] if is_tested else [],
+            [Item(text.styled(legend, text.MUTED))] if n_tests else [],
             [
                 Item(text.joined(text.styled("w ", text.KEY), remark), "warnings")
                 for remark in remarks

@@ -1,0 +1,88 @@
+"""The work of `mtsig gate`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mtsig_tui.cli.headless import check_exports, deliver, say
+from mtsig_tui.cli.options import Request
+from mtsig_tui.cli.progress_bar import with_progress
+from mtsig_tui.comparison.gate import Margins, gate_table, run_gate
+from mtsig_tui.comparison.main_table import Result, outcome_of
+from mtsig_tui.comparison.result import Outcome
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError
+from mtsig_tui.exporters.registry import input_paths
+from mtsig_tui.phrases import listed
+from mtsig_tui.readers.arguments import default_names, expand
+from mtsig_tui.readers.loading import only_one, sight
+from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.labels import numbered
+from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
+from mtsig_tui.runs.systems import by_system
+
+
+def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) -> Outcome:
+    reader, arguments = Reader(request.read), (baseline, candidate)
+    sides = [list(sight(targets, reader)) for targets in expand(arguments)]
+    plan = _plan(arguments, sides)
+    result: Result
+    if plan is None:
+        runs = [
+            run
+            for argument, side in zip(arguments, sides, strict=True)
+            for run in _system(argument, side)
+        ]
+        if len(by_system(runs)) < 2:
+            raise InputError(f"the baseline and the candidate are both called {runs[0].name}")
+        check_exports(request, input_paths(run.origin for run in runs))
+        workspace = Workspace.create(memory=True, disk=request.use_cache)
+        result = with_progress(run_gate(runs, request.settings, margins, workspace))
+        outcome = outcome_of(result)
+    else:
+        check_exports(request, input_paths(s.run.origin for side in sides for s in side))
+        workspace = Workspace.create(disk=request.use_cache)
+        result = with_progress(gate_table(plan, request.settings, margins, workspace))
+        outcome = result.outcome
+    deliver(result, request.exports)
+    return outcome
+
+
+def _system(argument: Path, side: Sequence[Sighting]) -> list[Run]:
+    if not side:
+        raise InputError(f"{argument}: no runs found")
+    return only_one(argument, by_system([sighting.load() for sighting in side]))
+
+
+def _plan(arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]]) -> Plan | None:
+    """Each argument is one system. None unless one of them is on several test sets."""
+    if all(len(side) == 1 and not side[0].run.given.test_set for side in sides):
+        return None
+    names = numbered(
+        [
+            side[0].run.given.system if side and side[0].run.given.system else default
+            for side, default in zip(sides, default_names(arguments), strict=True)
+        ]
+    )
+    slots, _ = survey(
+        replace(
+            sighting,
+            run=replace(
+                sighting.run.placed(replace(sighting.run.given, system=name)), is_named=True
+            ),
+        )
+        for name, side in zip(names, sides, strict=True)
+        for sighting in side
+    )
+    baseline, candidate = (
+        list(dict.fromkeys(s.place.test_set for s in slots if s.place.system == name))
+        for name in names
+    )
+    if max(len(baseline), len(candidate)) <= 1:
+        return None
+    if not set(baseline) & set(candidate):
+        raise InputError(f"{' and '.join(map(str, arguments))} have no test set in common")
+    if extra := listed(name for name in candidate if name not in baseline):
+        say(f"Not judged, as the baseline lacks them: {extra}")
+    return make_plan(slots, names, baseline)
