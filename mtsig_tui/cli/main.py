@@ -31,7 +31,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(ExitCode.TERMINATED))
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
-    # Our matrices are small, and BLAS's idle threads spin, which starves the work on a busy machine.
+    # Our matrices are small, and BLAS's idle threads spin, which starves a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])

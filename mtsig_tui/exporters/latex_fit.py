@@ -16,7 +16,7 @@ _WIDTHS = {
     **dict.fromkeys("fijlrst .,:;()[]'-·", 3.4),
     **dict.fromkeys("mwMW%…", 10.3),
 }
-_OTHER_WIDTH, _BOLD, _MARKER_WIDTH = 7.8, 1.16, 4.2
+_OTHER_WIDTH, _BOLD, _STAR_WIDTH = 7.8, 1.16, 4.2
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Fit:
         return self.scale * _natural_width(cell) > NAME_WIDTH
 
     def _width(self, cell: Cell) -> float:
-        return min(self.scale * _natural_width(cell), NAME_WIDTH) + _MARKER_WIDTH * len(cell.marker)
+        stars = cell.marker.count("*")  # An arrow hangs into the padding.
+        return min(self.scale * _natural_width(cell), NAME_WIDTH) + _STAR_WIDTH * stars
 
 
 _FITS = (
@@ -46,20 +47,27 @@ _FITS = (
     Fit("table", "footnotesize", 0.86, 3),
     Fit("table*", "small", 0.93, 4),
     Fit("table*", "footnotesize", 0.86, 3),
+    Fit("table*", "scriptsize", 0.80, 2),
 )
-_TIGHTEST = Fit("table*", "scriptsize", 0.80, 2)
 
 
 def fitted(table: Table) -> list[tuple[Table, Fit]]:
     """The table in the narrowest float and the largest type that hold it, split if none does."""
-    fits = (*_FITS, _TIGHTEST) if table.compact else _FITS
+    tightest, sections = _FITS[-1], [table]
+    if table.summary_columns and sum(_FITS[-2].widths(table)) > _PAGE:
+        # The average stays beside the scores that it sums up, and its test gets a table of its own.
+        summary = range(len(table.headings) - table.summary_columns, len(table.headings))
+        scores = table.of_columns(range(table.key_columns, summary.start + 1))
+        sections = [scores, table.of_columns(summary)]
     parts = [
         replace(part, rows=part.rows[start : start + _MOST_ROWS])
-        for part in table.split(fits[-1].widths(table), fits[-1].room)
+        for section in sections
+        for part in replace(section, summary_columns=0).split(tightest.widths(section), _PAGE)
         for start in range(0, len(table.rows), _MOST_ROWS)
     ]
     return [
-        (part, next((f for f in fits if sum(f.widths(part)) <= f.room), fits[-1])) for part in parts
+        (part, next((f for f in _FITS if sum(f.widths(part)) <= f.room), tightest))
+        for part in parts
     ]
 
 

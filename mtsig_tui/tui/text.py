@@ -42,6 +42,10 @@ def side_label(side: str, label: str) -> Content:
     )
 
 
+def warning(message: str) -> Content:
+    return joined(styled("! ", f"bold {WARNING}"), styled(message, WARNING))
+
+
 def key_hints(*hints: tuple[str, str]) -> Content:
     return joined(
         *(joined(styled(key, KEY), f" {action}") for key, action in hints), separator="  "

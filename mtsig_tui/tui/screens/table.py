@@ -33,6 +33,7 @@ from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 from mtsig_tui.tui.widgets.grid import Grid
+from mtsig_tui.tui.widgets.pane import Pane
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,11 @@ class TableScreen(ComputingScreen):
         self._source, self._saved_as = source, saved_as
         self._problem = ""
         self._grid, self._subject, self._forest = Grid(), Bar("subject"), SetList()
+        self._notes = Pane("notes")
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._grid, self._subject, self._forest)
-        yield from (self.status, KeyBar())
+        yield from (self._notes, self.status, KeyBar())
 
     def on_mount(self) -> None:
         if self._source:
@@ -203,6 +205,7 @@ class TableScreen(ComputingScreen):
         )
         self.verdict.update(self._state_verdict())
         self._grid.show(table)
+        self._notes.show(text.warning(notice.message) for notice in table.notices)
         if not self.job.is_running:
             markers = f"{wording.BETTER} {wording.WORSE} p < {table.settings.alpha:g}"
             self.status.show_summary(markers, table.n_tests, table.notices, ())

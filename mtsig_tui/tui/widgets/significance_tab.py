@@ -79,10 +79,7 @@ def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     if test and not (comparison.provisional or test.identical):
         yield from map(text.joined, filter(None, [wording.luck(comparison, metric)]))
         yield text.joined(wording.power(comparison, metric, test))
-    for notice in comparison.notices:
-        yield text.joined(
-            text.styled("! ", f"bold {text.WARNING}"), text.styled(notice.message, text.WARNING)
-        )
+    yield from (text.warning(notice.message) for notice in comparison.notices)
     facts = filter(None, [metric.title, wording.direction(metric), metric.signature])
     yield text.styled(" · ".join(facts), text.MUTED)
     yield from (text.styled(note, text.MUTED) for note in wording.notes(comparison))
