@@ -9,6 +9,8 @@ from mtsig_tui.errors import InputError
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ENTRIES = 2_000_000
 MAX_SEGMENT_CHARACTERS = 100_000
+MAX_KEYS = 1_000  # Among the objects of a JSON table.
+MAX_CELLS = 50_000_000  # Its rows times its keys.
 MAX_RUNS = 200
 MAX_TEST_SETS = 1_000
 MAX_RESAMPLES = 1_000_000
@@ -18,6 +20,19 @@ MAX_SCORE = 1e100
 
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 _ASSUMED_MEMORY = 16 * 2**30
+
+
+def require_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 2**20} MB, unpacked")
+
+
+def require_key_count(n_keys: int, n_rows: int) -> None:
+    if n_keys > MAX_KEYS or n_keys * n_rows > MAX_CELLS:
+        raise InputError(
+            f"its rows have too many different keys: the limits are {MAX_KEYS:,} keys, and "
+            f"{MAX_CELLS:,} for the rows times the keys"
+        )
 
 
 def require_run_count(count: int) -> None:

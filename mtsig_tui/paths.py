@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+STDIN = Path("-")
+
 
 def real_path(path: Path) -> Path:
     """Like `Path.resolve`, but a symlink loop is left for the next system call to report."""
@@ -11,7 +13,26 @@ def real_path(path: Path) -> Path:
 
 def absolute_path(path: Path) -> Path:
     """An absolute path that keeps the file's own name, even if that name is a link."""
-    return real_path(path.parent) / path.name
+    return path if is_stream(path) else real_path(path.parent) / path.name
+
+
+def is_stream(path: Path) -> bool:
+    """Standard input, or what a shell makes of `<(…)`."""
+    return path == STDIN or path.as_posix().startswith(("/dev/fd/", "/dev/stdin", "/proc/self/fd/"))
+
+
+def is_file(path: Path) -> bool:
+    return not is_stream(path) and os.path.isfile(path)  # noqa: PTH113
+
+
+def split_key(path: Path) -> tuple[Path, str | None]:
+    """`FILE::KEY` names one of the things in a file."""
+    file, has_key, key = str(path).partition("::")
+    return (Path(file), key) if has_key and not exists(path) else (path, None)
+
+
+def with_key(path: Path, key: str | None) -> Path:
+    return Path(f"{path}::{key}") if key else path
 
 
 def is_folder(path: Path) -> bool:

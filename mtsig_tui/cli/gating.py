@@ -12,13 +12,12 @@ from mtsig_tui.comparison.main_table import Result, outcome_of
 from mtsig_tui.comparison.result import Outcome
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.registry import input_paths
 from mtsig_tui.phrases import listed
 from mtsig_tui.readers.arguments import default_names, expand
 from mtsig_tui.readers.loading import only_one, sight
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.labels import numbered
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Run, input_paths
 from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
 from mtsig_tui.runs.systems import by_system
 

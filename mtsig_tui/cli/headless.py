@@ -16,13 +16,13 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.exporters import console, json_writer
-from mtsig_tui.exporters.registry import check_export, export, input_paths, inputs_of
+from mtsig_tui.exporters.registry import check_export, export, inputs_of
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.loading import load_run, open_paths
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Run, input_paths
 from mtsig_tui.runs.systems import by_system
 
 _STDOUT = Path("-")
@@ -37,6 +37,8 @@ def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = 
         if len(by_system(runs)) < 2 and not allow_one:
             raise InputError(
                 f"{runs[0].where}: a comparison needs two or more runs; `mtsig test` scores one"
+                + ". If its columns are systems, name each with --column system=NAME"
+                * (len(runs[0].entries.scores) > 1 and not runs[0].entries.outputs)
             )
         check_exports(request, input_paths(run.origin for run in runs))
         workspace = Workspace.create(disk=request.use_cache)

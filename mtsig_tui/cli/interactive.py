@@ -11,11 +11,12 @@ import click
 from mtsig_tui.cli.exit_codes import ExitCode
 from mtsig_tui.cli.options import Request
 from mtsig_tui.demo import DEMO_FOLDERS, DEMO_POOLS
-from mtsig_tui.paths import is_folder
+from mtsig_tui.paths import is_file, is_folder
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.loading import SeveralTestSetsError, open_paths
 from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.model import ReadOptions, input_paths
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
@@ -36,6 +37,10 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
         session.paths = (opened.path.parent,)
     elif opened and len(opened) == 1 and session.paths[0].is_file():
         session.paths = (session.paths[0].parent,)
+    if isinstance(opened, list) and not all(
+        map(is_file, input_paths(run.origin for run in opened))
+    ):
+        session.paths, session.read = (Path(),), ReadOptions()  # A pipe cannot be read again.
     app = MtsigApp(session, opened)
     _keep_pauses_short()
     app.run()

@@ -14,6 +14,7 @@ import click
 from click.shell_completion import shell_complete
 
 from mtsig_tui.cli.exit_codes import ExitCode
+from mtsig_tui.cli.options import refuse_spilled_references
 from mtsig_tui.cli.root import mtsig
 from mtsig_tui.errors import InputError, describe_failure
 from mtsig_tui.present.safety import stand_in_errors, visible
@@ -58,6 +59,7 @@ def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
 def run(arguments: Sequence[str]) -> int:
     """Not click's own `main`, which exits with 1, the gate's "failed", on several mishaps."""
     try:
+        refuse_spilled_references(arguments)
         with mtsig.make_context("mtsig", list(arguments)) as context:
             context.command.invoke(context)
     except click.exceptions.Exit as stop:

@@ -1,7 +1,10 @@
 """The flags that several commands share, and what they add up to."""
 
-from collections.abc import Callable, Mapping
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +13,9 @@ import click
 from mtsig_tui import limits
 from mtsig_tui.comparison.settings import UNITS, Settings
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN
-from mtsig_tui.readers.tables.columns import ROLES
+from mtsig_tui.paths import is_file
+from mtsig_tui.phrases import listed
+from mtsig_tui.readers.tables.columns import ALL_ROLES
 from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.stats.methods import Method
 
@@ -56,9 +61,34 @@ def _setting(flag: str, metavar: str, explanation: str) -> Callable[[Any], Any]:
 
 def _parse_columns(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     pairs = [text.partition("=") for text in given]
-    if any(role not in ROLES or not name for role, _, name in pairs):
-        raise click.BadParameter(f"expected ROLE=NAME, where ROLE is one of {', '.join(ROLES)}")
+    if any(role not in ALL_ROLES or not name for role, _, name in pairs):
+        raise click.BadParameter(f"expected ROLE=NAME, where ROLE is one of {', '.join(ALL_ROLES)}")
     return tuple((role, name) for role, _, name in pairs)
+
+
+def _parse_scores(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple[str, Path], ...]:
+    pairs = [text.partition("=") for text in given]
+    if not all(name and path for name, _, path in pairs):
+        raise click.BadParameter("expected NAME=FILE, where NAME is what to call the scores")
+    if taken := listed(name for name, _, _ in pairs if name in BUILT_IN):
+        raise click.BadParameter(f"{taken} is computed from the text; call the scores otherwise")
+    return tuple((name, Path(os.path.expanduser(path))) for name, _, path in pairs)  # noqa: PTH111
+
+
+def refuse_spilled_references(arguments: Sequence[str]) -> None:
+    """A shell turns `--ref ref*` into `--ref ref0 ref1`, which would make ref1 a run."""
+    for flag, value, following in zip(arguments, arguments[1:], arguments[2:], strict=False):
+        first, second = Path(value), Path(following)
+        if flag != "--ref" or first.parent != second.parent or not is_file(second):
+            continue
+        differences = sum(a != b for a, b in zip_longest(first.name, second.name))
+        is_numbered = re.sub(r"\d", "", first.name) == re.sub(r"\d", "", second.name)
+        is_named_so = "ref" in first.name.lower() and (differences == 1 or is_numbered)
+        if first != second and (is_named_so or first.parent.name.lower() in ("refs", "references")):
+            raise click.UsageError(
+                f"{second} looks like another reference, but would be taken for a run. Quote the "
+                "pattern (--ref 'ref*'), or give --ref for each file; if it is a run, name it first"
+            )
 
 
 def _complete_metric(_: object, __: object, typed: str) -> list[str]:
@@ -76,6 +106,13 @@ reading = _together(
         multiple=True,
         help="References, one a line. Repeat for several.",
     ),
+    click.option(
+        "--scores",
+        metavar="NAME=FILE",
+        multiple=True,
+        callback=_parse_scores,
+        help="Per-entry scores to test beside the text, as in 'bleurt=scores/{system}.txt'.",
+    ),
     click.option("--source", type=PATH, metavar="FILE", help="Sources, one a line."),
     click.option(
         "--docs",
@@ -91,7 +128,12 @@ reading = _together(
         metavar="ROLE=NAME",
         multiple=True,
         callback=_parse_columns,
-        help=f"Which column of a table is the {', '.join(ROLES)}.",
+        help=f"Which column of a table is the {', '.join(ALL_ROLES)}.",
+    ),
+    click.option(
+        "--plain-text",
+        is_flag=True,
+        help="Read every line as text, even if it looks like JSON, tags, numbers or cells.",
     ),
 )
 

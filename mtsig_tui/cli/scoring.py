@@ -13,12 +13,12 @@ from mtsig_tui.comparison.engine import Analysis, analyse
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.registry import check_writable, input_paths, write_text
+from mtsig_tui.exporters.registry import check_writable, write_text
 from mtsig_tui.exporters.report import render_report
 from mtsig_tui.metrics import comet, names
 from mtsig_tui.readers.loading import load_run
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import COMET_SCORE, Run
+from mtsig_tui.runs.model import COMET_SCORE, Run, input_paths
 
 
 def score_run(

@@ -10,16 +10,15 @@ from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.exporters.registry import input_paths
 from mtsig_tui.readers.loading import SavedResultError, plan_table
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Texts
+from mtsig_tui.runs.model import Texts, input_paths
 
 
 def print_table(
     paths: Sequence[Path], systems: Texts, test_sets: Texts, transpose: bool, request: Request
 ) -> None:
-    reader = Reader(request.read)
+    reader = Reader(request.read, test_sets=test_sets)
     try:
         plan = plan_table(paths, reader, systems, test_sets, request.settings.baseline)
     except SavedResultError as found:

@@ -9,19 +9,18 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from itertools import accumulate
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats
+from mtsig_tui.runs.likeness import is_unspaced, likeness
 from mtsig_tui.runs.model import Texts
 
 _NEAR_SHIFTS = (*range(-4, 0), *range(1, 5))
 _FARTHEST_SHIFT = 2000
 _LARGEST_MISFIT = 0.7  # In log length, so that one runaway output cannot outweigh its neighbours.
 _PROBES = 40
-_CHARACTERS = 160  # Of each text that is probed.
 _SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
 _CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # In `_likeness`.
 _TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, at the least.
@@ -44,7 +43,6 @@ class AlignmentCheck:
         self._lengths = _log_lengths(self._references)
         self._joined = "\n".join(self._references)
         self._starts = [0, *accumulate(len(text) + 1 for text in self._references)]
-        self._reference_grams = cache(lambda entry: _grams(self._references[entry]))
 
     def find(self, outputs: Texts) -> Misalignment | None:
         """Where one run is out of step, if anywhere."""
@@ -97,7 +95,7 @@ class AlignmentCheck:
         """The entry nearby whose reference holds the most pieces of the output."""
         start = self._starts[max(entry - _NEIGHBOURHOOD, 0)]
         stop = self._starts[min(entry + _NEIGHBOURHOOD, len(self._references))]
-        size = 3 if _is_unspaced(output) else 10
+        size = 3 if is_unspaced(output) else 10
         places = range(0, len(output) - size + 1, max(len(output) // 8, 2))
         hits = (self._joined.find(output[place : place + size], start, stop) for place in places)
         homes = Counter(bisect_right(self._starts, hit) - 1 for hit in hits if hit >= 0)
@@ -178,26 +176,11 @@ class AlignmentCheck:
         return 2 * sum(self._likeness(outputs[e], e) > _CLEAR_FIT for e in few) > len(few)
 
     def _likeness(self, output: str, entry: int) -> float:
-        """Dice's coefficient, from 0 to 1."""
-        ours, theirs = _grams(output), self._reference_grams(entry)
-        return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
-
-
-@lru_cache(maxsize=_PROBES)
-def _grams(text: str) -> frozenset[str]:
-    """Character trigrams; or single characters where, as in Chinese, each is nearly a word."""
-    text = f" {text[:_CHARACTERS].lower()} "
-    if _is_unspaced(text):
-        return frozenset(text)
-    return frozenset([text[start : start + 3] for start in range(len(text) - 2)])
+        return likeness(output, self._references[entry])
 
 
 def _words(text: str) -> Iterable[str]:
-    return text if _is_unspaced(text) else text.lower().split()
-
-
-def _is_unspaced(text: str) -> bool:
-    return len(text.encode("utf-8", "surrogatepass")) > 2 * len(text) and max(text) >= "\u3040"
+    return text if is_unspaced(text) else text.lower().split()
 
 
 def _log_lengths(texts: Sequence[str]) -> Floats:

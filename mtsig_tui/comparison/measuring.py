@@ -16,7 +16,7 @@ from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import Metric, TextMetric
 from mtsig_tui.metrics.counting import count_texts
-from mtsig_tui.metrics.registry import DEFAULTS, kind_of
+from mtsig_tui.metrics.registry import DEFAULTS, MetricInfo, kind_of
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.methods import Method
@@ -56,7 +56,21 @@ def measure(
         settings, runs, pairing.ids, pairing.documents, members, metrics, selection.primary, samples
     ).of_metrics([name for name, sample in samples.items() if sample.is_scored])
     _require_a_metric(selection, measurements)
+    measurements = _with_telling_primary(measurements)
     return replace(measurements, notices=tuple(input_notices.review(selection, measurements)))
+
+
+def _with_telling_primary(measurements: Measurements) -> Measurements:
+    """An unknown column that is the same in every run describes the test set, not the runs."""
+
+    def tells_runs_apart(metric: MetricInfo) -> bool:
+        statistics = measurements.samples[metric.name].statistics
+        return metric.has_p_value and bool((statistics != statistics[0]).any())
+
+    if measurements.settings.metrics or measurements.primary.direction:
+        return measurements
+    telling = next(filter(tells_runs_apart, measurements.metrics), measurements.primary)
+    return replace(measurements, primary_name=telling.name)
 
 
 def _describe_systems(pairing: Pairing) -> tuple[RunInfo, ...]:

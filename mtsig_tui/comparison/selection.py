@@ -9,16 +9,9 @@ from mtsig_tui.metrics import names
 from mtsig_tui.metrics.base import Metric, Setup, implementation_of
 from mtsig_tui.metrics.chrf import lacks_word_bigrams
 from mtsig_tui.metrics.directions import is_raw_count
-from mtsig_tui.metrics.registry import (
-    BUILT_IN,
-    DEFAULTS,
-    Direction,
-    kind_of,
-    resolve_name,
-    score_columns,
-)
+from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
 from mtsig_tui.phrases import listed, quoted, suggestion
-from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.model import Direction, Run
 from mtsig_tui.runs.pairing import Pairing
 
 
@@ -65,7 +58,9 @@ def _wanted(
             for name in settings.metrics
         )
         return list(dict.fromkeys(wanted))
-    if not any(run.entries.outputs for run in pairing.runs):  # Nobody expects BLEU of scores.
+    # Nobody expects BLEU of scores, nor of rated outputs that have no references.
+    is_rated = columns and pairing.references is None and all(r.directions for r in pairing.runs)
+    if is_rated or not any(run.entries.outputs for run in pairing.runs):
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
         defaults = [names.EXACT_MATCH] if has_flags else []
     untested_first = sorted(columns, key=lambda name: not kind_of(name).tested_by)

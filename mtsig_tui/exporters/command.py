@@ -9,14 +9,15 @@ from pathlib import Path
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.runs.model import Origin, ReadOptions
+from mtsig_tui.paths import is_stream
+from mtsig_tui.runs.model import Origin, ReadOptions, input_paths
 
 
 def comparison_command(comparison: Comparison) -> list[str] | None:
     """None for a gate, and for runs that have no files or were read with different flags."""
     everyone = [origin for run in comparison.runs for origin in run.origins]
     origins = [origin for origin in everyone if origin]
-    if comparison.gate or len(origins) < len(everyone):
+    if comparison.gate or len(origins) < len(everyone) or any(map(is_stream, input_paths(origins))):
         return None
     verb = "significance" if comparison.settings.significance else "compare"
     for options in ({o.options for o in origins}, {o.patterns for o in origins}):
@@ -59,6 +60,10 @@ def _read_flags(options: ReadOptions) -> Iterator[str]:
     for flag, path in (*files, ("--source", options.source), ("--docs", options.documents)):
         if path:
             yield from (flag, short(path))
+    for name, path in options.scores:
+        yield from ("--scores", f"{name}={short(path)}")
+    if options.plain_text:
+        yield "--plain-text"
     if options.encoding:
         yield from ("--encoding", options.encoding)
     for role, name in options.columns:

@@ -138,6 +138,12 @@ def _read_with(origin: Origin) -> Json:
         "docs": options.documents and str(options.documents),
         "encoding": options.encoding,
         "columns": list(map(list, options.columns)),
+        **(
+            {"scores": [[name, str(path)] for name, path in options.scores]}
+            if options.scores
+            else {}
+        ),
+        **({"plain_text": True} if options.plain_text else {}),
         "companions": [
             {"path": str(file.path), "sha256": file.sha256} for file in origin.companions
         ],

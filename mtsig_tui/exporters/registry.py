@@ -11,7 +11,7 @@ from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.exporters import html_page, json_writer, latex, markdown, spreadsheet
 from mtsig_tui.paths import real_path
-from mtsig_tui.runs.model import Origin
+from mtsig_tui.runs.model import input_paths
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,6 @@ EXPORTERS = {
     ".csv": Exporter("CSV: a row for each test", spreadsheet.render),
     ".html": Exporter("HTML: one page, with forest plots", html_page.render),
 }
-
-
-def input_paths(origins: Iterable[Origin | None]) -> list[Path]:
-    return [file.path for origin in origins if origin for file in origin.files]
 
 
 def inputs_of(result: Result) -> list[Path]:

@@ -202,8 +202,8 @@ def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, boo
     for name, values in entries.scores.items():
         if name in (COMET_SCORE, METRICX_SCORE):
             entry[name] = values[index]
-        elif not original:  # Otherwise it is in the original's `plugin_metrics` or `scores`.
-            entry["scores"] = {**entry.get("scores", {}), name: values[index]}
+        elif not (original and "." in name):  # Otherwise it is in the original's `plugin_metrics`.
+            entry["scores"] = {**(entry.get("scores") or {}), name: values[index]}
     return entry
 
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.blocks import Block
-from mtsig_tui.metrics.registry import Direction, MetricInfo, kind_of
+from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.metrics.scripts import special_script
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.model import Entries, Texts
+from mtsig_tui.runs.model import Direction, Entries, Texts
 from mtsig_tui.runs.pairing import Pairing
 
 Caution = tuple[str, str]  # A warning's code and its message.

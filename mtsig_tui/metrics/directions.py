@@ -7,7 +7,9 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.metrics.registry import Direction, kind_of
+from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.runs.model import Direction
+from mtsig_tui.runs.values import is_bookkeeping
 
 # The harness's plugins.
 _RAW_COUNTS = ("*.*_total*", "*.*_tokens", "*.*_words", "*.term_matches")
@@ -27,8 +29,8 @@ _LARGEST_PENALTY = 25
 
 
 def is_raw_count(name: str) -> bool:
-    """The harness's plugins also store counts, which say nothing about quality."""
-    return _matches(name, _RAW_COUNTS)
+    """Plugins store counts, and tables store settings and keys: neither says much of quality."""
+    return _matches(name, _RAW_COUNTS) or is_bookkeeping(name)
 
 
 def known_direction(name: str) -> Direction:

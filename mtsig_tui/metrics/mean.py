@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import Metric, Setup
 from mtsig_tui.metrics.directions import stored_direction
 from mtsig_tui.metrics.registry import MetricInfo
@@ -26,7 +27,11 @@ class Mean(Metric):
     def create(cls, name: str, setup: Setup) -> Self:
         values = _values(name, setup)
         shared = values[:, ~np.isnan(values).any(axis=0)]
-        direction = setup.directions.get(name) or stored_direction(name, values[~np.isnan(values)])
+        stated = {run.directions.get(name) for run in setup.pairing.runs} - {None}
+        if len(stated) > 1:
+            raise InputError(f"{name} is stored negated in only some of {setup.pairing.where}")
+        direction = setup.directions.get(name) or next(iter(stated), None)
+        direction = direction or stored_direction(name, values[~np.isnan(values)])
         is_rate = bool(((shared >= 0) & (shared <= 1)).all())
         return cls(MetricInfo(name, "mean of stored values", direction, is_rate))
 

@@ -3,12 +3,9 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from mtsig_tui.metrics import names
-from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Run
-
-Direction = Literal["higher", "lower"] | None
+from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Direction, Run
 
 
 @dataclass(frozen=True)

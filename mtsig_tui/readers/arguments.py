@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.paths import exists
+from mtsig_tui.paths import exists, is_stream, split_key
 from mtsig_tui.readers import patterns
 from mtsig_tui.runs.labels import numbered
 from mtsig_tui.runs.model import Coordinates, Texts
@@ -56,17 +56,12 @@ def _split_name(argument: Path) -> tuple[Coordinates, Path]:
 
 def _is_found(path: Path) -> bool:
     with suppress(InputError):
-        return bool(patterns.matches(_split_key(path)[0]))
-    return exists(path)
-
-
-def _split_key(path: Path) -> tuple[Path, str | None]:
-    file, has_key, key = str(path).partition("::")
-    return (Path(file), key) if has_key and not exists(path) else (path, None)
+        return bool(patterns.matches(split_key(path)[0]))
+    return exists(path) or is_stream(path)
 
 
 def _targets(argument: Path, given: Coordinates, default_name: str) -> list[Target]:
-    path, key = _split_key(argument)
+    path, key = split_key(argument)
     if not patterns.is_pattern(path):
         return [Target(path, given, key)]
     placeholders = patterns.placeholders_in(path)

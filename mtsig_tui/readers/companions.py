@@ -1,142 +1,174 @@
-"""The references, sources and documents that lie in files beside a run, one entry a line."""
+"""The references, sources and documents that lie in files beside a run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.phrases import counted, quoted
-from mtsig_tui.readers.content import Content
-from mtsig_tui.readers.formats.plain_text import split_lines
-from mtsig_tui.runs.model import (
-    Entries,
-    InputFile,
-    ReadOptions,
-    Texts,
-    is_blank,
-    present,
-)
-from mtsig_tui.runs.pairing import unequal_lengths
+from mtsig_tui.paths import split_key
+from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.readers.content import PLAIN_TEXT_HINT, Content
+from mtsig_tui.readers.files import Files, picked
+from mtsig_tui.readers.formats import number_lines, plain_text
+from mtsig_tui.readers.formats.plain_text import split_lines, tab_columns
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.readers.registry import format_of
+from mtsig_tui.runs.likeness import mean_likeness
+from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Texts, is_blank, present
 from mtsig_tui.runs.values import line_numbers
+
+_ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
+_CLEAR_LEAD = 0.1
 
 
 @dataclass(frozen=True)
-class Lines:
+class Companion:
+    """One file's part of each entry."""
+
     file: InputFile
-    lines: Texts
+    entries: Entries
+    is_text: bool  # Then blank lines at its end may be entries or not.
+    alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
+
+    @cached_property
+    def blanks(self) -> list[bool]:
+        entries = self.entries
+        return [
+            not any(map(str.strip, cells))
+            for cells in entries.references
+            or zip(entries.sources or entries.documents or entries.outputs or ())
+        ]
 
     @cached_property
     def used(self) -> int:
         """The number of the last line that has text."""
-        count = len(self.lines)
-        while count and is_blank(self.lines[count - 1]):
+        count = len(self.entries)
+        while self.is_text and count and self.blanks[count - 1]:
             count -= 1
         return count
 
-
-class Companions:
-    """The reference, source and document files that runs share, each read once."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        def read(path: Path) -> Lines:
-            with naming(path):
-                content = Content(path, options)
-                lines = Lines(content.file, split_lines(content.text))
-                if not lines.used:
-                    raise InputError("the file is empty")
-                return lines
-
-        self._references = [read(path) for path in options.references]
-        self._source = read(options.source) if options.source else None
-        self._documents = read(options.documents) if options.documents else None
-        self._all = [*self._references, *filter(None, (self._source, self._documents))]
-        self._columns: dict[int, Entries] = {}
-
-    @property
-    def files(self) -> tuple[InputFile, ...]:
-        return tuple(lines.file for lines in self._all)
-
-    def around(self, outputs: Lines) -> tuple[Entries, int]:
-        """A text file's entries, and how many blank lines every file has to spare after them."""
-        files = [outputs, *self._all]
-        longest = max(files, key=lambda lines: lines.used)
-        shortest = min(files, key=lambda lines: len(lines.lines))
-        count, available = longest.used, len(shortest.lines)
-        if available < count:
-            raise unequal_lengths(
-                shortest.file.path,
-                counted(available, "line"),
-                longest.file.path,
-                counted(count, "line"),
-            )
-        return replace(self._first(count), outputs=outputs.lines[:count]), available - count
-
-    def onto(self, entries: Entries, path: Path) -> Entries:
-        """Give the rows of a table or report what these files hold, line by line."""
-        if not self._all:
-            return entries
-        for lines in self._all:
-            if not lines.used <= len(entries) <= len(lines.lines):
-                raise unequal_lengths(
-                    path,
-                    counted(len(entries), "entry"),
-                    lines.file.path,
-                    counted(lines.used, "line"),
-                )
-        if _are_shuffled_numbers(entries.ids):
+    def suiting(self, outputs: Texts) -> "Companion":
+        """Of a file with several languages, the one that the outputs are in."""
+        if not self.alternatives:
+            return self
+        fits = {
+            name: mean_likeness(outputs, first_references(found))
+            for name, found in self.alternatives.items()
+        }
+        best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
+        if others and fits[best] - fits[others[0]] < _CLEAR_LEAD:
             raise InputError(
-                f"{path}: its ids are out of order, so it is unclear which line of "
-                f"{self._all[0].file.path} belongs to which entry; sort it by id"
+                f"{self.file.path}: it is unclear which of {listed(fits)} the outputs translate "
+                "into; "
+                f"name it, as in --ref {self.file.path.name}::{best}"
             )
-        given = self._first(len(entries))
-        return replace(
-            entries,
-            references=given.references or entries.references,
-            # The flags were about the references that have just been replaced.
-            exact_flags=None if given.references and entries.references else entries.exact_flags,
-            sources=given.sources or entries.sources,
-            documents=given.documents or entries.documents,
-            fields={**entries.fields, **given.fields},
+        return Companion(self.file, self.alternatives[best], is_text=False)
+
+
+def first_references(entries: Entries) -> list[str]:
+    return [texts[0] if texts else "" for texts in entries.references or ()]
+
+
+def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
+    """The references first."""
+    named = [(path, "reference") for path in options.references]
+    named += [(options.source, "source")] if options.source else []
+    found = [_read(path, role, options, files) for path, role in named]
+    return found + (
+        [_read_documents(options.documents, options, files)] if options.documents else []
+    )
+
+
+def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Companion:
+    path, key = split_key(named)
+    with naming(path):
+        # Saying that it has a reference tells the formats that it could be plain text.
+        content = files.content(path, replace(options, references=(path,), columns=options.columns))
+        form = format_of(content)
+        if form in (plain_text, number_lines):
+            return _of_lines(content, role)
+        runs = form.read(content)
+        if isinstance(runs, SavedResult):
+            raise InputError(f"this is a saved comparison, not a {role}")
+        chosen = dict(options.columns).get(role)
+        runs = picked(runs, key or (chosen if chosen in runs else None))
+        corpora = [run for run in runs.values() if not run.entries.outputs] or [*runs.values()]
+        by_language = {run.target_code: run.entries for run in corpora if run.target_code}
+        if role == "source" and key in by_language:  # Then that language is the source.
+            return Companion(
+                content.file,
+                Entries(
+                    corpora[0].entries.ids, sources=tuple(first_references(corpora[0].entries))
+                ),
+                False,
+            )
+        if len({run.test_set for run in corpora}) > 1 or (
+            role == "source" and len(by_language) > 1
+        ):
+            raise InputError(
+                f"it holds several {role}s; name one, as in {path.name}::{next(iter(runs))}"
+            )
+        entries = _as_companion(corpora[0].entries, role)
+        return Companion(content.file, entries, False, by_language if len(by_language) > 1 else {})
+
+
+def _as_companion(entries: Entries, role: str) -> Entries:
+    shared = Entries(
+        entries.ids, sources=entries.sources, documents=entries.documents, fields=entries.fields
+    )
+    if role == "source":
+        found = replace(shared, sources=entries.sources or entries.outputs)
+    else:  # Another system's outputs may serve as references too.
+        outputs = tuple(present([text]) for text in entries.outputs or ())
+        found = replace(shared, references=entries.references or outputs)
+    if not (found.sources if role == "source" else found.references):
+        raise InputError(
+            f"it has no {role}s; name their column with --column {role}=NAME, or {PLAIN_TEXT_HINT}"
         )
-
-    def _first(self, count: int) -> Entries:
-        if count not in self._columns:
-            by_entry = zip(*(lines.lines[:count] for lines in self._references), strict=True)
-            documents, domains = _split_documents(self._documents, count)
-            self._columns[count] = Entries(
-                ids=line_numbers(count),
-                references=tuple(map(present, by_entry)) or None,
-                sources=self._source.lines[:count] if self._source else None,
-                documents=documents or None,
-                fields={"domain": domains} if any(domains) else {},
-            )
-        return self._columns[count]
+    return found
 
 
-def _split_documents(documents: Lines | None, count: int) -> tuple[Texts, Texts]:
+def _of_lines(content: Content, role: str) -> Companion:
+    lines = split_lines(content.text)
+    if all(map(is_blank, lines)):
+        raise InputError("the file is empty")
+    ids = line_numbers(len(lines))
+    if role == "source":
+        return Companion(content.file, Entries(ids, sources=lines), is_text=True)
+    width = 1 if content.options.plain_text else tab_columns(lines)
+    rows = [line.split("\t") if width > 1 else [line] for line in lines]
+    columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
+    if any(mean_likeness(columns[0], other) < _ALIKE for other in columns[1:]):
+        raise InputError(
+            f"its lines have {width} tab-separated cells, too unlike each other to be several "
+            f"references. Keep the references' column alone; {PLAIN_TEXT_HINT}"
+        )
+    return Companion(content.file, Entries(ids, references=tuple(map(present, rows))), is_text=True)
+
+
+def _read_documents(path: Path, options: ReadOptions, files: Files) -> Companion:
     """Each line holds a document id, or a domain, a tab and a document id."""
-    if documents is None:
-        return (), ()
     ids, domains = [], []
     domain_of: dict[str, str] = {}
-    for number, line in enumerate(documents.lines[:count], start=1):
-        domain, _, document = line.rstrip().rpartition("\t")
-        if "\t" in domain:
-            raise InputError(
-                f"{documents.file.path}: line {number} has more than two columns; "
-                "expected a document id, or a domain, a tab and a document id"
-            )
-        ids.append(document.strip())
-        domains.append(domain.strip())
-        if ids[-1] and domain_of.setdefault(ids[-1], domains[-1]) != domains[-1]:
-            raise InputError(
-                f"{documents.file.path}: line {number} puts the document {quoted(ids[-1])} in a "
-                "second domain; put the domain first, and give each document its own id"
-            )
-    return tuple(ids), tuple(domains)
-
-
-def _are_shuffled_numbers(ids: Sequence[str]) -> bool:
-    keys = [(len(entry_id), entry_id) for entry_id in ids]
-    return all(map(str.isdigit, ids)) and keys != sorted(keys)
+    with naming(path):
+        content = files.content(path, options)
+        for number, line in enumerate(split_lines(content.text), start=1):
+            domain, _, document = line.rstrip().rpartition("\t")
+            if "\t" in domain:
+                raise InputError(
+                    f"line {number} has more than two columns; "
+                    "expected a document id, or a domain, a tab and a document id"
+                )
+            ids.append(document.strip())
+            domains.append(domain.strip())
+            if ids[-1] and domain_of.setdefault(ids[-1], domains[-1]) != domains[-1]:
+                raise InputError(
+                    f"line {number} puts the document {quoted(ids[-1])} in a second domain; "
+                    "put the domain first, and give each document its own id"
+                )
+        if not any(ids):
+            raise InputError("the file is empty")
+    fields = {"domain": tuple(domains)} if any(domains) else {}
+    entries = Entries(line_numbers(len(ids)), documents=tuple(ids), fields=fields)
+    return Companion(content.file, entries, is_text=True)

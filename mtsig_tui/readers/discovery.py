@@ -1,27 +1,32 @@
 """Finding the runs and saved comparisons under a folder."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.errors import InputError, NotARunError, naming
-from mtsig_tui.paths import is_folder, real_path
+from mtsig_tui.paths import is_file, is_folder, real_path
 from mtsig_tui.readers import patterns, wmt_layout
 from mtsig_tui.readers.arguments import Target
-from mtsig_tui.readers.content import JSON_SUFFIXES
+from mtsig_tui.readers.content import JSON_SUFFIXES, Content
+from mtsig_tui.readers.formats import plain_text, wmt_xml
 from mtsig_tui.readers.formats.delimited import TABLE_DELIMITERS
 from mtsig_tui.readers.formats.plain_text import NeedsReferenceError
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Run
+from mtsig_tui.readers.registry import format_of
+from mtsig_tui.readers.streams import first_lines
+from mtsig_tui.runs.model import ReadOptions, Run
 
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
 # Outputs are often named by language code, so no extension that is one (`.sh`, `.pl`) is here.
 _NOT_TRANSLATIONS = frozenset(
-    """.bib .cfg .ckpt .css .docx .gz .htm .html .ini .ipynb .jpg .js .lock .log .md .npy .npz .pdf
-    .png .py .rst .sql .svg .tex .toml .xlsx .xml .yaml .yml .zip""".split()  # noqa: SIM905
+    """.bib .cfg .ckpt .css .docx .htm .html .ini .ipynb .jpg .js .lock .md .npy .npz .pdf
+    .png .py .rst .sql .svg .tex .tar .toml .yaml .yml .zip""".split()  # noqa: SIM905
 )
+_ONLY_IF_KNOWN = (".log", ".xml")  # A fairseq log is a run, but no other.
 _NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
 
 
@@ -73,10 +78,10 @@ def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
             yield TextFile(path)
         elif path in reported or not _is_candidate(path):
             yield None
-        elif not (
-            _is_structured(path) or reader.options.references or wmt_layout.language_pair(path)
-        ):
-            yield TextFile(path)
+        elif not is_file(path) and os.path.exists(path):  # noqa: PTH110 (reading a pipe uses it up)
+            yield BrokenFile(path, f"{path}: not a regular file")
+        elif not (_is_structured(path) or _looks_like_a_run(path, reader.options)):
+            yield None if _suffix(path) in _ONLY_IF_KNOWN else TextFile(path)
         else:
             for found in _examine(replace(root, path=path), reader):
                 if not isinstance(found, Run):
@@ -125,27 +130,46 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
             yield from _walk(folder / name, visited)
 
 
+def _suffix(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).suffix.lower()
+
+
 def _is_structured(path: Path) -> bool:
-    return path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_DELIMITERS)
+    return _suffix(path) in (*JSON_SUFFIXES, *TABLE_DELIMITERS, ".xlsx", ".parquet")
 
 
 def _is_candidate(path: Path) -> bool:
+    if path.name.startswith("~$"):  # Excel's lock on an open workbook.
+        return False
     if _is_structured(path):
         return True
-    if path.suffix.lower() in _NOT_TRANSLATIONS or path.stem.lower() in _NOT_TRANSLATION_NAMES:
+    if _suffix(path) in _NOT_TRANSLATIONS or path.stem.lower() in _NOT_TRANSLATION_NAMES:
         return False
     try:
         if not path.is_file():
             return False
-        if path.suffix.lower() == ".txt":  # Even in UTF-16, which deserves its error message.
+        if _suffix(path) == ".txt":  # Even in UTF-16, which deserves its error message.
             return True
-        with path.open("rb") as file:
-            start = file.read(1024)
+        start = first_lines(path)[:1024]
     except OSError:
         return True  # Reading it will give the reason.
     return b"\0" not in start and not start.startswith(b"#!")
 
 
+def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
+    """By its first lines, so that a scan does not read every large corpus whole."""
+    could_be_text = options.references or options.scores or wmt_layout.place_of(path)
+    if could_be_text and _suffix(path) not in _ONLY_IF_KNOWN:
+        return True
+    with suppress(InputError, OSError):
+        start = Content(path, options, first_lines(path))
+        form = format_of(start)
+        return form is not plain_text and (form is not wmt_xml or "<dataset" in start.text)
+    return False
+
+
 def _is_corpus(run: Run) -> bool:
     """References without outputs make a test set, even if it has a numeric column."""
-    return run.entries.outputs is None and run.entries.references is not None
+    return (
+        run.entries.outputs is None and run.entries.references is not None and not run.is_score_file
+    )

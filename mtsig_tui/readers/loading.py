@@ -9,14 +9,14 @@ from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.paths import absolute_path, is_folder
+from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
 from mtsig_tui.phrases import listed
 from mtsig_tui.readers.arguments import Target, expand
 from mtsig_tui.readers.discovery import BrokenFile, TextFile, discover, is_companion
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.grouping import RunGroup, group_for
-from mtsig_tui.runs.model import Coordinates, Entries, InputFile, Origin, Run, Texts
+from mtsig_tui.runs.model import Coordinates, Entries, InputFile, Origin, ReadOptions, Run, Texts
 from mtsig_tui.runs.pairing import TABLE_HINT
 from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
 from mtsig_tui.runs.systems import require_distinct
@@ -113,12 +113,17 @@ def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:
             assert run.origin
             kept += _size(run.origin.file.path)
             # Reading a file of many runs again for each of them would take too long.
-            is_kept = kept < _BYTES_WORTH_KEEPING or run.origin.key
+            is_kept = (
+                kept < _BYTES_WORTH_KEEPING or run.origin.key or not is_file(run.origin.file.path)
+            )
             yield Sighting(run, None if is_kept else partial(_read_again, run.origin, reader))
 
 
 def reload_run(origin: Origin) -> Run:
     """Read a run again, provided that none of its files has changed."""
+    for file in origin.files:
+        if is_stream(file.path) or (exists(file.path) and not is_file(file.path)):
+            raise InputError(f"{file.path} was a pipe, which cannot be read again")
     run = _read_again(origin, Reader(origin.options))
     current = run.origin.files if run.origin else ()
     for file in origin.files:
@@ -129,7 +134,8 @@ def reload_run(origin: Origin) -> Run:
 
 def _unread(target: Target, reader: Reader) -> Sighting:
     """Its path says all that a plan needs. A missing reference is refused now all the same."""
-    options = reader.options_for(target.path, target.given)
+    is_wanted = reader.wants(target.given.test_set)
+    options = reader.options_for(target.path, target.given) if is_wanted else ReadOptions()
     companions = tuple(InputFile(path, sha256="") for path in options.companions)
     origin = Origin(InputFile(absolute_path(target.path), ""), options, companions, target.key)
     run = Run("", "", Entries(ids=()), origin).placed(target.given)
@@ -178,13 +184,24 @@ def _on_one_test_set(runs: Iterable[Run], where: Path) -> list[Run]:
 def _folder_runs(folder: Target, reader: Reader) -> Iterator[Run]:
     reader.check()
     has_runs = has_text = False
+    # Score files lie beside outputs, as do outputs that have nothing to be scored against.
+    reserves: dict[bool, list[Run]] = {True: [], False: []}
     for found in discover([folder], reader):
         if isinstance(found, BrokenFile):
             raise InputError(found.reason)
         has_text |= isinstance(found, TextFile)
-        if isinstance(found, Run):
+        if not isinstance(found, Run):
+            continue
+        entries = found.entries
+        if found.is_score_file or not (entries.references or entries.scores or entries.exact_flags):
+            reserves[found.is_score_file].append(found)
+        else:
             has_runs = True
             yield found
     if not has_runs:
+        yield from reserves[True] or reserves[False]
+    elif not any(run.declares_test_set for run in reserves[False]):
+        yield from reserves[False]
+    if not (has_runs or any(reserves.values())):
         hint = "; for plain text, name the reference with --ref" if has_text else ""
         raise InputError(f"{folder.path}: no runs found{hint}")

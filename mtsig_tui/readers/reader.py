@@ -1,21 +1,38 @@
 """Reading a file's runs, and joining them with their references, sources and documents."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
-from mtsig_tui.errors import InputError, naming
-from mtsig_tui.paths import absolute_path
-from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.paths import absolute_path, split_key, with_key
+from mtsig_tui.phrases import listed
 from mtsig_tui.readers import patterns, wmt_layout
 from mtsig_tui.readers.arguments import Target
-from mtsig_tui.readers.companions import Companions, Lines
-from mtsig_tui.readers.content import Content, RunsByKey
-from mtsig_tui.readers.formats.plain_text import NeedsReferenceError
+from mtsig_tui.readers.companions import Companion, first_references, read_companions
+from mtsig_tui.readers.content import PLAIN_TEXT_HINT, RunsByKey
+from mtsig_tui.readers.files import Files, picked
+from mtsig_tui.readers.formats import number_lines, plain_text
+from mtsig_tui.readers.formats.plain_text import NeedsReferenceError, tab_columns
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.registry import read_content
-from mtsig_tui.runs.model import Coordinates, Origin, ReadOptions, Run, StoredResults
+from mtsig_tui.readers.joining import around_lines, onto_rows
+from mtsig_tui.readers.registry import format_of
+from mtsig_tui.readers.score_files import ScoreFiles
+from mtsig_tui.readers.tables.columns import why_not_a_run
+from mtsig_tui.readers.tables.numbers import is_number
+from mtsig_tui.runs.model import (
+    Coordinates,
+    InputFile,
+    Origin,
+    ReadOptions,
+    Run,
+    StoredResults,
+    Texts,
+    has_results,
+    is_reference,
+)
 
 
 class Reader:
@@ -27,44 +44,96 @@ class Reader:
         *,
         keep_own_references: bool = False,
         keep_documents: bool = False,
+        test_sets: Collection[str] = (),
     ) -> None:
+        """Given `test_sets`, a run that says it is on another needs no companions."""
         self.options = options
         self._keep_documents = keep_documents
         self._keep_own_references = keep_own_references
-        self._companions = lru_cache(maxsize=2)(Companions)
+        self._test_sets = test_sets
+        self._files = Files()
+        self._companions = lru_cache(maxsize=2)(partial(read_companions, files=self._files))
+        self._score_files = ScoreFiles(self._files, options)
+        self._last_ids: Texts = ()
 
     def check(self) -> None:
         """So that a bad --ref is one error, not one for each file."""
         if not any(map(patterns.is_pattern, self.options.companions)):
-            self._companions(_absolute(self.options))
+            self._companions(replace(_absolute(self.options), scores=()))
+
+    def wants(self, test_set: str) -> bool:
+        return not self._test_sets or test_set in self._test_sets
 
     def read(self, target: Target) -> list[Run] | SavedResult:
         path = target.path
         with naming(path):
-            content = Content(path, self.options)
-            found = read_content(content)
+            file, found = self._runs_in(path)
             if isinstance(found, SavedResult):
                 return found
-            found = _picked(found, target.key)
-        runs = []
-        for key, run in found.items():
-            run = run.placed(target.given)
-            place = Coordinates(run.name, run.test_set or _layout_pair(run, path), run.repeat)
-            options, typed = self.options_for(path, place), _typed(self.options, place)
-            origin = Origin(content.file, options, key=key, given=target.given, patterns=typed)
-            runs.append(self._joined(run, origin, path))
-        return runs
+            found = picked(found, target.key)
+            results = {
+                key: run
+                for key, run in found.items()
+                if has_results(run) or run.spare_lines is not None
+            }
+            if not results:
+                raise NotARunError(
+                    why_not_a_run(next(iter(found.values()))) if found else "it holds no runs"
+                )
+        return [
+            self._completed(run, Origin(file, self.options, key=key), target)
+            for key, run in results.items()
+        ]
+
+    def _runs_in(self, path: Path) -> tuple[InputFile, RunsByKey | SavedResult]:
+        content = self._files.content(path, self.options)
+        form = format_of(content)
+        if form is number_lines and self._has_numbers_for_references():
+            form = plain_text
+        return content.file, form.read(content)
+
+    def _has_numbers_for_references(self) -> bool:
+        with suppress(InputError):
+            for companion in self._companions(replace(_absolute(self.options), scores=()))[:1]:
+                references = first_references(companion.entries)
+                return 2 * sum(map(is_number, references)) > len(references) > 0
+        return False
+
+    def _completed(self, run: Run, origin: Origin, target: Target) -> Run:
+        run = replace(run, origin=origin, document=run.document if self._keep_documents else None)
+        run = run.placed(target.given)
+        if run.declares_test_set and not self.wants(run.test_set):
+            return run
+        place = Coordinates(run.name, run.test_set, run.repeat)
+        options = self.options_for(target.path, place)
+        origin = replace(
+            origin, options=options, given=target.given, patterns=_typed(self.options, place)
+        )
+        is_text = run.spare_lines is not None
+        run = (self._text_joined if is_text else self._joined)(run, origin, target.path)
+        if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
+            run = replace(run, entries=replace(run.entries, ids=self._last_ids))
+        self._last_ids = run.entries.ids
+        try:
+            return self._score_files.onto(run, options.scores) if options.scores else run
+        except InputError:
+            if is_reference(run.entries):  # Nobody rates that, and a folder leaves it out.
+                return run
+            raise
 
     def options_for(self, path: Path, place: Coordinates) -> ReadOptions:
         """The options with their patterns filled in from one run's coordinates."""
 
         def files(pattern: Path | None, flag: str) -> list[Path]:
-            if pattern is None or not patterns.is_pattern(pattern):
-                return [pattern] if pattern else []
+            if pattern is None:
+                return []
+            pattern, key = split_key(pattern)
+            if not patterns.is_pattern(pattern):
+                return [with_key(pattern, key)]
             with naming(f"{path}: {flag}"):
                 if not all(getattr(place, name) for name in patterns.placeholders_in(pattern)):
                     raise InputError(f"{pattern} has a placeholder that this run's path lacks")
-                return [found for found, _ in patterns.matches(pattern, place)]
+                return [with_key(found, key) for found, _ in patterns.matches(pattern, place)]
 
         def file(pattern: Path | None, flag: str) -> Path | None:
             if len(found := files(pattern, flag)) > 1:
@@ -82,57 +151,52 @@ class Reader:
                 ),
                 source=file(options.source, "--source"),
                 documents=file(options.documents, "--docs"),
+                scores=tuple(
+                    (name, found)
+                    for name, given in options.scores
+                    for found in files(given, "--scores")
+                ),
             )
         )
 
     def _joined(self, run: Run, origin: Origin, path: Path) -> Run:
-        if run.spare_lines is not None:
-            return self._text_joined(run, origin, path)
         options = origin.options
         if self._keep_own_references and run.entries.references and options.references:
             options = replace(options, references=(), source=None, documents=None)
-        companions = self._companions(options)
+        companions = self._suiting(options, run)
         if options.references:  # The report's own scores were against other references.
             run = replace(run, stored=StoredResults(comet_model=run.stored.comet_model))
         return replace(
             run,
-            entries=companions.onto(run.entries, origin.file.path),
-            origin=replace(origin, options=options, companions=companions.files),
-            document=run.document if self._keep_documents else None,
+            entries=onto_rows(run.entries, companions, origin.file.path),
+            origin=replace(origin, options=options, companions=tuple(c.file for c in companions)),
         )
 
     def _text_joined(self, run: Run, origin: Origin, path: Path) -> Run:
-        pair = wmt_layout.language_pair(path)
-        options = wmt_layout.with_layout(origin.options, path, pair) if pair else origin.options
-        if not options.references:
+        place = wmt_layout.place_of(path)
+        options = place.filling(origin.options) if place else origin.options
+        if not (options.references or options.scores):
             raise NeedsReferenceError(f"{path}: plain text needs a reference; name it with --ref")
-        companions = self._companions(options)
-        entries, spare_lines = companions.around(Lines(origin.file, run.entries.outputs or ()))
-        source_code, _, target_code = (pair or "").partition("-")
+        if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
+            raise InputError(
+                f"{path}: its lines have {width} tab-separated cells, but there is no header. Name "
+                f"the columns in a first line, such as src, ref and hyp; {PLAIN_TEXT_HINT}"
+            )
+        companions = self._suiting(options, run)
+        entries, spare_lines = around_lines(
+            Companion(origin.file, run.entries, is_text=True), companions
+        )
         return replace(
             run,
             entries=entries,
-            origin=replace(origin, companions=companions.files),
-            test_set=run.test_set or pair or options.references[0].name,
-            declares_test_set=run.declares_test_set or bool(pair),
-            source_language=source_code,
-            target_code=target_code,
+            origin=replace(origin, companions=tuple(each.file for each in companions)),
+            test_set=run.test_set or next((each.name for each in options.references), ""),
             spare_lines=spare_lines,
         )
 
-
-def _layout_pair(run: Run, path: Path) -> str:
-    return "" if run.spare_lines is None else wmt_layout.language_pair(path) or ""
-
-
-def _picked(runs: RunsByKey, wanted: str | None) -> RunsByKey:
-    if wanted is None:
-        return runs
-    keys = [key for key in runs if key]
-    for key in keys:
-        if Path(key) == Path(wanted):
-            return {key: runs[key]}
-    raise InputError(f"has no run {quoted(wanted)}; it has {listed(keys) or 'just one'}")
+    def _suiting(self, options: ReadOptions, run: Run) -> list[Companion]:
+        companions = self._companions(replace(options, scores=()))
+        return [companion.suiting(run.entries.outputs or ()) for companion in companions]
 
 
 def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:
@@ -142,7 +206,9 @@ def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:
 
 
 def _absolute(options: ReadOptions) -> ReadOptions:
-    return _each_path(options, absolute_path)
+    return _each_path(
+        options, lambda path: with_key(absolute_path(split_key(path)[0]), split_key(path)[1])
+    )
 
 
 def _each_path(options: ReadOptions, change: Callable[[Path], Path]) -> ReadOptions:
@@ -151,4 +217,5 @@ def _each_path(options: ReadOptions, change: Callable[[Path], Path]) -> ReadOpti
         references=tuple(map(change, options.references)),
         source=options.source and change(options.source),
         documents=options.documents and change(options.documents),
+        scores=tuple((name, change(path)) for name, path in options.scores),
     )

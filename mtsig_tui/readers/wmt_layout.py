@@ -1,30 +1,65 @@
-"""WMT's folder layout, in which a system's output finds its own companions."""
+"""WMT's folder layouts, in which a system's output finds its own companions."""
 
 import glob
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.runs.model import ReadOptions
 
 OUTPUTS_FOLDER = "system-outputs"
-COMPANION_FOLDERS = ("sources", "references", "documents", "metadata")
+COMPANION_FOLDERS = (
+    "sources",
+    "references",
+    "documents",
+    "metadata",
+    "human-scores",
+    "metric-scores",
+)
+
+_FLAT_NAME = re.compile(r"(?P<suite>[^.]+)\.(?P<pair>\w+-\w+)\.hyp\.(?P<system>.+)\.\w+")
+_MAIN_SUITES = ("newstest", "generaltest", "wmttest")
 
 
-def language_pair(path: Path) -> str | None:
-    """`en-de` for `system-outputs/en-de/NAME.txt`; None outside the layout."""
+@dataclass(frozen=True)
+class Place:
+    root: Path
+    pair: str
+    test_set: str
+    references: str  # These three are globs under `root`.
+    source: str
+    documents: str
+
+    def filling(self, options: ReadOptions) -> ReadOptions:
+        """The options, with the layout's files for whatever the user has not named."""
+
+        def first(pattern: str) -> list[Path]:
+            return sorted(self.root.glob(pattern))[:1]
+
+        return replace(
+            options,
+            references=options.references or tuple(first(self.references)),
+            source=options.source or next(iter(first(self.source)), None),
+            documents=options.documents or next(iter(first(self.documents)), None),
+        )
+
+
+def place_of(path: Path) -> Place | None:
+    """None outside the layouts: WMT24's with a folder a pair, and the flat one of WMT21 to 23."""
     folder = absolute_path(path).parent
-    return folder.name if folder.parent.name == OUTPUTS_FOLDER else None
+    if folder.parent.name == OUTPUTS_FOLDER:
+        pair = glob.escape(folder.name)
+        files = f"references/{pair}.ref*.txt", f"sources/{pair}.txt", f"documents/{pair}.docs"
+        return Place(folder.parents[1], folder.name, folder.name, *files)
+    if folder.name == OUTPUTS_FOLDER and (name := _FLAT_NAME.fullmatch(path.name)):
+        full = f"{name['suite']}.{name['pair']}"
+        test_set, stem = name["pair"] if full.startswith(_MAIN_SUITES) else full, glob.escape(full)
+        files = f"references/{stem}.ref.*", f"sources/{stem}.src.*", f"documents/{stem}.docs"
+        return Place(folder.parent, name["pair"], test_set, *files)
+    return None
 
 
-def with_layout(options: ReadOptions, path: Path, pair: str) -> ReadOptions:
-    """Fill in from the layout whatever the user has not named."""
-    root = absolute_path(path).parents[2]
-    references = sorted(root.glob(f"references/{glob.escape(pair)}.ref*.txt"))
-    source, documents = root / "sources" / f"{pair}.txt", root / "documents" / f"{pair}.docs"
-    return replace(
-        options,
-        references=options.references or tuple(references[:1]),
-        source=options.source or (source if source.is_file() else None),
-        documents=options.documents or (documents if documents.is_file() else None),
-    )
+def system_in(file_name: str) -> str | None:
+    name = _FLAT_NAME.fullmatch(file_name)
+    return name["system"] if name else None

@@ -1,15 +1,17 @@
 """What a run is, whichever file it came from."""
 
+from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
+from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import quoted
 
 COMET_SCORE = "comet_score"
@@ -17,6 +19,7 @@ METRICX_SCORE = "metricx_score"
 SLICE_FIELDS = ("domain", "difficulty", "segment")
 
 Texts = tuple[str, ...]
+Direction = Literal["higher", "lower"] | None  # Which way a score is better.
 JsonObject = Mapping[str, Any]
 _T = TypeVar("_T")
 
@@ -45,7 +48,7 @@ class Entries:
     errors: Texts | None = None
     exact_flags: tuple[bool | None, ...] | None = None
     fields: Mapping[str, Texts] = field(default_factory=dict)
-    scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,19 +70,27 @@ class Entries:
             errors=self.errors and pick(self.errors),
             exact_flags=self.exact_flags and pick(self.exact_flags),
             fields={name: pick(column) for name, column in self.fields.items()},
-            scores={name: pick(column) for name, column in self.scores.items()},
+            scores={
+                name: array("d", map(column.__getitem__, positions))
+                for name, column in self.scores.items()
+            },
         )
 
     def validate(self) -> None:
         """Refuse what no run may hold, whatever its format."""
         if not self.ids:
             raise InputError("there are no entries")
-        if len(set(self.ids)) < len(self.ids):
+        if any(one == other for one, other in pairwise(sorted(self.ids))):  # Leaner than a set.
             [(repeated, times)] = Counter(self.ids).most_common(1)
             raise InputError(f"the id {quoted(repeated)} is repeated ({times} entries have it)")
         references = [text for texts in self.references or () for text in texts]
         for column in (self.outputs, self.sources, references):
             require_segment_lengths(column or ())
+
+
+def has_results(run: "Run") -> bool:
+    """Without any, it is at most a test set."""
+    return bool(run.entries.outputs or run.entries.scores or run.entries.exact_flags)
 
 
 def is_reference(entries: Entries, references: Sequence[Texts] | None = None) -> bool:
@@ -124,10 +135,14 @@ class ReadOptions:
     documents: Path | None = None
     encoding: str | None = None
     columns: tuple[tuple[str, str], ...] = ()  # (role, column name)
+    scores: tuple[tuple[str, Path], ...] = ()  # (metric, file)
+    plain_text: bool = False  # Whatever the files look like.
 
     @property
     def companions(self) -> tuple[Path, ...]:
-        return tuple(path for path in (*self.references, self.source, self.documents) if path)
+        """Every file or pattern that the options name, without any `::KEY`."""
+        named = (*self.references, self.source, self.documents, *(path for _, path in self.scores))
+        return tuple(split_key(path)[0] for path in named if path)
 
 
 @dataclass(frozen=True)
@@ -166,6 +181,10 @@ class Origin:
         return (self.file, *self.companions)
 
 
+def input_paths(origins: Iterable[Origin | None]) -> list[Path]:
+    return [file.path for origin in origins if origin for file in origin.files]
+
+
 @dataclass(frozen=True)
 class StoredResults:
     """What a report says about itself. Comparisons never use these numbers."""
@@ -193,6 +212,8 @@ class Run:
     target_language: str = ""
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
+    directions: Mapping[str, Direction] = field(default_factory=dict)  # As its format has them.
+    is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
     scoring: Scoring = Scoring.AS_IT_STANDS
     is_named: bool = True  # By the user, as opposed to found in a folder.
     numbered_by_position: bool = False

@@ -1,9 +1,11 @@
 """Lining up several runs on the entries that they share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
+from typing import TypeVar
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
@@ -13,6 +15,8 @@ from mtsig_tui.runs.model import Entries, Run, Texts
 from mtsig_tui.runs.systems import by_system
 from mtsig_tui.runs.values import line_numbers
 
+_T = TypeVar("_T")
+MASKED_WORD = "<<unk>>"
 TABLE_HINT = "`mtsig table` compares systems over several test sets"
 
 
@@ -61,7 +65,14 @@ class Pairing:
     @cached_property
     def references(self) -> tuple[Texts, ...] | None:
         columns = [run.entries.references for run in self.runs if run.entries.references]
-        return max(columns, key=any, default=None)
+        columns = list(dict.fromkeys(filter(any, columns))) or columns[:1]
+        if len(columns) < 2:
+            return next(iter(columns), None)
+        # They differ only in white space at their ends, or in the words that fairseq has masked.
+        return tuple(
+            min(given, key=lambda texts: ("".join(texts).count(MASKED_WORD), texts))
+            for given in zip(*columns, strict=True)
+        )
 
     @cached_property
     def sources(self) -> Texts | None:
@@ -87,12 +98,8 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
     systems = by_system(runs)
     runs = _with_equal_line_counts(list(chain.from_iterable(systems)))
     _require_checkable_rows(runs)
-    shared = set(runs[0].entries.ids)
-    for run in runs[1:]:
-        shared.intersection_update(run.entries.ids)
-        if not shared:
-            raise _different_test_sets(runs[0], run, "they share no ids")
-    ids = tuple(sorted(shared, key=id_order))
+    runs = _numbered_alike(runs)
+    ids, unshared = _shared_ids(runs)
     aligned = [_select(run.entries, ids) for run in runs]
 
     mismatched: set[str] = set()
@@ -120,7 +127,7 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
         system_ids=unique_ids([repeats[0] for repeats in systems]),
         system_labels=label_runs([repeats[0] for repeats in systems]),
         original_sizes=tuple(len(run.entries) for run in runs),
-        unshared=tuple(tuple(sorted(set(run.entries.ids) - shared, key=id_order)) for run in runs),
+        unshared=unshared,
         mismatched=tuple(sorted(mismatched, key=id_order)),
     )
 
@@ -133,6 +140,48 @@ def unequal_lengths(first: object, first_size: str, second: object, second_size:
     return InputError(
         f"{first} has {first_size} but {second} has {second_size}; they must line up one to one"
     )
+
+
+def _shared_ids(runs: Sequence[Run]) -> tuple[Texts, tuple[Texts, ...]]:
+    """The ids that every run has, and each run's others."""
+    first = runs[0].entries.ids
+    if all(run.entries.ids == first for run in runs):
+        return _in_id_order(first), ((),) * len(runs)
+    shared = set(first)
+    for run in runs[1:]:
+        shared.intersection_update(run.entries.ids)
+        if not shared:
+            raise _different_test_sets(runs[0], run, "they share no ids")
+    others = ([key for key in run.entries.ids if key not in shared] for run in runs)
+    return _in_id_order(shared), tuple(map(_in_id_order, others))
+
+
+def _in_id_order(ids: Iterable[str]) -> Texts:
+    return tuple(_by_id(ids, str))
+
+
+def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
+    """As `id_order` sorts, but in stable passes: millions of its keys would fill the memory."""
+    numbers: list[_T] = []
+    others: list[_T] = []
+    for item in sorted(items, key=id_of):
+        (numbers if id_of(item).isdigit() and id_of(item).isascii() else others).append(item)
+    numbers.sort(key=lambda item: id_of(item).lstrip("0"))
+    numbers.sort(key=lambda item: len(id_of(item).lstrip("0")))
+    return numbers + others
+
+
+def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
+    """Beside a text file, a run with ids of its own goes by line if its references are the same."""
+    lines = next((run.entries for run in runs if run.spare_lines is not None), None)
+    return [
+        replace(run, entries=replace(run.entries, ids=lines.ids))
+        if lines
+        and run.entries.ids != lines.ids
+        and same_text(run.entries.references, lines.references)
+        else run
+        for run in runs
+    ]
 
 
 def id_order(entry_id: str) -> tuple[int, int, str, str]:
@@ -156,15 +205,16 @@ def same_text(one: object, other: object) -> bool:
     if isinstance(one, tuple) and isinstance(other, tuple):
         return len(one) == len(other) and all(map(same_text, one, other))
     if isinstance(one, str) and isinstance(other, str):
-        return one.strip() == other.strip()
+        return one.strip() == other.strip() or MASKED_WORD in one or MASKED_WORD in other
     return one == other
 
 
 def _select(entries: Entries, ids: Texts) -> Entries:
     if entries.ids == ids:
         return entries
-    position = {entry_id: index for index, entry_id in enumerate(entries.ids)}
-    return entries.take([position[entry_id] for entry_id in ids])
+    wanted = set(ids) if len(ids) < len(entries) else None
+    positions = (n for n, key in enumerate(entries.ids) if wanted is None or key in wanted)
+    return replace(entries.take(_by_id(positions, entries.ids.__getitem__)), ids=ids)
 
 
 def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
@@ -225,6 +275,9 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             sources=before.sources and before.sources + blanks,
             documents=before.documents and before.documents + blanks,
             fields={name: texts + blanks for name, texts in before.fields.items()},
+            scores={
+                name: (*found, *[math.nan] * len(blanks)) for name, found in before.scores.items()
+            },
         )
         return replace(run, entries=entries)
 

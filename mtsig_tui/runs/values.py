@@ -1,7 +1,8 @@
 """Checks on single values of parsed JSON, shared by the readers."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from mtsig_tui import limits
@@ -10,19 +11,29 @@ from mtsig_tui.phrases import quoted
 from mtsig_tui.runs.model import JsonObject, Texts, present
 
 _T = TypeVar("_T")
+_BOOKKEEPING = re.compile(
+    r"(?:annotator|rater|worker|judge|user|evaluator)(?:[ _]?(?:no|nr|num|number))?"
+    r"|[\w ]*[ _](?:id|idx|index)|idx|index|segid|line|row|key|no|nr|#"
+    r"|seed|epoch|step|batch|fold|year|temperature|beam|(?:n|num)_\w+|\w*fewshot\w*"
+    r"|(?:src|source|ref|reference)_(?:len|length)|timestamp|(?:start|end)_time|paragraphs_match"
+)
 
 
 def convert_column(
     name: str, values: Iterable[object], convert: Callable[[object], _T], row: str = "entry"
 ) -> tuple[_T, ...]:
     """Convert every value, and say which one could not be."""
-    converted: list[_T] = []
-    try:
-        for value in values:
-            converted.append(convert(value))  # noqa: PERF401 (the length locates a failure)
-    except InputError as error:
-        raise InputError(f"{row} {len(converted) + 1}: {quoted(name)} {error}") from None
-    return tuple(converted)
+    return tuple(converted(name, values, convert, row))
+
+
+def converted(
+    name: str, values: Iterable[object], convert: Callable[[object], _T], row: str = "entry"
+) -> Iterator[_T]:
+    for number, value in enumerate(values, start=1):
+        try:
+            yield convert(value)
+        except InputError as error:
+            raise InputError(f"{row} {number}: {quoted(name)} {error}") from None
 
 
 def wrong_type(value: object, expected: str) -> InputError:
@@ -101,3 +112,13 @@ def member(parent: JsonObject, key: str, convert: Callable[[object], _T]) -> _T:
 def line_numbers(count: int) -> Texts:
     """The ids of entries that have none of their own."""
     return tuple(map(str, range(1, count + 1)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a numeric column of this name is about the evaluation, not about the output."""
+    return bool(_BOOKKEEPING.fullmatch(name))
+
+
+def as_json_value(cell: object) -> object:
+    """Dates, decimals and the like become the text that a CSV file would hold."""
+    return cell if isinstance(cell, str | int | float | list | dict | None) else str(cell)

@@ -85,6 +85,8 @@ def _origin(run: schema.Source, place: Coordinates) -> Origin | None:
         documents=Path(given.docs) if given.docs else None,
         encoding=given.encoding,
         columns=given.columns,
+        scores=tuple((name, Path(path)) for name, path in given.scores),
+        plain_text=given.plain_text,
     )
     companions = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
     return Origin(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)

@@ -12,9 +12,9 @@ from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.directions import known_direction
-from mtsig_tui.metrics.registry import Direction, MetricInfo, kind_of
+from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.runs.labels import numbered
-from mtsig_tui.runs.model import COMET_SCORE, JsonObject
+from mtsig_tui.runs.model import COMET_SCORE, Direction, JsonObject
 from mtsig_tui.saved.comparison import require_possible
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from mtsig_tui.comparison.result import Gate, Notice, TopEntry
-from mtsig_tui.metrics.registry import Direction
+from mtsig_tui.runs.model import Direction
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult
 
 
@@ -22,6 +22,8 @@ class ReadWith(Struct):
     encoding: str | None
     columns: tuple[tuple[str, str], ...]
     companions: list[File]
+    scores: tuple[tuple[str, str], ...] = ()
+    plain_text: bool = False
 
 
 class Source(Struct, kw_only=True):

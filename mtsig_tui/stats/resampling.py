@@ -9,7 +9,7 @@ import numpy as np
 from mtsig_tui.arrays import Floats, Ints, read_only
 from mtsig_tui.stats.methods import TIE
 
-_DRAWS_PER_BATCH = 2**18
+_DRAWS_PER_BATCH, _MOST_DRAWS = 2**18, 2**21
 _PAIRS_AT_A_TIME = 32
 
 
@@ -70,7 +70,8 @@ class Sample:
 def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[Ints]:
     """`default_rng(seed).integers(0, high, size=(count, n_units))`, a batch of rows at a time."""
     generator = np.random.default_rng(seed)
-    batch = min(max(_DRAWS_PER_BATCH // n_units, 16), 500)
+    # A few rows at once make the matrix product quick; more would only take memory.
+    batch = min(max(_DRAWS_PER_BATCH // n_units, min(_MOST_DRAWS // n_units, 16), 1), 500)
     for start in range(0, count, batch):
         yield generator.integers(0, high, size=(min(batch, count - start), n_units))
 

@@ -1,7 +1,8 @@
 """What `comet-score --to_json` writes: for each file that it scored, a list of rows."""
 
 from mtsig_tui.readers.content import Content, RunsByKey
-from mtsig_tui.readers.tables.table import columns_of, table_run
+from mtsig_tui.readers.tables.layouts import single_run
+from mtsig_tui.readers.tables.sheet import sheet_of_objects
 from mtsig_tui.runs.model import COMET_SCORE
 
 
@@ -11,7 +12,7 @@ def accepts(content: Content) -> bool:
 
 def read(content: Content) -> RunsByKey:
     return {
-        key: table_run(columns_of(rows), key.removesuffix(".txt"), content.options.columns)
+        key: single_run(sheet_of_objects(rows), key.removesuffix(".txt"), content.options)
         for key, rows in content.json_object.items()
     }
 

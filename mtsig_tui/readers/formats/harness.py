@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import TypeVar
 
+from mtsig_tui import limits
 from mtsig_tui.errors import InputError, NotARunError
 from mtsig_tui.readers.content import Content, RunsByKey
 from mtsig_tui.runs import values
@@ -38,7 +39,9 @@ _T = TypeVar("_T")
 
 def accepts(content: Content) -> bool:
     """Under another extension, an object that is no report is one line of JSON Lines."""
-    is_object = isinstance(content.json, dict)
+    document = content.json_object
+    is_object = bool(document) or content.head[:1] == ["{}"]
+    return is_object and (content.suffix == ".json" or bool(entries_key(document)))
     return is_object and (content.suffix == ".json" or bool(entries_key(content.json_object)))
 
 
@@ -160,6 +163,7 @@ def _columns(
     objects: Sequence[JsonObject], convert: Callable[[object], _T]
 ) -> dict[str, tuple[_T, ...]]:
     keys = dict.fromkeys(key for item in objects for key in item)
+    limits.require_key_count(len(keys), len(objects))
     return {key: convert_column(key, (item.get(key) for item in objects), convert) for key in keys}
 
 

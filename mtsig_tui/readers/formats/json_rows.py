@@ -1,13 +1,13 @@
 """JSON Lines, or a JSON array, with an object for each entry."""
 
 from mtsig_tui.readers.content import Content, RunsByKey
-from mtsig_tui.readers.tables.table import columns_of, table_run
+from mtsig_tui.readers.tables.layouts import table_runs
+from mtsig_tui.readers.tables.sheet import sheet_of_objects
 
 
 def accepts(content: Content) -> bool:
-    return content.json is not None
+    return content.is_json
 
 
 def read(content: Content) -> RunsByKey:
-    rows = content.json if isinstance(content.json, list) else [content.json]
-    return {None: table_run(columns_of(rows), content.stem, content.options.columns)}
+    return table_runs(sheet_of_objects(content.rows()), content.stem, content.options)

@@ -1,6 +1,11 @@
 """One segment a line. Any file that no other format accepts is taken for this."""
 
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
 from mtsig_tui.errors import InputError
+from mtsig_tui.readers import wmt_layout
 from mtsig_tui.readers.content import Content, RunsByKey
 from mtsig_tui.runs.model import Entries, Run, Texts, require_entry_count, require_segment_lengths
 from mtsig_tui.runs.values import line_numbers
@@ -15,10 +20,28 @@ def accepts(content: Content) -> bool:
 
 
 def read(content: Content) -> RunsByKey:
-    # In `out.baseline` and `out.tuned` the extension is the name.
-    name = content.stem if content.suffix == ".txt" else content.path.name
-    lines = split_lines(content.text)
-    return {None: Run(name, name, Entries(line_numbers(len(lines)), lines), spare_lines=0)}
+    lines, name = split_lines(content.text), name_of(content)
+    place = wmt_layout.place_of(content.path)
+    label = wmt_layout.system_in(content.name) or name
+    run = Run(name, label, Entries(line_numbers(len(lines)), lines), spare_lines=0)
+    if place is None:
+        return {None: run}
+    source, _, target = place.pair.partition("-")
+    run = replace(run, source_language=source, target_code=target)
+    return {None: replace(run, test_set=place.test_set, declares_test_set=True)}
+
+
+def name_of(content: Content) -> str:
+    """In `out.baseline` and `out.tuned` the extension is the name."""
+    return content.stem if content.suffix == ".txt" else content.name
+
+
+def tab_columns(lines: Sequence[str]) -> int:
+    """How many cells nearly every line has. A translation has a tab only now and then."""
+    sample = [line for line in lines[:: len(lines) // 200 + 1] if line.strip()]
+    widths = Counter(line.count("\t") + 1 for line in sample if "\t" in line.strip())
+    is_table = len(sample) > 1 and sum("\t" in line for line in sample) >= 0.9 * len(sample)
+    return widths.most_common(1)[0][0] if is_table and widths else 1
 
 
 def split_lines(text: str) -> Texts:

@@ -1,11 +1,14 @@
 """Deciding whether a table's column holds scores, and reading them without guessing."""
 
+import math
 import re
-from collections.abc import Sequence
+from array import array
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import quoted
-from mtsig_tui.runs.values import as_score, convert_column, wrong_type
+from mtsig_tui.runs.values import as_score, converted, wrong_type
 
 MISSING = frozenset(
     {"", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "inf", "-inf"}
@@ -17,17 +20,47 @@ _DECORATED_NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,'\s][0-9]{3})*(?:[.,][0-9]+)?\
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
-def read_scores(name: str, cells: Sequence[object], delimiter: str) -> tuple[float, ...] | None:
+def read_scores(name: str, cells: Collection[object], delimiter: str) -> Sequence[float] | None:
     """A column's numbers, or None if it holds text. A stray word among numbers is an error."""
-    tidy = [_tidy(cell) for cell in cells]
-    filled = [cell for cell in tidy if cell is not None]
-    if filled and all(cell in ("true", "false") for cell in filled):
-        tidy = [cell and cell == "true" for cell in tidy]
-    elif 2 * sum(map(_looks_numeric, filled)) <= len(filled):
+    kinds: Counter[str] = Counter()
+    marked: dict[str, str] = {}  # By decimal mark, a number with it: one that settles it, if any.
+    for cell in map(_tidy, cells):
+        if cell is None:
+            continue
+        is_plain = isinstance(cell, str) and _NUMBER.fullmatch(cell)
+        kinds[
+            "number"
+            if is_plain or _looks_numeric(cell)
+            else "flag"
+            if cell in ("true", "false")
+            else "text"
+        ] += 1
+        if (
+            isinstance(cell, str)
+            and is_plain
+            and (mark := "," if "," in cell else "." * ("." in cell))
+        ):
+            is_open = mark not in marked or _COULD_BE_THOUSANDS.fullmatch(marked[mark])
+            marked[mark] = cell if is_open else marked[mark]
+    if set(kinds) == {"flag"}:
+        return array(
+            "d", (math.nan if cell is None else cell == "true" for cell in map(_tidy, cells))
+        )
+    if 2 * kinds["number"] <= kinds.total():
         return None
-    numbers = [cell for cell in filled if isinstance(cell, str) and _NUMBER.fullmatch(cell)]
-    _require_one_reading(name, numbers, delimiter)
-    return convert_column(name, tidy, _as_number, row="row")
+    _require_one_reading(name, marked, delimiter)
+    return array("d", converted(name, map(_tidy, cells), as_number, row="row"))
+
+
+def number_in(text: str) -> float:
+    """NaN for a word that means a missing value."""
+    return as_number(_tidy(text))
+
+
+def is_number(text: str) -> bool:
+    """Or a word for a missing one."""
+    cell = _tidy(text)
+    return cell is None or bool(_NUMBER.fullmatch(str(cell)))
 
 
 def _tidy(cell: object) -> object:
@@ -43,7 +76,7 @@ def _looks_numeric(cell: object) -> bool:
     return isinstance(cell, int | float)
 
 
-def _as_number(cell: object) -> float:
+def as_number(cell: object) -> float:
     if not isinstance(cell, str):
         return as_score(cell)
     if not _NUMBER.fullmatch(cell):
@@ -51,19 +84,18 @@ def _as_number(cell: object) -> float:
     return as_score(float(cell.replace(",", ".")))
 
 
-def _require_one_reading(name: str, numbers: Sequence[str], delimiter: str) -> None:
-    commas = [number for number in numbers if "," in number]
-    points = [number for number in numbers if "." in number]
-    if commas and points:
+def _require_one_reading(name: str, marked: Mapping[str, str], delimiter: str) -> None:
+    if len(marked) > 1:
         raise InputError(
-            f"column {quoted(name)} mixes decimal commas ({commas[0]}) and points ({points[0]}); "
+            f"column {quoted(name)} mixes decimal commas ({marked[',']}) and points "
+            f"({marked['.']}); "
             "write its numbers one way, without thousands separators"
         )
     # Files with semicolons come from locales that write 1,5 for one and a half.
-    unusual = points if delimiter == ";" else commas
-    if unusual and all(map(_COULD_BE_THOUSANDS.fullmatch, unusual)):
+    unusual = marked.get("." if delimiter == ";" else ",", "")
+    if _COULD_BE_THOUSANDS.fullmatch(unusual):
         raise InputError(
-            f"column {quoted(name)}: {unusual[0]} could be a decimal or have a thousands "
+            f"column {quoted(name)}: {unusual} could be a decimal or have a thousands "
             f"separator; write decimals with a {'comma' if delimiter == ';' else 'point'}, "
             "and no separators"
         )

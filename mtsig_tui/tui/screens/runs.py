@@ -254,7 +254,7 @@ class RunsScreen(FullScreen):
             self.session.paths, self.session.pools = (folder,), {}
             # Those files were about the folder that is being left.
             self.session.read = replace(
-                self.session.read, references=(), source=None, documents=None
+                self.session.read, references=(), source=None, documents=None, scores=()
             )
             self._search.action_clear_and_leave()
             self._start_afresh()

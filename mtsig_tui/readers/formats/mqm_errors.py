@@ -1,0 +1,71 @@
+"""Google's MQM ratings: a row for each error that a rater marked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from statistics import fmean
+
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import listed
+from mtsig_tui.readers.content import Content, RunsByKey
+from mtsig_tui.readers.formats.delimited import read_sheet
+from mtsig_tui.readers.formats.mqm_averages import MQM
+from mtsig_tui.readers.segments import Segment, in_order, run_of
+from mtsig_tui.readers.tables.sheet import HEADER_SEARCH_ROWS
+from mtsig_tui.runs.model import Run
+from mtsig_tui.runs.values import as_label, as_text
+
+_COLUMNS = ("system", "doc", "seg_id", "rater", "category", "severity")
+_WEIGHTS = {"major": 5.0, "minor": 1.0}
+
+
+def accepts(content: Content) -> bool:
+    words = (set(re.findall(r"\w+", line.lower())) for line in content.head[:HEADER_SEARCH_ROWS])
+    return any({"system", "rater", "category", "severity"} <= found for found in words)
+
+
+def read(content: Content) -> RunsByKey:
+    columns = dict(read_sheet(content).columns)
+    # Later releases call it this.
+    columns.setdefault("seg_id", columns.get("globalsegid") or ())
+    if missing := [name for name in _COLUMNS if not columns.get(name)]:
+        raise InputError(f"as MQM ratings, it lacks the column {listed(missing)}")
+    rows = zip(*(map(as_label, columns[name]) for name in _COLUMNS), strict=True)
+    penalties: dict[str, dict[str, dict[str, float]]] = defaultdict(
+        lambda: defaultdict(lambda: defaultdict(float))
+    )
+    documents = {}
+    for system, document, entry_id, rater, category, severity in rows:
+        penalties[system][entry_id][rater] += _weight(category.lower(), severity.lower())
+        documents[entry_id] = document
+    texts = {name: _texts(columns, name) for name in ("source", "target")}
+    runs: dict[str | None, Run] = {}
+    for system, by_entry in penalties.items():
+        segments = (
+            Segment(
+                entry_id,
+                texts["target"].get((system, entry_id)),
+                source=texts["source"].get((system, entry_id), ""),
+                document=documents[entry_id],
+                scores={MQM: fmean(by_rater.values())},
+            )
+            for entry_id, by_rater in by_entry.items()
+        )
+        runs[system] = replace(run_of(system, in_order(segments)), directions={MQM: "lower"})
+    return runs
+
+
+def _weight(category: str, severity: str) -> float:
+    if category.startswith("non-translation"):
+        return 25.0
+    if (category, severity) == ("fluency/punctuation", "minor"):
+        return 0.1
+    return _WEIGHTS.get(severity, 0.0)
+
+
+def _texts(columns: Mapping[str, Collection[object]], name: str) -> dict[tuple[str, str], str]:
+    """By system and id, without the marks around an error's span."""
+    keys = zip(map(as_label, columns["system"]), map(as_label, columns["seg_id"]), strict=True)
+    cells = (re.sub("</?v>", "", as_text(cell)) for cell in columns.get(name, ()))
+    return dict(zip(keys, cells, strict=False))

@@ -1,0 +1,181 @@
+"""From a table's columns to entries, a row each."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import TypeVar
+
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import quoted
+from mtsig_tui.readers.tables.columns import (
+    COORDINATES,
+    FALLBACKS,
+    RESERVED_NAMES,
+    ROLES,
+    Chosen,
+    assign_roles,
+    column_name,
+)
+from mtsig_tui.readers.tables.numbers import BOOLEANS, MISSING, is_number, read_scores
+from mtsig_tui.readers.tables.sheet import Sheet
+from mtsig_tui.readers.tables.summaries import require_no_summary_rows
+from mtsig_tui.runs import values
+from mtsig_tui.runs.model import (
+    COMET_SCORE,
+    METRICX_SCORE,
+    SLICE_FIELDS,
+    Entries,
+    ReadOptions,
+    Texts,
+)
+
+STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
+
+Roles = Mapping[str, Sequence[str]]
+_T = TypeVar("_T")
+_SAVED_INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|")  # As pandas calls it.
+_FEWEST_FOR_A_KEY = 6
+
+
+def prepared(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, dict[str, list[str]]]:
+    """The sheet with our names for its scores, and the columns that play each role."""
+    renamed = dict(STANDARD_NAMES)
+    if _has_metricx_predictions(sheet, options.columns):
+        renamed["prediction"] = METRICX_SCORE
+    columns: dict[str, Collection[object]] = {}
+    for name, cells in sheet.columns.items():
+        standard = renamed.get(name, name)
+        if standard in columns:
+            raise InputError(f"two columns could be {quoted(standard)}; rename or remove one")
+        columns[standard] = cells
+    sheet = replace(sheet, columns=columns)
+    roles = assign_roles(columns, options)
+    _add_fallbacks(sheet, roles)
+    kept = {
+        n: cells
+        for n, cells in columns.items()
+        if not _SAVED_INDEX.fullmatch(n) or [n] == roles.get("id")
+    }
+    return replace(sheet, columns=kept), roles
+
+
+def read_rows(sheet: Sheet, roles: Roles) -> Entries:
+    """Ids may still repeat, as they do in a long table."""
+    columns = sheet.columns
+
+    def read(name: str, convert: Callable[[object], _T]) -> tuple[_T, ...] | None:
+        if name not in columns:
+            return None
+        return values.convert_column(name, columns[name], convert, row="row")
+
+    def role(name: str, convert: Callable[[object], str]) -> Texts | None:
+        return read(roles[name][0], convert) if name in roles else None
+
+    fields = {name: read(name, values.as_label) for name in SLICE_FIELDS}
+    scores = {}
+    spoken_for = {*chain(*(roles.get(name, ()) for name in ROLES)), *RESERVED_NAMES}
+    for name, cells in columns.items():
+        if name in spoken_for or any(isinstance(cell, list | dict) for cell in cells):
+            continue
+        is_coordinate = any(name in roles.get(each, ()) for each in COORDINATES)
+        numbers = None if is_coordinate else read_scores(name, cells, sheet.delimiter)
+        if numbers is None:
+            fields[name] = read(name, values.as_label)
+        elif not all(map(math.isnan, numbers)):
+            scores[name] = numbers
+    per_column = [read(name, values.as_references) or () for name in roles.get("reference", ())]
+    references = tuple(tuple(chain(*texts)) for texts in zip(*per_column, strict=True))
+    documents = role("document", values.as_label)
+    entries = Entries(
+        ids=role("id", values.as_id) or values.line_numbers(len(sheet)),
+        outputs=role("output", values.as_text),
+        references=references if any(references) else None,
+        sources=role("source", values.as_text),
+        documents=documents if any(documents or ()) else None,
+        errors=read("error", _as_error),
+        exact_flags=read("exact_match", _as_flag),
+        fields={name: texts for name, texts in fields.items() if texts and any(texts)},
+        scores=scores,
+    )
+    if entries:
+        require_no_summary_rows(sheet, entries)
+    return entries
+
+
+def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
+    def free(names: Iterable[str]) -> list[str]:
+        taken = set(chain(*roles.values()))
+        return [name for name in names if name in sheet.columns and name not in taken]
+
+    def texts(role: str) -> list[str]:
+        return [name for name in free(FALLBACKS[role]) if _holds_text(sheet.columns[name])]
+
+    # `target` is the output beside a reference or a system's name, and else the reference.
+    has_other_side = "reference" in roles or "system" in roles
+    outputs = [
+        name for name in texts("output") if has_other_side or name not in FALLBACKS["reference"]
+    ]
+    if "output" not in roles and outputs:
+        roles["output"] = outputs[:1]
+    if "reference" not in roles and (references := texts("reference")):
+        roles["reference"] = references[:1]
+    if "id" not in roles:
+        is_long = any(name in roles for name in COORDINATES)
+        named = [
+            name for name in free(FALLBACKS["id"]) if is_long or _is_unique(sheet.columns[name])
+        ]
+        others = free(sheet.columns)
+        has_more = len(others) > 1 or "output" in roles
+        if keys := named or [
+            name for name in others if has_more and _is_key(name, sheet.columns[name])
+        ]:
+            roles["id"] = keys[:1]
+
+
+def _holds_text(cells: Collection[object]) -> bool:
+    sample = [cell for cell in islice(cells, 50) if cell not in (None, "")]
+    return any(
+        isinstance(cell, list) or (isinstance(cell, str) and not is_number(cell)) for cell in sample
+    )
+
+
+def _is_unique(cells: Collection[object]) -> bool:
+    return len(set(map(str, cells))) == len(cells)
+
+
+def _is_key(name: str, cells: Collection[object]) -> bool:
+    """Whatever its name, a column that counts the rows, in any order, is no score."""
+    if len(cells) < _FEWEST_FOR_A_KEY or not all(
+        re.fullmatch("[0-9]{1,8}", str(cell)) for cell in cells
+    ):
+        return False
+    numbers = [int(str(cell)) for cell in cells]
+    ordered = sorted(numbers)
+    if _SAVED_INDEX.fullmatch(name):  # In order, it says no more than the rows' positions do.
+        return numbers != ordered and _is_unique(cells)
+    return ordered[0] in (0, 1) and ordered == list(range(ordered[0], ordered[0] + len(cells)))
+
+
+def _has_metricx_predictions(sheet: Sheet, chosen: Chosen) -> bool:
+    """MetricX calls its score `prediction`, which elsewhere names the output."""
+    return (
+        {"hypothesis", "prediction"} <= sheet.columns.keys()
+        and "prediction" not in {column_name(name) for _, name in chosen}
+        and read_scores("prediction", sheet.columns["prediction"], sheet.delimiter) is not None
+    )
+
+
+def _as_flag(cell: object) -> bool | None:
+    if not isinstance(cell, str):
+        return values.as_flag(cell)
+    word = cell.strip().lower()
+    spellings = {**BOOLEANS, "1": True, "0": False, "1.0": True, "0.0": False}
+    return None if word in MISSING else values.as_flag(spellings.get(word, cell))
+
+
+def _as_error(cell: object) -> str:
+    """Tables spell "no error" in many ways."""
+    error = values.as_label(cell)
+    return "" if error.lower() in {*MISSING, "false", "no", "0"} else error
