@@ -1,0 +1,47 @@
+"""The average over test sets that translate the same sources.
+
+Two systems' outputs are swapped at random, for the same sources in every set, so that the sets stay
+as alike as they really are.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from calibration.common import SIDES, is_significant, print_heading, print_row, simulated
+from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.progress import Steps, finish
+from mtsig_tui.comparison.tabulating import infer_many
+from mtsig_tui.metrics.names import CHRF
+
+
+def report(sets: Mapping[str, Measurements], trials: int) -> None:
+    [size] = {len(measurements.ids) for measurements in sets.values()}
+    random, entries = np.random.default_rng(0), np.arange(size)
+    alarms = 0
+    for seed in range(trials):
+        swaps = random.integers(0, 2, size)
+        swapped = {
+            name: real.samples[CHRF].statistics[[swaps, 1 - swaps], entries]
+            for name, real in sets.items()
+        }
+        alarms += _raises_alarm(sets, swapped, seed)
+    print_heading("False alarms", ["`bootstrap`"], trials)
+    print_row(f"Average of {len(sets)} parallel sets of {size} entries", [alarms], trials)
+
+
+def _raises_alarm(
+    sets: Mapping[str, Measurements], statistics: Mapping[str, Floats], seed: int
+) -> bool:
+    parts = {name: simulated(real, statistics[name], seed) for name, real in sets.items()}
+    steps = {name: partial(_measured, part) for name, part in parts.items()}
+    table = finish(infer_many(steps, SIDES, SIDES, next(iter(parts.values())).settings))
+    assert table.average
+    return is_significant(table.average)
+
+
+def _measured(measurements: Measurements) -> Steps[Measurements]:
+    yield from ()
+    return measurements

@@ -1,0 +1,60 @@
+"""What the simulations share: real measurements in, rows of a Markdown table out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.engine import pair_and_measure
+from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.result import Comparison, Repeat, RunInfo
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.metrics.names import CHRF
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.stats.resampling import Sample
+
+SIDES = ("A", "B")
+
+
+def measure(folder: Path, systems: Sequence[str]) -> Measurements:
+    """`folder` holds one language pair's outputs."""
+    runs = load_runs([folder / f"{name}.txt" for name in systems], Reader(ReadOptions()))
+    settings = Settings(metrics=(CHRF,), significance=False)
+    return finish(pair_and_measure(runs, settings, Workspace()))[1]
+
+
+def simulated(real: Measurements, statistics: Floats, seed: int) -> Measurements:
+    """Two systems with no documents. The first half of the runs are A's, and the rest B's."""
+    n_runs, n_entries, _ = statistics.shape
+    repeats = tuple(Repeat(str(number)) for number in range(n_runs // 2)) if n_runs > 2 else ()
+    return replace(
+        real,
+        # Trials serve only the warning on fragile results.
+        settings=Settings(seed=seed, n_trials=1, baseline=SIDES[1]),
+        runs=tuple(RunInfo(side, side, n_entries, repeats=repeats) for side in SIDES),
+        ids=real.ids[:n_entries],
+        documents=None,
+        samples={CHRF: Sample(np.ascontiguousarray(statistics), real.samples[CHRF].score)},
+    )
+
+
+def is_significant(comparison: Comparison) -> bool:
+    return comparison.tests[0, 1][CHRF].result.significant
+
+
+def print_heading(title: str, columns: Sequence[str], trials: int) -> None:
+    print(f"\nPercent ± one standard error, over {trials:,} pairs a row.\n")
+    print(f"| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+
+
+def print_row(label: str, counts: Sequence[int], trials: int) -> None:
+    shares = (count / trials for count in counts)
+    cells = (f"{100 * s:.1f} ± {100 * math.sqrt(s * (1 - s) / trials):.1f}" for s in shares)
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)

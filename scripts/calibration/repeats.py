@@ -1,0 +1,50 @@
+"""Systems with repeats, which differ only by the luck of the test set and of training.
+
+Two systems' outputs are swapped at random, once for all repeats: that is the test set's luck. Each
+repeat then takes a random share of its outputs from a weaker system: that is the luck of training.
+"""
+
+import numpy as np
+
+from calibration.common import is_significant, print_heading, print_row, simulated
+from mtsig_tui.arrays import Floats
+from mtsig_tui.comparison.inferring import infer
+from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.metrics.names import CHRF
+
+REPEATS = (2, 3, 5)
+# The mean and the SD of the share of a repeat's outputs that are the weaker system's.
+NOISE = {"little": (0.07, 0.0), "much": (0.3, 0.09)}
+
+
+def report(real: Measurements, trials: int) -> None:
+    """`real` holds the two systems, and then the weaker one."""
+    random = np.random.default_rng(0)
+    print_heading("False alarms", ["Test on repeats", "Repeats pooled"], trials)
+    for amount, noise in NOISE.items():
+        for count in REPEATS:
+            alarms, variances = [0, 0], []
+            for seed in range(trials):
+                runs = _null_runs(real.samples[CHRF].statistics, count, noise, random)
+                tested, pooled = (
+                    finish(infer(simulated(real, statistics, seed))).comparison
+                    for statistics in (runs.reshape(-1, *runs.shape[2:]), runs.sum(axis=1))
+                )
+                alarms[0] += is_significant(tested)
+                alarms[1] += is_significant(pooled)
+                variances.append(np.var(tested.repeat_scores[CHRF], axis=1, ddof=1))
+            deviation = np.sqrt(np.mean(variances))
+            label = f"{count} repeats, {amount} training noise (SD {deviation:.2f})"
+            print_row(label, alarms, trials)
+
+
+def _null_runs(
+    statistics: Floats, count: int, noise: tuple[float, float], random: np.random.Generator
+) -> Floats:
+    """Shaped (systems, repeats, entries, k)."""
+    size = statistics.shape[1]
+    swaps = random.integers(0, 2, size)
+    is_weaker = random.random((2, count, size)) < random.normal(*noise, (2, count, 1))
+    sources = np.where(is_weaker, 2, np.array([swaps, 1 - swaps])[:, None])
+    return statistics[sources, np.arange(size)]
