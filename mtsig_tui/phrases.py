@@ -15,6 +15,7 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[str], most: int = 4, separator: str = ", ") -> str:
     """The first few items, and how many more there are."""
     everything = list(items)
+    most += len(everything) == most + 1  # "and 1 more" would save nothing.
     shown = separator.join(everything[:most])
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
 

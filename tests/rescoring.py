@@ -10,6 +10,7 @@ from statistics import fmean, variance
 import numpy as np
 from sacrebleu import BLEU
 from scipy import stats
+
 from tabling import documents, lines_of
 
 SEED, DRAWS, ALPHA = 7, 49, 0.2

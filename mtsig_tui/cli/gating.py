@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mtsig_tui.cli.headless import check_exports, deliver, say
+from mtsig_tui.cli.headless import check_exports, deliver
 from mtsig_tui.cli.options import Request
 from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.gate import Margins, gate_table, run_gate
 from mtsig_tui.comparison.main_table import Result, outcome_of
-from mtsig_tui.comparison.result import Outcome
+from mtsig_tui.comparison.result import Notice, Outcome
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed
@@ -25,9 +25,9 @@ from mtsig_tui.runs.systems import by_system
 def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) -> Outcome:
     reader, arguments = Reader(request.read), (baseline, candidate)
     sides = [list(sight(targets, reader)) for targets in expand(arguments)]
-    plan = _plan(arguments, sides)
+    planned = _plan(arguments, sides)
     result: Result
-    if plan is None:
+    if planned is None:
         runs = [
             run
             for argument, side in zip(arguments, sides, strict=True)
@@ -40,9 +40,15 @@ def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) 
         result = with_progress(run_gate(runs, request.settings, margins, workspace))
         outcome = outcome_of(result)
     else:
-        check_exports(request, input_paths(s.run.origin for side in sides for s in side))
+        plan, unjudged = planned
+        check_exports(request, plan.inputs)
         workspace = Workspace.create(disk=request.use_cache)
         result = with_progress(gate_table(plan, request.settings, margins, workspace))
+        if unjudged:
+            message = (
+                f"Not judged, as the baseline lacks them: {listed(unjudged, 12)}. Add its runs."
+            )
+            result = replace(result, notices=(Notice("sets_not_judged", message), *result.notices))
         outcome = result.outcome
     deliver(result, request.exports)
     return outcome
@@ -54,8 +60,10 @@ def _system(argument: Path, side: Sequence[Sighting]) -> list[Run]:
     return only_one(argument, by_system([sighting.load() for sighting in side]))
 
 
-def _plan(arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]]) -> Plan | None:
-    """Each argument is one system. None unless one of them is on several test sets."""
+def _plan(
+    arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]]
+) -> tuple[Plan, list[str]] | None:
+    """With the sets that only the candidate has. None unless a side is on several test sets."""
     if all(len(side) == 1 and not side[0].run.given.test_set for side in sides):
         return None
     names = numbered(
@@ -82,6 +90,4 @@ def _plan(arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]]) -> Pla
         return None
     if not set(baseline) & set(candidate):
         raise InputError(f"{' and '.join(map(str, arguments))} have no test set in common")
-    if extra := listed(name for name in candidate if name not in baseline):
-        say(f"Not judged, as the baseline lacks them: {extra}")
-    return make_plan(slots, names, baseline)
+    return make_plan(slots, names, baseline), [name for name in candidate if name not in baseline]

@@ -12,7 +12,7 @@ from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.readers.loading import SavedResultError, plan_table
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Texts, input_paths
+from mtsig_tui.runs.model import Texts
 
 
 def print_table(
@@ -26,7 +26,7 @@ def print_table(
             raise
         result = open_as_saved(found.saved, request)
     else:
-        check_exports(request, input_paths(plan.origins))
+        check_exports(request, plan.inputs)
         workspace = Workspace.create(disk=request.use_cache)
         result = with_progress(tabulate(plan, request.settings, workspace))
     if transpose and isinstance(result, MainTable):

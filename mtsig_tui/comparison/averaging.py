@@ -17,7 +17,6 @@ from mtsig_tui.comparison.progress import Steps, Tested
 from mtsig_tui.comparison.result import Comparison, Repeat, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import randomised_p_values
 
 
@@ -59,9 +58,7 @@ class Average:
             return average
         notices = list(result_notices.borderline(average))
         is_comparable = all(part.primary.name == average.primary.name for part in self._parts)
-        for total in (
-            self._by_document if is_comparable and settings.method is not Method.AR else ()
-        ):
+        for total in self._by_document if is_comparable else ():
             p_values = starred_p_values(average, _divided(total, count))
             notices += result_notices.lost_stars(average, p_values)
         return replace(average, notices=tuple(notices))

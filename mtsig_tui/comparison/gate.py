@@ -86,12 +86,16 @@ def gate_table(
 
 def _judging(settings: Settings, margins: Margins) -> Settings:
     """A metric that has a margin of its own is judged too."""
+    if "chrf" in map(str.lower, margins.by_metric):
+        raise InputError("--margin: unknown 'chrf' (chrF++ is `chrf++`)")
     return replace(settings, metrics=(*settings.metrics, *margins.by_metric))
 
 
 def _decided(comparison: Comparison, margins: Margins, obstacles: tuple[str, ...]) -> Comparison:
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
-        raise InputError(f"cannot gate on {listed(missing)}: nothing to score in both runs")
+        raise InputError(
+            f"cannot gate on {listed(missing)}: one of the runs, or both, has nothing to score"
+        )
     by_metric = {
         require_name(name, list(comparison.scores), "margin"): margin
         for name, margin in margins.by_metric.items()

@@ -79,17 +79,15 @@ class MainTable:
             name = None if part.position(baseline) is None else baseline
             return replace(part, settings=replace(part.settings, baseline=name))
 
-        return replace(
-            self._with_parts(rebased), settings=replace(self.settings, baseline=baseline)
-        )
+        return replace(self.with_parts(rebased), settings=replace(self.settings, baseline=baseline))
 
     def led_by(self, metric: str) -> "MainTable":
         """With another primary metric."""
         names = (metric, *(other.name for other in self.metrics if other.name != metric))
-        table = self._with_parts(lambda part: replace(part, primary_name=metric))
+        table = self.with_parts(lambda part: replace(part, primary_name=metric))
         return replace(table, primary_name=metric, settings=replace(self.settings, metrics=names))
 
-    def _with_parts(self, change: Callable[[Comparison], Comparison]) -> "MainTable":
+    def with_parts(self, change: Callable[[Comparison], Comparison]) -> "MainTable":
         def changed(part: Comparison) -> Comparison:
             slices = {
                 field: {value: change(each) for value, each in values.items()}

@@ -64,7 +64,8 @@ def _size(comparison: Comparison) -> Iterator[Notice]:
         message = f"Only {few}: with under {RELIABLE_UNITS}, results are unreliable. Add data."
         yield Notice("too_few_entries", message)
     if few := sizes(RELIABLE_UNITS, _COMFORTABLE_UNITS):
-        can_switch = len(comparison.runs) > 1 and settings.method is not Method.AR
+        is_bootstrap = settings.method is not Method.AR and not comparison.has_repeats
+        can_switch = len(comparison.runs) > 1 and is_bootstrap
         remedy = "Confirm p-values with --method ar." if can_switch else "Add data if you can."
         message = f"Only {few}: with under {_COMFORTABLE_UNITS}, intervals may be too narrow."
         yield Notice("small_sample", f"{message} {remedy}")
@@ -87,7 +88,8 @@ def _fragile(
         )
 
 
-def borderline(comparison: Comparison) -> Iterator[Notice]:
+def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Notice]:
+    """On every metric, or on `only` that one."""
     settings = comparison.settings
     close = {}
     for pair in comparison.shown_pairs:
@@ -95,7 +97,12 @@ def borderline(comparison: Comparison) -> Iterator[Notice]:
             p_value = test.result.p_value
             error = monte_carlo_error(p_value, settings.method, settings.draws)
             is_drawn = test.degrees_of_freedom is None  # Student's t hardly moves with the seed.
-            if is_drawn and test.result.delta and abs(p_value - settings.alpha) <= 2 * error:
+            if (
+                only in (None, name)
+                and is_drawn
+                and test.result.delta
+                and abs(p_value - settings.alpha) <= 2 * error
+            ):
                 close[name, pair] = state_p(p_value, settings.alpha, settings.draws)
     if close:
         flag = "--n-trials" if settings.method is Method.AR else "--n-bootstrap"

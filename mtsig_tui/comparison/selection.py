@@ -59,7 +59,11 @@ def _wanted(
         )
         return list(dict.fromkeys(wanted))
     # Nobody expects BLEU of scores, nor of rated outputs that have no references.
-    is_rated = columns and pairing.references is None and all(r.directions for r in pairing.runs)
+    is_rated = (
+        columns
+        and pairing.references is None
+        and all(run.directions or (run.origin and run.origin.key) for run in pairing.runs)
+    )
     if is_rated or not any(run.entries.outputs for run in pairing.runs):
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
         defaults = [names.EXACT_MATCH] if has_flags else []

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.result import Notice
+from mtsig_tui.comparison.result_notices import borderline
 from mtsig_tui.phrases import listed
 
 
@@ -22,10 +24,31 @@ def review(table: MainTable, unaligned: Sequence[Sequence[str]]) -> Iterator[Not
     by_code: dict[str, dict[str, str]] = defaultdict(dict)
     average = {"the average": table.average} if table.average else {}
     for name, part in {**average, **table.test_sets}.items():
-        for notice in part.notices:
+        # Among so many cells, only those of the primary metric are worth this warning.
+        notices = [notice for notice in part.notices if notice.code != "borderline"]
+        if part.baseline is not None:
+            notices += borderline(part, only=table.primary.name)
+        for notice in notices:
             by_code[notice.code][name] = notice.message
     for code, messages in by_code.items():
         yield Notice(code, _once(messages, list(table.test_sets)))
+
+
+def after_rebasing(table: MainTable) -> MainTable:
+    """Without the runs, the checks on single pairs cannot be made again for a new baseline."""
+    stale = ("borderline", "fragile", "documents_matter", "missing_cells", "not_checked")
+    unchecked = Notice(
+        "not_checked",
+        "The baseline was changed in a saved table, so its stars were not checked for fragility or "
+        "against documents. Make the table again from its runs before you report them.",
+    )
+    table = table.with_parts(
+        lambda part: replace(part, notices=tuple(n for n in part.notices if n.code not in stale))
+    )
+    fresh = [notice for notice in review(table, ()) if notice.code in stale]
+    return replace(
+        table, notices=(unchecked, *fresh, *(n for n in table.notices if n.code not in stale))
+    )
 
 
 def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
@@ -49,12 +72,11 @@ def _missing_cells(table: MainTable) -> Iterator[Notice]:
     )
     if len(lacking) > 3:
         cases = f"{listed(lacking, most=40)} lack some"
-    remedy = "Add the runs, or choose test sets with --set."
-    if table.baseline in lacking:
-        remedy = (
-            f"As {table.baseline} is the baseline, no average is tested: choose another with "
-            "--baseline, or other sets with --set."
-        )
+    remedy = "Add the runs, or leave out those test sets."
+    if len(lacking) == len(table.systems):
+        remedy += " If some of these are one system, name it with {system} in a pattern."
+    elif table.baseline in lacking:
+        remedy += f" As {table.baseline} is the baseline, no average is tested."
     yield Notice(
         "missing_cells", f"Only a system with every test set has an average: {cases}. {remedy}"
     )

@@ -94,7 +94,10 @@ def infer_many(
         size = max(run.n_entries for run in measurements.runs)
         entries_by_size[size].setdefault(_identity(measurements), name)
     if not any(metric.has_p_value for metric in table.metrics):
-        raise InputError("the test sets have no metric in common that can be tested")
+        raise InputError(
+            "no metric that can be tested is on every test set and points the same way on each; "
+            "are some scores stored negated?"
+        )
 
     primary = table.primary.name
     table = replace(

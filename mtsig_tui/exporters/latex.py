@@ -1,5 +1,6 @@
 """The `.tex` export: booktabs tables to `\\input` into a paper."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -61,7 +62,7 @@ def render(result: Result) -> str:
         if isinstance(block, Table)
         for index, (part, fit) in enumerate(fitted(_standing_alone(block)))
     ]
-    labels = numbered([_slug(f"{page.title} {part.title}") for part, _, _ in parts])
+    labels = numbered([_label(part, page) for part, _, _ in parts])
     for number, (part, fit, is_continued) in enumerate(parts):
         lines += ["", "\\clearpage"] if number and not number % _FLOATS_AT_A_TIME else []
         caption = _caption(part, page, is_continued)
@@ -74,8 +75,12 @@ def _standing_alone(table: Table) -> Table:
     return replace(table, title=title, headings=table.full_headings or table.headings)
 
 
-def _slug(text: str) -> str:
-    return "-".join(dict.fromkeys(re.findall(r"[a-z0-9]+", text.lower())))[:80].strip("-")
+def _label(table: Table, page: Page) -> str:
+    """It stays the same when the numbers change, and differs between a paper's tables."""
+    words = re.findall(r"[a-z0-9]+", table.title.lower().replace("++", "pp"))
+    names = sorted(row.cells[table.key_columns - 1].text for row in table.rows)
+    subject = repr((page.title, table.title, table.headings, names))
+    return "-".join([*words[:6], hashlib.sha256(subject.encode()).hexdigest()[:4]])
 
 
 def _caption(table: Table, page: Page, is_continued: bool) -> str:

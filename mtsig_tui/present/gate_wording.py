@@ -33,7 +33,8 @@ def deciding(table: MainTable) -> dict[str, Comparison | None]:
 
 
 def table_verdict(table: MainTable) -> str:
-    every = f"all {counted(len(table.test_sets), 'test set')} and on their average"
+    every = f"all {len(table.test_sets):,} test sets and on their average"
+    every = every if len(table.test_sets) > 1 else next(iter(table.test_sets))
     where = listed(deciding(table), _MOST_DETAILED_SETS) or every
     return f"Gate: {table.outcome.upper()} on {where}"
 
@@ -48,7 +49,9 @@ def table_details(table: MainTable) -> Iterator[str]:
                 f"On {name}: the candidate lacks "
                 f"{'it' if name in table.test_sets else 'a test set'}."
             )
-    gates = [part.gate for part in table.parts if part.gate]
+    gates = [part.gate for part in table.parts if part.gate][
+        : None if len(table.test_sets) > 1 else 1
+    ]
     count = sum(gate.margin_of(metric) is None for gate in gates for metric in gate.metrics)
     if count:
         settings = table.settings

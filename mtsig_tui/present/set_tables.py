@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mtsig_tui.comparison.main_table import MainTable
+from mtsig_tui.comparison.main_table import MainTable, Wins
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.figures import NO_VALUE
 from mtsig_tui.metrics.registry import MetricInfo
@@ -50,7 +50,9 @@ def summary_cells(table: MainTable, metric: MetricInfo, system: str) -> list[Cel
     if pair := against_baseline(table, table.average, system):
         shown = wording.figures_of(pair, metric)
         figures = [shown.delta, shown.interval, shown.p_value]
-    return cells(score, *figures, f"{wins.better} / {wins.worse}")
+    return cells(
+        score, *figures, NO_VALUE if wins == Wins(0, 0, 0) else f"{wins.better} / {wins.worse}"
+    )
 
 
 def against_baseline(table: MainTable, part: Comparison | None, system: str) -> Comparison | None:
@@ -82,7 +84,7 @@ def main_table(table: MainTable, metric: MetricInfo, *, with_sets: bool = True) 
         ["System", *sets, *summary],
         "l" + "r" * (len(sets) + len(summary)),
         rows,
-        note=wording.legend(metric, table.settings.alpha),
+        note=wording.legend(metric, table.settings.alpha) if metric.has_p_value else "",
         plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
         summary_columns=len(summary),
     )

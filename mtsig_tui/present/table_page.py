@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.phrases import counted
+from mtsig_tui.phrases import counted, listed
 from mtsig_tui.present import gate_wording, set_tables, wording
-from mtsig_tui.present.layout import Block, Page, Sentence
+from mtsig_tui.present.layout import Block, Page, Sentence, Table
 from mtsig_tui.present.methods import (
     fullest_part,
     table_methods_sentence,
@@ -16,7 +16,7 @@ from mtsig_tui.present.methods import (
 from mtsig_tui.present.pair_tables import featured_metrics
 from mtsig_tui.present.ranking_tables import slice_rankings
 
-_MOST_SETS_ON_A_TERMINAL = 24
+_MOST_SETS_BESIDE_THE_AVERAGE, _MOST_SETS_ON_A_TERMINAL = 4, 24
 
 
 def table_page(table: MainTable, *, is_brief: bool = False) -> Page:
@@ -26,12 +26,18 @@ def table_page(table: MainTable, *, is_brief: bool = False) -> Page:
     footnotes = [wording.test_count(table.n_tests), *wording.notes(example)]
     if not with_sets:
         footnotes.append(f"--export gives the scores on each of the {sets}.")
+    featured = featured_metrics(table.metrics, table.primary, table.settings)
+    if others := listed(metric.name for metric in table.metrics if metric not in featured):
+        footnotes.append(f"The JSON and the CSV also have {others}; --metric shows one.")
+    blocks = list(_blocks(table, with_sets))
+    if is_brief and 1 < len(table.test_sets) <= _MOST_SETS_BESIDE_THE_AVERAGE:
+        blocks = list(map(_without_p, blocks))
     unit = ", documents resampled" * (table.settings.resample_by == "doc")
     signatures = table_signatures(table, lambda metric: metric.name)
     return Page(
         title=f"{counted(len(table.systems), 'system')} on {sets}",
         heading=f"Table ({wording.method(example)}, {wording.parameters(table.settings)}{unit})",
-        blocks=list(_blocks(table, with_sets)),
+        blocks=blocks,
         footnotes=footnotes,
         notices=table.notices,
         methods=table_methods_sentence(table),
@@ -40,19 +46,27 @@ def table_page(table: MainTable, *, is_brief: bool = False) -> Page:
     )
 
 
+def _without_p(block: Block) -> Block:
+    """The marks and the interval say as much, and a few sets then fit in 80 columns."""
+    if not (isinstance(block, Table) and block.summary_columns):
+        return block
+    columns = [n for n in range(1, len(block.headings)) if n != len(block.headings) - 2]
+    return replace(block.of_columns(columns), summary_columns=block.summary_columns - 1)
+
+
 def _blocks(table: MainTable, with_sets: bool) -> Iterator[Block]:
     primary = table.primary
     yield set_tables.main_table(table, primary, with_sets=with_sets)
-    if table.is_gated:
-        yield Sentence(gate_wording.table_verdict(table), bold=True)
-        yield from map(Sentence, gate_wording.table_details(table))
-    else:
+    if not table.is_gated:
         yield Sentence(set_tables.verdict(table, primary), bold=True)
     if table.average and (luck := wording.luck(table.average, primary)):
         yield Sentence(luck)
     for metric in featured_metrics(table.metrics, primary, table.settings):
         if metric != primary:
             yield set_tables.main_table(table, metric, with_sets=with_sets)
+    if table.is_gated:
+        yield Sentence(gate_wording.table_verdict(table), bold=True)
+        yield from map(Sentence, gate_wording.table_details(table))
     for name, part in table.test_sets.items() if with_sets else ():
         for field in part.slices:
             for sliced in slice_rankings(part, field, lambda metric: metric.title):

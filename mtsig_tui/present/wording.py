@@ -188,9 +188,15 @@ def luck(comparison: Comparison, metric: MetricInfo) -> str:
     """Which kind of luck dominates, in the middle one of the tests shown; "" without repeats."""
     tests = (comparison.test(metric.name, *pair) for pair in comparison.shown_pairs)
     shares = [test.training_share for test in tests if test and test.training_share is not None]
-    if not shares:
+    if not any(shares):  # Repeats that are copies show nothing of the luck of training.
         return ""
     share, typically = median(shares), "typically " * (len(shares) > 1)
+    if 0.4 < share < 0.6:
+        return (
+            "Training and the test set bring about equal luck "
+            f"({typically}{figures.format_share(share)} "
+            "of the variance is training's): more repeats and more test data would both help."
+        )
     source, remedy = "training", "more repeats would help more than more test data"
     if share < 0.5:
         share, source, remedy = (
@@ -284,7 +290,7 @@ def notes(comparison: Comparison) -> list[str]:
 
 def legend(metric: MetricInfo, alpha: float) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
-    return f"{BETTER} {WORSE} significantly {above}, {below} than the baseline (p < {alpha:g})."
+    return f"{BETTER} {WORSE} mark and count significantly {above}, {below} than the baseline (p < {alpha:g})."
 
 
 def slice_remark(part: Comparison, metric: MetricInfo) -> str:

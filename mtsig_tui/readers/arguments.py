@@ -44,10 +44,13 @@ def default_names(paths: Sequence[Path]) -> Texts:
 
 
 def _split_name(argument: Path) -> tuple[Coordinates, Path]:
-    name, is_named, rest = str(argument).partition("=")
-    if not (is_named and name and rest) or _is_found(argument):
+    text = str(argument)
+    cuts = [at for at, character in enumerate(text[:-1]) if character == "=" and at]
+    if not cuts or _is_found(argument):
         return Coordinates(), argument
-    path = Path(os.path.expanduser(rest))  # noqa: PTH111 (a shell leaves `~` after `=`)
+    # Both a name and a path may hold `=`, as in `lr=0.1`. A shell leaves `~` after it alone.
+    splits = [(text[:at], Path(os.path.expanduser(text[at + 1 :]))) for at in cuts]  # noqa: PTH111
+    name, path = next((split for split in splits if _is_found(split[1])), splits[0])
     if os.sep in name and not _is_found(path):  # As in `runs/lr=0.1/missing.txt`.
         return Coordinates(), argument
     system, _, repeat = name.partition("::")

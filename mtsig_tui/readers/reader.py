@@ -130,7 +130,7 @@ class Reader:
             pattern, key = split_key(pattern)
             if not patterns.is_pattern(pattern):
                 return [with_key(pattern, key)]
-            with naming(f"{path}: {flag}"):
+            with naming(f"{path} ({place}): {flag}"):
                 if not all(getattr(place, name) for name in patterns.placeholders_in(pattern)):
                     raise InputError(f"{pattern} has a placeholder that this run's path lacks")
                 return [with_key(found, key) for found, _ in patterns.matches(pattern, place)]

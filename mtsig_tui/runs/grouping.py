@@ -31,6 +31,10 @@ class RunGroup:
         return self.declared_name or named or from_path or "test set"
 
     @property
+    def has_text(self) -> bool:
+        return set(self.fingerprint.values()) != {hash(None)}
+
+    @property
     def language(self) -> str:
         return next((run.target_language for run in self.runs if run.target_language), "")
 

@@ -153,6 +153,10 @@ class Coordinates:
     test_set: str = ""
     repeat: str = ""  # A training seed, or one sample of a language model.
 
+    def __str__(self) -> str:
+        parts = (("system", self.system), ("test set", self.test_set), ("repeat", self.repeat))
+        return ", ".join(f"{noun} {quoted(value)}" for noun, value in parts if value)
+
 
 @dataclass(frozen=True)
 class InputFile:

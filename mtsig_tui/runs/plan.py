@@ -1,16 +1,17 @@
 """Which systems a table has on which test sets, known before any of them is scored."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed, natural_order, quoted, suggestion
 from mtsig_tui.runs.grouping import RunGroup, group_for
 from mtsig_tui.runs.labels import label_runs, numbered
-from mtsig_tui.runs.model import Coordinates, Entries, Origin, Run, Texts, is_reference
+from mtsig_tui.runs.model import Coordinates, Entries, Run, Texts, input_paths, is_reference
 from mtsig_tui.runs.systems import require_distinct
 
 
@@ -31,8 +32,8 @@ class Slot:
     sighting: Sighting
 
     def load(self) -> Run:
-        name = self.place.system
-        return replace(self.sighting.load(), run_id=name, name=name, traits={}, is_named=True)
+        run = self.sighting.load()
+        return replace(run.placed(replace(run.given, system=self.place.system)), is_named=True)
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,7 @@ class Plan:
     systems: Texts
     test_sets: Mapping[str, Sequence[Slot]]  # Each in the order of `systems`.
     references: Texts = ()  # The names of runs that were left out as copies of the reference.
-
-    @property
-    def origins(self) -> list[Origin]:
-        runs = (slot.sighting.run for slots in self.test_sets.values() for slot in slots)
-        return [run.origin for run in runs if run.origin]
+    inputs: Sequence[Path] = ()  # Every file that was named, even if no run of it was chosen.
 
     def sets_of(self, system: str) -> dict[str, list[str]]:
         """The system's repeats on each test set that it has."""
@@ -71,6 +68,8 @@ def survey(sightings: Iterable[Sighting]) -> tuple[list[Slot], Texts]:
             run = replace(run, entries=Entries(ids=()))
         group.runs.append(run)
         members[group].append(replace(sighting, run=run))
+    for group in groups:
+        _require_a_known_layout(group)
     set_names = numbered([group.name for group in groups])
     slots = [
         Slot(Coordinates(system, set_name, sighting.run.repeat), sighting)
@@ -78,6 +77,17 @@ def survey(sightings: Iterable[Sighting]) -> tuple[list[Slot], Texts]:
         for sighting, system in zip(members[group], systems, strict=True)
     ]
     return slots, tuple(dict.fromkeys(copies))
+
+
+def _require_a_known_layout(group: RunGroup) -> None:
+    """Without text, `a/x.csv`, `a/y.csv` and `b/x.csv` could be on one test set or on two."""
+    paths = [run.origin.file.path for run in group.runs if run.origin and not run.given.system]
+    stems = Counter(path.stem for path in set(paths))
+    if not (group.has_text or group.declared_name) and len(stems) > 1 and max(stems.values()) > 1:
+        raise InputError(
+            f"it is unclear whether the folders or the names of {listed(map(str, paths), 3)} are "
+            "the test sets; say so with a pattern, such as 'scores/{system}/{set}.csv'"
+        )
 
 
 def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:
@@ -108,6 +118,7 @@ def make_plan(
     references: Texts = (),
 ) -> Plan:
     """Rows and columns keep the order asked for, or else the order found."""
+    inputs = input_paths(slot.sighting.run.origin for slot in slots)
     test_sets = _chosen(test_sets, [slot.place.test_set for slot in slots], "set")
     slots = [slot for slot in slots if slot.place.test_set in test_sets]
     systems = _chosen(systems, [slot.place.system for slot in slots], "system")
@@ -120,7 +131,9 @@ def make_plan(
     for members in by_set.values():
         limits.require_run_count(len(members))
         require_distinct((slot.place, slot.sighting.run.where) for slot in members)
-    plan = Plan(tuple(systems), {name: runs for name, runs in by_set.items() if runs}, references)
+    plan = Plan(
+        tuple(systems), {name: runs for name, runs in by_set.items() if runs}, references, inputs
+    )
     for system in systems:
         _require_same_repeats(system, plan.sets_of(system))
     return plan

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import natural_order, quoted
+from mtsig_tui.phrases import natural_order
 from mtsig_tui.runs.model import Coordinates, Run
 
 
@@ -22,14 +22,8 @@ def require_distinct(places: Iterable[tuple[Coordinates, str]]) -> None:
     seen: dict[Coordinates, str] = {}
     for place, where in places:
         if place in seen:
-            parts = (
-                ("system", place.system),
-                ("test set", place.test_set),
-                ("repeat", place.repeat),
-            )
-            described = ", ".join(f"{noun} {quoted(value)}" for noun, value in parts if value)
             raise InputError(
-                f"{seen[place]} and {where} are both the {described}; tell them apart with "
+                f"{seen[place]} and {where} are both the {place}; tell them apart with "
                 "NAME=PATH, or with {system}, {set} or {repeat} in a pattern"
             )
         seen[place] = where

@@ -62,8 +62,11 @@ def investigate(
     task: Task,
 ) -> Study:
     """Compare the study's runs under `settings`."""
-    origins = (origin for run in study.comparison.runs for origin in run.origins)
-    runs = study.runs or [_reloaded(origin, task) for origin in origins]
+    runs = study.runs or [
+        _reloaded(origin, system, task)
+        for system in study.comparison.runs
+        for origin in system.origins
+    ]
     stopwatch = Stopwatch()
 
     def watch(progress: Progress) -> None:
@@ -88,11 +91,13 @@ def investigate(
     )
 
 
-def _reloaded(origin: Origin | None, task: Task) -> Run:
+def _reloaded(origin: Origin | None, system: RunInfo, task: Task) -> Run:
     task.check()
     try:
         if origin is None:
             raise InputError("it does not record their files")
-        return reload_run(origin)
+        run = reload_run(origin)
     except InputError as error:
         raise InputError(f"This needs the runs behind the saved comparison, but {error}") from None
+    was_renamed = system.run_id == system.label != run.run_id
+    return run.placed(replace(run.given, system=system.run_id)) if was_renamed else run

@@ -1,7 +1,7 @@
 import pytest
-from tabling import CHRF, GOLDEN, assert_the_command_gives_the_same_bytes, write_reports
 
 from driving import running
+from tabling import CHRF, GOLDEN, assert_the_command_gives_the_same_bytes, write_reports
 
 RUNS = {"base": 0.6, "ours-seed1": 0.05, "ours-seed2": 0.4, "ours-seed3": 0.2}
 POOL = ("j", "space", "j", "space", "j", "space", "p")

@@ -1,11 +1,10 @@
 from threading import Event
 
-from tabling import BLEU, GOLDEN, NOISES, assert_the_command_gives_the_same_bytes, write_reports
-
 from driving import running
 from mtsig_tui.comparison import sampling, tabulating
 from mtsig_tui.comparison.progress import Progress
 from mtsig_tui.metrics.chrf import ChrF
+from tabling import BLEU, GOLDEN, NOISES, assert_the_command_gives_the_same_bytes, write_reports
 
 
 class SecondSetBrake:

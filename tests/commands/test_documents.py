@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from tabling import STORED, warnings_of, write_scores
 
 from builders import METHODS, write_lines
+from tabling import STORED, warnings_of, write_scores
 
 DRAWS = ("--n-bootstrap", 499, "--n-trials", 499)
 DOCUMENTS = [f"doc{n // 10}" for n in range(120)]

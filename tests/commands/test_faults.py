@@ -25,11 +25,12 @@ from mtsig_tui.readers.loading import reload_run
         (lambda: write("x.json", "[" * 200_000), "nested too deeply"),
         (lambda: write("x.jsonl", "{}\n" * 2_000_001), "2,000,000"),
         (lambda: os.truncate(write("x.json", ""), 512 * 2**20 + 1) or "x.json", "512 MB"),
-        (lambda: os.mkfifo("x.json") or "x.json", "not a regular file"),
+        (lambda: os.mkfifo("x.json") or "x.json", "nor a pipe that anything writes to"),
         (lambda: Path("x.json").symlink_to("x.json") or "x.json", "symbolic links"),
     ],
 )
-def test_a_file_past_a_limit_is_refused(cli, pair, make, cause):
+def test_a_file_past_a_limit_is_refused(cli, pair, make, cause, monkeypatch):
+    monkeypatch.setattr("mtsig_tui.readers.streams._WAIT_FOR_WRITER_SECONDS", 0)
     path = make()
     message = cli.error("significance", pair[0], path)
     assert Path(path).name in message

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
-from tabling import CHRF, QUICK, REFS, TABLE, lines_of, references, seeds, write_sets
 
 from builders import write, write_lines
+from tabling import CHRF, QUICK, REFS, TABLE, lines_of, references, seeds, write_sets
 
 LINES = references("any", 12)
 REF = ("--ref", "ref.txt")

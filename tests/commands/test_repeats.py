@@ -6,7 +6,9 @@ from statistics import fmean, stdev
 
 import numpy as np
 import pytest
+
 import rescoring
+from builders import METHODS, by_metric
 from tabling import (
     BLEU,
     CHRF,
@@ -23,8 +25,6 @@ from tabling import (
     write_scores,
     write_sets,
 )
-
-from builders import METHODS, by_metric
 
 TEXTS = ("significance", "out/{system}/{repeat}/de.txt", "--ref", "refs/de.txt")
 REPORTS = ("significance", "out/{system}/{repeat}.json", *STORED)
@@ -184,7 +184,6 @@ def test_other_methods_are_refused(cli, command, method):
     assert f"--method {method} cannot" in cli.error(*command, "--method", method)
 
 
-@pytest.mark.xfail(strict=True, reason="the warning on small samples advises --method ar")
 def test_no_warning_advises_a_method_that_is_refused(cli):
     write_sets(SEEDS, {"de": 12})
     assert "--method" not in cli.warnings(*TEXTS, *QUICK)["small_sample"]

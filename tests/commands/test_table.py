@@ -5,7 +5,10 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+
 import rescoring
+from builders import METHODS, SAMPLES, by_metric, entries, write, write_lines
+from mtsig_tui import limits
 from tabling import (
     BLEU,
     CHRF,
@@ -23,9 +26,6 @@ from tabling import (
     write_scores,
     write_sets,
 )
-
-from builders import METHODS, SAMPLES, by_metric, entries, write, write_lines
-from mtsig_tui import limits
 
 REPORTS = ("table", "out/{system}/{set}.json")
 

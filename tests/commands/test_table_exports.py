@@ -8,7 +8,10 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from builders import by_metric, write
 from inputs.test_fuzz import EXPORTS, assert_result_or_clear_error, mutated
+from reading import html_rows, markdown_rows
 from tabling import (
     CHRF,
     GOLDEN,
@@ -20,9 +23,6 @@ from tabling import (
     seeds,
     write_sets,
 )
-
-from builders import by_metric, write
-from reading import html_rows, markdown_rows
 
 MARKS = {"A": "▲", "B": "▼", None: ""}
 SEEDS = seeds("a", 0.2, 0.3, 0.25) | seeds("b", 0.1, 0.15)

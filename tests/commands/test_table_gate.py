@@ -3,9 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tabling import BLEU, CHRF, JUDGE, QUICK, REFS, STORED, seeds, write_scores, write_sets
 
 from builders import write_lines
+from tabling import BLEU, CHRF, JUDGE, QUICK, REFS, STORED, seeds, write_scores, write_sets
 
 NOISE = np.tile([1, -1], 20)
 SIDES = ("prod/{set}.json", "new/{set}.json")

@@ -50,12 +50,12 @@ class ComputingScreen(FullScreen):
         raise NotImplementedError
 
     def offer_export(
-        self, result: Result | None, command: Sequence[str] | None, saved_as: Path | None
+        self, result: Result | None, command: Sequence[str] | None, protected: Sequence[Path]
     ) -> None:
         if self.job.is_running or result is None:
             self.tell("There is no finished result to export yet.", "warning")
         else:
-            dialog = ExportDialog(self.session, result, command, saved_as)
+            dialog = ExportDialog(self.session, result, command, protected)
             self.app.push_screen(dialog, lambda message: self.tell(message) if message else None)
 
     def offer_metrics(self, metrics: Sequence[MetricInfo], current: MetricInfo) -> None:

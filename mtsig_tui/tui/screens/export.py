@@ -45,12 +45,16 @@ class ExportDialog(Dialog[str]):
     ]
 
     def __init__(
-        self, session: Session, result: Result, command: Sequence[str] | None, saved_as: Path | None
+        self,
+        session: Session,
+        result: Result,
+        command: Sequence[str] | None,
+        protected: Sequence[Path],
     ) -> None:
         """`command` gives the same result without the app, if any does."""
         super().__init__()
         self._session, self._result, self._words = session, result, command
-        self._protected = [saved_as] if saved_as else []
+        self._protected = protected
         self._formats = _Formats(
             [(suffix, exporter.description) for suffix, exporter in EXPORTERS.items()],
             focusable=False,

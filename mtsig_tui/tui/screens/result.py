@@ -102,7 +102,14 @@ class ResultScreen(ComputingScreen):
 
     def action_export(self) -> None:
         finished = self.comparison if self._settled else None
-        self.offer_export(finished, comparison_command(self.comparison), self.study.saved_as)
+        protected = [self.study.saved_as] if self.study.saved_as else []
+        self.offer_export(finished, comparison_command(self.comparison), protected)
+
+    def action_method(self) -> None:
+        if self.comparison.has_repeats:
+            self.tell("Systems with repeats have one test, which counts the luck of training too.")
+        else:
+            super().action_method()
 
     def action_settings(self) -> None:
         dialog = SettingsDialog(self.settings, self.comparison, self.study.runs)

@@ -14,6 +14,7 @@ from textual.content import Content
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.progress import Progress, finish
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.table_notices import after_rebasing
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.exporters.command import table_command
 from mtsig_tui.phrases import counted
@@ -56,7 +57,7 @@ class TableScreen(ComputingScreen):
         key("enter", "open_pair", "Open this system against the baseline, on this set", "pair"),
         key("c", "metric", "Choose the metric", "metric"),
         key("b", "baseline", "Make this system the baseline", "baseline"),
-        key("x", "transpose", "Swap the rows and the columns", "transpose"),
+        key("x", "transpose", "Swap the rows and the columns", "flip"),
         *RESULT_KEYS,
     ]
 
@@ -119,7 +120,8 @@ class TableScreen(ComputingScreen):
 
     def action_baseline(self) -> None:
         if self._table.metrics and self._grid.system != self._table.baseline:
-            self._rearrange(self._table.against(self._grid.system))
+            table = self._table.against(self._grid.system)
+            self._rearrange(table if self._source else after_rebasing(table))
 
     def action_transpose(self) -> None:
         self._table = replace(self._table, is_transposed=not self._table.is_transposed)
@@ -135,6 +137,11 @@ class TableScreen(ComputingScreen):
         runs = [
             s.load() for side in (system, table.baseline) for s in slots if s.place.system == side
         ]
+        # With the table's metrics, so that nothing is scored anew.
+        metrics = tuple(
+            dict.fromkeys([table.primary.name, *(metric.name for metric in pair.metrics)])
+        )
+        pair = replace(pair, settings=replace(pair.settings, metrics=metrics))
         # Given its runs, the pair's own warnings are on their way.
         study = Study(
             replace(pair, notices=() if runs else pair.notices), runs, saved_as=self._saved_as
@@ -147,13 +154,18 @@ class TableScreen(ComputingScreen):
             command = table_command(
                 self._table, source.arguments, self.session.read, source.choices
             )
-        self.offer_export(self._table if self._settled else None, command, self._saved_as)
+        protected = source.plan.inputs if source else [*filter(None, [self._saved_as])]
+        self.offer_export(self._table if self._settled else None, command, protected)
 
     def action_settings(self) -> None:
         self.app.push_screen(SettingsDialog(self.settings, self._table), self.use_settings)
 
     def action_warnings(self) -> None:
         self.show_warnings(self._table.notices, ())
+
+    def _luck(self) -> list[str]:
+        average = self._table.average
+        return [luck] if average and (luck := wording.luck(average, self._table.primary)) else []
 
     def _tabulate(self, plan: Plan, settings: Settings, task: Task) -> MainTable:
         """In the background."""
@@ -221,14 +233,16 @@ class TableScreen(ComputingScreen):
             return text.styled("The average comes once every test set is done…", text.PROVISIONAL)
         if table.is_gated:
             return text.styled(gate_wording.table_verdict(table), "bold")
-        return text.styled(set_tables.verdict(table, table.primary), "bold")
+        return text.stacked(
+            [text.styled(set_tables.verdict(table, table.primary), "bold"), *self._luck()]
+        )
 
     @on(Grid.Highlighted)
     def _describe(self, message: Grid.Highlighted) -> None:
         table, system = self._table, self._grid.system
         if message.rows is not self._grid or not table.metrics:
             return
-        parts = {**table.test_sets, "": table.average}
+        parts = {"": table.average, **table.test_sets}
         rows = [
             ForestRow.of(name, name or AVERAGE, pair, table.primary, f"{pair.n_entries:,}")
             for name, part in parts.items()
