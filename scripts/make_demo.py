@@ -19,6 +19,7 @@ SYSTEMS = {
 }
 
 
+BROKEN_SYSTEM = "wren-mini"  # In German and French it also copies, loops and stops short.
 REPEATED = {
     f"{system} seed {seed}": (seed + offset, 0.37, wrong + 0.02 * seed)
     for system, offset, wrong in (("finch-base", 10, 0.22), ("finch-tuned", 20, 0.08))
@@ -75,6 +76,11 @@ def report(
                 },
             }
         )
+    if name == BROKEN_SYSTEM and not is_spanish:
+        for entry in entries[3::8]:
+            words = entry["predicted"].split()
+            loop = " ".join(words[:2] + words[2:5] * 9)
+            entry["predicted"] = generator.choice([entry["source"], loop, words[0]])
     return {
         "run_id": name,
         "synthetic": "Model-written sentences, and outputs of a system that does not exist.",

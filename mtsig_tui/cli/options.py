@@ -144,7 +144,7 @@ scoring = _together(
         metavar="NAME",
         multiple=True,
         shell_complete=_complete_metric,
-        help="chrf++, bleu, exact, ter, corpus_chrf_plain, a plugin's value or a column. Repeat "
+        help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain or a stored score. Repeat "
         "for several; the first is primary.  [default: chrf++, exact, bleu and stored scores]",
     ),
     click.option(
@@ -196,6 +196,9 @@ slicing = click.option(
 exploring = _together(
     slicing,
     click.option("--baseline", metavar="RUN", help="Show each run against this one."),
+    click.option(
+        "--why", is_flag=True, help="Explain the gap between two runs: faults, length and words."
+    ),
     click.option(
         "--top", default=0, metavar="N", help="Show the N entries that most favour each run."
     ),

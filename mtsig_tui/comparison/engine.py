@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.effects import top_entries
+from mtsig_tui.comparison.explaining import Findings, explain, why_obstacle
 from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.measuring import measure
@@ -14,6 +16,8 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.text_notices import left_out_references
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
+from mtsig_tui.metrics import languages
+from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import DEFAULTS
 from mtsig_tui.runs.model import Run, is_reference
 from mtsig_tui.runs.pairing import Pairing, pair_runs
@@ -31,21 +35,32 @@ class Analysis:
     pairing: Pairing
     samples: Mapping[str, Sample]  # By entry, even where documents were resampled.
     resampled: Mapping[str, Floats]
+    findings: Findings
+
+    @cached_property
+    def faults(self) -> Faults:
+        return Faults(self.pairing)
 
 
 def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> Steps[Analysis]:
+    if settings.why:
+        languages.load_ahead()
     pairing, measurements = yield from pair_and_measure(runs, settings, workspace)
     tested = yield from infer(measurements, workspace.memory)
     comparison, samples = tested.comparison, measurements.samples
+    rows = [runs[median_repeat(comparison, n)] for n, runs in enumerate(pairing.systems)]
+    findings: Findings = {}
+    if settings.why:
+        why, findings = yield from explain(pairing, measurements, rows, workspace)
+        comparison = replace(comparison, why=why)
     if comparison.has_repeats:
-        rows = [runs[median_repeat(comparison, n)] for n, runs in enumerate(pairing.systems)]
         pairing = pairing.of_repeats(rows)
         samples = {name: sample.of_runs(rows) for name, sample in samples.items()}
     if settings.top:
         primary = comparison.primary
         top = top_entries(pairing, samples[primary.name], primary, settings.top)
         comparison = replace(comparison, top_entries=top)
-    return Analysis(comparison, pairing, samples, tested.resampled)
+    return Analysis(comparison, pairing, samples, tested.resampled, findings)
 
 
 def pair_and_measure(
@@ -59,6 +74,8 @@ def pair_and_measure(
     pairing = pair_runs(runs)
     if settings.top and len(pairing.systems) != 2:
         raise InputError(f"--top explains the gap between two runs, not {len(pairing.systems)}")
+    if settings.why and (obstacle := why_obstacle(pairing)):
+        raise InputError(f"--why {obstacle}")
     yield Progress("Pairing", 1, 1)
     measurements = yield from measure(pairing, settings, workspace, defaults)
     return pairing, replace(measurements, notices=(*left_out, *measurements.notices))

@@ -9,14 +9,16 @@ from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.input_notices import WORD_BIGRAMS
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.measurements import Measurements
+from mtsig_tui.comparison.measuring import count
 from mtsig_tui.comparison.obstacles import obstacles
-from mtsig_tui.comparison.progress import Steps
+from mtsig_tui.comparison.progress import Steps, finish
 from mtsig_tui.comparison.result import Comparison, Gate, Notice, Outcome
-from mtsig_tui.comparison.selection import require_name
+from mtsig_tui.comparison.selection import require_name, select_metrics
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.metrics import names
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import listed
 from mtsig_tui.runs.model import Run
@@ -51,7 +53,8 @@ def run_gate(
         runs, _judging(settings, margins), workspace
     )
     comparison = (yield from infer(measurements, workspace.memory)).comparison
-    comparison = replace(comparison, notices=(*why_this_metric, *comparison.notices))
+    more_faults = yield from _more_faults(pairing, measurements, workspace)
+    comparison = replace(comparison, notices=(*more_faults, *why_this_metric, *comparison.notices))
     return _decided(comparison, margins, obstacles(pairing, measurements))
 
 
@@ -65,10 +68,13 @@ def gate_table(
         settings = replace(settings, metrics=(scored.primary.name,))
         why_this_metric = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
     found: dict[str, tuple[str, ...]] = {}
+    more_faults: list[Notice] = []
 
     def inspect(name: str, pairing: Pairing, measurements: Measurements) -> None:
         if len(pairing.systems) == 2:
             found[name] = obstacles(pairing, measurements)
+            notices = finish(_more_faults(pairing, measurements, workspace))
+            more_faults.extend(replace(n, message=f"{name}: {n.message}") for n in notices)
 
     table = yield from tabulate(plan, _judging(settings, margins), workspace, inspect)
     decided = {}
@@ -80,8 +86,31 @@ def gate_table(
         table,
         test_sets={**table.test_sets, **decided},
         average=_decided(average, margins, ()) if average and len(average.runs) == 2 else average,
-        notices=(*why_this_metric, *table.notices),
+        notices=(*more_faults, *why_this_metric, *table.notices),
     )
+
+
+def _more_faults(
+    pairing: Pairing, measurements: Measurements, workspace: Workspace
+) -> Steps[list[Notice]]:
+    """Broken outputs can hide behind a good score, so they are looked for unasked."""
+    if names.FAULT_RATE in measurements.samples or not pairing.has_text:
+        return []
+    selection = select_metrics(pairing, replace(measurements.settings, metrics=(names.FAULT_RATE,)))
+    metric = selection.metrics[0].info
+    sample = (yield from count(selection, workspace))[metric.name]
+    if not sample.is_scored:
+        return []
+    test = (yield from infer(measurements.instead({metric: sample}))).comparison.test(metric.name)
+    if test is None or test.result.winner != "A":
+        return []
+    before, after = (sample.totals[list(runs), 0].mean() for runs in pairing.systems)
+    message = (
+        f"The candidate has significantly more broken outputs than the baseline: {after:,.0f} "
+        f"against {before:,.0f}. Add --metric fault_rate to gate on them; `mtsig significance "
+        "--why` lists them."
+    )
+    return [Notice("more_faults", message)]
 
 
 def _judging(settings: Settings, margins: Margins) -> Settings:

@@ -54,6 +54,17 @@ class Measurements:
             samples={name: sample for name, sample in self.samples.items() if name in names},
         )
 
+    def instead(self, samples: Mapping[MetricInfo, Sample]) -> "Measurements":
+        """Other statistics of the same runs and entries, to be tested in the same way."""
+        return replace(
+            self,
+            slices={},
+            metrics=tuple(samples),
+            primary_name=None,
+            samples={metric.name: sample for metric, sample in samples.items()},
+            notices=(),
+        )
+
     def by_unit(self) -> Mapping[str, Sample]:
         """The statistics of what is resampled: entries, or documents in order of appearance."""
         if self.settings.resample_by == "entry":

@@ -100,6 +100,8 @@ def count(selection: Selection, workspace: Workspace) -> Steps[dict[str, Sample]
         )
         rows = yield from relabelled(steps, lambda done: Progress("Scoring", done, len(pairing)))
         counts = dict(zip(text_metrics, rows, strict=True))
+    for metric in selection.metrics:
+        yield from (Progress("Checking", done, len(pairing)) for done in metric.prepare(setup))
     return {
         metric.info.name: Sample(metric.statistics(setup, counts.get(metric)), metric.score)
         for metric in selection.metrics

@@ -8,13 +8,14 @@ from itertools import combinations
 from statistics import stdev
 
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.why import Why
 from mtsig_tui.errors import InputError
 from mtsig_tui.figures import decimals_for
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.runs.model import Origin
 from mtsig_tui.runs.pairing import consecutive
-from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult, difference
+from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult, difference, mirrored
 
 RELIABLE_UNITS = 10
 Pair = tuple[int, int]
@@ -59,18 +60,7 @@ class PairTest:
     training_share: float | None = None  # Of the variance of Δ.
 
     def mirrored(self) -> "PairTest":
-        result = self.result
-        # Subtracting from 0.0 negates without ever giving -0.0.
-        mirror = replace(
-            result,
-            system_a_score=result.system_b_score,
-            system_b_score=result.system_a_score,
-            delta=0.0 - result.delta,
-            winner={"A": "B", "B": "A", None: None}[result.winner],
-            ci_lower=0.0 - result.ci_upper,
-            ci_upper=0.0 - result.ci_lower,
-        )
-        return replace(self, result=mirror)
+        return replace(self, result=mirrored(self.result))
 
 
 @dataclass(frozen=True)
@@ -138,6 +128,7 @@ class Comparison:
     tests: Mapping[Pair, Mapping[str, PairTest]] = field(default_factory=dict)
     slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
     top_entries: tuple[TopEntry, ...] = ()
+    why: Why | None = None
     gate: Gate | None = None
     notices: tuple[Notice, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
@@ -232,7 +223,7 @@ class Comparison:
         """Two of the runs, in this order, from the numbers at hand."""
         tests = {m.name: test for m in self.metrics if (test := self.test(m.name, a, b))}
         is_swap = len(self.runs) == 2
-        top = self.top_entries if is_swap else ()
+        top, why = (self.top_entries, self.why) if is_swap else ((), None)
         return replace(
             self,
             settings=replace(self.settings, baseline=None),
@@ -248,6 +239,7 @@ class Comparison:
                 for name, parts in self.slices.items()
             },
             top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
+            why=why.mirrored() if why and a > b else why,
             gate=self.gate if is_swap and a < b else None,
             saved_notes=None,
         )
@@ -255,6 +247,8 @@ class Comparison:
 
 def median_repeat(comparison: Comparison, run: int) -> int:
     """By the primary metric; of an even number, the lower of the middle two."""
+    if not comparison.has_repeats:
+        return 0
     scores = comparison.repeat_scores[comparison.primary.name][run]
     return sorted(range(len(scores)), key=scores.__getitem__)[(len(scores) - 1) // 2]
 

@@ -33,6 +33,7 @@ class Settings:
     top: int = 0
     target_lang: str | None = None
     significance: bool = True  # False gives scores alone, with no resampling.
+    why: bool = False
 
     def __post_init__(self) -> None:
         if self.resample_by not in UNITS:
@@ -49,6 +50,8 @@ class Settings:
         self._require_enough(self.n_bootstrap, "resample", tails=2)
         if self.method is Method.AR:
             self._require_enough(self.n_trials, "trial", tails=1)
+        if self.why and not self.significance:
+            raise InputError("--why rests on tests, so it needs --significance")
         if self.detect is not None and not _SMALLEST_DETECT <= self.detect < math.inf:
             raise InputError(f"--detect must be a positive number, not {self.detect!r}")
 

@@ -1,7 +1,9 @@
 """The `.json` export. Later versions may add keys, but never change or remove one."""
 
+import json
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from mtsig_tui.comparison.main_table import MainTable, Result, outcome_of
@@ -57,7 +59,8 @@ def _table(table: MainTable) -> Json:
 
 
 def _settings(settings: Settings, versions: Mapping[str, str]) -> Json:
-    return {**_fields(settings), "method": settings.method.value, "versions": dict(versions)}
+    chosen = {key: value for key, value in _fields(settings).items() if key != "why" or value}
+    return {**chosen, "method": settings.method.value, "versions": dict(versions)}
 
 
 def _metrics(result: Result) -> Json:
@@ -87,6 +90,8 @@ def _comparison(comparison: Comparison) -> Json:
         }
     if comparison.settings.top:
         document["top_entries"] = [_fields(entry) for entry in comparison.top_entries]
+    if comparison.why:
+        document["why"] = json.loads(json.dumps(asdict(comparison.why)))  # Tuples become lists.
     if gate := comparison.gate:
         document["gate"] = {
             "outcome": gate.outcome.value,

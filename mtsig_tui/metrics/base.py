@@ -11,6 +11,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.metrics.scripts import special_script
 from mtsig_tui.phrases import listed
@@ -42,6 +43,10 @@ class Setup:
     def reference_counts(self) -> frozenset[int]:
         return frozenset(map(len, self.references)) - {0}
 
+    @cached_property
+    def faults(self) -> Faults:
+        return Faults(self.pairing)
+
     def lacking(self, has: Callable[[Entries], object]) -> str:
         """The labels of the runs that lack something."""
         runs = zip(self.pairing.labels, self.pairing.runs, strict=True)
@@ -70,6 +75,10 @@ class Metric(ABC):
     def cautions(self, setup: Setup, totals: Floats) -> Iterable[Caution]:
         """What a reader of these scores should know. `totals` is each run's summed rows."""
         return ()
+
+    def prepare(self, setup: Setup) -> Iterator[int]:
+        """Any slow work that `statistics` needs, yielding how many entries are done."""
+        return iter(())
 
     def score(self, sums: Floats) -> Floats:
         """The score of summed rows, (..., k) to (...); NaN where no entry was scored."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from sacrebleu import BLEU
 
-from mtsig_tui.arrays import Floats
+from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.base import Caution, Setup, TextMetric, reference_shape
@@ -34,6 +34,7 @@ class Bleu(TextMetric):
         self.info = MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
         self.tokenizer = tokenizer
         self._tokenize = settings.tokenizer
+        self._lowercase = lowercase
         self._lexicon = Lexicon(self._split_13a)
 
     @classmethod
@@ -65,9 +66,8 @@ class Bleu(TextMetric):
             smoothing = np.where(matched > 0, smoothing, smoothing / 2)
             credit = np.where(matched > 0, matched, smoothing)
             log_precisions += np.log(100 * credit / np.maximum(total, 1))
-        log_brevity = np.minimum(1 - sums[..., 1] / np.maximum(sums[..., 0], 1), 0)
         has_match, has_every_order = sums[..., 2] > 0, sums[..., 1 + 2 * _ORDERS] > 0
-        scores = np.exp(log_brevity + log_precisions / _ORDERS)
+        scores = np.exp(log_brevity_penalty(sums) + log_precisions / _ORDERS)
         return np.where(has_match & has_every_order, scores, 0.0)
 
     def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
@@ -95,6 +95,14 @@ class Bleu(TextMetric):
     def close(self) -> None:
         self._lexicon.clear()
 
+    def words(self, text: str) -> list[str]:
+        """The tokens that BLEU counts."""
+        text = text.lower() if self._lowercase else text
+        if self.tokenizer == "13a" and "\n" not in text:
+            return [token for word in text.split() for token in self._split_13a(word)]
+        tokens: str = self._tokenize(text.rstrip())
+        return tokens.split()
+
     def _tokens(self, block: Block) -> Tokens:
         if self.tokenizer == "char":
             return characters(block.words)
@@ -111,6 +119,15 @@ class Bleu(TextMetric):
             return word[:-1], word[-1]
         tokens: str = self._tokenize(word)
         return tokens.split()
+
+
+def length_ratio(sums: Floats) -> Floats:
+    return ratio(sums[..., 0], sums[..., 1])
+
+
+def log_brevity_penalty(sums: Floats) -> Floats:
+    penalty: Floats = np.minimum(1 - sums[..., 1] / np.maximum(sums[..., 0], 1), 0)
+    return penalty
 
 
 def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> BLEU:

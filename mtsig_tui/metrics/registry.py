@@ -26,6 +26,11 @@ KINDS = {
     # No alias `chrf`: the harness means chrF++ by it, and sacreBLEU does not.
     names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF"),
     names.TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
+    names.FAULT_RATE: MetricKind("Fault rate", "fault_rate.FaultRate", "faults", "lower"),
+    **{
+        f"fault.{kind}": MetricKind(title, "fault_rate.FaultRate", direction="lower")
+        for kind, title in names.FAULTS.items()
+    },
     COMET_SCORE: MetricKind(
         "COMET", "comet_mean.CometMean", "comet", is_stored=True, tested_by="comet-compare"
     ),

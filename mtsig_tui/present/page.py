@@ -11,6 +11,7 @@ from mtsig_tui.present.layout import Block, Page, Row, Sentence, Table, cells
 from mtsig_tui.present.methods import methods_sentence, test_summary
 from mtsig_tui.present.pair_tables import Naming, featured_metrics
 from mtsig_tui.present.table_page import table_page
+from mtsig_tui.present.why_tables import why_blocks
 
 
 def page_of(result: Result, *, for_terminal: bool = False) -> Page:
@@ -101,6 +102,8 @@ def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Itera
             yield Sentence(wording.power(comparison, comparison.primary, test))
         yield pair_tables.power_table(comparison, name)
         yield pair_tables.intervals_table(comparison, name)
+    if comparison.why:
+        yield from why_blocks(comparison, comparison.why)
     for field in comparison.slices:
         for metric in _featured(comparison):
             yield pair_tables.slices_table(comparison, field, metric, name)

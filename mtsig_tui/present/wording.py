@@ -290,7 +290,10 @@ def notes(comparison: Comparison) -> list[str]:
 
 def legend(metric: MetricInfo, alpha: float) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
-    return f"{BETTER} {WORSE} mark and count significantly {above}, {below} than the baseline (p < {alpha:g})."
+    return (
+        f"{BETTER} {WORSE} mark and count significantly {above}, {below} than the baseline (p < "
+        f"{alpha:g})."
+    )
 
 
 def slice_remark(part: Comparison, metric: MetricInfo) -> str:

@@ -39,6 +39,7 @@ def read_comparison(document: JsonObject) -> Comparison:
             for field, parts in saved.slices.items()
         },
         top_entries=saved.top_entries,
+        why=saved.why,
         gate=saved.gate,
         saved_notes=saved.notes,
     )

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from mtsig_tui.comparison.result import Gate, Notice, TopEntry
+from mtsig_tui.comparison.why import Why
 from mtsig_tui.runs.model import Direction
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult
 
@@ -96,6 +97,7 @@ class SavedComparison(Results, kw_only=True):
     primary: str | None = None
     slices: dict[str, dict[str, Results]] = {}
     top_entries: tuple[TopEntry, ...] = ()
+    why: Why | None = None
     gate: Gate | None = None
     computed_by: str | None = None
     notes: tuple[str, ...] | None = None

@@ -1,7 +1,7 @@
 """The ways to get a p-value, and the result types that the public API returns."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from mtsig_tui.errors import InputError
@@ -68,3 +68,16 @@ def monte_carlo_error(p_value: float, method: Method, draws: int) -> float:
     """The standard error of a p-value across seeds."""
     tails = 2 if method is Method.BOOTSTRAP else 1
     return math.sqrt(p_value * (tails - p_value) / draws)
+
+
+def mirrored(result: SignificanceResult) -> SignificanceResult:
+    """With A and B exchanged. Subtracting from 0.0 negates without ever giving -0.0."""
+    return replace(
+        result,
+        system_a_score=result.system_b_score,
+        system_b_score=result.system_a_score,
+        delta=0.0 - result.delta,
+        winner={"A": "B", "B": "A", None: None}[result.winner],
+        ci_lower=0.0 - result.ci_upper,
+        ci_upper=0.0 - result.ci_lower,
+    )

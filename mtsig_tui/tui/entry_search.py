@@ -1,5 +1,6 @@
 """Which entries the Entries tab lists, and in what order. Runs in the background."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -23,7 +24,16 @@ class Kind(StrEnum):
     A_BETTER = "A better"
     B_BETTER = "B better"
     DIFFERENT = "outputs differ"
-    FAULTY = "errored or blank"
+    FAULTY = "faults"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The entries behind a row of the Why tab."""
+
+    title: str
+    entries: Sequence[int]
+    phrase: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,19 @@ class Query:
     search: str = ""
     by_influence: bool = True
     slice: tuple[str, str] | None = None  # A field and its value.
+    finding: Finding | None = None
+
+    @property
+    def scope(self) -> str:
+        return self.finding.title if self.finding else " ".join(self.slice or ())
+
+    @property
+    def marked(self) -> str:
+        """A pattern for what to mark in the texts. A phrase's spaces are the tokenizer's."""
+        if self.search or not self.finding:
+            return f"(?i){re.escape(self.search)}" if self.search else "(?!)"
+        phrase = r"\s*".join(map(re.escape, self.finding.phrase.replace(" ", "")))
+        return rf"(?!(?<=[a-zA-Z])[a-zA-Z]){phrase}(?!(?<=[a-zA-Z])[a-z])" if phrase else "(?!)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +69,7 @@ class Matches:
 def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Task) -> Matches:
     pairing = analysis.pairing
     effects = entry_effects(analysis.samples[metric.name], metric)
-    candidates: Sequence[int] = range(len(pairing))
+    candidates: Sequence[int] = query.finding.entries if query.finding else range(len(pairing))
     if query.slice:
         field, value = query.slice
         candidates = split(pairing, field)[1].get(value, [])
@@ -56,7 +79,7 @@ def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Tas
         found += [
             entry
             for entry in candidates[start : start + _ENTRIES_AT_A_TIME]
-            if _is_of_kind(pairing, effects, entry, query.kind)
+            if _is_of_kind(analysis, effects, entry, query.kind)
             and (not wanted or _mentions(pairing, entry, wanted))
         ]
     entries = np.array(found, dtype=np.intp)
@@ -67,17 +90,19 @@ def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Tas
     return Matches(analysis, metric, query, effects, entries)
 
 
-def _is_of_kind(pairing: Pairing, effects: Effects, entry: int, kind: Kind) -> bool:
+def _is_of_kind(analysis: Analysis, effects: Effects, entry: int, kind: Kind) -> bool:
     if kind is Kind.ALL:
         return True
     if kind in (Kind.A_BETTER, Kind.B_BETTER):
         return bool(effects.favour[entry] == (1 if kind is Kind.A_BETTER else -1))
-    runs = [run.entries for run in pairing.runs]
+    runs = [run.entries for run in analysis.pairing.runs]
     outputs = [entries.outputs[entry] for entries in runs if entries.outputs]
     if kind is Kind.DIFFERENT:
         return len(set(outputs)) > 1
-    return any(map(is_blank, outputs)) or any(
-        entries.errors[entry] for entries in runs if entries.errors
+    return (
+        any(map(is_blank, outputs))
+        or any(entries.errors[entry] for entries in runs if entries.errors)
+        or (analysis.pairing.has_text and any(analysis.faults.at(entry)))
     )
 
 

@@ -43,6 +43,8 @@ PAIR = {
     "chance; those under 10 entries are unreliable.",
     "Entries": "A and B are the entry's own scores. Without is how Δ would change if the entry "
     "were dropped. Underlined words are in one output but not the other.",
+    "Why": "Broken outputs, word F1 by frequency, and the phrases that one run gets right far more "
+    "often. Enter lists the entries behind a row. These describe the gap; they do not test it.",
 }
 
 RANKING = {

@@ -26,13 +26,19 @@ def scan(
 
 
 def score(
-    runs: Sequence[Run], session: Session, show: Callable[[Scores], None], task: Task
+    runs: Sequence[Run],
+    in_view: Callable[[], Sequence[str]],
+    session: Session,
+    show: Callable[[Scores], None],
+    task: Task,
 ) -> Scores:
+    """The runs that are in view at the moment come first."""
     from mtsig_tui.comparison.headlines import headline_scores
     from mtsig_tui.comparison.progress import finish
 
-    scores = {}
-    for run in runs:
+    scores, waiting = {}, {run.where: run for run in runs}
+    while waiting:
+        run = waiting.pop(next(key for key in chain(in_view(), waiting) if key in waiting))
         steps = headline_scores(run, session.settings, session.workspace)
         scores[run.where] = finish(steps, lambda _: task.check())
         task.report(scores.copy, show)

@@ -13,7 +13,6 @@ LEVEL = np.full(120, 50.0)
 CLUMPED = LEVEL + np.repeat([1.3, -0.7] * 6, 10)
 CLEAR = LEVEL + np.tile([6, 4], 60)
 RUNS = ("significance", "{system}.json", *STORED, *DRAWS)
-AVERAGE_UNCHECKED = pytest.mark.xfail(strict=True, reason="under ar, the average is not checked")
 
 
 def write_runs(doc_ids=DOCUMENTS, **runs):
@@ -91,14 +90,14 @@ def test_repeats_are_checked_too(cli):
     assert "documents_matter" in cli.warnings("{system}/{repeat}.json", *STORED, *DRAWS)
 
 
-@pytest.mark.parametrize(
-    "method", ["bootstrap", "sacrebleu", pytest.param("ar", marks=AVERAGE_UNCHECKED)]
-)
+@pytest.mark.parametrize("method", ["bootstrap", "sacrebleu", "ar"])
 def test_a_table_checks_each_set_and_the_average(cli, method):
     write_runs(**{"a/de": CLUMPED, "b/de": LEVEL, "a/fr": CLUMPED, "b/fr": LEVEL})
     table = cli.json("table", "{system}/{set}.json", *STORED, *DRAWS, "--method", method)
     assert [warning["code"] for warning in table["warnings"]] == ["documents_matter"]
-    assert table["average"]["warnings"] == table["test_sets"]["de"]["warnings"]
+    by_bootstrap = ["--method", "bootstrap" if method == "ar" else method]
+    alone = cli.json("significance", "{system}/de.json", *STORED, *DRAWS, *by_bootstrap)
+    assert table["average"]["warnings"] == alone["warnings"]
 
 
 def test_an_average_is_not_checked_unless_every_set_has_documents(cli):

@@ -61,7 +61,7 @@ def open_table(
     if not slots:
         browser.tell("There are no runs to make a table of.", "warning")
         return
-    settings = replace(session.settings, top=0, detect=None)
+    settings = replace(session.settings, top=0, why=False, detect=None)
     if settings.baseline not in plan.systems:
         settings = replace(settings, baseline=None)
     choices = [word for name in systems if len(systems) > 1 for word in ("--system", name)]
@@ -92,4 +92,6 @@ def _pending(browser: FullScreen, runs: list[Run]) -> Study:
         else:
             if baseline == 0 and len(systems) == 2:
                 runs = [*systems[1], *systems[0]]  # So that Δ is run − baseline.
-    return Study.pending(runs, settings if len(systems) == 2 else replace(settings, top=0))
+    return Study.pending(
+        runs, settings if len(systems) == 2 else replace(settings, top=0, why=False)
+    )

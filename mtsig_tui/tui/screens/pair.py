@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
+from mtsig_tui.comparison.explaining import why_obstacle
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.tui import guides, text
@@ -21,8 +22,9 @@ from mtsig_tui.tui.widgets.entries_tab import EntriesTab
 from mtsig_tui.tui.widgets.row_list import RowList
 from mtsig_tui.tui.widgets.significance_tab import SignificanceTab
 from mtsig_tui.tui.widgets.slices_tab import SlicesTab
+from mtsig_tui.tui.widgets.why_tab import WhyTab
 
-_TAB_NAMES = ("Significance", "Slices", "Entries")
+_TAB_NAMES = ("Significance", "Slices", "Entries", "Why")
 
 
 class PairScreen(ResultScreen):
@@ -35,6 +37,7 @@ class PairScreen(ResultScreen):
         key("1", "tab(0)", "Show the Significance tab"),
         key("2", "tab(1)", "Show the Slices tab"),
         key("3", "tab(2)", "Show the Entries tab"),
+        key("4", "tab(3)", "Show the Why tab"),
         key("left,h", "next_tab(-1)", "Move to the tab before"),
         key("right,l", "next_tab(1)", "Move to the next tab"),
     ]
@@ -42,8 +45,8 @@ class PairScreen(ResultScreen):
     def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
         super().__init__(session, study, metric_name)
         self._significance, self._slices = SignificanceTab(), SlicesTab()
-        self._entries = EntriesTab(self.tell_failure)
-        self._tabs = (self._significance, self._slices, self._entries)
+        self._entries, self._why = EntriesTab(self.tell_failure), WhyTab()
+        self._tabs = (self._significance, self._slices, self._entries, self._why)
         self._tab = 0
         self._tab_bar = Bar("tabs", gap=0)
         self._given_fields = study.comparison.settings.by
@@ -73,6 +76,9 @@ class PairScreen(ResultScreen):
         field = self._slices.field_of(self.study)
         if self.study.analysis is None:
             self.compute(self.settings)
+        elif self._tabs[self._tab] is self._why:
+            if not (self.comparison.why or why_obstacle(self.study.analysis.pairing)):
+                self.compute(replace(self.settings, why=True))
         elif (
             self._tabs[self._tab] is self._slices and field and field not in self.comparison.slices
         ):
@@ -82,8 +88,8 @@ class PairScreen(ResultScreen):
     def action_back(self) -> None:
         if self._tab == 0 or self.job.is_running:
             super().action_back()
-        elif self._tabs[self._tab] is self._entries and self._entries.leave_slice():
-            self.action_tab(self._tabs.index(self._slices))
+        elif self._tabs[self._tab] is self._entries and (before := self._entries.leave()).scope:
+            self.action_tab(self._tabs.index(self._why if before.finding else self._slices))
         else:
             self.action_tab(0)
 
@@ -110,7 +116,12 @@ class PairScreen(ResultScreen):
 
     @on(SlicesTab.Opened)
     def _open_slice(self, message: SlicesTab.Opened) -> None:
-        self._entries.enter_slice(message.field, message.value)
+        self._entries.enter((message.field, message.value) if message.value else None)
+        self.action_tab(self._tabs.index(self._entries))
+
+    @on(WhyTab.Opened)
+    def _open_finding(self, message: WhyTab.Opened) -> None:
+        self._entries.enter(finding=message.finding)
         self.action_tab(self._tabs.index(self._entries))
 
     def _draw_bars(self) -> None:

@@ -302,7 +302,7 @@ class RunsScreen(FullScreen):
     def _score(self) -> None:
         runs = [run for run in self._catalogue.runs if run.where not in self._list.scores]
         if runs and self.is_active and not self._scan.is_running:
-            work = partial(scanning.score, runs, self.session, self._add_scores)
+            work = partial(scanning.score, runs, self._list.in_view, self.session, self._add_scores)
             self._scoring.start(work, self._add_scores)
         self._describe()
 

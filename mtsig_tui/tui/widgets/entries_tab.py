@@ -18,7 +18,7 @@ from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.pair_tables import top_examples
 from mtsig_tui.tui import text
-from mtsig_tui.tui.entry_search import Kind, Matches, Query, find_entries
+from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Query, find_entries
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.study import Study
@@ -71,16 +71,15 @@ class EntriesTab(Vertical):
         else:
             self._ask(self._query)
 
-    def enter_slice(self, field: str, value: str) -> None:
+    def enter(self, part: tuple[str, str] | None = None, finding: Finding | None = None) -> None:
+        """List a slice, given as a field and its value, or the entries behind a finding."""
         self._search.action_clear_and_leave()
-        self._query = Query(
-            by_influence=self._query.by_influence, slice=(field, value) if value else None
-        )
+        self._query = Query(by_influence=self._query.by_influence, slice=part, finding=finding)
 
-    def leave_slice(self) -> bool:
-        """Whether a slice was in view."""
-        before, self._query = self._query, replace(self._query, slice=None)
-        return before.slice is not None
+    def leave(self) -> Query:
+        """Widen the list to the whole test set again. Returns what was in view."""
+        before, self._query = self._query, replace(self._query, slice=None, finding=None)
+        return before
 
     def action_kind(self, number: int) -> None:
         self._ask(replace(self._query, kind=list(Kind)[number % len(Kind)]))
@@ -113,13 +112,13 @@ class EntriesTab(Vertical):
         matches, entry = self._list.matches, self._list.highlighted
         if matches and entry is not None:
             self._detail.show_entry(
-                matches.analysis.pairing,
+                matches.analysis,
                 entry,
-                matches.query.search,
+                matches.query.marked,
                 in_full=self.has_class("-in-full"),
             )
             place = f"{self._list.cursor + 1:,} of {len(matches.entries):,}"
-            scope = " in {} {}".format(*matches.query.slice) if matches.query.slice else ""
+            scope = matches.query.scope and f" in {matches.query.scope}"
             hints = [("J K", "scroll")] if self.has_class("-in-full") else [("o", "order")]
             self._detail.border_subtitle = text.joined(text.key_hints(*hints), f"  {place}{scope}")
         else:
@@ -144,6 +143,7 @@ class EntriesTab(Vertical):
             for number, kind in enumerate(Kind)
         ]
         about = [self._query.slice[1]] if self._query.slice else []
+        about += [self._query.finding.title] if self._query.finding else []
         about += [self._subject[1].title] if self._subject else []
         self._bar.show(
             options, [Item(text.joined(text.elided(" · ".join(about), 22)), "screen.metric")]

@@ -45,6 +45,12 @@ class RunList(RowList):
     def listed(self) -> list[Listed]:
         return [row for row in self._rows if isinstance(row, Listed)]
 
+    def in_view(self) -> list[str]:
+        """The keys of the runs on screen. Another thread may ask."""
+        first = self.scroll_offset.y
+        rows = self._rows[first : first + self.app.size.height]
+        return [run.where for row in rows if isinstance(row, Listed) for run in row.runs]
+
     def rearrange(self, follow: str | None = None) -> None:
         """Apply the search and the order, with the cursor on `follow` or else where it was."""
         follow = follow or (self.highlighted.key if self.highlighted else None)

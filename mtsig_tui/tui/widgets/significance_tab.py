@@ -37,8 +37,8 @@ class SignificanceTab(Vertical):
 
     def compose(self) -> ComposeResult:
         yield self._list
-        yield Horizontal(*self._charts, id="charts")
         yield self._notes
+        yield Horizontal(*self._charts, id="charts")
 
     def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
         comparison, name = study.comparison, metric.name if metric else None

@@ -1,0 +1,120 @@
+"""Which of the references' words and phrases each run gets right."""
+
+import math
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.comparison.why import Phrase
+from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.resampling import Sample
+
+Ngram = tuple[str, ...]
+BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}  # By their least frequency.
+_ORDERS = 4
+_TIMES_AS_OFTEN, _LEAST_LEAD = 3, 2.5
+_PHRASES_A_SIDE = 5
+_ENTRIES_AT_A_TIME = 100
+_NOT_BETWEEN_LATIN = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
+
+
+class Tally:
+    """Matches with each entry's first reference, which are clipped as BLEU clips them."""
+
+    def __init__(self, pairing: Pairing, split: Callable[[str], list[str]]) -> None:
+        self._split = split
+        self._outputs = [run.scored_outputs() for run in pairing.runs]
+        self._references = [texts[0] if texts else "" for texts in pairing.references or ()]
+        # By bucket, run and entry: the output's words, the matches, and the reference's words.
+        self._words = np.zeros((len(BUCKETS), len(self._outputs), len(pairing), 3))
+        self._matched: list[Counter[Ngram]] = [Counter(), Counter()]
+        self._disputed: list[set[Ngram]] = [set() for _ in self._references]
+
+    def count(self, a: int, b: int) -> Iterator[int]:
+        """Words are counted for every run, and phrases for these two. Yields the entries done."""
+        references, frequencies = [], Counter[str]()
+        for entry, text in enumerate(self._references):
+            if entry % _ENTRIES_AT_A_TIME == 0:
+                yield 0
+            references.append(self._split(text))
+            frequencies.update(references[-1])
+        floors = list(BUCKETS)
+        buckets = {word: bisect_right(floors, n) - 1 for word, n in frequencies.items()}
+        for entry, reference in enumerate(references):
+            if entry % _ENTRIES_AT_A_TIME == 0:
+                yield entry
+            if reference:
+                outputs = [self._split(texts[entry]) for texts in self._outputs]
+                self._count_words(entry, reference, outputs, buckets)
+                self._count_phrases(entry, reference, (outputs[a], outputs[b]))
+
+    @property
+    def buckets(self) -> dict[str, Sample]:
+        """Those that have any words. A sample's score is F1."""
+        samples = (Sample(statistics, _f1) for statistics in self._words)
+        named = zip(BUCKETS.values(), samples, strict=True)
+        return {name: sample for name, sample in named if sample.is_scored}
+
+    def phrases(self, tokenizer: str) -> dict[Phrase, list[int]]:
+        """The most lopsided ones, each with the entries on which the runs match it differently."""
+        in_a, in_b = self._matched
+        return {
+            Phrase(_spelled(ngram, tokenizer), side, in_a[ngram], in_b[ngram]): [
+                entry for entry, disputed in enumerate(self._disputed) if ngram in disputed
+            ]
+            for side, (own, other) in zip("AB", [(in_a, in_b), (in_b, in_a)], strict=True)
+            for ngram in _lopsided(own, other)
+        }
+
+    def _count_words(
+        self, entry: int, reference: list[str], outputs: list[list[str]], buckets: dict[str, int]
+    ) -> None:
+        wanted = Counter(reference)
+        for run, output in enumerate(outputs):
+            matched = (Counter(output) & wanted).elements()
+            for column, words in enumerate((output, matched, reference)):
+                known = [buckets[word] for word in words if word in buckets]
+                self._words[:, run, entry, column] = np.bincount(known, minlength=len(BUCKETS))
+
+    def _count_phrases(
+        self, entry: int, reference: list[str], outputs: Sequence[list[str]]
+    ) -> None:
+        wanted = _ngrams(reference)
+        in_a, in_b = (_ngrams(output) & wanted for output in outputs)
+        self._matched[0].update(in_a)
+        self._matched[1].update(in_b)
+        self._disputed[entry] = {ngram for ngram, _ in in_a.items() ^ in_b.items()}
+
+
+def _f1(sums: Floats) -> Floats:
+    scores = 200 * ratio(sums[..., 1], sums[..., 0] + sums[..., 2])
+    return np.where(sums[..., 2] > 0, scores, np.nan)
+
+
+def _ngrams(words: list[str]) -> Counter[Ngram]:
+    shifted = [words[start:] for start in range(_ORDERS)]
+    return Counter(chain(*(zip(*shifted[: n + 1], strict=False) for n in range(_ORDERS))))
+
+
+def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
+    leads = {
+        ngram: (n - other[ngram]) / math.sqrt(n + other[ngram])
+        for ngram, n in own.items()
+        if n >= _LEAST_LEAD**2 and n >= _TIMES_AS_OFTEN * other[ngram]
+    }
+    chosen: list[Ngram] = []
+    for ngram in sorted(leads, key=lambda ngram: (-leads[ngram], -len(ngram), ngram)):
+        # Phrases that share a word mostly tell the same story.
+        if leads[ngram] >= _LEAST_LEAD and set(ngram).isdisjoint(chain(*chosen)):
+            chosen.append(ngram)
+    return chosen[:_PHRASES_A_SIDE]
+
+
+def _spelled(ngram: Ngram, tokenizer: str) -> str:
+    text = "".join(ngram) if tokenizer == "char" else " ".join(ngram)
+    return _NOT_BETWEEN_LATIN.sub("", text) if tokenizer in ("zh", "ja-mecab") else text

@@ -1,0 +1,81 @@
+"""What lies behind the gap between two runs. These are descriptions, not tests of a hypothesis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from mtsig_tui.stats.methods import SignificanceResult, mirrored
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Sides(Generic[_T]):
+    a: _T
+    b: _T
+
+    def mirrored(self) -> "Sides[_T]":
+        return Sides(self.b, self.a)
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """Word F1, from 0 to 100, on the words that occur so often in the references."""
+
+    bucket: str
+    n: int  # Words of the references.
+    a: float
+    b: float
+    delta: float
+    ci_lower: float
+    ci_upper: float
+
+    @property
+    def stands_out(self) -> bool:
+        return self.ci_lower > 0 or self.ci_upper < 0
+
+    def mirrored(self) -> "Bucket":
+        ends = 0.0 - self.ci_upper, 0.0 - self.ci_lower
+        return Bucket(self.bucket, self.n, self.b, self.a, 0.0 - self.delta, *ends)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """An n-gram of the references, and how often each run matches it."""
+
+    text: str
+    favours: str  # "A" or "B"
+    a: int
+    b: int
+
+    def mirrored(self) -> "Phrase":
+        return Phrase(self.text, "B" if self.favours == "A" else "A", self.b, self.a)
+
+
+@dataclass(frozen=True)
+class Why:
+    faults: Mapping[str, Sides[tuple[str, ...]]]  # Entry ids, by each kind that was checked.
+    not_checked: Mapping[str, str]  # The other kinds, each with the reason.
+    without_faults: SignificanceResult | None  # None if no entry is left to test.
+    n_without_faults: int
+    length_ratio: Sides[float]
+    brevity_penalty: Sides[float]
+    words: tuple[Bucket, ...]
+    phrases: tuple[Phrase, ...]
+
+    @property
+    def n_faults(self) -> tuple[int, int]:
+        found = self.faults.values()
+        return sum(len(ids.a) for ids in found), sum(len(ids.b) for ids in found)
+
+    def mirrored(self) -> "Why":
+        phrases = sorted(map(Phrase.mirrored, self.phrases), key=lambda phrase: phrase.favours)
+        return replace(
+            self,
+            faults={kind: ids.mirrored() for kind, ids in self.faults.items()},
+            without_faults=self.without_faults and mirrored(self.without_faults),
+            length_ratio=self.length_ratio.mirrored(),
+            brevity_penalty=self.brevity_penalty.mirrored(),
+            words=tuple(map(Bucket.mirrored, self.words)),
+            phrases=tuple(phrases),
+        )

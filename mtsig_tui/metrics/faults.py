@@ -1,0 +1,106 @@
+"""Finding broken outputs. Each has at most one fault: the first kind that fits."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtsig_tui.metrics import languages
+from mtsig_tui.metrics.names import FAULTS
+from mtsig_tui.runs.pairing import Pairing
+
+_COPIED_LETTERS = 10
+_STRETCH, _EXTRA_REPEATS = 12, 5
+_LENGTH_FACTOR, _LENGTH_MARGIN = 2, 20
+_ENTRIES_AT_A_TIME = 100
+
+
+class Faults:
+    """The faults of paired runs that have text, found when first asked for."""
+
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        self._references = pairing.references or ()
+        self._found: dict[int, list[str]] = {}  # By entry, each run's kind or "".
+
+    @cached_property
+    def language(self) -> str | None:
+        return languages.common_language([texts[0] for texts in self._references if texts])
+
+    @cached_property
+    def unchecked(self) -> dict[str, str]:
+        """The kinds that cannot be judged here, each with the reason."""
+        reasons = {}
+        if not self._pairing.sources:
+            reasons["copied"] = "there are no sources; name them with --source"
+        if not self.language:
+            reasons["wrong_language"] = "the references' language could not be identified"
+        return reasons
+
+    @property
+    def checked(self) -> list[str]:
+        return [kind for kind in FAULTS if kind not in self.unchecked]
+
+    def search(self) -> Iterator[int]:
+        """Do the work that `kinds` would, yielding how many entries are done."""
+        for entry in range(len(self._found), len(self._pairing)):
+            if entry % _ENTRIES_AT_A_TIME == 0:
+                yield entry
+            self.at(entry)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        """(runs, entries), with "" for a sound output."""
+        return np.array([self.at(entry) for entry in range(len(self._pairing))]).T
+
+    def known_at(self, entry: int) -> list[str]:
+        """Nothing, unless the entry has been looked at: that may first have to load a model."""
+        return self._found.get(entry, [])
+
+    def at(self, entry: int) -> list[str]:
+        if entry not in self._found:
+            runs = self._pairing.runs
+            outputs = [run.entries.outputs[entry] if run.entries.outputs else "" for run in runs]
+            source = self._pairing.sources[entry] if self._pairing.sources else ""
+            kinds = {text: self._fault(text, source, entry) for text in set(outputs)}
+            self._found[entry] = [kinds[text] for text in outputs]
+        return self._found[entry]
+
+    def _fault(self, given: str, source: str, entry: int) -> str:
+        output, source = _folded(given), _folded(source)
+        references = list(filter(None, map(_folded, self._references[entry])))
+        if not references or output in references:
+            return ""
+        if not output:
+            return "blank"
+        if output == source and languages.letters(languages.prose(source)) >= _COPIED_LETTERS:
+            return "copied"
+        spare = _most_repeats(output) - _EXTRA_REPEATS
+        if spare > 0 and all(_most_repeats(text) <= spare for text in (source, *references)):
+            return "repeats"
+        if (
+            self.language
+            and languages.is_not_in(self.language, given)
+            and languages.language_of(self._references[entry][0]) == self.language
+        ):
+            return "wrong_language"
+        if all(_is_far_shorter(output, reference) for reference in references):
+            return "too_short"
+        if all(_is_far_shorter(reference, output) for reference in references):
+            return "too_long"
+        return ""
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _most_repeats(text: str) -> int:
+    stretches = [text[start : start + _STRETCH] for start in range(len(text) - _STRETCH + 1)]
+    return max(Counter(stretches).values(), default=1)
+
+
+def _is_far_shorter(text: str, other: str) -> bool:
+    return _LENGTH_FACTOR * len(text) < len(other) and len(other) - len(text) >= _LENGTH_MARGIN

@@ -1,0 +1,112 @@
+"""Why one run wins: faults, words and phrases, each of which leads to its entries."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+
+from mtsig_tui.comparison.explaining import why_obstacle
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.why import Why
+from mtsig_tui.metrics.names import FAULTS
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.present import why_tables
+from mtsig_tui.present.layout import Table
+from mtsig_tui.tui import text
+from mtsig_tui.tui.entry_search import Finding
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.study import Study
+from mtsig_tui.tui.widgets.pane import Pane
+from mtsig_tui.tui.widgets.row_list import RowList
+
+
+@dataclass(frozen=True)
+class Line:
+    content: Content
+    subject: object = None  # What its entries are filed under. A heading has none.
+    title: str = ""
+    phrase: str = ""
+
+
+class FindingList(RowList):
+    heading_height = 0
+    lines: Sequence[Line] = ()
+
+    def can_highlight(self, row: int) -> bool:
+        return self.lines[row].subject is not None
+
+    def draw_row(self, row: int, width: int) -> Content:
+        return self.lines[row].content
+
+    def _reveal_cursor(self) -> None:
+        super()._reveal_cursor()
+        if not any(line.subject for line in self.lines[: self.cursor]):
+            self.scroll_home(animate=False, immediate=True, force=True)
+
+
+class WhyTab(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "Show the entries behind this row", "entries")
+    ]
+
+    @dataclass
+    class Opened(Message):
+        finding: Finding
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._summary, self._list, self._remarks = Pane("summary"), FindingList(), Pane("remarks")
+        self._study: Study | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._summary, self._list, self._remarks)
+
+    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
+        self._study, comparison, why = study, study.comparison, study.comparison.why
+        if why and not comparison.provisional:
+            self._summary.show([text.styled(why_tables.summary(comparison, why), "bold")])
+            remarks = [*why_tables.remarks(comparison, why), why_tables.CAVEAT]
+            self._remarks.show(text.styled(remark, text.MUTED) for remark in remarks)
+            self._list.lines = list(_lines(comparison, why))[1:]
+        else:
+            obstacle = why_obstacle(study.analysis.pairing) if study.analysis else ""
+            self._summary.show([f"This tab {obstacle}." if obstacle else waiting])
+            self._remarks.show([])
+            self._list.lines = ()
+        self._list.set_rows(len(self._list.lines))
+
+    def action_open(self) -> None:
+        analysis = self._study.analysis if self._study else None
+        line = self._list.lines[self._list.cursor] if self._list.lines else None
+        if analysis and line and line.subject in analysis.findings:
+            finding = Finding(line.title, analysis.findings[line.subject], line.phrase)
+            self.post_message(self.Opened(finding))
+
+
+def _lines(comparison: Comparison, why: Why) -> Iterator[Line]:
+    faults = [(kind, FAULTS[kind].lower(), "") for kind in why_tables.shown_faults(why)]
+    yield from _section(why_tables.faults_table(why), faults)
+    words = [(bucket, f"frequency {bucket.bucket}", "") for bucket in why.words]
+    yield from _section(why_tables.words_table(comparison, why), words)
+    phrases = [(phrase, f"“{phrase.text}”", phrase.text) for phrase in why.phrases]
+    yield from _section(why_tables.phrases_table(why), phrases)
+
+
+def _section(table: Table, subjects: Sequence[tuple[object, str, str]]) -> Iterator[Line]:
+    if not table.rows:
+        return
+    rows = [[cell.text for cell in row.cells] for row in table.rows]
+    widths = text.column_widths([table.headings, *rows])
+    yield from (Line(Content()), Line(text.styled(table.title, "bold")))
+    headings = [
+        text.styled(name, f"bold {text.SIDES[name]}" if name in text.SIDES else text.MUTED)
+        for name in table.headings
+    ]
+    yield Line(text.columns(headings, widths, table.alignment))
+    for row, subject in zip(rows, subjects, strict=True):
+        yield Line(text.columns(row, widths, table.alignment), *subject)
