@@ -8,11 +8,15 @@ from mtsig_tui.version import __version__
 
 if TYPE_CHECKING:
     from mtsig_tui.api import (
+        Result,
         bootstrap_ci,
+        compare,
         compare_reports,
+        compare_table,
         corpus_bleu,
         corpus_chrf,
         exact_match_rate,
+        load,
         paired_bootstrap,
         run_significance_tests,
     )
@@ -21,13 +25,17 @@ __all__ = [
     "ConfidenceInterval",
     "InputError",
     "MtsigWarning",
+    "Result",
     "SignificanceResult",
     "__version__",
     "bootstrap_ci",
+    "compare",
     "compare_reports",
+    "compare_table",
     "corpus_bleu",
     "corpus_chrf",
     "exact_match_rate",
+    "load",
     "paired_bootstrap",
     "run_significance_tests",
 ]

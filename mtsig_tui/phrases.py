@@ -1,8 +1,10 @@
 """Small pieces of English that messages in every layer share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+from mtsig_tui.errors import InputError
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,3 +42,9 @@ def suggestion(given: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(given.casefold(), by_folded, n=1)
     return f" (did you mean {quoted(by_folded[nearest[0]])}?)" if nearest else ""
+
+
+def require_known(given: str, choices: Sequence[str], noun: str) -> None:
+    if given not in choices:
+        nearest, known = suggestion(given, choices), listed(choices, most=24)
+        raise InputError(f"unknown {noun} {quoted(given)}{nearest}; choose from {known}")

@@ -10,7 +10,7 @@ import mtsig_tui
 
 PACKAGE = Path(mtsig_tui.__file__).parent
 LAYERS = ["runs", "readers", "metrics", "stats", "comparison", "present", "exporters", "saved"]
-LAYERS += ["api", "cards", "tui", "cli"]
+LAYERS += ["cards", "tui", "api", "cli"]
 
 
 def imported_names(path):

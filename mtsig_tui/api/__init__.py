@@ -1,5 +1,6 @@
-"""The functions that `mtsig_tui` exports. Entries and reports are the harness's plain dicts."""
+"""What `mtsig_tui` exports."""
 
+from mtsig_tui.api.comparing import compare, compare_table, load
 from mtsig_tui.api.entries import (
     bootstrap_ci,
     corpus_bleu,
@@ -8,13 +9,18 @@ from mtsig_tui.api.entries import (
     paired_bootstrap,
 )
 from mtsig_tui.api.reports import compare_reports, run_significance_tests
+from mtsig_tui.api.result import Result
 
 __all__ = [
+    "Result",
     "bootstrap_ci",
+    "compare",
     "compare_reports",
+    "compare_table",
     "corpus_bleu",
     "corpus_chrf",
     "exact_match_rate",
+    "load",
     "paired_bootstrap",
     "run_significance_tests",
 ]

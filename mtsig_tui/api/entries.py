@@ -45,7 +45,11 @@ def corpus_chrf(entries: Sequence[Entry]) -> float:
 
 
 def corpus_bleu(entries: Sequence[Entry]) -> float:
-    """BLEU, as sacreBLEU's `BLEU()` gives it: always with the 13a tokenizer."""
+    """BLEU, as sacreBLEU's `BLEU()` gives it: always with the 13a tokenizer.
+
+    >>> round(corpus_bleu([{"expected": "It is late now.", "predicted": "It is late now"}]))
+    78
+    """
     return _score(names.BLEU, _checked(entries, corpus_bleu))
 
 
@@ -101,7 +105,13 @@ def bootstrap_ci(
     seed: int = 12345,
     metric_name: str = "metric",
 ) -> ConfidenceInterval:
-    """A percentile bootstrap interval on one run's score."""
+    """A percentile bootstrap interval on one run's score, with `paired_bootstrap`'s parameters.
+
+    >>> entries = [{"expected": "yes", "predicted": word} for word in ("yes", "no") * 50]
+    >>> interval = bootstrap_ci(entries, exact_match_rate)
+    >>> interval.ci_lower < interval.score == 0.5 < interval.ci_upper
+    True
+    """
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     entries = _checked(entries, metric_fn)
     comparison = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mtsig_tui.api.options import settings_of
 from mtsig_tui.comparison.engine import analyse
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Comparison
@@ -18,7 +19,7 @@ from mtsig_tui.readers.formats.harness import read_report
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
-from mtsig_tui.stats.methods import Method, SignificanceResult
+from mtsig_tui.stats.methods import SignificanceResult
 
 Report = Mapping[str, Any] | str | PathLike[str]
 
@@ -30,7 +31,18 @@ def run_significance_tests(
     alpha: float = 0.05,
     seed: int = 12345,
 ) -> list[SignificanceResult]:
-    """Test every default metric on the entries that two reports share."""
+    """Test every default metric on the entries that two reports share.
+
+    Each report is a harness dict or a path. The test is the two-sided paired bootstrap, with
+    `n_bootstrap` resamples drawn from `seed`, at the level `alpha`.
+
+    Examples
+    --------
+    >>> entry = {"expected": "a b c d", "predicted": "a b c d"}
+    >>> a = {"entries": [{"id": number, **entry} for number in range(200)]}
+    >>> [test.p_value for test in run_significance_tests(a, a)]
+    [1.0, 1.0, 1.0]
+    """
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     runs = _runs([report_a, report_b])
     if len(runs) != 2:
@@ -58,40 +70,26 @@ def compare_reports(
     top: int = 0,
     target_lang: str | None = None,
     significance: bool = True,
+    why: bool = False,
 ) -> dict[str, Any]:
     """Compare two or more reports, and return the document that `--export` writes as JSON.
 
-    Each keyword means what the command line's flag of that name does.
+    Each report is a harness dict or a path. The keywords and the method are those of `compare`.
+
+    Examples
+    --------
+    >>> entry = {"expected": "a b c d", "predicted": "a b c d"}
+    >>> a = {"entries": [{"id": number, **entry} for number in range(200)]}
+    >>> compare_reports([a, a], metrics=["bleu"])["significance"][0]["delta"]
+    0.0
     """
-    settings = Settings(
-        method=Method.named(method),
-        n_bootstrap=n_bootstrap,
-        alpha=alpha,
-        seed=seed,
-        n_trials=n_trials,
-        resample_by=resample_by,
-        metrics=_names(metrics),
-        tokenize=tokenize,
-        lowercase=lowercase,
-        lower_is_better=_names(lower_is_better),
-        higher_is_better=_names(higher_is_better),
-        by=_names(by),
-        baseline=baseline,
-        detect=detect,
-        top=top,
-        target_lang=target_lang,
-        significance=significance,
-    )
+    settings = settings_of(locals())
     if isinstance(reports, Mapping) or not isinstance(reports, Iterable | PathLike):
         raise InputError(f"expected a list of reports or paths, not {quoted(reports)}")
     runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
     if len(runs) < 2:
         raise InputError(f"a comparison needs two or more runs, not {len(runs)}")
     return to_document(_compare(runs, settings))
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _runs(reports: Iterable[Report]) -> list[Run]:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from mtsig_tui.cli.headless import check_exports, deliver
 from mtsig_tui.cli.options import Request
-from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.gate import Margins, gate_table, run_gate
 from mtsig_tui.comparison.main_table import Result, outcome_of
 from mtsig_tui.comparison.result import Notice, Outcome
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed
+from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.readers.arguments import default_names, expand
 from mtsig_tui.readers.loading import only_one, sight
 from mtsig_tui.readers.reader import Reader

@@ -9,7 +9,6 @@ from pathlib import Path
 import click
 
 from mtsig_tui.cli.options import Request
-from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.engine import analyse
 from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.settings import Settings
@@ -18,6 +17,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.exporters import console, json_writer
 from mtsig_tui.exporters.registry import check_export, export, inputs_of
 from mtsig_tui.paths import absolute_path
+from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.loading import load_run, open_paths

@@ -8,7 +8,6 @@ import numpy as np
 
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.cli.options import Request
-from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.engine import Analysis, analyse
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.workspace import Workspace
@@ -16,6 +15,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.exporters.registry import check_writable, write_text
 from mtsig_tui.exporters.report import render_report
 from mtsig_tui.metrics import comet, names
+from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.readers.loading import load_run
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import COMET_SCORE, Run, input_paths

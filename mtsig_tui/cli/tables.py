@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mtsig_tui.cli.headless import check_exports, deliver, open_as_saved
 from mtsig_tui.cli.options import Request
-from mtsig_tui.cli.progress_bar import with_progress
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.readers.loading import SavedResultError, plan_table
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import Texts

@@ -48,7 +48,7 @@ Steps: TypeAlias = Generator[Progress, None, _T]
 
 
 def finish(
-    steps: Generator[object, None, _T], watch: Callable[[Progress], None] | None = None
+    steps: Generator[object, None, _T], watch: Callable[[Progress], object] | None = None
 ) -> _T:
     """Run work to its end. An exception from `watch` cancels it."""
     try:

@@ -16,9 +16,9 @@ from mtsig_tui.present.wording import run_name
 _SCREEN_WIDTH = 80
 
 
-def render(result: Result) -> str:
+def render(result: Result, *, in_full: bool = False, with_signatures: bool = True) -> str:
     """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
-    page = page_of(result, for_terminal=True)
+    page = page_of(result, for_terminal=True, is_brief=not in_full)
     lines, blocks = [click.style(visible(page.heading), bold=True)], list(page.blocks)
     if isinstance(result, Comparison) and len(result.runs) == 2 and isinstance(blocks[0], Table):
         first, second = (visible(run_name(run)) for run in as_shown(result).runs)
@@ -31,7 +31,7 @@ def render(result: Result) -> str:
             lines.append("")
         lines += render_block(block)
         previous = block
-    small_print = [*page.footnotes, *page.signatures]
+    small_print = [*page.footnotes, *(page.signatures if with_signatures else ())]
     lines += ["", *(click.style(visible(line), dim=True) for line in small_print)]
     return "\n".join(lines).rstrip()
 

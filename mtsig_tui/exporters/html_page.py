@@ -1,4 +1,4 @@
-"""The `.html` export: one page with no scripts and nothing to fetch."""
+"""The `.html` export, and a result as a notebook shows it, with no scripts and nothing to fetch."""
 
 import html
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from importlib.resources import files
 from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.figures import format_delta, format_score
 from mtsig_tui.present import wording
-from mtsig_tui.present.layout import Axis, Block, Cell, Examples, Plot, Sentence, Span, Table
+from mtsig_tui.present.layout import Axis, Block, Cell, Examples, Page, Plot, Sentence, Span, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
 
@@ -23,21 +23,36 @@ _TINTS = {
 def render(result: Result) -> str:
     page = page_of(result)
     title = _escape(page.title)
-    body = [f"<h1>{title}</h1>", f'<p class="note">{_escape(page.heading)}</p>']
-    for block in page.blocks:
-        body += _block(block)
-    body += [f'<p class="note">{_escape(note)}</p>' for note in page.footnotes]
-    if page.notices:
-        body.append("<h2>Warnings</h2>")
-        body += [f'<p class="warning">{_escape(notice.message)}</p>' for notice in page.notices]
-    body += ["<h2>Methods</h2>", f"<p>{_escape(page.methods)}</p>"]
-    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    methods = ["<h2>Methods</h2>", f"<p>{_escape(page.methods)}</p>"]
     head = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>",
+        f"<title>{title}</title>\n{_style('page.css', 'result.css')}\n</head>",
+        f'<body class="mtsig">\n<h1>{title}</h1>',
     ]
-    return "\n".join([*head, *body, "</body>\n</html>\n"])
+    return "\n".join([*head, *_body(page), *methods, "</body>\n</html>\n"])
+
+
+def render_fragment(result: Result) -> str:
+    """Its styles reach nothing outside it, and its colours follow the page's."""
+    opening = '<div class="mtsig tex2jax_ignore mathjax_ignore">'  # A `$` in a name is no formula.
+    body = _body(page_of(result, is_brief=True))
+    return "\n".join([opening, _style("result.css"), *body, "</div>"])
+
+
+def _style(*names: str) -> str:
+    sheets = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
+    return f"<style>\n{''.join(sheets)}</style>"
+
+
+def _body(page: Page) -> Iterator[str]:
+    yield f'<p class="note">{_escape(page.heading)}</p>'
+    for block in page.blocks:
+        yield from _block(block)
+    yield from (f'<p class="note">{_escape(note)}</p>' for note in page.footnotes)
+    if page.notices:
+        yield "<h2>Warnings</h2>"
+        yield from (f'<p class="warning">{_escape(notice.message)}</p>' for notice in page.notices)
 
 
 def _escape(text: str) -> str:

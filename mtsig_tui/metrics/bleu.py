@@ -1,6 +1,7 @@
 """BLEU, with sacreBLEU's tokenizers and exactly its counts."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
 from typing import Self
 
@@ -130,6 +131,7 @@ def log_brevity_penalty(sums: Floats) -> Floats:
     return penalty
 
 
+@lru_cache(maxsize=8)  # sacreBLEU's own caches keep every tokenizer that was ever used.
 def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> BLEU:
     if tokenizer not in TOKENIZERS:
         raise InputError(f"unknown tokenizer {tokenizer!r}; choose from {', '.join(TOKENIZERS)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.comparison.result import Comparison
@@ -14,19 +15,21 @@ from mtsig_tui.present.table_page import table_page
 from mtsig_tui.present.why_tables import why_blocks
 
 
-def page_of(result: Result, *, for_terminal: bool = False) -> Page:
+def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = False) -> Page:
+    """A brief page has the answer and what it takes to trust it, and whatever was asked for."""
     if isinstance(result, MainTable):
-        return table_page(result, is_brief=for_terminal)
+        return table_page(result, is_brief=is_brief)
     # A terminal shows the names that --metric takes, and that scripts look for.
-    return _comparison_page(result, lambda metric: metric.name if for_terminal else metric.title)
+    name: Naming = attrgetter("name" if for_terminal else "title")
+    return _comparison_page(result, name, is_brief)
 
 
-def _comparison_page(comparison: Comparison, name: Naming) -> Page:
+def _comparison_page(comparison: Comparison, name: Naming, is_brief: bool) -> Page:
     labels = [run.label for run in as_shown(comparison).runs]
     return Page(
         title=" vs ".join(labels) if len(labels) < 4 else f"{len(labels)} runs compared",
         heading=_heading(comparison),
-        blocks=_blocks(comparison, name),
+        blocks=_blocks(comparison, name, is_brief),
         footnotes=_footnotes(comparison),
         notices=comparison.notices,
         methods=methods_sentence(comparison),
@@ -45,11 +48,11 @@ def _heading(comparison: Comparison) -> str:
     return f"Scores ({wording.size(comparison)}, not resampled)"
 
 
-def _blocks(comparison: Comparison, name: Naming) -> list[Block]:
+def _blocks(comparison: Comparison, name: Naming, is_brief: bool) -> list[Block]:
     if len(comparison.runs) == 1:
         blocks = [*_one_run(comparison, name)]
     elif len(comparison.runs) == 2:
-        blocks = [*_two_runs(as_shown(comparison), name, comparison.baseline is not None)]
+        blocks = [*_two_runs(as_shown(comparison), name, comparison.baseline is not None, is_brief)]
     else:
         blocks = [*_many_runs(comparison, name)]
     return [block for block in blocks if not isinstance(block, Table) or block.rows]
@@ -86,7 +89,9 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
     yield Table(title, headings[:width], "lrr"[:width], [Row(row[:width]) for row in rows])
 
 
-def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Iterator[Block]:
+def _two_runs(
+    comparison: Comparison, name: Naming, has_baseline: bool, is_brief: bool
+) -> Iterator[Block]:
     first, second = map(wording.run_name, comparison.runs)
     title = f"A: {first}; B: {second}{' (baseline)' if has_baseline else ''}"
     yield replace(pair_tables.metrics_table(comparison, name), title=title)
@@ -100,8 +105,10 @@ def _two_runs(comparison: Comparison, name: Naming, has_baseline: bool) -> Itera
         yield from _luck(comparison)
         if not (test.result.significant or test.identical):
             yield Sentence(wording.power(comparison, comparison.primary, test))
-        yield pair_tables.power_table(comparison, name)
-        yield pair_tables.intervals_table(comparison, name)
+        if comparison.settings.detect or not is_brief:
+            yield pair_tables.power_table(comparison, name)
+        if not is_brief:
+            yield pair_tables.intervals_table(comparison, name)
     if comparison.why:
         yield from why_blocks(comparison, comparison.why)
     for field in comparison.slices:

@@ -1,6 +1,6 @@
 """Reading a file's runs, and joining them with their references, sources and documents."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -45,8 +45,13 @@ class Reader:
         keep_own_references: bool = False,
         keep_documents: bool = False,
         test_sets: Collection[str] = (),
+        at_hand: Sequence[Companion] = (),
     ) -> None:
-        """Given `test_sets`, a run that says it is on another needs no companions."""
+        """Given `test_sets`, a run that says it is on another needs no companions.
+
+        `at_hand` are companions that need no reading.
+        """
+        self._at_hand = at_hand
         self.options = options
         self._keep_documents = keep_documents
         self._keep_own_references = keep_own_references
@@ -84,6 +89,12 @@ class Reader:
             self._completed(run, Origin(file, self.options, key=key), target)
             for key, run in results.items()
         ]
+
+    def join(self, run: Run) -> Run:
+        """Give its companions to a run that came from no file."""
+        name = Path(run.name)
+        options = self.options_for(name, Coordinates(run.name, run.test_set, run.repeat))
+        return replace(run, entries=onto_rows(run.entries, self._suiting(options, run), name))
 
     def _runs_in(self, path: Path) -> tuple[InputFile, RunsByKey | SavedResult]:
         content = self._files.content(path, self.options)
@@ -169,13 +180,13 @@ class Reader:
         return replace(
             run,
             entries=onto_rows(run.entries, companions, origin.file.path),
-            origin=replace(origin, options=options, companions=tuple(c.file for c in companions)),
+            origin=replace(origin, options=options, companions=self._files_of(companions)),
         )
 
     def _text_joined(self, run: Run, origin: Origin, path: Path) -> Run:
         place = wmt_layout.place_of(path)
         options = place.filling(origin.options) if place else origin.options
-        if not (options.references or options.scores):
+        if not (options.references or options.scores or self._at_hand):
             raise NeedsReferenceError(f"{path}: plain text needs a reference; name it with --ref")
         if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
             raise InputError(
@@ -189,14 +200,17 @@ class Reader:
         return replace(
             run,
             entries=entries,
-            origin=replace(origin, companions=tuple(each.file for each in companions)),
+            origin=replace(origin, companions=self._files_of(companions)),
             test_set=run.test_set or next((each.name for each in options.references), ""),
             spare_lines=spare_lines,
         )
 
     def _suiting(self, options: ReadOptions, run: Run) -> list[Companion]:
         companions = self._companions(replace(options, scores=()))
-        return [companion.suiting(run.entries.outputs or ()) for companion in companions]
+        return [*(each.suiting(run.entries.outputs or ()) for each in companions), *self._at_hand]
+
+    def _files_of(self, companions: Sequence[Companion]) -> tuple[InputFile, ...]:
+        return tuple(each.file for each in companions[: len(companions) - len(self._at_hand)])
 
 
 def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:

@@ -1,4 +1,4 @@
-"""A progress line on stderr, for terminals only."""
+"""A progress line on stderr."""
 
 import shutil
 import sys
@@ -16,8 +16,8 @@ _BAR_WIDTH = 24
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def with_progress(steps: Steps[_T]) -> _T:
-    if not (sys.stderr and sys.stderr.isatty()):
+def with_progress(steps: Steps[_T], *, terminal_only: bool = True) -> _T:
+    if terminal_only and not (sys.stderr and sys.stderr.isatty()):
         return finish(steps)
     stopwatch, next_draw = Stopwatch(), monotonic() + _QUIET_SECONDS
 

@@ -1,0 +1,154 @@
+"""Making sense of the lists, arrays and pandas columns that callers pass."""
+
+import math
+from collections.abc import Iterable, Mapping, Set
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.paths import exists, split_key
+from mtsig_tui.phrases import counted, quoted
+from mtsig_tui.readers.patterns import is_pattern
+from mtsig_tui.runs.model import Texts, present, require_entry_count
+
+Numbers = list[float]
+
+
+def as_path(value: object) -> Path | None:
+    """None for anything but a path or a pattern. A string must be one of those."""
+    if not isinstance(value, str | PathLike):
+        return None
+    path = Path(value).expanduser()
+    named = split_key(path)[0]
+    if isinstance(value, str) and not (value and (exists(named) or is_pattern(named))):
+        raise InputError(
+            f"{quoted(value)} is one string, and no file has that name; pass a list with an item "
+            "for each entry, or a path"
+        )
+    return path
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
+class Columns:
+    """Reads one test set's columns. They are lined up by position, so indexes must agree."""
+
+    def __init__(self) -> None:
+        self._first_index: tuple[str, Any] | None = None
+
+    def items(self, name: str, value: Any) -> list[Any]:
+        """As plain Python values. A DataFrame gives a list for each of its columns."""
+        if is_frame(value):
+            return [self.items(name, column) for _, column in value.items()]
+        if isinstance(value, str | bytes | Set | Mapping) or not isinstance(value, Iterable):
+            kind = "one string" if isinstance(value, str) else f"of type {type(value).__name__}"
+            raise InputError(f"expected a list with an item for each entry, but this is {kind}")
+        self.check_index(name, value)
+        given = value.tolist() if hasattr(value, "tolist") else value
+        found = [self.items(name, each) if _is_nested(each) else _plain(each) for each in given]
+        require_entry_count(len(found))
+        return found
+
+    def check_index(self, name: str, value: Any) -> None:
+        if not hasattr(value, "iloc"):
+            return
+        first, index = self._first_index = self._first_index or (name, value.index)
+        if len(index) == len(value.index) and not index.equals(value.index):
+            raise InputError(
+                f"its pandas index differs from that of {first}, so their rows may not be the "
+                "same entries; align them, or pass .tolist() if they are in the same order"
+            )
+
+
+def repeats_in(items: list[Any], n_entries: int | None) -> list[list[Any]]:
+    """One list for each repeat. `n_entries` is known where there are references."""
+    if not items:
+        raise InputError("there are no entries")
+    repeats = items if all(isinstance(item, list) for item in items) else [items]
+    sizes = set(map(len, repeats))
+    is_by_entry = repeats is items and (len(items) == n_entries or len(items) > min(sizes))
+    is_whole = all(type(value) is int for repeat in repeats for value in repeat)
+    if is_whole and any(sizes) and (n_entries or is_by_entry or len(sizes) > 1):
+        raise InputError(
+            "these look like token ids; decode them to text first. If they are scores, pass "
+            "them as floats"
+        )
+    if is_by_entry and sizes != {n_entries}:
+        raise InputError(
+            "each entry is a list. Join its words into a string; or, for repeats, pass one list "
+            "of all the entries for each repeat"
+        )
+    return repeats
+
+
+def outputs_or_scores(items: list[Any]) -> Texts | Numbers:
+    return texts(items) if any(isinstance(item, str | bytes) for item in items) else numbers(items)
+
+
+def texts(items: Iterable[Any]) -> Texts:
+    found = tuple(items)
+    for position, item in enumerate(found):
+        if not isinstance(item, str):
+            hint = '; use "" for a blank text' if is_missing(item) else ""
+            raise InputError(f"the item at position {position} is {quoted(item)}, not text{hint}")
+    return tuple(text.rstrip("\r\n") for text in found)
+
+
+def numbers(items: list[Any]) -> Numbers:
+    """None and NaN are entries that were not rated."""
+    for position, item in enumerate(items):
+        if not (is_missing(item) or (isinstance(item, Real) and abs(float(item)) < 1e100)):
+            raise InputError(f"the item at position {position} is {quoted(item)}, not a score")
+    if all(map(is_missing, items)):
+        raise InputError("every item is missing")
+    return [math.nan if is_missing(item) else float(item) for item in items]
+
+
+def labels(items: list[Any]) -> Texts:
+    return texts(str(item) if isinstance(item, Integral) else item for item in items)
+
+
+def references_by_entry(items: list[Any], n_entries: int | None) -> tuple[Texts, ...]:
+    """From a list of texts, or a list of lists in sacreBLEU's or Hugging Face's orientation."""
+    if not any(isinstance(item, list) for item in items):
+        return tuple(present([text]) for text in texts(items))
+    rows = []
+    for position, item in enumerate(items):
+        with naming(f"list {position}"):  # In both conventions, None is an absent reference.
+            given = item if isinstance(item, list) else [item]
+            rows.append(texts("" if is_missing(text) else text for text in given))
+    sizes = sorted(set(map(len, rows)))
+    n_entries = n_entries or (len(rows) if len(sizes) > 1 else max(len(rows), sizes[0]))
+    fitting = [rows] * (len(rows) == n_entries)
+    if sizes == [n_entries]:
+        fitting.append(list(zip(*rows, strict=True)))
+    if not fitting:
+        raise InputError(
+            f"{counted(len(rows), 'list')} of "
+            f"{' to '.join(map(str, sorted({sizes[0], sizes[-1]})))} "
+            f"texts cannot be the references of {counted(n_entries, 'entry')}"
+        )
+    if fitting[0] != fitting[-1]:
+        raise InputError(
+            "there are as many lists as entries, and each is as long, so a list could be one "
+            "entry's references or one reference's entries. Pass a DataFrame with a column for "
+            "each reference, or add None to each entry's list"
+        )
+    return tuple(map(present, fitting[0]))
+
+
+def is_missing(item: object) -> bool:
+    return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
+
+
+def _is_nested(item: object) -> bool:
+    is_scalar = isinstance(item, str | bytes | Mapping) or getattr(item, "ndim", 1) == 0
+    return isinstance(item, Iterable) and not is_scalar
+
+
+def _plain(item: Any) -> Any:
+    return item.item() if getattr(item, "ndim", 1) == 0 else item

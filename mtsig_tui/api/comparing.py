@@ -1,0 +1,225 @@
+"""Comparing lists, arrays, DataFrames and files, and opening what was saved."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Never
+
+from mtsig_tui.api.columns import as_path, is_frame
+from mtsig_tui.api.frames import frame_runs
+from mtsig_tui.api.gathering import COMPANIONS, gather, read_options
+from mtsig_tui.api.options import Watcher, names, settings_of, watched
+from mtsig_tui.api.result import Result
+from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.tabulating import tabulate
+from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.phrases import require_known
+from mtsig_tui.readers.arguments import Target
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.readers.loading import plan_table
+from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.model import Coordinates, ReadOptions
+from mtsig_tui.runs.plan import Sighting, Slot, make_plan, survey
+from mtsig_tui.saved.opening import open_saved
+
+File = str | PathLike[str]
+Column = Iterable[Any] | File
+MethodName = Literal["bootstrap", "koehn", "sacrebleu", "ar"]
+
+
+def compare(
+    systems: Mapping[str, Column] | Column,
+    references: Column | None = None,
+    *,
+    sources: Column | None = None,
+    documents: Column | None = None,
+    scores: Mapping[str, Mapping[str, Iterable[Any]]] | None = None,
+    metrics: Iterable[str] = (),
+    baseline: str | None = None,
+    by: Iterable[str] = (),
+    why: bool = False,
+    top: int = 0,
+    method: MethodName = "bootstrap",
+    n_bootstrap: int = 1000,
+    n_trials: int = 10_000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+    resample_by: Literal["entry", "doc"] = "entry",
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    lower_is_better: Iterable[str] = (),
+    higher_is_better: Iterable[str] = (),
+    detect: float | None = None,
+    target_lang: str | None = None,
+    significance: bool = True,
+    progress: Watcher = False,
+    **unknown: Never,
+) -> Result:
+    """Test whether two or more systems differ on one test set.
+
+    The default method is the two-sided paired bootstrap (Efron and Tibshirani, 1993; Koehn, 2004),
+    with percentile intervals. Systems with repeats get a t test that counts the luck of training
+    too. The numbers are exactly those of `mtsig significance`.
+
+    Parameters
+    ----------
+    systems
+        By name: outputs, per-entry scores, a list of either for each repeat, or a path or pattern.
+        Or a wide or long DataFrame, or a folder.
+    references
+        A text for each entry, lists in sacreBLEU's or Hugging Face's orientation, or a path.
+    sources, documents
+        Each entry's source text and document id, or a path.
+    scores
+        More per-entry scores to test, as `{metric: {system: numbers}}`.
+    metrics
+        Such as "chrf++", "bleu", "ter" or "fault_rate". The first decides the verdict.
+    baseline, by, why, top
+        The system to show the others against; fields to slice by; whether to explain the gap
+        between two systems; how many of the most telling entries to keep.
+    method, n_bootstrap, n_trials, alpha, seed, resample_by
+        The test, its resamples (or trials, for "ar"), its level, its seed and its unit.
+    tokenize, lowercase, target_lang
+        BLEU's tokenizer (by default, by the references' script); whether BLEU and chrF ignore
+        case; the language, for the warning on COMET.
+    lower_is_better, higher_is_better
+        The direction of scores whose names do not give it.
+    detect, significance
+        A gap for which to estimate the entries needed; False for scores without tests.
+    progress
+        True for a line on stderr, or a function of the phase, the work done and the total.
+
+    Raises
+    ------
+    InputError
+        If an input or a setting cannot be used. The message names it and gives the cause.
+
+    Examples
+    --------
+    >>> references = [f"The train leaves at {hour} o'clock." for hour in range(1, 13)]
+    >>> base = [text.replace("leaves", "goes") for text in references]
+    >>> result = compare({"base": base, "ours": references}, references)
+    >>> result.test("ours", "base", "bleu").significant
+    True
+    """
+    settings = settings_of(locals())
+    runs = gather(
+        systems, dict(zip(COMPANIONS, (references, sources, documents), strict=True)), scores
+    )
+    return Result(watched(analyse(runs, settings, Workspace()), progress).comparison, runs)
+
+
+def compare_table(
+    test_sets: Mapping[str, Mapping[str, Any]] | Column,
+    *,
+    references: File | None = None,
+    sources: File | None = None,
+    documents: File | None = None,
+    systems: Iterable[str] = (),
+    sets: Iterable[str] = (),
+    transpose: bool = False,
+    metrics: Iterable[str] = (),
+    baseline: str | None = None,
+    by: Iterable[str] = (),
+    method: MethodName = "bootstrap",
+    n_bootstrap: int = 1000,
+    n_trials: int = 10_000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+    resample_by: Literal["entry", "doc"] = "entry",
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    lower_is_better: Iterable[str] = (),
+    higher_is_better: Iterable[str] = (),
+    detect: float | None = None,
+    target_lang: str | None = None,
+    significance: bool = True,
+    progress: Watcher = False,
+    **unknown: Never,
+) -> Result:
+    """Test systems against a baseline on several test sets, and on their average.
+
+    Each set is tested as `compare` would test it. The average is unweighted, and its resample i is
+    the mean of each set's resample i. The numbers are exactly those of `mtsig table`.
+
+    Parameters
+    ----------
+    test_sets
+        By name, `compare`'s inputs: `{"systems": ..., "references": ..., "sources": ...,
+        "documents": ..., "scores": ...}`. Or a folder, a pattern, or a long DataFrame.
+    references, sources, documents
+        Paths or patterns, to go with a folder or a pattern.
+    systems, sets
+        Which rows and columns to keep, in this order.
+    transpose
+        Show a row for each test set.
+    baseline
+        By default, the first system. The remaining keywords are those of `compare`.
+
+    Examples
+    --------
+    >>> base, ours = [0.5, 0.6, 0.7] * 10, [0.6, 0.8, 0.8] * 10
+    >>> one = {"systems": {"base": base, "ours": ours}}
+    >>> table = compare_table({"en-de": one, "en-fr": one}, higher_is_better=["score"])
+    >>> round(table.test("ours", "base").delta, 3)
+    0.133
+    """
+    settings = settings_of(locals())
+    files = dict(zip(COMPANIONS, (references, sources, documents), strict=True))
+    chosen, on_sets, given = names(systems), names(sets), test_sets
+    if chosen and baseline and baseline not in chosen:
+        chosen = (baseline, *chosen)
+    if isinstance(given, Mapping):
+        plan = make_plan(list(_slots(given, files)), chosen, on_sets)
+    elif is_frame(given):
+        reader = Reader(read_options(files))
+        runs = map(reader.join, frame_runs(given, has_references=references is not None))
+        plan = make_plan(survey(map(Sighting, runs))[0], chosen, on_sets)
+    else:
+        paths = list(map(as_path, given if isinstance(given, list | tuple) else [given]))
+        if not (paths and all(paths)):
+            raise InputError("test_sets must be {name: {'systems': ...}}, a DataFrame or a path")
+        reader = Reader(read_options(files), test_sets=on_sets)
+        plan = plan_table(list(filter(None, paths)), reader, chosen, on_sets, baseline)
+    table = watched(tabulate(plan, settings, Workspace()), progress)
+    return Result(replace(table, is_transposed=transpose))
+
+
+def load(path: File) -> Result:
+    """Open a comparison, a table or a report that any release of mtsig saved as JSON.
+
+    Comparisons and tables keep their numbers. A report holds one run, which is scored again.
+
+    Examples
+    --------
+    >>> compare({"a": [1.0, 2.0] * 9, "b": [2.0, 4.0] * 9}).export("saved.json")
+    >>> load("saved.json").test("b", "a").delta
+    1.5
+    """
+    found = Reader(ReadOptions(), keep_documents=True).read(Target(Path(path).expanduser()))
+    if isinstance(found, SavedResult):
+        return Result(open_saved(found), saved=found)
+    [run, *others] = found
+    if others or "mtsig" not in (run.document or ()):
+        raise InputError(f"{path}: mtsig did not save this; pass runs to compare()")
+    settings = Settings(tokenize=run.stored.tokenize, lowercase=run.stored.lowercase)
+    comparison = finish(analyse(found, settings, Workspace())).comparison
+    return Result(comparison, found, SavedResult(Path(path), run.document or {}))
+
+
+def _slots(test_sets: Mapping[str, Any], files: Mapping[str, Any]) -> Iterator[Slot]:
+    if not test_sets:
+        raise InputError("there are no test sets")
+    for name, given in test_sets.items():
+        with naming(name):
+            if not isinstance(given, Mapping) or "systems" not in given:
+                raise InputError("expected {'systems': {name: outputs}, 'references': ...}")
+            for key in given:
+                require_known(key, ["systems", *COMPANIONS, "scores"], "key")
+            companions = {role: given.get(role, files[role]) for role in COMPANIONS}
+            for run in gather(given["systems"], companions, given.get("scores"), fewest=1):
+                yield Slot(Coordinates(run.name, str(name), run.repeat), Sighting(run))

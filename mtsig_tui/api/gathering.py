@@ -1,0 +1,164 @@
+"""From a caller's systems, references and scores to the runs of one test set."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mtsig_tui.api import columns
+from mtsig_tui.api.columns import Columns, as_path, is_frame
+from mtsig_tui.api.frames import frame_runs
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.metrics.registry import BUILT_IN
+from mtsig_tui.phrases import counted, require_known
+from mtsig_tui.readers.companions import Companion
+from mtsig_tui.readers.loading import load_runs
+from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Run
+from mtsig_tui.runs.pairing import unequal_lengths
+from mtsig_tui.runs.systems import by_system
+from mtsig_tui.runs.values import line_numbers
+
+COMPANIONS = ("references", "sources", "documents")
+
+
+def gather(systems: Any, companions: Mapping[str, Any], scores: Any, fewest: int = 2) -> list[Run]:
+    """`companions` holds what was given of `COMPANIONS`."""
+    options, lists, seen = read_options(companions), {}, Columns()
+    for role, value in companions.items():
+        with naming(role):
+            if value is not None and not _paths(value):
+                lists[role] = seen.items(role, value)
+    given = list(_systems(systems, seen, lists.get("references"), bool(options.references)))
+    in_memory = [each for each in given if isinstance(each, Run)]
+    if not is_frame(systems):  # Its rows may have ids, and then they are paired by those.
+        _require_equal_lengths(in_memory)
+    size = len(in_memory[0].entries) if in_memory else None
+    at_hand = [
+        _companion(role, items, size, is_frame(companions[role])) for role, items in lists.items()
+    ]
+    reader = Reader(options, at_hand=at_hand)
+    runs: list[Run] = []
+    for each in given:
+        runs += [reader.join(each)] if isinstance(each, Run) else load_runs([each], reader)
+    if len(by_system(runs)) < fewest:
+        raise InputError(f"a comparison needs two or more systems, not {len(by_system(runs))}")
+    for metric, by_name in _named(scores, "scores", "{metric: {system: numbers}}"):
+        with naming(f"scores[{metric!r}]"):
+            runs = _with_scores(
+                runs, metric, dict(_named(by_name, "it", "{system: numbers}")), seen
+            )
+    return runs
+
+
+def read_options(companions: Mapping[str, Any]) -> ReadOptions:
+    """Those of the companions that are files."""
+    found = {}
+    for role in COMPANIONS:
+        with naming(role):
+            found[role] = _paths(companions.get(role))
+    source, documents = (next(iter(found[role]), None) for role in COMPANIONS[1:])
+    return ReadOptions(found["references"], source, documents)
+
+
+def _paths(value: Any) -> tuple[Path, ...]:
+    is_list = isinstance(value, list | tuple) and all(isinstance(x, PathLike) for x in value)
+    return tuple(filter(None, map(as_path, value if is_list else [value])))
+
+
+def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
+    if value is not None and not (isinstance(value, Mapping) or is_frame(value)):
+        raise InputError(f"{name} must be {shape}, not of type {type(value).__name__}")
+    pairs = [(str(key), each) for key, each in ({} if value is None else value).items()]
+    if len({key for key, _ in pairs if key.strip()}) < len(pairs):
+        raise InputError(f"the names in {name} must be distinct, and not blank")
+    return pairs
+
+
+def _systems(
+    systems: Any, seen: Columns, references: list[Any] | None, has_reference_file: bool
+) -> Iterator[Run | Path]:
+    """Runs, and the arguments for those that must be read."""
+    if is_frame(systems):
+        with naming("the DataFrame"):
+            seen.check_index("the DataFrame", systems)
+        yield from frame_runs(systems, has_references=bool(references) or has_reference_file)
+        return
+    if paths := _paths(systems):
+        yield from paths
+        return
+    n_entries = None
+    if references:
+        first = references[0]  # Nested either way, entries are many and references few.
+        n_entries = max(len(references), len(first) if isinstance(first, list) else 0)
+    for name, value in _named(systems, "systems", "{name: outputs}, a DataFrame or a path"):
+        with naming(name):
+            paths = _paths(value)
+            repeats = [] if paths else columns.repeats_in(seen.items(name, value), n_entries)
+        for number, path in enumerate(paths, start=1):
+            yield Path(f"{name}::{number}={path}" if len(paths) > 1 else f"{name}={path}")
+        for number, items in enumerate(repeats, start=1):
+            run = Run(name, name, Entries(()), repeat=str(number) * (len(repeats) > 1))
+            with naming(_title(run)):
+                yield replace(run, entries=_entries(items))
+
+
+def _entries(items: list[Any]) -> Entries:
+    values, ids = columns.outputs_or_scores(items), line_numbers(len(items))
+    if isinstance(values, tuple):
+        entries = Entries(ids, values)
+    else:
+        entries = Entries(ids, scores={"score": values})
+    entries.validate()
+    return entries
+
+
+def _title(run: Run) -> str:
+    return f"{run.name} (repeat {run.repeat})" if run.repeat else run.name
+
+
+def _require_equal_lengths(runs: Sequence[Run]) -> None:
+    for run in runs:
+        if len(run.entries) != len(runs[0].entries):
+            sizes = [counted(len(each.entries), "entry") for each in (runs[0], run)]
+            raise unequal_lengths(_title(runs[0]), sizes[0], _title(run), sizes[1])
+
+
+def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool) -> Companion:
+    with naming(role):
+        if role == "references":
+            rows = [[*row, None] for row in zip(*items, strict=True)] if is_by_column else items
+            found = columns.references_by_entry(rows, size)
+            entries = Entries(line_numbers(len(found)), references=found)
+        elif role == "sources":
+            entries = Entries(line_numbers(len(items)), sources=columns.texts(items))
+        else:
+            entries = Entries(line_numbers(len(items)), documents=columns.labels(items))
+        entries.validate()
+    return Companion(InputFile(Path(role), sha256=""), entries, is_text=False)
+
+
+def _with_scores(
+    runs: Sequence[Run], metric: str, given: Mapping[str, Any], seen: Columns
+) -> list[Run]:
+    if metric in BUILT_IN:
+        raise InputError("this metric is computed from the text; call the scores otherwise")
+    systems, scored = by_system(runs), []
+    for name in given:
+        require_known(name, [repeats[0].name for repeats in systems], "system")
+    for repeats in systems:
+        with naming(name := repeats[0].name):
+            if name not in given:
+                raise InputError("this system has none")
+            items = seen.items(name, given[name])
+            lists = items if items and isinstance(items[0], list) else [items]
+            if len(lists) != len(repeats):
+                raise InputError(f"expected {counted(len(repeats), 'list')}, one for each repeat")
+            for run, values in zip(repeats, map(columns.numbers, lists), strict=True):
+                if len(values) != len(run.entries):
+                    sizes = counted(len(values), "score"), counted(len(run.entries), "entry")
+                    raise InputError("there are {} for {}".format(*sizes))
+                entries = replace(run.entries, scores={**run.entries.scores, metric: values})
+                scored.append(replace(run, entries=entries))
+    return scored

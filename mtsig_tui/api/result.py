@@ -1,0 +1,132 @@
+"""What `compare`, `compare_table` and `load` return."""
+
+import asyncio
+import copy
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mtsig_tui.comparison import main_table
+from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.selection import require_name
+from mtsig_tui.errors import InputError, MtsigWarning
+from mtsig_tui.exporters import console, html_page, latex, markdown, spreadsheet
+from mtsig_tui.exporters.json_writer import to_document
+from mtsig_tui.exporters.registry import export
+from mtsig_tui.phrases import require_known
+from mtsig_tui.readers.formats.saved_result import SavedResult
+from mtsig_tui.runs.model import Run
+from mtsig_tui.stats.methods import SignificanceResult
+
+
+class Result:
+    """A finished comparison or table. It shows itself in a terminal and in a notebook.
+
+    Examples
+    --------
+    >>> from mtsig_tui import compare
+    >>> result = compare({"base": [0.5, 0.6] * 60, "ours": [0.7, 0.9] * 60})
+    >>> result.test("base", "ours").winner
+    'B'
+    >>> result.to_dict()["n_entries"]
+    120
+    """
+
+    def __init__(
+        self, numbers: main_table.Result, runs: Sequence[Run] = (), saved: SavedResult | None = None
+    ) -> None:
+        """For mtsig's own use: results come from `compare`, `compare_table` and `load`."""
+        self._numbers, self._runs, self._saved = numbers, runs, saved
+
+    @property
+    def warnings(self) -> list[MtsigWarning]:
+        """What the command line would warn of. Each has a `code`."""
+        return [MtsigWarning(notice.message, notice.code) for notice in self._numbers.notices]
+
+    def test(
+        self, a: str, b: str, metric: str | None = None, *, test_set: str | None = None
+    ) -> SignificanceResult:
+        """The test of `a` − `b`, in which `a` is "A".
+
+        `metric` is a full or a short name, such as "bleu"; by default, the primary one. In a table
+        this is the test of the average, unless `test_set` names one set.
+        """
+        part = self._part(test_set)
+        known = {run.label: n for n, run in enumerate(part.runs)}
+        known |= {run.run_id: n for n, run in enumerate(part.runs)}
+        for name in (a, b):
+            require_known(name, list(known), "system")
+        name = require_name(metric or part.primary.name, list(part.scores), "metric")
+        if test := part.test(name, known[a], known[b]):
+            return test.result
+        raise InputError(f"there is no test of {a} against {b} on {name}")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON document. That of a loaded file is the file's own."""
+        saved = self._saved.document if self._saved else {}
+        is_own = "format" in saved or "mtsig" in saved
+        return copy.deepcopy(dict(saved)) if is_own else to_document(self._numbers)
+
+    def to_pandas(self) -> Any:
+        """The rows of the CSV export, as a DataFrame. This needs pandas."""
+        import pandas
+
+        columns, rows = spreadsheet.records(self._numbers)
+        return pandas.DataFrame(rows, columns=columns)
+
+    def to_latex(self) -> str:
+        """Tables for a paper, which need the booktabs package."""
+        return latex.render(self._numbers)
+
+    def to_markdown(self) -> str:
+        """The tables, the verdict and a methods sentence."""
+        return markdown.render(self._numbers)
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write a .json, .md, .tex, .csv or .html file, atomically and never over an input."""
+        export(self._numbers, Path(path).expanduser(), [self._saved.path] if self._saved else [])
+
+    def show(self) -> None:
+        """Open this result in the app, which needs a terminal to itself."""
+        is_free = threading.current_thread() is threading.main_thread() and sys.stdout.isatty()
+        with suppress(RuntimeError):
+            is_free = not asyncio.get_running_loop()
+        if not is_free:
+            raise InputError(
+                "show() needs a terminal of its own, outside any notebook, thread or event loop. "
+                "Call .export('result.json') here, and run `mtsig result.json` in a terminal"
+            )
+        from mtsig_tui.tui.app import MtsigApp
+        from mtsig_tui.tui.session import Session
+
+        session = Session((Path(),), settings=self._numbers.settings, use_cache=False)
+        saved = self._saved or SavedResult(Path("result"), self.to_dict())
+        MtsigApp(session, list(self._runs) or saved).run()
+
+    def __repr__(self) -> str:
+        lines = [console.render(self._numbers, with_signatures=False)]
+        return click.unstyle(
+            "\n".join([*lines, *map(console.render_notice, self._numbers.notices)])
+        )
+
+    def _repr_html_(self) -> str:
+        return html_page.render_fragment(self._numbers)
+
+    def _part(self, test_set: str | None) -> Comparison:
+        numbers = self._numbers
+        if isinstance(numbers, Comparison):
+            if test_set is not None:
+                raise InputError("test_set is for tables, and this result has one test set")
+            return numbers
+        if test_set is not None:
+            require_known(test_set, list(numbers.test_sets), "test set")
+            return numbers.test_sets[test_set]
+        if numbers.average is None:
+            raise InputError("no system has every test set, so name one with test_set=")
+        return numbers.average
