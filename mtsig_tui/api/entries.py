@@ -35,12 +35,20 @@ _SHAPE = 'dicts like {"expected": reference, "predicted": output}'
 
 
 def exact_match_rate(entries: Sequence[Entry]) -> float:
-    """The share of matches, from 0 to 1, among the entries that have no `error`."""
+    """The share of matches, from 0 to 1, among the entries that have no `error`.
+
+    >>> exact_match_rate([{"expected": "Ja", "predicted": word} for word in ("ja", "nein")])
+    0.5
+    """
     return _score(names.EXACT_MATCH, _checked(entries, exact_match_rate))
 
 
 def corpus_chrf(entries: Sequence[Entry]) -> float:
-    """chrF++, as sacreBLEU's `CHRF(word_order=2)` gives it."""
+    """chrF++, as sacreBLEU's `CHRF(word_order=2)` gives it.
+
+    >>> corpus_chrf([{"expected": "It is late now.", "predicted": "It is late now."}])
+    100.0
+    """
     return _score(names.CHRF, _checked(entries, corpus_chrf))
 
 
@@ -69,7 +77,15 @@ def paired_bootstrap(
 ) -> SignificanceResult:
     """Test whether two runs differ on a metric, for which higher is taken to be better.
 
+    `metric_fn` maps a list of entries to a number. It is computed for both runs on `n_bootstrap`
+    resamples of the entries, drawn from `seed` (Koehn, 2004), and the gap is tested at the level
+    `alpha`. `metric_name` labels the result, and `method` is one of the command line's.
+
     Raises `ValueError` if the runs differ in length or ids, or if the settings are impossible.
+
+    >>> a, b = ([{"expected": "ja", "predicted": word}] * 50 for word in ("ja", "nein"))
+    >>> paired_bootstrap(a, b, exact_match_rate).winner
+    'A'
     """
     settings = Settings(
         method=Method.named(method), n_bootstrap=n_bootstrap, alpha=alpha, seed=seed

@@ -8,6 +8,7 @@ import click
 
 from mtsig_tui.cli import options
 from mtsig_tui.cli.exit_codes import ExitCode
+from mtsig_tui.cli.help_page import Command
 
 
 def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, float]:
@@ -18,7 +19,7 @@ def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, flo
         raise click.BadParameter("expected a number M, or METRIC=M") from None
 
 
-@click.command(context_settings=options.HELP)
+@click.command(cls=Command, context_settings=options.HELP)
 @click.argument("baseline_path", type=options.PATH, metavar="BASELINE")
 @click.argument("candidate_path", type=options.PATH, metavar="CANDIDATE")
 @click.option(

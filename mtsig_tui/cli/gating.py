@@ -50,7 +50,7 @@ def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) 
             )
             result = replace(result, notices=(Notice("sets_not_judged", message), *result.notices))
         outcome = result.outcome
-    deliver(result, request.exports)
+    deliver(result, request)
     return outcome
 
 

@@ -43,7 +43,7 @@ def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = 
         check_exports(request, input_paths(run.origin for run in runs))
         workspace = Workspace.create(disk=request.use_cache)
         result = with_progress(analyse(runs, settings, workspace)).comparison
-    deliver(result, request.exports)
+    deliver(result, request)
 
 
 def open_as_saved(saved: SavedResult, request: Request) -> Result:
@@ -65,17 +65,17 @@ def check_exports(request: Request, inputs: Sequence[Path]) -> None:
             check_export(path, inputs)
 
 
-def deliver(result: Result, exports: Sequence[Path] = ()) -> None:
-    files = [path for path in exports if path != _STDOUT]
+def deliver(result: Result, request: Request) -> None:
+    files = [path for path in request.exports if path != _STDOUT]
     for path in files:  # First, so that a closed pipe cannot cost the user a file.
         export(result, path)
-    if _STDOUT in exports:
+    if _STDOUT in request.exports:
         if sys.stdout is None:  # The shell has closed it.
             raise BrokenPipeError
         sys.stdout.buffer.write(json_writer.render(result).encode())
         sys.stdout.buffer.flush()
     else:
-        click.echo(console.render(result), color=_colour())
+        click.echo(console.render(result, in_full=request.in_full), color=_colour())
     for notice in result.notices:
         click.echo(console.render_notice(notice), err=True, color=_colour())
     for path in files:

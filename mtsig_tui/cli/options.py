@@ -31,6 +31,7 @@ class Request:
     settings: Settings
     exports: tuple[Path, ...]
     use_cache: bool
+    in_full: bool = False
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> "Request":
@@ -42,6 +43,7 @@ class Request:
             Settings(**fields_of(Settings)),
             flags.get("exports", ()),
             not flags["no_cache"],
+            flags.get("full", False),
         )
 
 
@@ -210,13 +212,18 @@ exploring = _together(
     ),
 )
 
-exporting = click.option(
-    "--export",
-    "exports",
-    type=PATH,
-    metavar="FILE",
-    multiple=True,
-    help="Write .json, .md, .tex, .csv or .html; - is JSON on stdout. Repeat for several.",
+exporting = _together(
+    click.option(
+        "--export",
+        "exports",
+        type=PATH,
+        metavar="FILE",
+        multiple=True,
+        help="Write .json, .md, .tex, .csv or .html; - is JSON on stdout. Repeat for several.",
+    ),
+    click.option(
+        "--full", is_flag=True, help="Print all that the exports have, such as each run's interval."
+    ),
 )
 
 comparing = _together(exporting, testing, exploring, scoring, reading)

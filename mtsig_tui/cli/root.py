@@ -11,6 +11,7 @@ from mtsig_tui.cli import options
 from mtsig_tui.cli.cards import cards
 from mtsig_tui.cli.compare import compare
 from mtsig_tui.cli.gate import gate
+from mtsig_tui.cli.help_page import Command
 from mtsig_tui.cli.significance import significance
 from mtsig_tui.cli.table import table
 from mtsig_tui.cli.test import test
@@ -23,7 +24,7 @@ _COMMANDS = {
 }
 
 
-class _Root(click.Command):
+class _Root(Command):
     """A command that takes paths, unless its first word names another command."""
 
     def make_context(

@@ -53,7 +53,7 @@ def score_run(
     _require_free(output, run, force)
     chrf = _entry_chrf(analysis, workspace)
     write_text(output, render_report(run, comparison, _matches(analysis), chrf))
-    deliver(comparison)
+    deliver(comparison, request)
     say(f"Wrote {output}")
 
 

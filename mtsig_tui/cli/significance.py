@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from mtsig_tui.cli import options
+from mtsig_tui.cli.help_page import Command
 
 
-@click.command(context_settings=options.HELP)
+@click.command(cls=Command, context_settings=options.HELP)
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="A B [C]...")
 @options.comparing
 def significance(paths: tuple[Path, ...], **flags: Any) -> None:

@@ -31,4 +31,4 @@ def print_table(
         result = with_progress(tabulate(plan, request.settings, workspace))
     if transpose and isinstance(result, MainTable):
         result = replace(result, is_transposed=True)
-    deliver(result, request.exports)
+    deliver(result, request)

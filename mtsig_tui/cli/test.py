@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from mtsig_tui.cli import options
+from mtsig_tui.cli.help_page import Command
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.comet import DEFAULT_MODEL
 
 
-@click.command(context_settings=options.HELP)
+@click.command(cls=Command, context_settings=options.HELP)
 @click.argument("path", type=options.PATH, metavar="RUN")
 @click.option(
     "-o",
@@ -52,6 +53,10 @@ def test(
 
     With the [comet] extra installed it also scores with COMET, whose model is downloaded on
     first use.
+
+    \b
+      mtsig test run_log.json
+      mtsig test out.txt --ref ref.txt --source src.txt -o out_report.json
     """
     from mtsig_tui.cli.scoring import score_run
 

@@ -97,6 +97,7 @@ def count(selection: Selection, workspace: Workspace) -> Steps[dict[str, Sample]
             setup.references,
             lowercase=setup.lowercase,
             caches=workspace.caches,
+            workers=workspace.workers,
         )
         rows = yield from relabelled(steps, lambda done: Progress("Scoring", done, len(pairing)))
         counts = dict(zip(text_metrics, rows, strict=True))

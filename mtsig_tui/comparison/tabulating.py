@@ -21,6 +21,7 @@ from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.cache import MemoryCache
+from mtsig_tui.metrics.workers import Workers
 from mtsig_tui.phrases import listed
 from mtsig_tui.runs.model import Run, Texts
 from mtsig_tui.runs.pairing import Pairing
@@ -60,11 +61,13 @@ def tabulate(
     complete = [name for name in plan.systems if len(plan.sets_of(name)) == len(plan.test_sets)]
 
     def attempt(defaults: Sequence[str]) -> Steps[MainTable]:
-        sets = {
-            name: partial(_measure, name, slots, settings, workspace, defaults, inspect)
-            for name, slots in plan.test_sets.items()
-        }
-        return infer_many(sets, plan.systems, complete, settings, workspace.memory)
+        with Workers() as workers:
+            shared = replace(workspace, workers=workers)
+            sets = {
+                name: partial(_measure, name, slots, settings, shared, defaults, inspect)
+                for name, slots in plan.test_sets.items()
+            }
+            return (yield from infer_many(sets, plan.systems, complete, settings, shared.memory))
 
     try:
         table = yield from attempt(_TEXT_METRICS)

@@ -6,6 +6,7 @@ from platformdirs import user_cache_path
 
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache
 from mtsig_tui.metrics.counting import Cache
+from mtsig_tui.metrics.workers import Workers
 
 _MEMORY_BYTES = 512 * 2**20
 
@@ -16,6 +17,7 @@ class Workspace:
 
     memory: MemoryCache | None = None
     disk: DiskCache | None = None
+    workers: Workers | None = None  # Without these, each count starts and stops its own.
 
     @classmethod
     def create(cls, *, memory: bool = False, disk: bool = False) -> "Workspace":

@@ -96,6 +96,12 @@ class Metric(ABC):
 class TextMetric(Metric):
     """A metric whose rows come from comparing outputs with references, and are worth caching."""
 
+    arguments: tuple[object, ...] = ()  # From which another process can make the same metric.
+    cost = 1  # Of counting a character, in rough proportion.
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), self.arguments
+
     @abstractmethod
     def count(self, block: Block) -> Iterator[Floats]:
         """A row for each of the block's outputs, in order. Slow metrics yield a few at a time."""

@@ -1,7 +1,7 @@
 """BLEU, with sacreBLEU's tokenizers and exactly its counts."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from itertools import compress
 from typing import Self
 
@@ -16,12 +16,12 @@ from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scripts import KOREAN, default_tokenizer
+from mtsig_tui.metrics.tokenizers import split_13a, tokenize_zh
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary, characters
 from mtsig_tui.phrases import listed
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
-_CLOSING_MARKS = frozenset(".,!?:;)")
 _PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
 
 
@@ -34,7 +34,9 @@ class Bleu(TextMetric):
         settings = _load(tokenizer, lowercase, reference_counts)
         self.info = MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
         self.tokenizer = tokenizer
-        self._tokenize = settings.tokenizer
+        self.arguments = tokenizer, lowercase, reference_counts
+        self._tokenize = tokenize_zh if tokenizer == "zh" else settings.tokenizer
+        self._split_13a = partial(split_13a, tokenize=self._tokenize)
         self._lowercase = lowercase
         self._lexicon = Lexicon(self._split_13a)
 
@@ -107,19 +109,9 @@ class Bleu(TextMetric):
     def _tokens(self, block: Block) -> Tokens:
         if self.tokenizer == "char":
             return characters(block.words)
-        # 13a can go word by word: none of its rules crosses white space, save at a line break.
         if self.tokenizer == "13a" and not any("\n" in text for text in block.texts):
             return block.tokens(self._lexicon)
         return Vocabulary().encode(self._tokenize(text.rstrip()).split() for text in block.texts)
-
-    def _split_13a(self, word: str) -> Sequence[str]:
-        # The two commonest shapes of word are spared the tokenizer's regular expressions.
-        if word.isalnum():
-            return (word,)
-        if word[-1] in _CLOSING_MARKS and word[:-1].isalpha():
-            return word[:-1], word[-1]
-        tokens: str = self._tokenize(word)
-        return tokens.split()
 
 
 def length_ratio(sums: Floats) -> Floats:

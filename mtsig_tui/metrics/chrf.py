@@ -32,6 +32,7 @@ class ChrF(TextMetric):
         name = names.CHRF if word_order else names.CHRF_PLAIN
         self.info = MetricInfo(name, str(settings.get_signature()), "higher")
         self.width = 3 * (CHRF.CHAR_ORDER + word_order) + 1
+        self.arguments = word_order, lowercase, reference_counts
         self._word_order = word_order
         self._lexicon = Lexicon(_split_off_punctuation)
 

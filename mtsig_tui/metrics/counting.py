@@ -13,12 +13,14 @@ from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.blocks import Block, block_ranges
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache, digest
 from mtsig_tui.metrics.tokens import Vocabulary
+from mtsig_tui.metrics.workers import Workers
 from mtsig_tui.runs.model import Texts
 from mtsig_tui.version import __version__
 
 Cache = MemoryCache | DiskCache
 _TEXTS_AT_A_TIME = 4096
 _MOST_WORDS = 300_000
+_EFFORT_WORTH_A_WORKER = 2_500_000  # About twice what could be done while it starts.
 
 
 def count_texts(
@@ -28,6 +30,7 @@ def count_texts(
     *,
     lowercase: bool = False,
     caches: Sequence[Cache] = (),
+    workers: Workers | None = None,
 ) -> Generator[int, None, list[Floats]]:
     """Yields how many entries are done; returns each metric's rows, (runs, entries, k).
 
@@ -48,7 +51,7 @@ def count_texts(
     finished_runs = 0
     for lacking, runs in batches.items():
         work = [(metrics[number], counted[number]) for number in lacking]
-        with closing(_count(work, runs, outputs, references, lowercase)) as steps:
+        with closing(_count(work, runs, outputs, references, lowercase, workers)) as steps:
             for done in steps:
                 yield (finished_runs * len(references) + done * len(runs)) // len(missing)
         finished_runs += len(runs)
@@ -69,32 +72,57 @@ def _count(
     outputs: Sequence[Texts],
     references: Sequence[Texts],
     lowercase: bool,
+    workers: Workers | None,
 ) -> Generator[int, None, None]:
+    metrics, outputs = [metric for metric, _ in work], [outputs[run] for run in runs]
+    spans = ([e for e in span if references[e]] for span in block_ranges(references, outputs))
+    blocks = list(filter(None, spans))
+    tasks = [
+        (
+            [references[entry] for entry in block],
+            [[run[entry] for entry in block] for run in outputs],
+        )
+        for block in blocks
+    ]
+    effort = sum(metric.cost for metric in metrics) * sum(map(len, chain(*outputs)))
+    done = len(references) - sum(map(len, blocks))
     with ExitStack() as stack:
-        for metric, _ in work:
+        for metric in metrics:
             stack.callback(metric.close)
-        vocabulary = Vocabulary()
-        for span in block_ranges(references, [outputs[run] for run in runs]):
-            if len(vocabulary) > _MOST_WORDS:
-                vocabulary = Vocabulary()
-            entries = [entry for entry in span if references[entry]]
-            if not entries:
-                continue
-            block = Block(
-                [references[entry] for entry in entries],
-                [[outputs[run][entry] for entry in entries] for run in runs],
-                lowercase,
-                vocabulary,
-            )
-            for metric, counted in work:
-                chunks, done = [], 0
-                for chunk in metric.count(block):
-                    chunks.append(chunk)
-                    done += len(chunk)
-                    if done < len(block.outputs):
-                        yield span.start + len(span) * done // len(block.outputs)
-                counted[np.ix_(runs, entries)] = np.concatenate(chunks)[block.rows]
-            yield span.stop
+        workers = workers or stack.enter_context(Workers())
+        workers.start(min(effort // _EFFORT_WORTH_A_WORKER, len(tasks) - 1))
+        steps = stack.enter_context(closing(workers.share(_Counter(metrics, lowercase), tasks)))
+        for step in steps:
+            if step:
+                entries = blocks[step[0]]
+                for (_, counted), rows in zip(work, step[1], strict=True):
+                    counted[np.ix_(runs, entries)] = rows
+                done += len(entries)
+            yield done
+
+
+class _Counter:
+    """Counts block after block, in whichever process, and keeps the words that it has met."""
+
+    def __init__(self, metrics: Sequence[TextMetric], lowercase: bool) -> None:
+        self._metrics, self._lowercase = metrics, lowercase
+        self._vocabulary = Vocabulary()
+
+    def __reduce__(self) -> tuple[type["_Counter"], tuple[object, ...]]:
+        return _Counter, (self._metrics, self._lowercase)
+
+    def __call__(self, texts: tuple[list[Texts], list[list[str]]]) -> Iterator[list[Floats] | None]:
+        """From references and each run's outputs, each metric's rows, (runs, entries, k)."""
+        if len(self._vocabulary) > _MOST_WORDS:
+            self._vocabulary = Vocabulary()
+        block, found = Block(*texts, self._lowercase, self._vocabulary), []
+        for metric in self._metrics:
+            chunks = []
+            for chunk in metric.count(block):
+                chunks.append(chunk)
+                yield None
+            found.append(np.concatenate(chunks)[block.rows])
+        yield found
 
 
 def _recall(caches: Sequence[Cache], key: str, rows: Floats) -> bool:

@@ -22,6 +22,7 @@ class ExactMatch(TextMetric):
         names.EXACT_MATCH, "flag:own|else:nfc+lc+space|errors:skip", "higher", is_rate=True
     )
     width = 2
+    cost = 0
 
     @classmethod
     def create(cls, name: str, setup: Setup) -> Self:

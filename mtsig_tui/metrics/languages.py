@@ -14,7 +14,9 @@ _MOST_CHARACTERS = 1000
 # Close languages are easily confused, so the right one must be all but ruled out.
 _RULED_OUT = 0.01
 _LOADING = threading.Lock()
-_UNTRANSLATABLE = re.compile(r"(?:https?://|www\.)\S+|[\w.+-]*@[\w.]+|#\w+|</?[a-zA-Z][^<>]*>")
+_UNTRANSLATABLE = re.compile(
+    r"(?:https?://|www\.)\S+|[\w.+-]*@[\w.]+|#\w+|&\w+;|</?[a-zA-Z][^<>]*>"
+)
 
 
 def prose(text: str) -> str:

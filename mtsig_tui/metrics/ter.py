@@ -1,7 +1,7 @@
-"""sacreBLEU's own TER, spread over the cores because it is slow."""
+"""TER, with sacreBLEU's tokenizer and exactly its counts."""
 
 from collections.abc import Iterator
-from concurrent.futures import wait
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,42 +13,50 @@ from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scripts import CHINESE, JAPANESE
-from mtsig_tui.metrics.ter_pool import TerPool
-
-_HEARTBEAT_SECONDS = 0.05
+from mtsig_tui.metrics.shifts import count_edits
 
 
 class Ter(TextMetric):
     """A row holds the edits, and the references' mean length."""
 
     width = 3
+    cost = 15
 
     def __init__(self, asian: bool, reference_counts: frozenset[int]) -> None:
-        # `asian_support` does nothing without `normalized`.
-        settings = TER(
-            normalized=asian, asian_support=asian, references=reference_shape(reference_counts)
-        )
+        settings = _load(asian, reference_counts)
         self.info = MetricInfo(names.TER, str(settings.get_signature()), "lower")
-        self._asian = asian
-        self._pool: TerPool | None = None
+        self.arguments = asian, reference_counts
+        self._tokenize = settings.tokenizer
+        self._no_rows = np.empty((0, self.width))
 
     @classmethod
     def create(cls, name: str, setup: Setup) -> Self:
         return cls(setup.script in (CHINESE, JAPANESE), setup.reference_counts)
 
     def count(self, block: Block) -> Iterator[Floats]:
-        pool = self._pool = self._pool or TerPool(self._asian)
-        references = [block.references[segment] for segment in block.segment.tolist()]
-        for future in list(map(pool.submit, block.outputs, references)):
-            while not wait([future], _HEARTBEAT_SECONDS).done:
-                yield np.empty((0, self.width))  # One segment can take minutes; allow a cancel.
-            yield np.array([[*future.result(), 1.0]])
+        # sacreBLEU tokenises references twice, which is not always the same as once.
+        references = [
+            [self._words(" ".join(self._words(text))) for text in texts]
+            for texts in block.references
+        ]
+        for output, segment in zip(block.outputs, block.segment.tolist(), strict=True):
+            words, edits = self._words(output), []
+            for reference in references[segment]:
+                n_edits = yield from count_edits(words, reference, self._no_rows)
+                edits.append(n_edits)
+            lengths = list(map(len, references[segment]))
+            yield np.array([[min(edits), sum(lengths) / len(lengths), 1.0]])
 
     def formula(self, sums: Floats) -> Floats:
         edits, length = sums[..., 0], sums[..., 1]
         return 100 * np.where(length > 0, ratio(edits, length), edits > 0)
 
-    def close(self) -> None:
-        if self._pool:
-            self._pool.close()
-            self._pool = None
+    def _words(self, text: str) -> list[str]:
+        tokens: str = self._tokenize(text.rstrip())
+        return tokens.split()
+
+
+@lru_cache(maxsize=8)  # sacreBLEU's own caches keep every tokenizer that was ever used.
+def _load(asian: bool, reference_counts: frozenset[int]) -> TER:
+    # `asian_support` does nothing without `normalized`.
+    return TER(normalized=asian, asian_support=asian, references=reference_shape(reference_counts))
