@@ -1,0 +1,301 @@
+"""Scores beside the text, tables of many runs, pipes, containers and the limits."""
+
+import csv
+import gzip
+import io
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from builders import SAMPLES, by_metric, column, entries, write, write_lines
+from mtsig_tui import limits
+
+COUNT = 12
+LINES = range(COUNT)
+REFERENCES = column(entries(0, count=COUNT), "expected")
+OUTPUTS = {
+    "a": column(entries(0.1, seed=1, count=COUNT), "predicted"),
+    "b": column(entries(0.4, seed=2, count=COUNT), "predicted"),
+}
+SCORES = {"a": [n + 20.5 for n in LINES], "b": [n + 10.5 for n in LINES]}
+MEANS = {"a": 26, "b": 16}
+TEXTS = ("a.txt", "b.txt", "--ref", "ref.txt")
+PATTERN = ("--scores", "human={system}.human")
+
+
+def fault(reason):
+    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
+
+
+@pytest.fixture(autouse=True)
+def files(scratch):
+    write_lines("ref.txt", REFERENCES)
+    for system, outputs in OUTPUTS.items():
+        write_lines(f"{system}.txt", outputs)
+        write_lines(f"{system}.human", SCORES[system])
+
+
+@pytest.fixture
+def pipe():
+    """A path like the one that a shell's `<(…)` gives."""
+    with ExitStack() as stack:
+
+        def holding(data):
+            reading, writing = os.pipe()
+            stack.callback(os.close, reading)
+            os.write(writing, data)
+            os.close(writing)
+            return f"/dev/fd/{reading}"
+
+        yield holding
+
+
+def write_table(name, header, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([header.split(), *rows])
+    return write(name, text.getvalue())
+
+
+def means(result, metric="human"):
+    return {run: scores[metric] for run, scores in result["scores"].items()}
+
+
+def assert_refused_or(cli, arguments, is_right):
+    outcome = cli("significance", *arguments, "--export", "-")
+    assert outcome.code == 2 or is_right(json.loads(outcome.out))
+
+
+def is_paired(result):
+    """Paired rightly, `a` leads by the same amount on every entry."""
+    test = by_metric(result["significance"])["human"]
+    return (test["ci_lower"], test["ci_upper"]) == pytest.approx((10, 10))
+
+
+def test_scores_stand_beside_the_text(cli):
+    result = cli.json("significance", *TEXTS, *PATTERN, "--scores", "metricx={system}.human")
+    assert means(result) == means(result, "metricx_score") == MEANS
+    assert result["metrics"]["metricx_score"]["direction"] == "lower"
+    assert result["primary"] == "corpus_chrf"
+
+
+@pytest.mark.parametrize("first_id", [0, 1])
+def test_scores_join_by_id_in_any_order(cli, first_id):
+    rows = [(s, n + first_id, SCORES[s][n]) for s in "ab" for n in LINES[:: 1 if s == "a" else -1]]
+    write_table("all.csv", "system seg_id human", rows)
+    result = cli.json(*TEXTS, "--scores", "human=all.csv", "--metric", "human")
+    assert means(result) == MEANS
+    assert is_paired(result)
+
+
+def test_unrated_entries_are_missing_and_the_format_gives_the_direction(cli):
+    lines = [f"{s}\t{-score if n else None}" for s in "ba" for n, score in enumerate(SCORES[s])]
+    write_lines("en-de.mqm.seg.score", lines)
+    arguments = (*TEXTS, "--scores", "mqm=en-de.mqm.seg.score", "--metric", "mqm")
+    assert means(cli.json(*arguments), "mqm") == {"a": -26.5, "b": -16.5}
+    shown = cli(*arguments).out
+    assert "11 of 12 entries" in shown
+    assert "B is better on mqm" in shown
+
+
+def test_comet_gets_no_p_value(cli):
+    lines = (f"{s}.txt\tSegment {n}\tscore: {SCORES[s][n]}" for n in LINES for s in "ab")
+    write_lines("all.comet", lines)
+    result = cli.json(*TEXTS, "--scores", "comet=all.comet")
+    assert means(result, "comet_score") == MEANS
+    assert "comet_score" not in column(result["significance"], "metric_name")
+
+
+def test_a_table_and_the_gate_take_scores_by_system_and_set(cli):
+    for test_set, step, bonus in (("news", 1, 0), ("chat", -1, 100)):
+        write_lines(f"refs/{test_set}.txt", REFERENCES[::step])
+        for system in "ab":
+            write_lines(f"out/{system}/{test_set}.txt", OUTPUTS[system][::step])
+            write_lines(f"human/{system}/{test_set}.txt", (n + bonus for n in SCORES[system]))
+    flags = ["--ref", "refs/{set}.txt", "--scores", "human=human/{system}/{set}.txt"]
+    flags += ["--metric", "human", "--higher-is-better", "human"]
+    shown = " ".join(cli("table", "out/{system}/{set}.txt", *flags).out.split())
+    assert "a 126.00 26.00 76.00" in shown
+    assert cli("gate", "out/a/{set}.txt", "out/b/{set}.txt", *flags).code == 1
+    assert cli("gate", "out/b/{set}.txt", "out/a/{set}.txt", *flags).code == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (SCORES["b"][1:], "it has 11 scores but"),
+        ([*SCORES["b"], 16], "it has 13 scores but"),
+        (["id,human", "1,5", "13,6"], "its ids go up to 13"),
+        (["id,x,y", "1,5,6", "2,6,7"], "it has several scores"),
+        (["id,hyp,human", "1,xxx,5", "2,yyy,6"], "the texts that it scored are not those of"),
+    ],
+)
+def test_scores_that_do_not_fit(cli, lines, message):
+    path = write_lines("b.csv" if isinstance(lines[0], str) else "b.human", lines)
+    assert message in cli.error(*TEXTS, "--scores", "human=a.human", "--scores", f"human={path}")
+
+
+def test_each_run_needs_scores_of_its_own(cli):
+    assert "would both get the scores" in cli.error(*TEXTS, "--scores", "human=a.human")
+    write_lines("all.seg.score", (f"{system} {n}" for system in "ac" for n in LINES))
+    assert "no scores for b" in cli.error(*TEXTS, "--scores", "human=all.seg.score")
+
+
+@fault("whether ids count from 0 or from 1 is decided for each system apart")
+def test_ids_in_one_file_count_from_the_same_line(cli):
+    rows = [(s, n, SCORES[s][n]) for s in "ab" for n in LINES if (s, n) != ("b", 0)]
+    write_table("all.csv", "system seg_id human", rows)
+    assert_refused_or(cli, [*TEXTS, "--scores", "human=all.csv", "--metric", "human"], is_paired)
+
+
+@fault("the rows are sorted for --ref before the scores are joined by line")
+def test_a_score_a_line_follows_the_lines_of_a_shuffled_file(cli):
+    for system, order in (("a", LINES), ("b", LINES[::-1])):
+        write_table(f"{system}.csv", "id hyp", [(n, OUTPUTS[system][n]) for n in order])
+        write_lines(f"{system}.human", [SCORES[system][n] for n in order])
+    arguments = ["a.csv", "b.csv", "--ref", "ref.txt", *PATTERN, "--metric", "human"]
+    assert_refused_or(cli, arguments, is_paired)
+
+
+@fault("systems are matched by the last part of their paths only")
+def test_comet_output_names_files_of_one_name_in_two_folders(cli):
+    for system in "ab":
+        write_lines(f"{system}/hyp.txt", OUTPUTS[system])
+    lines = (f"{s}/hyp.txt\tSegment {n}\tscore: {SCORES[s][n]}" for n in LINES for s in "ab")
+    write_lines("all.comet", lines)
+    result = cli.json("a/hyp.txt", "b/hyp.txt", *TEXTS[2:], "--scores", "comet=all.comet")
+    assert [*means(result, "comet_score").values()] == [26, 16]
+
+
+def test_ratings_of_one_segment_are_averaged(cli):
+    rows = [(s, n, SCORES[s][n] + gap) for s in "ab" for n in LINES for gap in (-3, 1, 2)]
+    assert means(cli.json(write_table("long.csv", "system id human", rows))) == MEANS
+
+
+@fault("an unknown name for the id leaves the rows of a long table paired by position")
+@pytest.mark.parametrize("name", ["segment", "item"])
+def test_a_long_table_is_paired_by_the_column_that_counts_its_rows(cli, name):
+    rows = [(s, n, SCORES[s][n]) for s in "ab" for n in LINES[:: 1 if s == "a" else -1]]
+    assert_refused_or(cli, [write_table("long.csv", f"system {name} human", rows)], is_paired)
+
+
+@fault("rows that share an id are averaged as ratings, whatever else tells them apart")
+@pytest.mark.parametrize("name", ["metric", "tgt_lang", "dataset"])
+def test_rows_of_different_kinds_are_not_averaged(cli, name):
+    kinds = {"x": 0, "y": 100}
+    rows = [(s, "en-de", n, k, SCORES[s][n] + kinds[k]) for s in "ab" for n in LINES for k in kinds]
+    path = write_table("long.csv", f"system lp id {name} human", rows)
+    assert_refused_or(cli, [path], lambda result: 76 not in result["scores"]["a"].values())
+
+
+@pytest.mark.parametrize(
+    ("name", "third"),
+    [
+        ("ours", REFERENCES),
+        pytest.param("MT", REFERENCES, marks=fault("a known name hides the other systems")),
+        pytest.param("ours", [""] * 7 + REFERENCES[7:], marks=fault("it is dropped unannounced")),
+    ],
+)
+def test_a_wide_table_loses_no_system(cli, name, third):
+    rows = zip(REFERENCES, *OUTPUTS.values(), third, strict=True)
+    outcome = cli(write_table("wide.csv", f"reference engine-a engine-b {name}", rows))
+    assert "engine-b" in outcome.out + outcome.err
+    assert name in outcome.out + outcome.err
+
+
+def test_mqm_weights(cli):
+    errors = [
+        ("one", "Accuracy/Omission", "Major"),
+        ("one", "Fluency/Punctuation", "Minor"),
+        ("one", "Fluency/Punctuation", "Major"),
+        ("two", "Non-translation!", "Major"),
+        ("two", "Style/Awkward", "Minor"),
+        ("two", "Style/Awkward", "Neutral"),
+    ]
+    rows = [("a", "d", 1, *error) for error in errors] + [("b", "d", 1, *errors[0])]
+    path = write_table("mqm.csv", "system doc seg_id rater category severity", rows)
+    assert means(cli.json("compare", path), "mqm") == pytest.approx({"a": 18.05, "b": 5})
+
+
+def test_the_published_mqm_scores(cli, data):
+    result = cli.json("significance", data / "mqm/mqm_ted_ende.tsv", "--n-bootstrap", 40)
+    ranked = [(row["run_id"], round(row["score"], 2)) for row in result["ranking"]]
+    assert ranked[1:3] == [("Facebook-AI", 1.06), ("Online-W", 1.12)]
+    assert ranked[-1] == ("Nemo", 2.14)
+
+
+def test_fairseq_takes_the_best_detokenised_hypothesis(cli):
+    lines = ["T-0\tein Boot", "H-0\t-1\tein Bo@@ ot", "D-0\t-1\tein Boot", "D-0\t-2\tzwei"]
+    log = write_lines("run.log", lines)
+    assert set(means(cli.json("compare", log, log), "corpus_chrf").values()) == {100}
+
+
+def test_pipes_give_what_files_give_and_their_comparison_opens(cli, pipe, monkeypatch):
+    a, b, reference = (Path(f"{name}.txt").read_bytes() for name in ("a", "b", "ref"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(a)))
+    scores = pipe("".join(f"{s} {score}\n" for s in "ab" for score in SCORES[s]).encode())
+    runs = "a=-", f"b={pipe(gzip.compress(b))}"
+    result = cli.json(*runs, "--ref", pipe(reference), "--scores", f"human={scores}")
+    assert result["significance"][0] == cli.json(*TEXTS)["significance"][0]
+    assert [*means(result).values()] == [26, 16]
+    reopened = cli(write("saved.json", json.dumps(result)))
+    assert reopened.code == 0
+    assert "A is better on chrF++" in reopened.out
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ["Rated in May", "Out of 100"],
+        pytest.param(["Rated in May"], marks=fault("a one-line note is taken for an empty table")),
+    ],
+)
+def test_the_sheets_of_a_workbook_are_systems(cli, notes):
+    import openpyxl
+
+    workbook = openpyxl.Workbook()
+    for note in notes:
+        workbook.active.append([note])
+    for system, scores in SCORES.items():
+        sheet = workbook.create_sheet(system)
+        for row in (["Ratings"], [], ["ID", "Human"], *enumerate(scores)):
+            sheet.append(row)
+    workbook.save("all.xlsx")
+    assert means(cli.json("all.xlsx")) == MEANS
+    assert means(cli.json(*TEXTS, "--scores", "human=all.xlsx")) == MEANS
+
+
+@pytest.mark.parametrize("sample", ["gzip/a.txt.gz", "xlsx/a.xlsx"])
+def test_containers_cut_short_or_too_large_once_unpacked(cli, monkeypatch, sample):
+    data, name = (SAMPLES / sample).read_bytes(), Path(sample).name
+    assert name in cli.error("significance", write(name, data[:-30]), name)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", len(data))
+    assert "over the limit" in cli.error("significance", write(name, data), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("run.csv", "id,human\n", "{0},0.5\n"),
+        ("quoted.csv", '"id","human"\n', "{0},0.5\n"),
+        ("run.jsonl", "", '{{"id": {0}, "human": 0.5}}\n'),
+        ("run.bleurt", "", "0.{0}\n"),
+    ],
+)
+def test_the_limit_on_entries_holds_at_its_edge(cli, monkeypatch, name, header, row):
+    monkeypatch.setattr(limits, "MAX_ENTRIES", 5)
+    write(name, header + "".join(map(row.format, range(5))))
+    assert cli.json("compare", name, name)["n_entries"] == 5
+    write(name, header + "".join(map(row.format, range(6))))
+    assert "6 entries are over the limit" in cli.error("compare", name, name)
+
+
+@pytest.mark.parametrize(("limit", "edge"), [("MAX_KEYS", 5), ("MAX_CELLS", 20)])
+def test_rows_whose_keys_all_differ(cli, monkeypatch, limit, edge):
+    path = write_lines("run.jsonl", (json.dumps({"human": n, f"k{n}": "x"}) for n in range(4)))
+    monkeypatch.setattr(limits, limit, edge)
+    assert cli("compare", path, path).code == 0
+    monkeypatch.setattr(limits, limit, edge - 1)
+    assert "too many different keys" in cli.error("compare", path, path)
