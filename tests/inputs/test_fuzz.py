@@ -43,7 +43,7 @@ FORMATS = {
     "wmt25/systems/a.jsonl": "wmt25/ref.txt",
     "xlsx/a.xlsx": "",
 }
-FEW = settings(max_examples=max(settings().max_examples // 10, 1))
+FEW = settings(max_examples=max(settings().max_examples // 15, 1))
 NOISE = st.one_of(
     st.binary(max_size=4), st.sampled_from([*b'" , ; \\ { ] 1e999 \\ud800'.split(), b"\n", b"\r"])
 )

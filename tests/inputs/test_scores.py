@@ -100,6 +100,29 @@ def test_unrated_entries_are_missing_and_the_format_gives_the_direction(cli):
     assert "B is better on mqm" in shown
 
 
+def test_scores_keep_their_direction_under_any_name(cli):
+    write_lines("all.seg.score", (f"{s} {score}" for s in "ab" for score in SCORES[s]))
+    result = cli.json("compare", *TEXTS, "--scores", "human=all.seg.score")
+    assert result["metrics"]["human"]["direction"] == "higher"
+
+
+def test_scores_are_those_of_the_test_set_and_absent_rows_are_missing(cli):
+    rows = [(s, "news", n, SCORES[s][n]) for s in "ab" for n in (1, 10)]
+    rows += [(s, "chat", n, 99) for s in "ab" for n in (1, 10)]
+    write_table("all.csv", "system set id human", rows)
+    for system in "ab":
+        write_lines(f"out-news/{system}.txt", OUTPUTS[system])
+    result = cli.json("compare", "out-{set}/{system}.txt", *TEXTS[2:], "--scores", "human=all.csv")
+    assert means(result) == MEANS
+    assert result["scored_entries"]["human"] == 2
+
+
+def test_lm_eval_logs_several_references_as_a_python_list(cli):
+    row = {"doc_id": 0, "target": repr(["ein Kahn", "ein Boot"]), "filtered_resps": [" ein Boot"]}
+    path = write_lines("run.jsonl", [json.dumps(row)])
+    assert set(means(cli.json("compare", path, path), "corpus_chrf").values()) == {100}
+
+
 def test_comet_gets_no_p_value(cli):
     lines = (f"{s}.txt\tSegment {n}\tscore: {SCORES[s][n]}" for n in LINES for s in "ab")
     write_lines("all.comet", lines)
