@@ -38,7 +38,7 @@ def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = 
             raise InputError(
                 f"{runs[0].where}: a comparison needs two or more runs; `mtsig test` scores one"
                 + ". If its columns are systems, name each with --column system=NAME"
-                * (len(runs[0].entries.scores) > 1 and not runs[0].entries.outputs)
+                * (len(runs[0].entries.scores) + len(runs[0].entries.fields) > 1)
             )
         check_exports(request, input_paths(run.origin for run in runs))
         workspace = Workspace.create(disk=request.use_cache)

@@ -120,13 +120,16 @@ class Reader:
         origin = replace(
             origin, options=options, given=target.given, patterns=_typed(self.options, place)
         )
-        is_text = run.spare_lines is not None
+        is_text, own_ids = run.spare_lines is not None, run.entries.ids
         run = (self._text_joined if is_text else self._joined)(run, origin, target.path)
         if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
         self._last_ids = run.entries.ids
+        if not options.scores:
+            return run
         try:
-            return self._score_files.onto(run, options.scores) if options.scores else run
+            was_sorted = not is_text and run.entries.ids != own_ids
+            return self._score_files.onto(run, options.scores, was_sorted=was_sorted)
         except InputError:
             if is_reference(run.entries):  # Nobody rates that, and a folder leaves it out.
                 return run

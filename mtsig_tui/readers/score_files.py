@@ -41,7 +41,8 @@ class ScoreFiles:
         )
         self._owners: dict[tuple[str, Path], str] = {}
 
-    def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
+    def onto(self, run: Run, named: Sequence[tuple[str, Path]], *, was_sorted: bool) -> Run:
+        """`was_sorted` says that the run's entries are no longer in the order of its file."""
         assert run.origin
         used = {}
         for name in dict.fromkeys(name for name, _ in named):
@@ -55,7 +56,14 @@ class ScoreFiles:
                 f"--scores {name}={listed(str(path) for other, path in named if other == name)}"
             ):
                 used[name] = offer = self._choose(run, name, offers)
-                run = _joined(run, STANDARD_NAMES.get(name.lower(), name), offer.run)
+                if was_sorted and offer.run.numbered_by_position and not offer.run.entries.outputs:
+                    raise InputError(
+                        f"the rows of {run.where} are out of order, so its scores could follow "
+                        "either them or their ids; give the scores ids, or sort both files"
+                    )
+                # A system may lack entry 0, so the whole file shows what its ids count from.
+                starts = (0,) if any("0" in each.run.entries.ids for each in offers) else (1, 0)
+                run = _joined(run, STANDARD_NAMES.get(name.lower(), name), offer.run, starts)
         assert run.origin
         options = replace(
             run.origin.options, scores=tuple((name, o.path) for name, o in used.items())
@@ -79,7 +87,12 @@ class ScoreFiles:
                     f"it has no scores on {run.test_set or 'this test set'} for {run.where}, only "
                     f"on {listed(sets)}"
                 )
+        path = run.origin.file.path.with_suffix("").parts if run.origin else ()
         found = [
+            offer
+            for offer in offers
+            if len(parts := PurePath(offer.run.name).parts) > 1 and path[-len(parts) :] == parts
+        ] or [
             offer
             for offer in offers
             if _names(offer.run, offer.key)
@@ -119,14 +132,14 @@ def _names(run: Run, file_name: str | None) -> set[str]:
     )
 
 
-def _joined(run: Run, name: str, scored: Run) -> Run:
+def _joined(run: Run, name: str, scored: Run, starts: Sequence[int]) -> Run:
     columns = {
         key: values for key, values in scored.entries.scores.items() if not is_bookkeeping(key)
     }
     column = next(iter(columns)) if len(columns) == 1 else name.lower()
     if column not in columns:
         raise InputError(f"it has several scores; use one's name as NAME: {listed(columns, 12)}")
-    rows = _rows(run, scored)
+    rows = _rows(run, scored, starts)
     values = array("d", (math.nan if row is None else columns[column][row] for row in rows))
     stated = scored.directions.get(column) or _KNOWN_DIRECTIONS.get(column)
     entries = replace(run.entries, scores={**run.entries.scores, name: values})
@@ -136,24 +149,28 @@ def _joined(run: Run, name: str, scored: Run) -> Run:
 _KNOWN_DIRECTIONS: dict[str, Direction] = {COMET_SCORE: "higher"}
 
 
-def _rows(run: Run, scored: Run) -> Sequence[int | None]:
-    """For each of the run's entries, the row that has its score."""
+def _rows(run: Run, scored: Run, starts: Sequence[int]) -> Sequence[int | None]:
+    """For each of the run's entries, the row that has its score. Lines count from a `start`."""
     ours, theirs = run.entries, scored.entries
     is_by_line = run.spare_lines is not None or run.numbered_by_position
     candidates: list[Sequence[int | None]] = []
     if not scored.numbered_by_position:
         row_of = {key: row for row, key in enumerate(theirs.ids)}
-        if is_by_line and all(map(str.isdecimal, theirs.ids)):  # Lines count from 1, or from 0.
-            starts = (
+        if is_by_line and all(map(str.isdecimal, theirs.ids)):
+            joins = (
                 [row_of.get(str(line)) for line in range(start, start + len(ours))]
-                for start in (1, 0)
+                for start in starts
             )
-            candidates = [rows for rows in starts if len(rows) - rows.count(None) == len(theirs)]
+            candidates = [rows for rows in joins if len(rows) - rows.count(None) == len(theirs)]
             if not candidates:
                 raise InputError(
                     f"its ids go up to {max(theirs.ids, key=id_order)}, but {run.where} has "
                     f"{counted(len(ours), 'line')}"
                 )
+        elif row_of.keys() ^ set(ours.ids) == {"0", str(len(ours))}:
+            raise InputError(
+                f"its ids and those of {run.where} count from 0 in one, 1 in the other"
+            )
         elif not row_of.keys().isdisjoint(ours.ids):
             candidates = [[row_of.get(key) for key in ours.ids]]
         elif not is_by_line:

@@ -28,13 +28,21 @@ def read(content: Content) -> RunsByKey:
     for title, sheet in _sheets(content):
         try:
             with naming(f"sheet {quoted(title)}"):
-                runs = table_runs(sheet(), content.stem, content.options)
+                if not len(table := sheet()):
+                    raise NotARunError("there are no entries")
+                runs = table_runs(table, content.stem, content.options)
                 if not any(map(has_results, runs.values())):
                     raise NotARunError(why_not_a_run(next(iter(runs.values()))))
         except NotARunError as error:  # Such as a sheet of notes.
             problems.append(error)
         else:
             tables[title] = runs
+    # Beside real tables, one with a row for each system sums them up.
+    tables = {
+        title: runs
+        for title, runs in tables.items()
+        if any(len(run.entries) > 1 for run in runs.values())
+    } or tables
     if len(tables) < 2:
         return next(iter(tables.values()), None) or _raise_first(problems)
     # A sheet with one run is a system; a sheet with several is a test set.

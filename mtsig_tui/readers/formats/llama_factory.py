@@ -8,7 +8,8 @@ from mtsig_tui.runs.values import as_references, as_text, member
 
 
 def accepts(content: Content) -> bool:
-    return {"predict", "label"} <= content.first_row.keys() <= {"predict", "label", "prompt"}
+    keys = content.first_row.keys()
+    return keys == {"predict", "label"} or keys >= {"predict", "label", "prompt"}
 
 
 def read(content: Content) -> RunsByKey:

@@ -128,8 +128,9 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
         ]
         others = free(sheet.columns)
         has_more = len(others) > 1 or "output" in roles
+        systems = sheet.columns[roles["system"][0]] if len(roles.get("system", ())) == 1 else ()
         if keys := named or [
-            name for name in others if has_more and _is_key(name, sheet.columns[name])
+            name for name in others if has_more and _is_key(name, sheet.columns[name], systems)
         ]:
             roles["id"] = keys[:1]
 
@@ -145,8 +146,8 @@ def _is_unique(cells: Collection[object]) -> bool:
     return len(set(map(str, cells))) == len(cells)
 
 
-def _is_key(name: str, cells: Collection[object]) -> bool:
-    """Whatever its name, a column that counts the rows, in any order, is no score."""
+def _is_key(name: str, cells: Collection[object], systems: Collection[object]) -> bool:
+    """Whatever its name, a column that counts the rows, or each system's, is no score."""
     if len(cells) < _FEWEST_FOR_A_KEY or not all(
         re.fullmatch("[0-9]{1,8}", str(cell)) for cell in cells
     ):
@@ -155,7 +156,10 @@ def _is_key(name: str, cells: Collection[object]) -> bool:
     ordered = sorted(numbers)
     if _SAVED_INDEX.fullmatch(name):  # In order, it says no more than the rows' positions do.
         return numbers != ordered and _is_unique(cells)
-    return ordered[0] in (0, 1) and ordered == list(range(ordered[0], ordered[0] + len(cells)))
+    distinct = len(set(numbers))
+    n_rows = len(set(zip(map(str, systems), numbers, strict=True))) if systems else distinct
+    is_count = ordered[0] in (0, 1) and ordered[-1] - ordered[0] + 1 == distinct
+    return is_count and n_rows == len(cells) and distinct >= _FEWEST_FOR_A_KEY
 
 
 def _has_metricx_predictions(sheet: Sheet, chosen: Chosen) -> bool:

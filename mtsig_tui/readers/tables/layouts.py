@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,10 +15,13 @@ from mtsig_tui.readers.content import RunsByKey
 from mtsig_tui.readers.tables.columns import COORDINATES
 from mtsig_tui.readers.tables.entries import STANDARD_NAMES, Roles, prepared, read_rows
 from mtsig_tui.readers.tables.sheet import Sheet
+from mtsig_tui.runs.likeness import mean_likeness
 from mtsig_tui.runs.model import Coordinates, Entries, ReadOptions, Run, Texts
 from mtsig_tui.runs.values import as_text, convert_column, is_bookkeeping, line_numbers
 
 _RATERS = ("annotator", "rater", "worker", "judge", "user", "evaluator")
+_REMARKS = ("comment", "note", "remark", "feedback")
+_LEAST_LIKENESS = 0.15
 
 
 def table_runs(sheet: Sheet, name: str, options: ReadOptions) -> RunsByKey:
@@ -70,14 +74,32 @@ def _system_columns(entries: Entries, options: ReadOptions) -> list[str]:
     usual = median(map(len, yardstick)) if yardstick else None
 
     def is_translation(texts: Texts) -> bool:
+        texts = tuple(filter(None, texts))
         length = median(map(len, texts))
         is_as_long = usual / 5 <= length <= 4 * usual if usual else length > 10
-        return is_as_long and 2 * len(set(texts)) > len(set(yardstick or entries.ids))
+        return is_as_long and 2 * len(set(texts)) > min(
+            len(set(yardstick or entries.ids)), len(texts)
+        )
 
-    systems = [name for name, texts in entries.fields.items() if is_translation(texts)]
+    systems = [
+        name
+        for name, texts in entries.fields.items()
+        if is_translation(texts) and not name.startswith(_REMARKS)
+    ]
     # A score that belongs to none of them makes this one run's scores after all.
     strays = [n for n in entries.scores if not (is_bookkeeping(n) or _owner(n, systems))]
-    return systems if len(systems) > 1 and not strays else []
+    if len(systems) < 2 or strays:
+        return []
+    for name in systems if entries.references else ():
+        pairs = zip(entries.fields[name], entries.references or (), strict=True)
+        given = [(text, references[0]) for text, references in pairs if text and references]
+        if given and mean_likeness(*zip(*given, strict=True)) < _LEAST_LIKENESS:
+            raise InputError(
+                f"the column {quoted(name)} is nothing like the references, so it may be no "
+                "system; say what it is with --column source=NAME, or name each system with "
+                "--column system=NAME"
+            )
+    return systems
 
 
 def _owner(score: str, systems: Sequence[str]) -> str | None:
@@ -118,11 +140,10 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
     is_named = any(role in varying for role, _ in options.columns)
     ids_repeat = bool(labels) and len(set(entries.ids)) < len(entries)
     if not (is_named or ids_repeat or (run.numbered_by_position and "system" in varying)):
-        has_raters = any(name.startswith(_RATERS) for name in (*entries.fields, *entries.scores))
-        entries = _one_row_an_entry(entries) if has_raters else entries
+        entries = _one_row_an_entry(entries) if _has_raters(entries) else entries
         entries.validate()
         return {None: replace(run, entries=entries)}
-    rows: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    rows: dict[tuple[str, ...], array[int]] = defaultdict(lambda: array("i"))
     for row, place in enumerate(
         zip(*varying.values(), strict=True) if varying else [()] * len(entries)
     ):
@@ -151,20 +172,29 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
     return runs
 
 
+def _has_raters(entries: Entries) -> bool:
+    return any(name.startswith(_RATERS) for name in (*entries.fields, *entries.scores))
+
+
 def _one_row_an_entry(entries: Entries) -> Entries:
     """An entry's score is the mean of its ratings."""
     ids = entries.ids
+    if len(set(ids)) == len(ids):
+        return entries
     if entries.documents and len(set(zip(ids, entries.documents, strict=True))) > len(set(ids)):
         ids = tuple(map("{}:{}".format, entries.documents, ids))  # Each document counts afresh.
     ratings: dict[str, list[int]] = defaultdict(list)
     for row, entry_id in enumerate(ids):
         ratings[entry_id].append(row)
-    for entry_id, rows in ratings.items():
-        for column in filter(None, (entries.outputs, entries.sources)):
-            if len({column[row].strip() for row in rows}) > 1:
+    # Without a rater's column, whatever else tells the rows apart shows that they are no ratings.
+    labels = {} if _has_raters(entries) else entries.fields
+    for name, column in {"output": entries.outputs, "source": entries.sources, **labels}.items():
+        for entry_id, rows in ratings.items() if column else ():
+            if column and len({column[row].strip() for row in rows}) > 1:
                 raise InputError(
-                    f"the id {quoted(entry_id)} is repeated with other text; name the columns that "
-                    "tell such rows apart with --column system=NAME, set=NAME or repeat=NAME"
+                    f"the id {quoted(entry_id)} is repeated with another {quoted(name)}; name the "
+                    "columns that tell such rows apart with --column system=NAME, set=NAME or "
+                    "repeat=NAME, or call the column `annotator` if they are ratings"
                 )
 
     def mean(column: Sequence[float], rows: Sequence[int]) -> float:
