@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
-from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.demo import DEMO_FOLDER, DEMO_FOLDERS, DEMO_POOLS
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
@@ -20,6 +20,8 @@ PICTURES = {
     "slices": (WIDE, f"{PICK} enter 2 j j"),
     "entries": (WIDE, f"{PICK} enter 3 j"),
     "ranking": ((110, 18), "a enter j right"),
+    "table": ((110, 26), "T j"),
+    "why": ((110, 26), "T G enter 4"),
     "small-light": (SMALL, "t space j j space enter"),
 }
 
@@ -33,7 +35,8 @@ async def settle(pilot: Pilot[None]) -> None:
 async def take(name: str, size: tuple[int, int], keys: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch)  # Leave the user's theme alone.
-        app = MtsigApp(Session((DEMO_FOLDER,), use_cache=False))
+        folders = DEMO_FOLDERS if keys.startswith("T") else (DEMO_FOLDER,)
+        app = MtsigApp(Session(folders, use_cache=False, pools=dict(DEMO_POOLS)))
         async with app.run_test(size=size) as pilot:
             await settle(pilot)
             for key in keys.split():

@@ -14,7 +14,8 @@ from statistics import median
 from time import perf_counter
 
 BIN = Path(sys.executable).parent
-SACREBLEU_FLAGS = ["--paired-bs", "-m", "bleu", "chrf", "--chrf-word-order", "2", "-f", "text"]
+USUAL_METRICS = ("bleu", "chrf", "--chrf-word-order", "2")
+TOKENIZERS = {"zh": "zh", "ja": "char"}  # As mtsig chooses them.
 Command = list[str | Path]
 
 
@@ -37,17 +38,23 @@ def measure(command: Command) -> Cost:
     return Cost(perf_counter() - started, kilobytes / 1024)
 
 
-def row(work: str, ours: Command, theirs: Command | None, repeats: int) -> float:
+def measure_all(commands: list[Command]) -> Cost:
+    costs = list(map(measure, commands))
+    return Cost(sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def row(work: str, ours: Command, theirs: list[Command], repeats: int, their_repeats: int) -> float:
     """The two take turns, so that a slow spell of the machine falls on both."""
-    commands = [ours, *([theirs] if theirs else [])]
-    turns = [[measure(command) for command in commands] for _ in range(repeats)]
+    own, other = [], []
+    for turn in range(repeats):
+        own.append(measure(ours))
+        if theirs and (repeats - their_repeats) // 2 <= turn < (repeats + their_repeats) // 2:
+            other.append(measure_all(theirs))
     costs = [
-        Cost(median(cost.seconds for cost in own), max(cost.megabytes for cost in own))
-        for own in zip(*turns, strict=True)
+        Cost(median(cost.seconds for cost in turns), max(cost.megabytes for cost in turns))
+        for turns in filter(None, (own, other))
     ]
-    beside = "– | –"
-    if theirs:
-        beside = f"{costs[1]} | {median(b.seconds / a.seconds for a, b in turns):.1f}×"
+    beside = f"{costs[1]} | {costs[1].seconds / costs[0].seconds:.1f}×" if other else "– | –"
     print(f"| {work} | {costs[0]} | {beside} |", flush=True)
     return costs[0].seconds
 
@@ -56,8 +63,27 @@ def mtsig(reference: Path, systems: list[Path], *flags: str) -> Command:
     return [BIN / "mtsig", "significance", *systems, "--ref", reference, *flags]
 
 
-def sacrebleu(reference: Path, systems: list[Path]) -> Command:
-    return [BIN / "sacrebleu", reference, "-i", *systems, *SACREBLEU_FLAGS]
+def sacrebleu(reference: Path, systems: list[Path], *flags: str) -> Command:
+    test = ["--paired-bs", "-f", "text", "-m", *(flags or USUAL_METRICS)]
+    return [BIN / "sacrebleu", reference, "-i", *systems, *test]
+
+
+def sacrebleu_loop(folder: Path) -> list[Command]:
+    pairs = sorted(path.name for path in folder.glob("system-outputs/*"))
+    return [
+        sacrebleu(*test_set(folder, pair), *USUAL_METRICS, "-tok", TOKENIZERS.get(pair[-2:], "13a"))
+        for pair in pairs
+    ]
+
+
+def many_sets(reference: Path, systems: list[Path], count: int, folder: Path) -> Command:
+    """The same files under many names, which mtsig reads and scores each time."""
+    for name, path in {"refs": reference, **{f"out/{p.stem}": p for p in systems}}.items():
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            (folder / name / f"{number}.txt").symlink_to(path.resolve())
+    patterns = folder / "out/{system}/{set}.txt", "--ref", folder / "refs/{set}.txt"
+    return [BIN / "mtsig", "table", *patterns, "--no-cache"]
 
 
 def enlarged(
@@ -90,16 +116,23 @@ def main() -> None:
     parser.add_argument("--pair", default="en-de")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--alone", action="store_true", help="do not run sacreBLEU")
+    parser.add_argument("--their-repeats", type=int, default=1, help="on the slow rows")
+    parser.add_argument("--table", type=Path, help="a folder with more pairs, for the table")
+    parser.add_argument("--scale", action="store_true", help="add the rows on very large inputs")
     arguments = parser.parse_args()
     reference, systems = test_set(arguments.folder, arguments.pair)
 
+    def timed(work: str, ours: Command, *theirs: Command, is_slow: bool = True) -> float:
+        others = [] if arguments.alone else list(theirs)
+        their_repeats = arguments.their_repeats if is_slow else arguments.repeats
+        return row(work, ours, others, arguments.repeats, their_repeats)
+
     def versus(work: str, reference: Path, systems: list[Path], *flags: str) -> float:
-        theirs = None if arguments.alone else sacrebleu(reference, systems)
-        return row(work, mtsig(reference, systems, *flags), theirs, arguments.repeats)
+        ours, theirs = mtsig(reference, systems, *flags), sacrebleu(reference, systems)
+        return timed(work, ours, theirs, is_slow=systems != two)
 
-    def alone(work: str, command: Command) -> float:
-        return row(work, command, None, arguments.repeats)
-
+    two = [path for path in systems if path.stem in ("GPT-4", "ONLINE-B")]
+    two = two if len(two) == 2 else systems[:2]
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"NumPy {version('numpy')}, sacreBLEU {version('sacrebleu')}; "
@@ -110,17 +143,25 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = scratch
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled.
         measure(mtsig(reference, systems))  # Fills the cache, and compiles the modules.
-        two = systems[:2]
-        usual = versus("2 systems, no cache", reference, two, "--no-cache")
+        versus("2 systems, no cache", reference, two, "--no-cache")
         versus(f"{len(systems)} systems, no cache", reference, systems, "--no-cache")
         versus(f"{len(systems)} systems, cached", reference, systems)
-        large, huge = (enlarged(reference, systems, n, Path(scratch)) for n in (10_000, 100_000))
-        base = versus("2 systems, 10,000 paragraphs, no cache", *large, "--no-cache")
-        tenfold = alone("2 systems, 100,000 paragraphs, no cache", mtsig(*huge, "--no-cache"))
-        many = mtsig(reference, two, "--no-cache", "--n-bootstrap", "100000")
-        extra = alone("2 systems, 100,000 resamples, no cache", many) - usual
-    print(f"\n100,000 paragraphs take {tenfold / base:.1f}× the time of 10,000.")
-    print(f"100,000 resamples take {extra:.1f} s more than 1,000.")
+        large = enlarged(reference, systems, 10_000, Path(scratch))
+        versus("2 systems, 10,000 paragraphs, no cache", *large, "--no-cache")
+        ter = mtsig(reference, two, "--no-cache", "--metric", "ter")
+        timed("2 systems, TER, no cache", ter, sacrebleu(reference, two, "ter"))
+        timed("2 systems, `--why`, no cache", mtsig(reference, two, "--no-cache", "--why"))
+        folder = arguments.table or arguments.folder
+        loop, runs = sacrebleu_loop(folder), len(list(folder.glob("system-outputs/*/*")))
+        table: Command = [BIN / "mtsig", "table", folder, "--no-cache"]
+        timed(f"A table of {runs} runs on {len(loop)} test sets, no cache", table, *loop)
+        if arguments.scale:
+            huge = mtsig(*enlarged(reference, systems, 100_000, Path(scratch)), "--no-cache")
+            many = mtsig(reference, two, "--no-cache", "--n-bootstrap", "100000")
+            sets = many_sets(reference, systems[:5], 400, Path(scratch))
+            row("2 systems, 100,000 paragraphs, no cache", huge, [], 1, 0)
+            row("2 systems, 100,000 resamples, no cache", many, [], 1, 0)
+            row("A table of 5 systems on 400 test sets, no cache", sets, [], 1, 0)
 
 
 if __name__ == "__main__":

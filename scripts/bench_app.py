@@ -116,6 +116,12 @@ def main(wmt: Path, scratch: Path) -> None:
         terminal.answer("3", "1 of 100,000")
         ends = ("G", "100,000 of 100,000"), ("g", " 1 of 100,000")
         row("A jump through 100,000 entries", terminal.alternate(*ends))
+    with app(wmt) as terminal:
+        terminal.answer("", "GPT-4")
+        terminal.watch(3)
+        row("The Table screen opens", [terminal.answer("T", "test sets")])
+        turns = ("?", "Transpose"), ("?", "test sets")
+        row("A key while the table is computed", terminal.alternate(*turns, times=5))
 
 
 if __name__ == "__main__":

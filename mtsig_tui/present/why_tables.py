@@ -50,10 +50,8 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
     for kind, reason in why.not_checked.items():
         yield f"Not checked for {FAULTS[kind].lower()}: {reason}."
     ratio, penalty = why.length_ratio, why.brevity_penalty
-    yield (
-        f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}. "
-        f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
-    )
+    yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
+    yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
     if comparison.has_repeats:
         yield "Faults and phrases are those of each system's median repeat."
 

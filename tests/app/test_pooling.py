@@ -1,5 +1,3 @@
-import pytest
-
 from driving import running
 from tabling import CHRF, GOLDEN, assert_the_command_gives_the_same_bytes, write_reports
 
@@ -39,7 +37,6 @@ async def test_a_pool_holds_on_every_test_set_of_a_table(cli):
     assert len(table["average"]["repeats"]["ours"]["scores"][CHRF]) == 3
 
 
-@pytest.mark.xfail(strict=True, reason="beside mean ± SD, the interval is cut off at 80 columns")
 async def test_a_systems_own_interval_is_shown_whole():
     async with running(GOLDEN / "comparison-1-repeats.json") as user:
         assert "93.53 ± 5.26" in user.sees

@@ -26,10 +26,6 @@ TEXTS = ("a.txt", "b.txt", "--ref", "ref.txt")
 PATTERN = ("--scores", "human={system}.human")
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
 @pytest.fixture(autouse=True)
 def files(scratch):
     write_lines("ref.txt", REFERENCES)
@@ -166,14 +162,12 @@ def test_each_run_needs_scores_of_its_own(cli):
     assert "no scores for b" in cli.error(*TEXTS, "--scores", "human=all.seg.score")
 
 
-@fault("whether ids count from 0 or from 1 is decided for each system apart")
 def test_ids_in_one_file_count_from_the_same_line(cli):
     rows = [(s, n, SCORES[s][n]) for s in "ab" for n in LINES if (s, n) != ("b", 0)]
     write_table("all.csv", "system seg_id human", rows)
     assert_refused_or(cli, [*TEXTS, "--scores", "human=all.csv", "--metric", "human"], is_paired)
 
 
-@fault("the rows are sorted for --ref before the scores are joined by line")
 def test_a_score_a_line_follows_the_lines_of_a_shuffled_file(cli):
     for system, order in (("a", LINES), ("b", LINES[::-1])):
         write_table(f"{system}.csv", "id hyp", [(n, OUTPUTS[system][n]) for n in order])
@@ -182,7 +176,6 @@ def test_a_score_a_line_follows_the_lines_of_a_shuffled_file(cli):
     assert_refused_or(cli, arguments, is_paired)
 
 
-@fault("systems are matched by the last part of their paths only")
 def test_comet_output_names_files_of_one_name_in_two_folders(cli):
     for system in "ab":
         write_lines(f"{system}/hyp.txt", OUTPUTS[system])
@@ -197,14 +190,12 @@ def test_ratings_of_one_segment_are_averaged(cli):
     assert means(cli.json(write_table("long.csv", "system id human", rows))) == MEANS
 
 
-@fault("an unknown name for the id leaves the rows of a long table paired by position")
 @pytest.mark.parametrize("name", ["segment", "item"])
 def test_a_long_table_is_paired_by_the_column_that_counts_its_rows(cli, name):
     rows = [(s, n, SCORES[s][n]) for s in "ab" for n in LINES[:: 1 if s == "a" else -1]]
     assert_refused_or(cli, [write_table("long.csv", f"system {name} human", rows)], is_paired)
 
 
-@fault("rows that share an id are averaged as ratings, whatever else tells them apart")
 @pytest.mark.parametrize("name", ["metric", "tgt_lang", "dataset"])
 def test_rows_of_different_kinds_are_not_averaged(cli, name):
     kinds = {"x": 0, "y": 100}
@@ -217,8 +208,8 @@ def test_rows_of_different_kinds_are_not_averaged(cli, name):
     ("name", "third"),
     [
         ("ours", REFERENCES),
-        pytest.param("MT", REFERENCES, marks=fault("a known name hides the other systems")),
-        pytest.param("ours", [""] * 7 + REFERENCES[7:], marks=fault("it is dropped unannounced")),
+        ("MT", REFERENCES),
+        ("ours", [""] * 7 + REFERENCES[7:]),
     ],
 )
 def test_a_wide_table_loses_no_system(cli, name, third):
@@ -272,7 +263,7 @@ def test_pipes_give_what_files_give_and_their_comparison_opens(cli, pipe, monkey
     "notes",
     [
         ["Rated in May", "Out of 100"],
-        pytest.param(["Rated in May"], marks=fault("a one-line note is taken for an empty table")),
+        ["Rated in May"],
     ],
 )
 def test_the_sheets_of_a_workbook_are_systems(cli, notes):

@@ -131,10 +131,14 @@ class PairScreen(ResultScreen):
         names = (text.elided(wording.run_name(run), room) for run in comparison.runs)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
+        tabs = [f"{tab + 1} {name}" for tab, name in enumerate(_TAB_NAMES)]
+        settings = wording.brief_settings(comparison).split(" · ")
+        while settings and len("  ".join([*tabs, " · ".join(settings)])) > self.size.width - 5:
+            settings.pop()
         self._tab_bar.show(
             [
-                Item.option(f"{tab + 1} {name}", f"tab({tab})", is_current=tab == self._tab)
-                for tab, name in enumerate(_TAB_NAMES)
+                Item.option(tab, f"tab({n})", is_current=n == self._tab)
+                for n, tab in enumerate(tabs)
             ],
-            [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
+            [Item(text.styled(" · ".join(settings), text.MUTED), "settings")],
         )

@@ -143,7 +143,6 @@ class EntriesTab(Vertical):
             for number, kind in enumerate(Kind)
         ]
         about = [self._query.slice[1]] if self._query.slice else []
-        about += [self._query.finding.title] if self._query.finding else []
         about += [self._subject[1].title] if self._subject else []
         self._bar.show(
             options, [Item(text.joined(text.elided(" · ".join(about), 22)), "screen.metric")]

@@ -1,0 +1,77 @@
+"""Every example in the README and the docs, run on files that have the names which it uses."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from builders import entries, write, write_lines, write_report
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = rf"^```{language}\n(.*?)^```"
+    return [b for page in PAGES for b in re.findall(pattern, page.read_text("utf-8"), re.M | re.S)]
+
+
+def commands():
+    lines = (line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines())
+    # Capitals stand for the reader's own values, and `cards` needs a database.
+    return [line for line in lines if re.match(r"mtsig (?!cards|.*SYSTEM)", line)]
+
+
+def texts(noise, seed, key="predicted"):
+    return [entry[key] for entry in entries(noise, count=30, seed=seed)]
+
+
+@pytest.fixture(autouse=True)
+def files(scratch):
+    references, sources = texts(0, 0, "expected"), texts(0, 0, "source")
+    for name in ("ref.txt", "test.ref", "refs/de.txt", "refs/fr.txt"):
+        write_lines(name, references)
+    write_lines("src.txt", sources)
+    write_lines("out.txt", texts(0.2, 1))
+    write_lines("docs.tsv", [n // 2 for n in range(30)])
+    write_report("run", entries(0.2, count=30))
+    for number, (name, system) in enumerate({"a": "base", "b": "ours"}.items()):
+        write_lines(f"{name}.txt", texts(0.3 - number / 5, number))
+        report = write_report(name, entries(0.3 - number / 5, count=30, seed=number))
+        write(f"logs/{name}.json", Path(report).read_bytes())
+        for test_set in ("de", "fr"):
+            write_lines(f"{('prod', 'new')[number]}/{test_set}.txt", texts(0.3 - number / 5, 1))
+            write_lines(f"out/{system}/{test_set}.txt", texts(0.2, number))
+            for seed in (1, 2):
+                write_lines(f"seeds/{system}/{seed}/{test_set}.txt", texts(0.2, 2 * number + seed))
+                write_lines(f"runs/{system}/seed{seed}/test.hyp", texts(0.2, 2 * number + seed))
+    for pair in ("en-de", "en-zh"):
+        write_lines(f"wmt24/references/{pair}.refA.txt", references)
+        write_lines(f"wmt24/sources/{pair}.txt", sources)
+        write_lines(f"wmt24/documents/{pair}.docs", [f"d{n % 2}\t{n // 2}" for n in range(30)])
+        for number, system in enumerate(("GPT-4", "Aya23", "ONLINE-B")):
+            write_lines(f"wmt24/system-outputs/{pair}/{system}.txt", texts(0.2, number))
+
+
+@pytest.mark.parametrize("command", commands())
+def test_a_command_runs(cli, command):
+    outcome = cli(*shlex.split(command, comments=True)[1:])
+    assert outcome.code == 0, outcome.err
+    assert outcome.out
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_runs(code):
+    names = {"base": texts(0.4, 1), "ours": texts(0.1, 2), "references": texts(0, 0, "expected")}
+    exec(code, names)
+    assert "compare" in names or "compare_table" in names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+        anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+        assert anchor in ["", *anchors]
