@@ -29,9 +29,9 @@ class FaultRate(Metric):
         return super().obstacle(name, setup) or setup.faults.unchecked.get(_kind(name), "")
 
     def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
-        for kind, reason in setup.faults.unchecked.items():
-            if self.info.name == names.FAULT_RATE:
-                yield "faults_not_checked", f"fault_rate does not count {kind}: {reason}."
+        kinds = [f"{kind} ({reason})" for kind, reason in setup.faults.unchecked.items()]
+        if kinds and self.info.name == names.FAULT_RATE:
+            yield "faults_not_checked", f"fault_rate does not count {' or '.join(kinds)}."
 
     def prepare(self, setup: Setup) -> Iterator[int]:
         return setup.faults.search()

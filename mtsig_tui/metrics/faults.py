@@ -36,7 +36,7 @@ class Faults:
         if not self._pairing.sources:
             reasons["copied"] = "there are no sources; name them with --source"
         if not self.language:
-            reasons["wrong_language"] = "the references' language could not be identified"
+            reasons["wrong_language"] = "the references are too short, or in no one known language"
         return reasons
 
     @property

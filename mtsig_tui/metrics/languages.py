@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 FEWEST_LETTERS = 30
-_AGREEMENT = 0.9
+_QUORUM, _AGREEMENT = 0.25, 0.9
 _MOST_VOTERS = 500
 _MOST_CHARACTERS = 1000
 # Close languages are easily confused, so the right one must be all but ruled out.
@@ -36,7 +36,10 @@ def language_of(text: str) -> str | None:
 
 def common_language(texts: Sequence[str]) -> str | None:
     """The language of nearly all the texts that are long enough to tell, if they have one."""
-    votes = Counter(filter(None, map(language_of, texts[:: len(texts) // _MOST_VOTERS + 1])))
+    voters = texts[:: len(texts) // _MOST_VOTERS + 1]
+    votes = Counter(filter(None, map(language_of, voters)))
+    if votes.total() < _QUORUM * len(voters):
+        return None
     return next((name for name, n in votes.items() if n >= _AGREEMENT * votes.total()), None)
 
 

@@ -1,9 +1,10 @@
 """The sentences and tables that say why one run wins."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mtsig_tui import figures
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison
 from mtsig_tui.comparison.why import Why
 from mtsig_tui.metrics.names import FAULTS
 from mtsig_tui.phrases import counted, listed
@@ -14,31 +15,39 @@ CAVEAT = "These describe the outputs, and were chosen after looking at them: the
 _MOST_OF_IT, _PART_OF_IT = 0.5, 0.1
 _NOTABLE_PENALTY = 0.02
 _IDS_SHOWN = 3
+_CHECKED = "a fault of the kinds that were checked"
 
 
 def why_blocks(comparison: Comparison, why: Why) -> Iterator[Block]:
     yield Sentence(f"Why: {summary(comparison, why)}", bold=True)
-    yield faults_table(why)
+    yield _for_a_paper(comparison, faults_table(why))
     yield from map(Sentence, remarks(comparison, why))
     if any(bucket.stands_out for bucket in why.words):
-        yield words_table(comparison, why)
-    yield phrases_table(why)
+        yield _for_a_paper(comparison, words_table(comparison, why))
+    yield _for_a_paper(comparison, phrases_table(why))
     yield Sentence(CAVEAT)
 
 
 def summary(comparison: Comparison, why: Why) -> str:
     test = comparison.test(comparison.primary.name)
     if not (test and test.result.significant):
+        if (rest := why.without_faults) and rest.significant and any(why.n_faults):
+            return (
+                "The gap is not significant, but it is without the broken outputs "
+                f"({why.n_faults[0]:,} of A, {why.n_faults[1]:,} of B): "
+                f"{_gap(comparison, rest.delta)} "
+                f"{comparison.primary.title}."
+            )
         return "The gap is not significant, so there may be nothing to explain."
     leader = int(comparison.primary.sign * test.result.delta < 0)
-    sentences = [_by_faults(comparison, why, leader), _by_length(why, leader)]
+    sentences = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
     found = list(filter(None, sentences)) or [_by_words(why, leader)]
     return " ".join(found)
 
 
 def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
     if not any(why.n_faults):
-        yield "Neither run has a broken output."
+        yield f"Neither run has {_CHECKED if why.not_checked else 'a broken output'}."
     elif result := why.without_faults:
         decimals, settings = comparison.decimals(comparison.primary), comparison.settings
         interval = figures.format_interval(result.ci_lower, result.ci_upper, decimals)
@@ -53,7 +62,7 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
     yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
     yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
     if comparison.has_repeats:
-        yield "Faults and phrases are those of each system's median repeat."
+        yield "The faults and phrases listed are those of each system's median repeat."
 
 
 def shown_faults(why: Why) -> list[str]:
@@ -98,36 +107,53 @@ def phrases_table(why: Why) -> Table:
     return Table(title, ["Favours", "A", "B", "Phrase"], "lrrl", rows)
 
 
+def _for_a_paper(comparison: Comparison, table: Table) -> Table:
+    names = dict(zip("AB", (run.label for run in comparison.runs), strict=True))
+    sides = "; ".join(f"{side}: {name}" for side, name in names.items())
+    headings = [names.get(heading, heading) for heading in table.headings]
+    return replace(table, full_title=f"{table.title} ({sides})", full_headings=headings)
+
+
+def _gap(comparison: Comparison, delta: float) -> str:
+    return figures.format_delta(delta, comparison.decimals(comparison.primary))
+
+
 def _by_faults(comparison: Comparison, why: Why, leader: int) -> str:
     metric, loser, own = comparison.primary, "BA"[leader], why.n_faults[1 - leader]
-    if own <= why.n_faults[leader]:
+    if not own:
         return ""
-    broken = f"{counted(own, 'broken output')} of {loser}"
-    if why.without_faults is None:
-        return f"No entry is sound in both runs: there are {broken}."
+    broken = counted(own, "broken output")
+    is_circular = metric.signature.startswith("faults:")
+    if is_circular or why.without_faults is None or why.n_without_faults < RELIABLE_UNITS:
+        return (
+            f"{loser} has {broken} in {comparison.n_entries:,}, against {why.n_faults[leader]:,}."
+        )
     gap, rest = comparison.delta(metric.name), why.without_faults.delta
     explained = 1 - rest / gap
     if explained < _PART_OF_IT:
         return ""
-    before, after = (figures.format_delta(x, comparison.decimals(metric)) for x in (gap, rest))
     return (
-        f"{'Most' if explained > _MOST_OF_IT else 'Part'} of the gap comes from {broken}; "
-        f"without them it is {after} {metric.title}, not {before}."
+        f"{'Most' if explained > _MOST_OF_IT else 'Part'} of the gap comes from {broken} of "
+        f"{loser}; "
+        f"without them it is {_gap(comparison, rest)} {metric.title}, not {_gap(comparison, gap)}."
     )
 
 
-def _by_length(why: Why, leader: int) -> str:
-    penalties, ratios = (vars(sides) for sides in (why.brevity_penalty, why.length_ratio))
-    winner, loser = "ab"[leader], "ba"[leader]
-    if penalties[winner] - penalties[loser] < _NOTABLE_PENALTY:
+def _by_length(comparison: Comparison, why: Why, leader: int) -> str:
+    penalty, ratio = why.brevity_penalty, why.length_ratio
+    penalty, ratio = (penalty.mirrored(), ratio.mirrored()) if leader else (penalty, ratio)
+    # Broken outputs may be short as well, and have been blamed already.
+    from_faults = why.n_faults[1 - leader] / comparison.n_entries
+    if penalty.a - penalty.b - from_faults < _NOTABLE_PENALTY:
         return ""
-    return f"{loser.upper()} is short, at {ratios[loser]:.0%} of the references' length."
+    return f"{'BA'[leader]} is short, at {ratio.b:.0%} of the references' length."
 
 
 def _by_words(why: Why, leader: int) -> str:
     sign = -1 if leader else 1
     ahead = [b.bucket for b in why.words if b.stands_out and sign * b.delta > 0]
-    opening = "Neither broken outputs nor brevity explain the gap"
+    faults = "the faults that were checked" if why.not_checked else "broken outputs"
+    opening = f"Neither {faults} nor brevity explain the gap"
     if not ahead:
         return f"{opening}, and no kind of word stands out."
     if len(ahead) == len(why.words):

@@ -16,7 +16,8 @@ from mtsig_tui.runs.model import is_blank
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.tui.jobs import Task
 
-_ENTRIES_AT_A_TIME = 2000
+_ENTRIES_AT_A_TIME = 500
+_NOT_IN_A_WORD = "(?!(?<=[a-zA-Z])[a-zA-Z])"
 
 
 class Kind(StrEnum):
@@ -34,6 +35,7 @@ class Finding:
     title: str
     entries: Sequence[int]
     phrase: str = ""
+    ignores_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Query:
         if self.search or not self.finding:
             return f"(?i){re.escape(self.search)}" if self.search else "(?!)"
         phrase = r"\s*".join(map(re.escape, self.finding.phrase.replace(" ", "")))
-        return rf"(?!(?<=[a-zA-Z])[a-zA-Z]){phrase}(?!(?<=[a-zA-Z])[a-z])" if phrase else "(?!)"
+        whole = f"{_NOT_IN_A_WORD}{phrase}{_NOT_IN_A_WORD}" if phrase else "(?!)"
+        return f"(?i){whole}" if self.finding.ignores_case else whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,9 @@ def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Tas
             if _is_of_kind(analysis, effects, entry, query.kind)
             and (not wanted or _mentions(pairing, entry, wanted))
         ]
+    for entry in found if query.finding else ():  # So that each can be shown with its fault.
+        task.check()
+        analysis.faults.at(entry)
     entries = np.array(found, dtype=np.intp)
     if query.by_influence:
         # Dropping an entry on which the runs agree moves Δ too, but explains none of it.

@@ -64,7 +64,6 @@ async def test_each_row_leads_to_its_entries_and_back():
         assert "1 of 10 in “es kommt Nebel”" in user.sees
 
 
-@pytest.mark.xfail(strict=True, reason="The phrase is lower-cased, but looked for with its case")
 async def test_a_phrase_is_marked_when_case_is_ignored():
     async with running(*runs(), n_bootstrap=100, lowercase=True) as user:
         await user.press("4")
@@ -73,7 +72,6 @@ async def test_a_phrase_is_marked_when_case_is_ignored():
         assert "Nebel" in marked(user)
 
 
-@pytest.mark.xfail(strict=True, reason="The Entries tab does not know the faults that Why found")
 async def test_an_entry_opened_from_a_fault_says_whose_it_is():
     async with running(*runs(), n_bootstrap=100) as user:
         await user.press("4", "enter")

@@ -35,11 +35,11 @@ def files(scratch):
     write_lines("src.txt", sources)
     write_lines("out.txt", texts(0.2, 1))
     write_lines("docs.tsv", [n // 2 for n in range(30)])
-    write_report("run", entries(0.2, count=30))
+    write_report("run", entries(0.2, count=30)).rename("run.json")
     for number, (name, system) in enumerate({"a": "base", "b": "ours"}.items()):
         write_lines(f"{name}.txt", texts(0.3 - number / 5, number))
         report = write_report(name, entries(0.3 - number / 5, count=30, seed=number))
-        write(f"logs/{name}.json", Path(report).read_bytes())
+        write(f"logs/{name}.json", report.rename(f"{name}.json").read_bytes())
         for test_set in ("de", "fr"):
             write_lines(f"{('prod', 'new')[number]}/{test_set}.txt", texts(0.3 - number / 5, 1))
             write_lines(f"out/{system}/{test_set}.txt", texts(0.2, number))

@@ -308,18 +308,15 @@ class TestWithoutTheIdentifier:
         assert (asked.code, "more_faults" in asked.err) == (1, False)
         assert "more_faults" not in cli("gate", *reports(*with_blanks(1)), *lenient).err
 
-    @pytest.mark.xfail(strict=True, reason="It rules out faults that it did not look for")
     def test_unchecked_faults_are_not_ruled_out(self, cli):
         references = column(entries(0), "expected")
         untranslated = [" ".join(word[::-1] for word in line.split()) for line in references]
         arguments = texts(references, untranslated, references)
         assert "Neither broken outputs" not in summary(cli, *arguments)
 
-    @pytest.mark.xfail(strict=True, reason="Blanks are counted again, as brevity")
     def test_a_run_that_is_short_only_by_its_blanks_is_not_called_short(self, cli):
         assert "is short" not in summary(cli, *reports(*with_blanks()))
 
-    @pytest.mark.xfail(strict=True, reason="Faults are dismissed by their number, not their effect")
     def test_faults_that_make_the_whole_gap_are_named_though_the_winner_has_as_many(self, cli):
         references = ["ja"] * 15 + column(entries(0), "expected")
         a = [""] * 15 + references[15:]
@@ -328,21 +325,18 @@ class TestWithoutTheIdentifier:
         assert why_of(cli, *arguments)["without_faults"]["delta"] == 0
         assert "broken outputs of B" in summary(cli, *arguments)
 
-    @pytest.mark.xfail(strict=True, reason="The few sound entries are taken to stand for all")
     def test_a_run_that_copies_nearly_every_source_loses_by_its_faults(self, cli):
         rows = [{**row, "source": f"a sentence, number {row['id']}"} for row in entries(0)]
         rows = changed(rows, range(4), source="Hi!", expected="Servus", predicted="Servus")
         copies = [{**row, "predicted": row["source"]} for row in rows]
         assert "56 broken outputs of B" in summary(cli, *reports(rows, copies))
 
-    @pytest.mark.xfail(strict=True, reason="One warning replaces the other")
     def test_fault_rate_names_every_kind_that_it_leaves_out(self, cli):
         arguments = texts(["a b", "c"], ["a", "c"], ["a b", "c"])
         err = cli("gate", *arguments, "--metric", "fault_rate").err
         assert "wrong_language" in err
         assert "copied" in err
 
-    @pytest.mark.xfail(strict=True, reason="The sentence ignores the test on the sound entries")
     def test_a_gap_that_faults_hide_is_something_to_explain(self, cli):
         runs = reports(changed(entries(0), range(14), predicted=""), entries(0.22))
         assert why_of(cli, *runs)["without_faults"]["significant"]
@@ -365,7 +359,6 @@ def test_nine_references_in_ten_must_share_a_language(cli, german, is_checked):
     assert ("wrong_language" in why["faults"]) == is_checked
 
 
-@pytest.mark.xfail(strict=True, reason="One long reference makes the kind count as checked")
 def test_the_language_is_not_called_checked_if_nearly_every_reference_is_too_short(cli):
     references = [GERMAN] + ["Der Fluss trägt kaltes Wasser."] * 30
     outputs = [GERMAN] + ["The river is carrying the cold water away."] * 30

@@ -84,7 +84,8 @@ class WhyTab(Vertical):
         analysis = self._study.analysis if self._study else None
         line = self._list.lines[self._list.cursor] if self._list.lines else None
         if analysis and line and line.subject in analysis.findings:
-            finding = Finding(line.title, analysis.findings[line.subject], line.phrase)
+            lowercase = analysis.comparison.settings.lowercase
+            finding = Finding(line.title, analysis.findings[line.subject], line.phrase, lowercase)
             self.post_message(self.Opened(finding))
 
 
