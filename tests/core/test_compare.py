@@ -187,6 +187,7 @@ def test_bad_outputs_name_the_system_and_the_cause(base, message):
         ({"scores": {"judge": {"base": LOW, "our": HIGH}}}, "did you mean 'ours'"),
         ({"scores": {"judge": {"base": LOW}}}, "ours: this system has none"),
         ({"scores": {"judge": {"base": LOW, "ours": HIGH[1:]}}}, "ours: .*11 scores for 12"),
+        ({"scores": {"judge": {"base": [LOW, LOW], "ours": HIGH}}}, "one for each repeat"),
         ({"scores": {"corpus_bleu": {"base": LOW, "ours": HIGH}}}, "computed from the text"),
         pytest.param(
             {"systems": WIDE.assign(base=[None, *BASE[1:]], note="")},
@@ -309,6 +310,8 @@ def test_a_tables_cells_average_and_choices(plain):
     assert table.test("ours", "base").delta == pytest.approx((news.delta + talks.delta) / 2)
     chosen = compare_table(SETS, systems=["ours"], baseline="base", sets=["talks"])
     assert chosen.test("ours", "base").delta == pytest.approx(talks.delta)
+    shared = compare_table({"news": {"systems": BOTH}}, references=write_lines("refs.txt", REFS))
+    assert shared.test("ours", "base", test_set="news") == news
     assert compare_table(SETS, transpose=True).to_markdown() != table.to_markdown()
     with pytest.raises(InputError, match="did you mean 'news'"):
         table.test("ours", "base", test_set="new")
