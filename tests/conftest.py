@@ -1,5 +1,7 @@
+import gc
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +20,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # As the command line does. Otherwise every collection searches all that was imported.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 100)
+    sys.setswitchinterval(0.0005)
 
 
 @pytest.fixture(autouse=True)

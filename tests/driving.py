@@ -1,5 +1,6 @@
 """Using the app as a person does: keys in, text out."""
 
+import asyncio
 import io
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from threading import Event
 
 from rich.console import Console
 from textual import events
+from textual.keys import _character_to_key
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
@@ -16,7 +18,7 @@ from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
-KEY_NAMES = {"?": "question_mark", "/": "slash", ".": "full_stop"}
+CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}
 SIZES = [(80, 24), (120, 36)]
 
 
@@ -28,27 +30,39 @@ class User:
         """Until the background work, and any that it sets off, is done."""
         quiet = 0
         while quiet < 2:
-            is_busy = any(not worker.is_finished for worker in self.app.workers)
-            quiet = 0 if is_busy else quiet + 1
-            await self.pilot.pause(0.02)
+            await self.pilot.pause(0)
+            if any(not worker.is_finished for worker in self.app.workers) or self._is_drawing:
+                quiet = 0
+                await asyncio.sleep(0.002)
+            else:
+                quiet += 1
+
+    @property
+    def _is_drawing(self):
+        screen = self.app.screen
+        has_mail = any(
+            node.message_queue_size for node in (self.app, *screen.walk_children(with_self=True))
+        )
+        return has_mail or screen._layout_required or screen._dirty_widgets or screen._callbacks
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            self.hit(key)
             await self.wait()
 
     def hit(self, *keys):
         """Straight into the queue, as from a fast typist: the pilot would wait after each."""
         for key in keys:
-            self.app.post_message(
-                events.Key(KEY_NAMES.get(key, key), key if len(key) == 1 else None)
-            )
+            if len(key) == 1:
+                self.app.post_message(events.Key(_character_to_key(key), key))
+            else:
+                self.app.post_message(events.Key(key, CHARACTERS.get(key)))
 
     def mouse(self, kind, x, y):
         self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
 
     async def type(self, text):
-        await self.pilot.press(*text)
+        self.hit(*text)
         await self.wait()
 
     async def until(self, text):

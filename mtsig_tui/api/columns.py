@@ -1,8 +1,9 @@
 """Making sense of the lists, arrays and pandas columns that callers pass."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping, Set
-from numbers import Integral, Real
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from mtsig_tui.readers.patterns import is_pattern
 from mtsig_tui.runs.model import Texts, present, require_entry_count
 
 Numbers = list[float]
+_HIGHEST_RATING = 100
 
 
 def as_path(value: object) -> Path | None:
     """None for anything but a path or a pattern. A string must be one of those."""
     if not isinstance(value, str | PathLike):
         return None
-    path = Path(value).expanduser()
+    path = Path(os.path.expanduser(value))  # noqa: PTH111
     named = split_key(path)[0]
     if isinstance(value, str) and not (value and (exists(named) or is_pattern(named))):
         raise InputError(
@@ -44,7 +46,7 @@ class Columns:
         """As plain Python values. A DataFrame gives a list for each of its columns."""
         if is_frame(value):
             return [self.items(name, column) for _, column in value.items()]
-        if isinstance(value, str | bytes | Set | Mapping) or not isinstance(value, Iterable):
+        if isinstance(value, Set) or not _is_nested(value):
             kind = "one string" if isinstance(value, str) else f"of type {type(value).__name__}"
             raise InputError(f"expected a list with an item for each entry, but this is {kind}")
         self.check_index(name, value)
@@ -57,7 +59,7 @@ class Columns:
         if not hasattr(value, "iloc"):
             return
         first, index = self._first_index = self._first_index or (name, value.index)
-        if len(index) == len(value.index) and not index.equals(value.index):
+        if len(index) == len(value.index) and list(map(str, index)) != list(map(str, value.index)):
             raise InputError(
                 f"its pandas index differs from that of {first}, so their rows may not be the "
                 "same entries; align them, or pass .tolist() if they are in the same order"
@@ -71,8 +73,9 @@ def repeats_in(items: list[Any], n_entries: int | None) -> list[list[Any]]:
     repeats = items if all(isinstance(item, list) for item in items) else [items]
     sizes = set(map(len, repeats))
     is_by_entry = repeats is items and (len(items) == n_entries or len(items) > min(sizes))
-    is_whole = all(type(value) is int for repeat in repeats for value in repeat)
-    if is_whole and any(sizes) and (n_entries or is_by_entry or len(sizes) > 1):
+    is_whole = all(type(value) is int for repeat in repeats for value in repeat) and any(sizes)
+    is_odd = n_entries or is_by_entry or len(sizes) > 1
+    if is_whole and (is_odd or (repeats is items and max(map(max, items)) > _HIGHEST_RATING)):
         raise InputError(
             "these look like token ids; decode them to text first. If they are scores, pass "
             "them as floats"
@@ -101,8 +104,10 @@ def texts(items: Iterable[Any]) -> Texts:
 def numbers(items: list[Any]) -> Numbers:
     """None and NaN are entries that were not rated."""
     for position, item in enumerate(items):
-        if not (is_missing(item) or (isinstance(item, Real) and abs(float(item)) < 1e100)):
-            raise InputError(f"the item at position {position} is {quoted(item)}, not a score")
+        if not (is_missing(item) or (isinstance(item, int | float) and abs(item) < 1e100)):
+            raise InputError(
+                f"the item at position {position} is {quoted(item)}, not text or a score"
+            )
     if all(map(is_missing, items)):
         raise InputError("every item is missing")
     return [math.nan if is_missing(item) else float(item) for item in items]

@@ -171,6 +171,10 @@ def compare_table(
     settings = settings_of(locals())
     files = dict(zip(COMPANIONS, (references, sources, documents), strict=True))
     chosen, on_sets, given = names(systems), names(sets), test_sets
+    baseline = settings.baseline
+    are_files = all(isinstance(file, str | PathLike | None) for file in files.values())
+    if not (are_files or isinstance(given, Mapping)):
+        raise InputError("references, sources and documents must be paths or patterns here")
     if chosen and baseline and baseline not in chosen:
         chosen = (baseline, *chosen)
     if isinstance(given, Mapping):
@@ -221,5 +225,5 @@ def _slots(test_sets: Mapping[str, Any], files: Mapping[str, Any]) -> Iterator[S
             for key in given:
                 require_known(key, ["systems", *COMPANIONS, "scores"], "key")
             companions = {role: given.get(role, files[role]) for role in COMPANIONS}
-            for run in gather(given["systems"], companions, given.get("scores"), fewest=1):
+            for run in gather(given["systems"], companions, given.get("scores"), str(name)):
                 yield Slot(Coordinates(run.name, str(name), run.repeat), Sighting(run))

@@ -1,22 +1,28 @@
 """A pandas DataFrame, read as a table file is."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from mtsig_tui.api.columns import is_missing
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.readers.tables.columns import FALLBACKS, ROLES, column_name
 from mtsig_tui.readers.tables.layouts import table_runs
 from mtsig_tui.readers.tables.sheet import sheet_of_objects
 from mtsig_tui.runs.model import ReadOptions, Run, is_blank
 from mtsig_tui.runs.values import as_json_value, is_bookkeeping
 
 _NAME = "the DataFrame"
+_OUTPUT_NAMES = (*ROLES["output"], *FALLBACKS["output"])
+Row = dict[str, object]
 
 
 def frame_runs(frame: Any, *, has_references: bool) -> list[Run]:
-    frame = frame.reset_index() if any(frame.index.names) else frame
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
     names = [str(name) for name in frame.columns]
     with naming(_NAME):
         if len(set(names)) < len(names):
@@ -25,29 +31,48 @@ def frame_runs(frame: Any, *, has_references: bool) -> list[Run]:
             {name: _cell(value) for name, value in zip(names, row, strict=True)}
             for row in frame.itertuples(index=False, name=None)
         ]
-        sheet = sheet_of_objects(rows)
-        options = ReadOptions(references=(Path("references"),) * has_references)
-        runs = list(table_runs(sheet, _NAME, options).values())
-        if runs[0].name == _NAME and not runs[0].entries.outputs:
-            # A file with such columns would be one run, but one run is never meant here.
-            entries = runs[0].entries
-            systems = [name for name in entries.scores if not is_bookkeeping(name)]
-            systems = list(entries.fields) if has_references and not systems else systems
-            columns = tuple(("system", name) for name in systems) if len(systems) > 1 else ()
-            runs = list(table_runs(sheet, _NAME, replace(options, columns=columns)).values())
+        runs = _read(rows, has_references)
         if runs[0].name == _NAME:
             raise InputError(
                 "expected a `system` column, or a column for each system beside `reference`; "
                 f"it has {listed(names, 12)}"
             )
-        blank_cells = sum(isinstance(x, str) and is_blank(x) for row in rows for x in row.values())
-        blanks = [run.name for run in runs for text in run.entries.outputs or () if is_blank(text)]
-        if len(blanks) > blank_cells:
-            raise InputError(
-                f"{quoted(blanks[0])} has None or NaN among its texts; if those are blank "
-                'outputs, use .fillna("")'
-            )
+        _require_whole_texts(rows, runs)
     return runs
+
+
+def _read(rows: Sequence[Row], has_references: bool) -> list[Run]:
+    sheet = sheet_of_objects(rows)
+    options = ReadOptions(references=(Path("references"),) * has_references)
+    runs = list(table_runs(sheet, _NAME, options).values())
+    entries = runs[0].entries
+    if runs[0].name != _NAME or entries.outputs:
+        return runs
+    # A file with such columns would be one run, but one run is never meant here.
+    if has_references or entries.references:
+        systems = list(entries.fields)
+    else:
+        systems = [name for name in entries.scores if not is_bookkeeping(name)]
+    columns = tuple(("system", name) for name in systems) if len(systems) > 1 else ()
+    return list(table_runs(sheet, _NAME, replace(options, columns=columns)).values())
+
+
+def _require_whole_texts(rows: Sequence[Row], runs: Sequence[Run]) -> None:
+    """A file's empty cell is a blank output, but None or NaN is more often a mishap."""
+    kinds = {name: {type(row[name]) for row in rows} for name in rows[0]}
+    for name, cell in rows[0].items() if runs[0].name in kinds else ():
+        if kinds[name] == {type(None)} or (isinstance(cell, list) and int in map(type, cell)):
+            raise InputError(
+                f"the column {quoted(name)} has token ids, or nothing; drop or mend it"
+            )
+    gappy = [name for name, found in kinds.items() if found >= {str, type(None)}]
+    for run, name in product(runs, gappy):
+        is_output = name == run.name or column_name(name) in _OUTPUT_NAMES
+        if is_output and any(map(is_blank, run.entries.outputs or ())):
+            raise InputError(
+                f"{quoted(run.name)} has None or NaN among its texts; if those are blank outputs, "
+                'use .fillna("")'
+            )
 
 
 def _cell(value: Any) -> object:

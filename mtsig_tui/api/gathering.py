@@ -10,7 +10,7 @@ from mtsig_tui.api import columns
 from mtsig_tui.api.columns import Columns, as_path, is_frame
 from mtsig_tui.api.frames import frame_runs
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.metrics.registry import BUILT_IN
+from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
 from mtsig_tui.phrases import counted, require_known
 from mtsig_tui.readers.companions import Companion
 from mtsig_tui.readers.loading import load_runs
@@ -23,8 +23,10 @@ from mtsig_tui.runs.values import line_numbers
 COMPANIONS = ("references", "sources", "documents")
 
 
-def gather(systems: Any, companions: Mapping[str, Any], scores: Any, fewest: int = 2) -> list[Run]:
-    """`companions` holds what was given of `COMPANIONS`."""
+def gather(
+    systems: Any, companions: Mapping[str, Any], scores: Any, test_set: str = ""
+) -> list[Run]:
+    """`companions` holds what was given of `COMPANIONS`. A table's set may have just one system."""
     options, lists, seen = read_options(companions), {}, Columns()
     for role, value in companions.items():
         with naming(role):
@@ -41,14 +43,20 @@ def gather(systems: Any, companions: Mapping[str, Any], scores: Any, fewest: int
     reader = Reader(options, at_hand=at_hand)
     runs: list[Run] = []
     for each in given:
-        runs += [reader.join(each)] if isinstance(each, Run) else load_runs([each], reader)
-    if len(by_system(runs)) < fewest:
+        runs += [each] if isinstance(each, Run) else load_runs([each], reader)
+    if len(by_system(runs)) < 2 and not test_set:
         raise InputError(f"a comparison needs two or more systems, not {len(by_system(runs))}")
     for metric, by_name in _named(scores, "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
             runs = _with_scores(
                 runs, metric, dict(_named(by_name, "it", "{system: numbers}")), seen
             )
+    # Last, since joining may sort a DataFrame's rows by their ids.
+    runs = [
+        run if run.origin else reader.join(replace(run, test_set=test_set or run.test_set))
+        for run in runs
+    ]
+    _require_clear_pairing(runs)
     return runs
 
 
@@ -58,6 +66,8 @@ def read_options(companions: Mapping[str, Any]) -> ReadOptions:
     for role in COMPANIONS:
         with naming(role):
             found[role] = _paths(companions.get(role))
+    if any(len(found[role]) > 1 for role in COMPANIONS[1:]):
+        raise InputError("sources and documents each take one path")
     source, documents = (next(iter(found[role]), None) for role in COMPANIONS[1:])
     return ReadOptions(found["references"], source, documents)
 
@@ -71,8 +81,8 @@ def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
     if value is not None and not (isinstance(value, Mapping) or is_frame(value)):
         raise InputError(f"{name} must be {shape}, not of type {type(value).__name__}")
     pairs = [(str(key), each) for key, each in ({} if value is None else value).items()]
-    if len({key for key, _ in pairs if key.strip()}) < len(pairs):
-        raise InputError(f"the names in {name} must be distinct, and not blank")
+    if len({key for key, _ in pairs if key.strip() and "::" not in key}) < len(pairs):
+        raise InputError(f"the names in {name} must be distinct, not blank, and without `::`")
     return pairs
 
 
@@ -99,7 +109,9 @@ def _systems(
         for number, path in enumerate(paths, start=1):
             yield Path(f"{name}::{number}={path}" if len(paths) > 1 else f"{name}={path}")
         for number, items in enumerate(repeats, start=1):
-            run = Run(name, name, Entries(()), repeat=str(number) * (len(repeats) > 1))
+            run = Run(
+                name, name, Entries(()), repeat=str(number) * (len(repeats) > 1), spare_lines=0
+            )
             with naming(_title(run)):
                 yield replace(run, entries=_entries(items))
 
@@ -125,6 +137,23 @@ def _require_equal_lengths(runs: Sequence[Run]) -> None:
             raise unequal_lengths(_title(runs[0]), sizes[0], _title(run), sizes[1])
 
 
+def _require_clear_pairing(runs: Sequence[Run]) -> None:
+    has_lists = any(run.spare_lines == 0 and not run.origin for run in runs)
+    for run in runs:
+        entries = run.entries
+        if has_lists and not entries.references and entries.ids != line_numbers(len(entries)):
+            raise InputError(
+                f"{run.where} has ids of its own, so it cannot be lined up with a list; pass both "
+                "as lists, or both as files"
+            )
+        pairs = list(zip(entries.outputs or (), entries.references or (), strict=False))
+        split = sum(
+            " " in out and len(refs) > 2 and " " not in "".join(refs) for out, refs in pairs
+        )
+        if 2 * split > len(pairs):
+            raise InputError("references: each is a list of words; join its words into a string")
+
+
 def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool) -> Companion:
     with naming(role):
         if role == "references":
@@ -142,8 +171,13 @@ def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool
 def _with_scores(
     runs: Sequence[Run], metric: str, given: Mapping[str, Any], seen: Columns
 ) -> list[Run]:
-    if metric in BUILT_IN:
+    if resolve_name(metric, BUILT_IN) and all(run.entries.outputs for run in runs):
         raise InputError("this metric is computed from the text; call the scores otherwise")
+    orders = {run.entries.ids for run in runs}
+    if len(orders) > len(set(map(frozenset, orders))):
+        raise InputError(
+            "these go by position, but the systems' rows are in different orders; sort them"
+        )
     systems, scored = by_system(runs), []
     for name in given:
         require_known(name, [repeats[0].name for repeats in systems], "system")

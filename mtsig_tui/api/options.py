@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from mtsig_tui.comparison.progress import Steps, finish
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import require_known
 from mtsig_tui.present.progress_bar import with_progress
 
@@ -21,11 +22,16 @@ def settings_of(arguments: Mapping[str, Any]) -> Settings:
     for field in fields(Settings):
         value = arguments.get(field.name, field.default)
         chosen[field.name] = names(value) if field.default == () else value
-    return Settings(**chosen)
+        if isinstance(field.default, bool) and isinstance(value, str):
+            raise InputError(f"{field.name} must be True or False, not {value!r}")
+    baseline = chosen.pop("baseline")  # Systems are often named by a step number.
+    return Settings(**chosen, baseline=None if baseline is None else str(baseline))
 
 
 def names(given: Iterable[str] | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return () if given is None else (str(given),)
 
 
 def watched(steps: Steps[_T], progress: Watcher) -> _T:

@@ -57,7 +57,7 @@ class Result:
         `metric` is a full or a short name, such as "bleu"; by default, the primary one. In a table
         this is the test of the average, unless `test_set` names one set.
         """
-        part = self._part(test_set)
+        part, a, b = self._part(test_set), str(a), str(b)
         known = {run.label: n for n, run in enumerate(part.runs)}
         known |= {run.run_id: n for n, run in enumerate(part.runs)}
         for name in (a, b):

@@ -17,6 +17,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.exporters import console, json_writer
 from mtsig_tui.exporters.registry import check_export, export, inputs_of
 from mtsig_tui.paths import absolute_path
+from mtsig_tui.phrases import listed
 from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.present.safety import visible
 from mtsig_tui.readers.formats.saved_result import SavedResult
@@ -35,10 +36,14 @@ def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = 
     else:
         runs, settings = _with_baseline(opened, request)
         if len(by_system(runs)) < 2 and not allow_one:
+            columns = [*runs[0].entries.fields, *runs[0].entries.scores]
+            hint = (
+                f". If its columns ({listed(columns, 8)}) are systems, name each with --column "
+                "system=NAME"
+            )
             raise InputError(
                 f"{runs[0].where}: a comparison needs two or more runs; `mtsig test` scores one"
-                + ". If its columns are systems, name each with --column system=NAME"
-                * (len(runs[0].entries.scores) + len(runs[0].entries.fields) > 1)
+                + hint * (len(columns) > 1)
             )
         check_exports(request, input_paths(run.origin for run in runs))
         workspace = Workspace.create(disk=request.use_cache)

@@ -75,7 +75,7 @@ def _missing_cells(table: MainTable) -> Iterator[Notice]:
     remedy = "Add the runs, or leave out those test sets."
     if len(lacking) == len(table.systems):
         remedy += " If some of these are one system, name it with {system} in a pattern."
-    elif table.baseline in lacking:
+    if table.baseline in lacking:
         remedy += f" No average is tested until {table.baseline}, the --baseline, has them all."
     yield Notice(
         "missing_cells", f"Only a system with every test set has an average: {cases}. {remedy}"

@@ -125,9 +125,7 @@ def _by_faults(comparison: Comparison, why: Why, leader: int) -> str:
     broken = counted(own, "broken output")
     is_circular = metric.signature.startswith("faults:")
     if is_circular or why.without_faults is None or why.n_without_faults < RELIABLE_UNITS:
-        return (
-            f"{loser} has {broken} in {comparison.n_entries:,}, against {why.n_faults[leader]:,}."
-        )
+        return f"The gap comes with {broken} of {loser}, against {why.n_faults[leader]:,}."
     gap, rest = comparison.delta(metric.name), why.without_faults.delta
     explained = 1 - rest / gap
     if explained < _PART_OF_IT:

@@ -35,7 +35,7 @@ async def test_filtering_searching_and_ordering_entries():
     b = changed(changed(entries(0), {10}, predicted="a Needle"), {20}, predicted="b")
     async with running(write_report("a", a), write_report("b", b)) as user:
         await user.press("3")
-        for count in (2, 1, 3, 1):
+        for count in (2, 1, 3, 3):
             await user.press("f")
             assert f"1 of {count} " in user.sees
         assert "Entry 7" in user.sees

@@ -10,7 +10,7 @@ from driving import running
 from mtsig_tui.tui import jobs
 
 KEYS = [
-    *"aabcCeffFgGhjjjklmrRstwxJK12233?/05.",
+    *"aabcCeffFgGhjjjklmprRstTwxJK122334?/05.",
     *["enter"] * 8,
     *["escape"] * 5,
     *["space"] * 4,

@@ -43,7 +43,7 @@ async def test_many_runs_on_a_small_screen_and_through_a_resize(count):
     async with running(".", metrics=("chrf++",)) as user:
         await user.press("a", "enter")
         assert "+" * 20 in user.row
-        await user.pilot.press("G", *["right"] * count)
+        user.hit("G", *["right"] * count)
         await user.wait()
         assert user.row.split()[1] == str(count)
         assert f"B {user.lines[user.lines.index(user.row) - 1].split()[1]} " in user.reads

@@ -15,6 +15,7 @@ from builders import changed, entries, spawn, write, write_lines, write_report
 from mtsig_tui import limits
 from mtsig_tui.cli.main import with_wildcards_expanded
 from mtsig_tui.comparison import engine, measuring
+from mtsig_tui.metrics.workers import usable_cores
 from mtsig_tui.readers.loading import reload_run
 
 
@@ -49,11 +50,13 @@ def children(process):
     return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.skipif(
+    sys.platform != "linux" or usable_cores() < 2, reason="looks for workers in /proc"
+)
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_stops_ter_and_its_workers(sent, code):
     for name, key in (("a.txt", "predicted"), ("ref.txt", "expected")):
-        write_lines(name, [" ".join(row[key] for row in entries(0.6, count=300))])
+        write_lines(name, [" ".join(row[key] for row in entries(0.6, count=300))] * 400)
     process = spawn(
         *("a.txt", "a.txt", "--ref", "ref.txt", "--metric", "ter", "--export", "out.json"),
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
@@ -61,7 +64,6 @@ def test_a_signal_stops_ter_and_its_workers(sent, code):
     while not children(process):
         assert process.poll() is None
         time.sleep(0.05)
-    time.sleep(0.3)
     workers = children(process)
     process.send_signal(sent)
     assert (process.communicate(timeout=60), process.returncode) == ((b"", b""), code)

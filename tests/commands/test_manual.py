@@ -29,7 +29,10 @@ def texts(noise, seed, key="predicted"):
 
 @pytest.fixture(autouse=True)
 def files(scratch):
-    references, sources = texts(0, 0, "expected"), texts(0, 0, "source")
+    references, sources = (
+        texts(0, 0, "expected"),
+        [f"Sentence {n} of the source." for n in range(30)],
+    )
     for name in ("ref.txt", "test.ref", "refs/de.txt", "refs/fr.txt"):
         write_lines(name, references)
     write_lines("src.txt", sources)

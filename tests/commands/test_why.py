@@ -242,9 +242,14 @@ class TestWithoutTheIdentifier:
         ("blanks", "noise", "sentence"),
         [
             (12, 0.2, "Most of the gap comes from 12 broken outputs of B; without them it is 0.00"),
-            (1, 0.8, "Neither broken outputs nor brevity explain the gap: A gets more words right"),
+            (
+                1,
+                0.8,
+                "Neither the faults that were checked nor brevity explain the gap: A gets more "
+                "words right",
+            ),
             (0, 0.2, "The gap is not significant"),
-            (60, 0.2, "No entry is sound in both runs: there are 60 broken outputs of B."),
+            (60, 0.2, "The gap comes with 60 broken outputs of B, against 0."),
         ],
     )
     def test_the_opening_sentence(self, cli, blanks, noise, sentence):

@@ -34,10 +34,6 @@ ONE_SET = {"systems": BOTH, "references": REFS}
 SETS = {"news": ONE_SET, "talks": {"systems": {"base": OTHER, "ours": OURS}, "references": REFS}}
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, reason=reason)
-
-
 def numbers(result):
     return result.to_dict()["significance"]
 
@@ -156,14 +152,12 @@ def test_scores_as_systems_or_beside_them():
         ([text.split() for text in BASE], "base: each entry is a list"),
         (set(BASE), "base: .*of type set"),
         ([], "base: there are no entries"),
-        ([np.inf] * N, "base: .*not a score"),
+        ([np.inf] * N, "base: .*not text or a score"),
         ([BASE, BASE[1:]], r"base \(repeat 2\) has 11"),
         (pd.Series(BASE)[::-1], "base: its pandas index differs"),
-        pytest.param("~ Ein Satz.", "base", marks=fault("expanduser raises RuntimeError")),
-        pytest.param(np.array(1.0), "base", marks=fault("a 0-d array raises TypeError")),
-        pytest.param(
-            [0.5, 10**400] * (N // 2), "base", marks=fault("float() raises OverflowError")
-        ),
+        pytest.param("~ Ein Satz.", "base"),
+        pytest.param(np.array(1.0), "base"),
+        pytest.param([0.5, 10**400] * (N // 2), "base"),
     ],
 )
 def test_bad_outputs_name_the_system_and_the_cause(base, message):
@@ -189,25 +183,12 @@ def test_bad_outputs_name_the_system_and_the_cause(base, message):
         ({"scores": {"judge": {"base": LOW, "ours": HIGH[1:]}}}, "ours: .*11 scores for 12"),
         ({"scores": {"judge": {"base": [LOW, LOW], "ours": HIGH}}}, "one for each repeat"),
         ({"scores": {"corpus_bleu": {"base": LOW, "ours": HIGH}}}, "computed from the text"),
-        pytest.param(
-            {"systems": WIDE.assign(base=[None, *BASE[1:]], note="")},
-            "None or NaN",
-            marks=fault("a blank cell in any column hides a missing output"),
-        ),
-        pytest.param(
-            {"systems": WIDE.assign(third=[[5, 8, 2]] * N)},
-            "third",
-            marks=fault("a column of token ids is dropped in silence"),
-        ),
-        pytest.param(
-            {"references": [text.split() for text in REFS]},
-            "references",
-            marks=fault("each word of a tokenised reference is taken for a reference"),
-        ),
+        pytest.param({"systems": WIDE.assign(base=[None, *BASE[1:]], note="")}, "None or NaN"),
+        pytest.param({"systems": WIDE.assign(third=[[5, 8, 2]] * N)}, "third"),
+        pytest.param({"references": [text.split() for text in REFS]}, "references"),
         pytest.param(
             {"systems": dict.fromkeys(BOTH, np.arange(240).reshape(N, 20)), "references": None},
             "token ids",
-            marks=fault("padded token ids are taken for repeats of scores"),
         ),
     ],
 )
@@ -216,7 +197,6 @@ def test_other_mistakes(changes, message):
         compare(**{**ONE_SET, **changes})
 
 
-@fault("scores are laid on each system's rows in whatever order those came")
 def test_scores_beside_a_shuffled_long_frame_are_paired_or_refused():
     try:
         result = compare(shuffled(LONG), scores={"judge": {"base": LOW, "ours": LOW}})
@@ -225,7 +205,6 @@ def test_scores_beside_a_shuffled_long_frame_are_paired_or_refused():
     assert result.test("base", "ours", "judge").ci_upper == 0
 
 
-@fault("the rows are sorted to suit the references, and the scores are not")
 def test_scores_follow_their_rows_when_a_frame_is_sorted():
     frame = shuffled(WIDE.assign(id=range(N), low=LOW, high=HIGH))
     scores = {"judge": {"base": frame.low, "ours": frame.high}}
@@ -234,7 +213,6 @@ def test_scores_follow_their_rows_when_a_frame_is_sorted():
     assert found == in_order.test("ours", "base", "judge")
 
 
-@fault("the file's ids count from 0 and the list's from 1, so they are paired one apart")
 def test_a_list_beside_a_file_with_ids_is_paired_by_position_or_refused():
     write("base.csv", pd.DataFrame({"id": range(N), "score": LOW}).to_csv(index=False))
     try:
@@ -244,24 +222,20 @@ def test_a_list_beside_a_file_with_ids_is_paired_by_position_or_refused():
     assert result.test("base", "ours").delta == 0
 
 
-@fault("the numeric columns become the systems, and the outputs are ignored")
 def test_references_make_a_frames_texts_the_systems():
     frame = pd.DataFrame({**BOTH, "year": LOW, "weight": HIGH})
     assert compare(frame, REFS).test("ours", "base", "bleu").delta > 0
 
 
-@fault("pandas' own Index.equals tells Int64 from int64")
 def test_equal_indexes_may_differ_in_type():
     nullable = pd.Series(BASE, index=pd.Index(range(N), dtype="Int64"))
     compare({"base": nullable, "ours": pd.Series(OURS)}, REFS)
 
 
-@fault("reset_index raises a plain ValueError")
 def test_an_index_may_also_be_a_column():
     compare(WIDE.assign(id=range(N)).set_index("id", drop=False))
 
 
-@fault("names are made strings in systems, but not in baseline or test()")
 def test_systems_may_be_named_by_numbers():
     assert compare({1000: BASE, 2000: OURS}, REFS, baseline=1000).test(2000, 1000).delta > 0
 

@@ -110,6 +110,6 @@ compare_reports([], alpha="5%")  # type: ignore[arg-type]
 
 def test_a_typed_program_passes_strict_mypy():
     program = write("program.py", PROGRAM)
-    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", program]
+    command = [sys.executable, "-m", "mypy", "--strict", program]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -7,14 +7,18 @@ from itertools import chain
 from pathlib import Path
 
 import pytest
-from sacrebleu import BLEU, CHRF
+from sacrebleu import BLEU, CHRF, TER
 
 from builders import by_metric, column, write_lines
 from mtsig_tui.comparison import text_notices
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.metrics.counting import count_texts
+from mtsig_tui.metrics.ter import Ter
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.runs.pairing import pair_runs
+from recorded import recorded
 
 
 def report(data, ending):
@@ -83,14 +87,22 @@ def test_every_score_is_sacrebleus(cli, data, pair, n_references, tokenizer):
     flags = [flag for path in paths for flag in ("--ref", path)] if n_references > 1 else []
     scores = cli.json("compare", system(data, pair, "any").parent, *flags)["scores"]
     references = list(map(lines, paths))
-    theirs = {
-        "corpus_chrf": CHRF(word_order=2, references=references),
-        "corpus_bleu": BLEU(tokenize=tokenizer, references=references),
-    }
+    outputs = {name: lines(system(data, pair, name)) for name in sorted(scores)}
+
+    def ask():
+        metrics = {
+            "corpus_chrf": CHRF(word_order=2, references=references),
+            "corpus_bleu": BLEU(tokenize=tokenizer, references=references),
+        }
+        return {
+            name: {key: metric.corpus_score(texts, None).score for key, metric in metrics.items()}
+            for name, texts in outputs.items()
+        }
+
+    theirs = recorded((tokenizer, references, outputs), ask)
     assert (len(scores), len(paths)) == (26 if pair == "en-de" else 3, n_references)
     for name, own in scores.items():
-        for key, metric in theirs.items():
-            expected = metric.corpus_score(lines(system(data, pair, name)), None).score
+        for key, expected in theirs[name].items():
             assert own[key] == pytest.approx(expected, abs=1e-9), (name, key)
 
 
@@ -100,8 +112,12 @@ def test_the_sacrebleu_method_gives_its_p_values(cli, data):
     reference = min((data / "wmt24" / "references").glob("en-de.ref*"))
     command = [sys.executable, "-m", "sacrebleu", reference, "-i", baseline, *others, "--paired-bs"]
     command += ["-m", "bleu", "chrf", "--chrf-word-order", "2", "-f", "text"]
-    table = subprocess.run(command, capture_output=True, check=True).stdout.decode()
-    theirs = [float(part[:6]) for part in table.split("(p = ")[1:]]
+
+    def ask():
+        table = subprocess.run(command, capture_output=True, check=True).stdout.decode()
+        return [float(part[:6]) for part in table.split("(p = ")[1:]]
+
+    theirs = recorded(("paired-bs", [lines(path) for path in (reference, baseline, *others)]), ask)
     document = cli.json(baseline.parent, "--method", "sacrebleu", "--baseline", "GPT-4")
     ours = [
         by_metric(document["against_baseline"][path.stem])[metric]["p_value"]
@@ -109,6 +125,23 @@ def test_the_sacrebleu_method_gives_its_p_values(cli, data):
         for metric in ("corpus_bleu", "corpus_chrf")
     ]
     assert ours == pytest.approx(theirs, abs=1 / 1001 + 0.00005)
+
+
+@pytest.mark.parametrize(("pair", "step"), [("en-de", 3), ("en-zh", 12), ("en-ja", 24)])
+def test_ter_counts_sacrebleus_edits(data, pair, step):
+    references = lines(data / "wmt24" / "references" / f"{pair}.refA.txt")[::step]
+    outputs = lines(system(data, pair, "GPT-4"))[::step]
+    is_asian = pair != "en-de"
+    metric = TER(normalized=is_asian, asian_support=is_asian)
+    theirs = recorded(
+        ("ter", references, outputs),
+        lambda: [
+            metric.sentence_score(o, [r]).num_edits
+            for o, r in zip(outputs, references, strict=True)
+        ],
+    )
+    steps = count_texts([Ter(is_asian, frozenset([1]))], [outputs], [(r,) for r in references])
+    assert finish(steps)[0][0, :, 0].tolist() == theirs
 
 
 def test_the_ranking_of_26_systems(cli, data):

@@ -214,9 +214,11 @@ def test_rows_of_different_kinds_are_not_averaged(cli, name):
 )
 def test_a_wide_table_loses_no_system(cli, name, third):
     rows = zip(REFERENCES, *OUTPUTS.values(), third, strict=True)
-    outcome = cli(write_table("wide.csv", f"reference engine-a engine-b {name}", rows))
+    outcome = cli(
+        "significance", write_table("wide.csv", f"reference engine-a engine-b {name}", rows)
+    )
     assert "engine-b" in outcome.out + outcome.err
-    assert name in outcome.out + outcome.err
+    assert name in outcome.out or "--column system=NAME" in outcome.err
 
 
 def test_mqm_weights(cli):

@@ -100,14 +100,12 @@ class EntriesTab(Vertical):
     def action_scroll_detail(self, step: int) -> None:
         self._detail.scroll_relative(y=step * self._detail.size.height // 2, animate=False)
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._describe)
-
     @on(Input.Changed)
     def _search_changed(self) -> None:
         self._ask(replace(self._query, search=self._search.value.strip()))
 
     @on(EntryList.Highlighted)
+    @on(EntryDetail.Resized)
     def _describe(self) -> None:
         matches, entry = self._list.matches, self._list.highlighted
         if matches and entry is not None:

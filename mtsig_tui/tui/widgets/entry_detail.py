@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from textual.content import Content, Span
+from textual.message import Message
 
 from mtsig_tui.comparison.engine import Analysis
 from mtsig_tui.metrics.names import FAULTS
@@ -18,6 +19,12 @@ _LONGEST_WORD = 12
 
 
 class EntryDetail(Pane):
+    class Resized(Message):
+        """The texts are wrapped and cut to fit, so they must be shown again."""
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
+
     def show_entry(self, analysis: Analysis, entry: int, marked: str, *, in_full: bool) -> None:
         """Unless `in_full`, long texts are cut down to the part that is marked, or that differs."""
         pairing, found = analysis.pairing, re.compile(marked)
