@@ -52,7 +52,7 @@ def files(scratch):
     for pair in ("en-de", "en-zh"):
         write_lines(f"wmt24/references/{pair}.refA.txt", references)
         write_lines(f"wmt24/sources/{pair}.txt", sources)
-        write_lines(f"wmt24/documents/{pair}.docs", [f"d{n % 2}\t{n // 2}" for n in range(30)])
+        write_lines(f"wmt24/documents/{pair}.docs", [f"news\tdoc{n // 2}" for n in range(30)])
         for number, system in enumerate(("GPT-4", "Aya23", "ONLINE-B")):
             write_lines(f"wmt24/system-outputs/{pair}/{system}.txt", texts(0.2, number))
 

@@ -13,7 +13,7 @@ _SEGMENT = re.compile(r"(.*)\tSegment ([0-9]{1,9})\tscore: (\S+)\s*")
 
 
 def accepts(content: Content) -> bool:
-    return any(map(_SEGMENT.fullmatch, content.head))
+    return any(_SEGMENT.fullmatch(line) for line in content.head if "\t" in line)
 
 
 def read(content: Content) -> RunsByKey:

@@ -20,6 +20,7 @@ TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 CSV_EXPORT_COLUMNS = ("slice_field", "slice_value", "metric", "run_a", "run_b")
 
 _DELIMITERS = "\t,;"
+_PIECE_ENDS = re.compile(f'[{_DELIMITERS}"]')
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
@@ -66,11 +67,18 @@ def read_sheet(content: Content) -> Sheet:
 
 def _find_header(text: str, known: Collection[str]) -> Header | None:
     """The first row that names a known column, under the delimiter that reveals the most."""
+    pieces = {piece for name in known for piece in _pieces(name)}
     for number, line in enumerate(_first_lines(text)):
+        if pieces.isdisjoint(_pieces(line)):  # Most lines of text are spared the parser.
+            continue
         best = max(_splits(number, line), key=lambda header: _evidence(header, known))
         if any(name in known for name in best.names):
             return best
     return None
+
+
+def _pieces(line: str) -> Iterator[str]:
+    return filter(None, map(column_name, _PIECE_ENDS.split(line)))
 
 
 def _first_row(text: str, usual_delimiter: str) -> Header:

@@ -9,7 +9,7 @@ from mtsig_tui.readers.content import Content, RunsByKey
 from mtsig_tui.readers.segments import Segment, in_order, run_of
 
 _TAGGED = re.compile(r"([STHD])-([0-9]+)(?:\t(.*))?", re.DOTALL)
-_HYPOTHESIS = re.compile(r"^H-[0-9]+\t-?(?:[0-9.]|inf|nan)", re.MULTILINE)
+_HYPOTHESIS = re.compile(r"H-(?<![^\n]H-)[0-9]+\t-?(?:[0-9.]|inf|nan)")  # At a line's start.
 
 
 def accepts(content: Content) -> bool:

@@ -16,7 +16,8 @@ _HEADER = ["system", "mqm_avg_score", "seg_id"]
 
 
 def accepts(content: Content) -> bool:
-    return any(line.lower().split() == _HEADER for line in content.head[:HEADER_SEARCH_ROWS])
+    lines = content.head[:HEADER_SEARCH_ROWS]
+    return any(line.lower().split() == _HEADER for line in lines if "_" in line)
 
 
 def read(content: Content) -> RunsByKey:

@@ -21,7 +21,8 @@ _WEIGHTS = {"major": 5.0, "minor": 1.0}
 
 
 def accepts(content: Content) -> bool:
-    words = (set(re.findall(r"\w+", line.lower())) for line in content.head[:HEADER_SEARCH_ROWS])
+    lines = map(str.lower, content.head[:HEADER_SEARCH_ROWS])
+    words = (set(re.findall(r"\w+", line)) for line in lines if "severity" in line)
     return any({"system", "rater", "category", "severity"} <= found for found in words)
 
 

@@ -19,7 +19,7 @@ _SUFFIX = ".seg.score"
 def accepts(content: Content) -> bool:
     if content.name.endswith(_SUFFIX):
         return True
-    rows = [line.split() for line in content.head]
+    rows = [line.split(maxsplit=2) for line in content.head]
     is_scored = len(rows) > 3 and all(len(row) == 2 and is_number(row[1]) for row in rows)
     return is_scored and not is_number(rows[0][0]) and rows[0][0] == rows[1][0] == rows[2][0]
 
