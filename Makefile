@@ -10,7 +10,7 @@ demo: $(VENV)/.app
 	$(BIN)/mtsig --demo
 
 test: $(VENV)/.test
-	OPENBLAS_NUM_THREADS=1 TEXTUAL_FPS=500 $(BIN)/pytest --numprocesses auto --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -20,8 +20,8 @@ PICTURES = {
     "slices": (WIDE, f"{PICK} enter 2 j j"),
     "entries": (WIDE, f"{PICK} enter 3 j"),
     "ranking": ((110, 18), "a enter j right"),
-    "table": ((110, 26), "T j"),
-    "why": ((110, 26), "T G enter 4"),
+    "table": ((110, 20), "a T"),
+    "why": ((110, 30), "a T G right enter 4"),
     "small-light": (SMALL, "t space j j space enter"),
 }
 
@@ -35,7 +35,7 @@ async def settle(pilot: Pilot[None]) -> None:
 async def take(name: str, size: tuple[int, int], keys: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch)  # Leave the user's theme alone.
-        folders = DEMO_FOLDERS if keys.startswith("T") else (DEMO_FOLDER,)
+        folders = DEMO_FOLDERS if "T" in keys else (DEMO_FOLDER,)
         app = MtsigApp(Session(folders, use_cache=False, pools=dict(DEMO_POOLS)))
         async with app.run_test(size=size) as pilot:
             await settle(pilot)

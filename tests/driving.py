@@ -30,12 +30,14 @@ class User:
         """Until the background work, and any that it sets off, is done."""
         quiet = 0
         while quiet < 2:
-            await self.pilot.pause(0)
-            if any(not worker.is_finished for worker in self.app.workers) or self._is_drawing:
+            quiet += 1
+            while any(not worker.is_finished for worker in self.app.workers):
                 quiet = 0
-                await asyncio.sleep(0.002)
-            else:
-                quiet += 1
+                await asyncio.sleep(0.005)
+            await self.pilot.pause(0)
+            if self._is_drawing:
+                quiet = 0
+                await asyncio.sleep(0.005)
 
     @property
     def _is_drawing(self):
@@ -43,7 +45,14 @@ class User:
         has_mail = any(
             node.message_queue_size for node in (self.app, *screen.walk_children(with_self=True))
         )
-        return has_mail or screen._layout_required or screen._dirty_widgets or screen._callbacks
+        is_busy = any(not worker.is_finished for worker in self.app.workers)
+        return (
+            is_busy
+            or has_mail
+            or screen._layout_required
+            or screen._dirty_widgets
+            or screen._callbacks
+        )
 
     async def press(self, *keys):
         for key in keys:

@@ -194,5 +194,7 @@ def _with_scores(
                     sizes = counted(len(values), "score"), counted(len(run.entries), "entry")
                     raise InputError("there are {} for {}".format(*sizes))
                 entries = replace(run.entries, scores={**run.entries.scores, metric: values})
-                scored.append(replace(run, entries=entries))
+                scored.append(
+                    replace(run, entries=entries, directions={**run.directions, metric: None})
+                )
     return scored

@@ -68,7 +68,8 @@ def _wanted(
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
         defaults = [names.EXACT_MATCH] if has_flags else []
     untested_first = sorted(columns, key=lambda name: not kind_of(name).tested_by)
-    return [*defaults, *(name for name in untested_first if not is_raw_count(name))]
+    declared = {name for run in pairing.runs for name in run.directions}  # As --scores are.
+    return [*defaults, *(n for n in untested_first if n in declared or not is_raw_count(n))]
 
 
 def _without_values(runs: Sequence[Run], columns: Sequence[str]) -> list[str]:

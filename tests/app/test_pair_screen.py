@@ -38,9 +38,10 @@ async def test_filtering_searching_and_ordering_entries():
         for count in (2, 1, 3, 3):
             await user.press("f")
             assert f"1 of {count} " in user.sees
-        assert "Entry 7" in user.sees
+        await user.press("o")
+        assert "Entry 7 · A: blank" in user.sees
         assert "timeout" in user.sees
-        await user.press("f", "o")
+        await user.press("f")
         assert "Entry 1 " in user.sees
         await user.press("slash")
         await user.type("needle")
