@@ -1,7 +1,9 @@
 """Texts as arrays of integers."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,17 +21,14 @@ def characters(texts: Iterable[Sequence[str]]) -> Tokens:
     return tokens
 
 
-class Vocabulary(dict[str, int]):
-    """Numbers words in the order in which it meets them."""
+class Vocabulary(defaultdict[str, int]):
+    """Numbers words from 1, in the order in which it meets them."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.words = [""]  # END's place.
+        super().__init__(count(END + 1).__next__)
 
-    def __missing__(self, word: str) -> int:
-        number = self[word] = len(self.words)
-        self.words.append(word)
-        return number
+    def newer_than(self, number: int) -> list[str]:
+        return list(islice(reversed(self), len(self) - number))[::-1]
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Tokens:
         numbers: list[int] = []
@@ -42,7 +41,7 @@ class Vocabulary(dict[str, int]):
 class Lexicon:
     """Turns a vocabulary's words into a metric's tokens, tokenising each word only once."""
 
-    def __init__(self, tokenize: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, tokenize: Callable[[str], Sequence[str]]) -> None:
         self._tokenize = tokenize
         self.clear()
 
@@ -52,9 +51,9 @@ class Lexicon:
     def translate(self, words: Tokens, vocabulary: Vocabulary) -> Tokens:
         if vocabulary is not self._vocabulary:
             self._start_afresh(vocabulary)
-        for word in vocabulary.words[len(self._bounds) - 1 :]:
-            self._spellings.extend(map(self._tokens.__getitem__, self._tokenize(word)))
-            self._bounds.append(len(self._spellings))
+        spellings = list(map(self._tokenize, vocabulary.newer_than(len(self._bounds) - 2)))
+        self._spellings.extend(map(self._tokens.__getitem__, chain.from_iterable(spellings)))
+        self._bounds.extend(accumulate(map(len, spellings), initial=self._bounds.pop()))
         bounds = np.frombuffer(self._bounds, dtype=np.int64)
         starts = bounds.take(words)
         sizes = bounds[1:].take(words) - starts
