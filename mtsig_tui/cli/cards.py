@@ -42,6 +42,9 @@ def cards(
 
     Fills each run's existing row, all in one transaction, and never replaces a value with null.
     Needs the [postgres] extra.
+
+    \b
+      mtsig cards *_report.json --db postgresql://localhost/runs --dry-run
     """
     if print_migration:
         click.echo(migration(), nl=False)

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from mtsig_tui.comparison.why import Phrase
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.resampling import Sample
 
+_T = TypeVar("_T")
 Ngram = tuple[str, ...]
 BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}  # By their least frequency.
 _ORDERS = 4
@@ -76,7 +78,7 @@ class Tally:
     ) -> None:
         wanted = Counter(reference)
         for run, output in enumerate(outputs):
-            matched = (Counter(output) & wanted).elements()
+            matched = _clipped(Counter(output), wanted).elements()
             for column, words in enumerate((output, matched, reference)):
                 known = [buckets[word] for word in words if word in buckets]
                 self._words[:, run, entry, column] = np.bincount(known, minlength=len(BUCKETS))
@@ -85,15 +87,20 @@ class Tally:
         self, entry: int, reference: list[str], outputs: Sequence[list[str]]
     ) -> None:
         wanted = _ngrams(reference)
-        in_a, in_b = (_ngrams(output) & wanted for output in outputs)
-        self._matched[0].update(in_a)
-        self._matched[1].update(in_b)
+        in_a, in_b = (_clipped(_ngrams(output), wanted) for output in outputs)
+        self._matched[0].update(in_a.elements())
+        self._matched[1].update(in_b.elements())
         self._disputed[entry] = {ngram for ngram, _ in in_a.items() ^ in_b.items()}
 
 
 def _f1(sums: Floats) -> Floats:
     scores = 200 * ratio(sums[..., 1], sums[..., 0] + sums[..., 2])
     return np.where(sums[..., 2] > 0, scores, np.nan)
+
+
+def _clipped(found: Counter[_T], wanted: Counter[_T]) -> Counter[_T]:
+    """`found & wanted`, which would look at every item in Python."""
+    return Counter({item: min(found[item], wanted[item]) for item in found.keys() & wanted.keys()})
 
 
 def _ngrams(words: list[str]) -> Counter[Ngram]:

@@ -81,7 +81,8 @@ class Faults:
         if spare > 0 and all(_most_repeats(text) <= spare for text in (source, *references)):
             return "repeats"
         if (
-            self.language
+            not _shares_most_words(output, references[0])
+            and self.language
             and languages.is_not_in(self.language, given)
             and languages.language_of(self._references[entry][0]) == self.language
         ):
@@ -100,6 +101,12 @@ def _folded(text: str) -> str:
 def _most_repeats(text: str) -> int:
     stretches = [text[start : start + _STRETCH] for start in range(len(text) - _STRETCH + 1)]
     return max(Counter(stretches).values(), default=1)
+
+
+def _shares_most_words(output: str, reference: str) -> bool:
+    """Then the two are in one language, and the slow identifier need not be asked."""
+    words = set(output.split())
+    return 2 * len(words.intersection(reference.split())) > len(words)
 
 
 def _is_far_shorter(text: str, other: str) -> bool:

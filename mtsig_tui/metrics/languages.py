@@ -9,13 +9,13 @@ from typing import Any
 
 FEWEST_LETTERS = 30
 _QUORUM, _AGREEMENT = 0.25, 0.9
-_MOST_VOTERS = 500
+_MOST_VOTERS = 250
 _MOST_CHARACTERS = 1000
 # Close languages are easily confused, so the right one must be all but ruled out.
 _RULED_OUT = 0.01
 _LOADING = threading.Lock()
 _UNTRANSLATABLE = re.compile(
-    r"(?:https?://|www\.)\S+|[\w.+-]*@[\w.]+|#\w+|&\w+;|</?[a-zA-Z][^<>]*>"
+    r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|#\w+|&\w+;|</?[a-zA-Z][^<>]*>"
 )
 
 

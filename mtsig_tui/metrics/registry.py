@@ -26,7 +26,7 @@ KINDS = {
     # No alias `chrf`: the harness means chrF++ by it, and sacreBLEU does not.
     names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF"),
     names.TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
-    names.FAULT_RATE: MetricKind("Fault rate", "fault_rate.FaultRate", "faults", "lower"),
+    names.FAULT_RATE: MetricKind("Fault rate", "fault_rate.FaultRate", direction="lower"),
     **{
         f"fault.{kind}": MetricKind(title, "fault_rate.FaultRate", direction="lower")
         for kind, title in names.FAULTS.items()

@@ -78,3 +78,20 @@ def test_links_lead_somewhere(page):
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
         anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
         assert anchor in ["", *anchors]
+
+
+def test_a_plain_comparison_fits_a_small_terminal(cli):
+    write_lines("close.txt", texts(0.3, 5))
+    arguments = "a.txt", "close.txt", "--ref", "ref.txt"
+    out = cli(*arguments).out
+    assert "Not significant does not mean equal" in out
+    assert sum(len(line) // 81 + 1 for line in out.splitlines()) <= 24
+    assert "Each run's own" not in out
+    assert "Each run's own" in cli(*arguments, "--full").out
+
+
+@pytest.mark.parametrize("command", ["", "significance", "table", "compare", "gate", "test"])
+def test_help_has_an_example_and_then_the_everyday_flags(cli, command):
+    out = cli(*command.split(), "--help").out
+    assert out.index(f"    mtsig {command}") < out.index("Everyday:") < out.index("  --ref FILE")
+    assert out.index("  --ref FILE") < out.index("Reading files:") < out.index("  --seed")
