@@ -120,7 +120,7 @@ def main(wmt: Path, scratch: Path) -> None:
         terminal.answer("", "GPT-4")
         terminal.watch(3)
         row("The Table screen opens", [terminal.answer("T", "test sets")])
-        turns = ("?", "Transpose"), ("?", "test sets")
+        turns = ("?", "Swap the rows"), ("\x1b", "flip")
         row("A key while the table is computed", terminal.alternate(*turns, times=5))
 
 
