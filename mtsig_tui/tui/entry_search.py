@@ -106,9 +106,9 @@ def _is_of_kind(analysis: Analysis, effects: Effects, entry: int, kind: Kind) ->
     if kind is Kind.DIFFERENT:
         return len(set(outputs)) > 1
     return (
-        any(map(is_blank, outputs))
+        (analysis.pairing.has_text and any(analysis.faults.at(entry)))
+        or any(map(is_blank, outputs))
         or any(entries.errors[entry] for entries in runs if entries.errors)
-        or (analysis.pairing.has_text and any(analysis.faults.at(entry)))
     )
 
 
