@@ -49,6 +49,16 @@ class ComputingScreen(FullScreen):
     def choose_metric(self, name: str) -> None:
         raise NotImplementedError
 
+    def revert(self) -> bool:
+        """Show the last finished result again, if there is one."""
+        raise NotImplementedError
+
+    def action_back(self) -> None:
+        was_running = self.job.is_running
+        self.job.cancel()
+        if not (was_running and self.revert()) and self.is_active:
+            self.dismiss()
+
     def offer_export(
         self, result: Result | None, command: Sequence[str] | None, protected: Sequence[Path]
     ) -> None:

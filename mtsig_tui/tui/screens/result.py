@@ -92,13 +92,10 @@ class ResultScreen(ComputingScreen):
             self.status.show_summary(wording.MARKER_LEGEND, n_tests, comparison.notices, notes)
         self.draw()
 
-    def action_back(self) -> None:
-        was_running = self.job.is_running
-        self.job.cancel()
-        if was_running and self._settled:
+    def revert(self) -> bool:
+        if self._settled:
             self._settle(self._settled)
-        elif self.is_active:
-            self.dismiss()
+        return self._settled is not None
 
     def action_export(self) -> None:
         finished = self.comparison if self._settled else None

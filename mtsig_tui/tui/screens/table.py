@@ -105,13 +105,10 @@ class TableScreen(ComputingScreen):
         if name != self._table.primary.name:
             self._rearrange(self._table.led_by(name))
 
-    def action_back(self) -> None:
-        was_running = self.job.is_running
-        self.job.cancel()
-        if was_running and self._settled:
+    def revert(self) -> bool:
+        if self._settled:
             self._settle(self._settled)
-        elif self.is_active:
-            self.dismiss()
+        return self._settled is not None
 
     def action_metric(self) -> None:
         if self._table.metrics:
