@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary
 from mtsig_tui.runs.model import Texts
 
+Scratch = NDArray[np.uint16]  # Zeros, which whoever changes them puts back.
 _REFERENCE_CHARACTERS = 12_000
-_OUTPUT_CHARACTERS = 300_000
+_OUTPUT_CHARACTERS = 120_000
 
 
 class Block:
@@ -25,8 +27,9 @@ class Block:
         outputs: Sequence[Sequence[str]],
         lowercase: bool,
         vocabulary: Vocabulary,
+        scratch: Scratch,
     ) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary, self.scratch = vocabulary, scratch
         self.references = references
         self.n_references = max(map(len, references))
         self.outputs: list[str] = []

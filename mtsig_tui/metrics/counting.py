@@ -20,6 +20,7 @@ from mtsig_tui.version import __version__
 Cache = MemoryCache | DiskCache
 _TEXTS_AT_A_TIME = 4096
 _MOST_WORDS = 300_000
+_SCRATCH_SIZE = 2**23
 _EFFORT_WORTH_A_WORKER = 2_500_000  # About twice what could be done while it starts.
 
 
@@ -107,6 +108,7 @@ class _Counter:
     def __init__(self, metrics: Sequence[TextMetric], lowercase: bool) -> None:
         self._metrics, self._lowercase = metrics, lowercase
         self._vocabulary = Vocabulary()
+        self._scratch = np.zeros(_SCRATCH_SIZE, dtype=np.uint16)
 
     def __reduce__(self) -> tuple[type["_Counter"], tuple[object, ...]]:
         return _Counter, (self._metrics, self._lowercase)
@@ -115,7 +117,7 @@ class _Counter:
         """From references and each run's outputs, each metric's rows, (runs, entries, k)."""
         if len(self._vocabulary) > _MOST_WORDS:
             self._vocabulary = Vocabulary()
-        block, found = Block(*texts, self._lowercase, self._vocabulary), []
+        block, found = Block(*texts, self._lowercase, self._vocabulary, self._scratch), []
         for metric in self._metrics:
             chunks = []
             for chunk in metric.count(block):

@@ -7,16 +7,14 @@ n-gram of every output. Counting names then gives the matches. Nothing is hashed
 n-grams can be confused.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from mtsig_tui.arrays import Ints
-from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.blocks import Block, Scratch
 from mtsig_tui.metrics.tokens import END, Tokens
-
-_LARGEST_TABLE = 2**22
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,19 @@ def count_matches(block: Block, tokens: Tokens, orders: int, *, pool_references:
     symbols, n_symbols = _symbols(tokens, n_positions, padding=orders)
     # The empty prefix is named by its segment, which keeps all that follows within segments.
     names = np.repeat(np.concatenate([reference_segment, block.segment]) + 1, spans)
-    rename = _renamer(row_size, n_symbols)
+    fits = row_size * n_symbols <= len(block.scratch) and row_size <= np.iinfo(np.uint16).max
+    rename = partial(_rename_by_table, block.scratch) if fits else _rename_by_search
+    # Either way, the keys of one segment lie close together, within the processor's cache.
+    name_step, symbol_step = (1, row_size) if fits else (n_symbols, 1)
+    symbols *= symbol_step
     matched = []
     for order in range(orders):
         following = symbols[order : order + len(tokens)]
-        known = np.flatnonzero(np.logical_and(names[:n_positions], following[:n_positions]))
-        names = rename(names * n_symbols + following, known)
+        known = np.flatnonzero((names[:n_positions] > 0) & (following[:n_positions] > 0))
+        names = rename(names * name_step + following, known)
         counts = np.bincount(names + row_offsets, minlength=n_rows * row_size)
-        allowed, used = np.split(counts.reshape(n_rows, row_size)[:, 1:], [block.n_references])
+        counts = counts.reshape(n_rows, row_size)[:, 1:]
+        allowed, used = counts[: block.n_references], counts[block.n_references :]
         if pool_references:
             allowed = allowed.max(axis=0, keepdims=True)
         by_segment = np.add.reduceat(np.minimum(used[:, None], allowed), segment_starts, axis=2)
@@ -81,28 +84,24 @@ def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]
     in_references[tokens[:n_positions]] = True
     in_references[END] = False
     alphabet = np.flatnonzero(in_references)
-    numbers = np.zeros(len(in_references), dtype=np.intp)
+    numbers = np.zeros(len(in_references), dtype=np.uint32)
     numbers[alphabet] = np.arange(1, len(alphabet) + 1)
-    return np.pad(numbers.take(tokens), (0, padding)), len(alphabet) + 1
+    symbols = np.zeros(len(tokens) + padding, dtype=np.intp)
+    symbols[: len(tokens)] = numbers.take(tokens)
+    return symbols, len(alphabet) + 1
 
 
-def _renamer(n_names: int, n_symbols: int) -> Callable[[Ints, Ints], Ints]:
+def _rename_by_table(table: Scratch, keys: Ints, known: Ints) -> Ints:
     """Gives each key 1 + one of the `known` positions that has the same key, or else 0."""
-    if n_names * n_symbols > _LARGEST_TABLE:  # Large alphabets would make a table slow or huge.
-        return _rename_by_search
-    table = np.zeros(n_names * n_symbols, dtype=np.min_scalar_type(n_names))
-
-    def rename_by_table(keys: Ints, known: Ints) -> Ints:
-        filled = keys[known]
-        table[filled] = known + 1
-        names = table.take(keys).astype(np.intp)
-        table[filled] = 0
-        return names
-
-    return rename_by_table
+    filled = keys[known]
+    table[filled] = known + 1
+    names = table.take(keys).astype(np.intp)
+    table[filled] = 0
+    return names
 
 
 def _rename_by_search(keys: Ints, known: Ints) -> Ints:
+    """The same, where a large alphabet would make the table huge."""
     distinct, first = np.unique(keys[known], return_index=True)
     places = np.searchsorted(distinct, keys)
     found = np.append(distinct, -1).take(places) == keys

@@ -105,7 +105,9 @@ class _Job(Generic[_Task, _Result]):
                 _send(process.stdin, self._work)
                 pickle.load(process.stdout)  # It is ready.
                 while True:
-                    while len(sent) < _IN_FLIGHT and (position := self._take()) is not None:
+                    # Near the end, a task that waits its turn here would keep the others idle.
+                    most = _IN_FLIGHT if len(self.waiting) > 2 * _IN_FLIGHT else 1
+                    while len(sent) < most and (position := self._take()) is not None:
                         sent.append(position)
                         _send(process.stdin, self._tasks[position])
                     if not sent:

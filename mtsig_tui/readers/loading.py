@@ -23,7 +23,7 @@ from mtsig_tui.runs.systems import require_distinct
 
 # Text takes about this much more room as Python strings than on disk.
 _MEMORY_PER_FILE_BYTE = 3
-_BYTES_WORTH_KEEPING = 16 * 2**20  # A table lets go of any more, and reads them again in turn.
+_BYTES_WORTH_KEEPING = 64 * 2**20  # A table lets go of any more, and reads them again in turn.
 
 
 class SeveralTestSetsError(InputError):

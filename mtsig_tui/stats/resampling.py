@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, Ints, read_only
 from mtsig_tui.stats.methods import TIE
 
 _DRAWS_PER_BATCH, _MOST_DRAWS = 2**18, 2**21
 _PAIRS_AT_A_TIME = 32
+_EXACT_IN_SINGLE_PRECISION = 2**24  # Whole numbers up to this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,26 @@ class Sample:
     def observed(self) -> Floats:
         return self.score(self.totals)
 
-    def of_units(self, units: Sequence[int]) -> "Sample":
+    def weighted_sums(self, weights: Floats) -> Floats:
+        """(runs, rows, k), from rows of whole weights that add up to at most `n_units`."""
+        if self._counts is None:
+            return weights @ self.statistics
+        sums = (self._counts @ weights.astype(np.float32).T).astype(np.float64)
+        return sums.reshape(len(self.statistics), -1, len(weights)).swapaxes(1, 2)
+
+    @cached_property
+    def _counts(self) -> NDArray[np.float32] | None:
+        """All runs in one matrix, which is several times quicker, if no sum could be rounded."""
+        if not all(
+            np.abs(run).max() * self.n_units <= _EXACT_IN_SINGLE_PRECISION
+            and (run == np.rint(run)).all()
+            for run in self.statistics
+        ):
+            return None
+        by_unit = self.statistics.swapaxes(1, 2).astype(np.float32, order="C")
+        return by_unit.reshape(-1, self.n_units)
+
+    def of_units(self, units: Sequence[int] | Ints) -> "Sample":
         return Sample(self.statistics.take(units, axis=1), self.score)
 
     def of_runs(self, runs: Sequence[int]) -> "Sample":
@@ -84,7 +105,7 @@ def bootstrap(
     for rows in random_rows(n_units, n_units, scores[0].shape[1], seed):
         weights = _draw_counts(rows)
         for sample, resampled in zip(samples, scores, strict=True):
-            resampled[:, done : done + len(rows)] = sample.score(weights @ sample.statistics)
+            resampled[:, done : done + len(rows)] = sample.score(sample.weighted_sums(weights))
         done += len(rows)
         yield done
 
@@ -108,10 +129,11 @@ class Randomisation:
         self._tallies = np.zeros((2, len(pairs)))
         self._batches: list[Floats] | None = [] if keep else None
 
-    def add(self, swaps: Floats, units: Ints | slice) -> Iterator[None]:
+    def add(self, swaps: Floats, units: Ints | None) -> Iterator[None]:
         """Count trials in which 1 swaps a unit. Yields between pairs, which can be thousands."""
         totals, score = self._sample.totals, self._sample.score
-        handed_over = swaps @ self._sample.statistics[:, units]
+        swapped = self._sample if units is None else self._sample.of_units(units)
+        handed_over = swapped.weighted_sums(swaps)
         deltas = np.empty((len(self._a), len(swaps)))
         for start in range(0, len(self._a), _PAIRS_AT_A_TIME):
             some = slice(start, start + _PAIRS_AT_A_TIME)
@@ -157,7 +179,7 @@ def randomise(
     for rows in random_rows(2, n_units if only is None else len(only), n_trials, seed):
         swaps = rows.astype(np.float64)
         for test in tests:
-            for _ in test.add(swaps, slice(None) if only is None else only):
+            for _ in test.add(swaps, only):
                 yield done
         done += len(rows)
     yield done

@@ -1,7 +1,7 @@
 """The SGML of NIST and of WMT until 2020. It is seldom well-formed, so it is read tag by tag."""
 
 import re
-from xml.sax.saxutils import unescape
+from html import unescape
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import quoted
@@ -12,6 +12,7 @@ _SIDES = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 _OPENS = re.compile(r"\s*(?:<[?!][^>]*>\s*|<mteval>\s*)*<(?:src|ref|tst)set\b", re.IGNORECASE)
 _TAG = re.compile(r"<(srcset|refset|tstset|doc|seg)\b([^>]*)>", re.IGNORECASE)
 _END = re.compile(r"</seg\s*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos);")
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>/]+))""")
 
 
@@ -40,7 +41,7 @@ def read(content: Content) -> RunsByKey:
             if "<seg " in segment:
                 raise InputError(f"segment {quoted(':'.join(place))} is never closed")
             who = document.get("refid") or document.get("sysid", "")
-            segment = unescape(segment, {"&quot;": '"', "&apos;": "'"}).strip()
+            segment = _ENTITY.sub(lambda entity: unescape(entity[0]), segment).strip()
             pair = "-".join(filter(None, [whole.get("srclang"), whole.get("trglang")]))
             texts.add(
                 pair if "any" not in pair else "",
