@@ -175,14 +175,12 @@ def compare_table(
     are_files = all(isinstance(file, str | PathLike | None) for file in files.values())
     if not (are_files or isinstance(given, Mapping)):
         raise InputError("references, sources and documents must be paths or patterns here")
-    if chosen and baseline and baseline not in chosen:
-        chosen = (baseline, *chosen)
     if isinstance(given, Mapping):
-        plan = make_plan(list(_slots(given, files)), chosen, on_sets)
+        plan = make_plan(list(_slots(given, files)), chosen, on_sets, baseline=baseline)
     elif is_frame(given):
         reader = Reader(read_options(files))
         runs = map(reader.join, frame_runs(given, has_references=references is not None))
-        plan = make_plan(survey(map(Sighting, runs))[0], chosen, on_sets)
+        plan = make_plan(survey(map(Sighting, runs))[0], chosen, on_sets, baseline=baseline)
     else:
         paths = list(map(as_path, given if isinstance(given, list | tuple) else [given]))
         if not (paths and all(paths)):

@@ -26,6 +26,8 @@ def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) 
     reader, arguments = Reader(request.read), (baseline, candidate)
     sides = [list(sight(targets, reader)) for targets in expand(arguments)]
     planned = _plan(arguments, sides)
+    # Without --metric, the runs are scored once to choose it; memory spares the second time.
+    workspace = Workspace.create(memory=True, disk=request.use_cache)
     result: Result
     if planned is None:
         runs = [
@@ -36,13 +38,11 @@ def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) 
         if len(by_system(runs)) < 2:
             raise InputError(f"the baseline and the candidate are both called {runs[0].name}")
         check_exports(request, input_paths(run.origin for run in runs))
-        workspace = Workspace.create(memory=True, disk=request.use_cache)
         result = with_progress(run_gate(runs, request.settings, margins, workspace))
         outcome = outcome_of(result)
     else:
         plan, unjudged = planned
         check_exports(request, plan.inputs)
-        workspace = Workspace.create(disk=request.use_cache)
         result = with_progress(gate_table(plan, request.settings, margins, workspace))
         if unjudged:
             message = (

@@ -1,7 +1,6 @@
 """Opening the app."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -54,8 +53,6 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
 
 
 def _keep_pauses_short() -> None:
-    # A keystroke waits for a busy worker thread many times over, by default 5 ms each time.
-    sys.setswitchinterval(0.0005)
     # Small collections often, and the full one seldom, over only what is made from here on.
     gc.freeze()
     gc.set_threshold(1000, 5, 200)

@@ -35,6 +35,8 @@ def main() -> NoReturn:
     # Our matrices are small, and BLAS's idle threads spin, which starves a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Keystrokes and workers' pipes wait for a busy thread many times over, by default 5 ms each.
+    sys.setswitchinterval(0.0005)
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()  # Or exiting would search all that was loaded for garbage.
     for stream in (sys.stdout, sys.stderr):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.effects import top_entries
@@ -36,10 +35,7 @@ class Analysis:
     samples: Mapping[str, Sample]  # By entry, even where documents were resampled.
     resampled: Mapping[str, Floats]
     findings: Findings
-
-    @cached_property
-    def faults(self) -> Faults:
-        return Faults(self.pairing)
+    faults: Faults
 
 
 def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> Steps[Analysis]:
@@ -50,17 +46,19 @@ def analyse(runs: Sequence[Run], settings: Settings, workspace: Workspace) -> St
     comparison, samples = tested.comparison, measurements.samples
     rows = [runs[median_repeat(comparison, n)] for n, runs in enumerate(pairing.systems)]
     findings: Findings = {}
+    faults = Faults(pairing)
     if settings.why:
-        why, findings = yield from explain(pairing, measurements, rows, workspace)
+        why, findings = yield from explain(pairing, measurements, faults, rows, workspace)
         comparison = replace(comparison, why=why)
     if comparison.has_repeats:
         pairing = pairing.of_repeats(rows)
+        faults = Faults(pairing)
         samples = {name: sample.of_runs(rows) for name, sample in samples.items()}
     if settings.top:
         primary = comparison.primary
         top = top_entries(pairing, samples[primary.name], primary, settings.top)
         comparison = replace(comparison, top_entries=top)
-    return Analysis(comparison, pairing, samples, tested.resampled, findings)
+    return Analysis(comparison, pairing, samples, tested.resampled, findings, faults)
 
 
 def pair_and_measure(

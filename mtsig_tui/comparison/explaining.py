@@ -17,6 +17,7 @@ from mtsig_tui.comparison.why import Bucket, Sides, Why
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.bleu import Bleu, length_ratio, log_brevity_penalty
+from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.methods import Method
@@ -36,13 +37,19 @@ def why_obstacle(pairing: Pairing) -> str:
 
 
 def explain(
-    pairing: Pairing, measurements: Measurements, shown: Sequence[int], workspace: Workspace
+    pairing: Pairing,
+    measurements: Measurements,
+    faults: Faults,
+    shown: Sequence[int],
+    workspace: Workspace,
 ) -> Steps[tuple[Why, Findings]]:
     """Ids and phrases are those of the two `shown` runs. All else counts every repeat."""
     selection = select_metrics(pairing, replace(measurements.settings, metrics=(names.BLEU,)))
-    bleu, faults = selection.metrics[0], selection.setup.faults
+    bleu, samples = selection.metrics[0], measurements.samples
     assert isinstance(bleu, Bleu)
-    totals = (yield from count(selection, workspace))[names.BLEU].totals
+    if names.BLEU not in samples:
+        samples = yield from count(selection, workspace)
+    totals = samples[names.BLEU].totals
     tally = Tally(pairing, bleu.words)
     yield from (Progress(_PHASE, done, len(pairing)) for done in tally.count(*shown))
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())

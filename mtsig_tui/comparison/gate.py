@@ -47,8 +47,7 @@ def run_gate(
     why_this_metric: list[Notice] = []
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
         _, scored = yield from pair_and_measure(runs, settings, workspace)
-        settings = replace(settings, metrics=(scored.primary.name,))
-        why_this_metric = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
+        settings, why_this_metric = _on_primary(settings, scored)
     pairing, measurements = yield from pair_and_measure(
         runs, _judging(settings, margins), workspace
     )
@@ -65,8 +64,7 @@ def gate_table(
     why_this_metric: list[Notice] = []
     if not settings.metrics:
         scored = yield from tabulate(plan, replace(settings, significance=False), workspace)
-        settings = replace(settings, metrics=(scored.primary.name,))
-        why_this_metric = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
+        settings, why_this_metric = _on_primary(settings, scored)
     found: dict[str, tuple[str, ...]] = {}
     more_faults: list[Notice] = []
 
@@ -88,6 +86,14 @@ def gate_table(
         average=_decided(average, margins, ()) if average and len(average.runs) == 2 else average,
         notices=(*more_faults, *why_this_metric, *table.notices),
     )
+
+
+def _on_primary(
+    settings: Settings, scored: Measurements | MainTable
+) -> tuple[Settings, list[Notice]]:
+    """With the notice that says why, if that is not the usual metric."""
+    why = [notice for notice in scored.notices if notice.code == WORD_BIGRAMS]
+    return replace(settings, metrics=(scored.primary.name,)), why
 
 
 def _more_faults(

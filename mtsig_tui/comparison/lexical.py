@@ -80,8 +80,8 @@ class Tally:
         for run, output in enumerate(outputs):
             matched = _clipped(Counter(output), wanted).elements()
             for column, words in enumerate((output, matched, reference)):
-                known = [buckets[word] for word in words if word in buckets]
-                self._words[:, run, entry, column] = np.bincount(known, minlength=len(BUCKETS))
+                found = list(map(buckets.get, words))
+                self._words[:, run, entry, column] = list(map(found.count, range(len(BUCKETS))))
 
     def _count_phrases(
         self, entry: int, reference: list[str], outputs: Sequence[list[str]]

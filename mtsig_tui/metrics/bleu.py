@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from mtsig_tui.phrases import listed
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
+_COMMON_WORDS = 50_000
 _PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
 
 
@@ -37,6 +38,7 @@ class Bleu(TextMetric):
         self.arguments = tokenizer, lowercase, reference_counts
         self._tokenize = tokenize_zh if tokenizer == "zh" else settings.tokenizer
         self._split_13a = partial(split_13a, tokenize=self._tokenize)
+        self._split_common = lru_cache(_COMMON_WORDS)(self._split_13a)
         self._lowercase = lowercase
         self._lexicon = Lexicon(self._split_13a)
 
@@ -102,7 +104,7 @@ class Bleu(TextMetric):
         """The tokens that BLEU counts."""
         text = text.lower() if self._lowercase else text
         if self.tokenizer == "13a" and "\n" not in text:
-            return [token for word in text.split() for token in self._split_13a(word)]
+            return list(chain.from_iterable(map(self._split_common, text.split())))
         tokens: str = self._tokenize(text.rstrip())
         return tokens.split()
 

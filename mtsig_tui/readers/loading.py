@@ -91,10 +91,7 @@ def plan_table(
     slots, references = survey(sight(chain(*expand(arguments)), reader))
     if not slots:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
-    # A baseline need not be listed among the systems as well.
-    if systems and baseline not in systems and any(s.place.system == baseline for s in slots):
-        systems = (str(baseline), *systems)
-    return make_plan(slots, systems, test_sets, references)
+    return make_plan(slots, systems, test_sets, references, baseline)
 
 
 def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:

@@ -116,12 +116,16 @@ def make_plan(
     systems: Sequence[str] = (),
     test_sets: Sequence[str] = (),
     references: Texts = (),
+    baseline: str | None = None,
 ) -> Plan:
     """Rows and columns keep the order asked for, or else the order found."""
     inputs = input_paths(slot.sighting.run.origin for slot in slots)
     test_sets = _chosen(test_sets, [slot.place.test_set for slot in slots], "set")
     slots = [slot for slot in slots if slot.place.test_set in test_sets]
-    systems = _chosen(systems, [slot.place.system for slot in slots], "system")
+    found = [slot.place.system for slot in slots]
+    if systems and baseline in found and baseline not in systems:  # It need not be listed too.
+        systems = [baseline, *systems]
+    systems = _chosen(systems, found, "system")
     by_set: dict[str, list[Slot]] = {name: [] for name in test_sets}
     for system in systems:
         for slot in slots:
