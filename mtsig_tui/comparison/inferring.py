@@ -1,5 +1,6 @@
 """From one test set's measurements to a comparison."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -22,6 +23,8 @@ from mtsig_tui.version import __version__
 _FEW_DIFFERING_UNITS = 100
 # Up to this size, the check on fragile results draws exactly what `--method ar` would.
 _FULL_RANDOMISATION_UNITS = 2000
+# A glance that should see this many extreme trials sees under a fifth of them once in 10¹¹ times.
+_EXTREMES_IN_A_GLANCE = 50
 VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": np.__version__}
 
 
@@ -102,7 +105,7 @@ def _randomised(
 def _second_opinions(
     comparison: Comparison, samples: Mapping[str, Sample], sampler: Sampler
 ) -> Steps[dict[Trial, float]]:
-    """Randomisation's p for the stars that rest on few units, where the bootstrap is too sure."""
+    """Randomisation's p for doubtful stars that rest on few units: the bootstrap is too sure."""
     settings, phase = comparison.settings, "Double-checking"
     if settings.method is Method.AR or comparison.has_repeats:
         return {}
@@ -113,15 +116,13 @@ def _second_opinions(
         if test.result.significant
         and len(units := samples[name].differing(*pair)) < _FEW_DIFFERING_UNITS
     }
+    only = None
+    if any(samples[name].n_units > _FULL_RANDOMISATION_UNITS for name, _ in differing):
+        # Swapping a unit on which two runs agree changes nothing: the same test, far quicker.
+        only = np.unique(np.concatenate(list(differing.values())))
+    doubtful = list(differing)
     count = max(settings.n_trials, fewest_draws(settings.alpha, tails=1))
-    if all(samples[name].n_units <= _FULL_RANDOMISATION_UNITS for name, _ in differing):
-        return (yield from sampler.randomise(list(differing), count, phase))
-    # Swapping a unit on which two runs agree changes nothing: this is the same test, far quicker.
-    only = np.unique(np.concatenate(list(differing.values())))
-    return {
-        (name, pair): p_value
-        for name, pairs, test in (
-            yield from sampler.run_trials(list(differing), count, phase, only)
-        )
-        for pair, p_value in zip(pairs, test.p_values.tolist(), strict=True)
-    }
+    if (glance := math.ceil(_EXTREMES_IN_A_GLANCE / settings.alpha)) < count / 2:
+        rough = yield from sampler.randomise(doubtful, glance, phase, only)
+        doubtful = [trial for trial in doubtful if rough[trial] > settings.alpha / 5]
+    return (yield from sampler.randomise(doubtful, count, phase, only))

@@ -47,18 +47,19 @@ class Sampler:
         return {name: self._evidence(name, resampled) for name, resampled in scores.items()}
 
     def randomise(
-        self, trials: Sequence[Trial], count: int, phase: str
+        self, trials: Sequence[Trial], count: int, phase: str, only: Ints | None = None
     ) -> Steps[dict[Trial, float]]:
-        """The p-values of approximate randomisation."""
-        found = {}
-        for name, pair in trials:
+        """The p-values of approximate randomisation. Those of `only` some units are not kept."""
+        found, is_kept = {}, only is None
+        for name, pair in trials if is_kept else ():
             if (remembered := self._recall(name, pair, count)) is not None:
                 found[name, pair] = float(remembered[0])
         missing = [trial for trial in trials if trial not in found]
-        for name, pairs, test in (yield from self.run_trials(missing, count, phase)):
+        for name, pairs, test in (yield from self.run_trials(missing, count, phase, only)):
             for pair, p_value in zip(pairs, test.p_values.tolist(), strict=True):
                 found[name, pair] = p_value
-                self._remember(name, pair, count, np.array([p_value]))
+                if is_kept:
+                    self._remember(name, pair, count, np.array([p_value]))
         return found
 
     def run_trials(

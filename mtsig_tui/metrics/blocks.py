@@ -9,9 +9,20 @@ from numpy.typing import NDArray
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary
 from mtsig_tui.runs.model import Texts
 
-Scratch = NDArray[np.uint16]  # Zeros, which whoever changes them puts back.
 _REFERENCE_CHARACTERS = 12_000
 _OUTPUT_CHARACTERS = 120_000
+
+
+class Scratch:
+    """Zeros that block after block can use, since whoever changes them puts them back."""
+
+    def __init__(self) -> None:
+        self._zeros = np.zeros(0, dtype=np.uint16)
+
+    def zeros(self, size: int) -> NDArray[np.uint16]:
+        if size > len(self._zeros):
+            self._zeros = np.zeros(1 << (size - 1).bit_length(), dtype=np.uint16)
+        return self._zeros
 
 
 class Block:

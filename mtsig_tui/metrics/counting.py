@@ -10,7 +10,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.base import TextMetric
-from mtsig_tui.metrics.blocks import Block, block_ranges
+from mtsig_tui.metrics.blocks import Block, Scratch, block_ranges
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache, digest
 from mtsig_tui.metrics.tokens import Vocabulary
 from mtsig_tui.metrics.workers import Workers
@@ -20,7 +20,6 @@ from mtsig_tui.version import __version__
 Cache = MemoryCache | DiskCache
 _TEXTS_AT_A_TIME = 4096
 _MOST_WORDS = 300_000
-_SCRATCH_SIZE = 2**23
 _EFFORT_WORTH_A_WORKER = 2_500_000  # About twice what could be done while it starts.
 
 
@@ -107,8 +106,7 @@ class _Counter:
 
     def __init__(self, metrics: Sequence[TextMetric], lowercase: bool) -> None:
         self._metrics, self._lowercase = metrics, lowercase
-        self._vocabulary = Vocabulary()
-        self._scratch = np.zeros(_SCRATCH_SIZE, dtype=np.uint16)
+        self._vocabulary, self._scratch = Vocabulary(), Scratch()
 
     def __reduce__(self) -> tuple[type["_Counter"], tuple[object, ...]]:
         return _Counter, (self._metrics, self._lowercase)

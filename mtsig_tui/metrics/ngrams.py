@@ -11,10 +11,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Ints
-from mtsig_tui.metrics.blocks import Block, Scratch
+from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.tokens import END, Tokens
+
+_LARGEST_TABLE = 2**23
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,9 @@ def count_matches(block: Block, tokens: Tokens, orders: int, *, pool_references:
     symbols, n_symbols = _symbols(tokens, n_positions, padding=orders)
     # The empty prefix is named by its segment, which keeps all that follows within segments.
     names = np.repeat(np.concatenate([reference_segment, block.segment]) + 1, spans)
-    fits = row_size * n_symbols <= len(block.scratch) and row_size <= np.iinfo(np.uint16).max
-    rename = partial(_rename_by_table, block.scratch) if fits else _rename_by_search
+    n_keys = row_size * n_symbols
+    fits = n_keys <= _LARGEST_TABLE and row_size <= np.iinfo(np.uint16).max
+    rename = partial(_rename_by_table, block.scratch.zeros(n_keys)) if fits else _rename_by_search
     # Either way, the keys of one segment lie close together, within the processor's cache.
     name_step, symbol_step = (1, row_size) if fits else (n_symbols, 1)
     symbols *= symbol_step
@@ -91,7 +95,7 @@ def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]
     return symbols, len(alphabet) + 1
 
 
-def _rename_by_table(table: Scratch, keys: Ints, known: Ints) -> Ints:
+def _rename_by_table(table: NDArray[np.uint16], keys: Ints, known: Ints) -> Ints:
     """Gives each key 1 + one of the `known` positions that has the same key, or else 0."""
     filled = keys[known]
     table[filled] = known + 1

@@ -9,7 +9,7 @@ from sacrebleu import BLEU, CHRF, TER
 from builders import column, entries
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics import blocks, counting
+from mtsig_tui.metrics import blocks, counting, ngrams
 from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.metrics.scripts import default_tokenizer, special_script
@@ -63,7 +63,7 @@ def test_13a_word_by_word_is_13a(words):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(blocks, "_REFERENCE_CHARACTERS"), (counting, "_SCRATCH_SIZE"), (counting, "_MOST_WORDS")],
+    [(blocks, "_REFERENCE_CHARACTERS"), (ngrams, "_LARGEST_TABLE"), (counting, "_MOST_WORDS")],
 )
 def test_the_paths_that_only_large_inputs_take(monkeypatch, module, limit):
     monkeypatch.setattr(blocks, "_REFERENCE_CHARACTERS", 500)
