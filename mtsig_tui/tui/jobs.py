@@ -1,5 +1,6 @@
 """Work in a background thread, whose results never arrive once it is cancelled or replaced."""
 
+import math
 from collections.abc import Callable
 from threading import Event
 from time import monotonic
@@ -35,10 +36,16 @@ class Task:
         """Now and then, `prepare` news in this thread and `show` it in the app's."""
         self.check()
         started = monotonic()
-        if started >= self._next_report:
-            self.post(show, prepare())
-            # News that is slow to prepare is sent less often, so that the work goes on.
-            self._next_report = monotonic() + max(_REPORT_SECONDS, 4 * (monotonic() - started))
+        if started < self._next_report:
+            return
+
+        def show_and_rest(news: _T) -> None:
+            show(news)
+            # Slow news is sent less often, so that neither the work nor the keys wait for it.
+            self._next_report = monotonic() + max(_REPORT_SECONDS, 2 * (monotonic() - started))
+
+        self._next_report = math.inf
+        self.post(show_and_rest, prepare())
 
     def post(self, show: Callable[[_T], None], news: _T, *, last: bool = False) -> None:
         def deliver() -> None:

@@ -1,18 +1,19 @@
 """The rows of the Runs screen: what a scan found, labelled, filtered and sorted."""
 
 import os
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.paths import real_path
 from mtsig_tui.present.browsing import HEADLINE_METRICS, describe_group
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import Found
-from mtsig_tui.runs.labels import label_runs, numbered
+from mtsig_tui.runs.labels import label_runs
 from mtsig_tui.runs.model import Coordinates, Run, Texts
 from mtsig_tui.runs.plan import system_names
 from mtsig_tui.runs.systems import by_system
@@ -84,19 +85,6 @@ def _pooled(pools: Mapping[str, Coordinates], run: Run, system: str) -> tuple[Ru
     return run.placed(replace(pools[name], test_set=run.given.test_set)), name
 
 
-def pool(items: Sequence[Listed], taken: Collection[str]) -> dict[str, Coordinates]:
-    """One system, named by what the runs' names have in common."""
-    names = [name for item in items for name in item.names]
-    shared = os.path.commonprefix(names)  # noqa: RUF071 (these are names)
-    start = re.sub(r"(?:[\W_]*(?:seed|run|rep|repeat|opt))?[\W_]*\d*$", "", shared) or "pooled"
-    system = numbered([*taken, start])[-1]
-    repeats = [
-        re.sub(r"^[\W_]+|[\W_]+$", "", name[len(shared.rstrip("0123456789")) :]) for name in names
-    ]
-    repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
-    return {n: Coordinates(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
-
-
 def headline(item: Listed, scores: Scores) -> dict[str, float] | None:
     """The mean of its runs' scores, by metric; None until all are there."""
     if not item.runs or not all(run.where in scores for run in item.runs):
@@ -121,6 +109,12 @@ def arrange(
         if items:
             yield section
             yield from items
+
+
+def describe_paths(paths: Sequence[Path]) -> str:
+    if DEMO_FOLDER in paths:
+        return "demo (synthetic data)"
+    return short_path(real_path(paths[0])) + f" and {len(paths) - 1} more" * (len(paths) > 1)
 
 
 def short_path(path: Path) -> str:

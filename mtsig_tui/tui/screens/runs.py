@@ -18,12 +18,12 @@ from mtsig_tui.phrases import counted, listed
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import BrokenFile, TextFile
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.model import Coordinates, Run, is_reference
+from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.systems import by_system
-from mtsig_tui.tui import guides, scanning, text
+from mtsig_tui.tui import guides, picking, scanning, text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import Listed, Scores, Section, list_sections, pool, short_path
+from mtsig_tui.tui.listing import Listed, Scores, Section, describe_paths, list_sections
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.open_folder import OpenDialog
 from mtsig_tui.tui.session import Session
@@ -91,14 +91,21 @@ class RunsScreen(FullScreen):
         item, picks = self._list.highlighted, self._list.picks
         if item in picks:
             self._set_picks([pick for pick in picks if pick is not item])
-        elif item and self._can_pick(item):
+        elif item and (obstacle := picking.why_unpickable(item, picks)):
+            self.tell(*obstacle)
+        elif item:
             self._set_picks([*picks, item])
 
     def action_pick_all(self) -> None:
         item = self._list.highlighted
         if item and isinstance(item.found, Run):
             whole = [row for row in self._list.listed if row.section == item.section]
-            whole = self._without_references(whole)
+            if copies := picking.reference_copies(whole):
+                names = listed(copy.label for copy in copies)
+                self.tell(
+                    f"Left out {names}, whose outputs are the reference itself. Space picks it."
+                )
+                whole = [row for row in whole if row not in copies]
             is_picked = {row.key for row in whole} == {pick.key for pick in self._list.picks}
             self._set_picks([] if is_picked else whole)
 
@@ -123,18 +130,10 @@ class RunsScreen(FullScreen):
     def action_pool(self) -> None:
         picks, item, pools = self._list.picks, self._list.highlighted, self.session.pools
         if len(picks) > 1:
-            others = [
-                row.label
-                for row in self._list.listed
-                if row not in picks and row.section == picks[0].section
-            ]
-            pools.update(pool(picks, others))
+            pools.update(picking.pooled(picks, self._list.listed))
             self._wanted_picks = []
         elif item and len(item.runs) > 1:
-            for name, run in zip(item.names, item.runs, strict=True):
-                # Repeats that came by a pattern become systems of their own.
-                if pools.pop(name, Coordinates()).repeat != run.repeat:
-                    pools[name] = Coordinates(name)
+            picking.unpool(item, pools)
         else:
             self.tell("Pick the repeats of one system first, then press p.")
         self._show(self._catalogue)
@@ -204,40 +203,14 @@ class RunsScreen(FullScreen):
         sets = [section.items for section in self._list.sections if _has_runs(section)]
         totals = f"{counted(len(self._catalogue.runs), 'run')} · {counted(len(sets), 'test set')}"
         activity = "scanning… " if is_scanning else "scoring… " if self._scoring.is_running else ""
-        paths = self.session.paths
-        place = "demo (synthetic data)" if DEMO_FOLDER in paths else short_path(real_path(paths[0]))
-        place += (
-            f" and {len(paths) - 1} more" if len(paths) > 1 and DEMO_FOLDER not in paths else ""
-        )
-        place = text.elided(place, max(self.size.width - len(activity + totals) - 12, 10))
+        room = max(self.size.width - len(activity + totals) - 12, 10)
+        place = text.elided(describe_paths(self.session.paths), room)
         self._title.show(
             [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"), "open")],
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],
         )
         picked = [pick.label for pick in self._list.picks]
         self._status.show([Item(guides.next_step(picked, has_several_sets=len(sets) > 1))])
-
-    def _without_references(self, items: list[Listed]) -> list[Listed]:
-        copies = [i for i in items if isinstance(i.found, Run) and is_reference(i.found.entries)]
-        if not copies or len(items) - len(copies) < 2:
-            return items
-        names = listed(item.label for item in copies)
-        self.tell(f"Left out {names}, whose outputs are the reference itself. Space picks it.")
-        return [item for item in items if item not in copies]
-
-    def _can_pick(self, item: Listed) -> bool:
-        picks = self._list.picks
-        if isinstance(item.found, BrokenFile):
-            self.tell_failure(item.found.reason)
-        elif isinstance(item.found, TextFile):
-            self.tell("Plain text needs a reference: move to that file and press r.")
-        elif isinstance(item.found, SavedResult):
-            self.tell("This is a saved comparison: enter opens it.")
-        elif picks and picks[0].section != item.section:
-            self.tell("That run is on another test set. Esc clears the picks.", "warning")
-        else:
-            return True
-        return False
 
     def _set_picks(self, picks: list[Listed]) -> None:
         self._list.picks, self._wanted_picks = picks, [pick.key for pick in picks]
