@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from builders import entries, write_report
 from mtsig_tui.cli.main import run
+from mtsig_tui.metrics import languages
 
 settings.register_profile(
     "quick",
@@ -86,6 +87,13 @@ def cli(capsys):
 def pair():
     """Two reports; the first is clearly the better."""
     return write_report("good", entries(0.1, seed=1)), write_report("poor", entries(0.4, seed=2))
+
+
+@pytest.fixture
+def no_language(monkeypatch):
+    """Saves loading the identifier."""
+    monkeypatch.setattr(languages, "language_of", lambda _: None)
+    monkeypatch.setattr(languages, "load_ahead", lambda: None)
 
 
 @pytest.fixture(scope="session")

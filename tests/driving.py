@@ -59,6 +59,11 @@ class User:
             self.hit(key)
             await self.wait()
 
+    async def press_while_busy(self, *keys):
+        """The pilot's own `press` would wait for an idle processor after each."""
+        self.hit(*keys)
+        await self.pilot.pause(0)
+
     def hit(self, *keys):
         """Straight into the queue, as from a fast typist: the pilot would wait after each."""
         for key in keys:

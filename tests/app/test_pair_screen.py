@@ -66,11 +66,11 @@ def test_differences_are_by_word_or_in_unspaced_scripts_by_character(one, other,
 async def test_provisional_numbers_then_cancel(monkeypatch):
     brake = Brake(monkeypatch)
     async with running() as user:
-        await user.pilot.press("space", "j", "enter")
+        await user.press_while_busy("space", "j", "enter")
         await user.until("500/1,000")
         assert all(part in user.sees for part in ("Resampling", "provisional", "~0.", "█"))
         assert "*" not in user.sees
-        await user.pilot.press("j", "e")
+        await user.press_while_busy("j", "e")
         await user.until("no finished result")
         assert "Exact match" in user.row
         await user.press("escape")
@@ -82,12 +82,12 @@ async def test_a_superseded_result_never_appears_and_a_cancel_goes_back(monkeypa
     async with running(*DEMO) as user:
         finished, brake = user.lines, Brake(monkeypatch)
         await user.press("s")
-        await user.pilot.press(*"2000", "enter")
+        await user.press_while_busy(*"2000", "enter")
         await user.until("500/2,000")
         await user.press("escape")
         assert user.lines == finished
         for count in ("3000", "4000"):
-            await user.pilot.press("s", *count, "enter")
+            await user.press_while_busy("s", *count, "enter")
             await user.until(f"500/{int(count):,}")
         brake.released.set()
         await user.wait()

@@ -17,7 +17,7 @@ async def test_pooled_runs_are_one_system_until_that_is_undone(cli):
         await user.press("3")
         assert "median repeat: 3 of ours" in user.reads
         await user.press("e", "enter")
-        await user.pilot.press("escape", "escape", "escape")
+        await user.press("escape", "escape", "escape")
         await user.press("p")
         assert all(name in user.sees for name in RUNS)
         assert "3 repeats" not in user.sees

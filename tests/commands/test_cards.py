@@ -81,6 +81,15 @@ def test_the_migration_is_safe_to_run_twice(cli, server, sql, report):
     assert cards(sql) == [FILLED, EMPTY]
 
 
+def test_the_manuals_commands_fill_the_card(cli, server, sql, report, monkeypatch):
+    monkeypatch.setenv("MTSIG_DATABASE_URL", server)
+    manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text("utf-8")
+    for line in manual.replace("*_report.json", report.name).splitlines():
+        if line.startswith("mtsig cards"):
+            assert cli(*line.split()[1:]).code == 0
+    assert cards(sql) == [FILLED, EMPTY]
+
+
 def test_a_stored_value_is_never_replaced_with_null(cli, server, sql, report, monkeypatch):
     monkeypatch.setenv("MTSIG_DATABASE_URL", server)
     other = write_report("b'; --", ROWS, overall=OVERALL)

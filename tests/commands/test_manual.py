@@ -1,15 +1,43 @@
 """Every example in the README and the docs, run on files that have the names which it uses."""
 
+import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from builders import entries, write, write_lines, write_report
+from builders import SAMPLES, entries, write, write_lines, write_report
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLEURT = {f"{side}.bleurt": f"score-a-line/{side}.txt" for side in "ab"}
+# By how a row of the table of formats starts: the samples that stand in for its files.
+FILES_BY_MAKER = {
+    "Anything": {},
+    "WMT21": {},
+    "WMT's XML": {".": "wmt-xml"},
+    "WMT's or NIST's": {".": "wmt-sgml"},
+    "WMT25": {".": "wmt25", "refs/en-de_DE.txt": "wmt25/ref.txt"},
+    "lm-evaluation-harness": {"out": "lm-eval"},
+    "Its BigScience": {".": "bigscience-harness"},
+    "LLaMA": {".": "llama-factory"},
+    "transformers": {
+        name: f"hf-run-translation/{name}"
+        for name in ("a/generated_predictions.txt", "b/generated_predictions.txt", "test.json")
+    },
+    "`fairseq": {".": "fairseq"},
+    "OPUS": {".": "opus-compare"},
+    "mt-eval-harness": {},
+    "A spreadsheet": {".": "key-column", "all.csv": "wide-table/systems.csv"},
+    "BLEURT": BLEURT,
+    "`comet-score`": {".": "comet-stdout"},
+    "MetricX": {},
+    "mt-metrics-eval": {".": "seg-score"},
+    "Google's MQM": {"mqm_ted_ende.tsv": "mqm/toy.tsv"},
+    "Outputs in one file": {".": "pipes", **BLEURT},
+}
 
 
 def blocks(language):
@@ -19,8 +47,14 @@ def blocks(language):
 
 def commands():
     lines = (line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines())
-    # Capitals stand for the reader's own values, and `cards` needs a database.
+    # Capitals stand for the reader's own values, and `cards` is run beside its database.
     return [line for line in lines if re.match(r"mtsig (?!cards|.*SYSTEM)", line)]
+
+
+def format_examples():
+    table = (ROOT / "docs/inputs.md").read_text("utf-8").split("\n\n")[2]
+    rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
+    return [(maker, found) for maker, cell in rows for found in re.findall("`(mtsig .*?)`", cell)]
 
 
 def texts(noise, seed, key="predicted"):
@@ -42,7 +76,10 @@ def files(scratch):
     for number, (name, system) in enumerate({"a": "base", "b": "ours"}.items()):
         write_lines(f"{name}.txt", texts(0.3 - number / 5, number))
         report = write_report(name, entries(0.3 - number / 5, count=30, seed=number))
-        write(f"logs/{name}.json", report.rename(f"{name}.json").read_bytes())
+        for copy in (f"{name}.json", f"logs/{name}.json"):
+            write(copy, report.read_bytes())
+        metricx = [{"hypothesis": text, "prediction": number} for text in texts(0.2, number)]
+        write_lines(f"{name}.jsonl", map(json.dumps, metricx))
         for test_set in ("de", "fr"):
             write_lines(f"{('prod', 'new')[number]}/{test_set}.txt", texts(0.3 - number / 5, 1))
             write_lines(f"out/{system}/{test_set}.txt", texts(0.2, number))
@@ -62,6 +99,17 @@ def test_a_command_runs(cli, command):
     outcome = cli(*shlex.split(command, comments=True)[1:])
     assert outcome.code == 0, outcome.err
     assert outcome.out
+
+
+@pytest.mark.parametrize(("maker", "command"), format_examples())
+def test_each_formats_command_runs_on_a_file_of_that_format(cli, maker, command):
+    [files] = [files for word, files in FILES_BY_MAKER.items() if maker.startswith(word)]
+    for name, sample in files.items():
+        if (SAMPLES / sample).is_dir():
+            shutil.copytree(SAMPLES / sample, name, dirs_exist_ok=True)
+        else:
+            write(name, (SAMPLES / sample).read_bytes())
+    test_a_command_runs(cli, command)
 
 
 @pytest.mark.parametrize("code", blocks("python"))

@@ -45,6 +45,18 @@ def test_each_warning_reaches_stderr_and_the_exports(cli, tmp_path, code, a, b, 
     assert code in (tmp_path / "out.csv").read_text("utf-8")
 
 
+@pytest.mark.parametrize("alpha", [0.02, 0.05, 0.07])
+@pytest.mark.parametrize("lead", [4, 5, 6, 7, 12])
+def test_a_star_is_fragile_just_where_randomisation_withholds_it(cli, lead, alpha):
+    arguments = write_report("a", flags(lead)), write_report("b", flags(0)), "--metric", "exact"
+    [bootstrap], [randomised] = (
+        cli.json(*arguments, "--alpha", alpha, "--method", method)["significance"]
+        for method in ("bootstrap", "ar")
+    )
+    is_unconfirmed = bootstrap["significant"] and not randomised["significant"]
+    assert ("fragile" in cli.warnings(*arguments, "--alpha", alpha)) == is_unconfirmed
+
+
 def test_a_borderline_p_suggests_more_resamples(cli):
     paths = write_report("a", entries(0.25, 1)), write_report("b", entries(0.3, 2))
     p_value = cli.json(*paths)["significance"][0]["p_value"]
