@@ -42,7 +42,6 @@ def accepts(content: Content) -> bool:
     document = content.json_object
     is_object = bool(document) or content.head[:1] == ["{}"]
     return is_object and (content.suffix == ".json" or bool(entries_key(document)))
-    return is_object and (content.suffix == ".json" or bool(entries_key(content.json_object)))
 
 
 def read(content: Content) -> RunsByKey:
