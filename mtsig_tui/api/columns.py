@@ -98,7 +98,10 @@ def texts(items: Iterable[Any]) -> Texts:
         if not isinstance(item, str):
             hint = '; use "" for a blank text' if is_missing(item) else ""
             raise InputError(f"the item at position {position} is {quoted(item)}, not text{hint}")
-    return tuple(text.rstrip("\r\n") for text in found)
+    # As `readlines` leaves them: with their ends, and perhaps the file's byte-order mark.
+    return tuple(
+        text.rstrip("\r\n").removeprefix("\ufeff" * (not n)) for n, text in enumerate(found)
+    )
 
 
 def numbers(items: list[Any]) -> Numbers:

@@ -44,15 +44,15 @@ def gate(
     and their average, and the worst outcome decides.
 
     \b
-      mtsig gate prod.txt new.txt --ref ref.txt
-      mtsig gate 'prod/{set}.txt' 'new/{set}.txt' --ref 'refs/{set}.txt' --margin chrf++=0.5
+      mtsig gate prod.txt new.txt --ref ref.txt --margin chrf++=0.5
+      mtsig gate 'prod/{set}.txt' 'new/{set}.txt' --ref 'refs/{set}.txt'
 
     \b
     Exit codes:
       0  pass: not significantly worse; with --margin, no drop larger than M
       1  fail: significantly worse; with --margin, the whole interval is beyond M
       2  bad input, or any other error
-      3  undecided: the interval spans M, or entries are missing, errored or too few
+      3  undecided: the interval spans M, or entries are missing, errored or few
     """
     from mtsig_tui.cli.gating import decide
     from mtsig_tui.comparison.gate import Margins

@@ -1,10 +1,12 @@
 """Comparing without the app: load, compute, export, print."""
 
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -27,6 +29,7 @@ from mtsig_tui.runs.model import Run, input_paths
 from mtsig_tui.runs.systems import by_system
 
 _STDOUT = Path("-")
+_NARROWEST_TERMINAL = 60
 
 
 def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = False) -> None:
@@ -80,15 +83,22 @@ def deliver(result: Result, request: Request) -> None:
         sys.stdout.buffer.write(json_writer.render(result).encode())
         sys.stdout.buffer.flush()
     else:
-        click.echo(console.render(result, in_full=request.in_full), color=_colour())
+        text = console.render(result, in_full=request.in_full, width=_width_of(sys.stdout))
+        click.echo(text, color=_colour())
     for notice in result.notices:
-        click.echo(console.render_notice(notice), err=True, color=_colour())
+        click.echo(console.render_notice(notice, _width_of(sys.stderr)), err=True, color=_colour())
     for path in files:
         say(f"Wrote {path}")
 
 
 def say(message: str) -> None:
     click.echo(visible(message), err=True)
+
+
+def _width_of(stream: TextIO | None) -> int | None:
+    """None unless it is a terminal, and wide enough to fit anything to."""
+    width = shutil.get_terminal_size().columns if stream and stream.isatty() else 0
+    return width if width >= _NARROWEST_TERMINAL else None
 
 
 def _colour() -> bool | None:

@@ -17,7 +17,7 @@ class Command(click.Command):
         records = {
             max(parameter.opts, key=len).removeprefix("--"): record
             for parameter in self.get_params(ctx)
-            if (record := parameter.get_help_record(ctx))
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx))
         }
         sections = {
             title: [records.pop(flag) for flag in flags.split() if flag in records]

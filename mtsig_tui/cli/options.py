@@ -147,7 +147,8 @@ scoring = _together(
         multiple=True,
         shell_complete=_complete_metric,
         help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain or a stored score. Repeat "
-        "for several; the first is primary.  [default: chrf++, exact, bleu and stored scores]",
+        "for several; the first is primary.  [default: chrf++, bleu, stored scores and, outside a "
+        "table, exact]",
     ),
     click.option(
         "--tokenize",

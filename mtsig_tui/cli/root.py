@@ -1,6 +1,7 @@
 """`mtsig [PATH...]`: the app, and the way to the other commands."""
 
 import sys
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from mtsig_tui.cli.significance import significance
 from mtsig_tui.cli.table import table
 from mtsig_tui.cli.test import test
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.paths import is_folder
+from mtsig_tui.errors import InputError
+from mtsig_tui.paths import exists, is_folder
 from mtsig_tui.version import __version__
 
 _COMMANDS = {
@@ -36,6 +38,9 @@ class _Root(Command):
     ) -> click.Context:
         if args and args[0] in _COMMANDS:
             return _COMMANDS[args[0]].make_context(f"{info_name} {args[0]}", args[1:], **extra)
+        if args and args[0].isalpha() and not exists(Path(args[0])):
+            for meant in get_close_matches(args[0], _COMMANDS, n=1, cutoff=0.75):
+                raise InputError(f"{args[0]} is no file and no command; did you mean `{meant}`?")
         return super().make_context(info_name, args, parent, **extra)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

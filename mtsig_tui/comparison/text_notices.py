@@ -3,11 +3,13 @@
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 
 from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
 from mtsig_tui.comparison.result import Notice
+from mtsig_tui.metrics.scripts import script_shares
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import is_reference
 from mtsig_tui.runs.pairing import Pairing
@@ -15,6 +17,8 @@ from mtsig_tui.runs.pairing import Pairing
 MISALIGNED, REFERENCE_AS_RUN = "misaligned", "reference_as_run"
 
 _SAMPLED_LINES = 200
+_LINES_FOR_A_SCRIPT, _CHARACTERS_FOR_A_SCRIPT = 50, 60
+_LEAST_SHARED_SCRIPT = 250  # In a thousand letters. Chinese has Latin ones too, in names.
 _SUBWORDS = {
     "BPE's @@": re.compile(r"[^\s@]@@(?: |$)", re.MULTILINE),
     "SentencePiece's ▁": re.compile(r"▁(?<!\S▁)[^\s▁]"),
@@ -29,6 +33,7 @@ def review(pairing: Pairing) -> dict[str, str]:
         return {}
     return {
         MISALIGNED: _misaligned(pairing),
+        "other_script": _other_scripts(pairing),
         "unprocessed_text": _unprocessed(pairing),
         REFERENCE_AS_RUN: _references_as_runs(pairing),
     }
@@ -48,11 +53,16 @@ def _misaligned(pairing: Pairing) -> str:
     first_references = [texts[0] if texts else None for texts in pairing.references or ()]
     if 2 * sum(map(operator.eq, first_references, pairing.sources or ())) > len(pairing):
         return "Most references are the same as their sources. Check which file is the reference."
+    if stray := _stray_reference(pairing, check):
+        return (
+            f"Reference {stray} does not fit the first: it is of another test set, language or "
+            "order. Give each test set only its own, as in --ref 'refs/{set}.txt'."
+        )
     found = list(map(check.find, outputs))
     # One run in another language is a bad run; only if most are is the reference in doubt.
     translations = [texts for texts in outputs if texts != pairing.sources]
     native = (texts for texts in translations if not check.is_foreign(texts))
-    enough = min(math.ceil(len(translations) / 2), 3)
+    enough = math.ceil(len(translations) / 2)
     are_foreign = len(list(islice(native, enough))) < enough
     if are_foreign or (len(found) > 1 and set(found) == {Misalignment(0, None)}):
         return (
@@ -67,6 +77,37 @@ def _misaligned(pairing: Pairing) -> str:
     return listed(cases, 3, "; ") + (
         ". Such scores are too low: restore the lost, added or reordered lines." if cases else ""
     )
+
+
+def _stray_reference(pairing: Pairing, check: AlignmentCheck) -> int | None:
+    """A further reference is a translation like any output, and should fit the first as well."""
+    columns = zip_longest(*(pairing.references or ()), fillvalue="")
+    further = enumerate(islice(columns, 1, None), start=2)
+    return next((n for n, texts in further if check.is_foreign(texts) or check.find(texts)), None)
+
+
+def _other_scripts(pairing: Pairing) -> str:
+    usual = _scripts([texts[0] if texts else "" for texts in pairing.references or ()])
+    labels = listed(
+        label
+        for label, run in zip(pairing.labels, pairing.runs, strict=True)
+        # Copies of the source have a warning of their own.
+        if run.entries.outputs != pairing.sources
+        and usual
+        and (own := _scripts(run.entries.outputs or ()))
+        and (own & usual).total() < _LEAST_SHARED_SCRIPT
+    )
+    return labels and (
+        f"The outputs of {labels} are not in the references' script. Check that they are "
+        "translations into the same language."
+    )
+
+
+def _scripts(texts: Sequence[str]) -> Counter[str]:
+    """Empty if there is too little text to tell."""
+    sample = texts[:: len(texts) // _LINES_FOR_A_SCRIPT + 1]
+    text = "".join(line[:_CHARACTERS_FOR_A_SCRIPT] for line in sample)
+    return script_shares(text if len(text) >= 2 * _CHARACTERS_FOR_A_SCRIPT else "")
 
 
 def _describe(pairing: Pairing, found: Misalignment) -> str:

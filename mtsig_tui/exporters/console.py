@@ -1,5 +1,6 @@
-"""Plain text for a terminal or a log. Never wrapped or cut, so that it can be searched."""
+"""Plain text. It is fitted to a terminal's `width`; a log is left whole, to be searched."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,16 +11,19 @@ from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.present.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.present.page import as_shown, page_of
-from mtsig_tui.present.safety import visible
+from mtsig_tui.present.safety import elided, visible
 from mtsig_tui.present.wording import run_name
 
 _SCREEN_WIDTH = 80
+_SHORTEST_NAME = 24
 
 
-def render(result: Result, *, in_full: bool = False, with_signatures: bool = True) -> str:
+def render(
+    result: Result, *, in_full: bool = False, with_signatures: bool = True, width: int | None = None
+) -> str:
     """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
     page = page_of(result, for_terminal=True, is_brief=not in_full)
-    lines, blocks = [click.style(visible(page.heading), bold=True)], list(page.blocks)
+    lines, blocks = [_prose(page.heading, width, bold=True)], list(page.blocks)
     if isinstance(result, Comparison) and len(result.runs) == 2 and isinstance(blocks[0], Table):
         first, second = (visible(run_name(run)) for run in as_shown(result).runs)
         role = "" if result.baseline is None else " (baseline)"
@@ -29,35 +33,64 @@ def render(result: Result, *, in_full: bool = False, with_signatures: bool = Tru
     for block in blocks:
         if not (isinstance(block, Sentence) and isinstance(previous, Sentence)):
             lines.append("")
-        lines += render_block(block)
+        lines += render_block(block, width)
         previous = block
     small_print = [*page.footnotes, *(page.signatures if with_signatures else ())]
-    lines += ["", *(click.style(visible(line), dim=True) for line in small_print)]
+    lines += ["", *(_prose(line, width, dim=True) for line in small_print)]
     return "\n".join(lines).rstrip()
 
 
-def render_notice(notice: Notice) -> str:
-    return click.style(f"warning [{visible(notice.code)}]: ", fg="yellow") + visible(notice.message)
+def render_notice(notice: Notice, width: int | None = None) -> str:
+    label = f"warning [{visible(notice.code)}]:"
+    return (
+        click.style(label, fg="yellow") + _prose(f"{label} {notice.message}", width)[len(label) :]
+    )
 
 
-def render_block(block: Block) -> Iterator[str]:
+def render_block(block: Block, width: int | None = None) -> Iterator[str]:
     if isinstance(block, Sentence):
-        yield _styled(visible(block.text), block.bold)
+        yield _prose(block.text, width, bold=block.bold)
         return
     if block.title:
-        yield _styled(visible(block.title), bold=True)
+        yield _prose(block.title, width, bold=True)
     if isinstance(block, Examples):
         yield from _examples(block)
         return
-    parts = [block]
-    if block.summary_columns is not None:
-        widths = [width + 2 for width in _widths(_texts(block))]
-        parts = block.split(widths, _SCREEN_WIDTH + 2)
-    for number, part in enumerate(parts):
+    for number, part in enumerate(_fitted(block, width)):
         yield from [""] * bool(number)
-        yield from _table(part)
+        yield from _table(part, gap=1 if part.compact or _excess(part, 2, width) else 2)
     if block.note:
-        yield click.style(visible(block.note), dim=True)
+        yield _prose(block.note, width, dim=True)
+
+
+def _prose(text: str, width: int | None, *, bold: bool = False, dim: bool = False) -> str:
+    text = visible(text)
+    if width:
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    return click.style(text, bold=bold or None, dim=dim or None) if bold or dim else text
+
+
+def _fitted(table: Table, width: int | None) -> list[Table]:
+    """No row may wrap, so the gaps shrink, then the longest names, and then the table is split."""
+    if table.summary_columns is not None:
+        return _split(table, 2, width or _SCREEN_WIDTH)
+    if not (width and (excess := _excess(table, 1, width))):
+        return [table]
+    column = table.key_columns - 1
+    names = [row.cells[column].text for row in table.rows]
+    room = max(_widths(_texts(table))[column] - excess, _SHORTEST_NAME)
+    if len({elided(name, room) for name in names}) == len(set(names)):
+        table = table.renamed([elided(name, room) for name in names])
+    return _split(table, 1, width)
+
+
+def _split(table: Table, gap: int, width: int) -> list[Table]:
+    return table.split([own + gap for own in _widths(_texts(table))], width + gap)
+
+
+def _excess(table: Table, gap: int, width: int | None) -> int:
+    widths = _widths(_texts(table))
+    return max(sum(widths) + gap * (len(widths) - 1) - width, 0) if width else 0
 
 
 def _examples(examples: Examples) -> Iterator[str]:
@@ -85,7 +118,7 @@ def _widths(texts: Sequence[Sequence[str]]) -> list[int]:
     return [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table, gap: int) -> Iterator[str]:
     texts = _texts(table)
     widths, n_headers = _widths(texts), len(texts) - len(table.rows)
 
@@ -95,15 +128,14 @@ def _table(table: Table) -> Iterator[str]:
             row_texts, bold, widths, table.alignment, strict=True
         ):
             padding, styled = " " * (width - cell_len(text)), _styled(text, is_bold)
-            gap = " " if table.compact else "  "
-            parts.append(f"{styled}{padding}{gap}" if side == "l" else f"{padding}{styled}{gap}")
-        return "".join(parts).rstrip()
+            parts.append(styled + padding if side == "l" else padding + styled)
+        return (" " * gap).join(parts).rstrip()
 
     for header in texts[:n_headers]:
         yield line(header, [False] * len(widths))
     for row, row_texts in zip(table.rows, texts[n_headers:], strict=True):
         if row.starts_group:
-            yield click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True)
+            yield click.style("─" * (sum(widths) + gap * (len(widths) - 1)), dim=True)
         yield line(row_texts, [cell.bold for cell in row.cells])
 
 

@@ -41,21 +41,15 @@ _ESCAPES = str.maketrans(
 )
 _MINUS = re.compile(r"(?<![\w-])-(?=\d)")
 
-
+# What pdfLaTeX can set with T1 fonts: Latin letters but a few, and common punctuation.
+_BEYOND_T1 = re.compile(r"[^\n -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț—‘’‚“”„€]")
 _FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
 
 
 def render(result: Result) -> str:
     """Only the tables are typeset. The sentences are comments, to be worked into the text."""
     page = page_of(result)
-    remarks = [
-        page.heading,
-        "Needs \\usepackage{booktabs}.",
-        *(f"Warning: {notice.message}" for notice in page.notices),
-        *(block.text for block in page.blocks if isinstance(block, Sentence)),
-        *page.footnotes,
-    ]
-    lines = [*(f"% {visible(remark)}" for remark in remarks), f"% {_escape(page.methods)}"]
+    lines: list[str] = []
     parts = [
         (part, fit, index > 0)
         for block in page.blocks
@@ -66,8 +60,20 @@ def render(result: Result) -> str:
     for number, (part, fit, is_continued) in enumerate(parts):
         lines += ["", "\\clearpage"] if number and not number % _FLOATS_AT_A_TIME else []
         caption = _caption(part, page, is_continued)
-        lines += ["", *_table(part, fit, caption, labels[number].replace("#", "-"))]
-    return "\n".join(lines) + "\n"
+        table = list(_table(part, fit, caption, labels[number].replace("#", "-")))
+        if part.quotes_text and any(map(_BEYOND_T1.search, table)):
+            table = [f"% {line}" for line in ("Needs a font for these phrases:", *table)]
+        lines += ["", *table]
+    is_ascii = all(line.isascii() for line in lines if not line.startswith("%"))
+    remarks = [
+        page.heading,
+        "Needs \\usepackage{booktabs}" + ("." if is_ascii else " and \\usepackage[T1]{fontenc}."),
+        *(f"Warning: {notice.message}" for notice in page.notices),
+        *(block.text for block in page.blocks if isinstance(block, Sentence)),
+        *page.footnotes,
+    ]
+    head = [*(f"% {visible(remark)}" for remark in remarks), f"% {_escape(page.methods)}"]
+    return "\n".join([*head, *lines]) + "\n"
 
 
 def _standing_alone(table: Table) -> Table:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -39,13 +40,26 @@ def special_script(references: Sequence[Texts]) -> str | None:
     letters: Counter[str | None] = Counter()
     for point in np.flatnonzero(occurrences).tolist():
         if chr(point).isalpha():
-            name = unicodedata.name(chr(point), "").removeprefix("HALFWIDTH ")
-            letters[_SCRIPTS.get(name.partition(" ")[0])] += int(occurrences[point])
+            letters[_SCRIPTS.get(_script_of(chr(point)))] += int(occurrences[point])
     total = letters.total()
     if letters.pop(JAPANESE, 0) > 0.1 * total:
         return JAPANESE
     ranked = letters.most_common()
     return next((script for script, count in ranked if script and count > 0.3 * total), None)
+
+
+def script_shares(text: str) -> Counter[str]:
+    """How many of a text's letters in a thousand are Latin, Cyrillic and so on."""
+    letters: Counter[str] = Counter()
+    for character, count in Counter(text).items():
+        if character.isalpha():
+            letters[_script_of(character)] += count
+    return Counter({script: 1000 * count // letters.total() for script, count in letters.items()})
+
+
+@cache
+def _script_of(letter: str) -> str:
+    return unicodedata.name(letter, "").removeprefix("HALFWIDTH ").partition(" ")[0]
 
 
 def default_tokenizer(script: str | None) -> str:

@@ -13,6 +13,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import IO, Any, Generic, Self, TypeVar
@@ -49,7 +50,9 @@ class Workers:
     def start(self, count: int) -> None:
         """Up to this many, in all."""
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-        settings = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        # Not "", the working folder, which may have changed since this process did its imports.
+        folders = [*filter(None, sys.path), Path(__file__).parents[2]]
+        settings = {"PYTHONPATH": os.pathsep.join(map(str, folders)), "OPENBLAS_NUM_THREADS": "1"}
         with suppress(OSError):
             while len(self._processes) < min(count, usable_cores() - 1, _MOST_WORKERS):
                 process = subprocess.Popen(

@@ -74,6 +74,7 @@ class Table:
     plot: Plot | None = None
     compact: bool = False  # Its centred columns hold one character each.
     is_clustered: bool = False  # Its groups of rows are a ranking's clusters.
+    quotes_text: bool = False  # It holds pieces of the translations, in whatever script.
     key_columns: int = 1  # These say which row is which, so every part of a split table has them.
     # A table that may be split to fit a terminal. So many last columns sum it up, and come first.
     summary_columns: int | None = None
@@ -91,6 +92,15 @@ class Table:
                 replace(row, cells=[row.cells[column] for column in columns]) for row in self.rows
             ],
         )
+
+    def renamed(self, names: Iterable[str]) -> "Table":
+        """With these in the last of its key columns."""
+        column, rows = self.key_columns - 1, []
+        for row, name in zip(self.rows, names, strict=True):
+            own = list(row.cells)
+            own[column] = replace(own[column], text=name)
+            rows.append(replace(row, cells=own))
+        return replace(self, rows=rows)
 
     def split(self, widths: Sequence[float], room: float) -> list["Table"]:
         """As few tables as fit the room, about equally wide, given each column's width."""

@@ -66,8 +66,12 @@ def as_shown(comparison: Comparison) -> Comparison:
 
 def _footnotes(comparison: Comparison) -> list[str]:
     counts = [f"{wording.MARKER_LEGEND}. {wording.test_count(comparison.n_tests)}"]
-    sizes = filter(None, [wording.other_sizes(comparison)])
-    return [*(counts if comparison.tests else []), *sizes, *wording.notes(comparison)]
+    facts = (
+        wording.other_sizes(comparison),
+        wording.lower_is_better(_featured(comparison) if comparison.metrics else ()),
+        wording.found_references([comparison]),
+    )
+    return [*(counts if comparison.tests else []), *filter(None, facts), *wording.notes(comparison)]
 
 
 def _featured(comparison: Comparison) -> list[MetricInfo]:
@@ -94,7 +98,7 @@ def _two_runs(
 ) -> Iterator[Block]:
     first, second = map(wording.run_name, comparison.runs)
     title = f"A: {first}; B: {second}{' (baseline)' if has_baseline else ''}"
-    yield replace(pair_tables.metrics_table(comparison, name), title=title)
+    yield replace(pair_tables.metrics_table(comparison, name, is_brief), title=title)
     test = comparison.test(comparison.primary.name)
     if comparison.gate:
         yield Sentence(gate_wording.verdict(comparison.gate), bold=True)
@@ -103,7 +107,7 @@ def _two_runs(
     elif test:
         yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
         yield from _luck(comparison)
-        if not (test.result.significant or test.identical):
+        if not test.identical and (comparison.settings.detect or not test.result.significant):
             yield Sentence(wording.power(comparison, comparison.primary, test))
         if comparison.settings.detect or not is_brief:
             yield pair_tables.power_table(comparison, name)

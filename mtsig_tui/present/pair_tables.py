@@ -31,8 +31,11 @@ def delta_span(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 
     )
 
 
-def metrics_table(comparison: Comparison, name: Naming) -> Table:
+def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) -> Table:
     folded = comparison.folded_metrics()
+    alike = list(map(name, folded))
+    if is_brief and len(alike) > 2:
+        alike = [f"{len(alike)} more metrics, which --full names"]
     rows = [
         Row(cells(name(metric), *_pair_cells(comparison, metric)), delta_span(comparison, metric))
         for metric in comparison.metrics
@@ -45,7 +48,7 @@ def metrics_table(comparison: Comparison, name: Naming) -> Table:
         ["Metric", "A", "B", "Δ", *headings],
         f"lrrr{alignment}",
         rows,
-        note=wording.folded([name(metric) for metric in folded]) if folded else "",
+        note=wording.folded(alike) if folded else "",
         plot=Plot("Δ against zero", against_zero=True, decimals=None),
         full_title=f"{first} against {second} on {wording.size(comparison)}",
         full_headings=["Metric", *_labels(comparison), "Δ", *headings],

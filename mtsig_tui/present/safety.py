@@ -4,6 +4,8 @@ import codecs
 import json
 import re
 
+from rich.cells import cell_len, set_cell_size
+
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _VISIBLE = {
     **{point: 0x2400 + point for point in range(0x20)},  # Unicode's pictures of the controls.
@@ -44,3 +46,14 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     characters = error.object[error.start : error.end]
     return "".join(_STAND_INS.get(character, "?") for character in characters), error.end
+
+
+def elided(name: str, width: int) -> str:
+    """Cut from the middle: names tend to differ at their ends."""
+    name = visible(name)
+    if cell_len(name) <= width:
+        return name
+    tail = max(width - 1, 0) // 2
+    return (
+        f"{set_cell_size(name, max(width - 1 - tail, 0))}…{set_cell_size(name[::-1], tail)[::-1]}"
+    )

@@ -23,10 +23,11 @@ def table_page(table: MainTable, *, is_brief: bool = False) -> Page:
     """A brief page leaves the cells of very many test sets to the exports."""
     example, sets = fullest_part(table), counted(len(table.test_sets), "test set")
     with_sets = not is_brief or len(table.test_sets) <= _MOST_SETS_ON_A_TERMINAL
-    footnotes = [wording.test_count(table.n_tests), *wording.notes(example)]
+    featured = featured_metrics(table.metrics, table.primary, table.settings)
+    facts = wording.lower_is_better(featured), wording.found_references(table.parts)
+    footnotes = [wording.test_count(table.n_tests), *filter(None, facts), *wording.notes(example)]
     if not with_sets:
         footnotes.append(f"--export gives the scores on each of the {sets}.")
-    featured = featured_metrics(table.metrics, table.primary, table.settings)
     if others := listed(metric.name for metric in table.metrics if metric not in featured):
         footnotes.append(f"The JSON and the CSV also have {others}; --metric shows one.")
     blocks = list(_blocks(table, with_sets))

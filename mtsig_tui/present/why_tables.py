@@ -33,10 +33,9 @@ def summary(comparison: Comparison, why: Why) -> str:
     if not (test and test.result.significant):
         if (rest := why.without_faults) and rest.significant and any(why.n_faults):
             return (
-                "The gap is not significant, but it is without the broken outputs "
-                f"({why.n_faults[0]:,} of A, {why.n_faults[1]:,} of B): "
-                f"{_gap(comparison, rest.delta)} "
-                f"{comparison.primary.title}."
+                "The gap is not significant, but broken outputs "
+                f"({why.n_faults[0]:,} of A, {why.n_faults[1]:,} of B) may hide one: without "
+                f"them it is {_gap(comparison, rest.delta)} {comparison.primary.title}."
             )
         return "The gap is not significant, so there may be nothing to explain."
     leader = int(comparison.primary.sign * test.result.delta < 0)
@@ -104,7 +103,7 @@ def words_table(comparison: Comparison, why: Why) -> Table:
 def phrases_table(why: Why) -> Table:
     rows = [Row(cells(p.favours, f"{p.a:,}", f"{p.b:,}", p.text)) for p in why.phrases]
     title = "Phrases of the references that one run gets right far more often"
-    return Table(title, ["Favours", "A", "B", "Phrase"], "lrrl", rows)
+    return Table(title, ["Favours", "A", "B", "Phrase"], "lrrl", rows, quotes_text=True)
 
 
 def _for_a_paper(comparison: Comparison, table: Table) -> Table:

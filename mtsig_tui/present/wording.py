@@ -1,6 +1,6 @@
 """Every verdict and explanation, worded once for the app, the console and the exports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -123,6 +123,19 @@ def other_sizes(comparison: Comparison) -> str:
     return sizes and f"Entries scored by the other metrics: {sizes}."
 
 
+def lower_is_better(metrics: Sequence[MetricInfo]) -> str:
+    names = listed(metric.title for metric in metrics if metric.direction == "lower")
+    return names and f"Lower is better on {names}."
+
+
+def found_references(parts: Iterable[Comparison]) -> str:
+    """A sentence on those that a folder's layout supplied, since it may hold others too; or ""."""
+    origins = (run.origin for part in parts for run in part.runs if run.origin)
+    firsts = (o.companions[0].path for o in origins if o.companions and not o.options.references)
+    names = listed(dict.fromkeys(p.name for p in firsts if p.parent.name == "references"), 2)
+    return names and f"References: {names}."
+
+
 def parameters(settings: Settings) -> str:
     draws = f"n={settings.n_bootstrap}"
     if settings.method is Method.AR:
@@ -175,7 +188,8 @@ def power(comparison: Comparison, metric: MetricInfo, test: PairTest) -> str:
     outlook = f"training noise would hide a gap of {found.detect:g} on any number of entries"
     if found.entries_needed is not None:
         needed = figures.format_roughly(found.entries_needed)
-        outlook = f"a gap of {found.detect:g} would take about {needed} entries"
+        only = "only " * (found.entries_needed < comparison.n_scored(metric))
+        outlook = f"a gap of {found.detect:g} would take {only}about {needed} entries"
     subject = "These repeats and entries" if test.training_share else "This test set"
     return (
         f"{caution}{subject} can detect a gap of "
@@ -291,8 +305,8 @@ def notes(comparison: Comparison) -> list[str]:
 def legend(metric: MetricInfo, alpha: float) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     return (
-        f"{BETTER} {WORSE} mark and count significantly {above}, {below} than the baseline (p < "
-        f"{alpha:g})."
+        f"{BETTER} is significantly {above} than the baseline, {WORSE} significantly {below} "
+        f"(p < {alpha:g})."
     )
 
 

@@ -146,7 +146,10 @@ class Reader:
                 return [with_key(pattern, key)]
             with naming(f"{path} ({place}): {flag}"):
                 if not all(getattr(place, name) for name in patterns.placeholders_in(pattern)):
-                    raise InputError(f"{pattern} has a placeholder that this run's path lacks")
+                    raise InputError(
+                        f"{pattern} has a placeholder that this run's path lacks; name the runs by "
+                        "a pattern too, such as 'out/{system}/{set}.txt'"
+                    )
                 return [with_key(found, key) for found, _ in patterns.matches(pattern, place)]
 
         def file(pattern: Path | None, flag: str) -> Path | None:

@@ -27,6 +27,8 @@ def read_bytes(path: Path) -> bytes:
     if stat.S_ISREG(status.st_mode):
         limits.require_file_size(status.st_size)
         return path.read_bytes()
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError("is a folder; name a file, or a pattern such as 'refs/{set}.txt'")
     if stat.S_ISFIFO(status.st_mode):
         # Opening it the usual way would wait for ever if nothing is going to write to it.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from mtsig_tui.present.safety import elided
 from mtsig_tui.present.wording import MARKER_LEGEND
 from mtsig_tui.tui import text
 
@@ -79,8 +80,7 @@ def next_step(picked: Sequence[str], *, has_several_sets: bool) -> Content:
         ready = text.styled(f"{len(picked)} runs picked", f"bold {text.GOOD}")
         return text.joined(ready, text.key_hints(("enter", "ranks them")), separator="  ")
     sides = [
-        text.side_label(side, text.elided(name, 24))
-        for side, name in zip("AB", picked, strict=False)
+        text.side_label(side, elided(name, 24)) for side, name in zip("AB", picked, strict=False)
     ]
     step = ("enter", "compares") if len(picked) == 2 else ("space", "picks B")
     return text.joined(*sides, text.key_hints(step), separator="  ")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from textual.content import Content
 
 from mtsig_tui.present.safety import visible
@@ -49,17 +49,6 @@ def warning(message: str) -> Content:
 def key_hints(*hints: tuple[str, str]) -> Content:
     return joined(
         *(joined(styled(key, KEY), f" {action}") for key, action in hints), separator="  "
-    )
-
-
-def elided(name: str, width: int) -> str:
-    """Cut from the middle: names tend to differ at their ends."""
-    name = visible(name)
-    if cell_len(name) <= width:
-        return name
-    tail = max(width - 1, 0) // 2
-    return (
-        f"{set_cell_size(name, max(width - 1 - tail, 0))}…{set_cell_size(name[::-1], tail)[::-1]}"
     )
 
 

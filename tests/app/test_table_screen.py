@@ -1,3 +1,4 @@
+from pathlib import Path
 from threading import Event
 
 from driving import running
@@ -74,3 +75,14 @@ async def test_a_saved_table_needs_no_inputs():
         assert "Move to another system" in user.reads
         await user.press("k", "enter")
         assert "Δ -27.61" in user.reads
+
+
+async def test_unless_one_is_picked_the_baseline_has_an_average(cli):
+    write_reports(NOISES)
+    first, second = sorted(NOISES)[:2]
+    Path(f"out/fr/{first}_report.json").unlink()
+    async with running("out", metrics=("chrf++",)) as user:
+        await user.press("T")
+        assert f"against {second}" in user.lines[0]
+        await user.press("e", "enter")
+    assert_the_command_gives_the_same_bytes(cli, user.app)

@@ -7,16 +7,10 @@ from builders import changed, entries, write_lines, write_report
 from driving import running
 from mtsig_tui.comparison import headlines
 from mtsig_tui.demo import DEMO_FOLDERS
-from mtsig_tui.metrics import languages
 from mtsig_tui.tui import scanning
 from mtsig_tui.tui.widgets.entry_detail import EntryDetail
 
-
-@pytest.fixture(autouse=True)
-def no_language(monkeypatch):
-    """Saves loading the identifier."""
-    monkeypatch.setattr(languages, "language_of", lambda _: None)
-    monkeypatch.setattr(languages, "load_ahead", lambda: None)
+pytestmark = pytest.mark.usefixtures("no_language")
 
 
 def runs():
@@ -119,3 +113,8 @@ def test_the_runs_in_view_are_scored_first(monkeypatch):
         SimpleNamespace(check=lambda: None, report=lambda *_: None),
     )
     assert "".join(order) == "cfeabd"
+
+
+async def test_the_flag_opens_the_tab():
+    async with running(*runs(), why=True) as user:
+        assert "Broken outputs" in user.sees

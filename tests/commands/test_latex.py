@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from builders import write
+from builders import write, write_lines
 from tabling import QUICK, SEEDED_TABLE, TABLE, seeds, write_sets
 
 SETS = [f"en-{code}" for code in ("cs", "de", "es", "hi", "is", "ja", "ru", "uk", "zh", "fr", "it")]
@@ -57,6 +57,20 @@ def export(cli, case):
     outcome = cli(*command, *QUICK, "--export", f"{case}.tex")
     assert outcome.code == 0, outcome.err
     return Path(f"{case}.tex").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("word", "is_set"), [("Nebel", True), ("„Þoka", True), ("туман", False)])
+def test_phrases_never_stop_a_paper_from_compiling(cli, no_language, word, is_set):
+    references = write_lines("ref.txt", [f"w{n} {word}" for n in range(12)])
+    runs = [
+        write_lines(f"{side}.txt", [f"w{n} {end}" for n in range(12)])
+        for side, end in zip("ab", (word, "x"), strict=True)
+    ]
+    assert cli(*runs, "--ref", references, "--why", "--export", "why.tex").code == 0
+    text = Path("why.tex").read_text("utf-8")
+    [row] = [line for line in text.splitlines() if word in line]
+    assert row.startswith("%") != is_set
+    assert ("[T1]{fontenc}" in text) == (is_set and not word.isascii())
 
 
 def labels_in(text):

@@ -249,3 +249,41 @@ def test_a_near_copy_of_the_reference_is_left_out_unless_it_is_the_baseline(cli)
     write_report("b", entries(0.2, 2, 400))
     assert len(cli.json("compare", ".")["runs"]) == 2
     assert len(cli.json("compare", ".", "--baseline", "copy")["runs"]) == 3
+
+
+def in_cyrillic(lines):
+    return ["".join(chr(0x430 + ord(c) % 26) if c.isalpha() else c for c in s) for s in lines]
+
+
+@pytest.fixture
+def three_texts():
+    return [
+        column(entries(noise, seed, 60), "predicted") for seed, noise in enumerate((0, 0.1, 0.3))
+    ]
+
+
+def test_one_run_in_another_script_is_named(cli, three_texts):
+    reference, good, other = three_texts
+    arguments = write_lines("a.txt", good), write_lines("b.txt", in_cyrillic(other))
+    message = cli.warnings(*arguments, "--ref", write_lines("ref.txt", reference))["other_script"]
+    assert message.startswith("The outputs of b are not in the references' script")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "is_stray"),
+    [(list, False), (in_cyrillic, True), (lambda lines: [*lines[1:], lines[0]], True)],
+)
+def test_a_further_reference_must_fit_the_first(cli, three_texts, spoil, is_stray):
+    reference, good, other = three_texts
+    references = write_lines("ref1.txt", reference), write_lines("ref2.txt", spoil(good))
+    arguments = write_lines("a.txt", good), write_lines("b.txt", other)
+    found = cli.warnings(*arguments, "--ref", references[0], "--ref", references[1])
+    assert found.get("misaligned", "").startswith("Reference 2 does not fit") == is_stray
+
+
+def test_slips_in_a_command_get_a_way_forward(cli, three_texts):
+    for name in ("out/a/de.txt", "out/b/de.txt", "refs/de.txt"):
+        write_lines(name, three_texts.pop())
+    assert "did you mean `significance`" in cli.error("signficance", "a", "b")
+    assert "'out/{system}/{set}.txt'" in cli.error("table", "out", "--ref", "refs/{set}.txt")
+    assert "'refs/{set}.txt'" in cli.error("table", "out/{system}/{set}.txt", "--ref", "refs")

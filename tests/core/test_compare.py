@@ -215,3 +215,8 @@ def test_an_index_may_also_be_a_column():
 
 def test_systems_may_be_named_by_numbers():
     assert compare({1000: BASE, 2000: OURS}, REFS, baseline=1000).test(2000, 1000).delta > 0
+
+
+def test_a_byte_order_mark_is_no_part_of_the_first_text(plain):
+    marked = [f"\ufeff{OURS[0]}", *OURS[1:]]
+    assert numbers(compare({"base": BASE, "ours": marked}, REFS)) == numbers(plain)

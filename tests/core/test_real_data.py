@@ -191,12 +191,17 @@ def test_the_harness_current_standard_and_what_its_tools_read(cli, data):
 
 
 def test_of_244_real_runs_one_is_misaligned(data):
-    """DLUT-GTCOM's Japanese does hold the translations of lines 50 above, from line 127."""
+    """DLUT-GTCOM's Japanese does hold the translations of lines 50 above, from line 127.
+
+    CycleL's Ukrainian is in Latin letters.
+    """
     flagged = []
     for folder in sorted((data / "wmt24-all" / "system-outputs").iterdir()):
-        pairing = pair_runs(load_runs([folder], Reader(ReadOptions())))
-        flagged += filter(None, text_notices.review(pairing).values())
-    assert [message.partition(":")[0] for message in flagged] == ["DLUT-GTCOM"]
+        found = text_notices.review(pair_runs(load_runs([folder], Reader(ReadOptions()))))
+        flagged += [(code, message) for code, message in found.items() if message]
+    assert [code for code, _ in flagged] == ["other_script", "misaligned"]
+    assert flagged[0][1].startswith("The outputs of CycleL are")
+    assert flagged[1][1].startswith("DLUT-GTCOM:")
 
 
 @pytest.mark.parametrize("pair", ["en-de", "en-zh"])

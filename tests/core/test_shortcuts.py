@@ -136,8 +136,8 @@ def test_the_tasks_that_a_worker_dies_with_are_done_here():
 
 
 def test_a_worker_imports_nothing_from_the_working_folder(monkeypatch):
+    monkeypatch.setattr(sys, "path", ["", *sys.path])  # As in a notebook.
     Path("mtsig_tui.py").write_text("open('imported', 'w').close()")
-    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
     monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     with workers.Workers() as team:
         team.start(1)

@@ -62,7 +62,9 @@ class ComputingScreen(FullScreen):
     def offer_export(
         self, result: Result | None, command: Sequence[str] | None, protected: Sequence[Path]
     ) -> None:
-        if self.job.is_running or result is None:
+        if self.job.is_running and result:
+            self.tell("Still working. Wait, or press Esc to go back to the last result.", "warning")
+        elif self.job.is_running or result is None:
             self.tell("There is no finished result to export yet.", "warning")
         else:
             dialog = ExportDialog(self.session, result, command, protected)

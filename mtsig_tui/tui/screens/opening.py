@@ -63,7 +63,10 @@ def open_table(
         return
     settings = replace(session.settings, top=0, why=False, detect=None)
     if settings.baseline not in plan.systems:
-        settings = replace(settings, baseline=None)
+        # Unless the user has put one first, it is one that has an average to test against.
+        fullest = max(plan.systems, key=lambda system: len(plan.sets_of(system)))
+        is_first = len(systems) > 1 or fullest == plan.systems[0]
+        settings = replace(settings, baseline=None if is_first else fullest)
     choices = [word for name in systems if len(systems) > 1 for word in ("--system", name)]
     arguments = _table_arguments(session, runs)
     source = TableSource(plan, arguments, choices)

@@ -11,6 +11,7 @@ from textual.content import Content
 from mtsig_tui.comparison.explaining import why_obstacle
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.computing import RESULT_KEYS
@@ -53,6 +54,10 @@ class PairScreen(ResultScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
+
+    def on_mount(self) -> None:
+        if self.settings.why and not self.study.saved_as:
+            self.call_after_refresh(self.action_tab, self._tabs.index(self._why))
 
     def state_verdict(self, metric: MetricInfo) -> Content:
         test = self.comparison.test(metric.name)
@@ -128,7 +133,7 @@ class PairScreen(ResultScreen):
         comparison = self.comparison
         size = wording.size(comparison, self.metric) + ("" if self.study.runs else " · saved")
         room = max((self.size.width - len(size) - 18) // 2, 8)
-        names = (text.elided(wording.run_name(run), room) for run in comparison.runs)
+        names = (elided(wording.run_name(run), room) for run in comparison.runs)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
         tabs = [f"{tab + 1} {name}" for tab, name in enumerate(_TAB_NAMES)]

@@ -12,6 +12,7 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted
 from mtsig_tui.present import wording
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.computing import RESULT_KEYS
@@ -97,7 +98,7 @@ class RankingScreen(ResultScreen):
         pair, metric = self._standings.pair, self.metric
         if pair and metric:
             two = replace(self.comparison, slices={}).between(*pair)
-            names = (text.elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.runs)
+            names = (elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.runs)
             title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
             verdict = "…" if two.provisional else wording.verdict(two, metric)
             hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]

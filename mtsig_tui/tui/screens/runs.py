@@ -15,6 +15,7 @@ from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.demo import DEMO_FOLDER
 from mtsig_tui.paths import absolute_path, is_folder, real_path
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.present.safety import elided
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.discovery import BrokenFile, TextFile
 from mtsig_tui.readers.formats.saved_result import SavedResult
@@ -204,7 +205,7 @@ class RunsScreen(FullScreen):
         totals = f"{counted(len(self._catalogue.runs), 'run')} · {counted(len(sets), 'test set')}"
         activity = "scanning… " if is_scanning else "scoring… " if self._scoring.is_running else ""
         room = max(self.size.width - len(activity + totals) - 12, 10)
-        place = text.elided(describe_paths(self.session.paths), room)
+        place = elided(describe_paths(self.session.paths), room)
         self._title.show(
             [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"), "open")],
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],

@@ -20,6 +20,7 @@ from mtsig_tui.exporters.command import table_command
 from mtsig_tui.phrases import counted
 from mtsig_tui.present import gate_wording, set_tables, wording
 from mtsig_tui.present.methods import fullest_part
+from mtsig_tui.present.safety import elided
 from mtsig_tui.present.set_tables import AVERAGE, against_baseline
 from mtsig_tui.present.stopwatch import Stopwatch
 from mtsig_tui.runs.plan import Plan
@@ -246,8 +247,7 @@ class TableScreen(ComputingScreen):
             if (pair := against_baseline(table, part, system))
         ]
         names = (
-            text.elided(name, max(self.size.width // 2 - 10, 8))
-            for name in (system, table.baseline)
+            elided(name, max(self.size.width // 2 - 10, 8)) for name in (system, table.baseline)
         )
         subject = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         advice = (

@@ -17,6 +17,7 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.pair_tables import top_examples
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Query, find_entries
 from mtsig_tui.tui.jobs import Job
@@ -142,9 +143,7 @@ class EntriesTab(Vertical):
         ]
         about = [self._query.slice[1]] if self._query.slice else []
         about += [self._subject[1].title] if self._subject else []
-        self._bar.show(
-            options, [Item(text.joined(text.elided(" · ".join(about), 22)), "screen.metric")]
-        )
+        self._bar.show(options, [Item(text.joined(elided(" · ".join(about), 22)), "screen.metric")])
 
 
 def _saved_examples(comparison: Comparison) -> Iterator[Content | str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from mtsig_tui import figures
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Matches
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -60,7 +61,7 @@ class EntryList(RowList):
         references = pairing.references[entry] if pairing.references else ()
         gist = pairing.sources[entry] if pairing.sources else next(iter(references), "")
         cells: list[Content | str] = [
-            text.elided(pairing.ids[entry], self._widths[0]),
+            elided(pairing.ids[entry], self._widths[0]),
             *(
                 figures.NO_VALUE if math.isnan(score) else figures.format_score(score, decimals)
                 for score in effects.own_scores[:, entry].tolist()

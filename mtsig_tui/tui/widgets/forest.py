@@ -10,6 +10,7 @@ from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.present.pair_tables import delta_span
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.widgets.row_list import RowList
 
@@ -95,7 +96,7 @@ class Forest(RowList):
         if shown.cells[_OUTCOME] == wording.UNRELIABLE:
             styles[_OUTCOME] = text.WARNING
         cells = [text.styled(cell, styles.get(n, "")) for n, cell in enumerate(shown.cells)]
-        cells[_NAME] = text.styled(text.elided(shown.cells[_NAME], widths[_NAME]))
+        cells[_NAME] = text.styled(elided(shown.cells[_NAME], widths[_NAME]))
         axis = (
             self._axis if self.shares_axis else Axis.around_zero([shown.span] if shown.span else [])
         )

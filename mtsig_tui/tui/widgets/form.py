@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 
@@ -31,7 +32,7 @@ class Choice(Widget, can_focus=True):
         self.value = value
 
     def render(self) -> Content:
-        label = text.elided(self._labels[self.value], max(self.size.width - 4, 1))
+        label = elided(self._labels[self.value], max(self.size.width - 4, 1))
         return text.joined(text.styled("◂ ", text.MUTED), label, text.styled(" ▸", text.MUTED))
 
     def action_turn(self, step: int) -> None:
@@ -59,7 +60,7 @@ class Tick(Widget, can_focus=True):
         self.value = value
 
     def render(self) -> Content:
-        label = text.elided(self._label, max(self.size.width - 4, 1))
+        label = elided(self._label, max(self.size.width - 4, 1))
         return text.styled(
             f"[x] {label}" if self.value else f"[ ] {label}", "" if self.value else text.MUTED
         )

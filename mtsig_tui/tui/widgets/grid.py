@@ -11,6 +11,7 @@ from textual.content import Content
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Cell
+from mtsig_tui.present.safety import elided
 from mtsig_tui.present.set_tables import AVERAGE, score_cell, shown_names, summary_cells
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
@@ -75,9 +76,7 @@ class Grid(RowList):
     def draw_heading(self, width: int) -> Sequence[Content]:
         assert self._table
         name_width, widths = self._layout(width)
-        names = [
-            text.elided(self._headings[column], size - 1) + " " for column, size in widths.items()
-        ]
+        names = [elided(self._headings[column], size - 1) + " " for column, size in widths.items()]
         shown = [column for column in widths if column < self._n_scrolling]
         arrows = "◂" * (shown[0] > 0) + "▸" * (shown[-1] < self._n_scrolling - 1)
         corner = f"{'Test set' if self._table.is_transposed else 'System'} {arrows}"
@@ -87,7 +86,7 @@ class Grid(RowList):
     def draw_row(self, row: int, width: int) -> Content:
         assert self._table
         name_width, widths = self._layout(width)
-        system, label = self._at(row, 0)[0], text.elided(self._labels[row], name_width)
+        system, label = self._at(row, 0)[0], elided(self._labels[row], name_width)
         is_baseline = system == self._table.baseline and not self._table.is_transposed
         cells = [text.styled(label, f"bold {text.SIDES['B']}" if is_baseline else "")]
         for column in widths:

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.present.browsing import headline_cells
+from mtsig_tui.present.safety import elided
 from mtsig_tui.readers.discovery import BrokenFile
 from mtsig_tui.runs.model import Run
 from mtsig_tui.tui import text
@@ -95,11 +96,11 @@ class RunList(RowList):
         style = text.FAINT if elsewhere else ""
         if not isinstance(item.found, Run):
             flag = text.styled(" ! " if isinstance(item.found, BrokenFile) else "   ", text.BAD)
-            return text.joined(flag, text.styled(text.elided(item.label, width - 3), style))
+            return text.joined(flag, text.styled(elided(item.label, width - 3), style))
         widths, found = self._widths(width), headline(item, self.scores)
         scores = ["…"] * 3 if found is None else headline_cells(found)
         repeats = f" ({len(item.runs)} repeats)" if len(item.runs) > 1 else ""
-        label = text.elided(item.label, max(widths[0] - len(repeats), 4)) + repeats
+        label = elided(item.label, max(widths[0] - len(repeats), 4)) + repeats
         mark, pick_style = self._pick_mark(item)
         line = text.columns([label, *scores], widths, "lrrr")
         return text.joined(mark, line).stylize_before(pick_style or style)

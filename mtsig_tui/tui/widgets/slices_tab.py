@@ -15,6 +15,7 @@ from mtsig_tui.comparison.slices import slice_fields
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.pair_tables import metrics_table
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.study import Study
@@ -122,7 +123,7 @@ class SlicesTab(Vertical):
 
 
 def _all_metrics(part: Comparison) -> list[Content]:
-    table = metrics_table(part, lambda metric: text.elided(metric.title, 16))
+    table = metrics_table(part, lambda metric: elided(metric.title, 16))
     rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
     widths = text.column_widths([table.headings, *rows])
     heading, *body = (text.columns(row, widths, table.alignment) for row in (table.headings, *rows))

@@ -15,6 +15,7 @@ from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.present.ranking_tables import own_span
+from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -94,7 +95,7 @@ class Standings(RowList):
             self._rows.append(self._row(comparison, metric, standing, place))
         confidence = wording.confidence(comparison)
         last = (confidence, "Rank") if baseline is None else ("Δ   ", f"{confidence} on Δ")
-        self._headings = ("#", "Run", text.elided(metric.title, 8), *last)
+        self._headings = ("#", "Run", elided(metric.title, 8), *last)
         self._natural_widths = text.column_widths(
             [self._headings, *(r.cells for r in self._rows if r)]
         )
@@ -149,7 +150,7 @@ class Standings(RowList):
         run_a, run_b = self.pair or (None, None)
         colour = {run_a: text.SIDES["A"], run_b: text.SIDES["B"]}.get(shown.run, "")
         cells: list[Content | str] = [*shown.cells]
-        name = text.elided(shown.cells[_NAME], layout.widths[_NAME])
+        name = elided(shown.cells[_NAME], layout.widths[_NAME])
         cells[_NAME] = text.styled(name, colour and f"bold {colour}")
         style = text.PROVISIONAL if self._is_provisional else text.MUTED
         cells[self._interval] = text.styled(shown.cells[self._interval], style)
