@@ -121,7 +121,7 @@ def main(wmt: Path, scratch: Path) -> None:
         terminal.watch(3)
         row("The Table screen opens", [terminal.answer("T", "test sets")])
         turns = ("?", "Swap the rows"), ("\x1b", "flip")
-        row("A key while the table is computed", terminal.alternate(*turns, times=5))
+        row("Help opens or closes while the table is computed", terminal.alternate(*turns, times=5))
 
 
 if __name__ == "__main__":

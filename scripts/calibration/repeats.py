@@ -21,7 +21,7 @@ NOISE = {"little": (0.07, 0.0), "much": (0.3, 0.09)}
 def report(real: Measurements, trials: int) -> None:
     """`real` holds the two systems, and then the weaker one."""
     random = np.random.default_rng(0)
-    print_heading("False alarms", ["Test on repeats", "Repeats pooled"], trials)
+    print_heading("False alarms", ["Test on repeats", "Naive"], trials)
     for amount, noise in NOISE.items():
         for count in REPEATS:
             alarms, variances = [0, 0], []
