@@ -21,7 +21,7 @@ from mtsig_tui.present.safety import stand_in_errors, visible
 
 _COMPLETION_VARIABLE = "_MTSIG_COMPLETE"
 # Imports and texts make many objects but few cycles, so Python's usual 700 wastes time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> NoReturn:

@@ -5,13 +5,13 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from itertools import islice
 
 from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.metrics.scripts import script_shares
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.runs.model import is_reference
+from mtsig_tui.runs.model import Texts, is_reference
 from mtsig_tui.runs.pairing import Pairing
 
 MISALIGNED, REFERENCE_AS_RUN = "misaligned", "reference_as_run"
@@ -33,6 +33,7 @@ def review(pairing: Pairing) -> dict[str, str]:
         return {}
     return {
         MISALIGNED: _misaligned(pairing),
+        "stray_reference": _stray_reference(pairing.references or ()),
         "other_script": _other_scripts(pairing),
         "unprocessed_text": _unprocessed(pairing),
         REFERENCE_AS_RUN: _references_as_runs(pairing),
@@ -53,11 +54,6 @@ def _misaligned(pairing: Pairing) -> str:
     first_references = [texts[0] if texts else None for texts in pairing.references or ()]
     if 2 * sum(map(operator.eq, first_references, pairing.sources or ())) > len(pairing):
         return "Most references are the same as their sources. Check which file is the reference."
-    if stray := _stray_reference(pairing, check):
-        return (
-            f"Reference {stray} does not fit the first: it is of another test set, language or "
-            "order. Give each test set only its own, as in --ref 'refs/{set}.txt'."
-        )
     found = list(map(check.find, outputs))
     # One run in another language is a bad run; only if most are is the reference in doubt.
     translations = [texts for texts in outputs if texts != pairing.sources]
@@ -79,11 +75,17 @@ def _misaligned(pairing: Pairing) -> str:
     )
 
 
-def _stray_reference(pairing: Pairing, check: AlignmentCheck) -> int | None:
+def _stray_reference(references: Sequence[Texts]) -> str:
     """A further reference is a translation like any output, and should fit the first as well."""
-    columns = zip_longest(*(pairing.references or ()), fillvalue="")
-    further = enumerate(islice(columns, 1, None), start=2)
-    return next((n for n, texts in further if check.is_foreign(texts) or check.find(texts)), None)
+    for column in range(1, max(map(len, references))):
+        check = AlignmentCheck(references)
+        further = tuple(texts[column] if column < len(texts) else "" for texts in references)
+        if check.is_foreign(further) or check.find(further):
+            return (
+                f"Reference {column + 1} does not fit the first: it is of another test set, "
+                "language or order. Give each test set only its own, as in --ref 'refs/{set}.txt'."
+            )
+    return ""
 
 
 def _other_scripts(pairing: Pairing) -> str:
