@@ -119,7 +119,7 @@ def main(wmt: Path, scratch: Path) -> None:
     with app(wmt) as terminal:
         terminal.answer("", "GPT-4")
         terminal.watch(3)
-        row("The Table screen opens", [terminal.answer("T", "test sets")])
+        row("The Table screen opens", [terminal.answer("T", "The average comes")])
         turns = ("?", "Swap the rows"), ("\x1b", "flip")
         row("Help opens or closes while the table is computed", terminal.alternate(*turns, times=5))
 
