@@ -1,6 +1,6 @@
 """Two systems as text, each with a score a line."""
 
-from builders import column, entries
+from builders import column, entries, write_lines
 
 COUNT = 12
 LINES = range(COUNT)
@@ -16,3 +16,10 @@ TEXTS = ("a.txt", "b.txt", "--ref", "ref.txt")
 
 def means(result, metric="human"):
     return {run: scores[metric] for run, scores in result["scores"].items()}
+
+
+def write_systems():
+    write_lines("ref.txt", REFERENCES)
+    for system, outputs in OUTPUTS.items():
+        write_lines(f"{system}.txt", outputs)
+        write_lines(f"{system}.human", SCORES[system])

@@ -11,15 +11,12 @@ import pytest
 
 from builders import SAMPLES, write, write_lines
 from mtsig_tui import limits
-from two_systems import MEANS, OUTPUTS, REFERENCES, SCORES, TEXTS, means
+from two_systems import MEANS, SCORES, TEXTS, means, write_systems
 
 
 @pytest.fixture(autouse=True)
 def files(scratch):
-    write_lines("ref.txt", REFERENCES)
-    for system, outputs in OUTPUTS.items():
-        write_lines(f"{system}.txt", outputs)
-        write_lines(f"{system}.human", SCORES[system])
+    write_systems()
 
 
 @pytest.fixture

@@ -7,17 +7,14 @@ import json
 import pytest
 
 from builders import by_metric, column, write, write_lines
-from two_systems import LINES, MEANS, OUTPUTS, REFERENCES, SCORES, TEXTS, means
+from two_systems import LINES, MEANS, OUTPUTS, REFERENCES, SCORES, TEXTS, means, write_systems
 
 PATTERN = ("--scores", "human={system}.human")
 
 
 @pytest.fixture(autouse=True)
 def files(scratch):
-    write_lines("ref.txt", REFERENCES)
-    for system, outputs in OUTPUTS.items():
-        write_lines(f"{system}.txt", outputs)
-        write_lines(f"{system}.human", SCORES[system])
+    write_systems()
 
 
 def write_table(name, header, rows):
