@@ -109,3 +109,12 @@ def test_a_docs_file_with_its_columns_swapped_is_refused(cli):
     assert "line 4 puts the document 'news' in a second domain" in cli.error(
         *ARGUMENTS, "--docs", docs
     )
+
+
+def test_sgml_has_xmls_five_entities_and_each_is_read_once(cli):
+    text = "&lt;b&gt; &quot;x&quot; &apos;y&apos; &amp;lt; R&D &copy;"
+    run = write(
+        "a.sgm", f'<tstset><doc docid="d" sysid="a"><seg id="1">{text}</seg></doc></tstset>'
+    )
+    reference = write_lines("ref.txt", ["<b> \"x\" 'y' &lt; R&D &copy;"])
+    assert cli.json("compare", run, run, "--ref", reference)["scores"]["a"]["exact_match_rate"] == 1
