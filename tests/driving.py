@@ -26,16 +26,16 @@ class User:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
-    async def wait(self):
-        """Until the background work, and any that it sets off, is done."""
+    async def wait(self, for_work=True):
+        """Until the screen is drawn, after the background work and any that it sets off."""
         quiet = 0
         while quiet < 2:
             quiet += 1
-            while any(not worker.is_finished for worker in self.app.workers):
+            while for_work and self._is_working:
                 quiet = 0
                 await asyncio.sleep(0.005)
             await self.pilot.pause(0)
-            if self._is_drawing:
+            if self._is_drawing or (for_work and self._is_working):
                 quiet = 0
                 await asyncio.sleep(0.005)
 
@@ -45,14 +45,11 @@ class User:
         has_mail = any(
             node.message_queue_size for node in (self.app, *screen.walk_children(with_self=True))
         )
-        is_busy = any(not worker.is_finished for worker in self.app.workers)
-        return (
-            is_busy
-            or has_mail
-            or screen._layout_required
-            or screen._dirty_widgets
-            or screen._callbacks
-        )
+        return has_mail or screen._layout_required or screen._dirty_widgets or screen._callbacks
+
+    @property
+    def _is_working(self):
+        return any(not worker.is_finished for worker in self.app.workers)
 
     async def press(self, *keys):
         for key in keys:
@@ -82,7 +79,7 @@ class User:
     async def until(self, text):
         for _ in range(1500):
             if text in self.sees:
-                return
+                return await self.wait(for_work=False)  # The rest may not be laid out yet.
             await self.pilot.pause(0.02)
         raise AssertionError(f"{text!r} never appeared in\n{self.sees}")
 
