@@ -41,7 +41,8 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         for process, _lock in self._processes:
             process.kill()
-        for feeder in self._feeders:
+        # An interrupt may have come before one had started, and that one cannot be joined.
+        for feeder in filter(Thread.is_alive, self._feeders):
             feeder.join()
         for process, _lock in self._processes:
             with suppress(OSError), process:  # Leaving closes its pipes and reaps it.

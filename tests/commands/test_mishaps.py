@@ -61,7 +61,8 @@ def test_a_signal_stops_ter_and_its_workers(sent, code):
         *("a.txt", "a.txt", "--ref", "ref.txt", "--metric", "ter", "--export", "out.json"),
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    while not children(process):
+    # Until it has a thread that feeds a worker. One that is half started ends a moment later.
+    while not (children(process) and len(list(Path(f"/proc/{process.pid}/task").iterdir())) > 1):
         assert process.poll() is None
         time.sleep(0.05)
     workers = children(process)

@@ -126,3 +126,16 @@ time.sleep(600)
                 return
             time.sleep(0.01)
         pytest.fail("the worker is still running")
+
+
+def test_an_interrupt_as_the_sharing_starts_stays_an_interrupt(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    monkeypatch.setattr(workers.Thread, "start", interrupt)
+    team = workers.Workers()
+    team.start(1)
+    with pytest.raises(KeyboardInterrupt), team:
+        counted(team)
+    assert team._processes[0][0].poll() is not None
