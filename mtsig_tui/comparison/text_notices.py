@@ -31,9 +31,11 @@ def review(pairing: Pairing) -> dict[str, str]:
     """Each message by its code; "" where all is well."""
     if not pairing.has_text:
         return {}
+    references = pairing.references or ()
+    check = AlignmentCheck(references)
     return {
-        MISALIGNED: _misaligned(pairing),
-        "stray_reference": _stray_reference(pairing.references or ()),
+        MISALIGNED: _misaligned(pairing, check),
+        "stray_reference": _stray_reference(references, check),
         "other_script": _other_scripts(pairing),
         "unprocessed_text": _unprocessed(pairing),
         REFERENCE_AS_RUN: _references_as_runs(pairing),
@@ -48,8 +50,7 @@ def left_out_references(names: Iterable[str]) -> Notice:
     )
 
 
-def _misaligned(pairing: Pairing) -> str:
-    check = AlignmentCheck(pairing.references or ())
+def _misaligned(pairing: Pairing, check: AlignmentCheck) -> str:
     outputs = [run.entries.outputs or () for run in pairing.runs]
     first_references = [texts[0] if texts else None for texts in pairing.references or ()]
     if 2 * sum(map(operator.eq, first_references, pairing.sources or ())) > len(pairing):
@@ -75,10 +76,9 @@ def _misaligned(pairing: Pairing) -> str:
     )
 
 
-def _stray_reference(references: Sequence[Texts]) -> str:
+def _stray_reference(references: Sequence[Texts], check: AlignmentCheck) -> str:
     """A further reference is a translation like any output, and should fit the first as well."""
     for column in range(1, max(map(len, references))):
-        check = AlignmentCheck(references)
         further = tuple(texts[column] if column < len(texts) else "" for texts in references)
         if check.is_foreign(further) or check.find(further):
             return (
