@@ -109,7 +109,8 @@ def verdict(table: MainTable, metric: MetricInfo) -> str:
     tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
     winners = {system: test.result.winner for system, test in tests.items() if test}
     if not winners:
-        has_all = table.average and any(r.run_id == table.baseline for r in table.average.runs)
+        names = ([run.run_id for run in part.runs] for part in table.test_sets.values())
+        has_all = all(table.baseline in own for own in names)
         reason = "" if has_all else ", which lacks a test set"
         return f"No average of {metric.title} is tested against {table.baseline}{reason}."
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
