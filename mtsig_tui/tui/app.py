@@ -20,8 +20,6 @@ class MtsigApp(App[None]):
     TITLE = "mtsig"
     ENABLE_COMMAND_PALETTE = False  # The screens have their own.
     CSS_PATH = "app.tcss"
-    # Ranges of a screen's size that the stylesheet can lay out differently.
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         key("ctrl+q,ctrl+c", "quit", "Quit, even while typing", priority=True),
     ]

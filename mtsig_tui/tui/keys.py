@@ -41,9 +41,10 @@ def described_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
     for active in screen.active_bindings.values():
         if active.enabled and active.binding.tooltip:
             by_action.setdefault(active.binding.action, active)
-    # The keys that need no telling come last.
+    # The key bar's keys come first, and those that need no telling last.
     return sorted(
-        by_action.values(), key=lambda active: active.binding.tooltip.startswith(_OBVIOUS)
+        by_action.values(),
+        key=lambda active: (active.binding.tooltip.startswith(_OBVIOUS), not active.binding.show),
     )
 
 

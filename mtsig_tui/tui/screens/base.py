@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from textual import events, on
 from textual.binding import BindingType
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -11,6 +12,8 @@ from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.palette import Command, PaletteDialog
 from mtsig_tui.tui.screens.reading import help_dialog
 from mtsig_tui.tui.session import Session
+
+_WIDE = 100  # From this many columns on, the stylesheet lays a screen out more generously.
 
 
 class FullScreen(Screen[None]):
@@ -26,6 +29,13 @@ class FullScreen(Screen[None]):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+
+    @on(events.Compose)
+    @on(events.Resize)
+    def _class_by_width(self) -> None:
+        """Textual's own breakpoints would come only after a first layout, in the wrong shape."""
+        is_wide = self.app.size.width >= _WIDE
+        self.update_classes({"-wide": is_wide, "-narrow": not is_wide}, animate=False)
 
     def tell(self, message: str, severity: SeverityLevel = "information") -> None:
         self.app.clear_notifications()
