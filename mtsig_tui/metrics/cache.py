@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import zlib
 from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from mtsig_tui.atomic import write_atomically
 DISK_BYTES = 256 * 2**20
 _SUFFIX = ".stats"
 _DISK_BLOCK = 4096
+_CHECKSUM_BYTES = 8  # So that the numbers after it are aligned.
 
 
 def digest(*parts: object) -> str:
@@ -59,7 +61,7 @@ class DiskCache:
             data = memoryview(path.read_bytes() if path.is_file() else b"")
         except OSError:
             return None
-        checksum, payload = data[:32], data[32:]
+        checksum, payload = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
         if checksum != _checksum(key, payload):
             return None
         with suppress(OSError):
@@ -91,6 +93,4 @@ class DiskCache:
 
 
 def _checksum(key: str, payload: bytes | memoryview) -> bytes:
-    checksum = hashlib.sha256(key.encode())
-    checksum.update(payload)
-    return checksum.digest()
+    return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from mtsig_tui import limits
@@ -109,6 +110,7 @@ def member(parent: JsonObject, key: str, convert: Callable[[object], _T]) -> _T:
         raise InputError(f"{quoted(key)} {error}") from None
 
 
+@lru_cache(maxsize=1)  # The runs of a test set come together, and so share one tuple.
 def line_numbers(count: int) -> Texts:
     """The ids of entries that have none of their own."""
     return tuple(map(str, range(1, count + 1)))

@@ -13,6 +13,7 @@ from mtsig_tui.stats.methods import TIE
 _DRAWS_PER_BATCH, _MOST_DRAWS = 2**18, 2**21
 _PAIRS_AT_A_TIME = 32
 _EXACT_IN_SINGLE_PRECISION = 2**24  # Whole numbers up to this.
+Counts = NDArray[np.float32]  # Whole numbers, as the matrix product takes them quickest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +52,15 @@ class Sample:
     def observed(self) -> Floats:
         return self.score(self.totals)
 
-    def weighted_sums(self, weights: Floats) -> Floats:
+    def weighted_sums(self, weights: Counts) -> Floats:
         """(runs, rows, k), from rows of whole weights that add up to at most `n_units`."""
         if self._counts is None:
-            return weights @ self.statistics
-        sums = (self._counts @ weights.astype(np.float32).T).astype(np.float64)
+            return weights.astype(np.float64) @ self.statistics
+        sums = (self._counts @ weights.T).astype(np.float64)
         return sums.reshape(len(self.statistics), -1, len(weights)).swapaxes(1, 2)
 
     @cached_property
-    def _counts(self) -> NDArray[np.float32] | None:
+    def _counts(self) -> Counts | None:
         """All runs in one matrix, which is several times quicker, if no sum could be rounded."""
         if not all(
             np.abs(run).max() * self.n_units <= _EXACT_IN_SINGLE_PRECISION
@@ -88,13 +89,13 @@ class Sample:
         return np.flatnonzero((self.statistics[a] != self.statistics[b]).any(axis=1))
 
 
-def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[Ints]:
+def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[NDArray[np.int32]]:
     """`default_rng(seed).integers(0, high, size=(count, n_units))`, a batch of rows at a time."""
     generator = np.random.default_rng(seed)
     # A few rows at once make the matrix product quick; more would only take memory.
     batch = min(max(_DRAWS_PER_BATCH // n_units, min(_MOST_DRAWS // n_units, 16), 1), 500)
     for start in range(0, count, batch):
-        yield generator.integers(0, high, size=(min(batch, count - start), n_units))
+        yield generator.integers(0, high, (min(batch, count - start), n_units), np.int32)
 
 
 def bootstrap(
@@ -110,10 +111,10 @@ def bootstrap(
         yield done
 
 
-def _draw_counts(rows: Ints) -> Floats:
+def _draw_counts(rows: NDArray[np.int32]) -> Counts:
     """How often each row draws each unit."""
-    rows += np.arange(0, rows.size, rows.shape[1])[:, None]
-    return np.bincount(rows.ravel(), minlength=rows.size).reshape(rows.shape).astype(np.float64)
+    cells = rows + np.arange(0, rows.size, rows.shape[1])[:, None]
+    return np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape).astype(np.float32)
 
 
 class Randomisation:
@@ -129,7 +130,7 @@ class Randomisation:
         self._tallies = np.zeros((2, len(pairs)))
         self._batches: list[Floats] | None = [] if keep else None
 
-    def add(self, swaps: Floats, units: Ints | None) -> Iterator[None]:
+    def add(self, swaps: Counts, units: Ints | None) -> Iterator[None]:
         """Count trials in which 1 swaps a unit. Yields between pairs, which can be thousands."""
         totals, score = self._sample.totals, self._sample.score
         swapped = self._sample if units is None else self._sample.of_units(units)
@@ -177,7 +178,7 @@ def randomise(
     """Run the trials, yielding how many are done. `only` names the units that are swapped."""
     done = 0
     for rows in random_rows(2, n_units if only is None else len(only), n_trials, seed):
-        swaps = rows.astype(np.float64)
+        swaps = rows.astype(np.float32)
         for test in tests:
             for _ in test.add(swaps, only):
                 yield done

@@ -46,7 +46,7 @@ def test_no_weighted_sum_is_rounded(value):
     expected = [
         [sum(map(math.prod, zip(run, row, strict=True))) for row in weights] for run in runs
     ]
-    assert sample.weighted_sums(np.array(weights, dtype=float))[..., 0].tolist() == expected
+    assert sample.weighted_sums(np.array(weights, dtype=np.float32))[..., 0].tolist() == expected
 
 
 def test_one_block_leaves_nothing_behind_for_the_next(monkeypatch):

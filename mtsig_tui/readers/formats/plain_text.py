@@ -49,7 +49,7 @@ def split_lines(text: str) -> Texts:
     if "\n" not in text and "\r" in text.rstrip():
         raise InputError("its lines end in CR alone; save it with LF or CRLF line ends")
     # Not `splitlines`: U+2028, U+0085 and form feed are text.
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     if not lines[-1]:
         lines.pop()
     require_segment_lengths(lines)
