@@ -155,7 +155,15 @@ def test_no_average_is_tested_if_the_baseline_lacks_a_set(cli, gone):
     table = json.loads(files["json"])
     assert table["average"]["against_baseline"] == {}
     assert "--baseline" in warnings_of(table)["missing_cells"]
+    assert "is tested against base, which lacks a test set." in files["md"]
     assert exports(cli, write("saved.json", files["json"])) == files
+
+
+def test_a_baseline_that_has_every_set_is_not_blamed_for_a_missing_average(cli):
+    write_sets()
+    for name in ("good/de", "poor/it"):
+        Path(f"out/{name}.txt").unlink()
+    assert "No average of chrF++ is tested against base." in cli(*TABLE, *QUICK).out
 
 
 def test_a_stored_score_must_be_on_every_set(cli):
