@@ -7,7 +7,7 @@ from textual.app import App
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-_OBVIOUS = ("Move", "Go to", "Quit")
+_OBVIOUS = ("Move", "Go to", "Show the keys", "Quit")
 _SPELLINGS = {
     "escape": "esc",
     "question_mark": "?",
