@@ -9,8 +9,9 @@ WMT ?= $(MTSIG_TEST_DATA)/wmt24
 demo: $(VENV)/.app
 	$(BIN)/mtsig --demo
 
+# Without bytecode, each process that a test starts would compile the package again.
 test: $(VENV)/.test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

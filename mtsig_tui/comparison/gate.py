@@ -13,7 +13,7 @@ from mtsig_tui.comparison.measuring import count
 from mtsig_tui.comparison.obstacles import obstacles
 from mtsig_tui.comparison.progress import Steps, finish
 from mtsig_tui.comparison.result import Comparison, Gate, Notice, Outcome
-from mtsig_tui.comparison.selection import require_name, select_metrics
+from mtsig_tui.comparison.selection import WHICH_CHRF, require_name, select_metrics
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
@@ -122,7 +122,7 @@ def _more_faults(
 def _judging(settings: Settings, margins: Margins) -> Settings:
     """A metric that has a margin of its own is judged too."""
     if "chrf" in map(str.lower, margins.by_metric):
-        raise InputError("--margin: unknown 'chrf' (chrF++ is `chrf++`)")
+        raise InputError(f"--margin: unknown 'chrf'{WHICH_CHRF}")
     return replace(settings, metrics=(*settings.metrics, *margins.by_metric))
 
 

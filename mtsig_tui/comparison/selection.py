@@ -14,6 +14,9 @@ from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.runs.model import Direction, Run
 from mtsig_tui.runs.pairing import Pairing
 
+# sacreBLEU and the harness mean different metrics by `chrf`.
+WHICH_CHRF = " (chrF++ is `chrf++`, and plain chrF `corpus_chrf_plain`)"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -92,7 +95,7 @@ def require_name(given: str, available: Sequence[str], flag: str) -> str:
     name = resolve_name(given, available)
     if name is None:
         choices = listed(available, most=30) or "none"
-        hint = " (chrF++ is `chrf++`)" if given.lower() == "chrf" else ""
+        hint = WHICH_CHRF if given.lower() == "chrf" else ""
         hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
         raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
     return name

@@ -2,7 +2,8 @@
 
 import pytest
 
-from driving import running
+from builders import entries, write_report
+from driving import SIZES, running
 from mtsig_tui.tui import guides
 
 
@@ -36,6 +37,26 @@ async def test_help_starts_with_the_everyday_keys_and_loses_no_word_at_any_width
             await user.pilot.wait_for_scheduled_animations()
             term, meaning = list(guides.RUNS.items())[-1]
             assert f"{term} {meaning}" in words(user)
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_a_verdict_has_six_lines_at_any_size(pair, size):
+    async with running(*pair, size=size) as user:
+        user.app.screen.verdict.update("\n".join(f"line {n}" for n in range(1, 7)))
+        await user.wait()
+        assert "line 6" in user.sees
+
+
+async def test_w_shows_every_warning_whole(cli):
+    paths = [write_report(f"run{n}", entries(n / 5, count=12)) for n in (1, 2)]
+    warnings = cli.warnings(*paths)
+    assert warnings
+    async with running(*paths, size=(80, 60)) as user:
+        await user.press("w")
+        shown = words(user)
+        assert [code for code, text in warnings.items() if f"{code} {text}" not in shown] == []
+        await user.press("w")
+        assert "Before you report this" not in user.sees
 
 
 def words(user):

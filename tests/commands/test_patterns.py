@@ -135,6 +135,15 @@ def test_a_missing_reference_is_refused_before_any_run_is_read(cli):
     assert "no it.txt in refs" in error
 
 
+def test_naming_the_sets_leaves_a_stray_file_out(cli):
+    write_sets()
+    arguments = (*TABLE, "--set", "de", "--set", "fr", *QUICK)
+    tidy = cli.json(*arguments)
+    write("out/base/notes.txt", "rerun with a wider beam\n")
+    assert "out/base/notes.txt" in cli.error(*TABLE)
+    assert cli.json(*arguments) == tidy
+
+
 def test_two_files_cannot_be_one_repeat(cli):
     write_sets(seeds("a", 0.1, 0.2) | seeds("b", 0.1, 0.2), {"de": 12})
     write_lines("out/a/2/copy.txt", lines_of("out/a/2/de.txt"))

@@ -46,6 +46,18 @@ def test_a_damaged_cache_changes_nothing(cli, pair, folder, damage):
     assert cli.json(*pair) == first
 
 
+def test_any_changed_byte_or_another_keys_file_is_a_miss(tmp_path):
+    cache, path = DiskCache(tmp_path), tmp_path / "a.stats"
+    cache.put("a", np.arange(3.0))
+    assert cache.get("a").tolist() == [0, 1, 2]
+    sound = path.read_bytes()
+    write(tmp_path / "b.stats", sound)
+    assert cache.get("b") is None
+    for place, byte in enumerate(sound):
+        path.write_bytes(sound[:place] + bytes([byte ^ 1]) + sound[place + 1 :])
+        assert cache.get("a") is None
+
+
 def test_a_cache_that_cannot_be_written_stops_nothing(cli, pair, folder):
     write(folder, "a file in the folder's place")
     assert cli.json(*pair) == cli.json(*pair, "--no-cache")
