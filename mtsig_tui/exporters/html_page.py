@@ -6,17 +6,17 @@ from importlib.resources import files
 
 from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.figures import format_delta, format_score
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts
 from mtsig_tui.present.layout import Axis, Block, Cell, Examples, Page, Plot, Sentence, Span, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
 
 _PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 8, 28
 _TINTS = {
-    wording.WIN: " win",
-    wording.BETTER: " win",
-    wording.LOSS: " loss",
-    wording.WORSE: " loss",
+    verdicts.WIN: " win",
+    verdicts.BETTER: " win",
+    verdicts.LOSS: " loss",
+    verdicts.WORSE: " loss",
 }
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.exporters.latex_fit import NAME_WIDTH, Fit, fitted
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Cell, Page, Sentence, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible
@@ -33,8 +33,8 @@ _ESCAPES = str.maketrans(
         "–": "--",
         "·": "$\\cdot$",
         "±": "$\\pm$",
-        wording.BETTER: "$\\uparrow$",
-        wording.WORSE: "$\\downarrow$",
+        verdicts.BETTER: "$\\uparrow$",
+        verdicts.WORSE: "$\\downarrow$",
         "…": "\\dots{}",
         **dict.fromkeys([*map(chr, range(0x2400, 0x2425)), "\ufffd"], "?"),
     }

@@ -7,7 +7,7 @@ from operator import attrgetter
 from mtsig_tui.comparison.main_table import MainTable, Result
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import gate_wording, pair_tables, ranking_tables, wording
+from mtsig_tui.present import gate_wording, pair_tables, ranking_tables, verdicts, wording
 from mtsig_tui.present.layout import Block, Page, Row, Sentence, Table, cells
 from mtsig_tui.present.methods import methods_sentence, test_summary
 from mtsig_tui.present.pair_tables import Naming, featured_metrics
@@ -105,10 +105,10 @@ def _two_runs(
         yield from map(Sentence, gate_wording.details(comparison, comparison.gate))
         yield from _luck(comparison)
     elif test:
-        yield Sentence(wording.verdict(comparison, comparison.primary), bold=True)
+        yield Sentence(verdicts.verdict(comparison, comparison.primary), bold=True)
         yield from _luck(comparison)
         if not test.identical and (comparison.settings.detect or not test.result.significant):
-            yield Sentence(wording.power(comparison, comparison.primary, test))
+            yield Sentence(verdicts.power(comparison, comparison.primary, test))
         if comparison.settings.detect or not is_brief:
             yield pair_tables.power_table(comparison, name)
         if not is_brief:
@@ -133,12 +133,12 @@ def _many_runs(comparison: Comparison, name: Naming) -> Iterator[Block]:
         yield ranking_tables.ranking_table(comparison, others)
         if comparison.tests:
             yield ranking_tables.win_matrix(comparison)
-            yield Sentence(wording.ranking_verdict(comparison, comparison.primary), bold=True)
+            yield Sentence(verdicts.ranking_verdict(comparison, comparison.primary), bold=True)
     yield from _luck(comparison)
     for field in comparison.slices:
         yield from ranking_tables.slice_rankings(comparison, field, name)
 
 
 def _luck(comparison: Comparison) -> Iterator[Sentence]:
-    if sentence := wording.luck(comparison, comparison.primary):
+    if sentence := verdicts.luck(comparison, comparison.primary):
         yield Sentence(sentence)

@@ -7,7 +7,7 @@ from mtsig_tui import figures
 from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Cell, Plot, Row, Span, Table, cells
 from mtsig_tui.present.pair_tables import Naming
 
@@ -70,7 +70,7 @@ def win_matrix(comparison: Comparison) -> Table:
             cells(
                 number,
                 comparison.runs[run].label,
-                *(wording.matchup(comparison, metric, run, other) for other in order),
+                *(verdicts.matchup(comparison, metric, run, other) for other in order),
             )
         )
         for number, run in zip(numbers, order, strict=True)
@@ -80,7 +80,7 @@ def win_matrix(comparison: Comparison) -> Table:
         ["#", "Run", *numbers],
         "rl" + "c" * len(order),
         rows,
-        note=wording.matrix_legend(metric),
+        note=verdicts.matrix_legend(metric),
         compact=True,
         key_columns=2,
     )

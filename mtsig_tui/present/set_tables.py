@@ -7,13 +7,13 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.figures import NO_VALUE
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Cell, Plot, Row, Table, cells
 from mtsig_tui.present.methods import fullest_part
 from mtsig_tui.present.pair_tables import delta_span
 
 AVERAGE = "Average"
-_MARKERS = {"A": wording.BETTER, "B": wording.WORSE, None: ""}
+_MARKERS = {"A": verdicts.BETTER, "B": verdicts.WORSE, None: ""}
 
 
 def score_cell(
@@ -38,7 +38,7 @@ def score_cell(
 
 def summary_headings(table: MainTable) -> list[str]:
     confidence = wording.confidence(fullest_part(table))
-    return [AVERAGE, "Δ", f"{confidence} on Δ", "p", f"{wording.BETTER} / {wording.WORSE}"]
+    return [AVERAGE, "Δ", f"{confidence} on Δ", "p", f"{verdicts.BETTER} / {verdicts.WORSE}"]
 
 
 def summary_cells(table: MainTable, metric: MetricInfo, system: str) -> list[Cell]:
@@ -84,7 +84,7 @@ def main_table(table: MainTable, metric: MetricInfo, *, with_sets: bool = True) 
         ["System", *sets, *summary],
         "l" + "r" * (len(sets) + len(summary)),
         rows,
-        note=wording.legend(metric, table.settings.alpha) if metric.has_p_value else "",
+        note=verdicts.legend(metric, table.settings.alpha) if metric.has_p_value else "",
         plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
         summary_columns=len(summary),
     )
@@ -115,7 +115,7 @@ def verdict(table: MainTable, metric: MetricInfo) -> str:
         return f"No average of {metric.title} is tested against {table.baseline}{reason}."
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
         return (
-            f"On average: {wording.verdict(pair, metric, sides=[run.label for run in pair.runs])}"
+            f"On average: {verdicts.verdict(pair, metric, sides=[run.label for run in pair.runs])}"
         )
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     groups = {

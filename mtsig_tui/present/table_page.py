@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mtsig_tui.comparison.main_table import MainTable
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.present import gate_wording, set_tables, wording
+from mtsig_tui.present import gate_wording, set_tables, verdicts, wording
 from mtsig_tui.present.layout import Block, Page, Sentence, Table
 from mtsig_tui.present.methods import (
     fullest_part,
@@ -60,7 +60,7 @@ def _blocks(table: MainTable, with_sets: bool) -> Iterator[Block]:
     yield set_tables.main_table(table, primary, with_sets=with_sets)
     if not table.is_gated:
         yield Sentence(set_tables.verdict(table, primary), bold=True)
-    if table.average and (luck := wording.luck(table.average, primary)):
+    if table.average and (luck := verdicts.luck(table.average, primary)):
         yield Sentence(luck)
     for metric in featured_metrics(table.metrics, primary, table.settings):
         if metric != primary:

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from mtsig_tui.comparison.explaining import why_obstacle
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
@@ -61,7 +61,7 @@ class PairScreen(ResultScreen):
 
     def state_verdict(self, metric: MetricInfo) -> Content:
         test = self.comparison.test(metric.name)
-        claim, bracket, evidence = wording.verdict(self.comparison, metric).rpartition(" (")
+        claim, bracket, evidence = verdicts.verdict(self.comparison, metric).rpartition(" (")
         colour = text.SIDES.get(test.result.winner or "", "") if test else ""
         line = text.joined(text.styled(claim, f"bold {colour}"), bracket + evidence)
         # A line break inside the evidence would part numbers from their names.

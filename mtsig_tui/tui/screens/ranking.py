@@ -11,7 +11,7 @@ from textual.content import Content
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
@@ -50,7 +50,7 @@ class RankingScreen(ResultScreen):
         )
 
     def state_verdict(self, metric: MetricInfo) -> Content:
-        verdict = text.styled(wording.ranking_verdict(self.comparison, metric), "bold")
+        verdict = text.styled(verdicts.ranking_verdict(self.comparison, metric), "bold")
         unknown = wording.unknown_direction(metric)
         return text.stacked([verdict, text.styled(unknown, text.WARNING)]) if unknown else verdict
 
@@ -100,10 +100,10 @@ class RankingScreen(ResultScreen):
             two = replace(self.comparison, slices={}).between(*pair)
             names = (elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.runs)
             title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
-            verdict = "…" if two.provisional else wording.verdict(two, metric)
+            verdict = "…" if two.provisional else verdicts.verdict(two, metric)
             hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]
             self._matchup.show([verdict], text.joined(title, "  ", text.key_hints(*hints)))
-            legend = wording.matrix_legend(metric) if self.comparison.baseline is None else ""
+            legend = verdicts.matrix_legend(metric) if self.comparison.baseline is None else ""
             self._matchup.border_subtitle = text.joined(legend)
 
     def _change(self, comparison: Comparison, **changes: Any) -> None:

@@ -18,7 +18,7 @@ from mtsig_tui.comparison.table_notices import after_rebasing
 from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.exporters.command import table_command
 from mtsig_tui.phrases import counted
-from mtsig_tui.present import gate_wording, set_tables, wording
+from mtsig_tui.present import gate_wording, set_tables, verdicts, wording
 from mtsig_tui.present.methods import fullest_part
 from mtsig_tui.present.safety import elided
 from mtsig_tui.present.set_tables import AVERAGE, against_baseline
@@ -163,7 +163,7 @@ class TableScreen(ComputingScreen):
 
     def _luck(self) -> list[str]:
         average = self._table.average
-        return [luck] if average and (luck := wording.luck(average, self._table.primary)) else []
+        return [luck] if average and (luck := verdicts.luck(average, self._table.primary)) else []
 
     def _tabulate(self, plan: Plan, settings: Settings, task: Task) -> MainTable:
         """In the background."""
@@ -217,7 +217,7 @@ class TableScreen(ComputingScreen):
         self._grid.show(table)
         self._notes.show(text.warning(notice.message) for notice in table.notices)
         if not self.job.is_running:
-            markers = f"{wording.BETTER} {wording.WORSE} p < {table.settings.alpha:g}"
+            markers = f"{verdicts.BETTER} {verdicts.WORSE} p < {table.settings.alpha:g}"
             self.status.show_summary(markers, table.n_tests, table.notices, ())
 
     def on_resize(self) -> None:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts
 from mtsig_tui.present.layout import Cell
 from mtsig_tui.present.safety import elided
 from mtsig_tui.present.set_tables import AVERAGE, score_cell, shown_names, summary_cells
@@ -18,7 +18,7 @@ from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.row_list import RowList
 
 _LONGEST_NAME, _SHORTEST_NAME = 28, 12
-_MARKER_STYLES = {wording.BETTER: text.GOOD, wording.WORSE: text.BAD}
+_MARKER_STYLES = {verdicts.BETTER: text.GOOD, verdicts.WORSE: text.BAD}
 _WAITING = Cell("…")
 
 
@@ -80,7 +80,7 @@ class Grid(RowList):
         shown = [column for column in widths if column < self._n_scrolling]
         arrows = "◂" * (shown[0] > 0) + "▸" * (shown[-1] < self._n_scrolling - 1)
         corner = f"{'Test set' if self._table.is_transposed else 'System'} {arrows}"
-        wins = [f"{wording.BETTER} / {wording.WORSE}"] * self._shows_wins
+        wins = [f"{verdicts.BETTER} / {verdicts.WORSE}"] * self._shows_wins
         return [self._line([corner, *names, *wins], name_width, widths)]
 
     def draw_row(self, row: int, width: int) -> Content:

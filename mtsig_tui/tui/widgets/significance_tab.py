@@ -11,7 +11,7 @@ from textual.message import Message
 
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import gate_wording, wording
+from mtsig_tui.present import gate_wording, verdicts, wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
@@ -77,8 +77,8 @@ def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
         yield from map(text.joined, gate_wording.details(comparison, gate))
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
-        yield from map(text.joined, filter(None, [wording.luck(comparison, metric)]))
-        yield text.joined(wording.power(comparison, metric, test))
+        yield from map(text.joined, filter(None, [verdicts.luck(comparison, metric)]))
+        yield text.joined(verdicts.power(comparison, metric, test))
     yield from (text.warning(notice.message) for notice in comparison.notices)
     facts = filter(None, [metric.title, wording.direction(metric), metric.signature])
     yield text.styled(" · ".join(facts), text.MUTED)

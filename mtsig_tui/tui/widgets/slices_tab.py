@@ -13,7 +13,7 @@ from textual.message import Message
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.slices import slice_fields
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.pair_tables import metrics_table
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
@@ -113,9 +113,9 @@ class SlicesTab(Vertical):
             self._detail.show([self._waiting])
             return
         part = self._parts[value]
-        lines: list[Content | str] = [wording.verdict(part, metric)]
+        lines: list[Content | str] = [verdicts.verdict(part, metric)]
         if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
-            lines.append(text.styled(wording.power(part, metric, test), text.MUTED))
+            lines.append(text.styled(verdicts.power(part, metric, test), text.MUTED))
         if value != _WHOLE:
             lines += [text.styled(f"! {notice.message}", text.WARNING) for notice in part.notices]
         lines += ["", *_all_metrics(part)]

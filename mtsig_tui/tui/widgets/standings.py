@@ -11,7 +11,7 @@ from mtsig_tui import figures
 from mtsig_tui.comparison.ranking import Standing, rank
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Axis, Span
 from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.present.ranking_tables import own_span
@@ -22,7 +22,7 @@ from mtsig_tui.tui.widgets.row_list import RowList
 
 _SMALLEST_PLOT, _SHORT_NAME, _LONG_NAME = 13, 14, 36
 _NAME = 1
-_MATCHUP_STYLES = {wording.WIN: text.GOOD, wording.LOSS: text.BAD, wording.UNSETTLED: text.MUTED}
+_MATCHUP_STYLES = {verdicts.WIN: text.GOOD, verdicts.LOSS: text.BAD, verdicts.UNSETTLED: text.MUTED}
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,9 @@ class Standings(RowList):
             delta = "baseline" if run == baseline else f"{shown.delta} {shown.marker:<2}"
             last, span = (delta, shown.interval), delta_span(comparison, metric, run, baseline)
         score = wording.own_score(comparison, metric, run)
-        matchups = "".join(wording.matchup(comparison, metric, run, other) for other in self._order)
+        matchups = "".join(
+            verdicts.matchup(comparison, metric, run, other) for other in self._order
+        )
         system = comparison.runs[run]
         repeats = (
             comparison.repeat_scores[metric.name][run]
