@@ -17,6 +17,7 @@ REFS = ("--ref", "refs/{set}.txt")
 TABLE = ("table", "out/{system}/{set}.txt", *REFS)
 SEEDED_TABLE = ("table", "out/{system}/{repeat}/{set}.txt", *REFS)
 STORED = ("--metric", JUDGE, "--higher-is-better", JUDGE)
+REPORTS = ("table", "out/{system}/{set}.json")
 QUICK = ("--n-bootstrap", 99, "--n-trials", 99, "--no-cache")
 
 
