@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # A folder in WMT's layout, for `bench` and `calibrate`.
 WMT ?= $(MTSIG_TEST_DATA)/wmt24
+# Which PyTorch the tests of models install, such as a build without CUDA.
+TORCH ?= torch
 
 .PHONY: demo test lint test-comet bench calibrate screenshots clean
 
@@ -46,5 +48,5 @@ $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.app
 
 .venv-comet/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-comet
-	.venv-comet/bin/pip install --quiet --editable '.[comet,test]'
+	.venv-comet/bin/pip install --quiet '$(TORCH)' --editable '.[comet,test]'
 	touch $@

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mtsig_tui.arrays import Floats, ratio
-from mtsig_tui.metrics import names
+from mtsig_tui.metrics import languages, names
 from mtsig_tui.metrics.base import Caution, Metric, Setup
 from mtsig_tui.metrics.registry import MetricInfo
 
@@ -17,7 +17,10 @@ class FaultRate(Metric):
     width = 2
 
     def __init__(self, name: str, kinds: list[str]) -> None:
-        self.info = MetricInfo(name, f"faults:{'+'.join(kinds)}|version:1", "lower", is_rate=True)
+        signature = f"faults:{'+'.join(kinds)}|version:1"
+        if "wrong_language" in kinds and languages.older_model():
+            signature += f"|py3langid:{languages.older_model()}"
+        self.info = MetricInfo(name, signature, "lower", is_rate=True)
         self._kinds = kinds
 
     @classmethod

@@ -54,6 +54,13 @@ def load_ahead() -> None:
     threading.Thread(target=_identifier).start()
 
 
+def older_model() -> str:
+    """Its version, if it is the one that installs beside COMET, which gives other answers."""
+    from py3langid import __version__
+
+    return str(__version__) if __version__ < "0.4" else ""
+
+
 def _identifier() -> Any:
     with _LOADING:
         return _load()
@@ -63,4 +70,6 @@ def _identifier() -> Any:
 def _load() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+    if older_model():
+        return LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
