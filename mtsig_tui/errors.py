@@ -26,7 +26,8 @@ def naming(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{where}: {error}") from None
+        error.args = (f"{where}: {error}",)
+        raise
     except OSError as error:
         raise InputError(f"{where}: {error.strerror or error}") from None
 

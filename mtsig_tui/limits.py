@@ -9,6 +9,7 @@ from mtsig_tui.errors import InputError
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ENTRIES = 2_000_000
 MAX_SEGMENT_CHARACTERS = 100_000
+MAX_OUTPUT_CHARACTERS = 2_000_000  # A model that loops can write far more than any sentence.
 MAX_KEYS = 1_000  # Among the objects of a JSON table.
 MAX_CELLS = 50_000_000  # Its rows times its keys.
 MAX_RUNS = 200

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from calibration import average, repeats, single
+from calibration import average, gate, repeats, single
 from calibration.common import measure
+from mtsig_tui.metrics.names import BLEU, CHRF
 
-# A trial of the last two costs many times what one of the first does.
-TRIALS = {"single": 4000, "average": 700, "repeats": 700}
+# A trial of the last three costs many times what one of the first does.
+TRIALS = {"single": 4000, "average": 700, "repeats": 700, "gate": 400}
 
 
 def main() -> None:
@@ -39,6 +40,8 @@ def main() -> None:
     if "repeats" in trials:
         real = measure(outputs / arguments.pair, [*systems, arguments.weaker])
         repeats.report(real, trials["repeats"])
+    if "gate" in trials:
+        gate.report(measure(outputs / arguments.pair, systems, (CHRF, BLEU)), trials["gate"])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Made-up runs for the tests."""
 
+import csv
+import io
 import json
 import random
 import subprocess
@@ -55,6 +57,12 @@ def write(name, content):
 
 def write_lines(name, lines):
     return write(name, "".join(f"{line}\n" for line in lines))
+
+
+def write_table(name, header, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([header.split(), *rows])
+    return write(name, text.getvalue())
 
 
 def write_report(name, rows, **top):

@@ -107,10 +107,10 @@ def compare(
     True
     """
     settings = settings_of(locals())
-    runs = gather(
-        systems, dict(zip(COMPANIONS, (references, sources, documents), strict=True)), scores
-    )
-    return Result(watched(analyse(runs, settings, Workspace()), progress).comparison, runs)
+    companions, inputs = (references, sources, documents), list[Path]()
+    runs = gather(systems, dict(zip(COMPANIONS, companions, strict=True)), scores, inputs)
+    comparison = watched(analyse(runs, settings, Workspace()), progress).comparison
+    return Result(comparison, runs, inputs=inputs)
 
 
 def compare_table(
@@ -171,16 +171,17 @@ def compare_table(
     settings = settings_of(locals())
     files = dict(zip(COMPANIONS, (references, sources, documents), strict=True))
     chosen, on_sets, given = names(systems), names(sets), test_sets
-    baseline = settings.baseline
+    baseline, inputs = settings.baseline, list[Path]()
     are_files = all(isinstance(file, str | PathLike | None) for file in files.values())
     if not (are_files or isinstance(given, Mapping)):
         raise InputError("references, sources and documents must be paths or patterns here")
     if isinstance(given, Mapping):
-        plan = make_plan(list(_slots(given, files)), chosen, on_sets, baseline=baseline)
+        plan = make_plan(list(_slots(given, files, inputs)), chosen, on_sets, baseline=baseline)
     elif is_frame(given):
         reader = Reader(read_options(files))
         runs = map(reader.join, frame_runs(given, has_references=references is not None))
         plan = make_plan(survey(map(Sighting, runs))[0], chosen, on_sets, baseline=baseline)
+        inputs = reader.inputs
     else:
         paths = list(map(as_path, given if isinstance(given, list | tuple) else [given]))
         if not (paths and all(paths)):
@@ -188,7 +189,7 @@ def compare_table(
         reader = Reader(read_options(files), test_sets=on_sets)
         plan = plan_table(list(filter(None, paths)), reader, chosen, on_sets, baseline)
     table = watched(tabulate(plan, settings, Workspace()), progress)
-    return Result(replace(table, is_transposed=transpose))
+    return Result(replace(table, is_transposed=transpose), inputs=[*inputs, *plan.inputs])
 
 
 def load(path: File) -> Result:
@@ -213,7 +214,9 @@ def load(path: File) -> Result:
     return Result(comparison, found, SavedResult(Path(path), run.document or {}))
 
 
-def _slots(test_sets: Mapping[str, Any], files: Mapping[str, Any]) -> Iterator[Slot]:
+def _slots(
+    test_sets: Mapping[str, Any], files: Mapping[str, Any], inputs: list[Path]
+) -> Iterator[Slot]:
     if not test_sets:
         raise InputError("there are no test sets")
     for name, given in test_sets.items():
@@ -223,5 +226,5 @@ def _slots(test_sets: Mapping[str, Any], files: Mapping[str, Any]) -> Iterator[S
             for key in given:
                 require_known(key, ["systems", *COMPANIONS, "scores"], "key")
             companions = {role: given.get(role, files[role]) for role in COMPANIONS}
-            for run in gather(given["systems"], companions, given.get("scores"), str(name)):
+            for run in gather(given["systems"], companions, given.get("scores"), inputs, str(name)):
                 yield Slot(Coordinates(run.name, str(name), run.repeat), Sighting(run))

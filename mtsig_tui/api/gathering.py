@@ -15,7 +15,7 @@ from mtsig_tui.phrases import counted, require_known
 from mtsig_tui.readers.companions import Companion
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Run
+from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Run, input_paths
 from mtsig_tui.runs.pairing import unequal_lengths
 from mtsig_tui.runs.systems import by_system
 from mtsig_tui.runs.values import line_numbers
@@ -24,9 +24,9 @@ COMPANIONS = ("references", "sources", "documents")
 
 
 def gather(
-    systems: Any, companions: Mapping[str, Any], scores: Any, test_set: str = ""
+    systems: Any, companions: Mapping[str, Any], scores: Any, inputs: list[Path], test_set: str = ""
 ) -> list[Run]:
-    """`companions` holds what was given of `COMPANIONS`. A table's set may have just one system."""
+    """`companions` holds what was given of `COMPANIONS`, and `inputs` gains their files."""
     options, lists, seen = read_options(companions), {}, Columns()
     for role, value in companions.items():
         with naming(role):
@@ -57,6 +57,7 @@ def gather(
         for run in runs
     ]
     _require_clear_pairing(runs)
+    inputs += [*reader.inputs, *input_paths(run.origin for run in runs)]
     return runs
 
 

@@ -19,6 +19,7 @@ from mtsig_tui.readers.formats.harness import read_report
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
+from mtsig_tui.runs.systems import by_system
 from mtsig_tui.stats.methods import SignificanceResult
 
 Report = Mapping[str, Any] | str | PathLike[str]
@@ -45,7 +46,7 @@ def run_significance_tests(
     """
     settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     runs = _runs([report_a, report_b])
-    if len(runs) != 2:
+    if len(by_system(runs)) > 2:
         raise InputError(f"expected two runs, found {len(runs)}; use compare_reports for more")
     return [test.result for test in _compare(runs, settings).tests[0, 1].values()]
 
@@ -87,8 +88,6 @@ def compare_reports(
     if isinstance(reports, Mapping) or not isinstance(reports, Iterable | PathLike):
         raise InputError(f"expected a list of reports or paths, not {quoted(reports)}")
     runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
-    if len(runs) < 2:
-        raise InputError(f"a comparison needs two or more runs, not {len(runs)}")
     return to_document(_compare(runs, settings))
 
 
@@ -102,6 +101,8 @@ def _runs(reports: Iterable[Report]) -> list[Run]:
             if not isinstance(report, Mapping):
                 raise InputError(f"must be a dict or a path, not a {type(report).__name__}")
             runs.append(read_report(report, f"run_{number}"))
+    if len(by_system(runs)) < 2:
+        raise InputError(f"a comparison needs two or more systems, not {len(by_system(runs))}")
     return runs
 
 

@@ -19,6 +19,7 @@ from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.exporters import console, html_page, latex, markdown, spreadsheet
 from mtsig_tui.exporters.json_writer import to_document
 from mtsig_tui.exporters.registry import export
+from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import require_known
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.runs.model import Run
@@ -39,10 +40,15 @@ class Result:
     """
 
     def __init__(
-        self, numbers: main_table.Result, runs: Sequence[Run] = (), saved: SavedResult | None = None
+        self,
+        numbers: main_table.Result,
+        runs: Sequence[Run] = (),
+        saved: SavedResult | None = None,
+        inputs: Sequence[Path] = (),
     ) -> None:
         """For mtsig's own use: results come from `compare`, `compare_table` and `load`."""
         self._numbers, self._runs, self._saved = numbers, runs, saved
+        self._inputs = [*map(absolute_path, [saved.path] if saved else []), *inputs]
 
     @property
     def warnings(self) -> list[MtsigWarning]:
@@ -90,7 +96,7 @@ class Result:
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write a .json, .md, .tex, .csv or .html file, atomically and never over an input."""
-        export(self._numbers, Path(path).expanduser(), [self._saved.path] if self._saved else [])
+        export(self._numbers, Path(path).expanduser(), self._inputs)
 
     def show(self) -> None:
         """Open this result in the app, which needs a terminal to itself."""

@@ -31,17 +31,37 @@ def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, flo
     help="Pass only if the interval rules out a drop larger than M, in each metric's own units. "
     "Repeat for several metrics.",
 )
+@click.option(
+    "--on",
+    type=click.Choice(["each", "average"]),
+    default="each",
+    show_default=True,
+    help="Of several test sets: whether each must pass, or only their average.",
+)
+@click.option(
+    "--set",
+    "test_sets",
+    metavar="NAME",
+    multiple=True,
+    help="A test set to judge. Repeat for several.  [default: all]",
+)
 @options.exporting
 @options.testing
 @options.scoring
 @options.reading
 def gate(
-    baseline_path: Path, candidate_path: Path, margins: dict[str, float], **flags: Any
+    baseline_path: Path,
+    candidate_path: Path,
+    margins: dict[str, float],
+    on: str,
+    test_sets: tuple[str, ...],
+    **flags: Any,
 ) -> None:
     """Decide, for a CI pipeline, whether a candidate may ship.
 
     Judges the primary metric, or each --metric. Given several test sets, it judges each of them
-    and their average, and the worst outcome decides.
+    and their average, and the worst outcome decides. Many small sets often fail by chance, so
+    --on average lets the average alone decide.
 
     \b
       mtsig gate prod.txt new.txt --ref ref.txt --margin chrf++=0.5
@@ -59,7 +79,9 @@ def gate(
     from mtsig_tui.comparison.result import Outcome
 
     request, general = options.Request.of(flags), margins.pop("", None)
-    outcome = decide(baseline_path, candidate_path, Margins(general, margins), request)
+    outcome = decide(
+        baseline_path, candidate_path, Margins(general, margins), on, test_sets, request
+    )
     codes = {
         Outcome.PASS: ExitCode.DONE,
         Outcome.FAIL: ExitCode.GATE_FAILED,

@@ -22,10 +22,17 @@ from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
 from mtsig_tui.runs.systems import by_system
 
 
-def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) -> Outcome:
-    reader, arguments = Reader(request.read), (baseline, candidate)
+def decide(
+    baseline: Path,
+    candidate: Path,
+    margins: Margins,
+    on: str,
+    test_sets: Sequence[str],
+    request: Request,
+) -> Outcome:
+    reader, arguments = Reader(request.read, test_sets=test_sets), (baseline, candidate)
     sides = [list(sight(targets, reader)) for targets in expand(arguments)]
-    planned = _plan(arguments, sides)
+    planned = _plan(arguments, sides, test_sets)
     # Without --metric, the runs are scored once to choose it; memory spares the second time.
     workspace = Workspace.create(memory=True, disk=request.use_cache)
     result: Result
@@ -44,6 +51,7 @@ def decide(baseline: Path, candidate: Path, margins: Margins, request: Request) 
         plan, unjudged = planned
         check_exports(request, plan.inputs)
         result = with_progress(gate_table(plan, request.settings, margins, workspace))
+        result = replace(result, gate_on=on)
         if unjudged:
             message = (
                 f"Not judged, as the baseline lacks them: {listed(unjudged, 12)}. Add its runs."
@@ -61,10 +69,10 @@ def _system(argument: Path, side: Sequence[Sighting]) -> list[Run]:
 
 
 def _plan(
-    arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]]
+    arguments: Sequence[Path], sides: Sequence[Sequence[Sighting]], asked: Sequence[str]
 ) -> tuple[Plan, list[str]] | None:
     """With the sets that only the candidate has. None unless a side is on several test sets."""
-    if all(len(side) == 1 and not side[0].run.given.test_set for side in sides):
+    if not asked and all(len(side) == 1 and not side[0].run.given.test_set for side in sides):
         return None
     names = numbered(
         [
@@ -86,8 +94,11 @@ def _plan(
         list(dict.fromkeys(s.place.test_set for s in slots if s.place.system == name))
         for name in names
     )
-    if max(len(baseline), len(candidate)) <= 1:
+    if not asked and max(len(baseline), len(candidate)) <= 1:
         return None
     if not set(baseline) & set(candidate):
         raise InputError(f"{' and '.join(map(str, arguments))} have no test set in common")
-    return make_plan(slots, names, baseline), [name for name in candidate if name not in baseline]
+    unjudged = [] if asked else [name for name in candidate if name not in baseline]
+    if lacking := [name for name in asked if name in candidate and name not in baseline]:
+        raise InputError(f"{arguments[0]}: the baseline lacks {listed(lacking)}")
+    return make_plan(slots, names, asked or baseline), unjudged

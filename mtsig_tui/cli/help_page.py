@@ -3,7 +3,8 @@
 import click
 
 _GROUPS = {
-    "Everyday": "demo ref metric baseline system set margin significance why export output force",
+    "Everyday": "demo ref metric baseline system set margin on significance why export output "
+    "force",
     "Looking closer": "by top detect full transpose",
     "Reading files": "source docs scores column encoding plain-text",
     "The test": "method alpha n-bootstrap n-trials seed resample-by",

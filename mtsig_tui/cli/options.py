@@ -196,6 +196,13 @@ slicing = click.option(
     help="Repeat the test within each domain, difficulty, segment, doc, length or text column.",
 )
 
+detecting = click.option(
+    "--detect",
+    type=float,
+    metavar="D",
+    help="Estimate the entries needed to detect a gap of D.  [default: 1, or 0.01 for a rate]",
+)
+
 exploring = _together(
     slicing,
     click.option("--baseline", metavar="RUN", help="Show each run against this one."),
@@ -205,12 +212,7 @@ exploring = _together(
     click.option(
         "--top", default=0, metavar="N", help="Show the N entries that most favour each run."
     ),
-    click.option(
-        "--detect",
-        type=float,
-        metavar="D",
-        help="Estimate the entries needed to detect a gap of D.  [default: 1, or 0.01 for a rate]",
-    ),
+    detecting,
 )
 
 exporting = _together(

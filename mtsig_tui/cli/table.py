@@ -32,6 +32,7 @@ from mtsig_tui.cli.help_page import Command
 @options.exporting
 @options.testing
 @options.slicing
+@options.detecting
 @options.scoring
 @options.reading
 def table(

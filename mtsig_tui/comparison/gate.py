@@ -54,7 +54,7 @@ def run_gate(
     comparison = (yield from infer(measurements, workspace.memory)).comparison
     more_faults = yield from _more_faults(pairing, measurements, workspace)
     comparison = replace(comparison, notices=(*more_faults, *why_this_metric, *comparison.notices))
-    return _decided(comparison, margins, obstacles(pairing, measurements))
+    return decided(comparison, margins, obstacles(pairing, measurements))
 
 
 def gate_table(
@@ -75,15 +75,15 @@ def gate_table(
             more_faults.extend(replace(n, message=f"{name}: {n.message}") for n in notices)
 
     table = yield from tabulate(plan, _judging(settings, margins), workspace, inspect)
-    decided = {}
+    judged = {}
     for name, set_obstacles in found.items():
         with naming(name):
-            decided[name] = _decided(table.test_sets[name], margins, set_obstacles)
+            judged[name] = decided(table.test_sets[name], margins, set_obstacles)
     average = table.average
     return replace(
         table,
-        test_sets={**table.test_sets, **decided},
-        average=_decided(average, margins, ()) if average and len(average.runs) == 2 else average,
+        test_sets={**table.test_sets, **judged},
+        average=decided(average, margins, ()) if average and len(average.runs) == 2 else average,
         notices=(*more_faults, *why_this_metric, *table.notices),
     )
 
@@ -126,7 +126,7 @@ def _judging(settings: Settings, margins: Margins) -> Settings:
     return replace(settings, metrics=(*settings.metrics, *margins.by_metric))
 
 
-def _decided(comparison: Comparison, margins: Margins, obstacles: tuple[str, ...]) -> Comparison:
+def decided(comparison: Comparison, margins: Margins, obstacles: tuple[str, ...]) -> Comparison:
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
         raise InputError(
             f"cannot gate on {listed(missing)}: one of the runs, or both, has nothing to score"

@@ -13,13 +13,15 @@ from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.selection import Selection
 from mtsig_tui.comparison.stored import stored_score_gaps
+from mtsig_tui.figures import decimals_for, format_score
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.registry import kind_of
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import Scoring, is_blank
 from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.repeats import collapsed_repeats
 
-WORD_BIGRAMS = "few_word_bigrams"
+WORD_BIGRAMS, COLLAPSED = "few_word_bigrams", "collapsed_repeat"
 FEW_WORD_BIGRAMS = (
     "Few references have two words with a space between them, so chrF++, which counts word pairs, "
     "jumps between resamples and can miss a real gap."
@@ -39,6 +41,7 @@ def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]
         "blank_references": _blank_references(pairing),
         "identical_outputs": _identical(pairing),
         "identical_repeats": _identical_repeats(pairing, measurements),
+        COLLAPSED: _collapsed(pairing, measurements),
         "source_copies": _source_copies(pairing),
         "stored_score_differs": stored_score_gaps(setup, measurements),
         WORD_BIGRAMS: _word_bigrams(selection, measurements),
@@ -184,6 +187,24 @@ def _identical_repeats(pairing: Pairing, measurements: Measurements) -> str:
     return twins and (
         f"Identical repeats: {twins}. Copies measure no training noise, so p-values come out too "
         "small. Check that each repeat had a seed of its own."
+    )
+
+
+def _collapsed(pairing: Pairing, measurements: Measurements) -> str:
+    cases: dict[int, str] = {}
+    for metric in (measurements.primary, *measurements.metrics):
+        sample = measurements.samples[metric.name]
+        decimals = decimals_for(metric.is_rate, sample.observed)
+        for rows in pairing.systems:
+            for run, best in collapsed_repeats(sample, rows, metric.sign):
+                own, usual = (format_score(sample.observed[each], decimals) for each in (run, best))
+                cases.setdefault(
+                    run, f"{pairing.labels[run]} ({metric.title} {own}, against {usual})"
+                )
+    found = listed(cases.values(), 3, "; ")
+    return found and (
+        f"Far worse than its system's best repeat: {found}. That widens the interval until any gap "
+        "could hide in it. Check that run, and make it again or report it."
     )
 
 

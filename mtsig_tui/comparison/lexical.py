@@ -112,7 +112,9 @@ def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
     leads = {
         ngram: (n - other[ngram]) / math.sqrt(n + other[ngram])
         for ngram, n in own.items()
-        if n >= _LEAST_LEAD**2 and n >= _TIMES_AS_OFTEN * other[ngram]
+        if n >= _LEAST_LEAD**2
+        and n >= _TIMES_AS_OFTEN * other[ngram]
+        and all(any(map(str.isalnum, word)) for word in (ngram[0], ngram[-1]))
     }
     chosen: list[Ngram] = []
     for ngram in sorted(leads, key=lambda ngram: (-leads[ngram], -len(ngram), ngram)):

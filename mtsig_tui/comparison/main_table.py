@@ -31,6 +31,7 @@ class MainTable:
     notices: tuple[Notice, ...] = ()
     is_transposed: bool = False
     pending: Texts = ()  # The test sets that are still to come.
+    gate_on: str = "each"  # Or "average", if only that one's test decides.
 
     @property
     def baseline(self) -> str:
@@ -55,7 +56,13 @@ class MainTable:
     @property
     def outcome(self) -> Outcome:
         """The gate's: the worst of each set's and the average's."""
-        return worst([outcome_of(part) for part in (*self.test_sets.values(), self.average)])
+        return worst(list(map(self.say_of, (*self.test_sets.values(), self.average))))
+
+    def say_of(self, part: Comparison | None) -> Outcome:
+        """Where the average decides, a test set counts only if its input is missing or broken."""
+        if self.gate_on == "average" and part is not self.average and part and part.gate:
+            return Outcome.UNDECIDED if part.gate.obstacles else Outcome.PASS
+        return outcome_of(part)
 
     def metric(self, name: str) -> MetricInfo | None:
         return next((metric for metric in self.metrics if metric.name == name), None)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.comparison.input_notices import error_marks, value_gaps
+from mtsig_tui.comparison.input_notices import COLLAPSED, error_marks, value_gaps
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.text_notices import MISALIGNED
 from mtsig_tui.phrases import counted
@@ -33,4 +33,6 @@ def obstacles(pairing: Pairing, measurements: Measurements) -> tuple[str, ...]:
     ]
     if any(notice.code == MISALIGNED for notice in measurements.notices):
         found.append("Some outputs do not line up with their references.")
+    if any(notice.code == COLLAPSED for notice in measurements.notices):
+        found.append("A repeat has collapsed, so the interval is too wide to show a drop.")
     return tuple(found)

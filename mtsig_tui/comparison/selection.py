@@ -56,8 +56,11 @@ def _wanted(
     if settings.metrics:
         # With text to score, `bleu` means BLEU even if a column has that name too.
         first = BUILT_IN if pairing.has_text else ()
+        attached = [n for n in columns if any(n in run.directions for run in pairing.runs)]
         wanted = (
-            resolve_name(name, first) or require_name(name, [*BUILT_IN, *columns], "metric")
+            resolve_name(name, attached)
+            or resolve_name(name, first)
+            or require_name(name, [*BUILT_IN, *columns], "metric")
             for name in settings.metrics
         )
         return list(dict.fromkeys(wanted))

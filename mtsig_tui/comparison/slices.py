@@ -24,6 +24,11 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
     """The field's proper name, and the positions of the entries in each of its slices."""
     fields = slice_fields(pairing)
     field = next((name for name in fields if wanted.strip().lower() == name.lower()), None)
+    if any(wanted.strip().lower() in run.entries.averaged_over for run in pairing.runs):
+        raise InputError(
+            f"--by {quoted(wanted)}: an entry's score is the mean over several of these. To test "
+            f"each apart, use `mtsig table` with --column set={wanted}"
+        )
     if field is None:
         raise InputError(
             f"--by {quoted(wanted)}: these runs have no such field; "

@@ -5,6 +5,7 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 from mtsig_tui.comparison.alignment import AlignmentCheck, Misalignment
@@ -23,6 +24,23 @@ _SUBWORDS = {
     "BPE's @@": re.compile(r"[^\s@]@@(?: |$)", re.MULTILINE),
     "SentencePiece's ▁": re.compile(r"▁(?<!\S▁)[^\s▁]"),
 }
+# What an API or a decoder leaves behind, and the share of lines from which it could matter.
+_LEFTOVERS = (
+    ("HTML entities", r"&(?:#\d+|#x[\dA-Fa-f]+|(?!quot|amp|lt|gt)[A-Za-z]{3,7});", 0.1),
+    ("HTML entities", r"&(?:quot|amp|lt|gt);", 0.3),  # BLEU undoes these itself.
+    ("escapes such as \\u00e9", r"\\(?:u[\da-f]{4}|x[\da-f]{2}|n)", 0.1),
+    (
+        "special tokens",
+        r"</?(?:s|pad|bos|eos|think|extra_id_\d+|(?:start|end)_of_turn)>|<\|\w+\|>|\[(?:PAD|SEP|/INST)\]",
+        0.02,
+    ),
+    (
+        "language tags",
+        r"^\W*[a-z]{3}_[A-Z][a-z]{3}|^(?:__[\w-]+__|<2\w+>|>>\w+<<|[a-z]{2}_[A-Z]{2} )",
+        0.02,
+    ),
+    ("a tokenizer's marks", r"￭|@-@|Ġ\w| ##\w|\|\d+-\d+\|", 0.02),
+)
 # French puts a space before ! ? ; and :, but no language does before these.
 _STOPS = ".,。，"
 
@@ -138,15 +156,20 @@ def _unprocessed(pairing: Pairing) -> str:
         everyone = {**samples, "the references": references}.items()
         if names := listed(name for name, text in everyone if _is_common(pattern, text)):
             cases.append(f"{marks} in {names}")
+    for marks, expression, share in _LEFTOVERS:
+        has_them = partial(_is_in_lines, re.compile(expression), share)
+        names = listed(name for name, text in samples.items() if has_them(text))
+        if names and not _is_in_lines(re.compile(expression), share / 2, references):
+            cases.append(f"{marks} in {names}")
     detached = _detached_share(references)
     shares = {label: _detached_share(text) for label, text in samples.items()}
     if detached < 0.1 and (names := listed(name for name in shares if shares[name] > 0.7)):
         cases.append(f"tokenised outputs in {names}, against untokenised references")
     if detached > 0.7 and (names := listed(name for name in shares if shares[name] < 0.1)):
         cases.append(f"tokenised references, against untokenised outputs in {names}")
-    found = "; ".join(cases)
+    found = "; ".join(dict.fromkeys(cases))
     return found and (
-        f"The text looks unprocessed: {found}. Join the subwords and detokenise before scoring."
+        f"The text looks unprocessed: {found}. Decode and detokenise it before scoring."
     )
 
 
@@ -158,6 +181,11 @@ def _is_common(pattern: re.Pattern[str], text: str) -> bool:
     """A text may well quote such a mark once or twice."""
     is_possible = "@@" in text or "▁" in text
     return is_possible and len(pattern.findall(text)) > 0.02 * (text.count("\n") + 1)
+
+
+def _is_in_lines(pattern: re.Pattern[str], share: float, text: str) -> bool:
+    lines = text.split("\n")
+    return sum(map(bool, map(pattern.search, lines))) > max(share * len(lines), 1)
 
 
 def _detached_share(text: str) -> float:

@@ -52,6 +52,7 @@ def _table(table: MainTable) -> Json:
     if table.is_gated:
         document["gate"] = {
             "outcome": table.outcome.value,
+            "on": table.gate_on,
             "test_sets": {name: outcome_of(part).value for name, part in table.test_sets.items()},
             "average": outcome_of(table.average).value,
         }
@@ -67,6 +68,7 @@ def _metrics(result: Result) -> Json:
     return {
         "metrics": {
             m.name: {"signature": m.signature, "direction": m.direction, "is_rate": m.is_rate}
+            | ({"is_plugin": False} if "." in m.name and not m.is_plugin else {})
             for m in result.metrics
         },
         "metric_order": [metric.name for metric in result.metrics],  # Tools reorder keys.

@@ -33,7 +33,8 @@ class Mean(Metric):
         direction = setup.directions.get(name) or next(iter(stated), None)
         direction = direction or stored_direction(name, values[~np.isnan(values)])
         is_rate = bool(((shared >= 0) & (shared <= 1)).all())
-        return cls(MetricInfo(name, "mean of stored values", direction, is_rate))
+        is_plugin = any(name in run.plugin_scores for run in setup.pairing.runs)
+        return cls(MetricInfo(name, "mean of stored values", direction, is_rate, is_plugin))
 
     @classmethod
     def obstacle(cls, name: str, setup: Setup) -> str:

@@ -54,6 +54,7 @@ class MetricInfo:
     signature: str
     direction: Direction
     is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
+    is_plugin: bool = False  # One of a harness plugin's values, which can be dozens.
 
     @property
     def title(self) -> str:

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 from sacrebleu import TER
 
+from mtsig_tui import limits
 from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.blocks import Block
@@ -31,6 +33,15 @@ class Ter(TextMetric):
 
     @classmethod
     def create(cls, name: str, setup: Setup) -> Self:
+        pairing, most = setup.pairing, limits.MAX_SEGMENT_CHARACTERS
+        for run in pairing.runs:
+            for entry_id, output in zip(pairing.ids, run.entries.outputs or (), strict=True):
+                if len(output) > most:
+                    raise InputError(
+                        f"{run.where}: {'entry' if run.has_ids else 'line'} {entry_id} has "
+                        f"{len(output):,} characters, over TER's limit of {most:,}; cut it short, "
+                        "or use another metric"
+                    )
         return cls(setup.script in (CHINESE, JAPANESE), setup.reference_counts)
 
     def count(self, block: Block) -> Iterator[Floats]:

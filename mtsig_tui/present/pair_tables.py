@@ -19,7 +19,7 @@ def featured_metrics(
     metrics: Sequence[MetricInfo], primary: MetricInfo, settings: Settings
 ) -> list[MetricInfo]:
     """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
-    return [m for m in metrics if settings.metrics or "." not in m.name or m == primary]
+    return [m for m in metrics if settings.metrics or not m.is_plugin or m == primary]
 
 
 def delta_span(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> Span | None:

@@ -62,6 +62,12 @@ def _blocks(table: MainTable, with_sets: bool) -> Iterator[Block]:
         yield Sentence(set_tables.verdict(table, primary), bold=True)
     if table.average and (luck := verdicts.luck(table.average, primary)):
         yield Sentence(luck)
+    for system in table.systems if table.settings.detect else ():
+        pair = set_tables.against_baseline(table, table.average, system)
+        if pair and (test := pair.test(primary.name)) and not test.identical:
+            yield Sentence(
+                f"{system}, on average: {verdicts.power(pair, primary, test, 'These test sets')}"
+            )
     for metric in featured_metrics(table.metrics, primary, table.settings):
         if metric != primary:
             yield set_tables.main_table(table, metric, with_sets=with_sets)

@@ -40,7 +40,9 @@ def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "
     return f"{winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
 
 
-def power(comparison: Comparison, metric: MetricInfo, test: PairTest) -> str:
+def power(
+    comparison: Comparison, metric: MetricInfo, test: PairTest, data: str = "This test set"
+) -> str:
     """What the test set could have detected; "" where a saved file does not say."""
     found, decimals = power_of(comparison, metric, test), comparison.decimals(metric)
     caution = "" if test.result.significant else "Not significant does not mean equal. "
@@ -52,7 +54,7 @@ def power(comparison: Comparison, metric: MetricInfo, test: PairTest) -> str:
         needed = figures.format_roughly(found.entries_needed)
         only = "only " * (found.entries_needed < comparison.n_scored(metric))
         outlook = f"a gap of {found.detect:g} would take {only}about {needed} entries"
-    subject = "These repeats and entries" if test.training_share else "This test set"
+    subject = "These repeats and entries" if test.training_share else data
     return (
         f"{caution}{subject} can detect a gap of "
         f"{figures.format_size(found.detectable_delta, decimals)} "

@@ -1,19 +1,20 @@
 """The sentences and tables that say why one run wins."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 from mtsig_tui import figures
 from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison
 from mtsig_tui.comparison.why import Why
-from mtsig_tui.metrics.names import FAULTS
-from mtsig_tui.phrases import counted, listed
+from mtsig_tui.metrics.names import BLEU, CHRF, CHRF_PLAIN, FAULTS
+from mtsig_tui.phrases import counted
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Block, Plot, Row, Sentence, Span, Table, cells
 
 CAVEAT = "These describe the outputs, and were chosen after looking at them: they are not tests."
 _MOST_OF_IT, _PART_OF_IT = 0.5, 0.1
-_NOTABLE_PENALTY = 0.02
+_HURT_BY_BREVITY = (BLEU, CHRF, CHRF_PLAIN)
 _IDS_SHOWN = 3
 _CHECKED = "a fault of the kinds that were checked"
 
@@ -39,9 +40,24 @@ def summary(comparison: Comparison, why: Why) -> str:
             )
         return "The gap is not significant, so there may be nothing to explain."
     leader = int(comparison.primary.sign * test.result.delta < 0)
-    sentences = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
-    found = list(filter(None, sentences)) or [_by_words(why, leader)]
-    return " ".join(found)
+    is_circular = comparison.primary.signature.startswith("faults:")
+    is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
+    if why.n_faults[1 - leader] and (is_circular or is_untold):
+        broken = counted(why.n_faults[1 - leader], "broken output")
+        return f"The gap comes with {broken} of {'BA'[leader]}, against {why.n_faults[leader]:,}."
+    causes = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
+    found = [
+        (share, cause) for share, cause in sorted(causes, reverse=True) if share >= _PART_OF_IT
+    ]
+    sentences = [
+        f"{'Most' if share > _MOST_OF_IT and not place else 'Part'} of the gap comes from {cause}."
+        for place, (share, cause) in enumerate(found)
+    ]
+    if not (found and found[0][0] > _MOST_OF_IT):
+        is_shared = sum(share for share, _ in found) > _MOST_OF_IT
+        opening = "No one cause explains most of the gap." if is_shared else _by_words(why, leader)
+        sentences.insert(0, opening)
+    return " ".join(sentences)
 
 
 def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
@@ -117,42 +133,41 @@ def _gap(comparison: Comparison, delta: float) -> str:
     return figures.format_delta(delta, comparison.decimals(comparison.primary))
 
 
-def _by_faults(comparison: Comparison, why: Why, leader: int) -> str:
-    metric, loser, own = comparison.primary, "BA"[leader], why.n_faults[1 - leader]
-    if not own:
-        return ""
-    broken = counted(own, "broken output")
-    is_circular = metric.signature.startswith("faults:")
-    if is_circular or why.without_faults is None or why.n_without_faults < RELIABLE_UNITS:
-        return f"The gap comes with {broken} of {loser}, against {why.n_faults[leader]:,}."
+def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
+    """The share of the gap that goes with them, and the words for it."""
+    metric, count = comparison.primary, why.n_faults[1 - leader]
+    if not (count and why.without_faults):
+        return 0, ""
     gap, rest = comparison.delta(metric.name), why.without_faults.delta
-    explained = 1 - rest / gap
-    if explained < _PART_OF_IT:
-        return ""
-    return (
-        f"{'Most' if explained > _MOST_OF_IT else 'Part'} of the gap comes from {broken} of "
-        f"{loser}; "
-        f"without them it is {_gap(comparison, rest)} {metric.title}, not {_gap(comparison, gap)}."
+    return 1 - rest / gap, (
+        f"{counted(count, 'broken output')} of {'BA'[leader]}; without them it is "
+        f"{_gap(comparison, rest)} {metric.title}, not {_gap(comparison, gap)}"
     )
 
 
-def _by_length(comparison: Comparison, why: Why, leader: int) -> str:
-    penalty, ratio = why.brevity_penalty, why.length_ratio
-    penalty, ratio = (penalty.mirrored(), ratio.mirrored()) if leader else (penalty, ratio)
-    # Broken outputs may be short as well, and have been blamed already.
-    from_faults = why.n_faults[1 - leader] / comparison.n_entries
-    if penalty.a - penalty.b - from_faults < _NOTABLE_PENALTY:
-        return ""
-    return f"{'BA'[leader]} is short, at {ratio.b:.0%} of the references' length."
+def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
+    """A short run loses about as much of its chrF, which weighs recall most, as of its BLEU."""
+    metric, ratio = comparison.primary, why.length_ratio.mirrored() if leader else why.length_ratio
+    # Broken outputs may be short as well, and have their own share.
+    sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
+    if metric.name not in _HURT_BY_BREVITY or not (ratio.a and ratio.b):
+        return 0, ""
+    shortfall = max(sound / ratio.b, 1) - max(1 / ratio.a, 1)  # The log of the brevity penalties.
+    lost = comparison.scores[metric.name][1 - leader] * math.expm1(min(shortfall, 10))
+    return (
+        lost / abs(comparison.delta(metric.name)),
+        f"brevity: {'BA'[leader]} is short, at {ratio.b:.0%} of the references' length",
+    )
 
 
 def _by_words(why: Why, leader: int) -> str:
-    sign = -1 if leader else 1
-    ahead = [b.bucket for b in why.words if b.stands_out and sign * b.delta > 0]
+    buckets = [bucket.mirrored() if leader else bucket for bucket in why.words]
+    ahead = [bucket for bucket in buckets if bucket.stands_out and bucket.delta > 0]
     faults = "the faults that were checked" if why.not_checked else "broken outputs"
-    opening = f"Neither {faults} nor brevity explain the gap"
+    opening = f"Neither {faults} nor brevity explain most of the gap"
     if not ahead:
         return f"{opening}, and no kind of word stands out."
-    if len(ahead) == len(why.words):
-        return f"{opening}: {'AB'[leader]} gets more words right, rare and common alike."
-    return f"{opening}: {'AB'[leader]} is better on words of frequency {listed(ahead)}."
+    widest = max(ahead, key=lambda bucket: bucket.delta)
+    scores = " against ".join(figures.format_score(score, 1) for score in (widest.a, widest.b))
+    which = "gets more words right, above all those" if ahead[1:] else "is better on words"
+    return f"{opening}: {'AB'[leader]} {which} of frequency {widest.bucket} (F1 {scores})."

@@ -14,8 +14,19 @@ from mtsig_tui.readers.formats import number_lines, plain_text
 from mtsig_tui.readers.formats.plain_text import split_lines, tab_columns
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.registry import format_of
+from mtsig_tui.readers.tables.columns import column_advice
+from mtsig_tui.runs.join import Side
 from mtsig_tui.runs.likeness import mean_likeness
-from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Texts, is_blank, present
+from mtsig_tui.runs.model import (
+    Entries,
+    InputFile,
+    ReadOptions,
+    Run,
+    Texts,
+    is_blank,
+    present,
+    require_segment_lengths,
+)
 from mtsig_tui.runs.values import line_numbers
 
 _ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
@@ -30,6 +41,13 @@ class Companion:
     entries: Entries
     is_text: bool  # Then blank lines at its end may be entries or not.
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
+
+    @property
+    def side(self) -> Side:
+        ids = self.entries.ids
+        return Side(
+            self.file.path, self.entries, not self.is_text and ids != line_numbers(len(ids))
+        )
 
     @cached_property
     def blanks(self) -> list[bool]:
@@ -53,7 +71,7 @@ class Companion:
         if not self.alternatives:
             return self
         fits = {
-            name: mean_likeness(outputs, first_references(found))
+            name: mean_likeness(outputs, found.first_references)
             for name, found in self.alternatives.items()
         }
         best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
@@ -64,10 +82,6 @@ class Companion:
                 f"name it, as in --ref {self.file.path.name}::{best}"
             )
         return Companion(self.file, self.alternatives[best], is_text=False)
-
-
-def first_references(entries: Entries) -> list[str]:
-    return [texts[0] if texts else "" for texts in entries.references or ()]
 
 
 def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
@@ -84,7 +98,7 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
     path, key = split_key(named)
     with naming(path):
         # Saying that it has a reference tells the formats that it could be plain text.
-        content = files.content(path, replace(options, references=(path,), columns=options.columns))
+        content = files.content(path, replace(options, references=(path,), role=role))
         form = format_of(content)
         if form in (plain_text, number_lines):
             return _of_lines(content, role)
@@ -98,9 +112,7 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
         if role == "source" and key in by_language:  # Then that language is the source.
             return Companion(
                 content.file,
-                Entries(
-                    corpora[0].entries.ids, sources=tuple(first_references(corpora[0].entries))
-                ),
+                Entries(corpora[0].entries.ids, sources=tuple(corpora[0].entries.first_references)),
                 False,
             )
         if len({run.test_set for run in corpora}) > 1 or (
@@ -109,11 +121,12 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
             raise InputError(
                 f"it holds several {role}s; name one, as in {path.name}::{next(iter(runs))}"
             )
-        entries = _as_companion(corpora[0].entries, role)
+        entries = _as_companion(corpora[0], role)
         return Companion(content.file, entries, False, by_language if len(by_language) > 1 else {})
 
 
-def _as_companion(entries: Entries, role: str) -> Entries:
+def _as_companion(run: Run, role: str) -> Entries:
+    entries = run.entries
     shared = Entries(
         entries.ids, sources=entries.sources, documents=entries.documents, fields=entries.fields
     )
@@ -123,14 +136,13 @@ def _as_companion(entries: Entries, role: str) -> Entries:
         outputs = tuple(present([text]) for text in entries.outputs or ())
         found = replace(shared, references=entries.references or outputs)
     if not (found.sources if role == "source" else found.references):
-        raise InputError(
-            f"it has no {role}s; name their column with --column {role}=NAME, or {PLAIN_TEXT_HINT}"
-        )
+        raise InputError(f"it has no {role}s{column_advice(run, role)}")
     return found
 
 
 def _of_lines(content: Content, role: str) -> Companion:
-    lines = split_lines(content.text)
+    lines = plain_text.segments_in(content)
+    require_segment_lengths(lines)
     if all(map(is_blank, lines)):
         raise InputError("the file is empty")
     ids = line_numbers(len(lines))
@@ -153,7 +165,11 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> Companion
     domain_of: dict[str, str] = {}
     with naming(path):
         content = files.content(path, options)
-        for number, line in enumerate(split_lines(content.text), start=1):
+        lines = split_lines(content.text)
+        # mt-metrics-eval splits these files at any white space.
+        if content.suffix == ".docs" and all(len(line.split()) in (0, 2) for line in lines):
+            lines = tuple("\t".join(line.split()) for line in lines)
+        for number, line in enumerate(lines, start=1):
             domain, _, document = line.rstrip().rpartition("\t")
             if "\t" in domain:
                 raise InputError(

@@ -28,7 +28,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 PLAIN_TEXT_HINT = "if it is plain text, say so with --plain-text"
 
-_OPENS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_OPENS_LIKE_JSON = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"|\[\s*-?[0-9]*\.[0-9])')
 _TWO_JSON_LINES = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _HEAD_LINES = 200
@@ -109,7 +109,11 @@ class Content:
     @property
     def json_object(self) -> JsonObject:
         """Empty unless the file is one JSON object."""
-        return self._json if not self._is_json_lines and isinstance(self._json, dict) else {}
+        return self.json_document if isinstance(self.json_document, dict) else {}
+
+    @property
+    def json_document(self) -> list[Any] | dict[str, Any] | None:
+        return None if self._is_json_lines else self._json
 
     @cached_property
     def _is_json_lines(self) -> bool:

@@ -11,7 +11,7 @@ from mtsig_tui.paths import is_file, is_folder, real_path
 from mtsig_tui.readers import patterns, wmt_layout
 from mtsig_tui.readers.arguments import Target
 from mtsig_tui.readers.content import JSON_SUFFIXES, Content
-from mtsig_tui.readers.formats import plain_text, wmt_xml
+from mtsig_tui.readers.formats import lm_eval, plain_text, wmt_xml
 from mtsig_tui.readers.formats.delimited import TABLE_DELIMITERS
 from mtsig_tui.readers.formats.plain_text import NeedsReferenceError
 from mtsig_tui.readers.formats.saved_result import SavedResult
@@ -51,14 +51,16 @@ def discover(targets: Iterable[Target], reader: Reader) -> Iterator[Found | None
     for target in targets:
         if is_folder(target.path):
             yield from _scan(target, reader)
-        elif not is_companion(target, reader):
+        elif not is_passed_over(target, reader):
             yield from _examine(target, reader)
 
 
-def is_companion(target: Target, reader: Reader) -> bool:
-    """A pattern such as `*.txt` matches the reference too."""
+def is_passed_over(target: Target, reader: Reader) -> bool:
+    """A pattern such as `*.txt` matches the reference too, and runs that were made again since."""
     if not target.is_matched:
         return False
+    if lm_eval.is_superseded(target.path):
+        return True
     with suppress(InputError):  # Reading the run will give the reason.
         companions = reader.options_for(target.path, target.given).companions
         return real_path(target.path) in map(real_path, companions)
@@ -76,7 +78,7 @@ def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
             yield path
         elif real_path(path) in companions:
             yield TextFile(path)
-        elif path in reported or not _is_candidate(path):
+        elif path in reported or lm_eval.is_superseded(path) or not _is_candidate(path):
             yield None
         elif not is_file(path) and os.path.exists(path):  # noqa: PTH110 (reading a pipe uses it up)
             yield BrokenFile(path, f"{path}: not a regular file")

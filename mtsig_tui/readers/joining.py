@@ -1,18 +1,17 @@
-"""Lining a run's entries up with its companions', by id where both have ids and else by line."""
+"""Giving a run's entries the references, sources and documents of the files beside it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import counted, listed, natural_order, quoted
-from mtsig_tui.readers.companions import Companion, first_references
-from mtsig_tui.runs.likeness import mean_likeness
+from mtsig_tui.phrases import counted, listed, quoted
+from mtsig_tui.readers.companions import Companion
+from mtsig_tui.runs.join import Rows, Side, matching_rows
 from mtsig_tui.runs.model import Entries
 from mtsig_tui.runs.pairing import unequal_lengths
 from mtsig_tui.runs.values import line_numbers
-
-_CLEAR_LEAD = 0.1
 
 
 def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[Entries, int]:
@@ -28,24 +27,33 @@ def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[E
         error = unequal_lengths(shortest.file.path, sizes[0], longest.file.path, sizes[1])
         raise InputError(f"{error}{_explanation(shortest, longest, outputs)}")
     entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])
-    return _merged(entries, [_first(each.entries, count) for each in companions]), available - count
+    return onto_rows(entries, companions, outputs.file.path), available - count
 
 
 def onto_rows(entries: Entries, companions: Sequence[Companion], path: Path) -> Entries:
-    """Give the rows of a table or a report what these files hold."""
-    by_line = [each for each in companions if not _shares_ids(entries, each)]
-    for each in by_line:
-        if not each.used <= len(entries) <= len(each.entries):
+    """Give a run's entries what these files hold. Those without ids share one order of lines."""
+    ours, given = Side(path, entries, entries.ids != line_numbers(len(entries))), []
+    by_line: Rows = ()
+    for each in companions:
+        theirs = each.side
+        shares_ids = theirs.has_ids and ours.has_ids and set(entries.ids) & set(each.entries.ids)
+        if not (shares_ids or each.used <= len(entries) <= len(each.entries)):
             sizes = counted(len(entries), "entry"), counted(each.used, "line")
             cause = next(filter(None, entries.errors or ()), "")
             error = unequal_lengths(path, sizes[0], each.file.path, sizes[1])
             raise InputError(f"{error}{cause and f'. One entry has the error {quoted(cause)}'}")
-    if by_line:
-        entries = _in_line_order(entries, by_line[0], path)
-    given = [
-        _first(each.entries, len(entries)) if each in by_line else _by_id(entries, each, path)
-        for each in companions
-    ]
+        rows = by_line if by_line and not theirs.has_ids else matching_rows(ours, theirs)
+        by_line = by_line if theirs.has_ids else rows
+        if None in rows:
+            lacking = [key for key, row in zip(entries.ids, rows, strict=True) if row is None]
+            raise InputError(
+                f"{each.file.path} lacks {counted(len(lacking), 'entry')} of {path}: "
+                f"{listed(lacking, 3)}"
+            )
+        is_as_it_stands = rows == list(range(len(each.entries)))
+        given.append(
+            each.entries if is_as_it_stands else each.entries.take(cast("list[int]", rows))
+        )
     return _merged(entries, given)
 
 
@@ -57,49 +65,6 @@ def _explanation(shortest: Companion, longest: Companion, outputs: Companion) ->
             f"either they are stray, or {shortest.file.path.name} has lost its own"
         )
     return ". An output may hold a line break" * (longest is outputs)
-
-
-def _first(entries: Entries, count: int) -> Entries:
-    return entries if len(entries) == count else entries.take(range(count))
-
-
-def _shares_ids(entries: Entries, companion: Companion) -> bool:
-    """Row numbers are no evidence that two files mean the same entries."""
-    ids = companion.entries.ids
-    is_numbered = companion.is_text or ids == line_numbers(len(ids))
-    return (
-        not is_numbered
-        and entries.ids != line_numbers(len(entries))
-        and not set(ids).isdisjoint(entries.ids)
-    )
-
-
-def _by_id(entries: Entries, companion: Companion, path: Path) -> Entries:
-    position = {key: row for row, key in enumerate(companion.entries.ids)}
-    if lacking := [key for key in entries.ids if key not in position]:
-        raise InputError(
-            f"{companion.file.path} lacks {counted(len(lacking), 'entry')} of {path}: "
-            f"{listed(lacking, 3)}"
-        )
-    return companion.entries.take([position[key] for key in entries.ids])
-
-
-def _in_line_order(entries: Entries, companion: Companion, path: Path) -> Entries:
-    """Rows may have been shuffled, or sorted as text, so that seg10 comes before seg8."""
-    order = sorted(range(len(entries)), key=lambda row: natural_order(entries.ids[row]))
-    if order == list(range(len(entries))):
-        return entries
-    by_id, references = entries.take(order), first_references(companion.entries)
-    as_is, if_sorted = (mean_likeness(each.outputs or (), references) for each in (entries, by_id))
-    if if_sorted > as_is + _CLEAR_LEAD:
-        return by_id
-    is_numbered = len({key.rstrip("0123456789") for key in entries.ids}) == 1
-    if is_numbered and as_is <= if_sorted + _CLEAR_LEAD:
-        raise InputError(
-            f"{path}: its ids are out of order, so it is unclear which line of "
-            f"{companion.file.path} belongs to which entry; sort it by id"
-        )
-    return entries
 
 
 def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:

@@ -12,7 +12,7 @@ from mtsig_tui.errors import InputError, naming
 from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
 from mtsig_tui.phrases import listed
 from mtsig_tui.readers.arguments import Target, expand
-from mtsig_tui.readers.discovery import BrokenFile, TextFile, discover, is_companion
+from mtsig_tui.readers.discovery import BrokenFile, TextFile, discover, is_passed_over
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.grouping import RunGroup, group_for
@@ -40,7 +40,7 @@ class SavedResultError(InputError):
 
 def open_paths(arguments: Sequence[Path], reader: Reader) -> list[Run] | SavedResult:
     """The runs of one test set, in order. A folder stands for its runs."""
-    targets = [t for t in chain(*expand(arguments)) if not is_companion(t, reader)]
+    targets = [t for t in chain(*expand(arguments)) if not is_passed_over(t, reader)]
     named_sets = dict.fromkeys(target.given.test_set for target in targets if target.given.test_set)
     if len(named_sets) > 1:
         raise _several_test_sets(listed(map(str, arguments)), list(named_sets))
@@ -98,7 +98,7 @@ def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:
     """The runs of any number of test sets, without holding all their text at once."""
     kept = 0
     for target in targets:
-        if is_companion(target, reader):
+        if is_passed_over(target, reader):
             continue
         if target.given.system and target.given.test_set and not is_folder(target.path):
             yield _unread(target, reader)

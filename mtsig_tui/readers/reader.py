@@ -11,7 +11,7 @@ from mtsig_tui.paths import absolute_path, split_key, with_key
 from mtsig_tui.phrases import listed
 from mtsig_tui.readers import patterns, wmt_layout
 from mtsig_tui.readers.arguments import Target
-from mtsig_tui.readers.companions import Companion, first_references, read_companions
+from mtsig_tui.readers.companions import Companion, read_companions
 from mtsig_tui.readers.content import PLAIN_TEXT_HINT, RunsByKey
 from mtsig_tui.readers.files import Files, picked
 from mtsig_tui.readers.formats import number_lines, plain_text
@@ -20,7 +20,7 @@ from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.joining import around_lines, onto_rows
 from mtsig_tui.readers.registry import format_of
 from mtsig_tui.readers.score_files import ScoreFiles
-from mtsig_tui.readers.tables.columns import why_not_a_run
+from mtsig_tui.readers.tables.columns import has_results, why_not_a_run
 from mtsig_tui.readers.tables.numbers import is_number
 from mtsig_tui.runs.model import (
     Coordinates,
@@ -30,7 +30,6 @@ from mtsig_tui.runs.model import (
     Run,
     StoredResults,
     Texts,
-    has_results,
     is_reference,
 )
 
@@ -60,6 +59,7 @@ class Reader:
         self._companions = lru_cache(maxsize=2)(partial(read_companions, files=self._files))
         self._score_files = ScoreFiles(self._files, options)
         self._last_ids: Texts = ()
+        self.inputs: list[Path] = []  # The files that `join` has read, which no run records.
 
     def check(self) -> None:
         """So that a bad --ref is one error, not one for each file."""
@@ -94,6 +94,7 @@ class Reader:
         """Give its companions to a run that came from no file."""
         name = Path(run.name)
         options = self.options_for(name, Coordinates(run.name, run.test_set, run.repeat))
+        self.inputs += options.companions
         return replace(run, entries=onto_rows(run.entries, self._suiting(options, run), name))
 
     def _runs_in(self, path: Path) -> tuple[InputFile, RunsByKey | SavedResult]:
@@ -106,7 +107,7 @@ class Reader:
     def _has_numbers_for_references(self) -> bool:
         with suppress(InputError):
             for companion in self._companions(replace(_absolute(self.options), scores=()))[:1]:
-                references = first_references(companion.entries)
+                references = companion.entries.first_references
                 return 2 * sum(map(is_number, references)) > len(references) > 0
         return False
 
@@ -120,7 +121,7 @@ class Reader:
         origin = replace(
             origin, options=options, given=target.given, patterns=_typed(self.options, place)
         )
-        is_text, own_ids = run.spare_lines is not None, run.entries.ids
+        is_text = run.spare_lines is not None
         run = (self._text_joined if is_text else self._joined)(run, origin, target.path)
         if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
@@ -128,8 +129,7 @@ class Reader:
         if not options.scores:
             return run
         try:
-            was_sorted = not is_text and run.entries.ids != own_ids
-            return self._score_files.onto(run, options.scores, was_sorted=was_sorted)
+            return self._score_files.onto(run, options.scores)
         except InputError:
             if is_reference(run.entries):  # Nobody rates that, and a folder leaves it out.
                 return run

@@ -3,19 +3,22 @@
 import math
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path, PurePath
 
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.paths import with_key
+from mtsig_tui.paths import split_key, with_key
 from mtsig_tui.phrases import counted, listed, suggestion
+from mtsig_tui.readers import patterns
 from mtsig_tui.readers.files import Files
 from mtsig_tui.readers.tables.entries import STANDARD_NAMES
+from mtsig_tui.runs.join import Side, matching_rows, numbers_in, shared_texts
 from mtsig_tui.runs.likeness import mean_likeness
-from mtsig_tui.runs.model import COMET_SCORE, Direction, Entries, InputFile, ReadOptions, Run
-from mtsig_tui.runs.pairing import id_order, unequal_lengths
+from mtsig_tui.runs.model import COMET_SCORE, Coordinates, Direction, InputFile, ReadOptions, Run
+from mtsig_tui.runs.pairing import unequal_lengths
 from mtsig_tui.runs.values import is_bookkeeping
 
 
@@ -34,36 +37,21 @@ class Offer:
 
 class ScoreFiles:
     def __init__(self, files: Files, options: ReadOptions) -> None:
-        self._read = lru_cache(maxsize=8)(
-            partial(
-                files.runs, options=ReadOptions(encoding=options.encoding, columns=options.columns)
-            )
-        )
+        how = ReadOptions(encoding=options.encoding, columns=options.columns, role="score")
+        self._read = lru_cache(maxsize=8)(partial(files.runs, options=how))
+        self._typed = options.scores
         self._owners: dict[tuple[str, Path], str] = {}
+        self._lowest_ids = cache(self._find_lowest_ids)
 
-    def onto(self, run: Run, named: Sequence[tuple[str, Path]], *, was_sorted: bool) -> Run:
-        """`was_sorted` says that the run's entries are no longer in the order of its file."""
+    def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
         assert run.origin
         used = {}
         for name in dict.fromkeys(name for name, _ in named):
-            offers = [
-                Offer(file, key, found)
-                for file, runs in (self._read(path) for other, path in named if other == name)
-                for key, found in runs.items()
-                if found.entries.scores
-            ]
-            with naming(
-                f"--scores {name}={listed(str(path) for other, path in named if other == name)}"
-            ):
-                used[name] = offer = self._choose(run, name, offers)
-                if was_sorted and offer.run.numbered_by_position and not offer.run.entries.outputs:
-                    raise InputError(
-                        f"the rows of {run.where} are out of order, so its scores could follow "
-                        "either them or their ids; give the scores ids, or sort both files"
-                    )
-                # A system may lack entry 0, so the whole file shows what its ids count from.
-                starts = (0,) if any("0" in each.run.entries.ids for each in offers) else (1, 0)
-                run = _joined(run, STANDARD_NAMES.get(name.lower(), name), offer.run, starts)
+            paths = [path for other, path in named if other == name]
+            with naming(f"--scores {name}={listed(map(str, paths))}"):
+                used[name] = offer = self._choose(run, name, list(self._offers(paths)))
+                first_line = partial(self._first_line, name, run.test_set, offer.run.test_set)
+                run = _joined(run, STANDARD_NAMES.get(name.lower(), name), offer.run, first_line)
         assert run.origin
         options = replace(
             run.origin.options, scores=tuple((name, o.path) for name, o in used.items())
@@ -71,16 +59,34 @@ class ScoreFiles:
         files = (*run.origin.companions, *(offer.file for offer in used.values()))
         return replace(run, origin=replace(run.origin, options=options, companions=files))
 
+    def _offers(self, paths: Iterable[Path]) -> Iterator[Offer]:
+        for file, runs in map(self._read, paths):
+            yield from (Offer(file, key, run) for key, run in runs.items() if run.entries.scores)
+
+    def _first_line(self, name: str, test_set: str, their_set: str) -> int:
+        """A system may lack entry 0, so the other systems' ids show what they all count from."""
+        return 0 if 0 in self._lowest_ids(name, test_set, their_set) else 1
+
+    def _find_lowest_ids(self, name: str, test_set: str, their_set: str) -> set[int]:
+        lowest = set()
+        for pattern, key in (split_key(path) for other, path in self._typed if other == name):
+            found = [(pattern, Coordinates())]
+            if patterns.is_pattern(pattern):
+                found = patterns.matches(pattern, Coordinates(test_set=test_set))
+            for path, _ in found:
+                with suppress(InputError):  # A pattern may match more than scores.
+                    for offer in self._offers([with_key(path, key)]):
+                        if offer.run.test_set == their_set:
+                            lowest.add(min(numbers_in(offer.run.entries.ids) or [1]))
+        return lowest
+
     def _choose(self, run: Run, name: str, offers: Sequence[Offer]) -> Offer:
         if not offers:
             raise InputError("it holds no scores")
         sets = dict.fromkeys(offer.run.test_set for offer in offers)
         if len(sets) > 1 or (run.declares_test_set and any(sets)):
             offers = [o for o in offers if o.run.test_set == run.test_set] or [
-                o
-                for o in offers
-                if _is_same_pair(o.run.test_set, run.test_set)
-                or (len(sets) == 1 and not _PAIR.match(run.test_set))
+                o for o in offers if _is_same_set(o.run.test_set, run.test_set)
             ]
             if not offers:
                 raise InputError(
@@ -99,7 +105,7 @@ class ScoreFiles:
             & _names(run, run.origin.file.path.name if run.origin else None)
         ]
         found = [offer for offer in found if offer.run.repeat in ("", run.repeat)]
-        if not found and len(offers) == 1:
+        if not found and len(offers) == 1 and offers[0].run.repeat in ("", run.repeat):
             found = list(offers)
         if len(found) != 1:
             systems = dict.fromkeys(offer.run.name for offer in offers)
@@ -117,12 +123,11 @@ class ScoreFiles:
         return found[0]
 
 
-_PAIR = re.compile(r"[a-z]{2,3}-[a-z]{2,3}")
-
-
-def _is_same_pair(one: str, other: str) -> bool:
-    """As `en-de` and `en-de_DE` are."""
-    return one.partition("_")[0] == other.partition("_")[0]
+def _is_same_set(one: str, other: str) -> bool:
+    """As `en-de` is the same as `en-de_DE`, and as `wmt24_en_de`."""
+    names = (f"-{'-'.join(re.findall('[a-z0-9]+', name.lower()))}-" for name in (one, other))
+    shorter, longer = sorted(names, key=len)
+    return shorter in longer if shorter.count("-") > 2 else shorter == longer != "--"
 
 
 def _names(run: Run, file_name: str | None) -> set[str]:
@@ -132,14 +137,29 @@ def _names(run: Run, file_name: str | None) -> set[str]:
     )
 
 
-def _joined(run: Run, name: str, scored: Run, starts: Sequence[int]) -> Run:
+def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> Run:
     columns = {
         key: values for key, values in scored.entries.scores.items() if not is_bookkeeping(key)
     }
     column = next(iter(columns)) if len(columns) == 1 else name.lower()
     if column not in columns:
         raise InputError(f"it has several scores; use one's name as NAME: {listed(columns, 12)}")
-    rows = _rows(run, scored, starts)
+    ours, theirs = run.entries, scored.entries
+    if not (scored.has_ids or 0 <= len(theirs) - len(ours) <= (run.spare_lines or 0)):
+        raise unequal_lengths(
+            "it", counted(len(theirs), "score"), run.where, counted(len(ours), "entry")
+        )
+    # A score a line follows the run's own rows, unless --ref brings lines in another order.
+    goes_by_id = run.has_ids and bool(
+        scored.has_ids or (run.origin and run.origin.options.references)
+    )
+    rows = matching_rows(
+        Side(run.where, ours, goes_by_id), Side("it", theirs, scored.has_ids), first_line
+    )
+    if (texts := shared_texts(ours, theirs, rows)) and mean_likeness(
+        *zip(*texts, strict=True)
+    ) < 0.5:
+        raise InputError(f"the texts that it scored are not those of {run.where}")
     values = array("d", (math.nan if row is None else columns[column][row] for row in rows))
     stated = scored.directions.get(column) or _KNOWN_DIRECTIONS.get(column)
     entries = replace(run.entries, scores={**run.entries.scores, name: values})
@@ -147,54 +167,3 @@ def _joined(run: Run, name: str, scored: Run, starts: Sequence[int]) -> Run:
 
 
 _KNOWN_DIRECTIONS: dict[str, Direction] = {COMET_SCORE: "higher"}
-
-
-def _rows(run: Run, scored: Run, starts: Sequence[int]) -> Sequence[int | None]:
-    """For each of the run's entries, the row that has its score. Lines count from a `start`."""
-    ours, theirs = run.entries, scored.entries
-    is_by_line = run.spare_lines is not None or run.numbered_by_position
-    candidates: list[Sequence[int | None]] = []
-    if not scored.numbered_by_position:
-        row_of = {key: row for row, key in enumerate(theirs.ids)}
-        if is_by_line and all(map(str.isdecimal, theirs.ids)):
-            joins = (
-                [row_of.get(str(line)) for line in range(start, start + len(ours))]
-                for start in starts
-            )
-            candidates = [rows for rows in joins if len(rows) - rows.count(None) == len(theirs)]
-            if not candidates:
-                raise InputError(
-                    f"its ids go up to {max(theirs.ids, key=id_order)}, but {run.where} has "
-                    f"{counted(len(ours), 'line')}"
-                )
-        elif row_of.keys() ^ set(ours.ids) == {"0", str(len(ours))}:
-            raise InputError(
-                f"its ids and those of {run.where} count from 0 in one, 1 in the other"
-            )
-        elif not row_of.keys().isdisjoint(ours.ids):
-            candidates = [[row_of.get(key) for key in ours.ids]]
-        elif not is_by_line:
-            raise InputError(f"it shares no ids with {run.where}")
-    if not candidates:
-        if not 0 <= len(theirs) - len(ours) <= (run.spare_lines or 0):
-            raise unequal_lengths(
-                "it", counted(len(theirs), "score"), run.where, counted(len(ours), "entry")
-            )
-        candidates = [range(len(ours))]
-    best = max(candidates, key=lambda rows: _agreement(ours, theirs, rows))
-    if _agreement(ours, theirs, best) < 0.5:
-        raise InputError(f"the texts that it scored are not those of {run.where}")
-    return best
-
-
-def _agreement(ours: Entries, theirs: Entries, rows: Sequence[int | None]) -> float:
-    """How alike the texts are that these rows would join; 1 if there are none to go by."""
-    for mine, other in ((ours.outputs, theirs.outputs), (ours.sources, theirs.sources)):
-        pairs = [
-            (text, other[row])
-            for text, row in zip(mine or (), rows, strict=False)
-            if other and row is not None
-        ]
-        if any(all(pair) for pair in pairs):
-            return mean_likeness(*zip(*pairs, strict=True))
-    return 1.0

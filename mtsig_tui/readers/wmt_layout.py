@@ -35,7 +35,8 @@ class Place:
         """The options, with the layout's files for whatever the user has not named."""
 
         def first(pattern: str) -> list[Path]:
-            return sorted(self.root.glob(pattern))[:1]
+            # A reference may have any name, but refA is the usual one.
+            return sorted(self.root.glob(pattern), key=lambda p: (".ref" not in p.name, p))[:1]
 
         return replace(
             options,
@@ -50,7 +51,7 @@ def place_of(path: Path) -> Place | None:
     folder = absolute_path(path).parent
     if folder.parent.name == OUTPUTS_FOLDER:
         pair = glob.escape(folder.name)
-        files = f"references/{pair}.ref*.txt", f"sources/{pair}.txt", f"documents/{pair}.docs"
+        files = f"references/{pair}.*.txt", f"sources/{pair}.txt", f"documents/{pair}.docs"
         return Place(folder.parents[1], folder.name, folder.name, *files)
     if folder.name == OUTPUTS_FOLDER and (name := _FLAT_NAME.fullmatch(path.name)):
         full = f"{name['suite']}.{name['pair']}"

@@ -49,9 +49,14 @@ class Entries:
     exact_flags: tuple[bool | None, ...] | None = None
     fields: Mapping[str, Texts] = field(default_factory=dict)
     scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def first_references(self) -> list[str]:
+        return [texts[0] if texts else "" for texts in self.references or ()]
 
     @property
     def n_errors(self) -> int:
@@ -74,6 +79,7 @@ class Entries:
                 name: array("d", map(column.__getitem__, positions))
                 for name, column in self.scores.items()
             },
+            averaged_over=self.averaged_over,
         )
 
     def validate(self) -> None:
@@ -84,13 +90,8 @@ class Entries:
             [(repeated, times)] = Counter(self.ids).most_common(1)
             raise InputError(f"the id {quoted(repeated)} is repeated ({times} entries have it)")
         references = [text for texts in self.references or () for text in texts]
-        for column in (self.outputs, self.sources, references):
-            require_segment_lengths(column or ())
-
-
-def has_results(run: "Run") -> bool:
-    """Without any, it is at most a test set."""
-    return bool(run.entries.outputs or run.entries.scores or run.entries.exact_flags)
+        require_segment_lengths([*(self.sources or ()), *references])
+        require_segment_lengths(self.outputs or (), limits.MAX_OUTPUT_CHARACTERS)
 
 
 def is_reference(entries: Entries, references: Sequence[Texts] | None = None) -> bool:
@@ -117,12 +118,14 @@ def require_entry_count(count: int) -> None:
         raise InputError(f"{count:,} entries are over the limit of {limits.MAX_ENTRIES:,}")
 
 
-def require_segment_lengths(segments: Sequence[str]) -> None:
+def require_segment_lengths(
+    segments: Sequence[str], most: int = limits.MAX_SEGMENT_CHARACTERS
+) -> None:
     longest = max(segments, key=len, default="")
-    if len(longest) > limits.MAX_SEGMENT_CHARACTERS:
+    if len(longest) > most:
         raise InputError(
             f"the segment {quoted(longest)} has {len(longest):,} characters, over the limit "
-            f"of {limits.MAX_SEGMENT_CHARACTERS:,}"
+            f"of {most:,}"
         )
 
 
@@ -137,6 +140,7 @@ class ReadOptions:
     columns: tuple[tuple[str, str], ...] = ()  # (role, column name)
     scores: tuple[tuple[str, Path], ...] = ()  # (metric, file)
     plain_text: bool = False  # Whatever the files look like.
+    role: str = ""  # What a file beside the runs is read for, such as "reference".
 
     @property
     def companions(self) -> tuple[Path, ...]:
@@ -217,17 +221,23 @@ class Run:
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
     directions: Mapping[str, Direction] = field(default_factory=dict)  # As its format has them.
+    plugin_scores: frozenset[str] = frozenset()  # Those of its scores that a harness plugin gave.
     is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
     scoring: Scoring = Scoring.AS_IT_STANDS
     is_named: bool = True  # By the user, as opposed to found in a folder.
     numbered_by_position: bool = False
     document: JsonObject | None = None  # A harness file whole, for those who ask to keep it.
+    text_paths: Texts = ()  # Where a table has text below its top level, which was not read.
     spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
 
     @property
     def where(self) -> str:
         """How an error message names this run."""
         return self.origin.where if self.origin else self.run_id
+
+    @property
+    def has_ids(self) -> bool:
+        return self.spare_lines is None and not self.numbered_by_position
 
     @property
     def given(self) -> Coordinates:

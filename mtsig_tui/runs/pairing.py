@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.runs.join import rows_by_key
 from mtsig_tui.runs.labels import label_runs, unique_ids
 from mtsig_tui.runs.model import Entries, Run, Texts
 from mtsig_tui.runs.systems import by_system
@@ -174,14 +175,19 @@ def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
 def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
     """Beside a text file, a run with ids of its own goes by line if its references are the same."""
     lines = next((run.entries for run in runs if run.spare_lines is not None), None)
-    return [
-        replace(run, entries=replace(run.entries, ids=lines.ids))
-        if lines
-        and run.entries.ids != lines.ids
-        and same_text(run.entries.references, lines.references)
-        else run
-        for run in runs
-    ]
+
+    def numbered(run: Run) -> Run:
+        if not (lines and lines.references) or run.entries.ids == lines.ids:
+            return run
+        entries = run.entries
+        if not same_text(entries.references, lines.references):
+            rows = rows_by_key(lines.references, entries.references or ())
+            if None in rows or len(entries) != len(lines):
+                return run
+            entries = entries.take(cast("list[int]", rows))
+        return replace(run, entries=replace(entries, ids=lines.ids))
+
+    return list(map(numbered, runs))
 
 
 def id_order(entry_id: str) -> tuple[int, int, str, str]:

@@ -123,4 +123,10 @@ def is_bookkeeping(name: str) -> bool:
 
 def as_json_value(cell: object) -> object:
     """Dates, decimals and the like become the text that a CSV file would hold."""
-    return cell if isinstance(cell, str | int | float | list | dict | None) else str(cell)
+    if isinstance(cell, list):
+        return list(map(as_json_value, cell))
+    if isinstance(cell, dict):
+        return {key: as_json_value(item) for key, item in cell.items()}
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return cell if isinstance(cell, str | int | float | None) else str(cell)

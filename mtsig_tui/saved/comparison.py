@@ -51,7 +51,13 @@ def read_comparison(document: JsonObject) -> Comparison:
 def read_metrics(saved: schema.SavedComparison | schema.SavedTable) -> tuple[MetricInfo, ...]:
     metrics = (saved.metrics[name] for name in saved.metric_order)
     return tuple(
-        MetricInfo(name, metric.signature, metric.direction, metric.is_rate)
+        MetricInfo(
+            name,
+            metric.signature,
+            metric.direction,
+            metric.is_rate,
+            "." in name and metric.is_plugin,
+        )
         for name, metric in zip(saved.metric_order, metrics, strict=True)
     )
 

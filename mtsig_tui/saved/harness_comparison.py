@@ -85,6 +85,7 @@ def read_harness_comparison(document: JsonObject) -> Comparison:
             (summaries[0].chrf_signature or "") if name == names.CHRF else "",
             directions.get(name, known_direction(name)),
             is_rate=not name.startswith("corpus_") and all(0 <= score <= 1 for score in values),
+            is_plugin="." in name,
         )
         for name, values in scores.items()
     )

@@ -48,6 +48,7 @@ class SavedMetric(Struct):
     signature: str
     direction: Direction
     is_rate: bool = False
+    is_plugin: bool = True  # Of a name with a dot.
 
 
 class Details(Struct):
@@ -83,6 +84,7 @@ class SavedTable(Struct):
     test_sets: dict[str, dict[str, Any]]
     average: dict[str, Any]
     warnings: tuple[Notice, ...]
+    gate: dict[str, Any] = {}
 
 
 class Versions(Struct):

@@ -24,6 +24,7 @@ def read_main_table(document: JsonObject) -> MainTable:
         read_comparison(saved.average) if saved.average["scores"] else None,
         saved.warnings,
         saved.transposed,
+        gate_on=saved.gate.get("on", "each"),
     )
     if table.baseline not in table.systems:
         raise ValueError("its baseline is none of its systems")

@@ -1,6 +1,7 @@
 """A test that counts the luck of the test set and the luck of training, once each."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,9 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.stats.methods import TIE
+from mtsig_tui.stats.resampling import Sample
+
+_SHARE_OF_THE_SCORE, _SHARE_OF_THE_SPREAD, _STANDARD_ERRORS = 0.1, 1 / 3, 4
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,23 @@ def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
         (s.training_variance / variance) ** 2 / (len(s) - 1) for s in systems if len(s) > 1
     )
     return Uncertainty(variance, 1 / shares if shares else math.inf, training / variance)
+
+
+def collapsed_repeats(sample: Sample, runs: range, sign: int) -> Iterator[tuple[int, int]]:
+    """Each repeat that lies far below its system's best one, with that one.
+
+    The gap must be large beside the score, beside the spread of single entries' scores, and beside
+    what chance gives on this many entries. Each alone would flag healthy seeds on some scale.
+    """
+    best = max(runs, key=lambda run: sign * sample.observed[run])
+    for run in runs:
+        gap = sign * (sample.observed[best] - sample.observed[run])
+        if gap > max(_SHARE_OF_THE_SCORE * abs(sample.observed[best]), TIE):
+            own = sample.score(sample.statistics[[best, run]])
+            spread = math.sqrt((_variance(own[0]) + _variance(own[1])) / 2)
+            error = math.sqrt(_variance(own[0] - own[1]) / sample.n_scored)
+            if gap > max(_SHARE_OF_THE_SPREAD * spread, _STANDARD_ERRORS * error):
+                yield run, best
 
 
 def _variance(values: Floats) -> float:

@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from calibration.common import SIDES, is_significant, print_heading, print_row, simulated
+from calibration.common import SIDES, is_significant, measured, print_heading, print_row, simulated
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import Steps, finish
+from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.tabulating import infer_many
 from mtsig_tui.metrics.names import CHRF
 
@@ -35,13 +35,10 @@ def report(sets: Mapping[str, Measurements], trials: int) -> None:
 def _raises_alarm(
     sets: Mapping[str, Measurements], statistics: Mapping[str, Floats], seed: int
 ) -> bool:
-    parts = {name: simulated(real, statistics[name], seed) for name, real in sets.items()}
-    steps = {name: partial(_measured, part) for name, part in parts.items()}
+    parts = {
+        name: simulated(real, lambda _, n=name: statistics[n], seed) for name, real in sets.items()
+    }
+    steps = {name: partial(measured, part) for name, part in parts.items()}
     table = finish(infer_many(steps, SIDES, SIDES, next(iter(parts.values())).settings))
     assert table.average
     return is_significant(table.average)
-
-
-def _measured(measurements: Measurements) -> Steps[Measurements]:
-    yield from ()
-    return measurements

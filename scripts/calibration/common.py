@@ -1,7 +1,7 @@
 """What the simulations share: real measurements in, rows of a Markdown table out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.engine import pair_and_measure
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.progress import Steps, finish
 from mtsig_tui.comparison.result import Comparison, Repeat, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
@@ -23,16 +23,22 @@ from mtsig_tui.stats.resampling import Sample
 SIDES = ("A", "B")
 
 
-def measure(folder: Path, systems: Sequence[str]) -> Measurements:
+def measure(
+    folder: Path, systems: Sequence[str], metrics: tuple[str, ...] = (CHRF,)
+) -> Measurements:
     """`folder` holds one language pair's outputs."""
     runs = load_runs([folder / f"{name}.txt" for name in systems], Reader(ReadOptions()))
-    settings = Settings(metrics=(CHRF,), significance=False)
+    settings = Settings(metrics=metrics, significance=False)
     return finish(pair_and_measure(runs, settings, Workspace()))[1]
 
 
-def simulated(real: Measurements, statistics: Floats, seed: int) -> Measurements:
+def simulated(real: Measurements, draw: Callable[[Floats], Floats], seed: int) -> Measurements:
     """Two systems with no documents. The first half of the runs are A's, and the rest B's."""
-    n_runs, n_entries, _ = statistics.shape
+    samples = {
+        name: Sample(np.ascontiguousarray(draw(sample.statistics)), sample.score)
+        for name, sample in real.samples.items()
+    }
+    n_runs, n_entries, _ = samples[CHRF].statistics.shape
     repeats = tuple(Repeat(str(number)) for number in range(n_runs // 2)) if n_runs > 2 else ()
     return replace(
         real,
@@ -41,8 +47,13 @@ def simulated(real: Measurements, statistics: Floats, seed: int) -> Measurements
         runs=tuple(RunInfo(side, side, n_entries, repeats=repeats) for side in SIDES),
         ids=real.ids[:n_entries],
         documents=None,
-        samples={CHRF: Sample(np.ascontiguousarray(statistics), real.samples[CHRF].score)},
+        samples=samples,
     )
+
+
+def measured(measurements: Measurements) -> Steps[Measurements]:
+    yield from ()
+    return measurements
 
 
 def is_significant(comparison: Comparison) -> bool:

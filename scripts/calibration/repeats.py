@@ -12,6 +12,8 @@ from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.metrics.names import CHRF
+from mtsig_tui.stats.repeats import collapsed_repeats
+from mtsig_tui.stats.resampling import Sample
 
 REPEATS = (2, 3, 5)
 # The mean and the SD of the share of a repeat's outputs that are the weaker system's.
@@ -21,18 +23,20 @@ NOISE = {"little": (0.07, 0.0), "much": (0.3, 0.09)}
 def report(real: Measurements, trials: int) -> None:
     """`real` holds the two systems, and then the weaker one."""
     random = np.random.default_rng(0)
-    print_heading("False alarms", ["Test on repeats", "Naive"], trials)
+    print_heading("False alarms", ["Test on repeats", "Naive", "Called collapsed"], trials)
     for amount, noise in NOISE.items():
         for count in REPEATS:
-            alarms, variances = [0, 0], []
+            alarms, variances = [0, 0, 0], []
             for seed in range(trials):
                 runs = _null_runs(real.samples[CHRF].statistics, count, noise, random)
                 tested, pooled = (
-                    finish(infer(simulated(real, statistics, seed))).comparison
+                    finish(infer(simulated(real, lambda _, own=statistics: own, seed))).comparison
                     for statistics in (runs.reshape(-1, *runs.shape[2:]), runs.sum(axis=1))
                 )
                 alarms[0] += is_significant(tested)
                 alarms[1] += is_significant(pooled)
+                samples = (Sample(system, real.samples[CHRF].score) for system in runs)
+                alarms[2] += any(any(collapsed_repeats(s, range(count), 1)) for s in samples)
                 variances.append(np.var(tested.repeat_scores[CHRF], axis=1, ddof=1))
             deviation = np.sqrt(np.mean(variances))
             label = f"{count} repeats, {amount} training noise (SD {deviation:.2f})"

@@ -28,6 +28,9 @@ FILES_BY_MAKER = {
         for name in ("a/generated_predictions.txt", "b/generated_predictions.txt", "test.json")
     },
     "`fairseq": {".": "fairseq"},
+    "Marian": {".": "marian-fields"},
+    "Tower-eval": {".": "json-of-score-lists"},
+    "Text below": {".": "openai-batch"},
     "OPUS": {".": "opus-compare"},
     "mt-eval-harness": {},
     "A spreadsheet": {".": "key-column", "all.csv": "wide-table/systems.csv"},

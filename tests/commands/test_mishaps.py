@@ -22,7 +22,11 @@ from mtsig_tui.readers.loading import reload_run
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: write_report("x", changed(entries(0), {0}, predicted="x" * 100_001)), "100,000"),
+        (lambda: write_report("x", changed(entries(0), {0}, expected="x" * 100_001)), "100,000"),
+        (
+            lambda: write_report("x", changed(entries(0), {0}, predicted="x" * 2_000_001)),
+            "2,000,000",
+        ),
         (lambda: write("x.json", "[" * 200_000), "nested too deeply"),
         (lambda: write("x.jsonl", "{}\n" * 2_000_001), "2,000,000"),
         (lambda: os.truncate(write("x.json", ""), 512 * 2**20 + 1) or "x.json", "512 MB"),

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builders import by_metric, write
+from builders import by_metric, write, write_table
 from inputs.test_fuzz import EXPORTS, assert_result_or_clear_error, mutated
 from reading import html_rows, markdown_rows
 from tabling import (
@@ -17,10 +17,13 @@ from tabling import (
     GOLDEN,
     QUICK,
     REFS,
+    REPORTS,
     SEEDED_TABLE,
+    STORED,
     TABLE,
     exports,
     seeds,
+    write_scores,
     write_sets,
 )
 
@@ -133,3 +136,25 @@ def test_a_saved_table_can_be_transposed_but_not_changed(cli):
 def test_a_damaged_saved_file(cli, name, draws):
     damaged = write("saved.json", mutated(draws, (GOLDEN / name).read_text("utf-8")))
     assert_result_or_clear_error(cli(damaged, *EXPORTS), "saved.json")
+
+
+def test_a_pattern_that_matches_a_saved_comparison(cli):
+    for system in "ab":
+        write_scores(f"out/{system}/de.json", range(12))
+    cli("out/a/de.json", "out/b/de.json", "--export", "out/b/saved.json")
+    assert "saved.json: this is a saved comparison" in cli.error(*REPORTS)
+
+
+def test_each_side_has_its_own_deviation_in_the_csv(cli):
+    for path, shift in (("a/1", 0), ("a/2", 1), ("b/1", 0), ("b/2", 3)):
+        write_scores(f"{path}.json", range(shift, shift + 40))
+    [row] = csv.DictReader(exports(cli, "{system}/{repeat}.json", *STORED)["csv"].splitlines())
+    assert [float(row["a_sd"]), float(row["b_sd"])] == pytest.approx([0.5**0.5, 4.5**0.5])
+
+
+def test_a_tables_note_is_text_in_html(cli):
+    for system in "ab":
+        write_table(f"{system}.csv", "human <b>same", ((n + ord(system), n % 3) for n in range(12)))
+    page = exports(cli, "a.csv", "b.csv", "--metric", "human", "--metric", "<b>same")["html"]
+    assert "(p = 1): &lt;b&gt;same" in page
+    assert "<b>" not in page

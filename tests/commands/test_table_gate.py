@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 
 from builders import write_lines
-from tabling import BLEU, CHRF, JUDGE, QUICK, REFS, STORED, seeds, write_scores, write_sets
+from tabling import (
+    BLEU,
+    CHRF,
+    JUDGE,
+    QUICK,
+    REFS,
+    STORED,
+    seeds,
+    warnings_of,
+    write_scores,
+    write_sets,
+)
 
 NOISE = np.tile([1, -1], 20)
 SIDES = ("prod/{set}.json", "new/{set}.json")
@@ -101,7 +112,8 @@ def test_a_margin_for_one_metric(gate, test_set, margins, expected):
 
 @pytest.mark.parametrize("test_set", ["de", "{set}"])
 def test_repeats_keep_one_unlucky_seed_from_failing_the_gate(gate, test_set):
-    write_sets(seeds("prod", 0.1, 0.3, 0.5) | seeds("new", 0.5, 0.3, 0.1))
+    sizes = {"de": 600, "fr": 600}
+    write_sets(seeds("prod", 0.28, 0.3, 0.32) | seeds("new", 0.32, 0.3, 0.28), sizes)
     for repeat, code in (("1", 1), ("{repeat}", 0)):
         sides = [f"out/{side}/{repeat}/{test_set}.txt" for side in ("prod", "new")]
         assert gate(*sides, "--ref", f"refs/{test_set}.txt")[0].code == code
@@ -131,3 +143,64 @@ def test_a_bad_file_is_an_error_that_names_it(cli):
     write_sets()
     write_lines("out/good/fr.txt", ["too short"])
     assert "good/fr.txt" in cli.error("gate", "out/base/{set}.txt", "out/good/{set}.txt", *REFS)
+
+
+@pytest.mark.parametrize("test_set", ["de", "{set}"])
+@pytest.mark.parametrize("count", [2, 3, 10])
+@pytest.mark.parametrize("side", ["prod", "new"])
+@pytest.mark.parametrize("noise", [1, 0.4])
+def test_a_collapsed_repeat_never_passes(gate, test_set, count, side, noise):
+    healthy = seeds("prod", *[0.05] * count) | seeds("new", *[0.05] * count)
+    write_sets(healthy | {f"{side}/2": noise}, {"de": 30, "fr": 30})
+    sides = [f"out/{name}/{{repeat}}/{test_set}.txt" for name in ("prod", "new")]
+    outcome, found = gate(*sides, "--ref", f"refs/{test_set}.txt", "--on", "average")
+    assert outcome.code == 3
+    assert f"{side} repeat 2 (chrF++" in warnings_of(found)["collapsed_repeat"]
+
+
+def test_a_collapse_goes_by_the_direction_of_the_metric(cli):
+    for path, shift in (("a/1", 0), ("a/2", 0.1), ("b/1", 0), ("b/2", 9)):
+        write_scores(f"{path}.json", 5 + NOISE + shift)
+    flags = ("{system}/{repeat}.json", "--metric", JUDGE, *QUICK)
+    assert "b repeat 2" in cli.warnings(*flags, "--lower-is-better", JUDGE)["collapsed_repeat"]
+    assert "b repeat 1" in cli.warnings(*flags, "--higher-is-better", JUDGE)["collapsed_repeat"]
+
+
+def test_real_seeds_have_not_collapsed(cli, data):
+    runs = data / "multeval/hyps.lc.tok.en.{system}.opt{repeat}"
+    flags = ("--ref", data / "multeval/refs.test2010.lc.tok.en.0", *QUICK)
+    assert "collapsed_repeat" not in cli.warnings(runs, *flags)
+
+
+@pytest.mark.parametrize(
+    ("gains", "code", "verdict"),
+    [
+        ((9, -3), 0, "PASS on the average of 2 test sets"),
+        ((1, -3), 1, "FAIL on the average"),
+        ((3, None), 3, "UNDECIDED on s1, the average"),
+    ],
+)
+def test_on_average_only_the_average_decides(cli, gate, gains, code, verdict):
+    write_gains(*gains)
+    outcome, table = gate(*SIDES, *STORED, "--on", "average")
+    assert (outcome.code, table["gate"]["on"]) == (code, "average")
+    assert list(table["test_sets"]) == ["s0", "s1"]
+    for shown in (outcome.out, cli("table", "gate.json").out):
+        assert f"Gate: {verdict}" in shown.splitlines()
+        assert "by chance" not in shown
+
+
+def test_on_average_broken_input_on_one_set_is_still_undecided(gate):
+    write_gains(3, 3)
+    write_scores("new/s1.json", (53 - NOISE)[:-1])
+    outcome, _ = gate(*SIDES, *STORED, "--on", "average")
+    assert outcome.code == 3
+    assert "On s1: The candidate lacks 1 entry" in outcome.out
+
+
+def test_the_gate_judges_the_sets_that_are_named(cli, gate):
+    write_gains(0, -9, 0)
+    outcome, table = gate(*SIDES, *STORED, "--set", "s2", "--set", "s0")
+    assert (outcome.code, list(table["test_sets"])) == (0, ["s2", "s0"])
+    assert gate(*SIDES, *STORED, "--set", "s1")[0].code == 1
+    assert "'s9'" in cli.error("gate", *SIDES, *STORED, "--set", "s9")

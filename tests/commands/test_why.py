@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -80,7 +81,13 @@ def test_buckets_and_phrases_equal_a_slow_count(cli):
         ranked, used = [], set()
         for phrase, both in counts.items():
             own, other = both[::step]
-            if own and own >= 3 * other and own - other >= 2.5 * (own + other) ** 0.5:
+            has_words_at_its_ends = all(re.search(r"\w", phrase[end]) for end in (0, -1))
+            if (
+                has_words_at_its_ends
+                and own
+                and own >= 3 * other
+                and own - other >= 2.5 * (own + other) ** 0.5
+            ):
                 ranked.append(((other - own) / (own + other) ** 0.5, -len(phrase), phrase))
         for *_, phrase in sorted(ranked):
             if used.isdisjoint(phrase):
@@ -109,7 +116,9 @@ def test_at_most_five_phrases_a_side(cli):
 def test_only_buckets_that_stand_out_are_named(cli):
     references = [f"oft selten{n}" for n in range(30)]
     b = ["nie selten0", *(f"oft anders{n}" for n in range(1, 30))]
-    assert summary(cli, *texts(references, b, references)).endswith("words of frequency 1.")
+    assert summary(cli, *texts(references, b, references)).endswith(
+        "words of frequency 1 (F1 100.0 against 6.5)."
+    )
 
 
 def test_length_counts_every_repeat_and_ids_the_median_one(cli):
@@ -154,7 +163,7 @@ def test_swapping_the_runs_mirrors_it(cli):
         (
             1,
             0.8,
-            "Neither the faults that were checked nor brevity explain the gap: A gets more "
+            "Neither the faults that were checked nor brevity explain most of the gap: A gets more "
             "words right",
         ),
         (0, 0.2, "The gap is not significant"),
@@ -221,3 +230,9 @@ def test_a_gap_that_faults_hide_is_something_to_explain(cli):
     runs = reports(changed(entries(0), range(14), predicted=""), entries(0.22))
     assert why_of(cli, *runs)["without_faults"]["significant"]
     assert "nothing to explain" not in summary(cli, *runs)
+
+
+def test_a_small_cause_does_not_make_the_headline(cli, data):
+    runs = [data / f"wmt24/system-outputs/en-de/{name}.txt" for name in ("GPT-4", "CycleL2")]
+    assert summary(cli, *runs).endswith("those of frequency 1 (F1 55.1 against 13.6).")
+    assert all(re.search(r"\w", p["text"]) for p in cli.json(*runs, "--why")["why"]["phrases"])

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 import mtsig_tui
-from builders import entries, write_lines, write_report
+from builders import entries, write_lines, write_report, write_table
 from calling import BASE, BOTH, LONG, ONE_SET, OTHER, OURS, QUICK, REFS, N, compare, numbers
-from mtsig_tui import InputError, load
+from mtsig_tui import InputError, load, run_significance_tests
 
 compare_table = partial(mtsig_tui.compare_table, n_bootstrap=50)
 SETS = {"news": ONE_SET, "talks": {"systems": {"base": OTHER, "ours": OURS}, "references": REFS}}
@@ -185,3 +185,27 @@ def test_progress_is_reported_on_request(plain, capsys):
     assert capsys.readouterr() == ("", "")
     assert numbers(compare(BOTH, REFS, progress=True)) == numbers(plain)
     assert capsys.readouterr().out == ""
+
+
+def test_no_file_that_went_with_lists_is_overwritten():
+    path = write_table("refs.csv", "ref", zip(REFS))
+    before = path.read_bytes()
+    results = (
+        compare(BOTH, "refs.csv"),
+        compare_table({"de": {"systems": BOTH, "references": "refs.csv"}}),
+        compare_table(LONG.drop(columns="ref"), references="refs.csv"),
+    )
+    for result in results:
+        with pytest.raises(InputError, match="one of the input files"):
+            result.export(path)
+    assert path.read_bytes() == before
+
+
+def test_a_table_shows_the_power_that_is_asked_for():
+    assert "a gap of 0.25 would take" in repr(compare_table({"de": ONE_SET}, detect=0.25))
+
+
+def test_repeats_of_one_system_are_no_comparison():
+    paths = [write_table(f"{n}.csv", "hyp ref", zip(BOTH[n], REFS, strict=True)) for n in BOTH]
+    with pytest.raises(InputError, match="two or more systems"):
+        run_significance_tests(f"x::1={paths[0]}", f"x::2={paths[1]}")

@@ -8,11 +8,32 @@ import pytest
 from builders import SAMPLES
 
 TEXT = {"corpus_chrf": (87.6317, 43.6201), "corpus_bleu": (72.8251, 13.7886)}
+FRENCH = {"corpus_chrf": (85.27, 75.70), "corpus_bleu": (76.80, 64.44)}
+BATCH = "response.body.choices[0].message.content"
 COMET = (0.9183, 0.745)
 LM_EVAL = "samples_toy-en-de_2020-01-01T00-00-00.000000.jsonl"
 # A folder and the arguments to run in it, then each metric's scores for `a` and `b`.
 ANSWERS = {
     "annotator-column a.csv b.csv": {"human": (63.2917, 58.9583)},
+    "bert-score-cli a.txt b.txt": {"bertscore": (0.925, 0.901)},
+    "column-on-ref-file a.csv b.csv --ref ref.csv --column output=phrase "
+    "--column reference=phrase_fr": FRENCH,
+    "csv-as-plain-text a.csv b.csv --ref ref.csv": FRENCH,
+    "json-of-score-lists a.json b.json": {"comet_score": (0.747, 0.703), "chrf": (59.77, 56.215)},
+    "jsonl-named-txt a.txt b.txt --ref ref.txt": TEXT,
+    "list-in-a-cell a.csv b.csv": {"corpus_chrf": (85.35, 76.07), "corpus_bleu": (77.33, 65.35)},
+    "long-table-no-id ratings.csv::base ratings.csv::ours": FRENCH,
+    **{
+        f"marian-fields a{kind}.txt b.txt --ref ref.txt": FRENCH
+        for kind in ("", "-1best", "-align", "-nbest")
+    },
+    "nested-references a.jsonl b.jsonl --ref ref.jsonl "
+    "--column reference=targets[].translation": FRENCH,
+    f"openai-batch a.jsonl b.jsonl --ref ref.txt --column output={BATCH}": FRENCH,
+    "runaway-output a.txt b.txt.gz --ref ref.txt": {
+        "corpus_chrf": (85.27, 7.72),
+        "corpus_bleu": (76.80, 1.80),
+    },
     "bigscience-harness a.jsonl b.jsonl": TEXT,
     "bpe-tokenised a.txt b.txt --ref ref.txt": {
         "corpus_chrf": (86.98, 43.38),
@@ -64,9 +85,18 @@ ANSWERS = {
 REFUSALS = {
     "esa wave.csv": "no header",
     "headerless-tsv a.tsv b.tsv --ref ref.txt": "no header",
-    "jsonl-named-txt a.txt b.txt --ref ref.txt": "--column output=NAME",
+    "nested-references a.jsonl b.jsonl --ref ref.jsonl": "reference='targets[].translation'",
+    "openai-batch a.jsonl b.jsonl --ref ref.txt": f"--column output='{BATCH}'",
+    "po-as-plain-text a.po b.po --ref ref.po": "gettext",
+    "runaway-output a.txt b.txt.gz --ref ref.txt --metric ter": "line 5 has",
     "ref-glob a.txt b.txt --ref ref0 ref1": "ref1 looks like another reference",
     "summary-rows a.csv b.csv": "('Total') looks like a summary",
+}
+LEFTOVERS = {
+    "html-entities a.txt b.txt --ref ref.txt": "HTML entities in a",
+    "special-tokens a.txt b.txt --ref ref.txt": "special tokens in a",
+    "special-tokens a-joiner.txt b.txt --ref ref.txt": "a tokenizer's marks in a-joiner",
+    "special-tokens a-langtag.txt b.txt --ref ref.txt": "language tags in a-langtag",
 }
 
 
@@ -83,7 +113,7 @@ def arguments(request, case):
 
 
 def test_every_sample_has_a_case():
-    assert {case.split()[0] for case in [*ANSWERS, *REFUSALS]} == {
+    assert {case.split()[0] for case in [*ANSWERS, *REFUSALS, *LEFTOVERS]} == {
         folder.name for folder in SAMPLES.iterdir()
     }
 
@@ -96,6 +126,13 @@ def test_known_answers(cli, case, arguments):
     found = {metric: (a[metric], b[metric]) for metric in a if metric != "exact_match_rate"}
     tolerance = 1e-4 if ANSWERS[case] is TEXT else 5e-3
     assert found == {m: pytest.approx(both, abs=tolerance) for m, both in ANSWERS[case].items()}
+
+
+@pytest.mark.parametrize("case", LEFTOVERS)
+def test_what_a_decoder_or_an_api_left_is_named(cli, case, arguments):
+    assert LEFTOVERS[case] in cli.warnings(*arguments)["unprocessed_text"]
+    # Where the references have it too, it is the test set's own.
+    assert "in a" not in cli.warnings(*arguments[:3], arguments[0]).get("unprocessed_text", "")
 
 
 @pytest.mark.parametrize("case", REFUSALS)

@@ -1,12 +1,10 @@
 """Scores beside the text, and tables of many runs."""
 
-import csv
-import io
 import json
 
 import pytest
 
-from builders import by_metric, column, write, write_lines
+from builders import by_metric, column, write_lines, write_table
 from two_systems import LINES, MEANS, OUTPUTS, REFERENCES, SCORES, TEXTS, means, write_systems
 
 PATTERN = ("--scores", "human={system}.human")
@@ -15,12 +13,6 @@ PATTERN = ("--scores", "human={system}.human")
 @pytest.fixture(autouse=True)
 def files(scratch):
     write_systems()
-
-
-def write_table(name, header, rows):
-    text = io.StringIO()
-    csv.writer(text).writerows([header.split(), *rows])
-    return write(name, text.getvalue())
 
 
 def assert_refused_or(cli, arguments, is_right):

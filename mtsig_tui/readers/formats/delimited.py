@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,7 +14,13 @@ from mtsig_tui.paths import is_stream
 from mtsig_tui.readers.content import Content, RunsByKey, require_line_count
 from mtsig_tui.readers.tables.columns import column_name, known_names
 from mtsig_tui.readers.tables.layouts import table_runs
-from mtsig_tui.readers.tables.sheet import HEADER_SEARCH_ROWS, Sheet, require_header, sheet_of_cells
+from mtsig_tui.readers.tables.sheet import (
+    HEADER_SEARCH_ROWS,
+    Sheet,
+    is_heading,
+    require_header,
+    sheet_of_cells,
+)
 from mtsig_tui.runs.model import Texts, is_blank
 
 TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -21,6 +28,10 @@ CSV_EXPORT_COLUMNS = ("slice_field", "slice_value", "metric", "run_a", "run_b")
 
 _DELIMITERS = "\t,;"
 _PIECE_ENDS = re.compile(f'[{_DELIMITERS}"]')
+_BARE_HEADINGS = re.compile(f'(?:"?[\\w.-]*"?[{_DELIMITERS}])+"?[\\w.-]*"?')
+_REMARK_IN_THE_HEADER = re.compile(
+    r"\A([^\n]*)\t# Documentation[^\t\r\n]*"
+)  # MQM's, above no cells.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
@@ -42,8 +53,10 @@ class Header:
 def accepts(content: Content) -> bool:
     known = known_names(content.options.columns)
     header = _find_header(content.text, known)
-    if content.suffix in TABLE_DELIMITERS:
-        return header is not None or not content.could_be_text
+    if content.suffix in TABLE_DELIMITERS and (header or not content.could_be_text):
+        return True
+    if _has_the_shape_of_a_table(content):
+        return True
     # Such words turn up in translations too, so it takes more to make this a table.
     if header is None or (content.could_be_text and header.line > 0):
         return False
@@ -56,13 +69,36 @@ def read(content: Content) -> RunsByKey:
 
 
 def read_sheet(content: Content) -> Sheet:
-    header = _find_header(content.text, known_names(content.options.columns))
-    header = header or _first_row(content.text, TABLE_DELIMITERS.get(content.suffix, "\t"))
+    text = (
+        _REMARK_IN_THE_HEADER.sub(r"\1", content.text, 1)
+        if "\t# " in content.text[:4096]
+        else content.text
+    )
+    header = _find_header(text, known_names(content.options.columns))
+    header = header or _first_row(text, TABLE_DELIMITERS.get(content.suffix, "\t"))
     if set(CSV_EXPORT_COLUMNS) <= set(header.names):
         raise NotARunError("this is an exported table of results, not a run")
-    if '"' not in content.text:  # Or a cell could span lines.
-        require_line_count(content.text, header_lines=header.line + 1)
-    return sheet_of_cells(header.headings, _rows(content.text, header), header.delimiter)
+    if '"' not in text:  # Or a cell could span lines.
+        require_line_count(text, header_lines=header.line + 1)
+    return sheet_of_cells(header.headings, _rows(text, header), header.delimiter)
+
+
+def _has_the_shape_of_a_table(content: Content) -> bool:
+    """Whatever its columns are called. Sentences have commas too, but not equally many."""
+    lines, is_named_so = content.head[:HEADER_SEARCH_ROWS], content.suffix in TABLE_DELIMITERS
+    if len(lines) < 3 or not (is_named_so or _BARE_HEADINGS.fullmatch(lines[0])):
+        return False
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error):
+            first, *rows = csv.reader(lines, delimiter=delimiter)
+            # Lines of tab-separated references have no header.
+            is_possible = delimiter != "\t" or all(map(is_heading, filter(None, first)))
+            is_even = sum(len(row) == len(first) for row in rows) >= 0.9 * len(rows)
+            if len(first) > 1 and is_possible and is_even:
+                return True
+    is_quoted = any(_QUOTED_CELL.fullmatch(line) and "," in line for line in lines)
+    is_headed = is_heading(lines[0]) and 2 * sum(map(is_heading, lines)) < len(lines)
+    return is_named_so and (is_headed or (is_quoted and content.suffix == ".csv"))
 
 
 def _find_header(text: str, known: Collection[str]) -> Header | None:

@@ -12,10 +12,10 @@ from mtsig_tui import limits
 from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.phrases import quoted
 from mtsig_tui.readers.content import Content, RunsByKey
-from mtsig_tui.readers.tables.columns import column_name, known_names, why_not_a_run
+from mtsig_tui.readers.tables.columns import column_name, has_results, known_names, why_not_a_run
 from mtsig_tui.readers.tables.layouts import table_runs
 from mtsig_tui.readers.tables.sheet import HEADER_SEARCH_ROWS, Sheet, require_header, sheet_of_cells
-from mtsig_tui.runs.model import Coordinates, has_results
+from mtsig_tui.runs.model import Coordinates
 
 
 def accepts(content: Content) -> bool:
@@ -67,9 +67,11 @@ def _sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]]]:
             limits.require_file_size(sum(member.file_size for member in archive.infolist()))
             if "xl/workbook.xml" not in archive.namelist():
                 raise NotARunError("this is a zip archive, not an .xlsx workbook; unpack it")
+            # Then a library wrote it, and a "formula" with no value is a text that starts with =.
+            was_never_computed = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
         with warnings.catch_warnings(action="ignore"):  # About styles and the like.
             workbook = openpyxl.load_workbook(
-                io.BytesIO(content.data), read_only=True, data_only=True
+                io.BytesIO(content.data), read_only=True, data_only=not was_never_computed
             )
             grids = {
                 page.title: _grid(page)

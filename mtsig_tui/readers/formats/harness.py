@@ -98,6 +98,11 @@ def read_report(document: JsonObject, default_id: str) -> Run:
         target_code=setting("target_lang_code", "target_code"),
         stored=_stored_results(member(document, "overall", as_object), ours),
         scoring=_scoring(document, ours),
+        plugin_scores=frozenset(
+            name
+            for row in document[key]
+            for name in _plugin_values(row.get("plugin_metrics") or {})
+        ),
     )
 
 
@@ -128,7 +133,9 @@ def read_entries(rows: Sequence[object]) -> Entries:
         references = tuple(first + more for first, more in zip(references, extra, strict=True))
     fields = {name: column(name, as_label) for name in SLICE_FIELDS}
     fields.update(_columns(column("fields", as_object) or (), as_label))
-    scores = _plugin_scores(column("plugin_metrics", as_object) or ())
+    scores = _columns(
+        list(map(_plugin_values, column("plugin_metrics", as_object) or ())), as_score
+    )
     scores.update(_columns(column("scores", as_object) or (), as_score))
     for name in (COMET_SCORE, METRICX_SCORE):
         scores[name] = column(name, as_score) or ()
@@ -166,19 +173,15 @@ def _columns(
     return {key: convert_column(key, (item.get(key) for item in objects), convert) for key in keys}
 
 
-def _plugin_scores(per_entry: Sequence[JsonObject]) -> dict[str, tuple[float, ...]]:
+def _plugin_values(plugins: JsonObject) -> JsonObject:
     """Plugins also store text and lists; only their numbers and booleans are scores."""
-    numbers = [
-        {
-            f"{plugin}.{key}": value
-            for plugin, results in plugins.items()
-            if isinstance(results, dict)
-            for key, value in results.items()
-            if isinstance(value, int | float)
-        }
-        for plugins in per_entry
-    ]
-    return _columns(numbers, as_score)
+    return {
+        f"{plugin}.{key}": value
+        for plugin, results in plugins.items()
+        if isinstance(results, dict)
+        for key, value in results.items()
+        if isinstance(value, int | float)
+    }
 
 
 def _stored_results(overall: JsonObject, ours: JsonObject) -> StoredResults:

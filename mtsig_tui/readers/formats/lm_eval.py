@@ -1,20 +1,21 @@
 """lm-evaluation-harness with `--log_samples`: `MODEL/samples_TASK_DATE.jsonl`."""
 
-import ast
 import re
-import warnings
 from collections import defaultdict
-from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from mtsig_tui.errors import NotARunError, naming
 from mtsig_tui.readers.content import Content, RunsByKey
 from mtsig_tui.readers.segments import Segment, in_order, keyed, numbered_rows, run_of
 from mtsig_tui.readers.tables.columns import ROLES
 from mtsig_tui.readers.tables.entries import STANDARD_NAMES
+from mtsig_tui.readers.tables.nested import listed_texts
 from mtsig_tui.runs.model import JsonObject, Texts
 from mtsig_tui.runs.values import as_id, as_label, as_object, as_references, as_score, member
 
-_FILE_NAME = re.compile(r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.:-]+)?")
+_FILE_NAME = re.compile(r"samples_(.+?)(?:_(\d{4}-\d\d-\d\dT[\d.:-]+))?")
+_NO_TEXT = "its task generates no text, so there is no translation to score"
 
 
 def accepts(content: Content) -> bool:
@@ -25,25 +26,38 @@ def read(content: Content) -> RunsByKey:
     by_filter = defaultdict(list)
     for name, segment in numbered_rows(content, _segment):
         by_filter[name].append(segment)
+    outputs = (segment.output or "" for segments in by_filter.values() for segment in segments)
+    if all(re.fullmatch(r"-\d+\.\d+(?:e-?\d+)?", output) for output in outputs):
+        raise NotARunError(_NO_TEXT)  # Log-likelihoods are logged as strings too.
     task = _FILE_NAME.fullmatch(content.stem)
-    system = content.folder.rpartition("__")[2] if task else content.stem  # From `org__model`.
-    return keyed(
-        {
-            name: run_of(
-                f"{system} {name}" if len(by_filter) > 1 else system,
-                in_order(segments),
-                task[1] if task else "",
-            )
-            for name, segments in by_filter.items()
-        }
-    )
+    # The folder is the model's name or path, with __ for each slash.
+    owner, _, system = content.folder.rpartition("__") if task else ("", "", content.stem)
+    runs = {
+        name: run_of(
+            f"{system} {name}" if len(by_filter) > 1 else system,
+            in_order(segments),
+            task[1] if task else "",
+        )
+        for name, segments in by_filter.items()
+    }
+    traits = {"owner": owner.replace("__", "/")}
+    return keyed({name: replace(run, traits=traits) for name, run in runs.items()})
+
+
+def is_superseded(path: Path) -> bool:
+    """The harness never replaces a file, so of those for one task the newest counts."""
+    ours = _FILE_NAME.fullmatch(path.stem)
+    if not (ours and ours[2]):
+        return False
+    others = (_FILE_NAME.fullmatch(other.stem) for other in path.parent.glob(f"*{path.suffix}"))
+    return any(other and other[1] == ours[1] and (other[2] or "") > ours[2] for other in others)
 
 
 def _segment(row: JsonObject) -> tuple[str, Segment]:
     responses = row.get("filtered_resps")
     output = responses[0] if isinstance(responses, list) and responses else None
     if not isinstance(output, str):
-        raise NotARunError("its task generates no text, so there is no translation to score")
+        raise NotARunError(_NO_TEXT)
     references = _references(row.get("target"))
     metrics = row["metrics"] if isinstance(row.get("metrics"), list) else []
     # For BLEU and its like, a row holds the texts again rather than a score.
@@ -60,12 +74,7 @@ def _segment(row: JsonObject) -> tuple[str, Segment]:
 
 def _references(target: object) -> Texts:
     """A list of references is logged as its Python repr."""
-    if isinstance(target, str) and re.fullmatch(r"""\s*\[['"].*['"]\]\s*""", target, re.DOTALL):
-        with (
-            suppress(SyntaxError, ValueError, MemoryError, RecursionError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            target = ast.literal_eval(target.strip())
+    target = listed_texts(target) or target
     with naming("'target'"):
         return tuple(reference.strip() for reference in as_references(target))
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from statistics import fmean
 
-from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import listed
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.phrases import listed, require_known
 from mtsig_tui.readers.content import Content, RunsByKey
 from mtsig_tui.readers.formats.delimited import read_sheet
 from mtsig_tui.readers.formats.mqm_averages import MQM
@@ -17,7 +17,9 @@ from mtsig_tui.runs.model import Run
 from mtsig_tui.runs.values import as_label, as_text
 
 _COLUMNS = ("system", "doc", "seg_id", "rater", "category", "severity")
-_WEIGHTS = {"major": 5.0, "minor": 1.0}
+# As Google's Marot weighs them. HOTW-test marks a check on the rater's attention.
+_WEIGHTS = {"critical": 5.0, "major": 5.0, "minor": 1.0, "trivial": 0.1}
+_HARMLESS = ("neutral", "no-error", "no_error", "no error", "hotw-test")
 
 
 def accepts(content: Content) -> bool:
@@ -28,8 +30,11 @@ def accepts(content: Content) -> bool:
 
 def read(content: Content) -> RunsByKey:
     columns = dict(read_sheet(content).columns)
-    # Later releases call it this.
-    columns.setdefault("seg_id", columns.get("globalsegid") or ())
+    numbers = columns.get("docsegid") or columns.get("seg_id") or columns.get("globalsegid") or ()
+    places = list(zip(map(as_label, columns.get("doc", ())), map(as_label, numbers), strict=False))
+    # Since 2022 a segment is known by its document and its place there.
+    is_by_document = "docsegid" in columns or len(set(places)) > len(set(numbers))
+    columns["seg_id"] = list(map(":".join, places)) if is_by_document else numbers
     if missing := [name for name in _COLUMNS if not columns.get(name)]:
         raise InputError(f"as MQM ratings, it lacks the column {listed(missing)}")
     rows = zip(*(map(as_label, columns[name]) for name in _COLUMNS), strict=True)
@@ -37,8 +42,9 @@ def read(content: Content) -> RunsByKey:
         lambda: defaultdict(lambda: defaultdict(float))
     )
     documents = {}
-    for system, document, entry_id, rater, category, severity in rows:
-        penalties[system][entry_id][rater] += _weight(category.lower(), severity.lower())
+    for number, (system, document, entry_id, rater, category, severity) in enumerate(rows, start=1):
+        with naming(f"row {number}"):
+            penalties[system][entry_id][rater] += _weight(category.lower(), severity.lower())
         documents[entry_id] = document
     texts = {name: _texts(columns, name) for name in ("source", "target")}
     runs: dict[str | None, Run] = {}
@@ -58,11 +64,14 @@ def read(content: Content) -> RunsByKey:
 
 
 def _weight(category: str, severity: str) -> float:
-    if category.startswith("non-translation"):
-        return 25.0
-    if (category, severity) == ("fluency/punctuation", "minor"):
+    if severity in _HARMLESS or category in _HARMLESS:
+        return 0.0
+    require_known(severity, [*_WEIGHTS, *_HARMLESS[:2]], "severity")
+    if severity == "trivial" or (severity == "minor" and "punctuation" in category):
         return 0.1
-    return _WEIGHTS.get(severity, 0.0)
+    if category.startswith("source") or "reinterpretation" in category:
+        return 0.0
+    return 25.0 if re.search("non.translation", category) else _WEIGHTS[severity]
 
 
 def _texts(columns: Mapping[str, Collection[object]], name: str) -> dict[tuple[str, str], str]:

@@ -17,6 +17,7 @@ def accepts(content: Content) -> bool:
     return (
         not content.could_be_text
         and len(start) > 11
+        and "-->" not in content.head[1]  # Subtitles come in fours too.
         and all(b == (n % 4 == 3) for n, b in enumerate(start))
     )
 

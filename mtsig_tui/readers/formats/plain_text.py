@@ -1,14 +1,19 @@
 """One segment a line. Any file that no other format accepts is taken for this."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mtsig_tui import limits
 from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import listed
 from mtsig_tui.readers import wmt_layout
-from mtsig_tui.readers.content import Content, RunsByKey
+from mtsig_tui.readers.content import PLAIN_TEXT_HINT, Content, RunsByKey
 from mtsig_tui.runs.model import Entries, Run, Texts, require_entry_count, require_segment_lengths
 from mtsig_tui.runs.values import line_numbers
+
+_DECODER_FIELD = re.compile(r"(?:\s|\S+[=:](?!\S)|[-+.,=\de]|inf|nan)*+")
 
 
 class NeedsReferenceError(InputError):
@@ -20,7 +25,7 @@ def accepts(content: Content) -> bool:
 
 
 def read(content: Content) -> RunsByKey:
-    lines, name = split_lines(content.text), name_of(content)
+    lines, name = segments_in(content), name_of(content)
     place = wmt_layout.place_of(content.path)
     label = wmt_layout.system_in(content.name) or name
     run = Run(name, label, Entries(line_numbers(len(lines)), lines), spare_lines=0)
@@ -29,6 +34,27 @@ def read(content: Content) -> RunsByKey:
     source, _, target = place.pair.partition("-")
     run = replace(run, source_language=source, target_code=target)
     return {None: replace(run, test_set=place.test_set, declares_test_set=True)}
+
+
+def segments_in(content: Content) -> Texts:
+    """Marian and Moses put scores and alignments after ` ||| `. N-best lists start with an id."""
+    lines, head = split_lines(content.text), content.head
+    if content.options.plain_text or 2 * sum("||| " in line for line in head) <= len(head):
+        return lines
+    rows = [re.split(r" ?\|\|\|(?: |$)", line) for line in lines]
+    is_n_best = all(len(row) > 2 and row[0].isdecimal() for row in rows if row != [""])
+    for number, row in enumerate(rows, start=1):
+        if not all(map(_DECODER_FIELD.fullmatch, row[1 + is_n_best :])):
+            raise InputError(
+                f"line {number} has several texts with ||| between them, like a parallel corpus; "
+                f"keep the translations alone; {PLAIN_TEXT_HINT}"
+            )
+    if not is_n_best:
+        return tuple(row[0] for row in rows)
+    best = {int(row[0][:12]): row[1] for row in reversed(rows) if row != [""]}
+    if lacking := [str(entry) for entry in range(len(best)) if entry not in best]:
+        raise InputError(f"as an n-best list, it has no translation for {listed(lacking)}")
+    return tuple(map(best.__getitem__, range(len(best))))
 
 
 def name_of(content: Content) -> str:
@@ -52,5 +78,5 @@ def split_lines(text: str) -> Texts:
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     if not lines[-1]:
         lines.pop()
-    require_segment_lengths(lines)
+    require_segment_lengths(lines, limits.MAX_OUTPUT_CHARACTERS)
     return tuple(lines)

@@ -56,5 +56,7 @@ def _named_in(content: Content) -> tuple[str, str]:
     if human := re.fullmatch(r"([a-z]{2,3}-[a-z]{2,3}(?:_\w+)?)\.(.+)", stem):
         return human[1], human[2].lower()
     is_in_layout = content.file.path.parent.parent.name == "metric-scores"
-    metric = re.sub(r"-(?:ref\w*|src|all)(?:\.ref\w*)*$", "", stem).lower() or "score"
+    # A reference may have any name, so outside the layout only a likely one is taken for one.
+    references = r"-[^-]+$" if is_in_layout else r"-(?:[^-]*ref[^-]*|src|all)$"
+    metric = re.sub(references, "", stem).lower() or "score"
     return content.folder * is_in_layout, STANDARD_NAMES.get(metric, metric)

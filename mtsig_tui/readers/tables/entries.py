@@ -18,6 +18,7 @@ from mtsig_tui.readers.tables.columns import (
     assign_roles,
     column_name,
 )
+from mtsig_tui.readers.tables.nested import is_nested, with_lists_read, with_paths_read
 from mtsig_tui.readers.tables.numbers import BOOLEANS, MISSING, is_number, read_scores
 from mtsig_tui.readers.tables.sheet import Sheet
 from mtsig_tui.readers.tables.summaries import require_no_summary_rows
@@ -37,13 +38,18 @@ Roles = Mapping[str, Sequence[str]]
 _T = TypeVar("_T")
 _SAVED_INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|")  # As pandas calls it.
 _FEWEST_FOR_A_KEY = 6
+_SPREADSHEET_ERRORS = frozenset(
+    "#NAME? #VALUE! #REF! #N/A #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! Err:501 Err:509".split()  # noqa: SIM905
+)
 
 
 def prepared(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, dict[str, list[str]]]:
     """The sheet with our names for its scores, and the columns that play each role."""
-    renamed = dict(STANDARD_NAMES)
+    sheet, renamed = with_paths_read(sheet, options.columns), dict(STANDARD_NAMES)
     if _has_metricx_predictions(sheet, options.columns):
         renamed["prediction"] = METRICX_SCORE
+        if "hypothesis" not in sheet.columns:  # People's score, which would otherwise lead.
+            renamed["label"] = "true_label"
     columns: dict[str, Collection[object]] = {}
     for name, cells in sheet.columns.items():
         standard = renamed.get(name, name)
@@ -51,8 +57,10 @@ def prepared(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, dict[str, list[
             raise InputError(f"two columns could be {quoted(standard)}; rename or remove one")
         columns[standard] = cells
     sheet = replace(sheet, columns=columns)
-    roles = assign_roles(columns, options)
+    roles = assign_roles([name for name, cells in columns.items() if not is_nested(cells)], options)
     _add_fallbacks(sheet, roles)
+    if options.references and "output" not in roles and (lone := _lone_text(sheet, roles)):
+        roles["output"] = [lone]
     kept = {
         n: cells
         for n, cells in columns.items()
@@ -85,14 +93,14 @@ def read_rows(sheet: Sheet, roles: Roles) -> Entries:
             fields[name] = read(name, values.as_label)
         elif not all(map(math.isnan, numbers)):
             scores[name] = numbers
-    per_column = [read(name, values.as_references) or () for name in roles.get("reference", ())]
+    per_column = [texts_in(sheet, name, _as_references) for name in roles.get("reference", ())]
     references = tuple(tuple(chain(*texts)) for texts in zip(*per_column, strict=True))
     documents = role("document", values.as_label)
     entries = Entries(
         ids=role("id", values.as_id) or values.line_numbers(len(sheet)),
-        outputs=role("output", values.as_text),
+        outputs=texts_in(sheet, roles["output"][0], as_sentence) if "output" in roles else None,
         references=references if any(references) else None,
-        sources=role("source", values.as_text),
+        sources=texts_in(sheet, roles["source"][0], as_sentence) if "source" in roles else None,
         documents=documents if any(documents or ()) else None,
         errors=read("error", _as_error),
         exact_flags=read("exact_match", _as_flag),
@@ -102,6 +110,36 @@ def read_rows(sheet: Sheet, roles: Roles) -> Entries:
     if entries:
         require_no_summary_rows(sheet, entries)
     return entries
+
+
+def texts_in(sheet: Sheet, name: str, convert: Callable[[object], _T]) -> tuple[_T, ...]:
+    return values.convert_column(name, with_lists_read(sheet.columns[name]), convert, row="row")
+
+
+def as_sentence(cell: object) -> str:
+    text = values.as_text(cell[0] if isinstance(cell, list) and len(cell) == 1 else cell)
+    if text in _SPREADSHEET_ERRORS:
+        raise InputError(
+            f"is {text}, a spreadsheet's error, as when a text starts with = or -; restore the text"
+        )
+    return text
+
+
+def _as_references(cell: object) -> Texts:
+    return tuple(map(as_sentence, values.as_references(cell)))
+
+
+def _lone_text(sheet: Sheet, roles: Roles) -> str | None:
+    """The only column that has no role and is not bookkeeping, if it holds sentences."""
+    taken = {*chain(*roles.values()), *RESERVED_NAMES}
+    free = [
+        name
+        for name in sheet.columns
+        if not (name in taken or values.is_bookkeeping(name) or _SAVED_INDEX.fullmatch(name))
+    ]
+    if len(free) != 1 or not _holds_text(cells := sheet.columns[free[0]]):
+        return None
+    return free[0] if 2 * len(set(map(str, cells))) > len(cells) else None
 
 
 def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
@@ -137,7 +175,7 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
 
 def _holds_text(cells: Collection[object]) -> bool:
     sample = [cell for cell in islice(cells, 50) if cell not in (None, "")]
-    return any(
+    return not is_nested(sample) and any(
         isinstance(cell, list) or (isinstance(cell, str) and not is_number(cell)) for cell in sample
     )
 
@@ -165,7 +203,8 @@ def _is_key(name: str, cells: Collection[object], systems: Collection[object]) -
 def _has_metricx_predictions(sheet: Sheet, chosen: Chosen) -> bool:
     """MetricX calls its score `prediction`, which elsewhere names the output."""
     return (
-        {"hypothesis", "prediction"} <= sheet.columns.keys()
+        "prediction" in sheet.columns
+        and ("hypothesis" in sheet.columns or {"system_id", "segment_id"} <= sheet.columns.keys())
         and "prediction" not in {column_name(name) for _, name in chosen}
         and read_scores("prediction", sheet.columns["prediction"], sheet.delimiter) is not None
     )
@@ -181,5 +220,5 @@ def _as_flag(cell: object) -> bool | None:
 
 def _as_error(cell: object) -> str:
     """Tables spell "no error" in many ways."""
-    error = values.as_label(cell)
+    error = values.as_label(cell.get("message", "error") if isinstance(cell, dict) else cell)
     return "" if error.lower() in {*MISSING, "false", "no", "0"} else error

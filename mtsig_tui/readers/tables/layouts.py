@@ -1,31 +1,48 @@
 """Whether a table holds one run, a run in each column, or runs one below another."""
 
-import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
-from statistics import fmean, median
+from statistics import median
 
+from mtsig_tui import limits
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.readers.content import RunsByKey
 from mtsig_tui.readers.tables.columns import COORDINATES
-from mtsig_tui.readers.tables.entries import STANDARD_NAMES, Roles, prepared, read_rows
+from mtsig_tui.readers.tables.entries import (
+    STANDARD_NAMES,
+    Roles,
+    as_sentence,
+    prepared,
+    read_rows,
+    texts_in,
+)
+from mtsig_tui.readers.tables.nested import is_nested, text_paths
+from mtsig_tui.readers.tables.repeated import (
+    has_equal_blocks,
+    one_row_an_entry,
+    raters_of,
+    require_one_condition,
+    tells_rows_apart,
+)
 from mtsig_tui.readers.tables.sheet import Sheet
+from mtsig_tui.runs.join import counted_keys
 from mtsig_tui.runs.likeness import mean_likeness
-from mtsig_tui.runs.model import Coordinates, Entries, ReadOptions, Run, Texts
-from mtsig_tui.runs.values import as_text, convert_column, is_bookkeeping, line_numbers
+from mtsig_tui.runs.model import Coordinates, Entries, ReadOptions, Run, Texts, present
+from mtsig_tui.runs.values import as_object, as_text, convert_column, is_bookkeeping, line_numbers
 
-_RATERS = ("annotator", "rater", "worker", "judge", "user", "evaluator")
 _REMARKS = ("comment", "note", "remark", "feedback")
 _LEAST_LIKENESS = 0.15
 
 
 def table_runs(sheet: Sheet, name: str, options: ReadOptions) -> RunsByKey:
     sheet, roles = prepared(sheet, options)
+    if "output" not in roles and is_nested(sheet.columns.get("translation", ())):
+        return _by_language(sheet.columns["translation"])
     named = [columns for role in ("output", "system") if len(columns := roles.get(role, ())) > 1]
     if named:
         roles = {role: columns for role, columns in roles.items() if columns is not named[0]}
@@ -42,7 +59,9 @@ def table_runs(sheet: Sheet, name: str, options: ReadOptions) -> RunsByKey:
             f"{listed(named[0])}"
         )
     entries = read_rows(sheet, roles)
-    run = Run(name, name, entries, numbered_by_position="id" not in roles)
+    run = Run(
+        name, name, entries, numbered_by_position="id" not in roles, text_paths=text_paths(sheet)
+    )
     systems = named[0] if named else _system_columns(entries, options)
     if not systems:
         return _one_below_another(run, roles, options)
@@ -118,12 +137,30 @@ def _of_system(sheet: Sheet, entries: Entries, system: str, systems: Sequence[st
             scores[STANDARD_NAMES.get(metric, metric)] = column
     return replace(
         entries,
-        outputs=None
-        if system in entries.scores
-        else convert_column(system, sheet.columns[system], as_text, "row"),
+        outputs=None if system in entries.scores else texts_in(sheet, system, as_sentence),
         fields={name: texts for name, texts in entries.fields.items() if name not in systems},
         scores=scores,
     )
+
+
+def _by_language(cells: Collection[object]) -> RunsByKey:
+    """Hugging Face's `{"en": …, "de": …}` does not say which way to translate."""
+    rows = convert_column("translation", cells, as_object, "row")
+    limits.require_key_count(len(rows[0]), len(rows))
+    texts = {
+        name: convert_column(name, (row.get(name) for row in rows), as_text, "row")
+        for name in rows[0]
+    }
+    runs: dict[str | None, Run] = {}
+    for name, references in texts.items():
+        others = [column for other, column in texts.items() if other != name]
+        entries = Entries(
+            line_numbers(len(rows)),
+            references=tuple(present([text]) for text in references),
+            sources=others[0] if len(others) == 1 else None,
+        )
+        runs[name] = Run(name, name, entries, target_code=name, numbered_by_position=True)
+    return runs
 
 
 def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKey:
@@ -136,19 +173,26 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
     varying = {role: column for role, column in labels.items() if len(set(column)) > 1}
     if "set" in labels and "set" not in varying:
         run = replace(run, test_set=labels["set"][0], declares_test_set=True)
-    # Where no id comes twice, a `model` or a `dataset` column is just something to slice by.
     is_named = any(role in varying for role, _ in options.columns)
     ids_repeat = bool(labels) and len(set(entries.ids)) < len(entries)
-    if not (is_named or ids_repeat or (run.numbered_by_position and "system" in varying)):
-        entries = _one_row_an_entry(entries) if _has_raters(entries) else entries
-        entries.validate()
-        return {None: replace(run, entries=entries)}
+    has_repeats = has_equal_blocks(varying.get("repeat", ()))
+    # Where nothing comes twice, a `model` or a `dataset` column is just something to slice by.
+    has_blocks = not run.has_ids and (
+        "system" in varying or ("set" in varying and not roles["set"][0].startswith("dataset"))
+    )
+    if not (is_named or ids_repeat or has_repeats or has_blocks):
+        return {None: _of_one_place(run, {}, may_repeat=bool(raters_of(entries)))}
     rows: dict[tuple[str, ...], array[int]] = defaultdict(lambda: array("i"))
     for row, place in enumerate(
         zip(*varying.values(), strict=True) if varying else [()] * len(entries)
     ):
         rows[place].append(row)
+    if has_repeats and not ids_repeat:  # Then its ids only count the rows.
+        run = replace(
+            run, numbered_by_position=bool(_identifying_texts(entries)) or not run.has_ids
+        )
     runs: dict[str | None, Run] = {}
+    numbers: dict[str, dict[Hashable, str]] = defaultdict(dict)  # By test set.
     for place, positions in rows.items():
         if not all(place):
             raise InputError(
@@ -158,53 +202,34 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         part = entries.take(positions)
         spoken_for = {roles[role][0] for role in labels}
         part = replace(part, fields={n: t for n, t in part.fields.items() if n not in spoken_for})
-        with naming(" ".join(place) or run.name):
-            part = (
-                replace(part, ids=line_numbers(len(part)))
-                if run.numbered_by_position
-                else _one_row_an_entry(part)
-            )
-            part.validate()
         coordinates = Coordinates(
             given.get("system", ""), given.get("set", ""), given.get("repeat", "")
         )
-        runs["::".join(place) or None] = replace(run, entries=part).placed(coordinates)
+        with naming(" ".join(place) or run.name):
+            found = _of_one_place(replace(run, entries=part), numbers[coordinates.test_set])
+        runs["::".join(place) or None] = found.placed(coordinates)
     return runs
 
 
-def _has_raters(entries: Entries) -> bool:
-    return any(name.startswith(_RATERS) for name in (*entries.fields, *entries.scores))
+def _of_one_place(run: Run, numbers: dict[Hashable, str], *, may_repeat: bool = True) -> Run:
+    """Rows without ids are known by their texts. `numbers` has the ids given to those so far."""
+    entries, texts = run.entries, _identifying_texts(run.entries)
+    if not run.has_ids:
+        # A test set has a sentence twice now and then, but not most of them.
+        comes_again = 0 < len(set(texts)) <= 0.6 * len(texts) and tells_rows_apart(entries, texts)
+        keys = texts if comes_again else counted_keys(texts)
+        ids = tuple([numbers.setdefault(key, str(len(numbers) + 1)) for key in keys])
+        if not texts:
+            require_one_condition(entries)
+        by_position = ids in ((), line_numbers(len(entries)))
+        entries = replace(entries, ids=line_numbers(len(entries)) if by_position else ids)
+        run, may_repeat = replace(run, numbered_by_position=by_position), True
+    entries = one_row_an_entry(entries) if may_repeat else entries
+    entries.validate()
+    return replace(run, entries=entries)
 
 
-def _one_row_an_entry(entries: Entries) -> Entries:
-    """An entry's score is the mean of its ratings."""
-    ids = entries.ids
-    if len(set(ids)) == len(ids):
-        return entries
-    if entries.documents and len(set(zip(ids, entries.documents, strict=True))) > len(set(ids)):
-        ids = tuple(map("{}:{}".format, entries.documents, ids))  # Each document counts afresh.
-    ratings: dict[str, list[int]] = defaultdict(list)
-    for row, entry_id in enumerate(ids):
-        ratings[entry_id].append(row)
-    # Without a rater's column, whatever else tells the rows apart shows that they are no ratings.
-    labels = {} if _has_raters(entries) else entries.fields
-    for name, column in {"output": entries.outputs, "source": entries.sources, **labels}.items():
-        for entry_id, rows in ratings.items() if column else ():
-            if column and len({column[row].strip() for row in rows}) > 1:
-                raise InputError(
-                    f"the id {quoted(entry_id)} is repeated with another {quoted(name)}; name the "
-                    "columns that tell such rows apart with --column system=NAME, set=NAME or "
-                    "repeat=NAME, or call the column `annotator` if they are ratings"
-                )
-
-    def mean(column: Sequence[float], rows: Sequence[int]) -> float:
-        return fmean([column[row] for row in rows if not math.isnan(column[row])] or [math.nan])
-
-    return replace(
-        entries.take([rows[0] for rows in ratings.values()]),
-        ids=tuple(ratings),
-        scores={
-            n: [mean(column, rows) for rows in ratings.values()]
-            for n, column in entries.scores.items()
-        },
-    )
+def _identifying_texts(entries: Entries) -> Sequence[Hashable]:
+    if entries.sources and any(entries.sources):
+        return list(map(str.strip, entries.sources))
+    return entries.references or ()

@@ -48,10 +48,15 @@ class _Cells(Collection[object]):
         return any(cell == other for other in self)
 
 
+def is_heading(cell: str) -> bool:
+    return bool(re.fullmatch(r'"?[^\W\d][\w().+/ -]{0,39}(?<!\.)"?', cell)) and cell.count(" ") < 3
+
+
 def require_header(names: Sequence[str]) -> None:
-    """A first row of data has numbers, or names that repeat."""
+    """A first row of data has numbers, or sentences."""
     numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+", name)) for name in names)
-    if numbers > max(len(names) // 4, 1) or not any(map(str.isalpha, "".join(names))):
+    has_sentence = any(name.endswith((".", "!", "。")) and len(name) > 15 for name in names)
+    if has_sentence or numbers > max(len(names) // 4, 1) or not any(map(is_heading, names)):
         raise NotARunError("the table has no header; name its columns in the first row")
 
 

@@ -49,7 +49,10 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
         yield from (
             text.joined(f"{m.title} {wording.own_score(scores, m, 0)}") for m in scores.metrics
         )
-    elif stored := dict.fromkeys(name.partition(".")[0] for name in score_columns([run])):
+    elif stored := dict.fromkeys(
+        name.partition(".")[0] if name in run.plugin_scores else name
+        for name in score_columns([run])
+    ):
         yield text.styled(f"Also scored: {listed(stored)}", text.MUTED)
 
 
