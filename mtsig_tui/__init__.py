@@ -9,6 +9,8 @@ from mtsig_tui.version import __version__
 if TYPE_CHECKING:
     from mtsig_tui.api import (
         Result,
+        Segment,
+        SegmentMetric,
         bootstrap_ci,
         compare,
         compare_reports,
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
         corpus_bleu,
         corpus_chrf,
         exact_match_rate,
+        gate,
         load,
         paired_bootstrap,
         run_significance_tests,
@@ -26,6 +29,8 @@ __all__ = [
     "InputError",
     "MtsigWarning",
     "Result",
+    "Segment",
+    "SegmentMetric",
     "SignificanceResult",
     "__version__",
     "bootstrap_ci",
@@ -35,6 +40,7 @@ __all__ = [
     "corpus_bleu",
     "corpus_chrf",
     "exact_match_rate",
+    "gate",
     "load",
     "paired_bootstrap",
     "run_significance_tests",

@@ -1,10 +1,13 @@
 """Small pieces of English that messages in every layer share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from mtsig_tui.errors import InputError
+
+_PROSE = "must|needs?|is|or|and|to|for|out|with|if|gives|explains|rests|takes|shows|names|would"
+_FLAG = re.compile(rf"(?<![\w'/-])--([a-z-]+)(?: (?!(?:{_PROSE})\b)(\w(?:[^\s,;)`]*[\w+])?))?")
 
 
 def counted(count: int, noun: str) -> str:
@@ -48,3 +51,12 @@ def require_known(given: str, choices: Sequence[str], noun: str) -> None:
     if given not in choices:
         nearest, known = suggestion(given, choices), listed(choices, most=24)
         raise InputError(f"unknown {noun} {quoted(given)}{nearest}; choose from {known}")
+
+
+def reworded(message: str, settings: Mapping[str, str], word: Callable[[str, str], str]) -> str:
+    """Messages name a setting by its flag. `word` gets another name for it, and any value shown."""
+
+    def replacement(found: re.Match[str]) -> str:
+        return word(settings[found[1]], found[2] or "") if found[1] in settings else found[0]
+
+    return _FLAG.sub(replacement, message)

@@ -1,6 +1,6 @@
 """What `mtsig_tui` exports."""
 
-from mtsig_tui.api.comparing import compare, compare_table, load
+from mtsig_tui.api.comparing import compare, compare_table, gate, load
 from mtsig_tui.api.entries import (
     bootstrap_ci,
     corpus_bleu,
@@ -10,9 +10,13 @@ from mtsig_tui.api.entries import (
 )
 from mtsig_tui.api.reports import compare_reports, run_significance_tests
 from mtsig_tui.api.result import Result
+from mtsig_tui.metrics.own import SegmentMetric
+from mtsig_tui.metrics.scorer import Segment
 
 __all__ = [
     "Result",
+    "Segment",
+    "SegmentMetric",
     "bootstrap_ci",
     "compare",
     "compare_reports",
@@ -20,6 +24,7 @@ __all__ = [
     "corpus_bleu",
     "corpus_chrf",
     "exact_match_rate",
+    "gate",
     "load",
     "paired_bootstrap",
     "run_significance_tests",

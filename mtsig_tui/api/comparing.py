@@ -1,36 +1,40 @@
 """Comparing lists, arrays, DataFrames and files, and opening what was saved."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Never
 
 from mtsig_tui.api.columns import as_path, is_frame
 from mtsig_tui.api.frames import frame_runs
-from mtsig_tui.api.gathering import COMPANIONS, gather, read_options
-from mtsig_tui.api.options import Watcher, names, settings_of, watched
+from mtsig_tui.api.gathering import COMPANIONS, gather, read_options, slicing
+from mtsig_tui.api.options import Call, Watcher, keywords_in_errors, names
 from mtsig_tui.api.result import Result
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.experiment import Experiment
+from mtsig_tui.comparison.gate import Rule, run_gate
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.tabulating import tabulate
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.metrics.own import SegmentMetric
 from mtsig_tui.phrases import require_known
 from mtsig_tui.readers.arguments import Target
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.loading import plan_table
+from mtsig_tui.readers.loading import plan_gate, plan_table
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import Coordinates, ReadOptions
-from mtsig_tui.runs.plan import Sighting, Slot, make_plan, survey
+from mtsig_tui.runs.plan import Plan, Slot, make_plan, survey
 from mtsig_tui.saved.opening import open_saved
 
 File = str | PathLike[str]
 Column = Iterable[Any] | File
+Metrics = Iterable[str | Callable[..., Any] | SegmentMetric]
 MethodName = Literal["bootstrap", "koehn", "sacrebleu", "ar"]
 
 
+@keywords_in_errors()
 def compare(
     systems: Mapping[str, Column] | Column,
     references: Column | None = None,
@@ -38,9 +42,9 @@ def compare(
     sources: Column | None = None,
     documents: Column | None = None,
     scores: Mapping[str, Mapping[str, Iterable[Any]]] | None = None,
-    metrics: Iterable[str] = (),
+    metrics: Metrics = (),
     baseline: str | None = None,
-    by: Iterable[str] = (),
+    by: Iterable[Any] | Mapping[str, Iterable[Any]] = (),
     why: bool = False,
     top: int = 0,
     method: MethodName = "bootstrap",
@@ -56,6 +60,10 @@ def compare(
     detect: float | None = None,
     target_lang: str | None = None,
     significance: bool = True,
+    columns: Mapping[str, Iterable[str]] | None = None,
+    encoding: str | None = None,
+    plain_text: bool = False,
+    cache: bool = True,
     progress: Watcher = False,
     **unknown: Never,
 ) -> Result:
@@ -77,10 +85,13 @@ def compare(
     scores
         More per-entry scores to test, as `{metric: {system: numbers}}`.
     metrics
-        Such as "chrf++", "bleu", "ter" or "fault_rate". The first decides the verdict.
-    baseline, by, why, top
-        The system to show the others against; fields to slice by; whether to explain the gap
-        between two systems; how many of the most telling entries to keep.
+        Whatever `--metric` takes, such as "chrf++" or "ter"; functions of `output`, `reference`,
+        `references` and `source`; and `SegmentMetric` objects. The first decides the verdict.
+    by
+        Fields to slice by; or a label for each entry; or `{field: labels}`.
+    baseline, why, top
+        The system to show the others against; whether to explain the gap between two systems; how
+        many of the most telling entries to keep.
     method, n_bootstrap, n_trials, alpha, seed, resample_by
         The test, its resamples (or trials, for "ar"), its level, its seed and its unit.
     tokenize, lowercase, target_lang
@@ -90,6 +101,11 @@ def compare(
         The direction of scores whose names do not give it.
     detect, significance
         A gap for which to estimate the entries needed; False for scores without tests.
+    columns, encoding, plain_text
+        Which column has which role, as in `{"output": "mt"}`; the files' encoding; whether to read
+        every line of a file as text.
+    cache
+        False to bypass the score store.
     progress
         True for a line on stderr, or a function of the phase, the work done and the total.
 
@@ -106,13 +122,15 @@ def compare(
     >>> result.test("ours", "base", "bleu").significant
     True
     """
-    settings = settings_of(locals())
-    companions, inputs = (references, sources, documents), list[Path]()
-    runs = gather(systems, dict(zip(COMPANIONS, companions, strict=True)), scores, inputs)
-    comparison = watched(analyse(runs, settings, Workspace()), progress).comparison
-    return Result(comparison, runs, inputs=inputs)
+    given, inputs = dict(locals()), list[Path]()
+    fields, labels = slicing(by)
+    call = Call.of(given | {"by": fields})
+    runs = gather(given | {"by": labels}, call.read, inputs)
+    experiment = Experiment(Plan.of_runs(runs, call.settings.baseline), call.workspace)
+    return Result(call.watched(experiment.test(call.settings)), experiment, inputs=inputs)
 
 
+@keywords_in_errors()
 def compare_table(
     test_sets: Mapping[str, Mapping[str, Any]] | Column,
     *,
@@ -122,7 +140,7 @@ def compare_table(
     systems: Iterable[str] = (),
     sets: Iterable[str] = (),
     transpose: bool = False,
-    metrics: Iterable[str] = (),
+    metrics: Metrics = (),
     baseline: str | None = None,
     by: Iterable[str] = (),
     method: MethodName = "bootstrap",
@@ -138,6 +156,10 @@ def compare_table(
     detect: float | None = None,
     target_lang: str | None = None,
     significance: bool = True,
+    columns: Mapping[str, Iterable[str]] | None = None,
+    encoding: str | None = None,
+    plain_text: bool = False,
+    cache: bool = True,
     progress: Watcher = False,
     **unknown: Never,
 ) -> Result:
@@ -168,30 +190,111 @@ def compare_table(
     >>> round(table.test("ours", "base").delta, 3)
     0.133
     """
-    settings = settings_of(locals())
+    call, inputs = Call.of(locals()), list[Path]()
     files = dict(zip(COMPANIONS, (references, sources, documents), strict=True))
-    chosen, on_sets, given = names(systems), names(sets), test_sets
-    baseline, inputs = settings.baseline, list[Path]()
-    are_files = all(isinstance(file, str | PathLike | None) for file in files.values())
-    if not (are_files or isinstance(given, Mapping)):
-        raise InputError("references, sources and documents must be paths or patterns here")
+    chosen, on_sets, given, baseline = (
+        names(systems),
+        names(sets),
+        test_sets,
+        call.settings.baseline,
+    )
     if isinstance(given, Mapping):
-        plan = make_plan(list(_slots(given, files, inputs)), chosen, on_sets, baseline=baseline)
+        plan = make_plan(
+            list(_slots(given, files, call, inputs)), chosen, on_sets, baseline=baseline
+        )
     elif is_frame(given):
-        reader = Reader(read_options(files))
-        runs = map(reader.join, frame_runs(given, has_references=references is not None))
-        plan = make_plan(survey(map(Sighting, runs))[0], chosen, on_sets, baseline=baseline)
+        reader = _reader(files, call)
+        runs = map(reader.join, frame_runs(given, call.read, has_references=references is not None))
+        plan = make_plan(survey(map(Slot, runs))[0], chosen, on_sets, baseline=baseline)
         inputs = reader.inputs
     else:
         paths = list(map(as_path, given if isinstance(given, list | tuple) else [given]))
         if not (paths and all(paths)):
             raise InputError("test_sets must be {name: {'systems': ...}}, a DataFrame or a path")
-        reader = Reader(read_options(files), test_sets=on_sets)
-        plan = plan_table(list(filter(None, paths)), reader, chosen, on_sets, baseline)
-    table = watched(tabulate(plan, settings, Workspace()), progress)
+        plan = plan_table(
+            list(filter(None, paths)), _reader(files, call, on_sets), chosen, baseline
+        )
+    table = call.watched(Experiment(plan, call.workspace).test(call.settings))
     return Result(replace(table, is_transposed=transpose), inputs=[*inputs, *plan.inputs])
 
 
+@keywords_in_errors()
+def gate(
+    baseline: Mapping[str, Column] | Column,
+    candidate: Mapping[str, Column] | Column,
+    references: Mapping[str, Column] | Column | None = None,
+    *,
+    sources: Mapping[str, Column] | Column | None = None,
+    documents: Mapping[str, Column] | Column | None = None,
+    margin: float | Mapping[str, float] | None = None,
+    on: Literal["each", "average"] = "each",
+    sets: Iterable[str] = (),
+    **keywords: Any,
+) -> Result:
+    """Decide whether a candidate may replace a baseline, exactly as `mtsig gate` does.
+
+    Parameters
+    ----------
+    baseline, candidate, references, sources, documents
+        As for `compare`. For several test sets, patterns with `{set}`, or dicts by test set.
+    margin
+        The drop that may be tolerated, on every metric or as `{metric: drop}`. Without one, the
+        candidate fails only if it is significantly worse.
+    on, sets
+        Whether each test set must pass or only their average; which sets to judge.
+    **keywords
+        `metrics`, and those of `compare` for testing, scoring and reading.
+
+    Examples
+    --------
+    >>> gate([0.7, 0.9] * 60, [0.5, 0.6] * 60, higher_is_better=["score"]).outcome
+    'fail'
+    """
+    for keyword in keywords:
+        require_known(keyword, _GATE_KEYWORDS, "keyword")
+    call, inputs = Call.of(keywords), list[Path]()
+    rule = Rule(None, margin, on) if isinstance(margin, Mapping) else Rule(margin, {}, on)
+    files = dict(zip(COMPANIONS, (references, sources, documents), strict=True))
+    sides = {"baseline": baseline, "candidate": candidate}
+    if isinstance(baseline, Mapping) and isinstance(candidate, Mapping):
+        test_sets = {
+            name: {
+                "systems": {
+                    side: own[name]
+                    for side, own in (("baseline", baseline), ("candidate", candidate))
+                    if name in own
+                },
+                **{
+                    role: each.get(name)
+                    for role, each in files.items()
+                    if isinstance(each, Mapping)
+                },
+            }
+            for name in baseline
+        }
+        plan = make_plan(list(_slots(test_sets, files, call, inputs)), (), names(sets))
+        unjudged = tuple(str(name) for name in candidate if name not in baseline and not sets)
+        plan = replace(plan, systems=tuple(sides), unjudged=unjudged)
+    elif all(
+        isinstance(each, str | PathLike | None) for each in (*sides.values(), *files.values())
+    ):
+        plan = plan_gate(
+            list(filter(None, map(as_path, sides.values()))), _reader(files, call, names(sets))
+        )
+    else:
+        plan = Plan.of_runs(gather({"systems": sides, **files}, call.read, inputs))
+    experiment = Experiment(plan, call.workspace, allow_one=plan.is_table)
+    result = call.watched(run_gate(experiment, call.settings, rule=rule))
+    return Result(result, inputs=[*inputs, *plan.inputs])
+
+
+_GATE_KEYWORDS = sorted(
+    set(signature(compare).parameters)
+    - {"systems", "scores", "baseline", "by", "why", "top", "detect", "significance", "unknown"}
+)
+
+
+@keywords_in_errors()
 def load(path: File) -> Result:
     """Open a comparison, a table or a report that any release of mtsig saved as JSON.
 
@@ -210,12 +313,18 @@ def load(path: File) -> Result:
     if others or "mtsig" not in (run.document or ()):
         raise InputError(f"{path}: mtsig did not save this; pass runs to compare()")
     settings = Settings(tokenize=run.stored.tokenize, lowercase=run.stored.lowercase)
-    comparison = finish(analyse(found, settings, Workspace())).comparison
-    return Result(comparison, found, SavedResult(Path(path), run.document or {}))
+    result = finish(Experiment.of_run(run, Workspace()).test(settings))
+    return Result(result, saved=SavedResult(Path(path), run.document or {}))
+
+
+def _reader(files: Mapping[str, Any], call: Call, test_sets: Sequence[str] = ()) -> Reader:
+    if not all(isinstance(file, str | PathLike | None) for file in files.values()):
+        raise InputError("references, sources and documents must be paths or patterns here")
+    return Reader(read_options(files, call.read), test_sets=test_sets)
 
 
 def _slots(
-    test_sets: Mapping[str, Any], files: Mapping[str, Any], inputs: list[Path]
+    test_sets: Mapping[str, Any], files: Mapping[str, Any], call: Call, inputs: list[Path]
 ) -> Iterator[Slot]:
     if not test_sets:
         raise InputError("there are no test sets")
@@ -225,6 +334,5 @@ def _slots(
                 raise InputError("expected {'systems': {name: outputs}, 'references': ...}")
             for key in given:
                 require_known(key, ["systems", *COMPANIONS, "scores"], "key")
-            companions = {role: given.get(role, files[role]) for role in COMPANIONS}
-            for run in gather(given["systems"], companions, given.get("scores"), inputs, str(name)):
-                yield Slot(Coordinates(run.name, str(name), run.repeat), Sighting(run))
+            for run in gather({**files, **given}, call.read, inputs, str(name)):
+                yield Slot(run, place=Coordinates(run.name, str(name), run.repeat))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mtsig_tui.api.options import keywords_in_errors
 from mtsig_tui.api.scorers import (
     Entry,
     MetricFunction,
@@ -13,14 +14,13 @@ from mtsig_tui.api.scorers import (
     sample_of,
     summed_evidence,
 )
-from mtsig_tui.comparison.input_notices import FEW_WORD_BIGRAMS, WORD_BIGRAMS
 from mtsig_tui.comparison.judging import judge
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Comparison, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.chrf import lacks_word_bigrams
+from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, WORD_BIGRAMS, lacks_word_bigrams
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scripts import default_tokenizer, special_script
 from mtsig_tui.phrases import listed, quoted
@@ -87,9 +87,8 @@ def paired_bootstrap(
     >>> paired_bootstrap(a, b, exact_match_rate).winner
     'A'
     """
-    settings = Settings(
-        method=Method.named(method), n_bootstrap=n_bootstrap, alpha=alpha, seed=seed
-    )
+    with keywords_in_errors():
+        settings = Settings(Method.named(method), n_bootstrap, alpha, seed)
     entries_a, entries_b = _checked(entries_a, metric_fn), _checked(entries_b, metric_fn)
     if len(entries_a) != len(entries_b):
         raise InputError(
@@ -128,7 +127,8 @@ def bootstrap_ci(
     >>> interval.ci_lower < interval.score == 0.5 < interval.ci_upper
     True
     """
-    settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
+    with keywords_in_errors():
+        settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
     entries = _checked(entries, metric_fn)
     comparison = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)
     if comparison is None or not comparison.intervals:

@@ -20,7 +20,7 @@ _OUTPUT_NAMES = (*ROLES["output"], *FALLBACKS["output"])
 Row = dict[str, object]
 
 
-def frame_runs(frame: Any, *, has_references: bool) -> list[Run]:
+def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> list[Run]:
     if levels := [name for name in frame.index.names if name and name not in frame.columns]:
         frame = frame.reset_index(levels)
     names = [str(name) for name in frame.columns]
@@ -31,7 +31,7 @@ def frame_runs(frame: Any, *, has_references: bool) -> list[Run]:
             {name: _cell(value) for name, value in zip(names, row, strict=True)}
             for row in frame.itertuples(index=False, name=None)
         ]
-        runs = _read(rows, has_references)
+        runs = _read(rows, options.columns, has_references)
         if runs[0].name == _NAME:
             raise InputError(
                 "expected a `system` column, or a column for each system beside `reference`; "
@@ -41,9 +41,11 @@ def frame_runs(frame: Any, *, has_references: bool) -> list[Run]:
     return runs
 
 
-def _read(rows: Sequence[Row], has_references: bool) -> list[Run]:
+def _read(
+    rows: Sequence[Row], named: tuple[tuple[str, str], ...], has_references: bool
+) -> list[Run]:
     sheet = sheet_of_objects(rows)
-    options = ReadOptions(references=(Path("references"),) * has_references)
+    options = ReadOptions(references=(Path("references"),) * has_references, columns=named)
     runs = list(table_runs(sheet, _NAME, options).values())
     entries = runs[0].entries
     if runs[0].name != _NAME or entries.outputs:
@@ -54,7 +56,7 @@ def _read(rows: Sequence[Row], has_references: bool) -> list[Run]:
     else:
         systems = [name for name in entries.scores if not is_bookkeeping(name)]
     columns = tuple(("system", name) for name in systems) if len(systems) > 1 else ()
-    return list(table_runs(sheet, _NAME, replace(options, columns=columns)).values())
+    return list(table_runs(sheet, _NAME, replace(options, columns=named + columns)).values())
 
 
 def _require_whole_texts(rows: Sequence[Row], runs: Sequence[Run]) -> None:

@@ -1,6 +1,6 @@
 """From a caller's systems, references and scores to the runs of one test set."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,10 +12,11 @@ from mtsig_tui.api.frames import frame_runs
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
 from mtsig_tui.phrases import counted, require_known
+from mtsig_tui.readers.arguments import Argument, Target
 from mtsig_tui.readers.companions import Companion
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Entries, InputFile, ReadOptions, Run, input_paths
+from mtsig_tui.runs.model import Coordinates, Entries, ReadOptions, Run, input_paths
 from mtsig_tui.runs.pairing import unequal_lengths
 from mtsig_tui.runs.systems import by_system
 from mtsig_tui.runs.values import line_numbers
@@ -24,33 +25,36 @@ COMPANIONS = ("references", "sources", "documents")
 
 
 def gather(
-    systems: Any, companions: Mapping[str, Any], scores: Any, inputs: list[Path], test_set: str = ""
+    given: Mapping[str, Any], options: ReadOptions, inputs: list[Path], test_set: str = ""
 ) -> list[Run]:
-    """`companions` holds what was given of `COMPANIONS`, and `inputs` gains their files."""
-    options, lists, seen = read_options(companions), {}, Columns()
-    for role, value in companions.items():
+    """From `compare`'s data, by keyword. `inputs` gains the files that are read."""
+    systems, options, lists, seen = given["systems"], read_options(given, options), {}, Columns()
+    for role in COMPANIONS:
         with naming(role):
-            if value is not None and not _paths(value):
-                lists[role] = seen.items(role, value)
-    given = list(_systems(systems, seen, lists.get("references"), bool(options.references)))
-    in_memory = [each for each in given if isinstance(each, Run)]
+            if given.get(role) is not None and not _paths(given[role]):
+                lists[role] = seen.items(role, given[role])
+    found = list(_systems(systems, seen, lists.get("references"), options))
+    in_memory = [each for each in found if isinstance(each, Run)]
     if not is_frame(systems):  # Its rows may have ids, and then they are paired by those.
         _require_equal_lengths(in_memory)
     size = len(in_memory[0].entries) if in_memory else None
     at_hand = [
-        _companion(role, items, size, is_frame(companions[role])) for role, items in lists.items()
+        _companion(role, items, size, is_frame(given[role])) for role, items in lists.items()
     ]
     reader = Reader(options, at_hand=at_hand)
     runs: list[Run] = []
-    for each in given:
+    for each in found:
         runs += [each] if isinstance(each, Run) else load_runs([each], reader)
-    if len(by_system(runs)) < 2 and not test_set:
-        raise InputError(f"a comparison needs two or more systems, not {len(by_system(runs))}")
-    for metric, by_name in _named(scores, "scores", "{metric: {system: numbers}}"):
+    if not runs:
+        raise InputError("there are no systems")
+    for metric, by_name in _named(given.get("scores"), "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
             runs = _with_scores(
                 runs, metric, dict(_named(by_name, "it", "{system: numbers}")), seen
             )
+    for field, labels in given.get("by", {}).items():
+        with naming("by"):
+            runs = _with_labels(runs, field, seen.items("by", labels))
     # Last, since joining may sort a DataFrame's rows by their ids.
     runs = [
         run if run.origin else reader.join(replace(run, test_set=test_set or run.test_set))
@@ -61,8 +65,8 @@ def gather(
     return runs
 
 
-def read_options(companions: Mapping[str, Any]) -> ReadOptions:
-    """Those of the companions that are files."""
+def read_options(companions: Mapping[str, Any], options: ReadOptions) -> ReadOptions:
+    """With those of the companions that are files."""
     found = {}
     for role in COMPANIONS:
         with naming(role):
@@ -70,7 +74,7 @@ def read_options(companions: Mapping[str, Any]) -> ReadOptions:
     if any(len(found[role]) > 1 for role in COMPANIONS[1:]):
         raise InputError("sources and documents each take one path")
     source, documents = (next(iter(found[role]), None) for role in COMPANIONS[1:])
-    return ReadOptions(found["references"], source, documents)
+    return replace(options, references=found["references"], source=source, documents=documents)
 
 
 def _paths(value: Any) -> tuple[Path, ...]:
@@ -88,13 +92,15 @@ def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
 
 
 def _systems(
-    systems: Any, seen: Columns, references: list[Any] | None, has_reference_file: bool
-) -> Iterator[Run | Path]:
+    systems: Any, seen: Columns, references: list[Any] | None, options: ReadOptions
+) -> Iterator[Run | Argument]:
     """Runs, and the arguments for those that must be read."""
     if is_frame(systems):
         with naming("the DataFrame"):
             seen.check_index("the DataFrame", systems)
-        yield from frame_runs(systems, has_references=bool(references) or has_reference_file)
+        yield from frame_runs(
+            systems, options, has_references=bool(references or options.references)
+        )
         return
     if paths := _paths(systems):
         yield from paths
@@ -108,7 +114,7 @@ def _systems(
             paths = _paths(value)
             repeats = [] if paths else columns.repeats_in(seen.items(name, value), n_entries)
         for number, path in enumerate(paths, start=1):
-            yield Path(f"{name}::{number}={path}" if len(paths) > 1 else f"{name}={path}")
+            yield Target(path, Coordinates(name, repeat=str(number) * (len(paths) > 1)))
         for number, items in enumerate(repeats, start=1):
             run = Run(
                 name, name, Entries(()), repeat=str(number) * (len(repeats) > 1), spare_lines=0
@@ -166,7 +172,7 @@ def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool
         else:
             entries = Entries(line_numbers(len(items)), documents=columns.labels(items))
         entries.validate()
-    return Companion(InputFile(Path(role), sha256=""), entries, is_text=False)
+    return Companion(role, entries, is_text=False)
 
 
 def _with_scores(
@@ -174,11 +180,6 @@ def _with_scores(
 ) -> list[Run]:
     if resolve_name(metric, BUILT_IN) and all(run.entries.outputs for run in runs):
         raise InputError("this metric is computed from the text; call the scores otherwise")
-    orders = {run.entries.ids for run in runs}
-    if len(orders) > len(set(map(frozenset, orders))):
-        raise InputError(
-            "these go by position, but the systems' rows are in different orders; sort them"
-        )
     systems, scored = by_system(runs), []
     for name in given:
         require_known(name, [repeats[0].name for repeats in systems], "system")
@@ -191,11 +192,43 @@ def _with_scores(
             if len(lists) != len(repeats):
                 raise InputError(f"expected {counted(len(repeats), 'list')}, one for each repeat")
             for run, values in zip(repeats, map(columns.numbers, lists), strict=True):
-                if len(values) != len(run.entries):
-                    sizes = counted(len(values), "score"), counted(len(run.entries), "entry")
-                    raise InputError("there are {} for {}".format(*sizes))
-                entries = replace(run.entries, scores={**run.entries.scores, metric: values})
-                scored.append(
-                    replace(run, entries=entries, directions={**run.directions, metric: None})
-                )
+                _require_positions(runs, run, values, "score")
+                scored.append(run.with_score(metric, values))
     return scored
+
+
+def _with_labels(runs: Sequence[Run], field: str, items: list[Any]) -> list[Run]:
+    labels = tuple("" if columns.is_missing(item) else str(item) for item in items)
+    for run in runs:
+        _require_positions(runs, run, labels, "label")
+    return [
+        replace(r, entries=replace(r.entries, fields={**r.entries.fields, field: labels}))
+        for r in runs
+    ]
+
+
+def _require_positions(runs: Sequence[Run], run: Run, values: Sequence[object], noun: str) -> None:
+    orders = {each.entries.ids for each in runs}
+    if len(orders) > len(set(map(frozenset, orders))):
+        raise InputError(
+            "these go by position, but the systems' rows are in different orders; sort them"
+        )
+    if len(values) != len(run.entries):
+        raise InputError(
+            f"there are {counted(len(values), noun)} for {counted(len(run.entries), 'entry')}"
+        )
+
+
+def slicing(by: Any) -> tuple[list[str], dict[str, Any]]:
+    """The fields to slice by, and the labels of those that come with a label for each entry."""
+    if isinstance(by, Mapping) or is_frame(by):
+        labels = dict(_named(by, "by", "{field: labels}"))
+        return list(labels), labels
+    if isinstance(by, str) or not isinstance(by, Iterable):
+        return [] if by is None else [str(by)], {}
+    items = list(by)
+    # Nobody names a field twice, and labels that never repeat would make no slices.
+    if len(set(map(str, items))) == len(items) or len(items) < 3:
+        return items, {}
+    field = str(getattr(by, "name", None) or "group")
+    return [field], {field: by if hasattr(by, "iloc") else items}

@@ -1,31 +1,88 @@
-"""What the functions that compare have in common: their keywords, and showing progress."""
+"""What the functions that compare have in common: their keywords, and doing the work."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
-from typing import Any, TypeVar
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Any
 
 from mtsig_tui.comparison.progress import Steps, finish
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import require_known
+from mtsig_tui.metrics.specs import asked_for, need_no_references
+from mtsig_tui.phrases import require_known, reworded
 from mtsig_tui.present.progress_bar import with_progress
+from mtsig_tui.readers.tables.columns import ALL_ROLES
+from mtsig_tui.runs.model import ReadOptions
 
-_T = TypeVar("_T")
 Watcher = bool | Callable[[str, int, int], object]
 
+_LISTS = {"metrics", "by", "lower_is_better", "higher_is_better", "systems", "sets"}
+_KEYWORD_OF_FLAG = {
+    **{own.name.replace("_", "-"): own.name for own in fields(Settings)},
+    **{
+        flag: flag.replace("-", "_")
+        for flag in ("scores", "encoding", "plain-text", "margin", "on")
+    },
+    "ref": "references",
+    "source": "sources",
+    "docs": "documents",
+    "metric": "metrics",
+    "column": "columns",
+    "system": "systems",
+    "set": "sets",
+}
 
-def settings_of(arguments: Mapping[str, Any]) -> Settings:
-    """From a function's `locals()`, in which `unknown` holds any keywords that it lacks."""
-    for keyword in arguments.get("unknown", ()):
-        require_known(keyword, [name for name in arguments if name != "unknown"], "keyword")
-    chosen: dict[str, Any] = {}
-    for field in fields(Settings):
-        value = arguments.get(field.name, field.default)
-        chosen[field.name] = names(value) if field.default == () else value
-        if isinstance(field.default, bool) and isinstance(value, str):
-            raise InputError(f"{field.name} must be True or False, not {value!r}")
-    baseline = chosen.pop("baseline")  # Systems are often named by a step number.
-    return Settings(**chosen, baseline=None if baseline is None else str(baseline))
+
+@dataclass(frozen=True)
+class Call:
+    """What a function's keywords add up to."""
+
+    settings: Settings
+    read: ReadOptions
+    workspace: Workspace
+    progress: Watcher
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Call":
+        """From its `locals()`, in which `unknown` holds any keywords that it lacks."""
+        for keyword in arguments.get("unknown", ()):
+            require_known(keyword, [name for name in arguments if name != "unknown"], "keyword")
+        asked: Any = arguments.get("metrics")
+        is_many = isinstance(asked, Iterable) and not (
+            isinstance(asked, str) or hasattr(asked, "score")
+        )
+        metrics, scorers = asked_for(asked if is_many else [asked] * (asked is not None))
+        chosen: dict[str, Any] = {}
+        for own in fields(Settings):
+            value = metrics if own.name == "metrics" else arguments.get(own.name, own.default)
+            chosen[own.name] = names(value) if own.default == () else value
+            if isinstance(own.default, bool) and isinstance(value, str):
+                raise InputError(f"{own.name} must be True or False, not {value!r}")
+        baseline = chosen.pop("baseline")  # Systems are often named by a step number.
+        columns = arguments.get("columns") or {}
+        if not isinstance(columns, Mapping):
+            raise InputError('columns must be {role: name}, as in {"output": "mt"}')
+        for role in columns:
+            require_known(role, list(ALL_ROLES), "role in columns:")
+        return cls(
+            Settings(**chosen, baseline=None if baseline is None else str(baseline)),
+            ReadOptions(
+                encoding=arguments.get("encoding"),
+                columns=tuple((role, name) for role in columns for name in names(columns[role])),
+                plain_text=bool(arguments.get("plain_text")),
+                without_references=need_no_references(metrics, scorers),
+            ),
+            Workspace.create(scorers, store=bool(arguments.get("cache", True))),
+            arguments.get("progress", False),
+        )
+
+    def watched(self, steps: Steps[Result]) -> Result:
+        if callable(progress := self.progress):
+            return finish(steps, lambda step: progress(step.phase, step.done, step.total))
+        return with_progress(steps, terminal_only=False) if progress else finish(steps)
 
 
 def names(given: Iterable[str] | None) -> tuple[str, ...]:
@@ -34,7 +91,25 @@ def names(given: Iterable[str] | None) -> tuple[str, ...]:
     return () if given is None else (str(given),)
 
 
-def watched(steps: Steps[_T], progress: Watcher) -> _T:
-    if callable(progress):
-        return finish(steps, lambda step: progress(step.phase, step.done, step.total))
-    return with_progress(steps, terminal_only=False) if progress else finish(steps)
+def in_keywords(message: str) -> str:
+    def keyword(name: str, value: str) -> str:
+        role, _, column = value.partition("=")
+        if name == "columns" and column:
+            return f'columns={{"{role}": "{column}"}}'
+        if name in ("why", "plain_text", "significance", "lowercase"):
+            return f"{name}=True {value}".strip()
+        if not value or value.isupper():
+            return f"{name}="
+        return f'{name}=["{value}"]' if name in _LISTS else f'{name}="{value}"'
+
+    message = re.sub(r"`mtsig table`", "compare_table", message)
+    return reworded(message, _KEYWORD_OF_FLAG, keyword)
+
+
+@contextmanager
+def keywords_in_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.args = (in_keywords(str(error)),)
+        raise

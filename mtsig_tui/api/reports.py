@@ -6,12 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mtsig_tui.api.options import settings_of
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.api.options import Call, in_keywords, keywords_in_errors
+from mtsig_tui.comparison.experiment import Experiment
 from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.errors import InputError, MtsigWarning, naming
 from mtsig_tui.exporters.json_writer import to_document
 from mtsig_tui.phrases import quoted
@@ -19,12 +17,14 @@ from mtsig_tui.readers.formats.harness import read_report
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions, Run
+from mtsig_tui.runs.plan import Plan
 from mtsig_tui.runs.systems import by_system
 from mtsig_tui.stats.methods import SignificanceResult
 
 Report = Mapping[str, Any] | str | PathLike[str]
 
 
+@keywords_in_errors()
 def run_significance_tests(
     report_a: Report,
     report_b: Report,
@@ -44,13 +44,14 @@ def run_significance_tests(
     >>> [test.p_value for test in run_significance_tests(a, a)]
     [1.0, 1.0, 1.0]
     """
-    settings = Settings(n_bootstrap=n_bootstrap, alpha=alpha, seed=seed)
+    call = Call.of(locals())
     runs = _runs([report_a, report_b])
     if len(by_system(runs)) > 2:
         raise InputError(f"expected two runs, found {len(runs)}; use compare_reports for more")
-    return [test.result for test in _compare(runs, settings).tests[0, 1].values()]
+    return [test.result for test in _compare(runs, call).lead.p_tests(0, 1).values()]
 
 
+@keywords_in_errors()
 def compare_reports(
     reports: Iterable[Report],
     n_bootstrap: int = 1000,
@@ -60,7 +61,7 @@ def compare_reports(
     method: str = "bootstrap",
     n_trials: int = 10_000,
     resample_by: str = "entry",
-    metrics: Iterable[str] = (),
+    metrics: Iterable[Any] = (),
     tokenize: str | None = None,
     lowercase: bool = False,
     lower_is_better: Iterable[str] = (),
@@ -84,11 +85,11 @@ def compare_reports(
     >>> compare_reports([a, a], metrics=["bleu"])["significance"][0]["delta"]
     0.0
     """
-    settings = settings_of(locals())
+    call = Call.of(locals())
     if isinstance(reports, Mapping) or not isinstance(reports, Iterable | PathLike):
         raise InputError(f"expected a list of reports or paths, not {quoted(reports)}")
     runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
-    return to_document(_compare(runs, settings))
+    return to_document(_compare(runs, call))
 
 
 def _runs(reports: Iterable[Report]) -> list[Run]:
@@ -101,13 +102,14 @@ def _runs(reports: Iterable[Report]) -> list[Run]:
             if not isinstance(report, Mapping):
                 raise InputError(f"must be a dict or a path, not a {type(report).__name__}")
             runs.append(read_report(report, f"run_{number}"))
-    if len(by_system(runs)) < 2:
-        raise InputError(f"a comparison needs two or more systems, not {len(by_system(runs))}")
+    if not runs:
+        raise InputError("there are no reports")
     return runs
 
 
-def _compare(runs: list[Run], settings: Settings) -> Comparison:
-    comparison = finish(analyse(runs, settings, Workspace())).comparison
-    for notice in comparison.notices:
-        warnings.warn(MtsigWarning(notice.message, notice.code), stacklevel=3)
-    return comparison
+def _compare(runs: list[Run], call: Call) -> Result:
+    experiment = Experiment(Plan.of_runs(runs, call.settings.baseline), call.workspace)
+    result = finish(experiment.test(call.settings))
+    for notice in result.notices:
+        warnings.warn(MtsigWarning(in_keywords(notice.message), notice.code), stacklevel=4)
+    return result

@@ -12,7 +12,10 @@ from typing import Any
 
 import click
 
-from mtsig_tui.comparison import main_table
+from mtsig_tui.api.options import in_keywords, keywords_in_errors
+from mtsig_tui.comparison import result
+from mtsig_tui.comparison.experiment import Experiment
+from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.selection import require_name
 from mtsig_tui.errors import InputError, MtsigWarning
@@ -22,7 +25,6 @@ from mtsig_tui.exporters.registry import export
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import require_known
 from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.model import Run
 from mtsig_tui.stats.methods import SignificanceResult
 
 
@@ -41,19 +43,52 @@ class Result:
 
     def __init__(
         self,
-        numbers: main_table.Result,
-        runs: Sequence[Run] = (),
+        numbers: result.Result,
+        experiment: Experiment | None = None,
         saved: SavedResult | None = None,
         inputs: Sequence[Path] = (),
     ) -> None:
         """For mtsig's own use: results come from `compare`, `compare_table` and `load`."""
-        self._numbers, self._runs, self._saved = numbers, runs, saved
+        self._numbers, self._experiment, self._saved = numbers, experiment, saved
         self._inputs = [*map(absolute_path, [saved.path] if saved else []), *inputs]
 
     @property
     def warnings(self) -> list[MtsigWarning]:
         """What the command line would warn of. Each has a `code`."""
-        return [MtsigWarning(notice.message, notice.code) for notice in self._numbers.notices]
+        return [MtsigWarning(in_keywords(n.message), n.code) for n in self._numbers.notices]
+
+    @property
+    def scores(self) -> dict[str, dict[str, float]]:
+        """By metric and system. A table's are its averages."""
+        part = self._part(None)
+        labels = [run.label for run in part.runs]
+        return {m.name: dict(zip(labels, part.scores[m.name], strict=True)) for m in part.metrics}
+
+    @property
+    def ranking(self) -> list[dict[str, Any]]:
+        """Best first: each `system`, its primary `score` and the ranks that it may have."""
+        part = self._part(None)
+        return [
+            {
+                "system": part.runs[own.run].label,
+                "score": part.scores[part.primary.name][own.run],
+                "rank_best": own.rank_best,
+                "rank_worst": own.rank_worst,
+                "cluster": own.cluster,
+            }
+            for own in rank(part, part.primary)
+        ]
+
+    @property
+    def test_sets(self) -> dict[str, "Result"]:
+        """Each of a table's test sets, as a comparison."""
+        parts = self._numbers.test_sets.items()
+        return {n: Result(result.Result.of(part), inputs=self._inputs) for n, part in parts if n}
+
+    @property
+    def outcome(self) -> str | None:
+        """The gate's "pass", "fail" or "undecided"; None for any other result."""
+        return self._numbers.outcome.value if self._numbers.is_gated else None
 
     def test(
         self, a: str, b: str, metric: str | None = None, *, test_set: str | None = None
@@ -68,8 +103,11 @@ class Result:
         known |= {run.run_id: n for n, run in enumerate(part.runs)}
         for name in (a, b):
             require_known(name, list(known), "system")
-        name = require_name(metric or part.primary.name, list(part.scores), "metric")
-        if test := part.test(name, known[a], known[b]):
+        with keywords_in_errors():
+            name = require_name(metric or part.primary.name, list(part.scores), "metric")
+        if name in part.p_tests(known[a], known[b]) and (
+            test := part.test(name, known[a], known[b])
+        ):
             return test.result
         raise InputError(f"there is no test of {a} against {b} on {name}")
 
@@ -111,28 +149,36 @@ class Result:
         from mtsig_tui.tui.app import MtsigApp
         from mtsig_tui.tui.session import Session
 
-        session = Session((Path(),), settings=self._numbers.settings, use_cache=False)
+        scorers, runs = {}, []
+        if experiment := self._experiment:
+            scorers = dict(experiment.workspace.scorers)
+            runs = [slot.load() for slot in experiment.plan.test_sets[""]]
+        has_store = bool(experiment and experiment.workspace.store)
+        session = Session(
+            (Path(),), settings=self._numbers.settings, use_cache=has_store, scorers=scorers
+        )
         saved = self._saved or SavedResult(Path("result"), self.to_dict())
-        MtsigApp(session, list(self._runs) or saved).run()
+        MtsigApp(session, runs or saved).run()
 
     def __repr__(self) -> str:
         lines = [console.render(self._numbers, with_signatures=False)]
-        return click.unstyle(
-            "\n".join([*lines, *map(console.render_notice, self._numbers.notices)])
-        )
+        lines += map(console.render_notice, self._numbers.notices)
+        return in_keywords(click.unstyle("\n".join(lines)))
 
     def _repr_html_(self) -> str:
-        return html_page.render_fragment(self._numbers)
+        return in_keywords(html_page.render_fragment(self._numbers))
 
     def _part(self, test_set: str | None) -> Comparison:
         numbers = self._numbers
-        if isinstance(numbers, Comparison):
+        if not numbers.is_table:
             if test_set is not None:
                 raise InputError("test_set is for tables, and this result has one test set")
-            return numbers
+            return numbers.lead
         if test_set is not None:
             require_known(test_set, list(numbers.test_sets), "test set")
             return numbers.test_sets[test_set]
         if numbers.average is None:
-            raise InputError("no system has every test set, so name one with test_set=")
+            raise InputError(
+                "no system has every test set, so there is no average; name a test set"
+            )
         return numbers.average

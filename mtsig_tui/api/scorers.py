@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from mtsig_tui.comparison.evidence import Evidence
-from mtsig_tui.comparison.measuring import count
+from mtsig_tui.comparison.experiment import TestSet
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.sampling import Sampler
-from mtsig_tui.comparison.selection import select_metrics
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.readers.formats.harness import read_entries
@@ -33,9 +32,10 @@ def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> Sample:
             outputs=entries.outputs or ("",) * len(rows),
             references=entries.references or ((),) * len(rows),
         )
-        pairing = pair_runs([Run("", "", entries, scoring=Scoring.OLD_HARNESS)])
-        selection = select_metrics(pairing, Settings(metrics=(name,), tokenize="13a"))
-        sample = finish(count(selection, Workspace()))[name]
+        run = Run("", "", entries, scoring=Scoring.OLD_HARNESS)
+        test_set = TestSet([run], pair_runs([run]))
+        selection = test_set.select(name, Settings(tokenize="13a"), Workspace())
+        sample = finish(test_set.count(selection, Workspace()))[name]
         statistics.append(sample.statistics)
     return Sample(np.concatenate(statistics), sample.score)
 

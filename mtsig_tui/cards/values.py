@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.experiment import Experiment
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.stored import is_rounding_of
@@ -66,12 +66,12 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
     """Our intervals may stand beside the report's scores only if those are our scores too."""
     stored = run.stored
     settings = Settings(metrics=DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase)
-    comparison = finish(analyse([run], settings, workspace)).comparison
+    comparison = finish(Experiment.of_run(run, workspace).test(settings)).lead
     for metric in comparison.metrics:
         theirs, [ours] = stored.scores.get(metric.name), comparison.scores[metric.name]
         if theirs is not None and not is_rounding_of(theirs, ours, metric):
             raise InputError(
-                f"{run.where}: it has no intervals, and its {metric.name} ({theirs:g}) is not the "
+                f"{run.where}: it has no intervals, and its {metric.title} ({theirs:g}) is not the "
                 f"one mtsig gets ({format_score(ours, 4)}), so ours would not fit it; "
                 "score it again with `mtsig test`"
             )

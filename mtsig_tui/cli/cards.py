@@ -67,7 +67,7 @@ def cards(
 
     workspace = Workspace.create(disk=not no_cache)
     reader = Reader(ReadOptions())
-    runs = [sighting.load() for sighting in sight(chain(*expand(paths)), reader)]
+    runs = [slot.load() for slot in sight(chain(*expand(paths)), reader)]
     found = [card_for(run, workspace) for run in runs]
     for run_id, times in Counter(card.run_id for card in found).items():
         if times > 1:

@@ -1,6 +1,7 @@
 """`mtsig gate`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,17 +75,19 @@ def gate(
       2  bad input, or any other error
       3  undecided: the interval spans M, or entries are missing, errored or few
     """
-    from mtsig_tui.cli.gating import decide
-    from mtsig_tui.comparison.gate import Margins
+    from mtsig_tui.cli.headless import computed, deliver
+    from mtsig_tui.comparison.gate import Rule, run_gate
     from mtsig_tui.comparison.result import Outcome
+    from mtsig_tui.readers.loading import plan_gate
+    from mtsig_tui.readers.reader import Reader
 
-    request, general = options.Request.of(flags), margins.pop("", None)
-    outcome = decide(
-        baseline_path, candidate_path, Margins(general, margins), on, test_sets, request
-    )
+    request, rule = options.Request.of(flags), Rule(margins.pop("", None), margins, on)
+    plan = plan_gate([baseline_path, candidate_path], Reader(request.read, test_sets=test_sets))
+    result = computed(plan, request, partial(run_gate, rule=rule), allow_one=plan.is_table)
+    deliver(result, request)
     codes = {
         Outcome.PASS: ExitCode.DONE,
         Outcome.FAIL: ExitCode.GATE_FAILED,
         Outcome.UNDECIDED: ExitCode.GATE_UNDECIDED,
     }
-    raise click.exceptions.Exit(codes[outcome])
+    raise click.exceptions.Exit(codes[result.outcome])

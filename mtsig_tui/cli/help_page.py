@@ -8,7 +8,7 @@ _GROUPS = {
     "Looking closer": "by top detect full transpose",
     "Reading files": "source docs scores column encoding plain-text",
     "The test": "method alpha n-bootstrap n-trials seed resample-by",
-    "Scoring": "tokenize lowercase lower-is-better higher-is-better target-lang",
+    "Scoring": "tokenize lowercase lower-is-better higher-is-better target-lang save-scores",
 }
 _REST = "Other"
 

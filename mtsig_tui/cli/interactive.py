@@ -25,7 +25,11 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
     reader, opened = Reader(request.read), None
     reader.check()
     session = Session(
-        tuple(paths or DEMO_FOLDERS), request.read, request.settings, request.use_cache
+        tuple(paths or DEMO_FOLDERS),
+        request.read,
+        request.settings,
+        request.use_cache,
+        request.scorers,
     )
     if paths is None:
         session.pools.update(DEMO_POOLS)

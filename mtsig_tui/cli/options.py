@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +12,10 @@ import click
 
 from mtsig_tui import limits
 from mtsig_tui.comparison.settings import UNITS, Settings
+from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN
-from mtsig_tui.paths import is_file
+from mtsig_tui.metrics.specs import Scorers, asked_for, need_no_references
+from mtsig_tui.paths import is_file, real_path
 from mtsig_tui.phrases import listed
 from mtsig_tui.readers.tables.columns import ALL_ROLES
 from mtsig_tui.runs.model import ReadOptions
@@ -32,18 +34,35 @@ class Request:
     exports: tuple[Path, ...]
     use_cache: bool
     in_full: bool = False
+    scorers: Scorers = field(default_factory=dict)
+    save_scores: Path | None = None
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> "Request":
         def fields_of(kind: type) -> dict[str, Any]:
-            return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
+            return {own.name: flags[own.name] for own in fields(kind) if own.name in flags}
 
+        metrics, scorers = asked_for(flags["metrics"])
+        if path := flags.get("save_scores"):
+            if not scorers:
+                raise InputError(
+                    "--save-scores is for a model's or a function's scores, and no --metric "
+                    "names one"
+                )
+            if path.suffix.lower() != ".csv" or real_path(path) in map(
+                real_path, flags.get("exports", ())
+            ):
+                raise InputError(f"--save-scores {path}: name a .csv file of its own")
         return cls(
-            ReadOptions(**fields_of(ReadOptions)),
-            Settings(**fields_of(Settings)),
+            ReadOptions(
+                **fields_of(ReadOptions), without_references=need_no_references(metrics, scorers)
+            ),
+            replace(Settings(**fields_of(Settings)), metrics=metrics),
             flags.get("exports", ()),
             not flags["no_cache"],
             flags.get("full", False),
+            scorers,
+            path,
         )
 
 
@@ -97,7 +116,9 @@ def _complete_metric(_: object, __: object, typed: str) -> list[str]:
     return [name for name in (*ALIASES, *BUILT_IN) if name.startswith(typed)]
 
 
-no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+no_cache = click.option(
+    "--no-cache", is_flag=True, help="Use neither the cache nor the score store."
+)
 
 reading = _together(
     click.option(
@@ -146,8 +167,9 @@ scoring = _together(
         metavar="NAME",
         multiple=True,
         shell_complete=_complete_metric,
-        help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain or a stored score. Repeat "
-        "for several; the first is primary.  [default: chrf++, bleu, stored scores and, outside a "
+        help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain, a stored score, or "
+        "python:FILE.py:FUNCTION for your own. Repeat for several; the first is primary.  "
+        "[default: chrf++, bleu, stored scores and, outside a "
         "table, exact]",
     ),
     click.option(
@@ -158,6 +180,12 @@ scoring = _together(
     ),
     click.option("--lowercase", is_flag=True, help="Ignore case in BLEU and chrF."),
     click.option("--target-lang", metavar="NAME", help="A name or ISO code, for COMET's warning."),
+    click.option(
+        "--save-scores",
+        type=PATH,
+        metavar="FILE",
+        help="Write a model's or a function's per-entry scores as a .csv that --scores reads back.",
+    ),
     no_cache,
 )
 

@@ -81,11 +81,12 @@ def mtsig(paths: tuple[Path, ...], demo: bool, **flags: Any) -> None:
         raise click.UsageError("--demo takes no paths")
     paths = (DEMO_FOLDER,) if demo else paths or (Path(),)
     has_terminal = bool(sys.stdin and sys.stdout and sys.stdin.isatty() and sys.stdout.isatty())
-    if has_terminal and not request.exports:
+    is_to_write = request.exports or request.save_scores
+    if has_terminal and not is_to_write:
         from mtsig_tui.cli.interactive import open_app
 
         open_app(None if demo else paths, request)
-    elif all(map(is_folder, paths)) and not (request.exports or demo):
+    elif all(map(is_folder, paths)) and not (is_to_write or demo):
         from mtsig_tui.cli.listing import print_listing
 
         print_listing(paths, request)

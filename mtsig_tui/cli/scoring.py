@@ -3,21 +3,25 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.cli.options import Request
-from mtsig_tui.comparison.engine import Analysis, analyse
-from mtsig_tui.comparison.result import Notice
+from mtsig_tui.comparison.experiment import Experiment, TestSet
+from mtsig_tui.comparison.result import CloseUp, Notice
+from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.errors import InputError
 from mtsig_tui.exporters.registry import check_writable, write_text
 from mtsig_tui.exporters.report import render_report
+from mtsig_tui.exporters.score_table import ScoreTable
 from mtsig_tui.metrics import comet, names
 from mtsig_tui.present.progress_bar import with_progress
 from mtsig_tui.readers.loading import load_run
 from mtsig_tui.readers.reader import Reader
+from mtsig_tui.runs.join import rows_by_key
 from mtsig_tui.runs.model import COMET_SCORE, Run, input_paths
 
 
@@ -33,28 +37,41 @@ def score_run(
     run = load_run(path, Reader(request.read, keep_documents=True))
     output = output or _default_output(run)
     _require_free(output, run, force)
-    workspace = Workspace.create(memory=True, disk=request.use_cache)
-    settings = request.settings
+    scores, workspace = ScoreTable(), Workspace.create(request.scorers, disk=request.use_cache)
+    if request.save_scores:
+        check_writable(request.save_scores, input_paths([run.origin]))
+    settings, experiment = request.settings, Experiment.of_run(run, workspace)
     # Before COMET, which can take hours: a bad setting should fail at once.
-    analysis = with_progress(analyse([run], settings, workspace))
-
-    skipped: tuple[Notice, ...] = ()
+    result = with_progress(experiment.test(settings, scores.add))
     if use_comet and (comet_model or comet.is_installed()):
         try:
             run = _with_comet(run, comet_model or comet.DEFAULT_MODEL)
         except comet.CometUnavailableError as error:
-            skipped = (Notice("comet_unavailable", f"COMET was skipped, as {error}"),)
+            result = result.warned(Notice("comet_unavailable", f"COMET was skipped, as {error}"))
         else:
             if settings.metrics:
                 settings = replace(settings, metrics=(*settings.metrics, COMET_SCORE))
-            analysis = with_progress(analyse([run], settings, workspace))
-    comparison = replace(analysis.comparison, notices=analysis.comparison.notices + skipped)
+            experiment = Experiment.of_run(run, workspace)
+            result = with_progress(experiment.test(settings))
 
     _require_free(output, run, force)
-    chrf = _entry_chrf(analysis, workspace)
-    write_text(output, render_report(run, comparison, _matches(analysis), chrf))
-    deliver(comparison, request)
+    near = result.lead.close_up
+    assert experiment.only and near
+    chrf = _entry_chrf(experiment.only, settings, workspace)
+    write_text(
+        output,
+        render_report(_in_order_of(run, near.pairing.runs[0]), result.lead, _matches(near), chrf),
+    )
+    if request.save_scores:
+        scores.write(request.save_scores)
+    deliver(result, request)
     say(f"Wrote {output}")
+
+
+def _in_order_of(run: Run, scored: Run) -> Run:
+    """With the scores that were computed, and its entries in the order of its file."""
+    rows = cast("list[int]", rows_by_key(run.entries.ids, scored.entries.ids))
+    return replace(scored, entries=scored.entries.take(rows))
 
 
 def _default_output(run: Run) -> Path:
@@ -80,27 +97,26 @@ def _with_comet(run: Run, model: str) -> Run:
     )
 
 
-def _entry_chrf(analysis: Analysis, workspace: Workspace) -> dict[str, float]:
+def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> dict[str, float]:
     """The harness's tools expect this on every entry, whichever metrics were asked for."""
-    if not (analysis.pairing.has_text and any(analysis.pairing.references or ())):
+    pairing = test_set.pairing
+    if not (pairing.has_text and any(pairing.references or ())):
         return {}
-    if names.CHRF not in analysis.samples:
-        settings = replace(analysis.comparison.settings, metrics=(names.CHRF,), significance=False)
-        analysis = with_progress(analyse(analysis.pairing.runs, settings, workspace))
-    sample = analysis.samples[names.CHRF]
+    selection = test_set.select(names.CHRF, settings, workspace)
+    [sample] = with_progress(test_set.count(selection, workspace)).values()
     scores = np.nan_to_num(sample.score(sample.statistics[0]))
-    return dict(zip(analysis.pairing.ids, scores.tolist(), strict=True))
+    return dict(zip(pairing.ids, scores.tolist(), strict=True))
 
 
-def _matches(analysis: Analysis) -> dict[str, bool]:
-    if names.EXACT_MATCH not in analysis.samples:
+def _matches(near: CloseUp) -> dict[str, bool]:
+    if names.EXACT_MATCH not in near.samples:
         return {}
-    rows = analysis.samples[names.EXACT_MATCH].statistics[0].tolist()
-    errors = analysis.pairing.runs[0].entries.errors or ("",) * len(rows)
+    rows = near.samples[names.EXACT_MATCH].statistics[0].tolist()
+    errors = near.pairing.runs[0].entries.errors or ("",) * len(rows)
     return {
         entry_id: bool(matched)
         for entry_id, (matched, is_counted), error in zip(
-            analysis.pairing.ids, rows, errors, strict=True
+            near.pairing.ids, rows, errors, strict=True
         )
         if is_counted or error
     }

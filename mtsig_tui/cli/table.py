@@ -1,5 +1,6 @@
 """`mtsig table`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,20 @@ def table(
       mtsig table 'out/{system}/{set}.txt' --ref 'refs/{set}.txt' --baseline base
       mtsig table wmt24/ --system GPT-4 --system Aya23 --export main.tex
     """
-    from mtsig_tui.cli.tables import print_table
+    from mtsig_tui.cli.headless import computed, deliver, open_as_saved
+    from mtsig_tui.readers.loading import SavedResultError, plan_table
+    from mtsig_tui.readers.reader import Reader
 
-    print_table(paths, systems, test_sets, transpose, options.Request.of(flags))
+    request = options.Request.of(flags)
+    reader = Reader(request.read, test_sets=test_sets)
+    try:
+        plan = plan_table(paths, reader, systems, request.settings.baseline)
+    except SavedResultError as found:
+        if len(paths) > 1 or systems or test_sets or found.saved.path != paths[0]:
+            raise
+        result = open_as_saved(found.saved, request)
+    else:
+        result = computed(plan, request, allow_one=bool(request.save_scores))
+    deliver(
+        replace(result, is_transposed=True) if transpose and result.is_table else result, request
+    )

@@ -3,75 +3,85 @@
 Sets of one size thus share their rows, as translations of the same sources must.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
-from mtsig_tui.comparison import result_notices
+from mtsig_tui.comparison import result_notices, table_notices
 from mtsig_tui.comparison.documents import starred_p_values
 from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.judging import judge, with_scores
-from mtsig_tui.comparison.progress import Steps, Tested
-from mtsig_tui.comparison.result import Comparison, Repeat, RunInfo
+from mtsig_tui.comparison.progress import Steps
+from mtsig_tui.comparison.result import Comparison, Repeat, Result, RunInfo
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.errors import InputError
+from mtsig_tui.runs.model import Texts
 from mtsig_tui.stats.resampling import randomised_p_values
 
 
-class Average:
-    """Keeps running sums, so that no test set's evidence need be held."""
+class Tabulation:
+    """Builds a table a test set at a time. It keeps running sums, and no set's own resamples."""
 
-    def __init__(self, systems: Sequence[str]) -> None:
-        """These systems are on every test set that is added."""
-        self._systems = systems
-        self._parts: list[Comparison] = []
+    def __init__(
+        self, settings: Settings, systems: Texts, test_sets: Sequence[str], averaged: Sequence[str]
+    ) -> None:
+        """The `averaged` systems are on every test set."""
+        self.so_far = Result(settings, systems, {}, pending=tuple(test_sets))
+        self._averaged = averaged
         self._sums: dict[str, Evidence] = {}
         self._by_document: list[Evidence] = []  # Their sum, if every set so far has had one.
+        self._sets_by_size: dict[int, dict[int, str]] = defaultdict(dict)
 
-    def add(self, tested: Tested) -> None:
-        part = tested.comparison
-        rows = [row for system in self._positions(part) for row in part.rows[system]]
-        is_first = not self._parts
-        self._parts.append(part)
-        if not rows:
-            return
-        found = {name: _of_runs(evidence, rows) for name, evidence in tested.evidence.items()}
-        common = found.keys() & self._sums.keys()
-        self._sums = found if is_first else {n: _sum(self._sums[n], found[n]) for n in common}
-        documents = [_of_runs(tested.by_document, rows)] if tested.by_document else []
-        self._by_document = documents if is_first else list(map(_sum, self._by_document, documents))
+    def add(self, name: str, part: Comparison, ids: Texts) -> None:
+        if rows := [row for system in self._positions(part) for row in part.rows[system]]:
+            found = {metric: evidence.of_runs(rows) for metric, evidence in part.evidence.items()}
+            documents = [part.by_document.of_runs(rows)] if part.by_document else []
+            if self.so_far.test_sets:
+                found = {m: _sum(self._sums[m], found[m]) for m in found.keys() & self._sums.keys()}
+                documents = list(map(_sum, self._by_document, documents))
+            self._sums, self._by_document = found, documents
+        sizes = [run.n_entries for run in part.runs]
+        self._sets_by_size[max(sizes)].setdefault(0 if {*sizes} == {len(ids)} else hash(ids), name)
+        self.so_far = _with_set(self.so_far, name, replace(part, evidence={}, by_document=None))
 
-    def conclude(
-        self, settings: Settings, metrics: tuple[MetricInfo, ...], primary_name: str | None
-    ) -> Steps[Comparison | None]:
-        if not self._systems:
-            return None
-        frame = self._frame(settings, metrics, primary_name)
-        if not settings.significance:
-            return frame
-        count = len(self._parts)
-        evidence = {metric.name: _divided(self._sums[metric.name], count) for metric in metrics}
-        average = yield from judge(frame, evidence)
+    def conclude(self) -> Steps[Result]:
+        if not self.so_far.metrics:
+            raise InputError(
+                "no metric that can be tested is on every test set and points the same way on "
+                "each; are some scores stored negated?"
+            )
+        primary = self.so_far.primary.name
+        average = (yield from self._average(primary)) if self._averaged else None
+        sets = {n: replace(p, primary_name=primary) for n, p in self.so_far.test_sets.items()}
+        table = replace(self.so_far, test_sets=sets, average=average)
+        unaligned = [
+            list(found.values()) for found in self._sets_by_size.values() if len(found) > 1
+        ]
+        return replace(table, notices=tuple(table_notices.review(table, unaligned)))
+
+    def _average(self, primary: str) -> Steps[Comparison]:
+        average, parts = self._untested_average(primary), self.so_far.test_sets.values()
+        if not average.settings.significance:
+            return average
+        evidence = {m.name: _divided(self._sums[m.name], len(parts)) for m in average.metrics}
+        average = yield from judge(average, evidence)
         if average.baseline is None:
             return average
         notices = list(result_notices.borderline(average))
-        is_comparable = all(part.primary.name == average.primary.name for part in self._parts)
-        for total in self._by_document if is_comparable else ():
-            p_values = starred_p_values(average, _divided(total, count))
+        for total in self._by_document if all(p.primary.name == primary for p in parts) else ():
+            p_values = starred_p_values(average, _divided(total, len(parts)))
             notices += result_notices.lost_stars(average, p_values)
         return replace(average, notices=tuple(notices))
 
     def _positions(self, part: Comparison) -> list[int]:
         ids = [run.run_id for run in part.runs]
-        return [ids.index(system) for system in self._systems]
+        return [ids.index(system) for system in self._averaged]
 
-    def _frame(
-        self, settings: Settings, metrics: tuple[MetricInfo, ...], primary_name: str | None
-    ) -> Comparison:
-        parts, names = self._parts, [metric.name for metric in metrics]
-        n_entries = sum(part.n_entries for part in parts)
+    def _untested_average(self, primary: str) -> Comparison:
+        table, parts = self.so_far, list(self.so_far.test_sets.values())
+        names, n_entries = [m.name for m in table.metrics], sum(part.n_entries for part in parts)
         runs = tuple(
             RunInfo(
                 run.run_id, run.label, n_entries, None, tuple(Repeat(r.label) for r in run.repeats)
@@ -80,13 +90,14 @@ class Average:
         )
         frame = Comparison(
             replace(
-                settings, baseline=settings.baseline if settings.baseline in self._systems else None
+                table.settings,
+                baseline=table.baseline if table.baseline in self._averaged else None,
             ),
             runs,
             n_entries,
             n_documents=sum(part.n_documents for part in parts),
-            metrics=metrics,
-            primary_name=primary_name,
+            metrics=table.metrics,
+            primary_name=primary,
             scored_units={name: sum(part.scored_units[name] for part in parts) for name in names},
             scored_entries={
                 name: sum(part.scored_entries[name] for part in parts) for name in names
@@ -104,13 +115,23 @@ class Average:
         return [score for system in self._positions(part) for score in by_system[system]]
 
 
-def _of_runs(evidence: Evidence, runs: Sequence[int]) -> Evidence:
-    pairs = {(a, b): (runs[a], runs[b]) for a, b in combinations(range(len(runs)), 2)}
-    return Evidence(
-        evidence.observed[runs],
-        evidence.resampled[runs],
-        frozenset(pair for pair, before in pairs.items() if before in evidence.identical),
-        trials={pair: evidence.trials[before] for pair, before in pairs.items() if evidence.trials},
+def _with_set(table: Result, name: str, part: Comparison) -> Result:
+    metrics = [
+        replace(
+            metric,
+            signature=metric.signature if metric.signature == theirs.signature else "",
+            is_rate=metric.is_rate and theirs.is_rate,
+        )
+        for metric in (table.metrics if table.test_sets else part.metrics)
+        if (theirs := part.metric(metric.name)) and theirs.direction == metric.direction
+    ]
+    return replace(
+        table,
+        settings=replace(table.settings, metrics=part.settings.metrics, by=part.settings.by),
+        test_sets={**table.test_sets, name: part},
+        metrics=tuple(metrics),
+        primary_name=table.primary_name or part.primary_name,
+        pending=table.pending[1:],
     )
 
 

@@ -6,11 +6,11 @@ from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.judging import Judge
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.progress import Steps
-from mtsig_tui.comparison.result import Comparison, Notice, Pair
+from mtsig_tui.comparison.result import Comparison, Notice
 from mtsig_tui.comparison.result_notices import lost_stars
 from mtsig_tui.comparison.sampling import Sampler
 from mtsig_tui.metrics.cache import MemoryCache
-from mtsig_tui.stats.methods import Method
+from mtsig_tui.stats.methods import Method, Pair
 
 _PHASE = "Checking documents"
 # Randomisation is slow, and stars that the bootstrap puts this far below α survive it too.
@@ -29,7 +29,7 @@ def check_documents(
     sampler = Sampler(grouped.of_metrics([primary.name]).by_unit(), settings, memory)
     evidence = (yield from sampler.resample(phase=_PHASE))[primary.name]
     p_values = starred_p_values(comparison, evidence)
-    if settings.method is Method.AR:
+    if settings.method is Method.AR and primary.has_p_value:
         doubtful = [
             pair for pair, p in p_values.items() if p > _SAFE_SHARE_OF_ALPHA * settings.alpha
         ]
@@ -40,13 +40,16 @@ def check_documents(
 
 
 def starred_p_values(comparison: Comparison, evidence: Evidence) -> dict[Pair, float]:
-    """For each star that is shown on the primary metric, the bootstrap's p on other evidence."""
+    """For each star that is shown on the primary metric, the bootstrap's p on other evidence.
+
+    Without a p-value, it is 1 if the interval then holds 0, and else 0.
+    """
     settings, primary = comparison.settings, comparison.primary
     if settings.method is Method.AR:
         comparison = replace(comparison, settings=replace(settings, method=Method.BOOTSTRAP))
     other = Judge(comparison, primary, evidence)
     return {
-        pair: retest.result.p_value
+        pair: retest.result.p_value if primary.has_p_value else float(not retest.result.significant)
         for pair in comparison.shown_pairs
         if (test := comparison.test(primary.name, *pair))
         and test.result.significant

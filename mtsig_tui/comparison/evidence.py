@@ -1,10 +1,11 @@
 """One metric's scores on the test set and on its resamples: all that a verdict rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.result import Pair
+from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.repeats import Repeats
 
 
@@ -19,4 +20,13 @@ class Evidence:
     def of_system(self, runs: range) -> Repeats:
         return Repeats(
             self.observed[runs.start : runs.stop], self.resampled[runs.start : runs.stop]
+        )
+
+    def of_runs(self, runs: Sequence[int]) -> "Evidence":
+        pairs = {(a, b): (runs[a], runs[b]) for a, b in combinations(range(len(runs)), 2)}
+        return Evidence(
+            self.observed[runs],
+            self.resampled[runs],
+            frozenset(pair for pair, before in pairs.items() if before in self.identical),
+            trials={pair: self.trials[was] for pair, was in pairs.items() if was in self.trials},
         )

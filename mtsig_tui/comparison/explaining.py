@@ -9,14 +9,11 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.lexical import Tally
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.measuring import count
 from mtsig_tui.comparison.progress import Progress, Steps, as_one_step
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.selection import select_metrics
 from mtsig_tui.comparison.why import Bucket, Sides, Why
-from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.metrics import names
-from mtsig_tui.metrics.bleu import Bleu, length_ratio, log_brevity_penalty
+from mtsig_tui.metrics.bleu import length_ratio, log_brevity_penalty
+from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.runs.pairing import Pairing
@@ -39,33 +36,27 @@ def why_obstacle(pairing: Pairing) -> str:
 def explain(
     pairing: Pairing,
     measurements: Measurements,
+    bleu: Sample,
+    tally: Tally,
     faults: Faults,
-    shown: Sequence[int],
-    workspace: Workspace,
+    memory: MemoryCache | None,
 ) -> Steps[tuple[Why, Findings]]:
-    """Ids and phrases are those of the two `shown` runs. All else counts every repeat."""
-    selection = select_metrics(pairing, replace(measurements.settings, metrics=(names.BLEU,)))
-    bleu, samples = selection.metrics[0], measurements.samples
-    assert isinstance(bleu, Bleu)
-    if names.BLEU not in samples:
-        samples = yield from count(selection, workspace)
-    totals = samples[names.BLEU].totals
-    tally = Tally(pairing, bleu.words)
-    yield from (Progress(_PHASE, done, len(pairing)) for done in tally.count(*shown))
+    """Ids and phrases are those of the tally's two runs. All else counts every repeat."""
+    totals, shown = bleu.totals, tally.shown
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
 
     primary = measurements.primary
     sound = np.flatnonzero((faults.kinds == "").all(axis=0)).tolist()
     rest = measurements.instead({primary: measurements.samples[primary.name]}).of_entries(sound)
-    retest = (yield from _tested(rest, workspace)).test(primary.name) if rest.metrics else None
+    retest = (yield from _tested(rest, memory)).test(primary.name) if rest.metrics else None
 
     by_word = tally.buckets
     of_words = replace(
         measurements.instead({MetricInfo(name, "", "higher"): s for name, s in by_word.items()}),
         settings=replace(measurements.settings, method=Method.BOOTSTRAP),
     )
-    buckets = list(_buckets((yield from _tested(of_words, workspace)), by_word))
-    phrases, kinds = tally.phrases(bleu.tokenizer), faults.kinds[list(shown)]
+    buckets = list(_buckets((yield from _tested(of_words, memory)), by_word))
+    phrases, kinds = tally.phrases, faults.kinds[list(shown)]
     ids = np.array(pairing.ids, dtype=object)
     why = Why(
         faults={k: Sides(*(tuple(ids[row == k]) for row in kinds)) for k in faults.checked},
@@ -87,9 +78,8 @@ def explain(
     return why, findings
 
 
-def _tested(measurements: Measurements, workspace: Workspace) -> Steps[Comparison]:
-    tested = yield from as_one_step(infer(measurements, workspace.memory), Progress(_PHASE, 1, 1))
-    return tested.comparison
+def _tested(measurements: Measurements, memory: MemoryCache | None) -> Steps[Comparison]:
+    return as_one_step(infer(measurements, memory), Progress(_PHASE, 1, 1))
 
 
 def _buckets(comparison: Comparison, samples: Mapping[str, Sample]) -> Iterator[Bucket]:

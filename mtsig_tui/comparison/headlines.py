@@ -1,6 +1,6 @@
 """A run's own scores, as a list of runs shows them."""
 
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.experiment import Experiment
 from mtsig_tui.comparison.progress import Steps
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.comparison.settings import Settings
@@ -18,7 +18,8 @@ def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps
     )
     try:
         is_large = len(run.entries) >= _WORTH_CACHING
-        analysis = yield from analyse([run], untested, workspace if is_large else Workspace())
+        experiment = Experiment.of_run(run, workspace if is_large else Workspace())
+        result = yield from experiment.test(untested)
     except InputError:  # Comparing the run will give the reason.
         return None
-    return analysis.comparison
+    return result.lead

@@ -12,8 +12,8 @@ from mtsig_tui.comparison.documents import check_documents
 from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.judging import judge, with_scores
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import Progress, Steps, Tested, as_one_step, finish
-from mtsig_tui.comparison.result import Comparison, Notice
+from mtsig_tui.comparison.progress import Progress, Steps, as_one_step, finish
+from mtsig_tui.comparison.result import Comparison, Notice, Result
 from mtsig_tui.comparison.sampling import Sampler, Trial
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.stats.methods import Method, fewest_draws
@@ -30,7 +30,7 @@ VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": n
 
 def infer(
     measurements: Measurements, memory: MemoryCache | None = None, *, keep_trials: bool = False
-) -> Steps[Tested]:
+) -> Steps[Comparison]:
     """Test the whole set, and each of its slices alike. An average of sets needs `keep_trials`."""
     whole = yield from _test(measurements, memory, keep_trials)
     parts: dict[str, dict[str, Comparison]] = {field: {} for field in measurements.slices}
@@ -38,25 +38,24 @@ def infer(
     for done, (field, value) in enumerate(work):
         steps = _test(measurements.of_entries(measurements.slices[field][value]), memory)
         part = yield from as_one_step(steps, Progress("Slicing", done, len(work)))
-        parts[field][value] = part.comparison
+        parts[field][value] = replace(part, evidence={})
     by_document, lost_stars = None, list[Notice]()
-    if whole.comparison.tests:
-        by_document, lost_stars = yield from check_documents(measurements, whole.comparison, memory)
-    notices = (*measurements.notices, *whole.comparison.notices, *lost_stars)
-    comparison = replace(whole.comparison, slices=parts, notices=notices)
-    return Tested(comparison, whole.evidence, by_document)
+    if whole.tests:
+        by_document, lost_stars = yield from check_documents(measurements, whole, memory)
+    notices = (*measurements.notices, *whole.notices, *lost_stars)
+    return replace(whole, slices=parts, notices=notices, by_document=by_document)
 
 
 def _test(
     measurements: Measurements, memory: MemoryCache | None, keep_trials: bool = False
-) -> Steps[Tested]:
+) -> Steps[Comparison]:
     settings, samples = measurements.settings, measurements.by_unit()
     frame = _frame(measurements, samples)
     if not (settings.significance and samples):
-        return Tested(frame, {})
+        return frame
 
-    def preview(so_far: Mapping[str, Evidence]) -> Tested:
-        return Tested(finish(judge(replace(frame, provisional=True), so_far)), so_far)
+    def preview(so_far: Mapping[str, Evidence]) -> Result:
+        return Result.of(finish(judge(replace(frame, provisional=True), so_far)))
 
     sampler = Sampler(samples, settings, memory)
     evidence = yield from sampler.resample(preview)
@@ -65,7 +64,7 @@ def _test(
     comparison = yield from judge(frame, evidence)
     second_opinions = yield from _second_opinions(comparison, samples, sampler)
     notices = result_notices.review(comparison, second_opinions)
-    return Tested(replace(comparison, notices=notices), evidence)
+    return replace(comparison, notices=notices)
 
 
 def _frame(measurements: Measurements, by_unit: Mapping[str, Sample]) -> Comparison:
@@ -112,7 +111,7 @@ def _second_opinions(
     differing = {
         (name, pair): units
         for pair in comparison.shown_pairs
-        for name, test in comparison.tests_between(*pair).items()
+        for name, test in comparison.p_tests(*pair).items()
         if test.result.significant
         and len(units := samples[name].differing(*pair)) < _FEW_DIFFERING_UNITS
     }

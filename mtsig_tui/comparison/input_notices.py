@@ -1,39 +1,36 @@
 """Warnings about what is in the runs."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, combinations
 from unicodedata import is_normalized
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.comparison import text_notices
 from mtsig_tui.comparison.measurements import Measurements
 from mtsig_tui.comparison.result import Notice
 from mtsig_tui.comparison.selection import Selection
 from mtsig_tui.comparison.stored import stored_score_gaps
 from mtsig_tui.figures import decimals_for, format_score
 from mtsig_tui.metrics import names
-from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, WORD_BIGRAMS, lacks_word_bigrams
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.runs.model import Scoring, is_blank
 from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.stats.repeats import collapsed_repeats
 
-WORD_BIGRAMS, COLLAPSED = "few_word_bigrams", "collapsed_repeat"
-FEW_WORD_BIGRAMS = (
-    "Few references have two words with a space between them, so chrF++, which counts word pairs, "
-    "jumps between resamples and can miss a real gap."
-)
+COLLAPSED = "collapsed_repeat"
 _SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
 _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
-def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]:
+def review(
+    selection: Selection, measurements: Measurements, of_texts: Mapping[str, str]
+) -> Iterator[Notice]:
     setup, pairing, samples = selection.setup, selection.setup.pairing, measurements.samples
     messages = {
-        **text_notices.review(pairing),
+        **of_texts,
         "entries_excluded": _excluded(pairing),
         "scores_missing": _scores_missing(pairing, measurements),
         "errored_entries": _errored(pairing),
@@ -43,7 +40,7 @@ def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]
         "identical_repeats": _identical_repeats(pairing, measurements),
         COLLAPSED: _collapsed(pairing, measurements),
         "source_copies": _source_copies(pairing),
-        "stored_score_differs": stored_score_gaps(setup, measurements),
+        "stored_score_differs": stored_score_gaps(selection, measurements),
         WORD_BIGRAMS: _word_bigrams(selection, measurements),
         "unicode_forms": _unicode_forms(pairing),
         "not_testable": _not_testable(selection, measurements),
@@ -54,10 +51,9 @@ def review(selection: Selection, measurements: Measurements) -> Iterator[Notice]
     return (Notice(code, message) for code, message in messages.items() if message)
 
 
-def left_out_metrics(selection: Selection, measurements: Measurements) -> list[str]:
-    chosen = [metric.info.name for metric in selection.metrics]
-    empty = [f"{name} (nothing to score)" for name in chosen if name not in measurements.samples]
-    return [*empty, *selection.left_out]
+def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:
+    empty = [m.info.title for m in selection.metrics if m.info.name not in scored]
+    return [*(f"{title} (nothing to score)" for title in empty), *selection.left_out]
 
 
 def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
@@ -67,19 +63,6 @@ def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
         if run.entries.errors:
             row[:] = list(map(bool, run.entries.errors))
     return marks
-
-
-def value_gaps(pairing: Pairing, metric: str) -> NDArray[np.bool_]:
-    """(runs, entries): where a run lacks the stored value that the metric needs."""
-    entries = [run.entries for run in pairing.runs]
-    if kind_of(metric).is_stored:
-        values = np.array([columns.scores[metric] for columns in entries])
-    elif metric == names.EXACT_MATCH and not pairing.has_text:
-        values = np.array([columns.exact_flags for columns in entries], dtype=np.float64)
-    else:
-        values = np.zeros((len(entries), len(pairing)))
-    gaps: NDArray[np.bool_] = np.isnan(values)
-    return gaps
 
 
 def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
@@ -111,19 +94,18 @@ def _excluded(pairing: Pairing) -> str:
 def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
     errored = error_marks(pairing)  # These have a warning of their own.
     cases = {}
-    for metric in measurements.metrics:
-        absent = value_gaps(pairing, metric.name)
+    for metric, absent in measurements.gaps.items():
         lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
         matters = metric == measurements.primary or measurements.settings.metrics
         lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
-            cases[metric.name] = lacking.sum(axis=1).tolist()
+            cases[metric] = lacking.sum(axis=1).tolist()
     if not cases:
         return ""
     first, *others = cases
-    also = f" So is {listed(others, 3)}." if others else ""
+    also = f" So is {listed((metric.title for metric in others), 3)}." if others else ""
     return (
-        f"{first} is scored on only {measurements.samples[first].n_scored:,} of "
+        f"{first.title} is scored on only {measurements.samples[first.name].n_scored:,} of "
         f"{counted(len(pairing), 'entry')}, as values are missing: "
         f"{_per_run(pairing, cases[first])}.{also} Fill them in, or leave that run out."
     )
@@ -222,7 +204,7 @@ def _source_copies(pairing: Pairing) -> str:
 
 
 def _word_bigrams(selection: Selection, measurements: Measurements) -> str:
-    if not (selection.lacks_word_bigrams and names.CHRF in measurements.samples):
+    if not (names.CHRF in measurements.samples and lacks_word_bigrams(selection.setup.references)):
         return ""
     remedy = "Prefer --metric corpus_chrf_plain."
     if measurements.primary.name == names.CHRF_PLAIN:
@@ -257,5 +239,5 @@ def _is_decomposed(text: str) -> bool:
 
 
 def _not_testable(selection: Selection, measurements: Measurements) -> str:
-    found = listed(left_out_metrics(selection, measurements), 6, "; ")
+    found = listed(left_out_metrics(selection, measurements.samples), 6, "; ")
     return found and f"Left out: {found}. A metric needs per-entry values in every run."

@@ -11,10 +11,10 @@ import numpy as np
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.evidence import Evidence
 from mtsig_tui.comparison.progress import Progress, Steps
-from mtsig_tui.comparison.result import Comparison, Pair, PairTest
+from mtsig_tui.comparison.result import Comparison, PairTest
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.stats import inference
-from mtsig_tui.stats.methods import ConfidenceInterval, Method, difference
+from mtsig_tui.stats.methods import ConfidenceInterval, Method, Pair, difference
 from mtsig_tui.stats.power import POWER, detectable_delta
 from mtsig_tui.stats.repeats import Uncertainty, uncertainty
 
@@ -39,7 +39,7 @@ def judge(frame: Comparison, evidence: Mapping[str, Evidence]) -> Steps[Comparis
     for done, pair in enumerate(pairs):
         yield Progress("Testing pairs", done, len(pairs))
         tests[pair] = {each.metric.name: test for each in judges if (test := each.test(*pair))}
-    return replace(frame, intervals=intervals, tests=tests)
+    return replace(frame, intervals=intervals, tests=tests, evidence=evidence)
 
 
 class Judge:
@@ -66,10 +66,10 @@ class Judge:
         return tuple(intervals)
 
     def test(self, a: int, b: int) -> PairTest | None:
-        """None if the metric gets no p-value, or no resample has anything to score."""
+        """None if no resample has anything to score."""
         first, second = self._systems[a], self._systems[b]
         deltas = inference.resampled_deltas(first.resampled_mean, second.resampled_mean)
-        if not (self.metric.has_p_value and len(deltas)):
+        if not len(deltas):
             return None
         delta, with_training = (
             difference(self._scores[a], self._scores[b]),
@@ -78,7 +78,7 @@ class Judge:
         result = inference.significance(
             self.metric.name,
             (self._scores[a], self._scores[b]),
-            with_training.p_value(delta) if with_training else self._p_value((a, b), delta, deltas),
+            self._p_value((a, b), delta, deltas, with_training),
             self._interval(delta, deltas, with_training),
             n_bootstrap=len(deltas),
             alpha=self._alpha,
@@ -99,8 +99,14 @@ class Judge:
             with_training.training_share,
         )
 
-    def _p_value(self, pair: Pair, delta: float, deltas: Floats) -> float:
+    def _p_value(
+        self, pair: Pair, delta: float, deltas: Floats, with_training: Uncertainty | None
+    ) -> float | None:
         method = self._frame.settings.method
+        if not self.metric.has_p_value:
+            return None
+        if with_training:
+            return with_training.p_value(delta)
         if method is Method.AR:
             return self._evidence.randomised.get(pair, math.nan)  # Still to come, in a preview.
         return inference.bootstrap_p_value(delta, deltas, method)

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
@@ -28,8 +29,15 @@ _NOT_BETWEEN_LATIN = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
 class Tally:
     """Matches with each entry's first reference, which are clipped as BLEU clips them."""
 
-    def __init__(self, pairing: Pairing, split: Callable[[str], list[str]]) -> None:
-        self._split = split
+    def __init__(
+        self,
+        pairing: Pairing,
+        split: Callable[[str], list[str]],
+        tokenizer: str,
+        shown: Sequence[int],
+    ) -> None:
+        """Words are counted for every run, and phrases for the two that are `shown`."""
+        self._split, self._tokenizer, self.shown = split, tokenizer, shown
         self._outputs = [run.scored_outputs() for run in pairing.runs]
         self._references = [texts[0] if texts else "" for texts in pairing.references or ()]
         # By bucket, run and entry: the output's words, the matches, and the reference's words.
@@ -37,8 +45,8 @@ class Tally:
         self._matched: list[Counter[Ngram]] = [Counter(), Counter()]
         self._disputed: list[set[Ngram]] = [set() for _ in self._references]
 
-    def count(self, a: int, b: int) -> Iterator[int]:
-        """Words are counted for every run, and phrases for these two. Yields the entries done."""
+    def count(self) -> Iterator[int]:
+        """Yields how many entries are done."""
         references, frequencies = [], Counter[str]()
         for entry, text in enumerate(self._references):
             if entry % _ENTRIES_AT_A_TIME == 0:
@@ -53,7 +61,7 @@ class Tally:
             if reference:
                 outputs = [self._split(texts[entry]) for texts in self._outputs]
                 self._count_words(entry, reference, outputs, buckets)
-                self._count_phrases(entry, reference, (outputs[a], outputs[b]))
+                self._count_phrases(entry, reference, [outputs[run] for run in self.shown])
 
     @property
     def buckets(self) -> dict[str, Sample]:
@@ -62,11 +70,12 @@ class Tally:
         named = zip(BUCKETS.values(), samples, strict=True)
         return {name: sample for name, sample in named if sample.is_scored}
 
-    def phrases(self, tokenizer: str) -> dict[Phrase, list[int]]:
+    @cached_property
+    def phrases(self) -> dict[Phrase, list[int]]:
         """The most lopsided ones, each with the entries on which the runs match it differently."""
         in_a, in_b = self._matched
         return {
-            Phrase(_spelled(ngram, tokenizer), side, in_a[ngram], in_b[ngram]): [
+            Phrase(_spelled(ngram, self._tokenizer), side, in_a[ngram], in_b[ngram]): [
                 entry for entry, disputed in enumerate(self._disputed) if ngram in disputed
             ]
             for side, (own, other) in zip("AB", [(in_a, in_b), (in_b, in_a)], strict=True)

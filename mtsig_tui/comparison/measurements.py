@@ -1,9 +1,10 @@
 """All that inference needs of one test set, and none of its text."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.comparison.result import Notice, RunInfo, primary_of
 from mtsig_tui.comparison.settings import Settings
@@ -25,6 +26,8 @@ class Measurements:
     primary_name: str | None
     samples: Mapping[str, Sample]  # Each holds statistics shaped (runs, entries, k).
     notices: tuple[Notice, ...] = ()  # What the texts gave cause for.
+    # (runs, entries): where a run lacks a value.
+    gaps: Mapping[MetricInfo, NDArray[np.bool_]] = field(default_factory=dict)
 
     @property
     def primary(self) -> MetricInfo:

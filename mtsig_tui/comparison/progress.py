@@ -1,37 +1,13 @@
 """What the computation reports while it runs."""
 
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
-from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.evidence import Evidence
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Result
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-
-
-@dataclass(frozen=True)
-class Tested:
-    """A comparison, with the evidence for each metric."""
-
-    comparison: Comparison
-    evidence: Mapping[str, Evidence]
-    by_document: Evidence | None = None  # The primary metric's, had documents been resampled.
-
-    @property
-    def resampled(self) -> dict[str, Floats]:
-        """By metric, (systems, resamples)."""
-        return {
-            name: np.stack(
-                [evidence.of_system(runs).resampled_mean for runs in self.comparison.rows]
-            )
-            for name, evidence in self.evidence.items()
-        }
 
 
 @dataclass(frozen=True)
@@ -39,8 +15,15 @@ class Progress:
     phase: str
     done: int
     total: int
-    # Provisional numbers, at the caller's expense.
-    preview: Callable[[], Tested | MainTable] | None = None
+    preview: Callable[[], Result] | None = None  # Provisional numbers, at the caller's expense.
+    is_slow: bool = False  # Worth showing even as a part of some larger work.
+
+    def around(self, name: str, inner: "Progress") -> "Progress":
+        """This step, while the part of it that has this name is at `inner`."""
+        if not inner.is_slow:
+            return self
+        phase = f"{inner.phase}, {name} ({self.done + 1}/{self.total})"
+        return replace(inner, phase=phase, preview=self.preview)
 
 
 # Work that can be watched, and cancelled by closing it.

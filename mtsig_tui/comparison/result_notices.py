@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from mtsig_tui import limits
-from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison, Notice, Pair
+from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison, Notice
 from mtsig_tui.figures import state_p
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.stats.methods import Method, monte_carlo_error
+from mtsig_tui.stats.methods import Method, Pair, monte_carlo_error
 
 _COMFORTABLE_UNITS = 30
 
@@ -28,6 +28,8 @@ def lost_stars(comparison: Comparison, by_document: Mapping[Pair, float]) -> Ite
     settings = comparison.settings
     lost = {
         (comparison.primary.name, pair): state_p(p_value, settings.alpha, settings.draws)
+        if comparison.primary.has_p_value
+        else "its interval holds 0"
         for pair, p_value in by_document.items()
         if p_value >= settings.alpha
     }
@@ -51,7 +53,8 @@ def _unmeasured_training(comparison: Comparison) -> Iterator[Notice]:
 
 
 def _size(comparison: Comparison) -> Iterator[Notice]:
-    settings, units = comparison.settings, comparison.scored_units
+    settings = comparison.settings
+    units = {metric.title: comparison.scored_units[metric.name] for metric in comparison.metrics}
 
     def sizes(least: int, below: int) -> str:
         few = {name: count for name, count in units.items() if least <= count < below}
@@ -93,7 +96,7 @@ def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Noti
     settings = comparison.settings
     close = {}
     for pair in comparison.shown_pairs:
-        for name, test in comparison.tests_between(*pair).items():
+        for name, test in comparison.p_tests(*pair).items():
             p_value = test.result.p_value
             error = monte_carlo_error(p_value, settings.method, settings.draws)
             is_drawn = test.degrees_of_freedom is None  # Student's t hardly moves with the seed.
@@ -116,10 +119,11 @@ def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Noti
 
 def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str], most: int = 3) -> str:
     """A few cases, those of the primary metric first."""
-    order = [metric.name for metric in comparison.metrics]
+    titles = {metric.name: metric.title for metric in comparison.metrics}
+    order = list(titles)
     cases = []
     for name, pair in sorted(details, key=lambda case: order.index(case[0])):
         runs = " vs ".join(comparison.runs[run].label for run in pair)
-        subject = f"{name}, {runs}" if len(comparison.runs) > 2 else name
+        subject = f"{titles[name]}, {runs}" if len(comparison.runs) > 2 else titles[name]
         cases.append(f"{subject} ({details[name, pair]})")
     return listed(cases, most, separator="; ")

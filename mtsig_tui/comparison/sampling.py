@@ -9,14 +9,15 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats, Ints
 from mtsig_tui.comparison.evidence import Evidence
-from mtsig_tui.comparison.progress import Progress, Steps, Tested
-from mtsig_tui.comparison.result import Pair
+from mtsig_tui.comparison.progress import Progress, Steps
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.cache import MemoryCache, digest
+from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.resampling import Randomisation, Sample, bootstrap, randomise
 
 Trial = tuple[str, Pair]  # A metric's name, and two runs.
-Preview = Callable[[Mapping[str, Evidence]], Tested]
+Preview = Callable[[Mapping[str, Evidence]], Result]
 
 
 class Sampler:
@@ -81,7 +82,7 @@ class Sampler:
                 yield Progress(phase, done, count)
         return list(zip(pairs, pairs.values(), tests, strict=True))
 
-    def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Tested:
+    def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Result:
         return preview({name: self._evidence(name, scores[name][:, :done]) for name in scores})
 
     def _evidence(self, name: str, resampled: Floats) -> Evidence:

@@ -1,18 +1,20 @@
-"""Choosing the metrics of a comparison, with the settings that the test set calls for."""
+"""Choosing the metrics of a comparison: where their names become objects."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.base import Metric, Setup, implementation_of
-from mtsig_tui.metrics.chrf import lacks_word_bigrams
 from mtsig_tui.metrics.directions import is_raw_count
-from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
+from mtsig_tui.metrics.registry import BUILT_IN, MetricInfo, kind_of, resolve_name, score_columns
+from mtsig_tui.metrics.scorer import Scorer
+from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.runs.model import Direction, Run
 from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.stats.resampling import Sample
 
 # sacreBLEU and the harness mean different metrics by `chrf`.
 WHICH_CHRF = " (chrF++ is `chrf++`, and plain chrF `corpus_chrf_plain`)"
@@ -23,47 +25,76 @@ class Selection:
     setup: Setup
     wanted: tuple[str, ...]
     metrics: tuple[Metric, ...]
-    left_out: tuple[str, ...]  # Each a metric's name and the reason.
-    lacks_word_bigrams: bool
-    primary: str | None  # Where it is not simply the first.
+    scorers: tuple[Scorer, ...]  # Of the wanted scores that the runs do not hold yet.
+    left_out: tuple[str, ...]  # Each a metric's title and the reason.
 
 
 def select_metrics(
-    pairing: Pairing, settings: Settings, defaults: Sequence[str] = DEFAULTS
+    setup: Setup, settings: Settings, scorers: Scorers, defaults: Sequence[str]
 ) -> Selection:
-    columns = score_columns(pairing.runs)
-    directions = _directions(settings, columns)
-    setup = Setup(pairing, settings.lowercase, settings.tokenize, settings.target_lang, directions)
-    lacks_bigrams = lacks_word_bigrams(setup.references)
-    primary = names.CHRF_PLAIN if lacks_bigrams and not settings.metrics else None
-    usual = _wanted(pairing, settings, columns, defaults)
-    wanted = tuple(dict.fromkeys([*usual, *filter(None, [primary])]))
-    metrics, left_out = [], []
+    pairing, columns = setup.pairing, score_columns(setup.pairing.runs)
+    by_name = {scorer.name: scorer for scorer in scorers.values()}
+    setup = replace(setup, directions=_directions(settings, [*columns, *by_name]))
+    wanted = [_resolved(name, pairing, columns, scorers) for name in settings.metrics]
+    wanted = list(dict.fromkeys(wanted or _usual(pairing, columns, defaults)))
+    metrics, pending, left_out = [], [], []
     for name in wanted:
-        implementation = implementation_of(name)
-        if obstacle := implementation.obstacle(name, setup):
-            left_out.append(f"{name} ({obstacle})")
+        implementation, scorer = implementation_of(name), by_name.get(name)
+        if scorer and not all(name in run.entries.scores for run in pairing.runs):
+            scorer.require_texts(pairing)
+            pending.append(scorer)
+        elif obstacle := implementation.obstacle(name, setup):
+            left_out.append(f"{kind_of(name).title} ({obstacle})")
         else:
-            metrics.append(implementation.create(name, setup))
+            metrics.append(metric := implementation.create(name, setup))
+            if scorer and metric.info.signature == pairing.runs[0].signatures.get(name):
+                metric.info = replace(metric.info, reads=scorer.reads)
     if not settings.metrics:
         left_out += _without_values(pairing.runs, columns)
-    return Selection(setup, wanted, tuple(metrics), tuple(left_out), lacks_bigrams, primary)
+    return Selection(setup, tuple(wanted), tuple(metrics), tuple(pending), tuple(left_out))
 
 
-def _wanted(
-    pairing: Pairing, settings: Settings, columns: Sequence[str], defaults: Sequence[str]
-) -> list[str]:
-    if settings.metrics:
-        # With text to score, `bleu` means BLEU even if a column has that name too.
-        first = BUILT_IN if pairing.has_text else ()
-        attached = [n for n in columns if any(n in run.directions for run in pairing.runs)]
-        wanted = (
-            resolve_name(name, attached)
-            or resolve_name(name, first)
-            or require_name(name, [*BUILT_IN, *columns], "metric")
-            for name in settings.metrics
-        )
-        return list(dict.fromkeys(wanted))
+def choose_primary(
+    metrics: Sequence[MetricInfo], samples: Mapping[str, Sample], *, is_named: bool
+) -> str:
+    """The metric that words the verdict and orders a ranking. Of those named, the first."""
+    if is_named:
+        return metrics[0].name
+
+    def tells_runs_apart(metric: MetricInfo) -> bool:
+        statistics = samples[metric.name].statistics
+        return bool((statistics != statistics[0]).any())
+
+    tested = [metric for metric in metrics if metric.has_p_value] or metrics
+    # Plain chrF is among the defaults only where chrF++ is unstable.
+    first = next((metric for metric in tested if metric.name == names.CHRF_PLAIN), tested[0])
+    # An unknown column that is the same in every run describes the test set, not the runs.
+    return (first if first.direction else next(filter(tells_runs_apart, tested), first)).name
+
+
+def require_name(given: str, available: Sequence[str], flag: str) -> str:
+    name = resolve_name(given, available)
+    if name is None:
+        choices = listed(available, most=30) or "none"
+        hint = WHICH_CHRF if given.lower() == "chrf" else ""
+        hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
+        raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
+    return name
+
+
+def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: Scorers) -> str:
+    """A score that the runs hold wins. But with text, `bleu` is BLEU and not a stray column."""
+    if given in scorers:
+        return resolve_name(given, columns) or scorers[given].name
+    attached = [name for name in columns if any(name in run.directions for run in pairing.runs)]
+    return (
+        resolve_name(given, attached)
+        or resolve_name(given, BUILT_IN if pairing.has_text else ())
+        or require_name(given, [*BUILT_IN, *columns, *(s.name for s in scorers.values())], "metric")
+    )
+
+
+def _usual(pairing: Pairing, columns: Sequence[str], defaults: Sequence[str]) -> list[str]:
     # Nobody expects BLEU of scores, nor of rated outputs that have no references.
     is_rated = (
         columns
@@ -75,7 +106,8 @@ def _wanted(
         defaults = [names.EXACT_MATCH] if has_flags else []
     untested_first = sorted(columns, key=lambda name: not kind_of(name).tested_by)
     declared = {name for run in pairing.runs for name in run.directions}  # As --scores are.
-    return [*defaults, *(n for n in untested_first if n in declared or not is_raw_count(n))]
+    stored = [name for name in untested_first if name in declared or not is_raw_count(name)]
+    return sorted([*defaults, *stored], key=lambda name: name == names.CHRF_PLAIN)
 
 
 def _without_values(runs: Sequence[Run], columns: Sequence[str]) -> list[str]:
@@ -83,7 +115,8 @@ def _without_values(runs: Sequence[Run], columns: Sequence[str]) -> list[str]:
     plugins = {plugin for run in runs for plugin in run.stored.plugins}
     plugins -= {name.rpartition(".")[0] for name in columns}
     totals = {name for run in runs for name in run.stored.scores} - {*BUILT_IN, *columns}
-    return [f"{name} (no per-entry values)" for name in (*sorted(plugins), *sorted(totals))]
+    titles = (kind_of(name).title for name in (*sorted(plugins), *sorted(totals)))
+    return [f"{title} (no per-entry values)" for title in titles]
 
 
 def _directions(settings: Settings, columns: Sequence[str]) -> dict[str, Direction]:
@@ -92,13 +125,3 @@ def _directions(settings: Settings, columns: Sequence[str]) -> dict[str, Directi
     if both := set(lower) & set(higher):
         raise InputError(f"{listed(sorted(both))} cannot be both lower- and higher-is-better")
     return {**dict.fromkeys(lower, "lower"), **dict.fromkeys(higher, "higher")}
-
-
-def require_name(given: str, available: Sequence[str], flag: str) -> str:
-    name = resolve_name(given, available)
-    if name is None:
-        choices = listed(available, most=30) or "none"
-        hint = WHICH_CHRF if given.lower() == "chrf" else ""
-        hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
-        raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
-    return name

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import Notice
+from mtsig_tui.comparison.result import Notice, Result
 from mtsig_tui.comparison.result_notices import borderline
 from mtsig_tui.phrases import listed
 
 
-def review(table: MainTable, unaligned: Sequence[Sequence[str]]) -> Iterator[Notice]:
+def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Notice]:
     """`unaligned` holds sets of one size that pairing has left with different entries."""
     yield from _missing_cells(table)
     yield from _not_averaged(table)
@@ -34,7 +33,7 @@ def review(table: MainTable, unaligned: Sequence[Sequence[str]]) -> Iterator[Not
         yield Notice(code, _once(messages, list(table.test_sets)))
 
 
-def after_rebasing(table: MainTable) -> MainTable:
+def after_rebasing(table: Result) -> Result:
     """Without the runs, the checks on single pairs cannot be made again for a new baseline."""
     stale = ("borderline", "fragile", "documents_matter", "missing_cells", "not_checked")
     unchecked = Notice(
@@ -59,7 +58,7 @@ def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
     return f"On {where}: {first}" + (f" Likewise on {others}." if others else "")
 
 
-def _missing_cells(table: MainTable) -> Iterator[Notice]:
+def _missing_cells(table: Result) -> Iterator[Notice]:
     lacking = {
         system: sets
         for system in table.systems
@@ -82,9 +81,9 @@ def _missing_cells(table: MainTable) -> Iterator[Notice]:
     )
 
 
-def _not_averaged(table: MainTable) -> Iterator[Notice]:
-    anywhere = dict.fromkeys(m.name for part in table.test_sets.values() for m in part.metrics)
-    if partial_metrics := listed(name for name in anywhere if not table.metric(name)):
+def _not_averaged(table: Result) -> Iterator[Notice]:
+    anywhere = {m.name: m.title for part in table.test_sets.values() for m in part.metrics}
+    if partial_metrics := listed(anywhere[name] for name in anywhere if not table.metric(name)):
         yield Notice(
             "not_averaged",
             f"Left out of the table: {partial_metrics}. A metric must be on every test set, and "

@@ -3,36 +3,44 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Result
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.paths import is_stream
 from mtsig_tui.runs.model import Origin, ReadOptions, input_paths
 
 
-def comparison_command(comparison: Comparison) -> list[str] | None:
-    """None for a gate, and for runs that have no files or were read with different flags."""
+def command_for(
+    result: Result, scorers: Scorers, arguments: Sequence[str] | None
+) -> list[str] | None:
+    """A table needs the `arguments` that name its runs. None where no command would do."""
+    settings = result.settings
+    specs = {scorer.name: scorer.spec for scorer in scorers.values()}
+    metrics = tuple(specs.get(name, name) for name in settings.metrics)
+    if result.is_table:
+        verb = "table"
+    else:
+        verb = "significance" if settings.significance else "compare"
+        arguments = _arguments(result.lead)
+    if result.is_gated or not (arguments and all(metrics)):
+        return None
+    flags = _setting_flags(replace(settings, metrics=metrics))
+    return ["mtsig", verb, *arguments, *flags, *["--transpose"] * result.is_transposed]
+
+
+def _arguments(comparison: Comparison) -> list[str] | None:
+    """None for runs that have no files, or were read with different flags."""
     everyone = [origin for run in comparison.runs for origin in run.origins]
     origins = [origin for origin in everyone if origin]
-    if comparison.gate or len(origins) < len(everyone) or any(map(is_stream, input_paths(origins))):
+    if len(origins) < len(everyone) or any(map(is_stream, input_paths(origins))):
         return None
-    verb = "significance" if comparison.settings.significance else "compare"
     for options in ({o.options for o in origins}, {o.patterns for o in origins}):
         if len(options) == 1 and (shared := options.pop()):
-            flags = [*_read_flags(shared), *_setting_flags(comparison.settings)]
-            return ["mtsig", verb, *map(argument_for, origins), *flags]
+            return [*map(argument_for, origins), *read_flags(shared)]
     return None
-
-
-def table_command(
-    table: MainTable, arguments: Sequence[str], options: ReadOptions, choices: Sequence[str]
-) -> list[str]:
-    """`choices` are the flags that chose its systems and test sets."""
-    flags = [*_read_flags(options), *_setting_flags(table.settings)]
-    return ["mtsig", "table", *arguments, *choices, *flags, *["--transpose"] * table.is_transposed]
 
 
 def with_export(command: Sequence[str], path: Path) -> str:
@@ -55,7 +63,7 @@ def short(path: Path) -> str:
     return f"./{text}" if text.startswith("-") else text
 
 
-def _read_flags(options: ReadOptions) -> Iterator[str]:
+def read_flags(options: ReadOptions) -> Iterator[str]:
     files = [("--ref", path) for path in options.references]
     for flag, path in (*files, ("--source", options.source), ("--docs", options.documents)):
         if path:

@@ -7,8 +7,7 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from mtsig_tui.comparison.main_table import Result
-from mtsig_tui.comparison.result import Comparison, Notice
+from mtsig_tui.comparison.result import Notice, Result
 from mtsig_tui.present.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.present.page import as_shown, page_of
 from mtsig_tui.present.safety import elided, visible
@@ -24,9 +23,9 @@ def render(
     """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
     page = page_of(result, for_terminal=True, is_brief=not in_full)
     lines, blocks = [_prose(page.heading, width, bold=True)], list(page.blocks)
-    if isinstance(result, Comparison) and len(result.runs) == 2 and isinstance(blocks[0], Table):
-        first, second = (visible(run_name(run)) for run in as_shown(result).runs)
-        role = "" if result.baseline is None else " (baseline)"
+    if not result.is_table and len(result.systems) == 2 and isinstance(blocks[0], Table):
+        first, second = (visible(run_name(run)) for run in as_shown(result.lead).runs)
+        role = "" if result.settings.baseline is None else " (baseline)"
         lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")
     previous: Block | None = None

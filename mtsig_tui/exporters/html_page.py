@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from importlib.resources import files
 
-from mtsig_tui.comparison.main_table import Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.figures import format_delta, format_score
 from mtsig_tui.present import verdicts
 from mtsig_tui.present.layout import Axis, Block, Cell, Examples, Page, Plot, Sentence, Span, Table

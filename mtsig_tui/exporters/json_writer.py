@@ -1,247 +1,221 @@
-"""The `.json` export. Later versions may add keys, but never change or remove one."""
+"""The `.json` export."""
 
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from typing import Any
 
-from mtsig_tui.comparison.main_table import MainTable, Result, outcome_of
+from msgspec import UNSET, Struct, structs, to_builtins
+
 from mtsig_tui.comparison.power import power_of
 from mtsig_tui.comparison.ranking import rank
-from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.comparison.result import Comparison, PairTest, Result, RunInfo, outcome_of
+from mtsig_tui.exporters import schema
 from mtsig_tui.present import wording
 from mtsig_tui.present.safety import strict_json
 from mtsig_tui.readers.formats.saved_result import COMPARISON_FORMAT, TABLE_FORMAT
 from mtsig_tui.runs.model import Origin
+from mtsig_tui.stats.methods import Pair, SignificanceResult
 
-FORMAT_VERSION = 1
 Json = dict[str, Any]
 
 
 def render(result: Result) -> str:
-    return strict_json(to_document(result))
+    return strict_json(document_of(result))
 
 
 def to_document(result: Result) -> Json:
-    return _table(result) if isinstance(result, MainTable) else _comparison(result)
+    """As it would be read back from the file."""
+    document: Json = json.loads(json.dumps(document_of(result)))
+    return document
 
 
-def _table(table: MainTable) -> Json:
-    others = [system for system in table.systems if system != table.baseline]
+def document_of(result: Result) -> Json:
+    if not result.is_table:
+        return _comparison(result.lead)
     average: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
-    document: Json = {
-        "format": TABLE_FORMAT,
-        "format_version": FORMAT_VERSION,
-        "settings": _settings(table.settings, table.parts[0].versions),
-        "systems": list(table.systems),
-        "baseline": table.baseline,
-        "transposed": table.is_transposed,
-        **_metrics(table),
-        "test_set_order": list(table.test_sets),
-        "test_sets": {name: _comparison(part) for name, part in table.test_sets.items()},
-        "average": average | (_comparison(table.average) if table.average else {}),
-        "wins": {
-            system: {
-                m.name: _fields(table.wins(m.name, system)) for m in table.metrics if m.has_p_value
-            }
-            for system in others
+    gate = schema.TableGate(
+        outcome=result.outcome,
+        on=result.gate_on,
+        test_sets={name: outcome_of(part) for name, part in result.test_sets.items()},
+        average=outcome_of(result.average),
+    )
+    table = schema.Table(
+        systems=result.systems,
+        baseline=result.baseline,
+        transposed=result.is_transposed,
+        test_set_order=list(result.test_sets),
+        test_sets={name: _comparison(part) for name, part in result.test_sets.items()},
+        average=average | (_comparison(result.average) if result.average else {}),
+        wins={
+            system: {metric.name: result.wins(metric.name, system) for metric in result.metrics}
+            for system in result.systems
+            if system != result.baseline
         },
+        gate=gate if result.is_gated else None,
+        warnings=result.notices,
+        n_tests=result.n_tests,
+    )
+    return _with_header(TABLE_FORMAT, result, table)
+
+
+def _with_header(format_name: str, result: Result, body: Struct) -> Json:
+    settings = {key: value for key, value in vars(result.settings).items() if key != "why" or value}
+    metrics = {
+        m.name: schema.Metric(
+            m.signature, m.direction, m.is_rate, m.is_plugin or "." not in m.name, m.reads
+        )
+        for m in result.metrics
     }
-    if table.is_gated:
-        document["gate"] = {
-            "outcome": table.outcome.value,
-            "on": table.gate_on,
-            "test_sets": {name: outcome_of(part).value for name, part in table.test_sets.items()},
-            "average": outcome_of(table.average).value,
-        }
-    return {**document, "warnings": list(map(_fields, table.notices)), "n_tests": table.n_tests}
-
-
-def _settings(settings: Settings, versions: Mapping[str, str]) -> Json:
-    chosen = {key: value for key, value in _fields(settings).items() if key != "why" or value}
-    return {**chosen, "method": settings.method.value, "versions": dict(versions)}
-
-
-def _metrics(result: Result) -> Json:
-    return {
-        "metrics": {
-            m.name: {"signature": m.signature, "direction": m.direction, "is_rate": m.is_rate}
-            | ({"is_plugin": False} if "." in m.name and not m.is_plugin else {})
-            for m in result.metrics
-        },
-        "metric_order": [metric.name for metric in result.metrics],  # Tools reorder keys.
-        "primary": result.primary.name,
-    }
+    header = schema.Header(
+        format_name,
+        schema.FORMAT_VERSION,
+        {**settings, "versions": dict(result.lead.versions)},
+        metrics,
+        list(metrics),
+        result.primary.name,
+    )
+    return {**to_builtins(header), **to_builtins(body)}
 
 
 def _comparison(comparison: Comparison) -> Json:
-    document: Json = {
-        "format": COMPARISON_FORMAT,
-        "format_version": FORMAT_VERSION,
-        "settings": _settings(comparison.settings, comparison.versions),
-        "runs": [_run(run) for run in comparison.runs],
-        **_metrics(comparison),
-        **_results(comparison),
-    }
-    if comparison.slices:
-        document["slices"] = {
+    gate = comparison.gate
+    body = schema.Comparison(
+        **structs.asdict(_numbers(comparison)),
+        runs=list(map(_system, comparison.runs)),
+        slices={
             field: {value: _slice(part) for value, part in parts.items()}
             for field, parts in comparison.slices.items()
-        }
-    if comparison.settings.top:
-        document["top_entries"] = [_fields(entry) for entry in comparison.top_entries]
-    if comparison.why:
-        document["why"] = json.loads(json.dumps(asdict(comparison.why)))  # Tuples become lists.
-    if gate := comparison.gate:
-        document["gate"] = {
-            "outcome": gate.outcome.value,
-            "margin": gate.margin,
-            "metrics": {name: outcome.value for name, outcome in gate.metrics.items()},
-            "obstacles": list(gate.obstacles),
-            **({"margins": dict(gate.margins)} if gate.margins else {}),
-        }
-    if comparison.computed_by:
-        document["computed_by"] = comparison.computed_by
-    return {**document, "n_tests": comparison.n_tests, "notes": wording.notes(comparison)}
+        },
+        top_entries=comparison.top_entries if comparison.settings.top else None,
+        why=comparison.why,
+        gate=schema.Gate(outcome=gate.outcome, **vars(gate)) if gate else None,
+        computed_by=comparison.computed_by,
+        n_tests=comparison.n_tests,
+        notes=tuple(wording.notes(comparison)),
+    )
+    document = _with_header(COMPARISON_FORMAT, Result.of(comparison), body)
+    if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
+        document["why"]["without_faults"]["p_value"] = None
+    return document
 
 
-def pair_key(runs: tuple[RunInfo, ...], pair: Pair) -> str:
-    return f"({runs[pair[0]].run_id}, {runs[pair[1]].run_id})"
+def _system(system: RunInfo) -> schema.Run:
+    repeats = [_run(repeat.label, repeat.origin) for repeat in system.repeats]
+    return structs.replace(
+        _run(system.label, system.origin),
+        run_id=system.run_id,
+        n_entries=system.n_entries,
+        repeats=repeats or UNSET,
+    )
 
 
-def _fields(instance: object) -> Json:
-    """A flat dataclass as it would be read back from JSON."""
-    items = vars(instance).items()
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in items}
-
-
-def _run(run: RunInfo) -> Json:
-    found = {
-        "run_id": run.run_id,
-        "label": run.label,
-        "n_entries": run.n_entries,
-        **_file(run.origin),
-    }
-    repeats = [{"label": repeat.label, **_file(repeat.origin)} for repeat in run.repeats]
-    return {**found, "repeats": repeats} if repeats else found
-
-
-def _file(origin: Origin | None) -> Json:
-    return {
-        "path": origin and str(origin.file.path),
-        "sha256": origin and origin.file.sha256,
-        "read_with": origin and _read_with(origin),
-    }
-
-
-def _read_with(origin: Origin) -> Json:
+def _run(label: str, origin: Origin | None) -> schema.Run:
+    if origin is None:
+        return schema.Run(label=label)
     options = origin.options
-    return {
-        "key": origin.key,
-        "references": list(map(str, options.references)),
-        "source": options.source and str(options.source),
-        "docs": options.documents and str(options.documents),
-        "encoding": options.encoding,
-        "columns": list(map(list, options.columns)),
-        **(
-            {"scores": [[name, str(path)] for name, path in options.scores]}
-            if options.scores
-            else {}
-        ),
-        **({"plain_text": True} if options.plain_text else {}),
-        "companions": [
-            {"path": str(file.path), "sha256": file.sha256} for file in origin.companions
-        ],
-    }
+    read_with = schema.ReadWith(
+        key=origin.key,
+        references=list(map(str, options.references)),
+        source=str(options.source) if options.source else None,
+        docs=str(options.documents) if options.documents else None,
+        encoding=options.encoding,
+        columns=options.columns,
+        scores=tuple((name, str(path)) for name, path in options.scores),
+        plain_text=options.plain_text,
+        companions=[schema.File(str(file.path), file.sha256) for file in origin.companions],
+    )
+    file = origin.file
+    return schema.Run(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
 
 
-def _slice(part: Comparison) -> Json:
-    unreliable = not part.metrics or part.is_unreliable(part.primary.name)
-    results = _results(part)
-    if part.settings.significance:  # Even a slice with nothing to score has the key.
-        results.setdefault("significance", [] if len(part.runs) == 2 else {})
-    return {**results, "unreliable": unreliable}
+def _slice(part: Comparison) -> schema.Numbers:
+    numbers = _numbers(part)
+    numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
+    if part.settings.significance and not part.tests:  # Even with nothing to score it has the key.
+        numbers.significance = [] if len(part.runs) == 2 else {}
+    return numbers
 
 
-def _results(comparison: Comparison) -> Json:
-    """What the whole test set and a slice have in common."""
+def _numbers(comparison: Comparison) -> schema.Numbers:
+    ids = [run.run_id for run in comparison.runs]
 
-    def by_run(values: Mapping[str, tuple[Any, ...]], write: Callable[[Any], object]) -> Json:
-        return {
-            run.run_id: {name: write(column[index]) for name, column in values.items()}
-            for index, run in enumerate(comparison.runs)
-        }
+    def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
+        return {key: {name: by[n] for name, by in values.items()} for n, key in enumerate(ids)}
 
-    results: Json = {
-        "n_entries": comparison.n_entries,
-        "n_documents": comparison.n_documents,
-        "scored_units": dict(comparison.scored_units),
-        "scores": by_run(comparison.scores, float),
-        "deltas": _by_pair(
-            comparison,
-            lambda pair: {name: comparison.delta(name, *pair) for name in comparison.scores},
-        ),
-    }
-    if comparison.has_repeats:
-        results["repeats"] = {
-            run.run_id: {
-                "labels": [repeat.label for repeat in run.repeats],
-                "scores": {name: list(by[index]) for name, by in comparison.repeat_scores.items()},
-                "sd": {name: comparison.deviation(name, index) for name in comparison.scores},
-            }
-            for index, run in enumerate(comparison.runs)
+    def by_pair(value: Callable[[Pair], object]) -> Any:
+        if len(ids) == 2:
+            return value((0, 1))
+        return {schema.pair_key(ids[a], ids[b]): value((a, b)) for a, b in comparison.pairs}
+
+    def rows(pair: Pair) -> list[SignificanceResult]:
+        tests = comparison.p_tests(*pair).values()
+        return [(test if pair[0] < pair[1] else test.mirrored()).result for test in tests]
+
+    numbers = schema.Numbers(
+        n_entries=comparison.n_entries,
+        n_documents=comparison.n_documents,
+        scored_units=dict(comparison.scored_units),
+        scores=by_run(comparison.scores),
+        deltas=by_pair(lambda pair: {m: comparison.delta(m, *pair) for m in comparison.scores}),
+        repeats={
+            run.run_id: schema.Repeats(
+                labels=[repeat.label for repeat in run.repeats],
+                scores={name: by[n] for name, by in comparison.repeat_scores.items()},
+                sd={name: comparison.deviation(name, n) for name in comparison.scores},
+            )
+            for n, run in enumerate(comparison.runs)
             if run.repeats
-        }
-    if comparison.scored_entries:  # Files of the first release do not say.
-        results["scored_entries"] = dict(comparison.scored_entries)
-    if comparison.intervals:
-        results["confidence_intervals"] = by_run(comparison.intervals, _fields)
-    if comparison.tests:
-        results.update(_tests(comparison))
-    return {**results, "warnings": [_fields(notice) for notice in comparison.notices]}
-
-
-def _tests(comparison: Comparison) -> Json:
-    def rows(pair: Pair) -> list[Json]:
-        tests = (comparison.test(metric.name, *pair) for metric in comparison.metrics)
-        return [_fields(test.result) for test in tests if test]
-
-    def details(pair: Pair) -> Json:
-        return {name: _details(test) for name, test in comparison.tests_between(*pair).items()}
-
-    results = {
-        "significance": _by_pair(comparison, rows),
-        "test_details": _by_pair(comparison, details),
-    }
-    if len(comparison.runs) == 2:
-        results["power"] = {
-            metric.name: _fields(power_of(comparison, metric, test))
+        },
+        scored_entries=dict(comparison.scored_entries),
+        confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
+        warnings=comparison.notices,
+    )
+    if not comparison.tests:
+        return numbers
+    numbers.significance = by_pair(rows)
+    numbers.test_details = by_pair(
+        lambda pair: {name: _details(test) for name, test in comparison.tests[pair].items()}
+    )
+    baseline = comparison.baseline
+    numbers.untested = [
+        _untested((ids[a], ids[b]), test.result)
+        for metric in comparison.metrics
+        if not metric.has_p_value
+        # Against a baseline, the gap is the system's less the baseline's here too.
+        for a, b in (pair[::-1] if pair[0] == baseline else pair for pair in comparison.pairs)
+        if (test := comparison.test(metric.name, a, b))
+    ]
+    if len(ids) == 2:
+        numbers.power = {
+            metric.name: power_of(comparison, metric, test)
             for metric in comparison.metrics
             if (test := comparison.test(metric.name))
         }
     else:
-        results["ranking"] = [
-            {"run_id": comparison.runs[standing.run].run_id}
-            | {key: value for key, value in vars(standing).items() if key != "run"}
-            for standing in rank(comparison, comparison.primary)
-        ]
-    if (baseline := comparison.baseline) is not None:
-        others = [(index, run) for index, run in enumerate(comparison.runs) if index != baseline]
-        results["against_baseline"] = {run.run_id: rows((index, baseline)) for index, run in others}
-    return results
+        numbers.ranking = ranking_rows(comparison)
+    if baseline is not None:
+        numbers.against_baseline = {ids[a]: rows((a, b)) for a, b in comparison.shown_pairs}
+    return numbers
 
 
-def _details(test: PairTest) -> Json:
-    details: Json = {"detectable_delta": test.detectable_delta, "identical": test.identical}
+def ranking_rows(comparison: Comparison) -> list[Json]:
+    return [
+        {"run_id": comparison.runs[standing.run].run_id}
+        | {key: value for key, value in vars(standing).items() if key != "run"}
+        for standing in rank(comparison, comparison.primary)
+    ]
+
+
+def _untested(pair: tuple[str, str], result: SignificanceResult) -> schema.Untested:
+    return schema.Untested(
+        pair, *(getattr(result, key) for key in schema.Untested.__struct_fields__[1:])
+    )
+
+
+def _details(test: PairTest) -> schema.Details:
+    details = schema.Details(test.detectable_delta, test.identical)
     if (degrees := test.degrees_of_freedom) is not None:
-        finite = degrees if math.isfinite(degrees) else None  # JSON has no infinity.
-        details.update(degrees_of_freedom=finite, training_share=test.training_share)
+        details.degrees_of_freedom = degrees if math.isfinite(degrees) else None
+        details.training_share = test.training_share
     return details
-
-
-def _by_pair(comparison: Comparison, value: Callable[[Pair], object]) -> object:
-    if len(comparison.runs) == 2:
-        return value((0, 1))
-    return {pair_key(comparison.runs, pair): value(pair) for pair in comparison.pairs}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from mtsig_tui.comparison.main_table import Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.exporters.latex_fit import NAME_WIDTH, Fit, fitted
 from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Cell, Page, Sentence, Table

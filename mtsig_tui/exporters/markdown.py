@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mtsig_tui.comparison.main_table import Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.present.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.present.page import page_of
 from mtsig_tui.present.safety import visible

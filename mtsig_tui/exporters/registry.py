@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtsig_tui.atomic import write_atomically
-from mtsig_tui.comparison.main_table import MainTable, Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.exporters import html_page, json_writer, latex, markdown, spreadsheet
+from mtsig_tui.exporters import html_page, latex, markdown, spreadsheet
 from mtsig_tui.paths import real_path
 from mtsig_tui.runs.model import input_paths
 
@@ -20,8 +20,14 @@ class Exporter:
     render: Callable[[Result], str]
 
 
+def _json(result: Result) -> str:
+    from mtsig_tui.exporters import json_writer  # Which loads msgspec.
+
+    return json_writer.render(result)
+
+
 EXPORTERS = {
-    ".json": Exporter("JSON: every number; mtsig opens it again", json_writer.render),
+    ".json": Exporter("JSON: every number; mtsig opens it again", _json),
     ".md": Exporter("Markdown: tables and a methods sentence", markdown.render),
     ".tex": Exporter("LaTeX: booktabs tables for a paper", latex.render),
     ".csv": Exporter("CSV: a row for each test", spreadsheet.render),
@@ -30,8 +36,9 @@ EXPORTERS = {
 
 
 def inputs_of(result: Result) -> list[Path]:
-    parts = result.parts if isinstance(result, MainTable) else [result]
-    return input_paths(origin for part in parts for run in part.runs for origin in run.origins)
+    return input_paths(
+        origin for part in result.parts for run in part.runs for origin in run.origins
+    )
 
 
 def check_export(path: Path, inputs: Iterable[Path]) -> None:

@@ -202,7 +202,9 @@ def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, boo
     for name, values in entries.scores.items():
         if name in (COMET_SCORE, METRICX_SCORE):
             entry[name] = values[index]
-        elif name not in run.plugin_scores:  # Those are in the original's `plugin_metrics`.
+        elif (
+            name not in run.plugin_scores and name not in entries.totals
+        ):  # Those are in the original's `plugin_metrics`.
             entry["scores"] = {**(entry.get("scores") or {}), name: values[index]}
     return entry
 

@@ -4,9 +4,8 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from mtsig_tui.comparison.main_table import Result
 from mtsig_tui.comparison.ranking import rank
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Result
 from mtsig_tui.figures import marker
 from mtsig_tui.present import wording
 from mtsig_tui.present.safety import visible
@@ -36,23 +35,21 @@ def render(result: Result) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
     return text.getvalue()
 
 
 def records(result: Result) -> tuple[list[str], list[Record]]:
     """The columns, and the rows. A row lacks the cells that it has no value for."""
-    if isinstance(result, Comparison):
-        columns = [*_COLUMNS, *(_REPEAT_COLUMNS if result.has_repeats else ())]
-        return columns, list(_with_slices(result, result.shown_pairs))
-    rows = []
+    rows: list[Record] = []
     for name, part in [*result.test_sets.items(), *[(_AVERAGE, a) for a in [result.average] if a]]:
-        # Where there is nothing to compare with, a row still holds the system's own score.
+        # Where a table has nothing to compare with, a row still holds the system's own score.
         alone = [(run, None) for run in range(len(part.runs))]
-        pairs = alone if part.baseline is None or len(alone) == 1 else part.shown_pairs
-        rows += [{"test_set": name, **row} for row in _with_slices(part, pairs)]
-    has_repeats = any(part.has_repeats for part in result.parts)
-    return ["test_set", *_COLUMNS, *(_REPEAT_COLUMNS if has_repeats else ())], rows
+        is_alone = result.is_table and (part.baseline is None or len(alone) == 1)
+        found = _with_slices(part, alone if is_alone else part.shown_pairs)
+        rows += [{"test_set": name, **row} for row in found] if result.is_table else found
+    repeats = _REPEAT_COLUMNS * any(part.has_repeats for part in result.parts)
+    return [*["test_set"] * result.is_table, *_COLUMNS, *repeats], rows
 
 
 def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
@@ -98,8 +95,9 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
             if test:
                 result = test.result
                 row.update(ci_lower=result.ci_lower, ci_upper=result.ci_upper, winner=result.winner)
-                row.update(p_value=result.p_value, significant=result.significant)
-                row.update(marker=marker(result.p_value, result.significant))
+                if metric.has_p_value:
+                    row.update(p_value=result.p_value, significant=result.significant)
+                    row.update(marker=marker(result.p_value, result.significant))
                 row.update(detectable_delta=test.detectable_delta)
                 if test.degrees_of_freedom is not None:
                     row.update(degrees_of_freedom=test.degrees_of_freedom)
@@ -108,7 +106,7 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
             yield row
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
     if not isinstance(cell, str):
         return cell

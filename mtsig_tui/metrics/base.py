@@ -8,14 +8,14 @@ from importlib import import_module
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.blocks import Block
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
-from mtsig_tui.metrics.scripts import special_script
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.model import Direction, Entries, Texts
+from mtsig_tui.runs.model import Direction, Entries, StoredResults, Texts
 from mtsig_tui.runs.pairing import Pairing
 
 Caution = tuple[str, str]  # A warning's code and its message.
@@ -26,6 +26,8 @@ class Setup:
     """What a metric may adapt itself to: the runs, and the user's choices."""
 
     pairing: Pairing
+    script: str | None  # The references', if it is one that spaces do not split into words.
+    faults: Faults
     lowercase: bool = False
     tokenize: str | None = None
     target_lang: str | None = None
@@ -36,16 +38,8 @@ class Setup:
         return (self.pairing.references or ()) if self.pairing.has_text else ()
 
     @cached_property
-    def script(self) -> str | None:
-        return special_script(self.references)
-
-    @cached_property
     def reference_counts(self) -> frozenset[int]:
         return frozenset(map(len, self.references)) - {0}
-
-    @cached_property
-    def faults(self) -> Faults:
-        return Faults(self.pairing)
 
     def lacking(self, has: Callable[[Entries], object]) -> str:
         """The labels of the runs that lack something."""
@@ -71,6 +65,15 @@ class Metric(ABC):
             return ""
         missing = setup.lacking(lambda entries: entries.outputs)
         return f"no output text in {missing}" if missing else "no references; name them with --ref"
+
+    def gaps(self, setup: Setup) -> NDArray[np.bool_]:
+        """(runs, entries): where a run lacks the stored value that the metric needs."""
+        return np.zeros((len(setup.pairing.runs), len(setup.pairing)), dtype=bool)
+
+    def why_differs(self, setup: Setup, stored: StoredResults) -> str:
+        """A setting of the report's that would give another score, or ""."""
+        ignores_case = setup.lowercase != stored.lowercase and not self.info.is_rate
+        return "one of the two ignores case" * ignores_case
 
     def cautions(self, setup: Setup, totals: Floats) -> Iterable[Caution]:
         """What a reader of these scores should know. `totals` is each run's summed rows."""

@@ -19,6 +19,7 @@ from mtsig_tui.metrics.scripts import KOREAN, default_tokenizer
 from mtsig_tui.metrics.tokenizers import split_13a, tokenize_zh
 from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary, characters
 from mtsig_tui.phrases import listed
+from mtsig_tui.runs.model import StoredResults
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
@@ -74,6 +75,11 @@ class Bleu(TextMetric):
         has_match, has_every_order = sums[..., 2] > 0, sums[..., 1 + 2 * _ORDERS] > 0
         scores = np.exp(log_brevity_penalty(sums) + log_precisions / _ORDERS)
         return np.where(has_match & has_every_order, scores, 0.0)
+
+    def why_differs(self, setup: Setup, stored: StoredResults) -> str:
+        if (theirs := stored.tokenize or "13a") != self.tokenizer:
+            return f"it tokenised with {theirs}, not {self.tokenizer}"
+        return super().why_differs(setup, stored)
 
     def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
         if self.tokenizer != "13a":

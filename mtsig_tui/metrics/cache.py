@@ -81,13 +81,13 @@ class DiskCache:
         """Delete the files that were used longest ago, until the rest fit."""
         files = []
         with suppress(OSError):
-            for path in self._folder.iterdir():
+            for path in (*self._folder.glob(f"*{_SUFFIX}"), *self._folder.glob(".*.part")):
                 with suppress(OSError):  # Another process may be trimming too.
                     files.append((path.stat(), path))
         used = 0
         for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
             used += max(status.st_size, _DISK_BLOCK)
-            if used > self._capacity and path.suffix in (_SUFFIX, ".part"):
+            if used > self._capacity:
                 with suppress(OSError):
                     path.unlink()
 

@@ -20,6 +20,11 @@ from mtsig_tui.runs.model import Texts
 
 _PUNCTUATION = frozenset(string.punctuation)
 _ENOUGH_BIGRAM_ENTRIES = 30
+WORD_BIGRAMS = "few_word_bigrams"
+FEW_WORD_BIGRAMS = (
+    "Few references have two words with a space between them, so chrF++, which counts word pairs, "
+    "jumps between resamples and can miss a real gap."
+)
 
 
 class ChrF(TextMetric):

@@ -20,6 +20,7 @@ class CometMean(Mean):
         return cls(replace(info, signature=signature, is_rate=True))
 
     def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+        yield from super().cautions(setup, totals)
         pairing = setup.pairing
         targets = {uncovered_target(run, setup.target_lang) for run in pairing.runs}
         if named := listed(sorted(filter(None, targets))):

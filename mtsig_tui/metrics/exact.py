@@ -52,6 +52,12 @@ class ExactMatch(TextMetric):
         counts = np.stack([is_known & ~_errored(run_entries) for run_entries in entries])
         return np.stack([np.where(counts, matches, 0.0), counts], axis=-1)
 
+    def gaps(self, setup: Setup) -> NDArray[np.bool_]:
+        if setup.pairing.has_text:
+            return super().gaps(setup)
+        flags = [run.entries.exact_flags for run in setup.pairing.runs]
+        return np.isnan(np.array(flags, dtype=np.float64))
+
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])
 

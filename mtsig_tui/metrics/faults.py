@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +24,15 @@ class Faults:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self._references = pairing.references or ()
-        self._found: dict[int, list[str]] = {}  # By entry, each run's kind or "".
+        self._found: dict[tuple[int, str], str] = {}  # By entry and output, the kind or "".
+        self._n_searched = 0
+
+    def of(self, pairing: Pairing) -> "Faults":
+        """For some of the same runs, with what has been found so far."""
+        part = copy(self)
+        part._pairing = pairing
+        vars(part).pop("kinds", None)
+        return part
 
     @cached_property
     def language(self) -> str | None:
@@ -45,10 +54,11 @@ class Faults:
 
     def search(self) -> Iterator[int]:
         """Do the work that `kinds` would, yielding how many entries are done."""
-        for entry in range(len(self._found), len(self._pairing)):
+        for entry in range(self._n_searched, len(self._pairing)):
             if entry % _ENTRIES_AT_A_TIME == 0:
                 yield entry
             self.at(entry)
+            self._n_searched = entry + 1
 
     @cached_property
     def kinds(self) -> NDArray[np.str_]:
@@ -57,16 +67,18 @@ class Faults:
 
     def known_at(self, entry: int) -> list[str]:
         """Nothing, unless the entry has been looked at: that may first have to load a model."""
-        return self._found.get(entry, [])
+        return [self._found.get(key, "") for key in self._keys(entry)]
 
     def at(self, entry: int) -> list[str]:
-        if entry not in self._found:
-            runs = self._pairing.runs
-            outputs = [run.entries.outputs[entry] if run.entries.outputs else "" for run in runs]
-            source = self._pairing.sources[entry] if self._pairing.sources else ""
-            kinds = {text: self._fault(text, source, entry) for text in set(outputs)}
-            self._found[entry] = [kinds[text] for text in outputs]
-        return self._found[entry]
+        source = self._pairing.sources[entry] if self._pairing.sources else ""
+        for key in self._keys(entry):
+            if key not in self._found:
+                self._found[key] = self._fault(key[1], source, entry)
+        return self.known_at(entry)
+
+    def _keys(self, entry: int) -> list[tuple[int, str]]:
+        columns = (run.entries.outputs for run in self._pairing.runs)
+        return [(entry, outputs[entry] if outputs else "") for outputs in columns]
 
     def _fault(self, given: str, source: str, entry: int) -> str:
         output, source = _folded(given), _folded(source)

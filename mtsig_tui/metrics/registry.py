@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mtsig_tui.metrics import names
-from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Direction, Run
+from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Direction, Run, Texts
 
 
 @dataclass(frozen=True)
@@ -17,18 +17,24 @@ class MetricKind:
     is_default: bool = False
     is_stored: bool = False  # The files hold its per-entry values.
     tested_by: str = ""  # The tool that gives its p-value, if mtsig gives none.
+    weighs_length: bool = False  # A short run loses about what BLEU's brevity penalty takes.
+    counts_faults: bool = False
 
 
 KINDS = {
-    names.CHRF: MetricKind("chrF++", "chrf.ChrF", "chrf++", is_default=True),
+    names.CHRF: MetricKind("chrF++", "chrf.ChrF", "chrf++", is_default=True, weighs_length=True),
     names.EXACT_MATCH: MetricKind("Exact match", "exact.ExactMatch", "exact", is_default=True),
-    names.BLEU: MetricKind("BLEU", "bleu.Bleu", "bleu", is_default=True),
+    names.BLEU: MetricKind("BLEU", "bleu.Bleu", "bleu", is_default=True, weighs_length=True),
     # No alias `chrf`: the harness means chrF++ by it, and sacreBLEU does not.
-    names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF"),
+    names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF", weighs_length=True),
     names.TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
-    names.FAULT_RATE: MetricKind("Fault rate", "fault_rate.FaultRate", direction="lower"),
+    names.FAULT_RATE: MetricKind(
+        "Fault rate", "fault_rate.FaultRate", direction="lower", counts_faults=True
+    ),
     **{
-        f"fault.{kind}": MetricKind(title, "fault_rate.FaultRate", direction="lower")
+        f"fault.{kind}": MetricKind(
+            title, "fault_rate.FaultRate", direction="lower", counts_faults=True
+        )
         for kind, title in names.FAULTS.items()
     },
     COMET_SCORE: MetricKind(
@@ -55,14 +61,20 @@ class MetricInfo:
     direction: Direction
     is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
     is_plugin: bool = False  # One of a harness plugin's values, which can be dozens.
+    reads: Texts | None = None  # If a scorer computed it: the texts by which the store knows it.
+
+    @cached_property
+    def kind(self) -> MetricKind:
+        return kind_of(self.name)
 
     @property
     def title(self) -> str:
-        return kind_of(self.name).title
+        return self.kind.title
 
-    @cached_property
+    @property
     def has_p_value(self) -> bool:
-        return not kind_of(self.name).tested_by
+        """Without one, a gap counts as significant if its interval leaves out 0."""
+        return not self.kind.tested_by
 
     @property
     def sign(self) -> int:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import Comparison, Gate, Outcome
+from mtsig_tui.comparison.result import Comparison, Gate, Outcome, Result
 from mtsig_tui.figures import format_share, format_size
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
@@ -13,48 +12,56 @@ from mtsig_tui.stats.methods import Method
 _MOST_DETAILED_SETS = 12
 
 
-def verdict(gate: Gate) -> str:
-    return f"Gate: {gate.outcome.upper()} (A is the baseline, B the candidate)"
+def verdict(result: Result) -> str:
+    if not result.is_table:
+        return f"Gate: {result.outcome.upper()} (A is the baseline, B the candidate)"
+    every = f"all {len(result.test_sets):,} test sets and on their average"
+    if result.gate_on == "average":
+        every = f"the average of {len(result.test_sets):,} test sets"
+    every = every if len(result.test_sets) > 1 else next(iter(result.test_sets))
+    return (
+        f"Gate: {result.outcome.upper()} on "
+        f"{listed(_deciding(result), _MOST_DETAILED_SETS) or every}"
+    )
 
 
-def details(comparison: Comparison, gate: Gate) -> list[str]:
-    reasons = [
-        f"{metric.title}: {gate.metrics[metric.name]}; {_reason(comparison, gate, metric)}."
-        for metric in comparison.metrics
-    ]
-    return [*reasons, *gate.obstacles]
+def details(result: Result) -> Iterator[str]:
+    if not result.is_table:
+        yield from _reasons(result.lead)
+        return
+    shown = _deciding(result) or {"the average": result.average}
+    for name, part in islice(shown.items(), _MOST_DETAILED_SETS):
+        if part and part.gate:
+            is_judged = result.gate_on == "each" or part is result.average
+            yield f"On {name}: {' '.join(_reasons(part) if is_judged else part.gate.obstacles)}"
+        else:
+            lacking = "it" if name in result.test_sets else "a test set"
+            yield f"On {name}: the candidate lacks {lacking}."
+    yield from _chance(result)
 
 
-def deciding(table: MainTable) -> dict[str, Comparison | None]:
+def _deciding(table: Result) -> dict[str, Comparison | None]:
     """The test sets, and the average, that kept the gate from passing and had its outcome."""
-    parts = {**table.test_sets, "the average": table.average}
-    outcome = table.outcome
+    parts, outcome = {**table.test_sets, "the average": table.average}, table.outcome
     return {
         n: part for n, part in parts.items() if table.say_of(part) is outcome is not Outcome.PASS
     }
 
 
-def table_verdict(table: MainTable) -> str:
-    every = f"all {len(table.test_sets):,} test sets and on their average"
-    if table.gate_on == "average":
-        every = f"the average of {len(table.test_sets):,} test sets"
-    every = every if len(table.test_sets) > 1 else next(iter(table.test_sets))
-    where = listed(deciding(table), _MOST_DETAILED_SETS) or every
-    return f"Gate: {table.outcome.upper()} on {where}"
+def _reasons(comparison: Comparison) -> list[str]:
+    gate = comparison.gate
+    assert gate
+    # What would have passed has not, if there is an obstacle.
+    outcomes = {m: gate.metrics[m.name] for m in comparison.metrics}
+    reasons = [
+        f"{metric.title}: {outcome}{' so far' * bool(gate.obstacles and outcome is Outcome.PASS)}; "
+        f"{_reason(comparison, gate, metric)}."
+        for metric, outcome in outcomes.items()
+    ]
+    return [*reasons, *gate.obstacles]
 
 
-def table_details(table: MainTable) -> Iterator[str]:
-    shown = deciding(table) or {"the average": table.average}
-    for name, part in islice(shown.items(), _MOST_DETAILED_SETS):
-        if part and part.gate:
-            is_judged = table.gate_on == "each" or part is table.average
-            reasons = details(part, part.gate) if is_judged else part.gate.obstacles
-            yield f"On {name}: {' '.join(reasons)}"
-        else:
-            yield (
-                f"On {name}: the candidate lacks "
-                f"{'it' if name in table.test_sets else 'a test set'}."
-            )
+def _chance(table: Result) -> Iterator[str]:
     gates = [part.gate for part in table.parts if part.gate]
     if table.gate_on == "average" or len(table.test_sets) == 1:
         return
@@ -88,7 +95,7 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     if test.result.winner:
         change = "worse" if outcome is Outcome.FAIL else "better"
         return (
-            f"the candidate is significantly {change}, by "
+            f"the candidate is {'significantly' if metric.has_p_value else 'clearly'} {change}, by "
             f"{format_size(test.result.delta, decimals)}"
         )
     if test.detectable_delta is None:

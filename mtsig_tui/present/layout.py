@@ -15,6 +15,9 @@ class Span:
     upper: float
     significant: bool = True
 
+    def mirrored(self) -> "Span":
+        return Span(-self.upper, -self.middle, -self.lower, self.significant)
+
 
 @dataclass(frozen=True)
 class Axis:

@@ -1,10 +1,9 @@
 """The methods sentence, for pasting into a paper."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Result
 from mtsig_tui.figures import format_percent
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
@@ -12,44 +11,38 @@ from mtsig_tui.present import wording
 from mtsig_tui.stats.methods import Method
 
 
-def methods_sentence(comparison: Comparison) -> str:
-    signatures = [f"{m.title}: {m.signature}" for m in comparison.metrics if m.signature]
+def methods_sentence(result: Result) -> str:
+    lead, data, about = result.lead, wording.size(result.lead), wording.other_sizes(result.lead)
+    if result.is_table:
+        data = (
+            f"each of {counted(len(result.test_sets), 'test set')} and on their unweighted average"
+        )
+        data += ", resampling documents" * (result.settings.resample_by == "doc")
+        about = (
+            "A resample of the average is the mean of each set's own, with the same draws for sets "
+            "of one size; the result is about these test sets, not about other languages or "
+            "domains."
+        )
+    untested = listed(metric.title for metric in result.metrics if not metric.has_p_value)
+    signed = "; ".join(signatures(result, lambda metric: metric.title))
     sentences = (
-        _how(comparison, wording.size(comparison), comparison.n_tests),
-        _repeats(comparison),
-        wording.other_sizes(comparison),
-        _signed(signatures),
+        _how(lead, data, result.n_tests),
+        f"Gaps on {untested} have intervals but no p-values." if untested and lead.tests else "",
+        *[about, _repeats(lead)][:: 1 if result.is_table else -1],
+        signed and f"Metric signatures: {signed}.",
     )
     return " ".join(filter(None, sentences))
 
 
-def table_methods_sentence(table: MainTable) -> str:
-    example, sets = fullest_part(table), counted(len(table.test_sets), "test set")
-    unit = ", resampling documents" if table.settings.resample_by == "doc" else ""
-    sentences = (
-        _how(example, f"each of {sets} and on their unweighted average{unit}", table.n_tests),
-        "A resample of the average is the mean of each set's own, with the same draws for sets of "
-        "one size; the result is about these test sets, not about other languages or domains.",
-        _repeats(example),
-        _signed(table_signatures(table, lambda metric: metric.title)),
-    )
-    return " ".join(filter(None, sentences))
-
-
-def fullest_part(table: MainTable) -> Comparison:
-    """The test set that best shows how the table was tested."""
-    return max(table.test_sets.values(), key=lambda part: (part.has_repeats, len(part.runs)))
-
-
-def table_signatures(table: MainTable, name: Callable[[MetricInfo], str]) -> list[str]:
+def signatures(result: Result, name: Callable[[MetricInfo], str]) -> list[str]:
     """A metric's usual signature, and any other with the test sets that have it."""
     lines = []
-    for metric in table.metrics:
+    for metric in result.metrics:
         sets = defaultdict(list)
-        for set_name, part in table.test_sets.items():
+        for set_name, part in result.test_sets.items():
             sets[(part.metric(metric.name) or metric).signature].append(set_name)
         usual = max(sets, key=lambda signature: len(sets[signature]))
-        lines.append(f"{name(metric)}: {usual}")
+        lines += [f"{name(metric)}: {usual}"] * bool(usual)
         lines += [f"{name(metric)} on {listed(sets[s], 8)}: {s}" for s in sets if s != usual]
     return lines
 
@@ -70,11 +63,17 @@ def _how(comparison: Comparison, data: str, n_tests: int) -> str:
     resamples = counted(settings.n_bootstrap, "resample")
     draws = counted(settings.n_trials, "trial") if settings.method is Method.AR else resamples
     kind = f"percentile bootstrap intervals from {resamples}"
+    intervals = (
+        f"{format_percent(1 - settings.alpha)} {'t intervals' if comparison.has_repeats else kind}"
+    )
+    if not any(metric.has_p_value for metric in comparison.metrics):
+        return (
+            f"Gaps were estimated{tool} on {data}, with paired {intervals} (seed {settings.seed})."
+        )
     return (
         f"Significance was tested{tool} on {data} ({wording.method(comparison)}; {draws}, "
         f"seed {settings.seed}, α = {settings.alpha:g}), with no correction for the "
-        f"{counted(n_tests, 'test')} made; intervals are {format_percent(1 - settings.alpha)} "
-        f"{'t intervals' if comparison.has_repeats else kind}."
+        f"{counted(n_tests, 'test')} made; intervals are {intervals}."
     )
 
 
@@ -91,7 +90,3 @@ def _repeats(comparison: Comparison) -> str:
         if not all(run.repeats for run in comparison.runs):
             sentence += " Where only single runs are involved, the paired bootstrap alone applies."
     return sentence
-
-
-def _signed(signatures: Sequence[str]) -> str:
-    return f"Metric signatures: {'; '.join(signatures)}." if signatures else ""

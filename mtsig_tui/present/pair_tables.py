@@ -1,34 +1,16 @@
-"""The tables about differences: between two runs, or between each run and a baseline."""
+"""The tables about two runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from mtsig_tui import figures
 from mtsig_tui.comparison.power import power_of
-from mtsig_tui.comparison.ranking import rank
 from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
-from mtsig_tui.present.layout import Cell, Examples, Plot, Row, Span, Table, cells
+from mtsig_tui.present.layout import Cell, Examples, Plot, Row, Table, cells
 from mtsig_tui.stats.power import POWER
 
 Naming = Callable[[MetricInfo], str]
-
-
-def featured_metrics(
-    metrics: Sequence[MetricInfo], primary: MetricInfo, settings: Settings
-) -> list[MetricInfo]:
-    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
-    return [m for m in metrics if settings.metrics or not m.is_plugin or m == primary]
-
-
-def delta_span(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> Span | None:
-    test = comparison.test(metric.name, a, b)
-    if test is None:
-        return None
-    return Span(
-        test.result.ci_lower, test.result.delta, test.result.ci_upper, test.result.significant
-    )
 
 
 def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) -> Table:
@@ -37,11 +19,11 @@ def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) 
     if is_brief and len(alike) > 2:
         alike = [f"{len(alike)} more metrics, which --full names"]
     rows = [
-        Row(cells(name(metric), *_pair_cells(comparison, metric)), delta_span(comparison, metric))
+        _row(comparison, metric, [name(metric)], [])
         for metric in comparison.metrics
         if metric not in folded
     ]
-    headings, alignment = _test_columns(comparison)
+    headings, alignment = test_columns(comparison)
     first, second = map(wording.run_name, comparison.runs)
     return Table(
         f"A: {first}; B: {second}",
@@ -88,16 +70,20 @@ def power_table(comparison: Comparison, name: Naming) -> Table:
     )
 
 
-def slices_table(comparison: Comparison, field: str, metric: MetricInfo, name: Naming) -> Table:
-    rows = []
-    for value, part in comparison.slices[field].items():
-        if metric.name in part.scores:
-            remark = wording.slice_remark(part, metric)
-            row = cells(value, f"{part.n_entries:,}", *_pair_cells(part, metric), remark)
-            rows.append(Row(row, delta_span(part, metric)))
-    headings, alignment = _test_columns(comparison)
+def slices_table(comparison: Comparison, field: str, metric: MetricInfo) -> Table:
+    rows = [
+        _row(
+            part,
+            metric,
+            [value, f"{part.n_scored(metric):,}"],
+            [wording.slice_remark(part, metric)],
+        )
+        for value, part in comparison.slices[field].items()
+        if metric.name in part.scores
+    ]
+    headings, alignment = test_columns(comparison)
     return Table(
-        f"{name(metric)} by {field}",
+        f"{metric.title} by {field}",
         [field, "n", "A", "B", "Δ", *headings, ""],
         f"lrrrr{alignment}l",
         rows,
@@ -106,31 +92,7 @@ def slices_table(comparison: Comparison, field: str, metric: MetricInfo, name: N
     )
 
 
-def baseline_table(
-    comparison: Comparison, baseline: int, metric: MetricInfo, name: Naming
-) -> Table:
-    headings, alignment = _test_columns(comparison)
-    rows, best = [], comparison.best_runs(metric)
-    for standing in rank(comparison, metric):
-        run = standing.run
-        shown = wording.figures_of(comparison, metric, run, baseline)
-        score = Cell(shown.score_a, bold=run in best)
-        if run == baseline:
-            rest = cells("baseline", *[""] * len(headings))
-        else:
-            rest = cells(shown.delta, *_test_cells(comparison, metric, run, baseline))
-        span = delta_span(comparison, metric, run, baseline)
-        rows.append(Row([Cell(wording.run_name(comparison.runs[run])), score, *rest], span))
-    return Table(
-        f"{name(metric)} against {comparison.runs[baseline].label}",
-        ["Run", "Score", "Δ", *headings],
-        f"lrr{alignment}",
-        rows,
-        plot=Plot("Δ against zero", against_zero=True, decimals=comparison.decimals(metric)),
-    )
-
-
-def top_examples(comparison: Comparison, name: Naming) -> Iterator[Examples]:
+def top_examples(comparison: Comparison) -> Iterator[Examples]:
     metric = comparison.primary
     for side, run in zip("AB", comparison.runs, strict=True):
         items = []
@@ -145,7 +107,7 @@ def top_examples(comparison: Comparison, name: Naming) -> Iterator[Examples]:
             items.append((f"Entry {entry.entry_id}: without it, Δ changes by {change}", texts))
         if items:
             yield Examples(
-                f"Entries that favour {side} ({run.label}) most on {name(metric)}", items
+                f"Entries that favour {side} ({run.label}) most on {metric.title}", items
             )
 
 
@@ -153,22 +115,21 @@ def _labels(comparison: Comparison) -> list[str]:
     return [run.label for run in comparison.runs]
 
 
-def _test_columns(comparison: Comparison) -> tuple[list[str], str]:
+def test_columns(comparison: Comparison) -> tuple[list[str], str]:
     if not comparison.tests:
         return [], ""
     return [f"{wording.confidence(comparison)} on Δ", "p-value", "Sig?"], "rrl"
 
 
-def _pair_cells(comparison: Comparison, metric: MetricInfo) -> list[Cell]:
+def test_cells(comparison: Comparison, shown: wording.Figures) -> list[Cell]:
+    found = cells(shown.interval, shown.p_value, Cell(shown.answer, marker=shown.marker))
+    return found if comparison.tests else []
+
+
+def _row(comparison: Comparison, metric: MetricInfo, before: list[str], after: list[str]) -> Row:
     shown = wording.figures_of(comparison, metric)
     best = comparison.best_runs(metric) if metric.direction else set()
     scores = Cell(shown.score_a, bold=0 in best), Cell(shown.score_b, bold=1 in best)
-    return cells(*scores, shown.delta, *_test_cells(comparison, metric, 0, 1))
-
-
-def _test_cells(comparison: Comparison, metric: MetricInfo, a: int, b: int) -> list[Cell]:
-    if not comparison.tests:
-        return []
-    shown, test = wording.figures_of(comparison, metric, a, b), comparison.test(metric.name, a, b)
-    answer = figures.NO_VALUE if test is None else "Yes" if test.result.significant else "No"
-    return cells(shown.interval, shown.p_value, Cell(answer, marker=shown.marker))
+    return Row(
+        cells(*before, *scores, shown.delta, *test_cells(comparison, shown), *after), shown.span
+    )

@@ -2,22 +2,19 @@
 
 from dataclasses import replace
 
-from mtsig_tui.comparison.main_table import MainTable, Wins
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Result, Wins
 from mtsig_tui.figures import NO_VALUE
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Cell, Plot, Row, Table, cells
-from mtsig_tui.present.methods import fullest_part
-from mtsig_tui.present.pair_tables import delta_span
 
 AVERAGE = "Average"
 _MARKERS = {"A": verdicts.BETTER, "B": verdicts.WORSE, None: ""}
 
 
 def score_cell(
-    table: MainTable,
+    table: Result,
     part: Comparison | None,
     metric: MetricInfo,
     system: str,
@@ -36,12 +33,12 @@ def score_cell(
     )
 
 
-def summary_headings(table: MainTable) -> list[str]:
-    confidence = wording.confidence(fullest_part(table))
+def summary_headings(table: Result) -> list[str]:
+    confidence = wording.confidence(table.lead)
     return [AVERAGE, "Δ", f"{confidence} on Δ", "p", f"{verdicts.BETTER} / {verdicts.WORSE}"]
 
 
-def summary_cells(table: MainTable, metric: MetricInfo, system: str) -> list[Cell]:
+def summary_cells(table: Result, metric: MetricInfo, system: str) -> list[Cell]:
     score = score_cell(table, table.average, metric, system)
     if system == table.baseline:
         return cells(score, "baseline", "", "", "")
@@ -55,7 +52,7 @@ def summary_cells(table: MainTable, metric: MetricInfo, system: str) -> list[Cel
     )
 
 
-def against_baseline(table: MainTable, part: Comparison | None, system: str) -> Comparison | None:
+def against_baseline(table: Result, part: Comparison | None, system: str) -> Comparison | None:
     """The system as A and the baseline as B, if that part has both."""
     if part is None or system == table.baseline:
         return None
@@ -63,28 +60,35 @@ def against_baseline(table: MainTable, part: Comparison | None, system: str) -> 
     return None if a is None or b is None else part.between(a, b)
 
 
-def shown_names(table: MainTable) -> dict[str, str]:
+def shown_names(table: Result) -> dict[str, str]:
     """Each system as it is shown, with the number of its repeats."""
     shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.runs}
     return {system: shown.get(system, system) for system in table.systems}
 
 
-def main_table(table: MainTable, metric: MetricInfo, *, with_sets: bool = True) -> Table:
+def main_table(
+    table: Result, metric: MetricInfo, *, with_sets: bool = True, with_p: bool = True
+) -> Table:
     sets = table.test_sets if with_sets else {}
     names, summary = shown_names(table), summary_headings(table)
-    rows = []
+    kept = [
+        n
+        for n, heading in enumerate(summary)
+        if heading != "p" or table.is_transposed or (with_p and metric.has_p_value)
+    ]
+    summary, rows = [summary[n] for n in kept], []
     for system, name in names.items():
         scores = [score_cell(table, part, metric, system) for part in sets.values()]
         pair = against_baseline(table, table.average, system)
-        row = cells(name, *scores, *summary_cells(table, metric, system))
-        rows.append(Row(row, delta_span(pair, metric) if pair else None))
+        row = cells(name, *scores, *map(summary_cells(table, metric, system).__getitem__, kept))
+        rows.append(Row(row, wording.figures_of(pair, metric).span if pair else None))
     decimals = table.average.decimals(metric) if table.average else None
     laid_out = Table(
         f"{metric.title} against {table.baseline} · {counted(len(table.test_sets), 'test set')}",
         ["System", *sets, *summary],
         "l" + "r" * (len(sets) + len(summary)),
         rows,
-        note=verdicts.legend(metric, table.settings.alpha) if metric.has_p_value else "",
+        note=verdicts.legend(metric, table.settings.alpha),
         plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
         summary_columns=len(summary),
     )
@@ -104,7 +108,7 @@ def _transposed(table: Table, n_sets: int) -> Table:
     )
 
 
-def verdict(table: MainTable, metric: MetricInfo) -> str:
+def verdict(table: Result, metric: MetricInfo) -> str:
     """What the average says."""
     tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
     winners = {system: test.result.winner for system, test in tests.items() if test}
@@ -120,7 +124,11 @@ def verdict(table: MainTable, metric: MetricInfo) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     groups = {
         word: [system for system, winner in winners.items() if winner == side]
-        for word, side in ((above, "A"), (below, "B"), ("not significantly different", None))
+        for word, side in (
+            (above, "A"),
+            (below, "B"),
+            (f"not {verdicts.surely(metric)} different", None),
+        )
     }
     found = "; ".join(
         f"{word}: {listed(systems, 3)}" for word, systems in groups.items() if systems

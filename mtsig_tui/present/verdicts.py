@@ -24,7 +24,8 @@ def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "
     if test is None:
         return f"Δ on {metric.title} is {gap}; this difference has not been tested."
     if test.identical:
-        return f"{' and '.join(sides)} score the same on {metric.title} on every entry (p = 1)."
+        same = f"{' and '.join(sides)} score the same on {metric.title} on every entry"
+        return f"{same}{' (p = 1)' * metric.has_p_value}."
     result, settings = test.result, comparison.settings
     # A sentence that names a winner gives its lead, so the interval is on that too.
     sign = -1 if result.winner and result.delta < 0 else 1
@@ -32,12 +33,18 @@ def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "
     ends = " to ".join(figures.format_delta(end, decimals) for end in bounds)
     p_value = figures.state_p(result.p_value, settings.alpha, settings.draws)
     sided = ", one-sided" if settings.method is Method.KOEHN else ""
-    evidence = f"{confidence(comparison)} {ends}, {p_value}{sided}"
+    evidence = f"{confidence(comparison)} {ends}" + f", {p_value}{sided}" * metric.has_p_value
     if result.winner is None:
-        return f"The gap on {metric.title} (Δ {gap}) is not significant ({evidence})."
+        finding = "is not significant" if metric.has_p_value else "could go either way"
+        return f"The gap on {metric.title} (Δ {gap}) {finding} ({evidence})."
     margin = figures.format_size(result.delta, decimals)
     winner = sides["AB".index(result.winner)]
     return f"{winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
+
+
+def surely(metric: MetricInfo) -> str:
+    """Without a p-value, nothing is called significant."""
+    return "significantly" if metric.has_p_value else "clearly"
 
 
 def power(
@@ -45,7 +52,13 @@ def power(
 ) -> str:
     """What the test set could have detected; "" where a saved file does not say."""
     found, decimals = power_of(comparison, metric, test), comparison.decimals(metric)
-    caution = "" if test.result.significant else "Not significant does not mean equal. "
+    caution = (
+        ""
+        if test.result.significant
+        else "Not significant does not mean equal. "
+        if metric.has_p_value
+        else "That does not mean equal. "
+    )
     if found.detectable_delta is None:
         unknown = "Δ never varies across resamples, so its power cannot be estimated."
         return caution.strip() if comparison.computed_by else unknown
@@ -95,14 +108,15 @@ def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
     if not any(metric.name in tests for tests in comparison.tests.values()):
         return f"{first} has the {best} {metric.title}; the differences have not been tested."
     if standings[0].rank_worst == 1:
-        return f"{first} is {best} on {metric.title}, significantly ahead of every other run."
+        return f"{first} is {best} on {metric.title}, {surely(metric)} ahead of every other run."
     rivals = [
         comparison.runs[other.run].label
         for other in standings[1:]
         if matchup(comparison, metric, standings[0].run, other.run) != WIN
     ]
     return (
-        f"{first} leads on {metric.title}, but is not significantly ahead of {listed(rivals, 3)}."
+        f"{first} leads on {metric.title}, but is not {surely(metric)} ahead of "
+        f"{listed(rivals, 3)}."
     )
 
 
@@ -119,14 +133,15 @@ def matchup(comparison: Comparison, metric: MetricInfo, run: int, other: int) ->
 def matrix_legend(metric: MetricInfo) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     return (
-        f"Row against column: {WIN} {above}, {LOSS} {below}, {UNSETTLED} not significant, "
-        f"{SAME} identical."
+        f"Row against column: {WIN} {above}, {LOSS} {below}, {UNSETTLED} "
+        f"{'not significant' if metric.has_p_value else 'either way'}, {SAME} identical."
     )
 
 
 def legend(metric: MetricInfo, alpha: float) -> str:
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
+    rule = f"p < {alpha:g}" if metric.has_p_value else "the interval on the gap leaves out 0"
     return (
-        f"{BETTER} is significantly {above} than the baseline, {WORSE} significantly {below} "
-        f"(p < {alpha:g})."
+        f"{BETTER} is {surely(metric)} {above} than the baseline, {WORSE} {surely(metric)} {below} "
+        f"({rule})."
     )

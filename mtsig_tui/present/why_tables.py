@@ -7,14 +7,13 @@ from dataclasses import replace
 from mtsig_tui import figures
 from mtsig_tui.comparison.result import RELIABLE_UNITS, Comparison
 from mtsig_tui.comparison.why import Why
-from mtsig_tui.metrics.names import BLEU, CHRF, CHRF_PLAIN, FAULTS
+from mtsig_tui.metrics.names import FAULTS
 from mtsig_tui.phrases import counted
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Block, Plot, Row, Sentence, Span, Table, cells
 
 CAVEAT = "These describe the outputs, and were chosen after looking at them: they are not tests."
 _MOST_OF_IT, _PART_OF_IT = 0.5, 0.1
-_HURT_BY_BREVITY = (BLEU, CHRF, CHRF_PLAIN)
 _IDS_SHOWN = 3
 _CHECKED = "a fault of the kinds that were checked"
 
@@ -40,7 +39,7 @@ def summary(comparison: Comparison, why: Why) -> str:
             )
         return "The gap is not significant, so there may be nothing to explain."
     leader = int(comparison.primary.sign * test.result.delta < 0)
-    is_circular = comparison.primary.signature.startswith("faults:")
+    is_circular = comparison.primary.kind.counts_faults
     is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
     if why.n_faults[1 - leader] and (is_circular or is_untold):
         broken = counted(why.n_faults[1 - leader], "broken output")
@@ -66,10 +65,11 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
     elif result := why.without_faults:
         decimals, settings = comparison.decimals(comparison.primary), comparison.settings
         interval = figures.format_interval(result.ci_lower, result.ci_upper, decimals)
+        p_value = f", {figures.state_p(result.p_value, settings.alpha, settings.draws)}"
         yield (
             f"On the {counted(why.n_without_faults, 'entry')} where neither has a fault, "
             f"{comparison.primary.title} Δ is {figures.format_delta(result.delta, decimals)} "
-            f"{interval}, {figures.state_p(result.p_value, settings.alpha, settings.draws)}."
+            f"{interval}{p_value * comparison.primary.has_p_value}."
         )
     for kind, reason in why.not_checked.items():
         yield f"Not checked for {FAULTS[kind].lower()}: {reason}."
@@ -150,7 +150,7 @@ def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
     metric, ratio = comparison.primary, why.length_ratio.mirrored() if leader else why.length_ratio
     # Broken outputs may be short as well, and have their own share.
     sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
-    if metric.name not in _HURT_BY_BREVITY or not (ratio.a and ratio.b):
+    if not (metric.kind.weighs_length and ratio.a and ratio.b):
         return 0, ""
     shortfall = max(sound / ratio.b, 1) - max(1 / ratio.a, 1)  # The log of the brevity penalties.
     lost = comparison.scores[metric.name][1 - leader] * math.expm1(min(shortfall, 10))

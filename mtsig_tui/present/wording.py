@@ -1,13 +1,14 @@
 """A comparison's figures, method and notes, worded once for the app, the console and exports."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mtsig_tui import figures
 from mtsig_tui.comparison.result import Comparison, RunInfo, median_repeat
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.metrics.registry import MetricInfo, kind_of
+from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.present.layout import Span
 from mtsig_tui.stats.methods import Method
 
 METHODS = {
@@ -25,7 +26,7 @@ UNRELIABLE = "unreliable"
 
 @dataclass(frozen=True)
 class Figures:
-    """One metric of one pair, as it is shown."""
+    """One metric of one pair, as the console, the app and the exports all show it."""
 
     score_a: str
     score_b: str
@@ -33,24 +34,37 @@ class Figures:
     interval: str = figures.NO_VALUE
     p_value: str = figures.NO_VALUE
     marker: str = ""
+    answer: str = figures.NO_VALUE  # Whether it is significant.
+    winner: str = ""
+    span: Span | None = None
 
 
-def figures_of(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> Figures:
+def figures_of(
+    comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1, *, brief: bool = False
+) -> Figures:
     decimals = comparison.decimals(metric)
-    shown = (
-        own_score(comparison, metric, a),
-        own_score(comparison, metric, b),
+    shown = Figures(
+        own_score(comparison, metric, a, brief=brief),
+        own_score(comparison, metric, b, brief=brief),
         figures.format_delta(comparison.delta(metric.name, a, b), decimals),
     )
-    test = comparison.test(metric.name, a, b)
-    if test is None:
-        return Figures(*shown)
+    if (test := comparison.test(metric.name, a, b)) is None:
+        return shown
     result, settings = test.result, comparison.settings
-    return Figures(
-        *shown,
-        figures.format_interval(result.ci_lower, result.ci_upper, decimals),
-        figures.format_p(result.p_value, settings.alpha, settings.draws),
-        figures.marker(result.p_value, result.significant),
+    shown = replace(
+        shown,
+        interval=figures.format_interval(result.ci_lower, result.ci_upper, decimals),
+        winner=result.winner or "",
+        span=Span(result.ci_lower, result.delta, result.ci_upper, result.significant),
+    )
+    if not metric.has_p_value:
+        return shown
+    return replace(
+        shown,
+        p_value="~" * comparison.provisional
+        + figures.format_p(result.p_value, settings.alpha, settings.draws),
+        marker=figures.marker(result.p_value, result.significant),
+        answer="Yes" if result.significant else "No",
     )
 
 
@@ -171,7 +185,7 @@ def unknown_direction(metric: MetricInfo) -> str:
     if metric.direction:
         return ""
     return (
-        f"The direction of {metric.name} is unknown, so the highest comes first; "
+        f"The direction of {metric.title} is unknown, so the highest comes first; "
         f"--lower-is-better {metric.name} reverses that."
     )
 
@@ -183,11 +197,10 @@ def notes(comparison: Comparison) -> list[str]:
     found = []
     if len(comparison.runs) > 2 and comparison.metrics and not comparison.primary.direction:
         found.append(unknown_direction(comparison.primary))
-    kinds = (kind_of(metric.name) for metric in comparison.metrics if comparison.tests)
     return found + [
-        f"{kind.title} gets scores and intervals only; `{kind.tested_by}` gives a p-value."
-        for kind in kinds
-        if kind.tested_by
+        f"{metric.title} gets intervals but no p-value; `{metric.kind.tested_by}` gives one."
+        for metric in comparison.metrics
+        if comparison.tests and not metric.has_p_value
     ]
 
 

@@ -22,10 +22,16 @@ class Target:
     key: str | None = None
     is_matched: bool = False  # By a pattern.
 
+    def __str__(self) -> str:
+        return str(self.path)
 
-def expand(arguments: Sequence[Path]) -> list[list[Target]]:
+
+Argument = Path | Target  # As it was typed; or, from Python, with its name given apart.
+
+
+def expand(arguments: Sequence[Argument]) -> list[list[Target]]:
     """Each argument's targets."""
-    named = [_split_name(argument) for argument in arguments]
+    named = [(a.given, a.path) if isinstance(a, Target) else _split_name(a) for a in arguments]
     defaults = default_names([path for _, path in named])
     return [
         _targets(path, given, default)

@@ -10,7 +10,7 @@ from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.readers.content import PLAIN_TEXT_HINT, Content
 from mtsig_tui.readers.files import Files, picked
-from mtsig_tui.readers.formats import number_lines, plain_text
+from mtsig_tui.readers.formats import number_lines, plain_text, seg_score
 from mtsig_tui.readers.formats.plain_text import split_lines, tab_columns
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.registry import format_of
@@ -35,19 +35,25 @@ _CLEAR_LEAD = 0.1
 
 @dataclass(frozen=True)
 class Companion:
-    """One file's part of each entry."""
+    """One file's, or one Python list's, part of each entry."""
 
-    file: InputFile
+    origin: InputFile | str  # A list has only a name.
     entries: Entries
     is_text: bool  # Then blank lines at its end may be entries or not.
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
 
     @property
+    def where(self) -> str:
+        return self.origin if isinstance(self.origin, str) else str(self.origin.path)
+
+    @property
+    def name(self) -> str:
+        return Path(self.where).name
+
+    @property
     def side(self) -> Side:
         ids = self.entries.ids
-        return Side(
-            self.file.path, self.entries, not self.is_text and ids != line_numbers(len(ids))
-        )
+        return Side(self.where, self.entries, not self.is_text and ids != line_numbers(len(ids)))
 
     @cached_property
     def blanks(self) -> list[bool]:
@@ -77,11 +83,11 @@ class Companion:
         best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
         if others and fits[best] - fits[others[0]] < _CLEAR_LEAD:
             raise InputError(
-                f"{self.file.path}: it is unclear which of {listed(fits)} the outputs translate "
+                f"{self.where}: it is unclear which of {listed(fits)} the outputs translate "
                 "into; "
-                f"name it, as in --ref {self.file.path.name}::{best}"
+                f"name it, as in --ref {self.name}::{best}"
             )
-        return Companion(self.file, self.alternatives[best], is_text=False)
+        return Companion(self.origin, self.alternatives[best], is_text=False)
 
 
 def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
@@ -100,7 +106,7 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
         # Saying that it has a reference tells the formats that it could be plain text.
         content = files.content(path, replace(options, references=(path,), role=role))
         form = format_of(content)
-        if form in (plain_text, number_lines):
+        if form in (plain_text, number_lines, seg_score):
             return _of_lines(content, role)
         runs = form.read(content)
         if isinstance(runs, SavedResult):

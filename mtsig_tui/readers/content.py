@@ -58,7 +58,10 @@ class Content:
     @property
     def could_be_text(self) -> bool:
         """Plain text may have any extension, but needs a reference."""
-        return bool(self.options.references or wmt_layout.place_of(self.path))
+        options = self.options
+        return bool(
+            options.references or options.without_references or wmt_layout.place_of(self.path)
+        )
 
     def lines(self) -> Iterator[str]:
         """Without their ends, and without holding them all."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import cast
 
 from mtsig_tui.errors import InputError
@@ -24,15 +23,15 @@ def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[E
     count, available = longest.used, len(shortest.entries)
     if available < count:
         sizes = counted(available, "line"), counted(count, "line")
-        error = unequal_lengths(shortest.file.path, sizes[0], longest.file.path, sizes[1])
+        error = unequal_lengths(shortest.where, sizes[0], longest.where, sizes[1])
         raise InputError(f"{error}{_explanation(shortest, longest, outputs)}")
     entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])
-    return onto_rows(entries, companions, outputs.file.path), available - count
+    return onto_rows(entries, companions, outputs.where), available - count
 
 
-def onto_rows(entries: Entries, companions: Sequence[Companion], path: Path) -> Entries:
+def onto_rows(entries: Entries, companions: Sequence[Companion], where: object) -> Entries:
     """Give a run's entries what these files hold. Those without ids share one order of lines."""
-    ours, given = Side(path, entries, entries.ids != line_numbers(len(entries))), []
+    ours, given = Side(where, entries, entries.ids != line_numbers(len(entries))), []
     by_line: Rows = ()
     for each in companions:
         theirs = each.side
@@ -40,14 +39,14 @@ def onto_rows(entries: Entries, companions: Sequence[Companion], path: Path) -> 
         if not (shares_ids or each.used <= len(entries) <= len(each.entries)):
             sizes = counted(len(entries), "entry"), counted(each.used, "line")
             cause = next(filter(None, entries.errors or ()), "")
-            error = unequal_lengths(path, sizes[0], each.file.path, sizes[1])
+            error = unequal_lengths(where, sizes[0], each.where, sizes[1])
             raise InputError(f"{error}{cause and f'. One entry has the error {quoted(cause)}'}")
         rows = by_line if by_line and not theirs.has_ids else matching_rows(ours, theirs)
         by_line = by_line if theirs.has_ids else rows
         if None in rows:
             lacking = [key for key, row in zip(entries.ids, rows, strict=True) if row is None]
             raise InputError(
-                f"{each.file.path} lacks {counted(len(lacking), 'entry')} of {path}: "
+                f"{each.where} lacks {counted(len(lacking), 'entry')} of {where}: "
                 f"{listed(lacking, 3)}"
             )
         is_as_it_stands = rows == list(range(len(each.entries)))
@@ -61,8 +60,8 @@ def _explanation(shortest: Companion, longest: Companion, outputs: Companion) ->
     surplus, blanks = longest.used - shortest.used, sum(longest.blanks[: longest.used])
     if blanks >= surplus:
         return (
-            f". The {counted(blanks, 'blank line')} in {longest.file.path.name} would explain it: "
-            f"either they are stray, or {shortest.file.path.name} has lost its own"
+            f". The {counted(blanks, 'blank line')} in {longest.name} would explain it: "
+            f"either they are stray, or {shortest.name} has lost its own"
         )
     return ". An output may hold a line break" * (longest is outputs)
 

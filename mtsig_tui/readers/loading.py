@@ -11,15 +11,16 @@ from mtsig_tui import limits
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
 from mtsig_tui.phrases import listed
-from mtsig_tui.readers.arguments import Target, expand
+from mtsig_tui.readers.arguments import Argument, Target, default_names, expand
 from mtsig_tui.readers.discovery import BrokenFile, TextFile, discover, is_passed_over
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.grouping import RunGroup, group_for
+from mtsig_tui.runs.labels import numbered
 from mtsig_tui.runs.model import Coordinates, Entries, InputFile, Origin, ReadOptions, Run, Texts
 from mtsig_tui.runs.pairing import TABLE_HINT
-from mtsig_tui.runs.plan import Plan, Sighting, make_plan, survey
-from mtsig_tui.runs.systems import require_distinct
+from mtsig_tui.runs.plan import Plan, Slot, make_plan, survey
+from mtsig_tui.runs.systems import by_system, require_distinct
 
 # Text takes about this much more room as Python strings than on disk.
 _MEMORY_PER_FILE_BYTE = 3
@@ -38,7 +39,7 @@ class SavedResultError(InputError):
         self.saved = saved
 
 
-def open_paths(arguments: Sequence[Path], reader: Reader) -> list[Run] | SavedResult:
+def open_paths(arguments: Sequence[Argument], reader: Reader) -> list[Run] | SavedResult:
     """The runs of one test set, in order. A folder stands for its runs."""
     targets = [t for t in chain(*expand(arguments)) if not is_passed_over(t, reader)]
     named_sets = dict.fromkeys(target.given.test_set for target in targets if target.given.test_set)
@@ -51,7 +52,7 @@ def open_paths(arguments: Sequence[Path], reader: Reader) -> list[Run] | SavedRe
         found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
         if isinstance(found, SavedResult):
             if len(targets) > 1:
-                raise SavedResultError(found)
+                raise InputError(str(SavedResultError(found)))
             return found
         is_alone = isinstance(found, list) and len(found) == 1
         runs += found if is_alone else _on_one_test_set(found, target.path)
@@ -63,7 +64,7 @@ def open_paths(arguments: Sequence[Path], reader: Reader) -> list[Run] | SavedRe
     return runs
 
 
-def load_runs(arguments: Sequence[Path], reader: Reader) -> list[Run]:
+def load_runs(arguments: Sequence[Argument], reader: Reader) -> list[Run]:
     found = open_paths(arguments, reader)
     if isinstance(found, SavedResult):
         raise SavedResultError(found)
@@ -81,20 +82,66 @@ def only_one(argument: Path, systems: Sequence[list[Run]]) -> list[Run]:
     return systems[0]
 
 
+def plan_comparison(
+    arguments: Sequence[Argument], reader: Reader, baseline: str | None = None
+) -> Plan:
+    """A baseline given as a file need not be listed among the runs as well."""
+    runs = load_runs(arguments, reader)
+    if baseline and is_file(Path(baseline)):
+        path = absolute_path(Path(baseline))
+        if not any(run.origin and run.origin.file.path == path for run in runs):
+            runs.append(load_run(path, reader))
+    return Plan.of_runs(runs, baseline)
+
+
 def plan_table(
-    arguments: Sequence[Path],
-    reader: Reader,
-    systems: Texts,
-    test_sets: Texts,
-    baseline: str | None,
+    arguments: Sequence[Argument], reader: Reader, systems: Texts, baseline: str | None
 ) -> Plan:
     slots, references = survey(sight(chain(*expand(arguments)), reader))
     if not slots:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
-    return make_plan(slots, systems, test_sets, references, baseline)
+    return make_plan(slots, systems, reader.test_sets, references, baseline)
 
 
-def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:
+def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
+    """Of the baseline and the candidate: a table, if either is on several test sets."""
+    sides, asked = [list(sight(targets, reader)) for targets in expand(arguments)], reader.test_sets
+    if lacking := listed(
+        str(each) for each, side in zip(arguments, sides, strict=True) if not side
+    ):
+        raise InputError(f"{lacking}: no runs found")
+    names = numbered(
+        [
+            side[0].run.given.system or name
+            for side, name in zip(sides, default_names(arguments), strict=True)
+        ]
+    )
+    slots, _ = survey(
+        replace(
+            slot, run=replace(slot.run.placed(replace(slot.run.given, system=name)), is_named=True)
+        )
+        for name, side in zip(names, sides, strict=True)
+        for slot in side
+    )
+    baseline, candidate = (
+        list(dict.fromkeys(s.place.test_set for s in slots if s.place.system == name))
+        for name in names
+    )
+    if not asked and len(baseline) == len(candidate) == 1:
+        systems = (by_system([slot.load() for slot in side]) for side in sides)
+        return Plan.of_runs(
+            [run for pair in zip(arguments, systems, strict=True) for run in only_one(*pair)]
+        )
+    if not set(baseline) & set(candidate):
+        raise InputError(f"{' and '.join(map(str, arguments))} have no test set in common")
+    unjudged = tuple(name for name in candidate if name not in baseline)
+    if lacking := listed(name for name in asked if name in unjudged):
+        raise InputError(f"{arguments[0]}: the baseline lacks {lacking}")
+    plan = make_plan(slots, (), asked or baseline)
+    return replace(plan, systems=names, unjudged=() if asked else unjudged)
+
+
+def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Slot]:
     """The runs of any number of test sets, without holding all their text at once."""
     kept = 0
     for target in targets:
@@ -113,7 +160,7 @@ def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Sighting]:
             is_kept = (
                 kept < _BYTES_WORTH_KEEPING or run.origin.key or not is_file(run.origin.file.path)
             )
-            yield Sighting(run, None if is_kept else partial(_read_again, run.origin, reader))
+            yield Slot(run, None if is_kept else partial(_read_again, run.origin, reader))
 
 
 def reload_run(origin: Origin) -> Run:
@@ -129,7 +176,7 @@ def reload_run(origin: Origin) -> Run:
     return run
 
 
-def _unread(target: Target, reader: Reader) -> Sighting:
+def _unread(target: Target, reader: Reader) -> Slot:
     """Its path says all that a plan needs. A missing reference is refused now all the same."""
     is_wanted = reader.wants(target.given.test_set)
     options = reader.options_for(target.path, target.given) if is_wanted else ReadOptions()
@@ -137,7 +184,7 @@ def _unread(target: Target, reader: Reader) -> Sighting:
     origin = Origin(InputFile(absolute_path(target.path), ""), options, companions, target.key)
     run = Run("", "", Entries(ids=()), origin).placed(target.given)
     assert run.origin
-    return Sighting(run, partial(_read_again, run.origin, reader))
+    return Slot(run, partial(_read_again, run.origin, reader))
 
 
 def _read_again(origin: Origin, reader: Reader) -> Run:

@@ -1,6 +1,6 @@
 """Reading a file's runs, and joining them with their references, sources and documents."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -43,7 +43,7 @@ class Reader:
         *,
         keep_own_references: bool = False,
         keep_documents: bool = False,
-        test_sets: Collection[str] = (),
+        test_sets: Sequence[str] = (),
         at_hand: Sequence[Companion] = (),
     ) -> None:
         """Given `test_sets`, a run that says it is on another needs no companions.
@@ -54,7 +54,7 @@ class Reader:
         self.options = options
         self._keep_documents = keep_documents
         self._keep_own_references = keep_own_references
-        self._test_sets = test_sets
+        self.test_sets = test_sets
         self._files = Files()
         self._companions = lru_cache(maxsize=2)(partial(read_companions, files=self._files))
         self._score_files = ScoreFiles(self._files, options)
@@ -67,7 +67,7 @@ class Reader:
             self._companions(replace(_absolute(self.options), scores=()))
 
     def wants(self, test_set: str) -> bool:
-        return not self._test_sets or test_set in self._test_sets
+        return not self.test_sets or test_set in self.test_sets
 
     def read(self, target: Target) -> list[Run] | SavedResult:
         path = target.path
@@ -186,13 +186,15 @@ class Reader:
         return replace(
             run,
             entries=onto_rows(run.entries, companions, origin.file.path),
-            origin=replace(origin, options=options, companions=self._files_of(companions)),
+            origin=replace(origin, options=options, companions=_files_of(companions)),
         )
 
     def _text_joined(self, run: Run, origin: Origin, path: Path) -> Run:
         place = wmt_layout.place_of(path)
         options = place.filling(origin.options) if place else origin.options
-        if not (options.references or options.scores or self._at_hand):
+        if not (
+            options.references or options.scores or options.without_references or self._at_hand
+        ):
             raise NeedsReferenceError(f"{path}: plain text needs a reference; name it with --ref")
         if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
             raise InputError(
@@ -206,7 +208,7 @@ class Reader:
         return replace(
             run,
             entries=entries,
-            origin=replace(origin, companions=self._files_of(companions)),
+            origin=replace(origin, companions=_files_of(companions)),
             test_set=run.test_set or next((each.name for each in options.references), ""),
             spare_lines=spare_lines,
         )
@@ -215,8 +217,9 @@ class Reader:
         companions = self._companions(replace(options, scores=()))
         return [*(each.suiting(run.entries.outputs or ()) for each in companions), *self._at_hand]
 
-    def _files_of(self, companions: Sequence[Companion]) -> tuple[InputFile, ...]:
-        return tuple(each.file for each in companions[: len(companions) - len(self._at_hand)])
+
+def _files_of(companions: Sequence[Companion]) -> tuple[InputFile, ...]:
+    return tuple(each.origin for each in companions if isinstance(each.origin, InputFile))
 
 
 def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:

@@ -1,8 +1,9 @@
 """`--scores NAME=PATH`: a run's scores from another file, joined by id or by line."""
 
 import math
+import operator
 import re
-from array import array
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from mtsig_tui.runs.likeness import mean_likeness
 from mtsig_tui.runs.model import COMET_SCORE, Coordinates, Direction, InputFile, ReadOptions, Run
 from mtsig_tui.runs.pairing import unequal_lengths
 from mtsig_tui.runs.values import is_bookkeeping
+
+CHECKSUM = "output_checksum"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class ScoreFiles:
         self._read = lru_cache(maxsize=8)(partial(files.runs, options=how))
         self._typed = options.scores
         self._owners: dict[tuple[str, Path], str] = {}
-        self._lowest_ids = cache(self._find_lowest_ids)
+        self._id_ranges = cache(self._find_id_ranges)
 
     def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
         assert run.origin
@@ -65,10 +68,13 @@ class ScoreFiles:
 
     def _first_line(self, name: str, test_set: str, their_set: str) -> int:
         """A system may lack entry 0, so the other systems' ids show what they all count from."""
-        return 0 if 0 in self._lowest_ids(name, test_set, their_set) else 1
+        ranges = self._id_ranges(name, test_set, their_set)
+        if any((1, last + 1) in ranges for first, last in ranges if first == 0):
+            raise InputError("the ids count from 0 for one system, and from 1 for another")
+        return 0 if any(first == 0 for first, _ in ranges) else 1
 
-    def _find_lowest_ids(self, name: str, test_set: str, their_set: str) -> set[int]:
-        lowest = set()
+    def _find_id_ranges(self, name: str, test_set: str, their_set: str) -> set[tuple[int, int]]:
+        ranges = set()
         for pattern, key in (split_key(path) for other, path in self._typed if other == name):
             found = [(pattern, Coordinates())]
             if patterns.is_pattern(pattern):
@@ -77,12 +83,15 @@ class ScoreFiles:
                 with suppress(InputError):  # A pattern may match more than scores.
                     for offer in self._offers([with_key(path, key)]):
                         if offer.run.test_set == their_set:
-                            lowest.add(min(numbers_in(offer.run.entries.ids) or [1]))
-        return lowest
+                            numbers = numbers_in(offer.run.entries.ids) or [1]
+                            ranges.add((min(numbers), max(numbers)))
+        return ranges
 
     def _choose(self, run: Run, name: str, offers: Sequence[Offer]) -> Offer:
         if not offers:
             raise InputError("it holds no scores")
+        if saved := [offer for offer in offers if CHECKSUM in offer.run.entries.fields]:
+            return _of_these_outputs(run, name, saved)
         sets = dict.fromkeys(offer.run.test_set for offer in offers)
         if len(sets) > 1 or (run.declares_test_set and any(sets)):
             offers = [o for o in offers if o.run.test_set == run.test_set] or [
@@ -123,6 +132,32 @@ class ScoreFiles:
         return found[0]
 
 
+def checksum(output: str) -> str:
+    return f"x{zlib.crc32(output.encode('utf-8', 'surrogatepass')):08x}"
+
+
+def _of_these_outputs(run: Run, name: str, offers: Sequence[Offer]) -> Offer:
+    """What `--save-scores` wrote is known by the outputs that were scored, whatever their name."""
+    ours = dict(zip(run.entries.ids, map(checksum, run.entries.outputs or ()), strict=False))
+    found = [
+        offer
+        for offer in offers
+        for theirs in [offer.run.entries]
+        if all(map(operator.eq, map(ours.get, theirs.ids), theirs.fields[CHECKSUM]))
+    ]
+    if not found:
+        raise InputError(f"none of its scores are of the outputs of {run.where}, as they are now")
+    return max(
+        found,
+        key=lambda offer: (
+            _column_of(name, offer.run) is not None,
+            offer.run.test_set == run.test_set,
+            len(offer.run.entries),
+            offer.run.run_id == run.run_id,
+        ),
+    )
+
+
 def _is_same_set(one: str, other: str) -> bool:
     """As `en-de` is the same as `en-de_DE`, and as `wmt24_en_de`."""
     names = (f"-{'-'.join(re.findall('[a-z0-9]+', name.lower()))}-" for name in (one, other))
@@ -137,13 +172,19 @@ def _names(run: Run, file_name: str | None) -> set[str]:
     )
 
 
+def _column_of(name: str, scored: Run) -> str | None:
+    """The one that has this name, or else the file's only score."""
+    columns = [key for key in scored.entries.scores if not is_bookkeeping(key)]
+    wanted = STANDARD_NAMES.get(name.lower(), name.lower())
+    if f"{wanted}_hits" in columns and f"{wanted}_total" in columns:
+        return f"{wanted}_hits"
+    return wanted if wanted in columns else columns[0] if len(columns) == 1 else None
+
+
 def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> Run:
-    columns = {
-        key: values for key, values in scored.entries.scores.items() if not is_bookkeeping(key)
-    }
-    column = next(iter(columns)) if len(columns) == 1 else name.lower()
-    if column not in columns:
-        raise InputError(f"it has several scores; use one's name as NAME: {listed(columns, 12)}")
+    if (column := _column_of(name, scored)) is None:
+        choices = listed(scored.entries.scores, 12)
+        raise InputError(f"it has several scores; use one's name as NAME: {choices}")
     ours, theirs = run.entries, scored.entries
     if not (scored.has_ids or 0 <= len(theirs) - len(ours) <= (run.spare_lines or 0)):
         raise unequal_lengths(
@@ -160,10 +201,20 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         *zip(*texts, strict=True)
     ) < 0.5:
         raise InputError(f"the texts that it scored are not those of {run.where}")
-    values = array("d", (math.nan if row is None else columns[column][row] for row in rows))
-    stated = scored.directions.get(column) or _KNOWN_DIRECTIONS.get(column)
-    entries = replace(run.entries, scores={**run.entries.scores, name: values})
-    return replace(run, entries=entries, directions={**run.directions, name: stated})
+
+    def joined(values: Sequence[float]) -> list[float]:
+        return [math.nan if row is None else values[row] for row in rows]
+
+    # Beside its scores, --save-scores writes what they are.
+    metric = column.removesuffix("_hits")
+    totals = theirs.scores.get(f"{metric}_total") if metric != column else None
+    signature, stated = (
+        max(theirs.fields.get(f"{metric}_{k}", [""])) for k in ("signature", "direction")
+    )
+    direction = _DIRECTIONS.get(stated) or scored.directions.get(column) or _DIRECTIONS.get(column)
+    return run.with_score(
+        name, joined(theirs.scores[column]), direction, signature, totals and joined(totals)
+    )
 
 
-_KNOWN_DIRECTIONS: dict[str, Direction] = {COMET_SCORE: "higher"}
+_DIRECTIONS: dict[str, Direction] = {"higher": "higher", "lower": "lower", COMET_SCORE: "higher"}

@@ -16,7 +16,7 @@ from mtsig_tui.runs.model import Entries
 Rows = Sequence[int | None]  # For each of our entries, their row; None if they have none.
 
 _CLEAR_LEAD = 0.1
-_NUMBERED = re.compile(r"(\D*)([0-9]{1,12})(?:\.0+)?")
+_NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -123,14 +123,15 @@ def _by_id(ours: Side, theirs: Side) -> Rows | None:
     ends = {"0", str(len(keys))}
     if len(only_theirs) == 1 and only_theirs < ends <= only_theirs | only_ours:
         raise InputError(
-            f"the ids of {theirs.where} and {ours.where} count from 0 in one, 1 in the other"
+            f"in {theirs.where} and {ours.where}, the ids count from 0 in one, 1 in the other"
         )
     return list(map(row_of.get, keys))
 
 
 def _plain(name: str) -> str:
-    """Without what only some files add: pandas' `.0`, and WMT25's `vid_` on speech."""
-    return name.removeprefix("vid_").removesuffix(".0" * name[:-2].isdecimal())
+    """Without what only some files add: leading zeros, pandas' `.0`, and WMT25's `vid_`."""
+    name = name.removeprefix("vid_").removesuffix(".0" * name[:-2].isdecimal())
+    return name.lstrip("0") or "0" if name.isdecimal() else name
 
 
 def _ranks(ids: Sequence[str]) -> list[int | None]:

@@ -49,6 +49,7 @@ class Entries:
     exact_flags: tuple[bool | None, ...] | None = None
     fields: Mapping[str, Texts] = field(default_factory=dict)
     scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    totals: Mapping[str, Sequence[float]] = field(default_factory=dict)  # Of scores that are hits.
     averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
 
     def __len__(self) -> int:
@@ -66,6 +67,11 @@ class Entries:
         def pick(column: tuple[_T, ...]) -> tuple[_T, ...]:
             return tuple([column[position] for position in positions])
 
+        def pick_numbers(columns: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+            return {
+                n: array("d", map(column.__getitem__, positions)) for n, column in columns.items()
+            }
+
         return Entries(
             ids=pick(self.ids),
             outputs=self.outputs and pick(self.outputs),
@@ -75,10 +81,8 @@ class Entries:
             errors=self.errors and pick(self.errors),
             exact_flags=self.exact_flags and pick(self.exact_flags),
             fields={name: pick(column) for name, column in self.fields.items()},
-            scores={
-                name: array("d", map(column.__getitem__, positions))
-                for name, column in self.scores.items()
-            },
+            scores=pick_numbers(self.scores),
+            totals=pick_numbers(self.totals),
             averaged_over=self.averaged_over,
         )
 
@@ -140,6 +144,8 @@ class ReadOptions:
     columns: tuple[tuple[str, str], ...] = ()  # (role, column name)
     scores: tuple[tuple[str, Path], ...] = ()  # (metric, file)
     plain_text: bool = False  # Whatever the files look like.
+    # No metric that is asked for needs references, so plain text can do without.
+    without_references: bool = field(default=False, compare=False)
     role: str = ""  # What a file beside the runs is read for, such as "reference".
 
     @property
@@ -221,6 +227,9 @@ class Run:
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
     directions: Mapping[str, Direction] = field(default_factory=dict)  # As its format has them.
+    signatures: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Of the scores that mtsig computed.
     plugin_scores: frozenset[str] = frozenset()  # Those of its scores that a harness plugin gave.
     is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
     scoring: Scoring = Scoring.AS_IT_STANDS
@@ -251,6 +260,26 @@ class Run:
         if given.system:
             run = replace(run, run_id=given.system, name=given.system, traits={})
         return replace(run, repeat=given.repeat or self.repeat)
+
+    def with_score(
+        self,
+        name: str,
+        values: Sequence[float],
+        direction: Direction = None,
+        signature: str = "",
+        totals: Sequence[float] | None = None,
+    ) -> "Run":
+        entries = replace(
+            self.entries,
+            scores={**self.entries.scores, name: array("d", values)},
+            totals={**self.entries.totals, **({name: array("d", totals)} if totals else {})},
+        )
+        return replace(
+            self,
+            entries=entries,
+            directions={**self.directions, name: direction},
+            signatures={**self.signatures, **({name: signature} if signature else {})},
+        )
 
     def scored_outputs(self) -> Texts:
         """The outputs as the text metrics see them."""

@@ -49,12 +49,19 @@ class Pairing:
             for run in runs
         )
 
-    def of_repeats(self, chosen: Sequence[int]) -> "Pairing":
-        """With one run, given by its position, standing for each system."""
+    @property
+    def is_whole(self) -> bool:
+        return all(size == len(self) for size in self.original_sizes)
+
+    def of_runs(self, runs: Sequence[Sequence[int]], systems: Sequence[int]) -> "Pairing":
+        """These systems, each with these runs, all by position."""
+        chosen = list(chain.from_iterable(runs))
         return replace(
             self,
             runs=tuple(self.runs[run] for run in chosen),
-            systems=tuple(range(system, system + 1) for system in range(len(chosen))),
+            systems=consecutive(map(len, runs)),
+            system_ids=tuple(self.system_ids[system] for system in systems),
+            system_labels=tuple(self.system_labels[system] for system in systems),
             original_sizes=tuple(self.original_sizes[run] for run in chosen),
             unshared=tuple(self.unshared[run] for run in chosen),
         )
@@ -283,6 +290,9 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             fields={name: texts + blanks for name, texts in before.fields.items()},
             scores={
                 name: (*found, *[math.nan] * len(blanks)) for name, found in before.scores.items()
+            },
+            totals={
+                name: (*found, *[math.nan] * len(blanks)) for name, found in before.totals.items()
             },
         )
         return replace(run, entries=entries)

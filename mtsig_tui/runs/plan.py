@@ -1,4 +1,4 @@
-"""Which systems a table has on which test sets, known before any of them is scored."""
+"""Which systems there are on which test sets, known before any of them is scored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,36 +12,90 @@ from mtsig_tui.phrases import listed, natural_order, quoted, suggestion
 from mtsig_tui.runs.grouping import RunGroup, group_for
 from mtsig_tui.runs.labels import label_runs, numbered
 from mtsig_tui.runs.model import Coordinates, Entries, Run, Texts, input_paths, is_reference
-from mtsig_tui.runs.systems import require_distinct
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """A run that has been found. With `reload`, its text need not be kept, or even read yet."""
-
-    run: Run
-    reload: Callable[[], Run] | None = None
-
-    def load(self) -> Run:
-        return self.reload() if self.reload else self.run
+from mtsig_tui.runs.systems import by_system, require_distinct
 
 
 @dataclass(frozen=True)
 class Slot:
-    place: Coordinates
-    sighting: Sighting
+    """A run that has been found. With `reload`, its text need not be kept, or even read yet."""
+
+    run: Run
+    reload: Callable[[], Run] | None = None
+    place: Coordinates = Coordinates()  # In a table.
 
     def load(self) -> Run:
-        run = self.sighting.load()
+        run = self.reload() if self.reload else self.run
+        if not self.place.system:
+            return run
         return replace(run.placed(replace(run.given, system=self.place.system)), is_named=True)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A comparison's one test set has no name, and its systems are labelled once they are read."""
+
     systems: Texts
     test_sets: Mapping[str, Sequence[Slot]]  # Each in the order of `systems`.
     references: Texts = ()  # The names of runs that were left out as copies of the reference.
     inputs: Sequence[Path] = ()  # Every file that was named, even if no run of it was chosen.
+    unjudged: Texts = ()  # For the gate: the test sets that only the candidate has.
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Run], baseline: str | None = None) -> "Plan":
+        """Folders of system outputs often hold a copy of the reference, which is no contestant."""
+        limits.require_run_count(len(runs))
+        copies = [
+            r for r in runs if not r.is_named and r.name != baseline and is_reference(r.entries)
+        ]
+        copies = copies if len(runs) - len(copies) > 1 else []
+        systems = by_system([run for run in runs if run not in copies])
+        return cls(
+            label_runs([repeats[0] for repeats in systems]),
+            {"": [Slot(run) for repeats in systems for run in repeats]},
+            tuple(run.name for run in copies),
+            input_paths(run.origin for run in runs),
+        )
+
+    @property
+    def is_table(self) -> bool:
+        return "" not in self.test_sets
+
+    @property
+    def complete_systems(self) -> list[str]:
+        return [name for name in self.systems if len(self.sets_of(name)) == len(self.test_sets)]
+
+    def require_rivals(self) -> None:
+        if len(self.systems) < 2:
+            run = next(iter(self.test_sets.values()))[0].run
+            columns = [*run.entries.fields, *run.entries.scores]
+            hint = (
+                f". If its columns ({listed(columns, 8)}) are systems, name each with "
+                "--column system=NAME"
+            )
+            raise InputError(
+                f"a comparison needs two or more systems, and there is only {self.systems[0]}"
+                + f" in {run.where}; `mtsig test` scores one run" * bool(run.origin)
+                + hint * (len(columns) > 1)
+            )
+        if all(len(self._systems_on(name)) == 1 for name in self.test_sets):
+            raise InputError(
+                f"no two of the systems ({listed(self.systems)}) share a test set; say which part "
+                "of their paths is which with a pattern, such as 'out/{system}/{set}.txt'"
+            )
+
+    def between(self, a: int, b: int, test_set: str) -> "Plan":
+        """A comparison of two of a test set's systems, by their positions there."""
+        systems = self._systems_on(test_set)
+        labels = [own[0].place.system for own in systems] if self.is_table else self.systems
+        return Plan((labels[a], labels[b]), {"": systems[a] + systems[b]}, inputs=self.inputs)
+
+    def _systems_on(self, test_set: str) -> list[list[Slot]]:
+        systems = defaultdict(list)
+        for position, slot in enumerate(self.test_sets[test_set]):
+            systems[slot.place.system or (slot.run.name if slot.run.repeat else position)].append(
+                slot
+            )
+        return list(systems.values())
 
     def sets_of(self, system: str) -> dict[str, list[str]]:
         """The system's repeats on each test set that it has."""
@@ -52,29 +106,29 @@ class Plan:
         return {name: sorted(repeats, key=natural_order) for name, repeats in found.items()}
 
 
-def survey(sightings: Iterable[Sighting]) -> tuple[list[Slot], Texts]:
+def survey(slots: Iterable[Slot]) -> tuple[list[Slot], Texts]:
     """Give each run its coordinates. Copies of the reference are only named."""
     groups: list[RunGroup] = []
-    members: dict[RunGroup, list[Sighting]] = defaultdict(list)
+    members: dict[RunGroup, list[Slot]] = defaultdict(list)
     copies = []
-    for sighting in sightings:
-        run = sighting.run
+    for slot in slots:
+        run = slot.run
         if not run.is_named and is_reference(run.entries):
             copies.append(run.name)
             continue
         group = group_for(run, groups)
         limits.require_set_count(len(groups))
-        if sighting.reload:
+        if slot.reload:
             run = replace(run, entries=Entries(ids=()))
         group.runs.append(run)
-        members[group].append(replace(sighting, run=run))
+        members[group].append(replace(slot, run=run))
     for group in groups:
         _require_a_known_layout(group)
     set_names = numbered([group.name for group in groups])
     slots = [
-        Slot(Coordinates(system, set_name, sighting.run.repeat), sighting)
+        replace(slot, place=Coordinates(system, set_name, slot.run.repeat))
         for group, set_name, systems in zip(groups, set_names, system_names(groups), strict=True)
-        for sighting, system in zip(members[group], systems, strict=True)
+        for slot, system in zip(members[group], systems, strict=True)
     ]
     return slots, tuple(dict.fromkeys(copies))
 
@@ -119,7 +173,7 @@ def make_plan(
     baseline: str | None = None,
 ) -> Plan:
     """Rows and columns keep the order asked for, or else the order found."""
-    inputs = input_paths(slot.sighting.run.origin for slot in slots)
+    inputs = input_paths(slot.run.origin for slot in slots)
     test_sets = _chosen(test_sets, [slot.place.test_set for slot in slots], "set")
     slots = [slot for slot in slots if slot.place.test_set in test_sets]
     found = [slot.place.system for slot in slots]
@@ -134,7 +188,7 @@ def make_plan(
     limits.require_set_count(len(by_set))
     for members in by_set.values():
         limits.require_run_count(len(members))
-        require_distinct((slot.place, slot.sighting.run.where) for slot in members)
+        require_distinct((slot.place, slot.run.where) for slot in members)
     plan = Plan(
         tuple(systems), {name: runs for name, runs in by_set.items() if runs}, references, inputs
     )

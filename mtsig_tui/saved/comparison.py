@@ -1,4 +1,4 @@
-"""From the JSON document back to the comparison that it was written from."""
+"""From the JSON document back to the result that it was written from."""
 
 import math
 from collections.abc import Mapping
@@ -9,62 +9,40 @@ from typing import TypeVar
 from msgspec import convert
 
 from mtsig_tui import limits
-from mtsig_tui.comparison.result import Comparison, Pair, PairTest, Repeat, RunInfo
+from mtsig_tui.comparison.result import Comparison, Gate, PairTest, Repeat, Result, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters import json_writer
+from mtsig_tui.exporters import schema
 from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.readers.formats.saved_result import TABLE_FORMAT
 from mtsig_tui.runs.model import Coordinates, InputFile, JsonObject, Origin, ReadOptions
-from mtsig_tui.saved import schema
-from mtsig_tui.stats.methods import SignificanceResult
+from mtsig_tui.stats.inference import significance
+from mtsig_tui.stats.methods import Pair, SignificanceResult
+
+_T = TypeVar("_T")
 
 
-def read_comparison(document: JsonObject) -> Comparison:
-    require_known_version(document, json_writer.FORMAT_VERSION)
-    saved = convert(document, schema.SavedComparison)
-    limits.require_run_count(len(saved.runs))
-    frame = Comparison(
-        settings=convert(saved.settings, Settings),
-        runs=tuple(map(_system, saved.runs)),
-        n_entries=0,
-        metrics=read_metrics(saved),
-        primary_name=saved.primary,
-        versions=convert(saved.settings, schema.Versions).versions,
-        computed_by=saved.computed_by,
+def read_result(document: JsonObject) -> Result:
+    if document["format"] != TABLE_FORMAT:
+        return Result.of(_comparison(document))
+    frame, saved = _frame(document), convert(document, schema.Table)
+    limits.require_set_count(len(saved.test_sets))
+    table = Result(
+        frame.settings,
+        saved.systems,
+        {name: _comparison(saved.test_sets[name]) for name in saved.test_set_order},
+        frame.metrics,
+        frame.primary_name,
+        _comparison(saved.average) if saved.average["scores"] else None,
+        saved.warnings,
+        saved.transposed,
+        gate_on=saved.gate.on if saved.gate else "each",
     )
-    comparison = replace(
-        _with_results(frame, saved),
-        slices={
-            field: {value: _with_results(frame, part) for value, part in parts.items()}
-            for field, parts in saved.slices.items()
-        },
-        top_entries=saved.top_entries,
-        why=saved.why,
-        gate=saved.gate,
-        saved_notes=saved.notes,
-    )
-    if comparison.gate and not all(comparison.test(metric.name) for metric in comparison.metrics):
-        raise ValueError("its gate lacks the tests that decided it")
-    return comparison
-
-
-def read_metrics(saved: schema.SavedComparison | schema.SavedTable) -> tuple[MetricInfo, ...]:
-    metrics = (saved.metrics[name] for name in saved.metric_order)
-    return tuple(
-        MetricInfo(
-            name,
-            metric.signature,
-            metric.direction,
-            metric.is_rate,
-            "." in name and metric.is_plugin,
-        )
-        for name, metric in zip(saved.metric_order, metrics, strict=True)
-    )
-
-
-def require_known_version(document: JsonObject, latest: int) -> None:
-    if convert(document["format_version"], int) > latest:
-        raise InputError("this comparison was saved by a newer mtsig; upgrade to open it")
+    if table.baseline not in table.systems:
+        raise ValueError("its baseline is none of its systems")
+    if not all(part.metric(metric.name) for part in table.parts for metric in table.metrics):
+        raise ValueError("a test set lacks one of its metrics")
+    return table
 
 
 def require_possible(result: SignificanceResult) -> SignificanceResult:
@@ -73,16 +51,62 @@ def require_possible(result: SignificanceResult) -> SignificanceResult:
     return result
 
 
-def _system(run: schema.SavedRun) -> RunInfo:
+def _frame(document: JsonObject) -> Comparison:
+    """What the header says."""
+    if convert(document["format_version"], int) > schema.FORMAT_VERSION:
+        raise InputError("this comparison was saved by a newer mtsig; upgrade to open it")
+    header = convert(document, schema.Header)
+    metrics = tuple(
+        MetricInfo(
+            name, m.signature, m.direction, bool(m.is_rate), "." in name and m.is_plugin, m.reads
+        )
+        for name in header.metric_order
+        for m in [header.metrics[name]]
+    )
+    return Comparison(
+        convert(header.settings, Settings),
+        runs=(),
+        n_entries=0,
+        metrics=metrics,
+        primary_name=header.primary,
+        versions=convert(header.settings.get("versions", {}), dict[str, str]),
+    )
+
+
+def _comparison(document: JsonObject) -> Comparison:
+    why = document.get("why")
+    if isinstance(why, dict) and (rest := why.get("without_faults")) and rest["p_value"] is None:
+        document = {**document, "why": {**why, "without_faults": {**rest, "p_value": math.nan}}}
+    frame, saved = _frame(document), convert(document, schema.Comparison)
+    limits.require_run_count(len(saved.runs))
+    frame = replace(frame, runs=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
+    comparison = replace(
+        _with_numbers(frame, saved),
+        slices={
+            field: {value: _with_numbers(frame, part) for value, part in parts.items()}
+            for field, parts in saved.slices.items()
+        },
+        top_entries=saved.top_entries or (),
+        why=saved.why,
+        gate=convert(saved.gate, Gate | None, from_attributes=True),
+        saved_notes=saved.notes,
+    )
+    if comparison.gate and not all(comparison.test(metric.name) for metric in comparison.metrics):
+        raise ValueError("its gate lacks the tests that decided it")
+    return comparison
+
+
+def _system(run: schema.Run) -> RunInfo:
+    run_id, n_entries = convert(run.run_id, str), convert(run.n_entries, int)
     repeats = tuple(
-        Repeat(repeat.label, _origin(repeat, Coordinates(run.run_id, repeat=repeat.label)))
-        for repeat in run.repeats
+        Repeat(repeat.label, _origin(repeat, Coordinates(run_id, repeat=repeat.label)))
+        for repeat in run.repeats or ()
     )
     origin = repeats[0].origin if repeats else _origin(run, Coordinates())
-    return RunInfo(run.run_id, run.label, run.n_entries, origin, repeats)
+    return RunInfo(run_id, run.label, n_entries, origin, repeats)
 
 
-def _origin(run: schema.Source, place: Coordinates) -> Origin | None:
+def _origin(run: schema.Run, place: Coordinates) -> Origin | None:
     given = run.read_with
     if not (given and run.path and run.sha256):
         return None
@@ -94,14 +118,16 @@ def _origin(run: schema.Source, place: Coordinates) -> Origin | None:
         columns=given.columns,
         scores=tuple((name, Path(path)) for name, path in given.scores),
         plain_text=given.plain_text,
+        without_references=not given.references,
     )
     companions = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
     return Origin(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)
 
 
-def _with_results(frame: Comparison, saved: schema.Results) -> Comparison:
+def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
     scores = _by_metric(frame, saved.scores)
     is_tested = frame.settings.significance and scores  # A slice may have nothing to score.
+    untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
     return replace(
         frame,
         n_entries=saved.n_entries,
@@ -119,12 +145,9 @@ def _with_results(frame: Comparison, saved: schema.Results) -> Comparison:
             if frame.has_repeats
         },
         intervals=_by_metric(frame, saved.confidence_intervals),
-        tests={pair: _tests(frame, saved, pair) for pair in frame.pairs if is_tested},
+        tests={pair: _tests(frame, saved, pair, untested) for pair in frame.pairs if is_tested},
         notices=saved.warnings,
     )
-
-
-_T = TypeVar("_T")
 
 
 def _by_metric(
@@ -135,23 +158,37 @@ def _by_metric(
     return {name: tuple(row[name] for row in rows) for name in names}
 
 
-def _tests(frame: Comparison, saved: schema.Results, pair: Pair) -> dict[str, PairTest]:
-    results, details = saved.significance, saved.test_details
+def _tests(
+    frame: Comparison,
+    saved: schema.Numbers,
+    pair: Pair,
+    untested: Mapping[tuple[str, str, str], schema.Untested],
+) -> dict[str, PairTest]:
+    a, b = (frame.runs[run].run_id for run in pair)
+    results, details = saved.significance, saved.test_details or {}
     if isinstance(results, dict):
-        key = json_writer.pair_key(frame.runs, pair)
-        results, details = results[key], details[key]
-    elif len(frame.runs) > 2:
+        results, details = results[schema.pair_key(a, b)], details[schema.pair_key(a, b)]
+    elif results is None or len(frame.runs) > 2:
         raise ValueError("its tests do not say which runs they compare")
     by_metric = convert(details, dict[str, schema.Details])
-    return {result.metric_name: _test(result, by_metric[result.metric_name]) for result in results}
+    tests = {r.metric_name: _test(require_possible(r), by_metric[r.metric_name]) for r in results}
+    for metric in frame.metrics:
+        if gap := untested.get((a, b, metric.name)) or untested.get((b, a, metric.name)):
+            result = significance(
+                metric.name,
+                (gap.system_a_score, gap.system_b_score),
+                None,
+                (gap.ci_lower, gap.ci_upper),
+                n_bootstrap=frame.settings.n_bootstrap,
+                alpha=frame.settings.alpha,
+                lower_is_better=metric.direction == "lower",
+            )
+            test = _test(result, by_metric[metric.name])
+            tests[metric.name] = test if gap.pair == (a, b) else test.mirrored()
+    return tests
 
 
 def _test(result: SignificanceResult, details: schema.Details) -> PairTest:
-    degrees = None if details.training_share is None else details.degrees_of_freedom or math.inf
-    return PairTest(
-        require_possible(result),
-        details.detectable_delta,
-        details.identical,
-        degrees,
-        details.training_share,
-    )
+    share = details.training_share if isinstance(details.training_share, float) else None
+    degrees = None if share is None else details.degrees_of_freedom or math.inf
+    return PairTest(result, details.detectable_delta, details.identical, degrees, share)

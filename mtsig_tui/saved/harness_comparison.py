@@ -8,7 +8,7 @@ from typing import Any, cast
 from msgspec import Struct, convert
 
 from mtsig_tui import limits
-from mtsig_tui.comparison.result import Comparison, Pair, PairTest, RunInfo
+from mtsig_tui.comparison.result import Comparison, PairTest, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.metrics import names
 from mtsig_tui.metrics.directions import known_direction
@@ -16,7 +16,7 @@ from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.runs.labels import numbered
 from mtsig_tui.runs.model import COMET_SCORE, Direction, JsonObject
 from mtsig_tui.saved.comparison import require_possible
-from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
+from mtsig_tui.stats.methods import ConfidenceInterval, Method, Pair, SignificanceResult
 
 _SUMMARY_KEYS = {names.EXACT_MATCH: "exact_match"}  # The other metrics go by our names.
 

@@ -42,20 +42,22 @@ def bootstrap_p_value(delta: float, deltas: Floats, method: Method) -> float:
 def significance(
     name: str,
     scores: tuple[float, float],
-    p_value: float,
+    p_value: float | None,
     interval: tuple[float, float],
     *,
     n_bootstrap: int,
     alpha: float,
     lower_is_better: bool = False,
 ) -> SignificanceResult:
-    delta, significant, (lower, upper) = difference(*scores), p_value < alpha, interval
+    """Without a p-value, which is then NaN, it goes by whether the interval leaves out 0."""
+    delta, (lower, upper) = difference(*scores), interval
+    significant = bool(delta and (lower > 0 or upper < 0)) if p_value is None else p_value < alpha
     return SignificanceResult(
         metric_name=name,
         system_a_score=float(scores[0]),
         system_b_score=float(scores[1]),
         delta=delta,
-        p_value=p_value,
+        p_value=np.nan if p_value is None else p_value,
         n_bootstrap=n_bootstrap,
         confidence_level=1 - alpha,
         significant=significant,

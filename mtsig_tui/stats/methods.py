@@ -7,6 +7,7 @@ from enum import StrEnum
 from mtsig_tui.errors import InputError
 
 TIE = 1e-9
+Pair = tuple[int, int]  # Two systems, or two runs, by position.
 
 
 class Method(StrEnum):

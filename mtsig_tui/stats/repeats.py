@@ -11,7 +11,7 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.stats.methods import TIE
 from mtsig_tui.stats.resampling import Sample
 
-_SHARE_OF_THE_SCORE, _SHARE_OF_THE_SPREAD, _STANDARD_ERRORS = 0.1, 1 / 3, 4
+_SHARE_OF_THE_SCORE, _SHARE_OF_THE_SPREAD, _STANDARD_ERRORS = 0.05, 1 / 3, 4
 
 
 @dataclass(frozen=True)

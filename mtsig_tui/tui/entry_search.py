@@ -9,7 +9,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Ints
 from mtsig_tui.comparison.effects import Effects, entry_effects
-from mtsig_tui.comparison.engine import Analysis
+from mtsig_tui.comparison.result import CloseUp, Comparison
 from mtsig_tui.comparison.slices import split
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.runs.model import is_blank
@@ -62,16 +62,19 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    analysis: Analysis
+    near: CloseUp
     metric: MetricInfo
+    decimals: int
     query: Query
     effects: Effects
     entries: Ints
 
 
-def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Task) -> Matches:
-    pairing = analysis.pairing
-    effects = entry_effects(analysis.samples[metric.name], metric)
+def find_entries(comparison: Comparison, metric: MetricInfo, query: Query, task: Task) -> Matches:
+    near = comparison.close_up
+    assert near
+    pairing = near.pairing
+    effects = entry_effects(near.samples[metric.name], metric)
     candidates: Sequence[int] = query.finding.entries if query.finding else range(len(pairing))
     if query.slice:
         field, value = query.slice
@@ -82,31 +85,31 @@ def find_entries(analysis: Analysis, metric: MetricInfo, query: Query, task: Tas
         found += [
             entry
             for entry in candidates[start : start + _ENTRIES_AT_A_TIME]
-            if _is_of_kind(analysis, effects, entry, query.kind)
+            if _is_of_kind(near, effects, entry, query.kind)
             and (not wanted or _mentions(pairing, entry, wanted))
         ]
     for entry in found if query.finding else ():  # So that each can be shown with its fault.
         task.check()
-        analysis.faults.at(entry)
+        near.faults.at(entry)
     entries = np.array(found, dtype=np.intp)
     if query.by_influence:
         # Dropping an entry on which the runs agree moves Δ too, but explains none of it.
         pull = np.abs(effects.delta_change * effects.favour)
         entries = entries[np.argsort(-pull[entries], kind="stable")]
-    return Matches(analysis, metric, query, effects, entries)
+    return Matches(near, metric, comparison.decimals(metric), query, effects, entries)
 
 
-def _is_of_kind(analysis: Analysis, effects: Effects, entry: int, kind: Kind) -> bool:
+def _is_of_kind(near: CloseUp, effects: Effects, entry: int, kind: Kind) -> bool:
     if kind is Kind.ALL:
         return True
     if kind in (Kind.A_BETTER, Kind.B_BETTER):
         return bool(effects.favour[entry] == (1 if kind is Kind.A_BETTER else -1))
-    runs = [run.entries for run in analysis.pairing.runs]
+    runs = [run.entries for run in near.pairing.runs]
     outputs = [entries.outputs[entry] for entries in runs if entries.outputs]
     if kind is Kind.DIFFERENT:
         return len(set(outputs)) > 1
     return (
-        (analysis.pairing.has_text and any(analysis.faults.at(entry)))
+        (near.pairing.has_text and any(near.faults.at(entry)))
         or any(map(is_blank, outputs))
         or any(entries.errors[entry] for entries in runs if entries.errors)
     )

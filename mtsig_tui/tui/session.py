@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.runs.model import Coordinates, ReadOptions
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Session:
     read: ReadOptions = field(default_factory=ReadOptions)
     settings: Settings = field(default_factory=Settings)
     use_cache: bool = True
+    scorers: Scorers = field(default_factory=dict)
     exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
     # By a run's name, the system and the repeat that the user has made of it, on every test set.
     pools: dict[str, Coordinates] = field(default_factory=dict)
@@ -30,7 +32,7 @@ class Session:
     def workspace(self) -> "Workspace":
         from mtsig_tui.comparison.workspace import Workspace
 
-        return Workspace.create(memory=True, disk=self.use_cache)
+        return Workspace.create(self.scorers, memory=True, disk=self.use_cache)
 
     def remember(self, settings: Settings) -> None:
         """Carry a comparison's statistical settings over to the next."""

@@ -5,15 +5,12 @@ as alike as they really are.
 """
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
-from calibration.common import SIDES, is_significant, measured, print_heading, print_row, simulated
+from calibration.common import is_significant, print_heading, print_row, simulated, table_of
 from mtsig_tui.arrays import Floats
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.tabulating import infer_many
 from mtsig_tui.metrics.names import CHRF
 
 
@@ -38,7 +35,6 @@ def _raises_alarm(
     parts = {
         name: simulated(real, lambda _, n=name: statistics[n], seed) for name, real in sets.items()
     }
-    steps = {name: partial(measured, part) for name, part in parts.items()}
-    table = finish(infer_many(steps, SIDES, SIDES, next(iter(parts.values())).settings))
+    table = table_of(parts)
     assert table.average
     return is_significant(table.average)

@@ -1,23 +1,26 @@
 """What the simulations share: real measurements in, rows of a Markdown table out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.engine import pair_and_measure
+from mtsig_tui.comparison.averaging import Tabulation
+from mtsig_tui.comparison.experiment import Experiment
+from mtsig_tui.comparison.inferring import infer
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import Steps, finish
-from mtsig_tui.comparison.result import Comparison, Repeat, RunInfo
+from mtsig_tui.comparison.progress import finish
+from mtsig_tui.comparison.result import Comparison, Repeat, Result, RunInfo
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.metrics.names import CHRF
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.plan import Plan
 from mtsig_tui.stats.resampling import Sample
 
 SIDES = ("A", "B")
@@ -29,7 +32,7 @@ def measure(
     """`folder` holds one language pair's outputs."""
     runs = load_runs([folder / f"{name}.txt" for name in systems], Reader(ReadOptions()))
     settings = Settings(metrics=metrics, significance=False)
-    return finish(pair_and_measure(runs, settings, Workspace()))[1]
+    return finish(Experiment(Plan.of_runs(runs), Workspace()).usual_measurements(settings))
 
 
 def simulated(real: Measurements, draw: Callable[[Floats], Floats], seed: int) -> Measurements:
@@ -51,9 +54,11 @@ def simulated(real: Measurements, draw: Callable[[Floats], Floats], seed: int) -
     )
 
 
-def measured(measurements: Measurements) -> Steps[Measurements]:
-    yield from ()
-    return measurements
+def table_of(parts: Mapping[str, Measurements]) -> Result:
+    table = Tabulation(next(iter(parts.values())).settings, SIDES, list(parts), SIDES)
+    for name, part in parts.items():
+        table.add(name, finish(infer(part)), part.ids)
+    return finish(table.conclude())
 
 
 def is_significant(comparison: Comparison) -> bool:

@@ -4,16 +4,13 @@ Each set is a random sample of the entries, with the two systems' outputs swappe
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from calibration.common import SIDES, measured, print_heading, print_row, simulated
-from mtsig_tui.comparison.gate import Margins, decided
+from calibration.common import print_heading, print_row, simulated, table_of
+from mtsig_tui.comparison.gate import Rule, decided
 from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.result import Outcome
-from mtsig_tui.comparison.tabulating import infer_many
 
 SETS, ENTRIES = 20, 100
 MARGINS = (None, 0.5, 1.0)
@@ -32,10 +29,9 @@ def report(real: Measurements, trials: int) -> None:
             parts[name] = simulated(
                 real, lambda rows, e=entries, s=swaps: rows[[s, 1 - s], e], seed
             )
-        steps = {name: partial(measured, part) for name, part in parts.items()}
-        table = finish(infer_many(steps, SIDES, SIDES, parts["0"].settings))
+        table = table_of(parts)
         for row, margin in enumerate(MARGINS):
-            gated = table.with_parts(lambda part, m=margin: decided(part, Margins(m), ()))
+            gated = table.with_parts(lambda part, m=margin: decided(part, Rule(m), ()))
             outcomes = (replace(gated, gate_on=on).outcome for on in ("each", "average"))
             stopped[row] += [outcome is not Outcome.PASS for outcome in outcomes]
     print_heading("Builds stopped", ["`--on each`", "`--on average`"], trials)

@@ -30,7 +30,7 @@ def report(real: Measurements, trials: int) -> None:
             for seed in range(trials):
                 runs = _null_runs(real.samples[CHRF].statistics, count, noise, random)
                 tested, pooled = (
-                    finish(infer(simulated(real, lambda _, own=statistics: own, seed))).comparison
+                    finish(infer(simulated(real, lambda _, own=statistics: own, seed)))
                     for statistics in (runs.reshape(-1, *runs.shape[2:]), runs.sum(axis=1))
                 )
                 alarms[0] += is_significant(tested)

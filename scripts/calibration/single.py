@@ -38,7 +38,7 @@ class Simulation:
             documents=None if documents is None else self.measurements.documents,
             samples={CHRF: Sample(np.ascontiguousarray(statistics), self.whole.score)},
         )
-        return finish(infer(measurements)).comparison
+        return finish(infer(measurements))
 
     def swapped(self, entries: Ints, swaps: Ints) -> Floats:
         return self.whole.statistics[[swaps, 1 - swaps], entries]

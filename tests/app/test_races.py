@@ -10,7 +10,7 @@ from textual.widgets._toast import Toast
 
 from builders import demo
 from driving import running
-from mtsig_tui.comparison import engine
+from mtsig_tui.comparison import experiment
 from mtsig_tui.tui import jobs
 from mtsig_tui.tui.widgets import entries_tab
 
@@ -28,9 +28,11 @@ async def test_keys_typed_ahead_reach_the_screens_that_they_open():
 
 
 async def test_a_click_on_a_ranking_that_has_no_rows_yet(monkeypatch):
-    released, pair_runs = Event(), engine.pair_runs
+    released, pair_runs = Event(), experiment.pair_runs
     async with running() as user:
-        monkeypatch.setattr(engine, "pair_runs", lambda runs: released.wait() and pair_runs(runs))
+        monkeypatch.setattr(
+            experiment, "pair_runs", lambda runs: released.wait() and pair_runs(runs)
+        )
         await user.press_while_busy("a", "enter")
         await user.pilot.click("Standings", offset=(40, 0))
         released.set()

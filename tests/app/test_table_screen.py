@@ -2,7 +2,7 @@ from pathlib import Path
 from threading import Event
 
 from driving import running
-from mtsig_tui.comparison import sampling, tabulating
+from mtsig_tui.comparison import experiment, sampling
 from mtsig_tui.comparison.progress import Progress
 from mtsig_tui.metrics.chrf import ChrF
 from tabling import BLEU, GOLDEN, NOISES, assert_the_command_gives_the_same_bytes, write_reports
@@ -12,7 +12,7 @@ class SecondSetBrake:
     """Keeps each table at its second test set, of two, until released."""
 
     def __init__(self, monkeypatch):
-        self.released, self.stopped, infer, started = Event(), Event(), tabulating.infer, []
+        self.released, self.stopped, infer, started = Event(), Event(), experiment.infer, []
 
         def held(*arguments, **options):
             started.append(True)
@@ -24,13 +24,13 @@ class SecondSetBrake:
                 raise
             return (yield from infer(*arguments, **options))
 
-        monkeypatch.setattr(tabulating, "infer", held)
+        monkeypatch.setattr(experiment, "infer", held)
 
 
 async def test_it_fills_in_can_be_cancelled_and_opens_a_pair_without_computing(monkeypatch):
     write_reports(NOISES)
-    brake = SecondSetBrake(monkeypatch)
     async with running("out", metrics=("chrf++",)) as user:
+        brake = SecondSetBrake(monkeypatch)
         user.hit("T")
         await user.until("▼")
         assert "The average comes once" in user.sees

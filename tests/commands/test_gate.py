@@ -56,12 +56,14 @@ def test_a_failure_outranks_an_undecided_metric(gate):
     assert gate(with_values(POOR, few), with_values(GOOD, few), *flags).code == 3
 
 
-def test_comet_cannot_gate(gate):
+def test_comet_gates_by_its_interval(gate):
     rows = changed(GOOD, range(60), comet_score=0.5)
-    assert gate(rows, rows, "--metric", "bleu", "--metric", "comet").code == 2
+    assert gate(rows, rows, "--metric", "bleu", "--metric", "comet").code == 0
+    worse = changed(GOOD, range(60), comet_score=0.4)
+    assert gate(rows, worse, "--metric", "comet").code == 1
 
 
 def test_a_crash_looks_like_neither_a_pass_nor_a_failure(pair, monkeypatch, capsys):
-    monkeypatch.setattr("mtsig_tui.cli.gating.run_gate", lambda *_: 1 / 0)
+    monkeypatch.setattr("mtsig_tui.comparison.gate.run_gate", lambda *_, **__: 1 / 0)
     assert run(["gate", *map(str, pair)]) == 2
     assert "Traceback" not in capsys.readouterr().err

@@ -14,7 +14,7 @@ import pytest
 from builders import changed, entries, spawn, write, write_lines, write_report
 from mtsig_tui import limits
 from mtsig_tui.cli.main import with_wildcards_expanded
-from mtsig_tui.comparison import engine, measuring
+from mtsig_tui.comparison import experiment
 from mtsig_tui.metrics.workers import usable_cores
 from mtsig_tui.readers.loading import reload_run
 
@@ -43,7 +43,7 @@ def test_a_file_past_a_limit_is_refused(cli, pair, make, cause, monkeypatch):
 
 
 def test_work_past_a_limit_is_refused_before_it_starts(cli, pair, monkeypatch):
-    monkeypatch.setattr(measuring, "count_texts", None)
+    monkeypatch.setattr(experiment, "count_texts", None)
     assert "200" in cli.error("significance", *[pair[0]] * 201)
     assert "1,000,000" in cli.error(*pair, "--n-bootstrap", 1_000_001)
     monkeypatch.setattr(limits, "_machine_memory", lambda: 2**30)
@@ -113,14 +113,14 @@ def test_a_terminal_that_cannot_show_greek(pair):
 
 
 def test_a_file_that_changes_mid_run_is_reported_as_it_was_read(cli, pair, monkeypatch):
-    before, pair_runs, seen = cli.json(*pair), engine.pair_runs, []
+    before, pair_runs, seen = cli.json(*pair), experiment.pair_runs, []
 
     def overwrite_then_pair(runs):
         seen.extend(runs)
         write_report("good", entries(0.9))
         return pair_runs(runs)
 
-    monkeypatch.setattr(engine, "pair_runs", overwrite_then_pair)
+    monkeypatch.setattr(experiment, "pair_runs", overwrite_then_pair)
     assert cli.json(*pair) == before
     with pytest.raises(ValueError, match="has changed"):
         reload_run(seen[0].origin)

@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from builders import write_lines
+import mtsig_tui
+from builders import column, entries, write_lines
+from mtsig_tui import compare
 from tabling import (
     BLEU,
     CHRF,
@@ -204,3 +206,27 @@ def test_the_gate_judges_the_sets_that_are_named(cli, gate):
     assert (outcome.code, list(table["test_sets"])) == (0, ["s2", "s0"])
     assert gate(*SIDES, *STORED, "--set", "s1")[0].code == 1
     assert "'s9'" in cli.error("gate", *SIDES, *STORED, "--set", "s9")
+
+
+@pytest.mark.parametrize(
+    ("best", "drop", "spread", "count", "is_collapsed"),
+    [
+        (0.838, 0.075, 0.1, 300, True),
+        (95, 9, 1, 300, True),
+        (95, 3, 1, 300, False),  # Small beside the score,
+        (20, 4, 20, 3000, False),  # beside the entries' spread,
+        (20, 10, 20, 20, False),  # or beside chance.
+    ],
+)
+def test_a_collapse_is_large_on_every_count(best, drop, spread, count, is_collapsed):
+    noise = np.random.default_rng(0).normal(0, spread, (2, count))
+    values = noise - noise.mean(axis=1, keepdims=True) + [[best], [best - drop]]
+    result = compare({"a": list(values), "b": values[0]})
+    assert ("collapsed_repeat" in [warning.code for warning in result.warnings]) is is_collapsed
+
+
+def test_a_blank_test_set_cannot_hide_in_the_average():
+    good, references = (column(entries(0.2), key) for key in ("predicted", "expected"))
+    sets = [dict.fromkeys(map(str, range(3)), texts) for texts in (good, good, references)]
+    sets[1]["0"] = [""] * len(good)
+    assert mtsig_tui.gate(*sets, margin=50, on="average").outcome == "undecided"

@@ -21,7 +21,7 @@ def test_a_clean_comparison_has_none(cli):
     [
         ("too_few_entries", ROWS[:9], OTHER[:9], "Only 9 entries"),
         ("small_sample", ROWS[:29], OTHER[:29], "--method ar"),
-        ("fragile", flags(4), flags(0), "exact_match_rate (p = 0.1"),
+        ("fragile", flags(4), flags(0), "Exact match (p = 0.1"),
         ("errored_entries", changed(ROWS, {0, 1}, error="timeout"), OTHER, "2 in a"),
         ("blank_outputs", ROWS, changed(OTHER, {0}, predicted=None), "EMPTY"),
         ("blank_references", *(changed(r, {0}, expected=" ") for r in (ROWS, OTHER)), "1 entry"),
@@ -90,4 +90,4 @@ def test_comet_scores_of_different_models_and_no_p_value(cli):
     rows = changed(ROWS, EVERY, comet_score=0.5)
     paths = [write_report(name, rows, overall={"comet_model": f"model-{name}"}) for name in "ab"]
     assert "a: model-a, b: model-b" in cli.warnings(*paths)["comet_models"]
-    assert "comet-compare" in cli.error(*paths, "--metric", "comet")
+    assert "comet-compare" in cli("significance", *paths, "--metric", "comet").out

@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 
 from builders import changed, entries, with_values, write_report
-from mtsig_tui.comparison.engine import analyse
+from mtsig_tui.comparison.experiment import Experiment
 from mtsig_tui.comparison.progress import finish
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.comparison.workspace import Workspace
 from mtsig_tui.readers.loading import load_runs
 from mtsig_tui.readers.reader import Reader
 from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.runs.plan import Plan
 
 COUNT = 24
 EXTRA = entries(0.3, 2)[0]["predicted"]  # The first entry's second reference.
@@ -82,7 +83,9 @@ CHANGES = {name: (runs, SETTINGS) for name, runs in INPUTS.items()} | {
 
 def compare(runs, settings, workspace):
     paths = [write_report(f"run{number}", rows) for number, rows in enumerate(runs)]
-    return finish(analyse(load_runs(paths, Reader(ReadOptions())), settings, workspace)).comparison
+    return finish(
+        Experiment(Plan.of_runs(load_runs(paths, Reader(ReadOptions()))), workspace).test(settings)
+    ).lead
 
 
 def numbers(comparison):

@@ -57,8 +57,8 @@ def test_known_answers_on_reports(cli, data, a, b, metric, expected, koehn):
 
 def test_a_lucky_star_is_called_fragile_and_borderline(cli, data):
     warnings = cli.warnings(report(data, "dda956"), report(data, "c6fb75"))
-    assert "corpus_chrf (p = 0.064)" in warnings["fragile"]
-    assert "corpus_chrf (p = 0.040)" in warnings["borderline"]
+    assert "chrF++ (p = 0.064)" in warnings["fragile"]
+    assert "chrF++ (p = 0.040)" in warnings["borderline"]
 
 
 def test_known_answers_on_wmt(cli, data):

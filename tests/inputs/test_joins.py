@@ -205,3 +205,40 @@ def test_wmt25s_speech_documents_have_two_names(cli):
         write(f"scores/{system}.jsonl", "\n".join(map(json.dumps, scores)))
     result = cli.json("a.jsonl", "b.jsonl", "--scores", "human=scores/{system}.jsonl")
     assert result["scored_entries"]["human"] == COUNT
+
+
+@pytest.mark.parametrize("name", ["sample_id", "item", "uid", "segment_no"])
+def test_an_id_may_have_a_less_usual_name(cli, name):
+    write_scores(name, lambda n: [f"wmt24_{n + 1}"])
+    assert gap(cli.json(*ATTACHED)) == [10, 10]
+    assert gap(cli.json("a.csv", "b.csv")) == [10, 10]
+
+
+def test_ids_with_several_prefixes_count_nothing(cli):
+    write_scores("id", lambda n: [f"{'ab'[n % 2]}{n + 1}"])
+    assert "do not say which line" in cli.error(*ATTACHED)
+
+
+def test_two_parts_that_differ_by_one_in_their_ids_are_refused(cli):
+    for system, first in (("a", 1), ("b", 0)):
+        write_table(
+            f"{system}.csv", "id human", [(n + first, SCORES[system][n]) for n in LINES[:8]]
+        )
+    assert "from 0 for one system" in cli.error(*ATTACHED)
+
+
+@pytest.mark.parametrize(("name", "raters"), [("init", [0]), ("run", [1, 2]), ("prompt", [1, 2])])
+def test_a_condition_is_not_averaged_where_rows_are_missing_or_rated_twice(cli, name, raters):
+    kept = random.Random(0)
+    rows = [
+        (system, n, f"r{rater}", value, SCORES[system][n] + value + rater)
+        for system in "ab"
+        for n in LINES
+        for rater in raters
+        for value in (1, 2, 3)
+        if kept.random() > 0.15
+    ]
+    path = write_table(
+        "long.csv", f"system id {'annotator' if raters[1:] else 'x'} {name} human", rows
+    )
+    assert f"--column repeat={name}" in cli.error(path)

@@ -42,6 +42,11 @@ def each(form):
         (each("Ein Satz {n} ||| {text}\n"), "parallel corpus"),
         (each("BLEU|nrefs:1|case:mixed = {n}.5 60.0/40.0/20.0/10.0 (BP = 1.000)\n"), "printed"),
         ("chrF2|nrefs:1|case:mixed|version:2.6.0 = 52.1\n", "printed"),
+        (each("  title{n}: {text}\n"), "localisation"),
+        (each("IDS{n}={text}\n"), "localisation"),
+        (each("[00:{n:02}.000 --> 00:{n:02}.900] {text}\n"), "transcript"),
+        ("| n | text |\n|---|---|\n" + each("| {n} | {text} |\n"), "table"),
+        (each("{n}|news|{text}\n"), "table"),
         (each("Sentence {n}: score 0.{n}\n"), "printed"),
         (each("0.{n}\t0.5{n}\t0.7{n}\n"), "printed"),
         ("Loading the model...\n" + each("0.{n}\n"), "must be a plain number"),
@@ -179,3 +184,23 @@ def test_metricxs_evaluation_file(cli):
     )
     result = cli.json(write_lines("eval.jsonl", map(json.dumps, rows)))
     assert (means(result, "metricx_score"), result["primary"]) == (MEANS, "metricx_score")
+
+
+@pytest.mark.parametrize("form", ["SPEAKER_0{n}: {text}", "Hans-Peter: {text}"])
+def test_a_speakers_name_is_no_key(cli, form):
+    path = write_lines("talk.txt", [form.format(n=n % 2, text=text) for n, text in enumerate(A)])
+    assert cli("compare", path, *TEXTS[1:]).code == 0
+
+
+def test_references_in_one_of_two_unknown_columns_must_be_named(cli):
+    write_table(
+        "both.csv",
+        "Nr Englisch Deutsch",
+        [(n, f"This is sentence {n}", REFERENCES[n]) for n in LINES],
+    )
+    flags = ("compare", "a.txt", "b.txt", "--ref", "both.csv")
+    assert "--column reference=" in cli.error(*flags)
+    assert (
+        cli.json(*flags, "--column", "reference=Deutsch")["scores"]
+        == cli.json("compare", *TEXTS)["scores"]
+    )

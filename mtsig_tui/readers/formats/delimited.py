@@ -11,8 +11,8 @@ from itertools import islice
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError, NotARunError
 from mtsig_tui.paths import is_stream
-from mtsig_tui.readers.content import Content, RunsByKey, require_line_count
-from mtsig_tui.readers.tables.columns import column_name, known_names
+from mtsig_tui.readers.content import PLAIN_TEXT_HINT, Content, RunsByKey, require_line_count
+from mtsig_tui.readers.tables.columns import column_name, has_results, known_names, why_not_a_run
 from mtsig_tui.readers.tables.layouts import table_runs
 from mtsig_tui.readers.tables.sheet import (
     HEADER_SEARCH_ROWS,
@@ -28,7 +28,8 @@ CSV_EXPORT_COLUMNS = ("slice_field", "slice_value", "metric", "run_a", "run_b")
 
 _DELIMITERS = "\t,;"
 _PIECE_ENDS = re.compile(f'[{_DELIMITERS}"]')
-_BARE_HEADINGS = re.compile(f'(?:"?[\\w.-]*"?[{_DELIMITERS}])+"?[\\w.-]*"?')
+_HEADING = r'"?(?:[\w.-]+(?: [\w()-]+){0,2})?"?'
+_BARE_HEADINGS = re.compile(f"(?:{_HEADING}[{_DELIMITERS}])+{_HEADING}")
 _REMARK_IN_THE_HEADER = re.compile(
     r"\A([^\n]*)\t# Documentation[^\t\r\n]*"
 )  # MQM's, above no cells.
@@ -65,7 +66,10 @@ def accepts(content: Content) -> bool:
 
 
 def read(content: Content) -> RunsByKey:
-    return table_runs(read_sheet(content), content.stem, content.options)
+    runs = table_runs(read_sheet(content), content.stem, content.options)
+    if content.could_be_text and not (content.options.role or any(map(has_results, runs.values()))):
+        raise NotARunError(f"{why_not_a_run(next(iter(runs.values())))}; {PLAIN_TEXT_HINT}")
+    return runs
 
 
 def read_sheet(content: Content) -> Sheet:
@@ -98,7 +102,7 @@ def _has_the_shape_of_a_table(content: Content) -> bool:
                 return True
     is_quoted = any(_QUOTED_CELL.fullmatch(line) and "," in line for line in lines)
     is_headed = is_heading(lines[0]) and 2 * sum(map(is_heading, lines)) < len(lines)
-    return is_named_so and (is_headed or (is_quoted and content.suffix == ".csv"))
+    return content.suffix == ".csv" and (is_headed or is_quoted)
 
 
 def _find_header(text: str, known: Collection[str]) -> Header | None:

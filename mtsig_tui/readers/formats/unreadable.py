@@ -16,14 +16,15 @@ _KINDS = {
         0.1,
     ),
     "markup": (r"<(?:html|xliff|tmx|resources|TS|tt|trans-unit|tuv|string name|seg id)\b.*", 0.1),
-    "a localisation file": (
-        r'"[^"]+"\s*=\s*".*";|\w+(?:[._-]\w+)+\s*[=:]\s*\S.*|'
-        r'[a-z]\w*\s*=\s*\S.*|[\w.-]+:(?: ".*")?',
-        0.7,
-    ),
+    "a transcript with times": (rf"\[{_TIME}(?: ?--?> ?{_TIME})?\].*", 0.5),
+    "a Markdown table": (r"\|? ?:?-{3,}:? ?(?:\| ?:?-{3,}:? ?)+\|?", 0),
     "CoNLL": (r"\d+\t(?:[^\t]+\t){8}[^\t]+", 0.5),
     "Python's printed values": (r"""\[?\{['"]\w+['"]: .*\}\]?|\[['"].*['"]\]|b['"].*['"]""", 0.7),
 }
+_KEY_AND_TEXT = re.compile(
+    r'("[^"]+"(?=\s*=)|[\w.-]*(?:\w[._-]\w|[a-zA-Z]\d)\w*|[a-z]\w*(?=\s*=)|[\w.-]+(?=:(?: '
+    r'".*")?$))\s*[=:].*'
+)
 _PRINTED_SCORE = re.compile(r"(?:BLEU|chrF\d?\+*|TER)(?:[|+]\S*)? = \d.*|.*\bP: \S+ R: \S+ F1: \S+")
 _DECIMAL = re.compile(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?")
 
@@ -43,6 +44,13 @@ def _refusal(head: list[str]) -> str:
             "these are a tool's printed scores; mtsig needs the translations, or a score for each "
             "entry as a number a line or a table with a header"
         )
+    # A speaker's name comes again and again, but a key only once.
+    keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}
+    if len(keys) > 0.7 * len(lines):
+        return f"this is a localisation file, which mtsig does not read; {_EXTRACT}"
+    bars = Counter(line.count("|") for line in lines if "||" not in line)
+    if any(n > 1 and count > max(0.9 * len(lines), 2) for n, count in bars.items()):
+        return "this is a table with | between its cells; save it as CSV or TSV"
     for kind, (pattern, share) in _KINDS.items():
         if sum(map(bool, map(re.compile(pattern).fullmatch, lines))) > share * len(lines):
             return f"this is {kind}, which mtsig does not read; {_EXTRACT}"

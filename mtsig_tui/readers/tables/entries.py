@@ -37,6 +37,10 @@ STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
 Roles = Mapping[str, Sequence[str]]
 _T = TypeVar("_T")
 _SAVED_INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|")  # As pandas calls it.
+_ENTRY_NUMBER = re.compile(
+    r"uid|item|(?:sample|item|seg|segment|sent|sentence|example|line|row|entry|utt|instance)"
+    r"[\W_]?(?:id|uid|no|nr|num|number|idx|index)"
+)
 _FEWEST_FOR_A_KEY = 6
 _SPREADSHEET_ERRORS = frozenset(
     "#NAME? #VALUE! #REF! #N/A #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! Err:501 Err:509".split()  # noqa: SIM905
@@ -59,7 +63,11 @@ def prepared(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, dict[str, list[
     sheet = replace(sheet, columns=columns)
     roles = assign_roles([name for name, cells in columns.items() if not is_nested(cells)], options)
     _add_fallbacks(sheet, roles)
-    if options.references and "output" not in roles and (lone := _lone_text(sheet, roles)):
+    if (
+        (options.references or options.without_references)
+        and "output" not in roles
+        and (lone := _lone_text(sheet, roles))
+    ):
         roles["output"] = [lone]
     kept = {
         n: cells
@@ -165,6 +173,13 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
             name for name in free(FALLBACKS["id"]) if is_long or _is_unique(sheet.columns[name])
         ]
         others = free(sheet.columns)
+        places = [sheet.columns[name] for role in COORDINATES for name in roles.get(role, ())]
+        named += [
+            name
+            for name in others
+            if _ENTRY_NUMBER.fullmatch(name)
+            and _is_unique(list(zip(sheet.columns[name], *places, strict=True)))
+        ]
         has_more = len(others) > 1 or "output" in roles
         systems = sheet.columns[roles["system"][0]] if len(roles.get("system", ())) == 1 else ()
         if keys := named or [

@@ -88,7 +88,7 @@ def single_run(sheet: Sheet, name: str, options: ReadOptions) -> Run:
 def _system_columns(entries: Entries, options: ReadOptions) -> list[str]:
     """The text columns of a wide table that hold translations, as opposed to labels or notes."""
     yardstick = [texts[0] for texts in entries.references or () if texts] or entries.sources
-    if entries.outputs or not (yardstick or options.references):
+    if entries.outputs or not (yardstick or (options.references and not options.role)):
         return []
     usual = median(map(len, yardstick)) if yardstick else None
 
@@ -171,6 +171,8 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         if roles.get(role, [""])[0] in entries.fields
     }
     varying = {role: column for role, column in labels.items() if len(set(column)) > 1}
+    if "system" in labels and "system" not in varying and options.role == "score":
+        run = replace(run, run_id=labels["system"][0])  # Its file may be named by its job instead.
     if "set" in labels and "set" not in varying:
         run = replace(run, test_set=labels["set"][0], declares_test_set=True)
     is_named = any(role in varying for role, _ in options.columns)

@@ -12,12 +12,13 @@ from mtsig_tui.phrases import quoted
 from mtsig_tui.runs.model import Entries
 
 _RATER = re.compile(
-    r"(?:annotator|rater|worker|judge|user|evaluator)s?"
+    r"(?:annotator|rater|worker|judge|user|evaluator|reviewer|participant|rating(?=[\W_]))s?"
     r"(?:[\W_]?(?:id|idx|index|name|no|nr|num|number|code|login|email|initials|model))?"
 )
 # Settings that an experiment varies, so that each value has all the entries again.
 _CONDITION = re.compile(
-    r"(?:\w+[ _])?(?:run|rep|trial|sample|step|epoch|iteration|checkpoint|ckpt|temperature|prompt)"
+    r"(?:\w+[ "
+    r"_])?(?:run|rep|trial|sample|step|epoch|iteration|checkpoint|ckpt|temperature|prompt|seed)"
     r"(?:[ _]?(?:id|idx|index|no|nr|num|number))?"
 )
 _NEARLY_ALL = 0.8
@@ -139,14 +140,14 @@ def _no_ratings(
         elif who and len(set(zip(who, column, strict=True))) == len(set(who)) < len(who) / 2:
             continue  # It is about the rater.
         elif name in entries.fields or n_scores > 1:
-            is_named_so = not who and _CONDITION.fullmatch(name)
+            is_named_so = _CONDITION.fullmatch(name) and not (who and re.search("rep|trial", name))
             if is_named_so or _is_crossed(column, groups):
                 yield name
 
 
 def _is_crossed(column: Column, groups: Collection[Sequence[int]]) -> bool:
-    """Whether nearly every id has each of the column's values, and equally often."""
-    n_values = len(set(column))
-    counts = (Counter(column[row] for row in rows).values() for rows in groups)
-    crossed = sum(len(found) == n_values and len(set(found)) == 1 for found in counts)
-    return crossed >= _NEARLY_ALL * len(groups) and crossed > 2
+    """Whether nearly every id has each of the column's values equally often, or lacks a few."""
+    times, rest = divmod(max(map(len, groups)), len(set(column)))
+    counts = [Counter(column[row] for row in rows).values() for rows in groups if len(rows) > 1]
+    crossed = sum(max(found) <= times for found in counts)
+    return not rest and crossed >= _NEARLY_ALL * len(counts) and crossed > 2

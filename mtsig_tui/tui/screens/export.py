@@ -12,7 +12,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.comparison.main_table import MainTable, Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.errors import InputError
 from mtsig_tui.exporters.command import with_export
 from mtsig_tui.exporters.registry import EXPORTERS, check_export, export, inputs_of
@@ -136,9 +136,9 @@ class ExportDialog(Dialog[str]):
         return with_export(self._words, path) if self._words else None
 
     def _default_stem(self) -> str:
-        if isinstance(self._result, MainTable):
+        if self._result.is_table:
             return "table"
         labels = [
-            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._result.runs
+            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._result.lead.runs
         ]
         return "_vs_".join(labels) if len(labels) == 2 else "ranking"

@@ -3,43 +3,44 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtsig_tui import limits
-from mtsig_tui.comparison.main_table import MainTable
-from mtsig_tui.comparison.result import find_run
+from mtsig_tui.comparison.experiment import Experiment
+from mtsig_tui.comparison.result import Comparison, Result, RunInfo, find_run
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.command import argument_for, short
+from mtsig_tui.exporters.command import argument_for, read_flags, short
 from mtsig_tui.readers.catalogue import Catalogue
 from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.readers.patterns import is_pattern
-from mtsig_tui.runs.model import Run
-from mtsig_tui.runs.plan import Sighting, make_plan, survey
+from mtsig_tui.runs.labels import label_runs, unique_ids
+from mtsig_tui.runs.model import Run, is_reference
+from mtsig_tui.runs.plan import Plan, Slot, make_plan, survey
 from mtsig_tui.runs.systems import by_system
-from mtsig_tui.saved.opening import open_saved
+from mtsig_tui.saved.opening import experiment_behind, open_saved
 from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
-from mtsig_tui.tui.screens.table import TableScreen, TableSource
+from mtsig_tui.tui.screens.result import Study
+from mtsig_tui.tui.screens.table import TableScreen
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.study import Study
 
 
 def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
     try:
         if isinstance(opened, SavedResult):
             result = open_saved(opened)
-            if isinstance(result, MainTable):
-                browser.app.push_screen(TableScreen(browser.session, result, saved_as=opened.path))
-                return
-            study = Study(result, saved_as=opened.path)
+            experiment = (
+                None if result.is_table else experiment_behind(result, browser.session.workspace)
+            )
+            study = Study(result, experiment, opened.path, is_as_saved=True)
         else:
-            limits.require_run_count(len(opened))
             study = _pending(browser, opened)
     except InputError as error:
         browser.tell_failure(str(error))
         return
-    screen = PairScreen if len(study.comparison.runs) == 2 else RankingScreen
-    browser.app.push_screen(screen(browser.session, study))
+    screen = PairScreen if len(study.result.systems) == 2 else RankingScreen
+    browser.app.push_screen(
+        (TableScreen if study.result.is_table else screen)(browser.session, study)
+    )
 
 
 def open_table(
@@ -48,18 +49,19 @@ def open_table(
     """Of the picked systems, on the test sets that any of them has; or else of everything."""
     session = browser.session
     runs = [run for section in sections for item in section.items for run in item.runs]
+    if not any(run.is_named or not is_reference(run.entries) for run in runs):
+        browser.tell("There are no runs to make a table of.", "warning")
+        return
     order = {run.where: position for position, run in enumerate(catalogue.runs)}
     runs.sort(key=lambda run: order[run.where])
     try:
-        slots, references = survey(map(Sighting, runs))
-        system_at = {slot.sighting.run.where: slot.place.system for slot in slots}
+        slots, references = survey(map(Slot, runs))
+        system_at = {slot.run.where: slot.place.system for slot in slots}
         systems = [system_at[pick.key] for pick in picks if pick.key in system_at]
         plan = make_plan(slots, systems if len(systems) > 1 else (), (), references)
+        experiment = Experiment(plan, session.workspace)
     except InputError as error:
         browser.tell_failure(str(error))
-        return
-    if not slots:
-        browser.tell("There are no runs to make a table of.", "warning")
         return
     settings = replace(session.settings, top=0, why=False, detect=None)
     if settings.baseline not in plan.systems:
@@ -69,9 +71,9 @@ def open_table(
         settings = replace(settings, baseline=None if is_first else fullest)
     choices = [word for name in systems if len(systems) > 1 for word in ("--system", name)]
     arguments = _table_arguments(session, runs)
-    source = TableSource(plan, arguments, choices)
-    table = MainTable(settings, plan.systems, {}, pending=tuple(plan.test_sets))
-    browser.app.push_screen(TableScreen(session, table, source))
+    table = Result(settings, plan.systems, {}, pending=tuple(plan.test_sets))
+    words = arguments and [*arguments, *choices, *read_flags(session.read)]
+    browser.app.push_screen(TableScreen(session, Study(table, experiment, arguments=words)))
 
 
 def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:
@@ -88,13 +90,23 @@ def _pending(browser: FullScreen, runs: list[Run]) -> Study:
     settings, systems = browser.session.settings, by_system(runs)
     if settings.baseline is not None:
         try:
-            baseline = find_run(Study.pending(runs, settings).comparison.runs, settings.baseline)
+            baseline = find_run(_names(runs), settings.baseline)
         except InputError as error:
             browser.tell(str(error), "warning")
             settings = replace(settings, baseline=None)
         else:
             if baseline == 0 and len(systems) == 2:
                 runs = [*systems[1], *systems[0]]  # So that Δ is run − baseline.
-    return Study.pending(
-        runs, settings if len(systems) == 2 else replace(settings, top=0, why=False)
+    settings = settings if len(systems) == 2 else replace(settings, top=0, why=False)
+    plan = Plan.of_runs([replace(run, is_named=True) for run in runs])
+    so_far = Comparison(
+        settings, _names(runs), min(len(run.entries) for run in runs), provisional=True
     )
+    return Study(Result.of(so_far), Experiment(plan, browser.session.workspace))
+
+
+def _names(runs: Sequence[Run]) -> tuple[RunInfo, ...]:
+    """For the moment before there are numbers."""
+    firsts = [repeats[0] for repeats in by_system(runs)]
+    sizes, origins = [len(run.entries) for run in firsts], [run.origin for run in firsts]
+    return tuple(map(RunInfo, unique_ids(firsts), label_runs(firsts), sizes, origins))

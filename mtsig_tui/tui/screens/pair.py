@@ -9,15 +9,14 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.comparison.explaining import why_obstacle
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.computing import RESULT_KEYS
-from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
 from mtsig_tui.tui.widgets.entries_tab import EntriesTab
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -50,7 +49,13 @@ class PairScreen(ResultScreen):
         self._tabs = (self._significance, self._slices, self._entries, self._why)
         self._tab = 0
         self._tab_bar = Bar("tabs", gap=0)
-        self._given_fields = study.comparison.settings.by
+        self._given_fields = study.result.settings.by
+
+    @classmethod
+    def out_of(cls, whole: ResultScreen, study: Study) -> "PairScreen":
+        if not study.is_as_saved:  # The pair's own warnings are on their way.
+            study = replace(study, result=Result.of(replace(study.result.lead, notices=())))
+        return cls(whole.session, study, whole.result.primary.name)
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
@@ -72,23 +77,27 @@ class PairScreen(ResultScreen):
         for tab in self._tabs:
             tab.display = tab is self._tabs[self._tab]
         waiting = "Working…" if self.job.is_running else self.problem or "Cancelled."
-        self._tabs[self._tab].show(self.study, self.metric, waiting)
+        self._tabs[self._tab].show(self.comparison, self.metric, waiting)
 
     def computed(self) -> None:
         """Fetch what the tab in view still lacks."""
         if self._tab == 0 or self.job.is_running:
             return
-        field = self._slices.field_of(self.study)
-        if self.study.analysis is None:
+        field = self._slices.field_of(self.comparison)
+        if self.comparison.close_up is None:
             self.compute(self.settings)
         elif self._tabs[self._tab] is self._why:
-            if not (self.comparison.why or why_obstacle(self.study.analysis.pairing)):
+            if not (self.comparison.why or why_obstacle(self.comparison.close_up.pairing)):
                 self.compute(replace(self.settings, why=True))
         elif (
             self._tabs[self._tab] is self._slices and field and field not in self.comparison.slices
         ):
             self.compute(replace(self.settings, by=(*self._given_fields, field)))
         self.draw()
+
+    def choose_metric(self, name: str) -> None:
+        self.metric_name = name
+        self.redraw()
 
     def action_back(self) -> None:
         if self._tab == 0 or self.job.is_running:
@@ -99,7 +108,7 @@ class PairScreen(ResultScreen):
             self.action_tab(0)
 
     def action_swap(self) -> None:
-        self.rearrange(self.study.between(1, 0), replace(self.settings, baseline=None))
+        self.rearrange(self.study.between(1, 0))
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
@@ -131,7 +140,7 @@ class PairScreen(ResultScreen):
 
     def _draw_bars(self) -> None:
         comparison = self.comparison
-        size = wording.size(comparison, self.metric) + ("" if self.study.runs else " · saved")
+        size = wording.size(comparison, self.metric) + " · saved" * self.study.is_as_saved
         room = max((self.size.width - len(size) - 18) // 2, 8)
         names = (elided(wording.run_name(run), room) for run in comparison.runs)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")

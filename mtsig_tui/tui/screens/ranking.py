@@ -1,25 +1,22 @@
 """Three or more runs: which is best, and which places can be told apart?"""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted
 from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.computing import RESULT_KEYS
 from mtsig_tui.tui.screens.pair import PairScreen
-from mtsig_tui.tui.screens.result import ResultScreen
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Item, KeyBar
 from mtsig_tui.tui.widgets.pane import Pane
 from mtsig_tui.tui.widgets.standings import Standings
@@ -57,7 +54,7 @@ class RankingScreen(ResultScreen):
     def draw(self) -> None:
         comparison = self.comparison
         facts = [counted(len(comparison.runs), "run"), wording.size(comparison, self.metric)]
-        facts += [] if self.study.runs else ["saved"]
+        facts += ["saved"] * self.study.is_as_saved
         self.title_bar.show(
             [Item(text.joined(text.styled("Ranking", text.KEY), f"  {' · '.join(facts)}"))],
             [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
@@ -65,33 +62,18 @@ class RankingScreen(ResultScreen):
         if self.metric:
             self._standings.show(comparison, self.metric)
 
-    def choose_metric(self, name: str) -> None:
-        """It becomes the primary metric, so that an export ranks by it too."""
-        self.metric_name = name
-        metrics = tuple(sorted(self.comparison.metrics, key=lambda metric: metric.name != name))
-        if name == self.comparison.primary.name:
-            self.redraw()
-        else:
-            names = tuple(metric.name for metric in metrics)
-            self._change(
-                replace(self.comparison, metrics=metrics, primary_name=name), metrics=names
-            )
-
     def action_baseline(self) -> None:
         if pair := self._standings.pair:
             is_set = self.comparison.baseline == pair[0]
             run_id = None if is_set else self.comparison.runs[pair[0]].run_id
-            self._change(self.comparison, baseline=run_id)
+            self.rearrange(replace(self.study, result=self.result.against(run_id)))
 
     def action_open_pair(self) -> None:
         if (pair := self._standings.pair) and self.metric:
             if self.comparison.provisional:
                 self.tell("The ranking is still being computed.", "warning")
                 return
-            study = self.study.between(*pair)
-            if study.runs:  # The pair's own warnings are on their way.
-                study = replace(study, comparison=replace(study.comparison, notices=()))
-            self.app.push_screen(PairScreen(self.session, study, self.metric.name))
+            self.app.push_screen(PairScreen.out_of(self, self.study.between(*pair)))
 
     @on(Standings.Highlighted)
     def _describe(self) -> None:
@@ -105,7 +87,3 @@ class RankingScreen(ResultScreen):
             self._matchup.show([verdict], text.joined(title, "  ", text.key_hints(*hints)))
             legend = verdicts.matrix_legend(metric) if self.comparison.baseline is None else ""
             self._matchup.border_subtitle = text.joined(legend)
-
-    def _change(self, comparison: Comparison, **changes: Any) -> None:
-        shown, wanted = replace(comparison.settings, **changes), replace(self.settings, **changes)
-        self.rearrange(replace(self.study, comparison=replace(comparison, settings=shown)), wanted)

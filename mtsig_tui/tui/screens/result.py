@@ -1,45 +1,88 @@
-"""What the pair and ranking screens share: one comparison, computed and cancelled."""
+"""What the pair, ranking and table screens share: one result, computed, cancelled and exported."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from textual.content import Content
+from textual.widgets import Static
 
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.experiment import Experiment
+from mtsig_tui.comparison.progress import Progress, finish
+from mtsig_tui.comparison.result import Comparison, Result
 from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.exporters.command import comparison_command
+from mtsig_tui.errors import InputError
+from mtsig_tui.exporters.command import command_for
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
+from mtsig_tui.present import verdicts, wording
+from mtsig_tui.present.stopwatch import Stopwatch
+from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
-from mtsig_tui.tui.screens.computing import ComputingScreen
+from mtsig_tui.tui.jobs import Job, Task
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.choose import ChooseDialog
+from mtsig_tui.tui.screens.export import ExportDialog
+from mtsig_tui.tui.screens.reading import ReadingDialog
 from mtsig_tui.tui.screens.settings import SettingsDialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.study import Study, Update, investigate
+from mtsig_tui.tui.widgets.bar import Bar
+from mtsig_tui.tui.widgets.status import StatusBar
+
+# Not inherited, so that each screen's own keys can come first on the key bar.
+RESULT_KEYS = (
+    key("escape", "back", "Cancel the computation, or else go back", "back"),
+    key("e", "export", "Export the result", "export"),
+    key("m", "method", "Change the test method", "method"),
+    key("s", "settings", "Change the settings", "settings"),
+    key("w", "warnings", "Read the warnings and notes"),
+)
 
 
-class ResultScreen(ComputingScreen):
+@dataclass(frozen=True)
+class Study:
+    """A result, and where it comes from."""
+
+    result: Result
+    experiment: Experiment | None  # A saved table has none.
+    saved_as: Path | None = None
+    is_as_saved: bool = False  # Its runs have not been read again.
+    arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
+
+    def between(self, a: int, b: int) -> "Study":
+        experiment = self.experiment and self.experiment.between(a, b)
+        return replace(
+            self, result=Result.of(self.result.lead.between(a, b)), experiment=experiment
+        )
+
+
+class ResultScreen(FullScreen):
     def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
-        super().__init__(session, study.comparison.settings)
+        super().__init__(session)
         self.study = study  # On screen, and possibly provisional.
-        self.metric_name = metric_name
-        self.problem = ""
-        self._settled = None if study.runs else study  # What a cancel goes back to.
+        self.settings = study.result.settings  # The latest that were asked for.
+        self.metric_name, self.problem = metric_name, ""
+        self.job = Job(self, self._failed)
+        self.title_bar, self.verdict, self.status = Bar("title"), Static(id="verdict"), StatusBar()
+        self._settled = study if study.is_as_saved else None  # What a cancel goes back to.
+
+    @property
+    def result(self) -> Result:
+        return self.study.result
 
     @property
     def comparison(self) -> Comparison:
-        return self.study.comparison
+        return self.result.lead
 
     @property
     def metric(self) -> MetricInfo | None:
         """The one in view; None until there are numbers."""
-        comparison = self.comparison
-        return (
-            (comparison.metric(self.metric_name) or comparison.primary)
-            if comparison.metrics
-            else None
-        )
+        result = self.result
+        return (result.metric(self.metric_name) or result.primary) if result.metrics else None
 
     def draw(self) -> None:
-        """Bring the screen's own parts up to date with `study` and `metric`."""
+        """Bring the screen's own parts up to date with `result` and `metric`."""
         raise NotImplementedError
 
     def state_verdict(self, metric: MetricInfo) -> Content:
@@ -49,7 +92,7 @@ class ResultScreen(ComputingScreen):
         """Called when a computation has ended well."""
 
     def on_mount(self) -> None:
-        if self.study.runs:
+        if not self.study.is_as_saved:
             self.compute(self.settings)
         self.redraw()
 
@@ -57,85 +100,153 @@ class ResultScreen(ComputingScreen):
         self.redraw()
 
     def compute(self, settings: Settings) -> None:
+        if self.study.experiment is None:
+            self.tell("A saved table is shown as it was saved. Open its runs to change a setting.")
+            return
         self.settings, self.problem = settings, ""
-        work = partial(investigate, self.study, settings, self.session.workspace, self._progressed)
-        self.job.start(work, self._finished)
+        self.job.start(partial(self._test, self.study, settings), self._finished)
 
-    def rearrange(self, study: Study, settings: Settings) -> None:
+    def rearrange(self, study: Study) -> None:
         """Show the same numbers another way at once. The warnings follow, if the runs are here."""
-        self.study = study
-        if study.runs:
-            self.compute(settings)
-        else:
+        before, shown, self.study = self.result.settings, study.result.settings, study
+        if study.is_as_saved:
             self.job.cancel()
-            self._settled, self.settings = study, study.comparison.settings
+            self._settle(study)
+            return
+        metrics = (shown if shown.metrics != before.metrics else self.settings).metrics
+        self.compute(replace(self.settings, baseline=shown.baseline, metrics=metrics))
         self.redraw()
 
     def choose_metric(self, name: str) -> None:
-        self.metric_name = name
-        self.redraw()
+        """It becomes the primary metric, so that an export leads with it too."""
+        if name != self.result.primary.name:
+            self.rearrange(replace(self.study, result=self.result.led_by(name)))
 
     def redraw(self) -> None:
+        result = self.result
         if self.problem and not self._settled:
             verdict = text.styled(self.problem, text.BAD)
+        elif result.pending and result.is_table:
+            verdict = text.styled(
+                "The average comes once every test set is done…", text.PROVISIONAL
+            )
         elif self.metric is None:
             verdict = text.styled("Scoring the runs…", text.PROVISIONAL)
-        elif self.comparison.provisional:
+        elif result.lead.provisional:
             verdict = text.styled("These numbers are provisional…", text.PROVISIONAL)
         else:
             verdict = self.state_verdict(self.metric)
         self.verdict.update(verdict)
         if not self.job.is_running:
-            comparison = self.comparison
-            n_tests = 0 if comparison.provisional else comparison.n_tests
-            notes = wording.notes(comparison)
-            self.status.show_summary(wording.MARKER_LEGEND, n_tests, comparison.notices, notes)
+            markers = f"{verdicts.BETTER} {verdicts.WORSE} p < {result.settings.alpha:g}"
+            n_tests = 0 if any(part.provisional for part in result.parts) else result.n_tests
+            legend = markers if result.is_table else wording.MARKER_LEGEND
+            self.status.show_summary(legend, n_tests, result.notices, self._notes_shown)
         self.draw()
 
-    def revert(self) -> bool:
-        if self._settled:
+    def action_back(self) -> None:
+        was_running = self.job.is_running
+        self.job.cancel()
+        if was_running and self._settled:
             self._settle(self._settled)
-        return self._settled is not None
+        elif self.is_active:
+            self.dismiss()
 
     def action_export(self) -> None:
-        finished = self.comparison if self._settled else None
-        protected = [self.study.saved_as] if self.study.saved_as else []
-        self.offer_export(finished, comparison_command(self.comparison), protected)
-
-    def action_method(self) -> None:
-        if self.comparison.has_repeats:
-            self.tell("Systems with repeats have one test, which counts the luck of training too.")
+        study = self.study
+        if self.job.is_running and self._settled:
+            self.tell("Still working. Wait, or press Esc to go back to the last result.", "warning")
+        elif self.job.is_running or not self._settled:
+            self.tell("There is no finished result to export yet.", "warning")
         else:
-            super().action_method()
-
-    def action_settings(self) -> None:
-        dialog = SettingsDialog(self.settings, self.comparison, self.study.runs)
-        self.app.push_screen(dialog, self.use_settings)
+            command = command_for(study.result, self.session.scorers, study.arguments)
+            protected = [
+                *filter(None, [study.saved_as]),
+                *(study.experiment.plan.inputs if study.experiment else ()),
+            ]
+            dialog = ExportDialog(self.session, study.result, command, protected)
+            self.app.push_screen(dialog, lambda message: self.tell(message) if message else None)
 
     def action_metric(self) -> None:
         if self.metric:
-            self.offer_metrics(self.comparison.metrics, self.metric)
+            options = {m.name: (m.title, wording.direction(m)) for m in self.result.metrics}
+            dialog = ChooseDialog("Metric", options, self.metric.name)
+            self.app.push_screen(dialog, lambda name: self.choose_metric(name) if name else None)
 
     def action_warnings(self) -> None:
-        self.show_warnings(self.comparison.notices, wording.notes(self.comparison))
+        parts = {
+            "Warnings": [(notice.code, notice.message) for notice in self.result.notices],
+            "Notes": [("·", note) for note in self._notes_shown],
+        }
+        if any(parts.values()):
+            self.app.push_screen(ReadingDialog("Before you report this", parts))
+        else:
+            self.tell("There are no warnings.")
 
-    def _progressed(self, update: Update) -> None:
-        self.status.show_progress(update.progress, update.detail)
-        if update.preview:
-            self.study = update.preview
-            self.redraw()
+    def action_method(self) -> None:
+        if any(part.has_repeats for part in self.result.parts):
+            self.tell("Systems with repeats have one test, which counts the luck of training too.")
+            return
+        options = {str(method): (str(method), remark) for method, remark in wording.METHODS.items()}
+        self.app.push_screen(
+            ChooseDialog("Method", options, self.settings.method), self._use_method
+        )
+
+    def action_settings(self) -> None:
+        near = next((part.close_up for part in self.result.parts), None)
+        dialog = SettingsDialog(
+            self.settings, self.session.scorers, self.result, near.pairing.runs if near else ()
+        )
+        self.app.push_screen(dialog, self._use_settings)
+
+    @property
+    def _notes_shown(self) -> list[str]:
+        return wording.notes(self.comparison) if self.result.test_sets else []
+
+    def _use_settings(self, settings: Settings | None) -> None:
+        if settings:
+            self.session.remember(settings)
+            self.compute(replace(settings, significance=True))
+
+    def _use_method(self, method: str | None) -> None:
+        try:
+            self._use_settings(replace(self.settings, method=Method(method)) if method else None)
+        except InputError as error:
+            self.tell_failure(str(error))
+
+    def _test(self, study: Study, settings: Settings, task: Task) -> Study:
+        """In the background."""
+        stopwatch = Stopwatch()
+
+        def watch(step: Progress) -> None:
+            detail = stopwatch.describe(step)
+            task.report(
+                lambda: (step, detail, step.preview() if step.preview else None), self._progressed
+            )
+
+        assert study.experiment
+        result = finish(study.experiment.test(settings), watch)
+        if study.saved_as:
+            result = Result.of(result.lead.with_metrics_of(study.result.lead))
+        return replace(study, result=result, is_as_saved=False)
+
+    def _progressed(self, news: tuple[Progress, str, Result | None]) -> None:
+        step, detail, so_far = news
+        self.status.show_progress(step, detail)
+        # A finished table stays in view until the next is finished too.
+        if so_far and not (
+            so_far.is_table and (self._settled or so_far.pending == self.result.pending)
+        ):
+            self._show(replace(self.study, result=so_far))
 
     def _finished(self, study: Study) -> None:
-        if (
-            self.study.analysis is None
-            and self.comparison.metrics
-            and self.comparison.n_entries != study.comparison.n_entries
-        ):
-            self.tell(f"By themselves, these two runs share {wording.size(study.comparison)}.")
+        before, after = self.result, study.result
+        if before.metrics and not before.is_table and before.lead.n_entries != after.lead.n_entries:
+            self.tell(f"By themselves, these two runs share {wording.size(after.lead)}.")
         self._settle(study)
         self.computed()
 
-    def failed(self, message: str) -> None:
+    def _failed(self, message: str) -> None:
         self.problem = message
         if self._settled:
             self.tell_failure(message)
@@ -144,6 +255,11 @@ class ResultScreen(ComputingScreen):
             self.redraw()
 
     def _settle(self, study: Study) -> None:
-        self.study = self._settled = study
-        self.settings = study.comparison.settings
+        self._settled, self.settings = study, study.result.settings
+        self._show(study)
+
+    def _show(self, study: Study) -> None:
+        self.study = replace(
+            study, result=replace(study.result, is_transposed=self.result.is_transposed)
+        )
         self.redraw()

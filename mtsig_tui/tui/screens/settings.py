@@ -1,6 +1,6 @@
 """The settings form, checked as the user types."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,12 +11,12 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.comparison.main_table import Result
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.comparison.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.bleu import TOKENIZERS
 from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
-from mtsig_tui.phrases import quoted
+from mtsig_tui.phrases import quoted, reworded
 from mtsig_tui.runs.model import Run
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
@@ -41,7 +41,11 @@ class SettingsDialog(Dialog[Settings]):
     ]
 
     def __init__(
-        self, settings: Settings, result: Result | None = None, runs: Sequence[Run] = ()
+        self,
+        settings: Settings,
+        scorers: Iterable[str],
+        result: Result | None = None,
+        runs: Sequence[Run] = (),
     ) -> None:
         """Without a result, the settings are for whichever runs are picked next."""
         super().__init__()
@@ -51,7 +55,7 @@ class SettingsDialog(Dialog[Settings]):
             [m.name for m in (result.primary, *result.metrics)] if result and result.metrics else []
         )
         in_use = list(dict.fromkeys(in_use))
-        available = [*BUILT_IN, *score_columns(runs)]
+        available = [*scorers, *BUILT_IN, *score_columns(runs)]
         given = [resolve_name(name, available) or name for name in settings.metrics]
         self._metrics = given or in_use or list(DEFAULTS)
         self._boxes = {
@@ -110,10 +114,10 @@ class SettingsDialog(Dialog[Settings]):
         try:
             settings = self._read()
         except InputError as error:
-            message = str(error)
-            for name, (label, _) in _NUMBERS.items():
-                message = message.replace(f"--{name.replace('_', '-')}", label)
-            self._problem.update(text.joined(message))
+            labels = {name.replace("_", "-"): label for name, (label, _) in _NUMBERS.items()}
+            self._problem.update(
+                text.joined(reworded(str(error), labels, lambda *words: " ".join(words).strip()))
+            )
             return None
         self._problem.update("")
         return settings

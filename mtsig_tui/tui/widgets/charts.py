@@ -6,32 +6,33 @@ import numpy as np
 from textual.content import Content
 from textual.widget import Widget
 
+from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.figures import format_delta, format_score
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Axis, Span
-from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.present.ranking_tables import own_span
 from mtsig_tui.stats.inference import resampled_deltas
 from mtsig_tui.tui import plots, text
-from mtsig_tui.tui.study import Study
 
 _SMALLEST_WIDTH = 12
 
 
 class Chart(Widget):
     ALLOW_SELECT = False
-    _subject: tuple[Study, MetricInfo] | None = None
+    _subject: tuple[Comparison, MetricInfo] | None = None
 
-    def show(self, study: Study, metric: MetricInfo | None) -> None:
-        self._subject = (study, metric) if metric else None
-        self.border_title = text.joined(self.caption(study, metric) if metric else "")
+    def show(self, comparison: Comparison, metric: MetricInfo | None) -> None:
+        self._subject = (comparison, metric) if metric else None
+        self.border_title = text.joined(self.caption(comparison, metric) if metric else "")
         self.refresh()
 
-    def caption(self, study: Study, metric: MetricInfo) -> str:
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
         raise NotImplementedError
 
-    def draw(self, study: Study, metric: MetricInfo, width: int, height: int) -> list[Content]:
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
         raise NotImplementedError
 
     def render(self) -> Content:
@@ -43,22 +44,26 @@ class Chart(Widget):
 class Histogram(Chart):
     """Δ on each resample, over its interval."""
 
-    def caption(self, study: Study, metric: MetricInfo) -> str:
-        scores = study.resampled.get(metric.name)
-        count = "the" if scores is None else f"{scores.shape[1]:,}"
-        whose = " of the test set" * study.comparison.has_repeats
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
+        found = comparison.evidence.get(metric.name)
+        count = f"{found.resampled.shape[1]:,}" if found else "the"
+        whose = " of the test set" * comparison.has_repeats
         return f"Δ {metric.title} over {count} resamples{whose}"
 
-    def draw(self, study: Study, metric: MetricInfo, width: int, height: int) -> list[Content]:
-        comparison = study.comparison
-        span, test = delta_span(comparison, metric), comparison.test(metric.name)
-        if span is None or test is None:
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
+        shown = wording.figures_of(comparison, metric)
+        if (span := shown.span) is None:
             return [text.styled("This difference has no test.", text.MUTED)]
-        scores = study.resampled.get(metric.name)
-        deltas = np.empty(0) if scores is None else resampled_deltas(*scores)
+        deltas = np.empty(0)
+        if found := comparison.evidence.get(metric.name):
+            deltas = resampled_deltas(
+                *(found.of_system(runs).resampled_mean for runs in comparison.rows)
+            )
         marks = (span.lower, span.middle, span.upper)
         axis = Axis(deltas.min(initial=min(0, *marks)), deltas.max(initial=max(0, *marks)))
-        colour = text.SIDES.get(test.result.winner or "", "$secondary")
+        colour = text.SIDES.get(shown.winner, "$secondary")
         colour = text.MUTED if comparison.provisional else colour
 
         bars = [text.styled("Saved files keep no resamples.", text.MUTED), Content()]
@@ -82,11 +87,12 @@ class Histogram(Chart):
 class OwnIntervals(Chart):
     """Both runs' intervals on one axis."""
 
-    def caption(self, study: Study, metric: MetricInfo) -> str:
-        return f"Each run, {wording.confidence(study.comparison)}"
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
+        return f"Each run, {wording.confidence(comparison)}"
 
-    def draw(self, study: Study, metric: MetricInfo, width: int, height: int) -> list[Content]:
-        comparison = study.comparison
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
         spans = [span for run in (0, 1) if (span := own_span(comparison, metric, run))]
         if not spans:
             return [text.styled("This comparison has none.", text.MUTED)]

@@ -12,7 +12,6 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input
 
-from mtsig_tui.comparison.engine import Analysis
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
@@ -22,7 +21,6 @@ from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Query, find_entries
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item
 from mtsig_tui.tui.widgets.entry_detail import EntryDetail
 from mtsig_tui.tui.widgets.entry_list import EntryList
@@ -48,25 +46,30 @@ class EntriesTab(Vertical):
         self._repeats = Bar("repeats")
         self._job = Job(self, on_failure)
         self._query = Query()
-        self._subject: tuple[Analysis, MetricInfo] | None = None
+        self._subject: tuple[Comparison, MetricInfo] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._bar, self._repeats, self._search, self._list, self._detail)
 
-    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        self._subject = (study.analysis, metric) if study.analysis and metric else None
+    def show(self, comparison: Comparison, metric: MetricInfo | None, waiting: str) -> None:
+        near = comparison.close_up
+        self._subject = (
+            (comparison, metric) if near and metric and metric.name in near.samples else None
+        )
+        if near and metric and not self._subject:
+            waiting = f"Only the totals of {metric.title} were saved; c chooses another metric."
         shown, repeats = (
             self._list.matches,
-            wording.median_repeats(study.comparison) if metric else "",
+            wording.median_repeats(comparison) if metric else "",
         )
         self._repeats.display = bool(repeats)
         self._repeats.show([Item(text.styled(repeats, text.MUTED))])
         if self._subject is None:
             self._job.cancel()
             self._list.show(None)
-            self._detail.show([waiting, *_saved_examples(study.comparison)])
+            self._detail.show([waiting, *_saved_examples(comparison)])
             self._draw_bar()
-        elif shown and (shown.analysis, shown.metric, shown.query) == (*self._subject, self._query):
+        elif shown and (shown.near, shown.metric, shown.query) == (near, metric, self._query):
             self._job.cancel()  # Or the answer to a question since withdrawn would still land.
             self._draw_bar()
         else:
@@ -111,7 +114,7 @@ class EntriesTab(Vertical):
         matches, entry = self._list.matches, self._list.highlighted
         if matches and entry is not None:
             self._detail.show_entry(
-                matches.analysis,
+                matches.near,
                 entry,
                 matches.query.marked,
                 in_full=self.has_class("-in-full"),
@@ -148,9 +151,7 @@ class EntriesTab(Vertical):
 
 def _saved_examples(comparison: Comparison) -> Iterator[Content | str]:
     """What `--top` put in a saved file needs no runs."""
-    for examples in (
-        top_examples(comparison, lambda metric: metric.title) if comparison.top_entries else ()
-    ):
+    for examples in top_examples(comparison):
         yield from ("", text.styled(examples.title, "bold"))
         for caption, texts in examples.items:
             yield text.styled(caption, text.MUTED)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content, Span
 from textual.message import Message
 
-from mtsig_tui.comparison.engine import Analysis
+from mtsig_tui.comparison.result import CloseUp
 from mtsig_tui.metrics.names import FAULTS
 from mtsig_tui.runs.model import is_blank
 from mtsig_tui.runs.pairing import Pairing
@@ -25,9 +25,9 @@ class EntryDetail(Pane):
     def on_resize(self) -> None:
         self.post_message(self.Resized())
 
-    def show_entry(self, analysis: Analysis, entry: int, marked: str, *, in_full: bool) -> None:
+    def show_entry(self, near: CloseUp, entry: int, marked: str, *, in_full: bool) -> None:
         """Unless `in_full`, long texts are cut down to the part that is marked, or that differs."""
-        pairing, found = analysis.pairing, re.compile(marked)
+        pairing, found = near.pairing, re.compile(marked)
         rows = list(_texts(pairing, entry))
         labels = [label for label, _ in rows]
         contents = [content.highlight_regex(found, style="reverse") for _, content in rows]
@@ -49,7 +49,7 @@ class EntryDetail(Pane):
                     lines[-1].truncate(self.text_width - 1), text.styled("…", text.KEY)
                 )
             lines += spacing
-        faults = zip("AB", analysis.faults.known_at(entry), strict=False)
+        faults = zip("AB", near.faults.known_at(entry), strict=False)
         facts = [f"Entry {pairing.ids[entry]}"]
         facts += [f"{side}: {FAULTS[kind].lower()}" for side, kind in faults if kind]
         facts += [

@@ -32,8 +32,8 @@ class EntryList(RowList):
             cursor = next(iter((matches.entries == self.highlighted).nonzero()[0].tolist()), 0)
         self.matches = matches
         if matches:
-            score = matches.analysis.comparison.decimals(matches.metric) + 4
-            longest_id = min(max(map(len, matches.analysis.pairing.ids)), _LONGEST_ID)
+            score = matches.decimals + 4
+            longest_id = min(max(map(len, matches.near.pairing.ids)), _LONGEST_ID)
             self._widths = [max(longest_id, 3), score, score, max(score + 2, 8), 3]
         self.set_rows(len(matches.entries) if matches else 0, cursor)
 
@@ -45,7 +45,7 @@ class EntryList(RowList):
             *(text.styled(side, f"bold {text.SIDES[side]}") for side in "AB"),
             text.styled("Without↓", "bold $foreground") if by_influence else "Without",
             "Win",
-            "Source" if self.matches.analysis.pairing.sources else "",
+            "Source" if self.matches.near.pairing.sources else "",
         ]
         return [self._line(cells, width)]
 
@@ -54,9 +54,9 @@ class EntryList(RowList):
 
     def draw_row(self, row: int, width: int) -> Content:
         assert self.matches
-        pairing, effects = self.matches.analysis.pairing, self.matches.effects
+        pairing, effects = self.matches.near.pairing, self.matches.effects
         entry = int(self.matches.entries[row])
-        decimals = self.matches.analysis.comparison.decimals(self.matches.metric)
+        decimals = self.matches.decimals
         side = _FAVOURED[int(effects.favour[entry])]
         references = pairing.references[entry] if pairing.references else ()
         gist = pairing.sources[entry] if pairing.sources else next(iter(references), "")

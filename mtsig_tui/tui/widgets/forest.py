@@ -9,7 +9,6 @@ from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import wording
 from mtsig_tui.present.layout import Axis, Span
-from mtsig_tui.present.pair_tables import delta_span
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -32,15 +31,12 @@ class ForestRow:
     def of(
         cls, key: str, name: str, comparison: Comparison, metric: MetricInfo, size: str = ""
     ) -> "ForestRow":
-        shown, test = wording.figures_of(comparison, metric), comparison.test(metric.name)
-        winner = (test and test.result.winner) or ""
-        p_value = f"~{shown.p_value}" if comparison.provisional and test else shown.p_value
+        shown = wording.figures_of(comparison, metric, brief=True)
         remark = wording.slice_remark(comparison, metric) if size else ""
-        scores = (wording.own_score(comparison, metric, run, brief=True) for run in (0, 1))
-        numbers = (*scores, shown.delta, shown.interval)
-        span = delta_span(comparison, metric, *((0, 1) if metric.sign > 0 else (1, 0)))
-        cells = (name, size, *numbers, f"{p_value} {shown.marker:<2}", remark or winner)
-        return cls(key, cells, span, "" if remark else winner, comparison.provisional)
+        numbers = (shown.score_a, shown.score_b, shown.delta, shown.interval)
+        cells = (name, size, *numbers, f"{shown.p_value} {shown.marker:<2}", remark or shown.winner)
+        span = shown.span.mirrored() if shown.span and metric.sign < 0 else shown.span
+        return cls(key, cells, span, "" if remark else shown.winner, comparison.provisional)
 
 
 class Forest(RowList):

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.comparison.main_table import MainTable
+from mtsig_tui.comparison.result import Result
 from mtsig_tui.present import verdicts
 from mtsig_tui.present.layout import Cell
 from mtsig_tui.present.safety import elided
@@ -32,7 +32,7 @@ class Grid(RowList):
 
     def __init__(self) -> None:
         super().__init__()
-        self._table: MainTable | None = None
+        self._table: Result | None = None
         self._sets: list[str | None] = []  # None is the average.
         self._names: Mapping[str, str] = {}
         self._cells: dict[tuple[str, str | None], Cell] = {}
@@ -47,7 +47,7 @@ class Grid(RowList):
         """None on the average."""
         return self._at(self.cursor, self._column)[1] if self._table else None
 
-    def show(self, table: MainTable) -> None:
+    def show(self, table: Result) -> None:
         row, column = self.cursor, self._column
         if self._table is None:  # Start where there is something to see.
             row = int(table.systems[0] == table.baseline and len(table.systems) > 1)

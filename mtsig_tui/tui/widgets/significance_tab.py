@@ -9,11 +9,10 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.comparison.result import Comparison, Result
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import gate_wording, verdicts, wording
 from mtsig_tui.tui import text
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 from mtsig_tui.tui.widgets.pane import Pane
@@ -40,8 +39,8 @@ class SignificanceTab(Vertical):
         yield self._notes
         yield Horizontal(*self._charts, id="charts")
 
-    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        comparison, name = study.comparison, metric.name if metric else None
+    def show(self, comparison: Comparison, metric: MetricInfo | None, waiting: str) -> None:
+        name = metric.name if metric else None
         # New numbers must not undo a move of the cursor that the screen has yet to hear of.
         highlighted = self._list.highlighted if name == self._metric_name else name
         self._metric_name = name
@@ -52,7 +51,7 @@ class SignificanceTab(Vertical):
                 rows, "Metric", wording.confidence(comparison), "ahead", highlighted or name
             )
         for chart in self._charts:
-            chart.show(study, metric)
+            chart.show(comparison, metric)
         self._notes.show(_notes(comparison, metric) if metric else [])
 
     @on(Forest.Highlighted)
@@ -72,9 +71,9 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
-    if gate := comparison.gate:
-        yield text.styled(gate_wording.verdict(gate), "bold")
-        yield from map(text.joined, gate_wording.details(comparison, gate))
+    if comparison.gate:
+        yield text.styled(gate_wording.verdict(Result.of(comparison)), "bold")
+        yield from map(text.joined, gate_wording.details(Result.of(comparison)))
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
         yield from map(text.joined, filter(None, [verdicts.luck(comparison, metric)]))

@@ -18,7 +18,6 @@ from mtsig_tui.present.pair_tables import metrics_table
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.bar import Bar, Item
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 from mtsig_tui.tui.widgets.pane import Pane
@@ -58,20 +57,20 @@ class SlicesTab(Vertical):
     def compose(self) -> ComposeResult:
         yield from (self._bar, self._list, self._detail)
 
-    def field_of(self, study: Study) -> str:
-        """The chosen field, from those that the study has or could have."""
-        if study.analysis or not self._fields:
-            possible = slice_fields(study.analysis.pairing) if study.analysis else []
-            self._fields = possible or list(study.comparison.slices)
+    def field_of(self, comparison: Comparison) -> str:
+        """The chosen field, from those that it has or could have."""
+        if comparison.close_up or not self._fields:
+            possible = slice_fields(comparison.close_up.pairing) if comparison.close_up else []
+            self._fields = possible or list(comparison.slices)
         if self._field not in self._fields:
-            self._field = next(iter([*study.comparison.slices, *self._fields]), "")
+            self._field = next(iter([*comparison.slices, *self._fields]), "")
         return self._field
 
-    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        comparison, field = study.comparison, self.field_of(study)
+    def show(self, comparison: Comparison, metric: MetricInfo | None, waiting: str) -> None:
+        field = self.field_of(comparison)
         self._metric, self._waiting = (
             metric,
-            _NO_FIELDS if study.analysis and not field else waiting,
+            _NO_FIELDS if comparison.close_up and not field else waiting,
         )
         options = [
             Item.option(name, f"field({number})", is_current=name == field)
@@ -85,7 +84,9 @@ class SlicesTab(Vertical):
         if metric and field in comparison.slices:
             self._parts = {**comparison.slices[field], _WHOLE: comparison}
             rows = [
-                ForestRow.of(value, value or "Whole set", part, metric, f"{part.n_entries:,}")
+                ForestRow.of(
+                    value, value or "Whole set", part, metric, f"{part.n_scored(metric):,}"
+                )
                 for value, part in self._parts.items()
                 if metric.name in part.scores
             ]

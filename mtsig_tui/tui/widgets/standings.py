@@ -8,13 +8,11 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui import figures
-from mtsig_tui.comparison.ranking import Standing, rank
 from mtsig_tui.comparison.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.present import verdicts, wording
 from mtsig_tui.present.layout import Axis, Span
-from mtsig_tui.present.pair_tables import delta_span
-from mtsig_tui.present.ranking_tables import own_span
+from mtsig_tui.present.ranking_tables import Line, ranking_lines
 from mtsig_tui.present.safety import elided
 from mtsig_tui.tui import plots, text
 from mtsig_tui.tui.keys import key
@@ -82,17 +80,15 @@ class Standings(RowList):
 
     def show(self, comparison: Comparison, metric: MetricInfo) -> None:
         highlighted, baseline = self.pair, comparison.baseline
-        standings = rank(comparison, metric)
+        standings = ranking_lines(comparison, metric)
         self._order = [standing.run for standing in standings]
         self._against_zero, self._is_provisional = baseline is not None, comparison.provisional
         self._decimals = comparison.decimals(metric)
         self._opponent = self._opponent if baseline is None else baseline
         self.heading_height = 2 if baseline is None and len(standings) >= 10 else 1
         self._rows = []
-        for place, standing in enumerate(standings):
-            if place and standing.cluster != standings[place - 1].cluster:
-                self._rows.append(None)
-            self._rows.append(self._row(comparison, metric, standing, place))
+        for line in standings:
+            self._rows += [*[None] * line.starts_cluster, self._row(comparison, metric, line)]
         confidence = wording.confidence(comparison)
         last = (confidence, "Rank") if baseline is None else ("Δ   ", f"{confidence} on Δ")
         self._headings = ("#", "Run", elided(metric.title, 8), *last)
@@ -168,21 +164,14 @@ class Standings(RowList):
         )
         return text.columns([*cells, plot, matrix], layout.widths, self._alignment)
 
-    def _row(
-        self, comparison: Comparison, metric: MetricInfo, standing: Standing, place: int
-    ) -> _Row:
-        run, baseline = standing.run, comparison.baseline
+    def _row(self, comparison: Comparison, metric: MetricInfo, line: Line) -> _Row:
+        run, baseline = line.run, comparison.baseline
         if baseline is None:
-            is_tested = comparison.test(metric.name) is not None
-            ranks = figures.format_range(standing.rank_best, standing.rank_worst)
-            ranks = ranks if is_tested else "…" if comparison.provisional else figures.NO_VALUE
-            last = (wording.own_interval(comparison, metric, run), ranks)
-            span = own_span(comparison, metric, run)
+            last, span = (line.interval, line.ranks), line.span
         else:
             shown = wording.figures_of(comparison, metric, run, baseline)
             delta = "baseline" if run == baseline else f"{shown.delta} {shown.marker:<2}"
-            last, span = (delta, shown.interval), delta_span(comparison, metric, run, baseline)
-        score = wording.own_score(comparison, metric, run)
+            last, span = (delta, shown.interval), shown.span
         matchups = "".join(
             verdicts.matchup(comparison, metric, run, other) for other in self._order
         )
@@ -193,7 +182,7 @@ class Standings(RowList):
             else ()
         )
         name = f"{system.label} ×{len(system.repeats)}" if system.repeats else system.label
-        return _Row(run, (str(place + 1), name, score, *last), span, matchups, repeats)
+        return _Row(run, (line.number, name, line.score.text, *last), span, matchups, repeats)
 
     def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
         pair = self.pair

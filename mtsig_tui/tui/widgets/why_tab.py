@@ -20,7 +20,6 @@ from mtsig_tui.present.layout import Table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.study import Study
 from mtsig_tui.tui.widgets.pane import Pane
 from mtsig_tui.tui.widgets.row_list import RowList
 
@@ -61,31 +60,30 @@ class WhyTab(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self._summary, self._list, self._remarks = Pane("summary"), FindingList(), Pane("remarks")
-        self._study: Study | None = None
+        self._comparison: Comparison | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._list, self._remarks)
 
-    def show(self, study: Study, metric: MetricInfo | None, waiting: str) -> None:
-        self._study, comparison, why = study, study.comparison, study.comparison.why
+    def show(self, comparison: Comparison, metric: MetricInfo | None, waiting: str) -> None:
+        self._comparison, why = comparison, comparison.why
         if why and not comparison.provisional:
             self._summary.show([text.styled(why_tables.summary(comparison, why), "bold")])
             remarks = [*why_tables.remarks(comparison, why), why_tables.CAVEAT]
             self._remarks.show(text.styled(remark, text.MUTED) for remark in remarks)
             self._list.lines = list(_lines(comparison, why))[1:]
         else:
-            obstacle = why_obstacle(study.analysis.pairing) if study.analysis else ""
+            obstacle = why_obstacle(comparison.close_up.pairing) if comparison.close_up else ""
             self._summary.show([f"This tab {obstacle}." if obstacle else waiting])
             self._remarks.show([])
             self._list.lines = ()
         self._list.set_rows(len(self._list.lines))
 
     def action_open(self) -> None:
-        analysis = self._study.analysis if self._study else None
+        comparison = self._comparison
         line = self._list.lines[self._list.cursor] if self._list.lines else None
-        if analysis and line and line.subject in analysis.findings:
-            lowercase = analysis.comparison.settings.lowercase
-            finding = Finding(line.title, analysis.findings[line.subject], line.phrase, lowercase)
+        if comparison and line and (entries := comparison.findings.get(line.subject)) is not None:
+            finding = Finding(line.title, entries, line.phrase, comparison.settings.lowercase)
             self.post_message(self.Opened(finding))
 
 

@@ -1,0 +1,199 @@
+"""Metrics that score one entry at a time, such as a model or the user's own function."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from math import nan
+from typing import TYPE_CHECKING, NamedTuple
+
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import listed
+from mtsig_tui.runs.model import Direction, Run, Scoring, Texts, is_blank
+from mtsig_tui.runs.pairing import Pairing
+
+if TYPE_CHECKING:
+    from mtsig_tui.metrics.store import ScoreStore
+
+OUTPUT, REFERENCES, SOURCE = "output", "references", "source"
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One entry of one system, as a metric sees it. A text that the metric does not need is empty.
+
+    Attributes
+    ----------
+    output
+        The system's translation. A blank one is "".
+    references
+        The entry's references, the main one first.
+    source
+        The text that was translated.
+
+    Examples
+    --------
+    >>> Segment("Guten Tag", references=("Hallo",)).source
+    ''
+    """
+
+    output: str
+    references: tuple[str, ...] = ()
+    source: str = ""
+
+
+class Score(NamedTuple):
+    """A number; or, with a `total`, a number of hits. The store keeps these fields in order."""
+
+    value: float | None
+    total: float | None = None
+
+
+class SegmentError(Exception):
+    """A scorer failed on the segment at this position."""
+
+    def __init__(self, position: int, problem: str) -> None:
+        super().__init__(problem)
+        self.position = position
+
+
+class Scorer(ABC):
+    name: str
+    # Of OUTPUT, REFERENCES and SOURCE; an entry that lacks one gets no score. () is all there are.
+    reads: Texts
+    direction: Direction = None
+    spec: str = ""  # What `--metric` would take for it, if anything.
+    is_stored: bool = True  # Then its signature names everything that moves a score.
+
+    @property
+    @abstractmethod
+    def signature(self) -> str: ...
+
+    @abstractmethod
+    def score(self, segments: Sequence[Segment]) -> Generator[Mapping[int, Score], None, None]:
+        """Each batch as it ends, by position. An empty one lets the caller cancel meanwhile."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release whatever scoring needed."""
+
+    def require_texts(self, pairing: Pairing) -> None:
+        runs = zip(pairing.labels, pairing.runs, strict=True)
+        if lacking := listed(label for label, run in runs if not run.entries.outputs):
+            raise InputError(f"{self.name} needs translations, and there are none in {lacking}")
+        if REFERENCES in self.reads and not any(pairing.references or ()):
+            raise InputError(f"{self.name} needs references; name them with --ref")
+        if SOURCE in self.reads and not pairing.sources:
+            raise InputError(f"{self.name} needs the source texts; name them with --source")
+
+
+class NotStoredError(InputError):
+    """The store no longer has all the scores of a saved comparison."""
+
+
+@dataclass
+class Recalled(Scorer):
+    """A saved comparison's metric, which may read the store but never runs anything."""
+
+    name: str
+    reads: Texts
+    direction: Direction = None
+    saved_signature: str = ""
+
+    @property
+    def signature(self) -> str:
+        return self.saved_signature
+
+    def score(self, segments: Sequence[Segment]) -> Generator[Mapping[int, Score], None, None]:
+        raise NotStoredError(f"{self.name} (not in the score store; ask for it with --metric)")
+
+
+def with_scores_of(
+    scorer: Scorer, pairing: Pairing, store: "ScoreStore | None"
+) -> Generator[tuple[int, int], None, Pairing]:
+    """Give each run the scorer's column. Yields how many new segments are done, of how many."""
+    numbers: dict[Segment | None, int] = {None: -1}
+    rows = [
+        [numbers.setdefault(each, len(numbers) - 1) for each in _segments(scorer, pairing, run)]
+        for run in pairing.runs
+    ]
+    segments = [segment for segment in numbers if segment]
+    try:
+        scores = yield from _scored(scorer, segments, store if scorer.is_stored else None)
+        _require_one_kind(scores)
+    except SegmentError as error:
+        run = next(run for run, own in enumerate(rows) if error.position in own)
+        entry = pairing.ids[rows[run].index(error.position)]
+        where = f"on entry {entry} of {pairing.labels[run]}"
+        raise InputError(f"{scorer.name}, {where}, {error}") from error.__cause__
+    scores.append(Score(None))
+    runs = (
+        _with_column(run, scorer, [scores[number] for number in own])
+        for run, own in zip(pairing.runs, rows, strict=True)
+    )
+    return replace(pairing, runs=tuple(runs))
+
+
+def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | None]:
+    # A blank is the empty text here, even in a report that calls it EMPTY for chrF.
+    outputs = run.scored_outputs() if run.scoring is Scoring.HARNESS else run.entries.outputs
+    references = pairing.references if REFERENCES in (scorer.reads or [REFERENCES]) else None
+    sources = pairing.sources if SOURCE in (scorer.reads or [SOURCE]) else None
+    for entry, output in enumerate(outputs or ()):
+        lacks = (references and not references[entry]) or (sources and is_blank(sources[entry]))
+        if lacks and scorer.reads:
+            yield None
+        else:
+            yield Segment(
+                "" if is_blank(output) else output,
+                references[entry] if references else (),
+                sources[entry] if sources else "",
+            )
+
+
+def _scored(
+    scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore | None"
+) -> Generator[tuple[int, int], None, list[Score]]:
+    keys = _keys(scorer.signature, segments) if store else []
+    stored = store.get(sorted(keys)) if store else {}
+    scores = {n: Score(*stored[key]) for n, key in enumerate(keys) if key in stored}
+    if missing := [n for n in range(len(segments)) if n not in scores]:
+        yield 0, len(missing)
+        try:
+            with closing(scorer.score([segments[n] for n in missing])) as batches:
+                for batch in batches:
+                    if store and batch:
+                        store.put({keys[missing[n]]: score for n, score in batch.items()})
+                    scores.update((missing[n], score) for n, score in batch.items())
+                    yield len(scores) + len(missing) - len(segments), len(missing)
+        except SegmentError as error:
+            error.position = missing[error.position]
+            raise
+    return [scores[n] for n in range(len(segments))]
+
+
+def _keys(signature: str, segments: Sequence[Segment]) -> list[bytes]:
+    """The store's format: these must never change."""
+    keys = []
+    for segment in segments:
+        texts = (signature, segment.output, segment.source, *segment.references)
+        text = f"{list(map(len, texts))}{''.join(texts)}"
+        keys.append(hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()[:16])
+    return keys
+
+
+def _require_one_kind(scores: Sequence[Score]) -> None:
+    firsts = {
+        s.total is None: n for n, s in reversed(list(enumerate(scores))) if s.value is not None
+    }
+    if len(firsts) > 1:
+        problem = "returned a number on some entries and (hits, total) on others; keep to one"
+        raise SegmentError(max(firsts.values()), problem)
+
+
+def _with_column(run: Run, scorer: Scorer, scores: Sequence[Score]) -> Run:
+    totals = None
+    if any(score.total is not None for score in scores):
+        totals = [nan if score.total is None else score.total for score in scores]
+    values = [nan if score.value is None else score.value for score in scores]
+    return run.with_score(scorer.name, values, scorer.direction, scorer.signature, totals)

@@ -1,0 +1,146 @@
+"""`--metric python:…`, `--save-scores`, and COMET's gap."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from builders import by_metric, column, entries, write, write_lines, write_report
+from driving import running
+from mtsig_tui import compare
+from mtsig_tui.comparison import experiment
+
+CODE = """
+from pathlib import Path
+Path("imported").touch()
+
+def recall(output, reference):
+    print("noise")
+    return len(set(output.split()) & set(reference.split())), len(set(reference.split()))
+
+def ratio(output, source):
+    return len(output) / len(source)
+"""
+RECALL, RATIO = (("--metric", f"python:mine.py:{name}") for name in ("recall", "ratio"))
+ONE_SET = ("out/good/de/1.txt", "poor=out/poor/de/1.txt", "--ref", "ref.txt")
+
+
+@pytest.fixture(autouse=True)
+def files():
+    write("mine.py", CODE)
+    write_lines("ref.txt", column(entries(0), "expected"))
+    write_lines("src.txt", column(entries(0), "source"))
+    for system, noise in (("good", 0.1), ("poor", 0.3)):
+        for seed, name in enumerate(("de/1", "de/2", "fr/1", "fr/2")):
+            write_lines(f"out/{system}/{name}.txt", column(entries(noise, seed), "predicted"))
+
+
+def numbers(document):
+    part = document.get("average", document)
+    return part["scores"], part["confidence_intervals"], part.get("significance")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("significance", *ONE_SET),
+        ("significance", "out/{system}/de/{repeat}.txt", "--ref", "ref.txt"),
+        ("table", "out/{system}/{set}/{repeat}.txt", "--ref", "ref.txt"),
+    ],
+)
+def test_saved_scores_read_back_to_the_same_result(cli, command):
+    computed = cli.json(*command, *RECALL, *RATIO, "--source", "src.txt", "--save-scores", "s.csv")
+    Path("mine.py").unlink()
+    flags = [
+        word
+        for name in ("recall", "ratio")
+        for word in ("--scores", f"{name}=s.csv", "--metric", name)
+    ]
+    assert numbers(cli.json(*command, *flags)) == numbers(computed)
+
+
+def test_scores_split_over_jobs_are_joined_and_stale_ones_refused(cli):
+    for system in ("good", "poor"):
+        run = f"{system}=out/{system}/de/1.txt"
+        saving = ("--ref", "ref.txt", *RECALL, "--save-scores", f"job-{system}.csv")
+        assert cli("significance", run, *saving).code == 0
+    command = ("significance", "out/{system}/de/1.txt", "--ref", "ref.txt")
+    reading = (*command, "--scores", "recall=job-*.csv", "--metric", "recall")
+    assert numbers(cli.json(*reading)) == numbers(cli.json(*command, *RECALL))
+    write_lines("out/poor/de/1.txt", column(entries(0.5), "predicted"))
+    assert "job-poor.csv" in cli.error(*reading)
+
+
+def test_sources_can_stand_without_references(cli):
+    document = cli.json("significance", *ONE_SET[:2], "--source", "src.txt", *RATIO)
+    assert list(by_metric(document["significance"])) == ["ratio"]
+    assert "--ref" in cli.error("significance", *ONE_SET[:2], *RECALL)
+
+
+def test_it_can_be_named_and_can_gate(cli):
+    gate = ("gate", *ONE_SET, "--metric", "terms=python:mine.py:recall")
+    assert "--higher-is-better terms" in cli.error(*gate)
+    assert cli(*gate, "--higher-is-better", "terms").code == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("mine.py:recal", "did you mean 'recall'"),
+        ("nine.py:f", "no such file"),
+        ("mine.py", "FUNCTION"),
+    ],
+)
+def test_a_bad_name_is_refused(cli, spec, message):
+    assert message in cli.error("significance", *ONE_SET, "--metric", f"python:{spec}")
+
+
+async def test_a_saved_comparison_runs_nothing_and_keeps_its_numbers(cli):
+    cli("significance", *ONE_SET, *RECALL, "--metric", "bleu", "--export", "saved.json")
+    Path("imported").unlink()
+    async with running("saved.json") as user:
+        verdict = user.lines[1]
+        await user.press("3")
+        assert "Only the totals of recall were saved" in user.reads
+        assert user.lines[1] == verdict
+    assert not Path("imported").exists()
+
+
+async def test_the_tabs_and_a_swap_pair_and_count_nothing_again(monkeypatch, pair, no_language):
+    async with running(*pair) as user:
+        monkeypatch.setattr(experiment, "pair_runs", None)
+        monkeypatch.setattr(experiment, "count_texts", None)
+        await user.press("2")
+        assert "news" in user.sees
+        await user.press("4")
+        assert "Length against" in user.reads
+        await user.press("x")
+        assert "A poor vs B good" in user.reads
+        assert "unexpected" not in user.reads
+
+
+def test_comet_gets_the_gap_and_interval_of_any_score_but_no_p_value(cli):
+    scores = {
+        "a": [0.7 + n % 7 / 50 for n in range(60)],
+        "b": [0.7 + n % 5 / 90 for n in range(60)],
+    }
+    paths = [
+        write_report(
+            name, [{**row, "comet_score": x} for row, x in zip(entries(0.1), own, strict=True)]
+        )
+        for name, own in scores.items()
+    ]
+    flags = ("--metric", "comet", "--metric", "bleu", "--why")
+    document, plain = cli.json(*paths, *flags), compare(scores).test("a", "b")
+    [gap] = document["untested"]
+    assert (gap["delta"], gap["ci_lower"], gap["ci_upper"]) == (
+        plain.delta,
+        plain.ci_lower,
+        plain.ci_upper,
+    )
+    assert list(by_metric(document["significance"])) == ["corpus_bleu"]
+    printed = cli(*paths, *flags, "--export", "saved.json").out
+    verdict = next(line for line in printed.splitlines() if "A is better on COMET" in line)
+    assert "p =" not in verdict
+    assert cli("saved.json").out == printed
+    assert json.loads(Path("saved.json").read_text())["why"]["without_faults"]["p_value"] is None
