@@ -1,4 +1,4 @@
-"""Questions about paths that never raise: using the path will give the reason."""
+"""Paths, and writing files atomically."""
 
 import os
 from pathlib import Path
@@ -41,3 +41,20 @@ def is_folder(path: Path) -> bool:
 
 def exists(path: Path | str) -> bool:
     return os.path.lexists(path)
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Write beside `path`, then rename. `durable` also waits for the disk."""
+    target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
+    partial = target.with_name(f".mtsig-{os.urandom(8).hex()}.part")
+    try:
+        with partial.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

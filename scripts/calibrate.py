@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calibration import average, gate, repeats, single
 from calibration.common import measure
-from mtsig_tui.metrics.names import BLEU, CHRF
+from mtsig_tui.metrics.registry import BLEU, CHRF
 
 # A trial of the last three costs many times what one of the first does.
 TRIALS = {"single": 4000, "average": 700, "repeats": 700, "gate": 400}

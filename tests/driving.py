@@ -10,11 +10,11 @@ from rich.console import Console
 from textual import events
 from textual.keys import _character_to_key
 
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.readers.loading import open_paths
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.io.load import open_paths
+from mtsig_tui.io.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
@@ -126,7 +126,7 @@ class Brake:
     """Keeps the bootstrap at its first batch until released, so that tests need no timing."""
 
     def __init__(self, monkeypatch):
-        from mtsig_tui.comparison import sampling
+        from mtsig_tui.analysis import sampling
 
         self.released, self.stopped, bootstrap = Event(), Event(), sampling.bootstrap
 

@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mtsig_tui.data.model import Texts, present, require_entry_count
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.patterns import is_pattern
 from mtsig_tui.paths import exists, split_key
 from mtsig_tui.phrases import counted, quoted
-from mtsig_tui.readers.patterns import is_pattern
-from mtsig_tui.runs.model import Texts, present, require_entry_count
 
 Numbers = list[float]
 _HIGHEST_RATING = 100

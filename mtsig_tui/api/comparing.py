@@ -7,26 +7,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Never
 
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.gate import Rule, run_gate
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.api.columns import as_path, is_frame
-from mtsig_tui.api.frames import frame_runs
-from mtsig_tui.api.gathering import COMPANIONS, gather, read_options, slicing
+from mtsig_tui.api.inputs import COMPANIONS, frame_runs, gather, read_options, slicing
 from mtsig_tui.api.options import Call, Watcher, keywords_in_errors, names
 from mtsig_tui.api.result import Result
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.gate import Rule, run_gate
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.data.model import Coordinates, ReadOptions
+from mtsig_tui.data.plan import Plan, Slot, make_plan, survey
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.metrics.own import SegmentMetric
+from mtsig_tui.export.saved import open_saved
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.load import plan_gate, plan_table
+from mtsig_tui.io.patterns import Target
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.metrics.specs import SegmentMetric
 from mtsig_tui.phrases import require_known
-from mtsig_tui.readers.arguments import Target
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.loading import plan_gate, plan_table
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import Coordinates, ReadOptions
-from mtsig_tui.runs.plan import Plan, Slot, make_plan, survey
-from mtsig_tui.saved.opening import open_saved
 
 File = str | PathLike[str]
 Column = Iterable[Any] | File

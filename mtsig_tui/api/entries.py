@@ -1,34 +1,96 @@
-"""Scores, tests and intervals on lists of entries."""
+"""Scores, tests and intervals on a harness's entries, and on its whole reports."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mtsig_tui.api.options import keywords_in_errors
-from mtsig_tui.api.scorers import (
-    Entry,
-    MetricFunction,
-    rescored_evidence,
-    sample_of,
-    summed_evidence,
-)
-from mtsig_tui.comparison.judging import judge
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.result import Comparison, RunInfo
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.errors import InputError, MtsigWarning
-from mtsig_tui.metrics import names
+from mtsig_tui.analysis.experiment import Experiment, TestSet
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.result import Comparison, Result, RunInfo
+from mtsig_tui.analysis.sampling import Sampler
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.test import judge
+from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.api.options import Call, in_keywords, keywords_in_errors
+from mtsig_tui.data.align import id_order, pair_runs, same_text
+from mtsig_tui.data.model import Entries, ReadOptions, Run, Scoring, Texts, present
+from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.systems import by_system
+from mtsig_tui.data.values import as_id, convert_column
+from mtsig_tui.errors import InputError, MtsigWarning, naming
+from mtsig_tui.export.json_writer import to_document
+from mtsig_tui.io.formats.harness import read_entries, read_report
+from mtsig_tui.io.load import load_runs
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.io.tables.sheet import ROLES
 from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, WORD_BIGRAMS, lacks_word_bigrams
-from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.metrics.scripts import default_tokenizer, special_script
+from mtsig_tui.metrics.languages import default_tokenizer, special_script
+from mtsig_tui.metrics.registry import BLEU, CHRF, EXACT_MATCH, MetricInfo
 from mtsig_tui.phrases import listed, quoted
-from mtsig_tui.readers.tables.columns import ROLES
-from mtsig_tui.runs.model import Entries, Texts, present
-from mtsig_tui.runs.pairing import id_order, same_text
-from mtsig_tui.runs.values import as_id, convert_column
+from mtsig_tui.stats.inference import Evidence
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
+from mtsig_tui.stats.resampling import Sample, random_rows, randomised_p_values
+
+Entry = Mapping[str, Any]
+MetricFunction = Callable[[list[Any]], float]
+
+
+def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> Sample:
+    """A built-in metric's statistics, each run against its own references."""
+    statistics = []
+    for rows in runs:
+        entries = read_entries(rows)
+        entries = replace(
+            entries,
+            outputs=entries.outputs or ("",) * len(rows),
+            references=entries.references or ((),) * len(rows),
+        )
+        run = Run("", "", entries, scoring=Scoring.OLD_HARNESS)
+        test_set = TestSet([run], pair_runs([run]))
+        selection = test_set.select(name, Settings(tokenize="13a"), Workspace())
+        sample = finish(test_set.count(selection, Workspace()))[name]
+        statistics.append(sample.statistics)
+    return Sample(np.concatenate(statistics), sample.score)
+
+
+def summed_evidence(sample: Sample, settings: Settings) -> Evidence:
+    sampler = Sampler({"": sample}, settings, memory=None)
+    evidence = finish(sampler.resample())[""]
+    if settings.method is not Method.AR:
+        return evidence
+    [p_value] = finish(sampler.randomise([("", (0, 1))], settings.n_trials, "")).values()
+    return replace(evidence, randomised={(0, 1): p_value})
+
+
+def rescored_evidence(
+    runs: Sequence[list[Entry]], metric_fn: MetricFunction, settings: Settings
+) -> Evidence:
+    """The caller's function sees every resample, drawn as the engine draws them."""
+
+    def rows(high: int, n_rows: int) -> Iterator[list[int]]:
+        for batch in random_rows(high, len(runs[0]), n_rows, settings.seed):
+            yield from batch.tolist()
+
+    def swapped(swaps: list[int], side: int) -> float:
+        return metric_fn([runs[side ^ swap][entry] for entry, swap in enumerate(swaps)])
+
+    observed = np.array([metric_fn(list(run)) for run in runs], dtype=float)
+    resampled = [
+        [metric_fn([run[entry] for entry in row]) for run in runs]
+        for row in rows(len(runs[0]), settings.n_bootstrap)
+    ]
+    evidence = Evidence(observed, np.array(resampled, dtype=float).T)
+    if settings.method is not Method.AR:
+        return evidence
+    deltas = [swapped(swaps, 0) - swapped(swaps, 1) for swaps in rows(2, settings.n_trials)]
+    [p_value] = randomised_p_values(observed[:1] - observed[1:], np.array([deltas])).tolist()
+    return replace(evidence, randomised={(0, 1): p_value})
+
 
 _NAME = "metric"
 _SHAPE = 'dicts like {"expected": reference, "predicted": output}'
@@ -40,7 +102,7 @@ def exact_match_rate(entries: Sequence[Entry]) -> float:
     >>> exact_match_rate([{"expected": "Ja", "predicted": word} for word in ("ja", "nein")])
     0.5
     """
-    return _score(names.EXACT_MATCH, _checked(entries, exact_match_rate))
+    return _score(EXACT_MATCH, _checked(entries, exact_match_rate))
 
 
 def corpus_chrf(entries: Sequence[Entry]) -> float:
@@ -49,7 +111,7 @@ def corpus_chrf(entries: Sequence[Entry]) -> float:
     >>> corpus_chrf([{"expected": "It is late now.", "predicted": "It is late now."}])
     100.0
     """
-    return _score(names.CHRF, _checked(entries, corpus_chrf))
+    return _score(CHRF, _checked(entries, corpus_chrf))
 
 
 def corpus_bleu(entries: Sequence[Entry]) -> float:
@@ -58,10 +120,10 @@ def corpus_bleu(entries: Sequence[Entry]) -> float:
     >>> round(corpus_bleu([{"expected": "It is late now.", "predicted": "It is late now"}]))
     78
     """
-    return _score(names.BLEU, _checked(entries, corpus_bleu))
+    return _score(BLEU, _checked(entries, corpus_bleu))
 
 
-_BUILT_IN = {exact_match_rate: names.EXACT_MATCH, corpus_chrf: names.CHRF, corpus_bleu: names.BLEU}
+_BUILT_IN = {exact_match_rate: EXACT_MATCH, corpus_chrf: CHRF, corpus_bleu: BLEU}
 
 
 def paired_bootstrap(
@@ -234,3 +296,97 @@ def _in_order(entries: Sequence[Entry]) -> tuple[list[str], list[Entry]]:
 
 def _score(name: str, entries: Sequence[Entry]) -> float:
     return float(np.nan_to_num(sample_of(name, [entries]).observed[0])) if entries else 0.0
+
+
+Report = Mapping[str, Any] | str | PathLike[str]
+
+
+@keywords_in_errors()
+def run_significance_tests(
+    report_a: Report,
+    report_b: Report,
+    n_bootstrap: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+) -> list[SignificanceResult]:
+    """Test every default metric on the entries that two reports share.
+
+    Each report is a harness dict or a path. The test is the two-sided paired bootstrap, with
+    `n_bootstrap` resamples drawn from `seed`, at the level `alpha`.
+
+    Examples
+    --------
+    >>> entry = {"expected": "a b c d", "predicted": "a b c d"}
+    >>> a = {"entries": [{"id": number, **entry} for number in range(200)]}
+    >>> [test.p_value for test in run_significance_tests(a, a)]
+    [1.0, 1.0, 1.0]
+    """
+    call = Call.of(locals())
+    runs = _runs([report_a, report_b])
+    if len(by_system(runs)) > 2:
+        raise InputError(f"expected two runs, found {len(runs)}; use compare_reports for more")
+    return [test.result for test in _compare_runs(runs, call).lead.p_tests(0, 1).values()]
+
+
+@keywords_in_errors()
+def compare_reports(
+    reports: Iterable[Report],
+    n_bootstrap: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 12345,
+    *,
+    method: str = "bootstrap",
+    n_trials: int = 10_000,
+    resample_by: str = "entry",
+    metrics: Iterable[Any] = (),
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    lower_is_better: Iterable[str] = (),
+    higher_is_better: Iterable[str] = (),
+    by: Iterable[str] = (),
+    baseline: str | None = None,
+    detect: float | None = None,
+    top: int = 0,
+    target_lang: str | None = None,
+    significance: bool = True,
+    why: bool = False,
+) -> dict[str, Any]:
+    """Compare two or more reports, and return the document that `--export` writes as JSON.
+
+    Each report is a harness dict or a path. The keywords and the method are those of `compare`.
+
+    Examples
+    --------
+    >>> entry = {"expected": "a b c d", "predicted": "a b c d"}
+    >>> a = {"entries": [{"id": number, **entry} for number in range(200)]}
+    >>> compare_reports([a, a], metrics=["bleu"])["significance"][0]["delta"]
+    0.0
+    """
+    call = Call.of(locals())
+    if isinstance(reports, Mapping) or not isinstance(reports, Iterable | PathLike):
+        raise InputError(f"expected a list of reports or paths, not {quoted(reports)}")
+    runs = _runs([reports] if isinstance(reports, str | PathLike) else reports)
+    return to_document(_compare_runs(runs, call))
+
+
+def _runs(reports: Iterable[Report]) -> list[Run]:
+    runs = []
+    for number, report in enumerate(reports, start=1):
+        if isinstance(report, str | PathLike):
+            runs += load_runs([Path(report)], Reader(ReadOptions()))
+            continue
+        with naming(f"report {number}"):
+            if not isinstance(report, Mapping):
+                raise InputError(f"must be a dict or a path, not a {type(report).__name__}")
+            runs.append(read_report(report, f"run_{number}"))
+    if not runs:
+        raise InputError("there are no reports")
+    return runs
+
+
+def _compare_runs(runs: list[Run], call: Call) -> Result:
+    experiment = Experiment(Plan.of_runs(runs, call.settings.baseline), call.workspace)
+    result = finish(experiment.test(call.settings))
+    for notice in result.notices:
+        warnings.warn(MtsigWarning(in_keywords(notice.message), notice.code), stacklevel=4)
+    return result

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mtsig_tui.comparison.progress import Steps, finish
-from mtsig_tui.comparison.result import Result
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.analysis.progress import Steps, finish
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.errors import InputError
+from mtsig_tui.io.tables.sheet import ALL_ROLES
 from mtsig_tui.metrics.specs import asked_for, need_no_references
 from mtsig_tui.phrases import require_known, reworded
-from mtsig_tui.present.progress_bar import with_progress
-from mtsig_tui.readers.tables.columns import ALL_ROLES
-from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.report.progress import with_progress
 
 Watcher = bool | Callable[[str, int, int], object]
 

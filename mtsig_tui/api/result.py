@@ -12,19 +12,19 @@ from typing import Any
 
 import click
 
+from mtsig_tui.analysis import result
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.questions import rank
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.selection import require_name
 from mtsig_tui.api.options import in_keywords, keywords_in_errors
-from mtsig_tui.comparison import result
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.ranking import rank
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.selection import require_name
 from mtsig_tui.errors import InputError, MtsigWarning
-from mtsig_tui.exporters import console, html_page, latex, markdown, spreadsheet
-from mtsig_tui.exporters.json_writer import to_document
-from mtsig_tui.exporters.registry import export
+from mtsig_tui.export import console, html_page, latex, markdown, spreadsheet
+from mtsig_tui.export.json_writer import to_document
+from mtsig_tui.export.registry import export
+from mtsig_tui.io.content import SavedResult
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import require_known
-from mtsig_tui.readers.formats.saved_result import SavedResult
 from mtsig_tui.stats.methods import SignificanceResult
 
 

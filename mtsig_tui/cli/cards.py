@@ -9,9 +9,9 @@ import click
 from mtsig_tui.cards import migration
 from mtsig_tui.cli import options
 from mtsig_tui.errors import InputError
-from mtsig_tui.figures import format_score
+from mtsig_tui.format import format_score
 from mtsig_tui.phrases import counted, quoted
-from mtsig_tui.present.safety import visible
+from mtsig_tui.report.safety import visible
 
 
 @click.command(context_settings=options.HELP)
@@ -58,12 +58,12 @@ def cards(
         from mtsig_tui.cards.database import store
     except ImportError:
         raise InputError("this needs the [postgres] extra: pip install 'psycopg[binary]'") from None
-    from mtsig_tui.cards.values import card_for
-    from mtsig_tui.comparison.workspace import Workspace
-    from mtsig_tui.readers.arguments import expand
-    from mtsig_tui.readers.loading import sight
-    from mtsig_tui.readers.reader import Reader
-    from mtsig_tui.runs.model import ReadOptions
+    from mtsig_tui.analysis.workspace import Workspace
+    from mtsig_tui.cards.database import card_for
+    from mtsig_tui.data.model import ReadOptions
+    from mtsig_tui.io.load import sight
+    from mtsig_tui.io.patterns import expand
+    from mtsig_tui.io.reader import Reader
 
     workspace = Workspace.create(disk=not no_cache)
     reader = Reader(ReadOptions())

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from mtsig_tui.cli import options
-from mtsig_tui.cli.exit_codes import ExitCode
-from mtsig_tui.cli.help_page import Command
+from mtsig_tui.cli.options import Command, ExitCode
 
 
 def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, float]:
@@ -75,11 +74,11 @@ def gate(
       2  bad input, or any other error
       3  undecided: the interval spans M, or entries are missing, errored or few
     """
+    from mtsig_tui.analysis.gate import Rule, run_gate
+    from mtsig_tui.analysis.result import Outcome
     from mtsig_tui.cli.headless import computed, deliver
-    from mtsig_tui.comparison.gate import Rule, run_gate
-    from mtsig_tui.comparison.result import Outcome
-    from mtsig_tui.readers.loading import plan_gate
-    from mtsig_tui.readers.reader import Reader
+    from mtsig_tui.io.load import plan_gate
+    from mtsig_tui.io.reader import Reader
 
     request, rule = options.Request.of(flags), Rule(margins.pop("", None), margins, on)
     plan = plan_gate([baseline_path, candidate_path], Reader(request.read, test_sets=test_sets))

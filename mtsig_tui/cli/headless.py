@@ -1,4 +1,4 @@
-"""Answering without the app: compute, export, print."""
+"""Answering without the app: list, or compute, export and print."""
 
 import os
 import shutil
@@ -10,28 +10,60 @@ from typing import TextIO
 
 import click
 
+from mtsig_tui.analysis.experiment import Experiment, Review
+from mtsig_tui.analysis.progress import Steps, finish
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.cli.options import Request
-from mtsig_tui.comparison.experiment import Experiment, Review
-from mtsig_tui.comparison.progress import Steps
-from mtsig_tui.comparison.result import Result
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters import console
-from mtsig_tui.exporters.registry import (
-    EXPORTERS,
-    check_export,
-    check_writable,
-    export,
-    inputs_of,
-)
-from mtsig_tui.exporters.score_table import ScoreTable
-from mtsig_tui.present.progress_bar import with_progress
-from mtsig_tui.present.safety import visible
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.loading import SavedResultError, plan_comparison
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.plan import Plan
+from mtsig_tui.export import console
+from mtsig_tui.export.console import render_block
+from mtsig_tui.export.registry import EXPORTERS, check_export, check_writable, export, inputs_of
+from mtsig_tui.export.report import ScoreTable
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.discovery import Catalogue, discover
+from mtsig_tui.io.load import SavedResultError, plan_comparison
+from mtsig_tui.io.patterns import Target
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.phrases import listed
+from mtsig_tui.report import browsing
+from mtsig_tui.report.browsing import headline_scores
+from mtsig_tui.report.layout import Row, Table, cells
+from mtsig_tui.report.progress import with_progress
+from mtsig_tui.report.safety import visible
+
+
+def print_listing(folders: Sequence[Path], request: Request) -> None:
+    reader = Reader(request.read, keep_own_references=True)
+    reader.check()
+    catalogue = Catalogue()
+    for found in discover(map(Target, folders), reader):
+        catalogue.add(found)
+    workspace = Workspace.create(disk=request.use_cache)
+    for group in catalogue.groups:
+        rows = []
+        for run, label in zip(group.runs, label_runs(group.runs), strict=True):
+            scores = finish(headline_scores(run, request.settings, workspace))
+            found_scores = (
+                {name: score for name, [score] in scores.scores.items()} if scores else {}
+            )
+            rows.append(Row(cells(label, *browsing.headline_cells(found_scores), run.where)))
+        headings = ["Run", *(kind_of(name).title for name in browsing.HEADLINE_METRICS), "File"]
+        table = Table(browsing.describe_group(group), headings, "lrrrl", rows)
+        click.echo("\n".join(render_block(table)) + "\n")
+    for saved in catalogue.saved:
+        click.echo(visible(f"Saved comparison: {saved.path}"))
+    for broken in catalogue.broken:
+        click.echo(visible(f"Unreadable: {broken.reason}"), err=True)
+    if not (catalogue.groups or catalogue.saved):
+        hint = "name the reference with --ref" if catalogue.texts else "try `mtsig --demo`"
+        raise InputError(f"no runs found in {listed(map(str, folders))}; {hint}")
+    click.echo("To compare runs: mtsig significance FILE FILE...", err=True)
+
 
 _STDOUT = Path("-")
 _NARROWEST_TERMINAL = 60
@@ -63,7 +95,7 @@ def computed(
 
 
 def open_as_saved(saved: SavedResult, request: Request) -> Result:
-    from mtsig_tui.saved.opening import open_saved
+    from mtsig_tui.export.saved import open_saved
 
     if replace(request.settings, significance=True) != Settings() or request.save_scores:
         raise InputError(

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.cli.exit_codes import ExitCode
-from mtsig_tui.cli.options import Request
+from mtsig_tui.cli.options import ExitCode, Request
+from mtsig_tui.data.model import ReadOptions, input_paths
 from mtsig_tui.demo import DEMO_FOLDERS, DEMO_POOLS
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.load import SeveralTestSetsError, open_paths
+from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import is_file, is_folder
-from mtsig_tui.present.safety import visible
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.loading import SeveralTestSetsError, open_paths
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import ReadOptions, input_paths
+from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 

@@ -1,9 +1,10 @@
-"""The flags that several commands share, and what they add up to."""
+"""What the commands share: exit codes, the help page, and flags with what they add up to."""
 
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,15 +12,54 @@ from typing import Any, TypeVar
 import click
 
 from mtsig_tui import limits
-from mtsig_tui.comparison.settings import UNITS, Settings
+from mtsig_tui.analysis.settings import UNITS, Settings
+from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.errors import InputError
+from mtsig_tui.io.tables.sheet import ALL_ROLES
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN
 from mtsig_tui.metrics.specs import Scorers, asked_for, need_no_references
 from mtsig_tui.paths import is_file, real_path
 from mtsig_tui.phrases import listed
-from mtsig_tui.readers.tables.columns import ALL_ROLES
-from mtsig_tui.runs.model import ReadOptions
 from mtsig_tui.stats.methods import Method
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    GATE_FAILED = 1
+    ERROR = 2
+    GATE_UNDECIDED = 3
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+    TERMINATED = 143
+
+
+_GROUPS = {
+    "Everyday": "demo ref metric baseline system set margin on significance why export output "
+    "force",
+    "Looking closer": "by top detect full transpose",
+    "Reading files": "source docs scores column encoding plain-text",
+    "The test": "method alpha n-bootstrap n-trials seed resample-by",
+    "Scoring": "tokenize lowercase lower-is-better higher-is-better target-lang save-scores",
+}
+_REST = "Other"
+
+
+class Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {
+            max(parameter.opts, key=len).removeprefix("--"): record
+            for parameter in self.get_params(ctx)
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx))
+        }
+        sections = {
+            title: [records.pop(flag) for flag in flags.split() if flag in records]
+            for title, flags in _GROUPS.items()
+        }
+        for title, rows in {**sections, _REST: list(records.values())}.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows, col_max=24)
+
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 # The readers check their files, and say more about what is wrong than click would.

@@ -7,22 +7,22 @@ from typing import cast
 
 import numpy as np
 
+from mtsig_tui.analysis.experiment import Experiment, TestSet
+from mtsig_tui.analysis.result import CloseUp, Notice
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.cli.options import Request
-from mtsig_tui.comparison.experiment import Experiment, TestSet
-from mtsig_tui.comparison.result import CloseUp, Notice
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
+from mtsig_tui.data.join import rows_by_key
+from mtsig_tui.data.model import COMET_SCORE, Run, input_paths
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.registry import check_writable, write_text
-from mtsig_tui.exporters.report import render_report
-from mtsig_tui.exporters.score_table import ScoreTable
-from mtsig_tui.metrics import comet, names
-from mtsig_tui.present.progress_bar import with_progress
-from mtsig_tui.readers.loading import load_run
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.join import rows_by_key
-from mtsig_tui.runs.model import COMET_SCORE, Run, input_paths
+from mtsig_tui.export.registry import check_writable, write_text
+from mtsig_tui.export.report import ScoreTable, render_report
+from mtsig_tui.io.load import load_run
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.metrics import comet
+from mtsig_tui.metrics.registry import CHRF, EXACT_MATCH
+from mtsig_tui.report.progress import with_progress
 
 
 def score_run(
@@ -102,16 +102,16 @@ def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> 
     pairing = test_set.pairing
     if not (pairing.has_text and any(pairing.references or ())):
         return {}
-    selection = test_set.select(names.CHRF, settings, workspace)
+    selection = test_set.select(CHRF, settings, workspace)
     [sample] = with_progress(test_set.count(selection, workspace)).values()
     scores = np.nan_to_num(sample.score(sample.statistics[0]))
     return dict(zip(pairing.ids, scores.tolist(), strict=True))
 
 
 def _matches(near: CloseUp) -> dict[str, bool]:
-    if names.EXACT_MATCH not in near.samples:
+    if EXACT_MATCH not in near.samples:
         return {}
-    rows = near.samples[names.EXACT_MATCH].statistics[0].tolist()
+    rows = near.samples[EXACT_MATCH].statistics[0].tolist()
     errors = near.pairing.runs[0].entries.errors or ("",) * len(rows)
     return {
         entry_id: bool(matched)

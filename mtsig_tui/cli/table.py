@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from mtsig_tui.cli import options
-from mtsig_tui.cli.help_page import Command
+from mtsig_tui.cli.options import Command
 
 
 @click.command(cls=Command, context_settings=options.HELP)
@@ -53,8 +53,8 @@ def table(
       mtsig table wmt24/ --system GPT-4 --system Aya23 --export main.tex
     """
     from mtsig_tui.cli.headless import computed, deliver, open_as_saved
-    from mtsig_tui.readers.loading import SavedResultError, plan_table
-    from mtsig_tui.readers.reader import Reader
+    from mtsig_tui.io.load import SavedResultError, plan_table
+    from mtsig_tui.io.reader import Reader
 
     request = options.Request.of(flags)
     reader = Reader(request.read, test_sets=test_sets)

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.cli import options
-from mtsig_tui.cli.help_page import Command
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.cli.options import Command
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.comet import DEFAULT_MODEL
 

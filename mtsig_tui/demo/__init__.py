@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mtsig_tui.runs.model import Coordinates
+from mtsig_tui.data.model import Coordinates
 
 DEMO_FOLDER = Path(__file__).with_name("runs")  # Four systems on one test set.
 DEMO_FOLDERS = (DEMO_FOLDER, DEMO_FOLDER.with_name("more"))

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import Direction, Entries, StoredResults, Texts
+from mtsig_tui.metrics.counting import Block
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.model import Direction, Entries, StoredResults, Texts
-from mtsig_tui.runs.pairing import Pairing
 
 Caution = tuple[str, str]  # A warning's code and its message.
 

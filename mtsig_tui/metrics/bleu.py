@@ -1,25 +1,73 @@
 """BLEU, with sacreBLEU's tokenizers and exactly its counts."""
 
-from collections.abc import Iterator
-from functools import lru_cache, partial
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache, partial
 from itertools import chain, compress
 from typing import Self
 
 import numpy as np
 from sacrebleu import BLEU
+from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
+from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.data.model import StoredResults
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics import names
+from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Caution, Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.blocks import Block
-from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
+from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.languages import KOREAN, default_tokenizer
+from mtsig_tui.metrics.ngrams import (
+    Lexicon,
+    Tokens,
+    Vocabulary,
+    characters,
+    count_matches,
+    ngram_totals,
+)
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.metrics.scripts import KOREAN, default_tokenizer
-from mtsig_tui.metrics.tokenizers import split_13a, tokenize_zh
-from mtsig_tui.metrics.tokens import Lexicon, Tokens, Vocabulary, characters
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.model import StoredResults
+
+Tokenizer = Callable[[str], str]
+_MARKS = r"!-&(-,./:-@\[-`{-~"  # ASCII's, but for the apostrophe and the hyphen.
+_PIECES = re.compile(rf"[{_MARKS}]|[^{_MARKS}]+")
+_NEEDS_RULES = re.compile(r"[0-9][-.,]|[.,][0-9]|[&<]")
+_MARKED_WORD = re.compile(rf"(?<!\S)\S*?[-{_MARKS}]\S*")
+
+
+def split_13a(word: str, tokenize: Tokenizer) -> Sequence[str]:
+    """13a can go word by word: none of its rules crosses white space, save at a line break."""
+    if word.isalnum():
+        return (word,)
+    return tokenize(word).split() if _NEEDS_RULES.search(word) else _PIECES.findall(word)
+
+
+def tokenize_zh(text: str) -> str:
+    spaced = text.strip().translate(_SPACED)
+
+    def split(word: re.Match[str]) -> str:
+        # The rules for . and , look at the next character on each side, if there is one.
+        return _western_rules()(spaced[max(word.start() - 1, 0) : word.end() + 1])
+
+    return _MARKED_WORD.sub(split, spaced)
+
+
+@cache
+def _western_rules() -> Tokenizer:
+    rules: Tokenizer = TokenizerRegexp()  # type: ignore[no-untyped-call]
+    return rules
+
+
+class _Spaced(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        self[point] = f" {character} " if TokenizerZh._is_chinese_char(character) else character
+        return self[point]
+
+
+_SPACED = _Spaced()
+
 
 TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
@@ -34,7 +82,7 @@ class Bleu(TextMetric):
 
     def __init__(self, tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> None:
         settings = _load(tokenizer, lowercase, reference_counts)
-        self.info = MetricInfo(names.BLEU, str(settings.get_signature()), "higher")
+        self.info = MetricInfo(registry.BLEU, str(settings.get_signature()), "higher")
         self.tokenizer = tokenizer
         self.arguments = tokenizer, lowercase, reference_counts
         self._tokenize = tokenize_zh if tokenizer == "zh" else settings.tokenizer

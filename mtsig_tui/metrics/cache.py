@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mtsig_tui.arrays import Floats, read_only
-from mtsig_tui.atomic import write_atomically
+from mtsig_tui.paths import write_atomically
 
 DISK_BYTES = 256 * 2**20
 _SUFFIX = ".stats"

@@ -10,13 +10,12 @@ import numpy as np
 from sacrebleu import CHRF
 
 from mtsig_tui.arrays import Floats, Ints, ratio
-from mtsig_tui.metrics import names
+from mtsig_tui.data.model import Texts
+from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.blocks import Block
-from mtsig_tui.metrics.ngrams import count_matches, ngram_totals
-from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.metrics.tokens import Lexicon, Tokens, characters
-from mtsig_tui.runs.model import Texts
+from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.ngrams import Lexicon, Tokens, characters, count_matches, ngram_totals
+from mtsig_tui.metrics.registry import CHRF_PLAIN, MetricInfo
 
 _PUNCTUATION = frozenset(string.punctuation)
 _ENOUGH_BIGRAM_ENTRIES = 30
@@ -34,7 +33,7 @@ class ChrF(TextMetric):
         settings = CHRF(
             word_order=word_order, lowercase=lowercase, references=reference_shape(reference_counts)
         )
-        name = names.CHRF if word_order else names.CHRF_PLAIN
+        name = registry.CHRF if word_order else CHRF_PLAIN
         self.info = MetricInfo(name, str(settings.get_signature()), "higher")
         self.width = 3 * (CHRF.CHAR_ORDER + word_order) + 1
         self.arguments = word_order, lowercase, reference_counts
@@ -43,7 +42,7 @@ class ChrF(TextMetric):
 
     @classmethod
     def create(cls, name: str, setup: Setup) -> Self:
-        return cls(2 if name == names.CHRF else 0, setup.lowercase, setup.reference_counts)
+        return cls(2 if name == registry.CHRF else 0, setup.lowercase, setup.reference_counts)
 
     def close(self) -> None:
         self._lexicon.clear()

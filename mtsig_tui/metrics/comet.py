@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mtsig_tui.runs.model import Run, is_blank
+from mtsig_tui.data.model import Run, is_blank
 
 DEFAULT_MODEL = "Unbabel/wmt22-comet-da"
 _CHECKPOINT = Path("checkpoints", "model.ckpt")

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from mtsig_tui.data.align import Pairing
 from mtsig_tui.metrics import languages
-from mtsig_tui.metrics.names import FAULTS
-from mtsig_tui.runs.pairing import Pairing
+from mtsig_tui.metrics.registry import FAULTS
 
 _COPIED_LETTERS = 10
 _STRETCH, _EXTRA_REPEATS = 12, 5

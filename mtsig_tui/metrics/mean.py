@@ -1,6 +1,9 @@
-"""The mean of a value that each entry already has: a plugin's, a score column's or COMET's."""
+"""A stored per-entry score: its mean, which way is better, and what is particular to COMET's."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Self
 
@@ -8,11 +11,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.data.model import Direction, Run
+from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import Caution, Metric, Setup
-from mtsig_tui.metrics.directions import stored_direction
-from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.phrases import listed
+
+# The harness's plugins.
+_RAW_COUNTS = ("*.*_total*", "*.*_tokens", "*.*_words", "*.term_matches")
+_LOWER = ("code_switching.code_switching_rate", "hallucination.*")
+_HIGHER = (
+    "*fst_validity*",
+    "terminology.terminology_adherence",
+    "writing_style.style_register_match",
+)
+# Error metrics, which some tools store negated. `1-TER` and `wer_acc` are something else.
+_QUALIFIERS = "score|avg|mean|sent|sentence|seg|segment|human|qe|src|ref[a-z]?|x*l|large|hybrid"
+_ERROR_METRIC = re.compile(
+    rf"(?:(?:{_QUALIFIERS})[\W_])*(?:h?ter|wer|cer|(?P<penalty>mqm|metricx))"
+    rf"(?:[\W_]?[0-9]|[\W_](?:{_QUALIFIERS}|v[0-9]p|bfloat))*"
+)
+_LARGEST_PENALTY = 25
+
+
+def is_raw_count(name: str) -> bool:
+    """Plugins store counts, and tables store settings and keys: neither says much of quality."""
+    return _matches(name, _RAW_COUNTS) or is_bookkeeping(name)
+
+
+def known_direction(name: str) -> Direction:
+    if is_raw_count(name):
+        return None
+    if _matches(name, _LOWER):
+        return "lower"
+    return "higher" if _matches(name, _HIGHER) else kind_of(name).direction
+
+
+def stored_direction(name: str, values: Floats) -> Direction:
+    """By the name and, for an error metric, by the sign with which its values are stored."""
+    error_metric = _ERROR_METRIC.fullmatch(name.lower())
+    if error_metric is None or is_raw_count(name) or not values.size:
+        return known_direction(name)
+    if error_metric["penalty"] and np.median(values) > _LARGEST_PENALTY:  # Perhaps 100 less it.
+        return None
+    # A learnt metric may stray just past zero; z-scores lie well on both sides of it.
+    least, most = values.min(), values.max()
+    if -least <= 0.05 * most:
+        return "lower"
+    return "higher" if most <= -0.05 * least else None
+
+
+def _matches(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
 
 # A neural metric's float32 scores vary by about this share with the device and the batch.
 _FLOAT_NOISE = 32 * float(np.finfo(np.float32).eps)
@@ -103,3 +155,79 @@ def _without_noise(values: Floats) -> Floats:
         np.copyto(higher, lower, where=higher - lower <= noise)
     np.put_along_axis(values, order, ascending, axis=0)
     return values
+
+
+# Each language by its names, then its ISO 639 codes. The set is the one in unbabel-comet's README.
+_COVERED = """
+afrikaans,af,afr albanian,sq,sqi,alb,als amharic,am,amh arabic,ar,ara,arb armenian,hy,hye,arm
+assamese,as,asm azerbaijani,azeri,az,aze,azj basque,eu,eus,baq belarusian,be,bel
+bengali,bangla,bn,ben bosnian,bs,bos breton,br,bre bulgarian,bg,bul burmese,myanmar,my,mya,bur
+catalan,ca,cat chinese,mandarin,mandarin_chinese,zh,zho,chi,cmn croatian,hr,hrv czech,cs,ces,cze
+danish,da,dan dutch,nl,nld,dut english,en,eng esperanto,eo,epo estonian,et,est,ekk
+filipino,tagalog,tl,fil,tgl finnish,fi,fin french,fr,fra,fre galician,gl,glg georgian,ka,kat,geo
+german,de,deu,ger greek,el,ell,gre gujarati,gu,guj hausa,ha,hau hebrew,he,heb hindi,hi,hin
+hungarian,hu,hun icelandic,is,isl,ice indonesian,id,ind irish,ga,gle italian,it,ita
+japanese,ja,jpn javanese,jv,jav kannada,kn,kan kazakh,kk,kaz khmer,km,khm korean,ko,kor
+kurdish,kurmanji,northern_kurdish,ku,kur,kmr kyrgyz,ky,kir lao,lo latin,la,lat
+latvian,lv,lav,lvs lithuanian,lt,lit macedonian,mk,mkd,mac malagasy,mg,mlg,plt
+malay,ms,msa,may,zsm malayalam,ml,mal marathi,mr,mar mongolian,mn,mon,khk nepali,ne,nep,npi
+norwegian,norwegian_bokmål,no,nb,nor,nob oriya,odia,or,ori,ory oromo,om,orm,gaz pashto,ps,pus,pbt
+persian,farsi,fa,fas,per,pes polish,pl,pol portuguese,brazilian_portuguese,pt,por
+punjabi,panjabi,pa,pan romanian,ro,ron,rum russian,ru,rus sanskrit,sa,san
+scottish_gaelic,gaelic,gd,gla serbian,sr,srp sindhi,sd,snd sinhala,sinhalese,si,sin
+slovak,sk,slk,slo slovenian,slovene,sl,slv somali,so,som spanish,es,spa sundanese,su,sun
+swahili,sw,swa,swh swedish,sv,swe tamil,ta,tam telugu,te,tel thai,th,tha turkish,tr,tur
+ukrainian,uk,ukr urdu,ur,urd uyghur,uighur,ug,uig uzbek,uz,uzb,uzn vietnamese,vi,vie
+welsh,cy,cym,wel western_frisian,west_frisian,frisian,fy,fry xhosa,xh,xho yiddish,yi,yid,ydd
+"""
+_SPELLINGS = frozenset(name.replace("_", " ") for name in re.split(r"[,\s]+", _COVERED.strip()))
+
+
+def is_covered(language: str) -> bool:
+    """Takes `Welsh`, `cy`, `cym_Latn`, `pt-BR` or `Chinese (Simplified)`."""
+    name = language.strip().lower()
+    if code := re.fullmatch(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))+", name):
+        return code[1] in _SPELLINGS
+    if "sorani" in name:  # XLM-R's Kurdish is Kurmanji.
+        return False
+    return re.sub(r"^(?:simplified|traditional) |\s*\(.*\)$", "", name) in _SPELLINGS
+
+
+def uncovered_target(run: Run, override: str | None = None) -> str | None:
+    """The run's target language if XLM-R lacks it, "" if that is unknown, and None if covered."""
+    given = [override] if override else [run.target_language, run.target_code]
+    return None if any(map(is_covered, given)) else next(filter(None, given), "")
+
+
+class CometMean(Mean):
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        info = super().create(name, setup).info
+        models = ",".join(sorted({run.stored.comet_model for run in setup.pairing.runs} - {""}))
+        signature = f"{info.signature}|model:{models}" if models else info.signature
+        return cls(replace(info, signature=signature, is_rate=True))
+
+    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+        yield from super().cautions(setup, totals)
+        pairing = setup.pairing
+        targets = {uncovered_target(run, setup.target_lang) for run in pairing.runs}
+        if named := listed(sorted(filter(None, targets))):
+            message = (
+                f"{named} is not among the languages that COMET's encoder, XLM-R, covers, "
+                "so its scores are unreliable. Rely on chrF++."
+            )
+            yield "comet_language", message
+        elif targets == {""}:
+            message = (
+                "The target language is unknown, so COMET's encoder, XLM-R, may not cover it. "
+                "Name it with --target-lang."
+            )
+            yield "comet_language", message
+        models = [run.stored.comet_model or "an unnamed model" for run in pairing.runs]
+        if len(set(models)) > 1:
+            used = listed(map("{}: {}".format, pairing.labels, models))
+            message = (
+                f"COMET scores from different models cannot be compared ({used}). "
+                "Score every run with one model."
+            )
+            yield "comet_models", message

@@ -4,8 +4,23 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from mtsig_tui.metrics import names
-from mtsig_tui.runs.model import COMET_SCORE, METRICX_SCORE, Direction, Run, Texts
+from mtsig_tui.data.model import COMET_SCORE, METRICX_SCORE, Direction, Run, Texts
+
+CHRF = "corpus_chrf"
+EXACT_MATCH = "exact_match_rate"
+BLEU = "corpus_bleu"
+CHRF_PLAIN = "corpus_chrf_plain"
+TER = "corpus_ter"
+FAULT_RATE = "fault_rate"
+# The kinds of fault, in the order in which they are tried, with their titles.
+FAULTS = {
+    "blank": "Blank",
+    "copied": "Copied source",
+    "repeats": "Repetition",
+    "wrong_language": "Wrong language",
+    "too_short": "Too short",
+    "too_long": "Too long",
+}
 
 
 @dataclass(frozen=True)
@@ -22,23 +37,19 @@ class MetricKind:
 
 
 KINDS = {
-    names.CHRF: MetricKind("chrF++", "chrf.ChrF", "chrf++", is_default=True, weighs_length=True),
-    names.EXACT_MATCH: MetricKind("Exact match", "exact.ExactMatch", "exact", is_default=True),
-    names.BLEU: MetricKind("BLEU", "bleu.Bleu", "bleu", is_default=True, weighs_length=True),
+    CHRF: MetricKind("chrF++", "chrf.ChrF", "chrf++", is_default=True, weighs_length=True),
+    EXACT_MATCH: MetricKind("Exact match", "rates.ExactMatch", "exact", is_default=True),
+    BLEU: MetricKind("BLEU", "bleu.Bleu", "bleu", is_default=True, weighs_length=True),
     # No alias `chrf`: the harness means chrF++ by it, and sacreBLEU does not.
-    names.CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF", weighs_length=True),
-    names.TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
-    names.FAULT_RATE: MetricKind(
-        "Fault rate", "fault_rate.FaultRate", direction="lower", counts_faults=True
-    ),
+    CHRF_PLAIN: MetricKind("chrF", "chrf.ChrF", weighs_length=True),
+    TER: MetricKind("TER", "ter.Ter", "ter", "lower"),
+    FAULT_RATE: MetricKind("Fault rate", "rates.FaultRate", direction="lower", counts_faults=True),
     **{
-        f"fault.{kind}": MetricKind(
-            title, "fault_rate.FaultRate", direction="lower", counts_faults=True
-        )
-        for kind, title in names.FAULTS.items()
+        f"fault.{kind}": MetricKind(title, "rates.FaultRate", direction="lower", counts_faults=True)
+        for kind, title in FAULTS.items()
     },
     COMET_SCORE: MetricKind(
-        "COMET", "comet_mean.CometMean", "comet", is_stored=True, tested_by="comet-compare"
+        "COMET", "mean.CometMean", "comet", is_stored=True, tested_by="comet-compare"
     ),
     METRICX_SCORE: MetricKind("MetricX", alias="metricx", direction="lower", is_stored=True),
 }

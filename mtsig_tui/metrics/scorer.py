@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from math import nan
 from typing import TYPE_CHECKING, NamedTuple
 
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import Direction, Run, Scoring, Texts, is_blank
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed
-from mtsig_tui.runs.model import Direction, Run, Scoring, Texts, is_blank
-from mtsig_tui.runs.pairing import Pairing
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore

@@ -1,15 +1,220 @@
-"""Where what the user asks for, `[NAME=]KIND[:ARGUMENT]` or an object, becomes a scorer.
+"""What the user asks for, `[NAME=]KIND[:ARGUMENT]`, a function or an object, as a scorer."""
 
-Only the front ends call this, so nothing in a saved file can make mtsig run anything.
-"""
-
+import importlib.util
+import inspect
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import nullcontext, redirect_stdout
+from numbers import Real
+from pathlib import Path
+from time import monotonic
+from typing import Any, Protocol
 
+from mtsig_tui import limits
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.registry import BUILT_IN
-from mtsig_tui.metrics.scorer import REFERENCES, Scorer
-from mtsig_tui.phrases import quoted
+from mtsig_tui.metrics.scorer import (
+    OUTPUT,
+    REFERENCES,
+    SOURCE,
+    Score,
+    Scorer,
+    Segment,
+    SegmentError,
+)
+from mtsig_tui.phrases import listed, quoted, suggestion
+
+EntryScore = float | tuple[float, float] | None
+
+_TEXT_OF_PARAMETER = {
+    "output": OUTPUT,
+    "reference": REFERENCES,
+    "references": REFERENCES,
+    "source": SOURCE,
+}
+_BATCH_SIZE = 64
+_SECONDS_BETWEEN_NEWS = 0.05
+
+
+class SegmentMetric(Protocol):
+    """A metric of your own that scores many entries at once.
+
+    It may also have any of these attributes:
+
+    signature : str
+        Names everything that moves a score. With one, scores are kept in the score store.
+    direction : "higher" or "lower"
+        Which way is better.
+    needs : collection of "source" and "references"
+        The texts that it reads beside the output. By default, all that there are.
+    batch_size : int
+        The most segments that `score` gets at once; 64 by default.
+
+    Examples
+    --------
+    >>> class Words:
+    ...     name, needs = "words", ()
+    ...
+    ...     def score(self, segments):
+    ...         return [len(segment.output.split()) for segment in segments]
+    >>> from mtsig_tui import compare
+    >>> compare({"a": ["ja"] * 9, "b": ["ja ja"] * 9}, metrics=[Words()]).scores
+    {'words': {'a': 1.0, 'b': 2.0}}
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    def score(self, segments: Sequence[Segment]) -> Iterable[EntryScore]:
+        """For each segment, a number, `(hits, total)` or None."""
+
+
+class OwnScorer(Scorer):
+    def __init__(self, metric: Any, name: str = "", spec: str = "") -> None:
+        """`spec` says that it came by name, and so that the console is mtsig's."""
+        self._metric, self.spec = metric, spec
+        self._is_function = not hasattr(metric, "score")
+        function = getattr(metric, "func", metric)  # Of a `functools.partial`.
+        self.name = name or getattr(metric, "name", "") or getattr(function, "__name__", "")
+        if inspect.isclass(metric) or (self._is_function and not callable(metric)):
+            raise InputError(
+                f"--metric takes a name, a function, or an object with `name` and `score`, not "
+                f"{quoted(metric)}"
+            )
+        if not (self.name and isinstance(self.name, str)):
+            raise InputError(f"the metric {quoted(metric)} needs a `name`")
+        self.name = self.name.strip("<>")
+        self._signature = str(getattr(metric, "signature", None) or "")
+        self.is_stored = bool(self._signature)
+        self.direction = getattr(metric, "direction", None)
+        if self.direction not in ("higher", "lower", None):
+            raise InputError(f'the `direction` of {self.name} must be "higher" or "lower"')
+        self._parameters = self._parameters_of(metric) if self._is_function else []
+        needs = self._parameters if self._is_function else getattr(metric, "needs", None)
+        needs = () if needs is None else [OUTPUT, *([needs] if isinstance(needs, str) else needs)]
+        if unknown := listed(quoted(text) for text in needs if text not in _TEXT_OF_PARAMETER):
+            raise InputError(
+                f"{self.name} needs {unknown}, but there are only source and references"
+            )
+        self.reads = tuple(sorted(set(map(_TEXT_OF_PARAMETER.__getitem__, needs))))
+
+    @property
+    def signature(self) -> str:
+        return self._signature or self.spec.rpartition("=")[2] or f"python:{self.name}"
+
+    def score(self, segments: Sequence[Segment]) -> Generator[Mapping[int, Score], None, None]:
+        size = (
+            1
+            if self._is_function
+            else max(int(getattr(self._metric, "batch_size", _BATCH_SIZE)), 1)
+        )
+        done: dict[int, Score] = {}
+        last_news = monotonic()
+        try:
+            for start in range(0, len(segments), size):
+                done.update(enumerate(self._checked(segments[start : start + size], start), start))
+                if not self._is_function or monotonic() > last_news + _SECONDS_BETWEEN_NEWS:
+                    yield done
+                    done, last_news = {}, monotonic()
+        except SegmentError:
+            yield done
+            raise
+        yield done
+
+    def _parameters_of(self, function: Callable[..., object]) -> list[str]:
+        parameters = inspect.signature(function).parameters.values()
+        bound = getattr(function, "keywords", ())
+        found = [p.name for p in parameters if p.name in _TEXT_OF_PARAMETER and p.name not in bound]
+        unknown = [
+            p.name
+            for p in parameters
+            if p.name not in found
+            and p.default is p.empty
+            and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+        ]
+        if unknown or not found:
+            problem = f"has the parameter {quoted(unknown[0])}" if unknown else "takes no text"
+            raise InputError(
+                f"{self.name} {problem}, but a metric's parameters are named output, reference, "
+                "references or source"
+            )
+        return found
+
+    def _checked(self, batch: Sequence[Segment], start: int) -> list[Score]:
+        try:
+            # What it prints must not land in JSON on stdout.
+            with redirect_stdout(sys.stderr) if self.spec else nullcontext():
+                results = self._call(batch)
+        except (Exception, SystemExit) as error:
+            for offset in range(len(batch) if len(batch) > 1 else 0):  # To find the entry.
+                self._checked(batch[offset : offset + 1], start + offset)
+            raise SegmentError(start, f"raised {type(error).__name__}: {error}") from error
+        if len(results) != len(batch):
+            raise SegmentError(start, f"returned {len(results)} scores for {len(batch)} segments")
+        return [_as_score(result, position) for position, result in enumerate(results, start)]
+
+    def _call(self, batch: Sequence[Segment]) -> list[object]:
+        if not self._is_function:
+            return list(self._metric.score(list(batch)))
+        [segment] = batch
+        texts = {
+            name: segment.references[0] if name == "reference" else getattr(segment, name)
+            for name in self._parameters
+        }
+        return [self._metric(**texts)]
+
+
+def imported(argument: str, name: str, spec: str) -> OwnScorer:
+    """From `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
+    place, _, attribute = argument.rpartition(":")
+    if not (place and attribute.isidentifier()):
+        raise InputError(f"--metric {quoted(spec)}: expected python:FILE.py:FUNCTION")
+    if place.endswith(".py") and not Path(place).expanduser().is_file():
+        raise InputError(f"{place}: there is no such file")
+    try:
+        with redirect_stdout(sys.stderr):
+            module = _module(place)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"importing {place} raised {type(error).__name__}: {error}") from error
+    if not hasattr(module, attribute):
+        raise InputError(f"{place} has no {quoted(attribute)}{suggestion(attribute, dir(module))}")
+    metric = getattr(module, attribute)
+    return OwnScorer(metric, name or getattr(metric, "name", attribute), spec)
+
+
+def _module(place: str) -> object:
+    """As when Python runs a script, the modules beside it can be imported."""
+    path = Path(place).expanduser().absolute()
+    folder = str(path.parent if place.endswith(".py") else Path.cwd())
+    sys.path += [folder] * (folder not in sys.path)
+    if not place.endswith(".py"):
+        return importlib.import_module(place)
+    spec = importlib.util.spec_from_file_location(f"_mtsig_{path.stem}", path)
+    assert spec
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))  # Never stale bytecode.
+    return module
+
+
+def _as_score(result: Any, position: int) -> Score:
+    result = result.tolist() if hasattr(result, "tolist") else result  # NumPy's and PyTorch's.
+    if result is None or (isinstance(result, float) and math.isnan(result)):
+        return Score(None)
+    parts = result if isinstance(result, tuple | list) and len(result) == 2 else [result]
+    numbers = [part.item() if getattr(part, "ndim", None) == 0 else part for part in parts]
+    if not all(isinstance(part, Real) and abs(float(part)) <= limits.MAX_SCORE for part in numbers):
+        expected = "a finite number, (hits, total) or None"
+        raise SegmentError(position, f"returned {quoted(result)}, not {expected}")
+    if numbers[1:] and numbers[1] < 0:
+        raise SegmentError(position, f"returned {quoted(result)}, whose total is negative")
+    return Score(*map(float, numbers))
+
+
+# Where what the user asks for, `[NAME=]KIND[:ARGUMENT]` or an object, becomes a scorer.
+#
+# Only the front ends call this, so nothing in a saved file can make mtsig run anything.
 
 Scorers = Mapping[str, Scorer]  # By the name under which each was asked for.
 
@@ -38,6 +243,5 @@ def _scorer(metric: object) -> Scorer | None:
     spec = _SPEC.fullmatch(metric) if isinstance(metric, str) else None
     if isinstance(metric, str) and not (spec and spec["kind"] == "python" and spec["argument"]):
         return None
-    from mtsig_tui.metrics import own
 
-    return own.imported(spec["argument"], spec["name"], spec[0]) if spec else own.OwnScorer(metric)
+    return imported(spec["argument"], spec["name"], spec[0]) if spec else OwnScorer(metric)

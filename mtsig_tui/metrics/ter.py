@@ -1,21 +1,202 @@
-"""TER, with sacreBLEU's tokenizer and exactly its counts."""
+"""TER, with sacreBLEU's edit counts, by a faster search for shifts."""
 
-from collections.abc import Iterator
+import math
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Self
+from itertools import islice
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
+from rapidfuzz.distance.Levenshtein import distance as unrestricted_distance
 from sacrebleu import TER
 
 from mtsig_tui import limits
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics import names
+from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.blocks import Block
+from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.languages import CHINESE, JAPANESE
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.metrics.scripts import CHINESE, JAPANESE
-from mtsig_tui.metrics.shifts import count_edits
+
+# The edit distance that TER uses, which keeps to a beam around the table's diagonal.
+#
+# Between two matches inside the beam there is always a cheapest path that stays inside it. So the
+# beam changes nothing but which words may match, and Myers' bit-parallel algorithm (J. ACM, 1999)
+# gives its values exactly, a whole row at a time. Texts are strings, a character for each word.
+
+_WIDTH = 25
+
+# Bit j − 1 of each number is about column j. A cell is: one more than its left neighbour; one less
+# than that; equal to its diagonal neighbour; one more than the cell above.
+Row = tuple[int, int, int, int]
+
+
+class Alignment(NamedTuple):
+    after: list[int]  # For 0, 1, … words of the reference, the output's words that go with them.
+    output_errors: int  # A bit for each word.
+    reference_errors: int
+
+
+class Beam:
+    """For one reference, and any output of one length."""
+
+    def __init__(self, reference: str, length: int) -> None:
+        self._reference = reference
+        self._everything = (1 << len(reference)) - 1
+        self._columns: dict[str, int] = defaultdict(int)
+        for column, word in enumerate(reference):
+            self._columns[word] |= 1 << column
+        slope = len(reference) / length
+        width = math.ceil(slope / 2 + _WIDTH) if slope / 2 > _WIDTH else _WIDTH
+        middles = [math.floor(row * slope) for row in range(1, length + 1)]
+        # The columns of each row that are in the beam. The first row has all.
+        self._starts = [0, *(max(middle - width, 0) for middle in middles)]
+        self._stops = [len(reference) + 1, *(middle + width for middle in middles)]
+        self._may_match = [
+            (1 << min(stop - 1, stop_above)) - (1 << max(start - 1, start_above))
+            for start_above, stop_above, start, stop in zip(
+                self._starts, self._stops, self._starts[1:], self._stops[1:], strict=False
+            )
+        ]
+
+    def table(self, output: str, known: Sequence[Row] = ()) -> list[Row]:
+        """`known` are the first rows of an output that starts alike."""
+        everything, columns = self._everything, self._columns
+        rows = list(known) or [(everything, 0, 0, 0)]
+        rises, falls, _, _ = rows[-1]
+        done = len(rows) - 1
+        for word, may_match in zip(output[done:], self._may_match[done:], strict=True):
+            matches = columns[word] & may_match
+            level = (((matches & rises) + rises) ^ rises) | matches | falls
+            grows = falls | (everything & ~(level | rises))
+            carried = grows << 1 | 1
+            rises = everything & ((rises & level) << 1 | ~(level | carried))
+            falls = everything & carried & level
+            rows.append((rises, falls, level, grows))
+        return rows
+
+    @staticmethod
+    def distance(rows: Sequence[Row]) -> int:
+        rises, falls, _, _ = rows[-1]
+        return len(rows) - 1 + rises.bit_count() - falls.bit_count()
+
+    def align(self, output: str, rows: Sequence[Row]) -> Alignment:
+        """Of equal steps, Tercom prefers a diagonal one, and then to drop a word of the output."""
+        reference, starts, stops = self._reference, self._starts, self._stops
+        row, column = len(output), len(reference)
+        after, output_errors, reference_errors = [0] * (column + 1), 0, 0
+        while row and column:
+            _, _, level, grows = rows[row]
+            bit, is_match = 1 << (column - 1), output[row - 1] == reference[column - 1]
+            if starts[row - 1] < column <= stops[row - 1] and (is_match or not level & bit):
+                after[column] = row
+                row, column = row - 1, column - 1
+                if not is_match:
+                    output_errors |= 1 << row
+                    reference_errors |= bit
+            elif column < stops[row - 1] and grows & bit:
+                row -= 1
+                output_errors |= 1 << row
+            else:
+                after[column] = row
+                column -= 1
+                reference_errors |= bit
+        return Alignment(
+            after, output_errors | (1 << row) - 1, reference_errors | (1 << column) - 1
+        )
+
+
+_LONGEST_PHRASE, _FARTHEST, _MOST_CANDIDATES = 10, 50, 1000
+_SLOW_LENGTH = 200
+
+_T = TypeVar("_T")
+Shift = tuple[int, int, int]  # The phrase's start and length, and where it goes.
+
+
+def count_edits(
+    output_words: Sequence[str], reference_words: Sequence[str], pause: _T
+) -> Generator[_T, None, int]:
+    """On a long segment it yields `pause` now and then, so that it can be cancelled."""
+    if not (output_words and reference_words):
+        return len(output_words) + len(reference_words)
+    letters = {word: chr(number) for number, word in enumerate(set(reference_words), start=1)}
+    reference = "".join(map(letters.__getitem__, reference_words))
+    output = "".join([letters.get(word, "\0") for word in output_words])
+    places = defaultdict(list)
+    for place, word in enumerate(reference):
+        places[word].append(place)
+
+    beam, n_shifts, budget = Beam(reference, len(output)), 0, _MOST_CANDIDATES
+    rows = beam.table(output)
+    while True:
+        candidates = _candidates(output, reference, places, beam.align(output, rows))
+        shifts = list(islice(candidates, budget))
+        budget -= len(shifts)
+        # A round that uses up the budget does not count.
+        steps = _best(output, reference, set(shifts if budget else ()), beam, rows, pause)
+        found = yield from steps
+        if found is None:
+            return n_shifts + beam.distance(rows)
+        output, rows = found
+        n_shifts += 1
+
+
+def _candidates(
+    output: str, reference: str, places: Mapping[str, list[int]], alignment: Alignment
+) -> Iterator[Shift]:
+    """Phrases that are wrong where they stand, and match a place that is wrong too."""
+    after, output_errors, reference_errors = alignment
+    for start, word in enumerate(output):
+        if word not in places or not (errors := output_errors >> start & 2**_LONGEST_PHRASE - 1):
+            continue
+        for place in places[word]:
+            if not -_FARTHEST <= place - start <= _FARTHEST:
+                continue
+            errors_there = reference_errors >> place
+            longest = min(_LONGEST_PHRASE, len(output) - start, len(reference) - place)
+            for length in range(1, longest + 1):
+                if output[start + length - 1] != reference[place + length - 1]:
+                    break
+                phrase = (1 << length) - 1
+                is_in_place = start < after[place + 1] <= start + length
+                if errors & phrase and errors_there & phrase and not is_in_place:
+                    for target in dict.fromkeys(after[place : place + length + 1]):
+                        yield start, length, target
+
+
+def _best(
+    output: str, reference: str, shifts: set[Shift], beam: Beam, rows: list[Row], pause: _T
+) -> Generator[_T, None, tuple[str, list[Row]] | None]:
+    """The output after the best shift, if any helps, and its table."""
+    before, hopes, is_slow = beam.distance(rows), [], len(output) > _SLOW_LENGTH
+    for start, length, target in shifts:
+        shifted = _shifted(output, start, length, target)
+        # The beam can only lengthen a distance, so most shifts never need its table.
+        if (least := unrestricted_distance(shifted, reference)) < before:
+            hopes.append((least, -length, start, target))
+        if is_slow:
+            yield pause
+    found, rank = None, (before, -_LONGEST_PHRASE - 1, 0, 0)
+    for hope in sorted(hopes):
+        if hope > rank:
+            break
+        if is_slow:
+            yield pause
+        _, negated_length, start, target = hope
+        shifted = _shifted(output, start, -negated_length, target)
+        table = beam.table(shifted, rows[: min(start, target) + 1])
+        if (actual := (beam.distance(table), negated_length, start, target)) < rank:
+            found, rank = (shifted, table), actual
+    return found
+
+
+def _shifted(output: str, start: int, length: int, target: int) -> str:
+    stop = start + length
+    rest = output[:start] + output[stop:]
+    place = target - length if target > stop else target
+    return rest[:place] + output[start:stop] + rest[place:]
 
 
 class Ter(TextMetric):
@@ -26,7 +207,7 @@ class Ter(TextMetric):
 
     def __init__(self, asian: bool, reference_counts: frozenset[int]) -> None:
         settings = _load(asian, reference_counts)
-        self.info = MetricInfo(names.TER, str(settings.get_signature()), "lower")
+        self.info = MetricInfo(registry.TER, str(settings.get_signature()), "lower")
         self.arguments = asian, reference_counts
         self._tokenize = settings.tokenizer
         self._no_rows = np.empty((0, self.width))

@@ -1,9 +1,17 @@
-"""From resampled scores to p-values and intervals."""
+"""From scores on shared resamples to p-values, intervals and power, with seed variance too."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.stats.methods import TIE, Method, SignificanceResult, difference
+from mtsig_tui.stats.methods import TIE, Method, Pair, SignificanceResult, difference
+from mtsig_tui.stats.resampling import Sample
 
 
 def resampled_deltas(scores_a: Floats, scores_b: Floats) -> Floats:
@@ -65,3 +73,151 @@ def significance(
         ci_lower=lower,
         ci_upper=upper,
     )
+
+
+POWER = 0.8
+
+
+def detectable_delta(spread: float, alpha: float) -> float | None:
+    """The true gap that is found with probability `POWER`, given the standard deviation of Δ*."""
+    if spread <= TIE:
+        return None
+    normal = NormalDist()
+    return (normal.inv_cdf(1 - alpha / 2) + normal.inv_cdf(POWER)) * spread
+
+
+def entries_needed(
+    n_entries: int, detectable: float, wanted: float, training_share: float = 0.0
+) -> int | None:
+    """Only the test set's share of the variance shrinks with its size. None if no size will do."""
+    room = (wanted / detectable) ** 2 - training_share
+    if not training_share:
+        return math.ceil(n_entries * (detectable / wanted) ** 2)
+    return math.ceil(n_entries * (1 - training_share) / room) if room > 0 else None
+
+
+def change_without(sample: Sample, a: int, b: int) -> Floats:
+    """For each unit, Δ without it minus Δ; 0 where nothing would be left to score."""
+    without = [sample.score(sample.totals[run] - sample.statistics[run]) for run in (a, b)]
+    change: Floats = (without[0] - without[1]) - (sample.observed[a] - sample.observed[b])
+    return np.nan_to_num(change)
+
+
+_SHARE_OF_THE_SCORE, _SHARE_OF_THE_SPREAD, _STANDARD_ERRORS = 0.05, 1 / 3, 4
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Of a system's mean score, or of the difference between two."""
+
+    variance: float
+    degrees_of_freedom: float
+    training_share: float  # Of the variance.
+
+    def p_value(self, delta: float) -> float:
+        from scipy.special import stdtr
+
+        if delta == 0:
+            return 1.0
+        return 2 * float(stdtr(self._finite_degrees, -abs(delta) / math.sqrt(self.variance)))
+
+    def reach(self, probability: float) -> float:
+        """The distance from the estimate to this quantile of Student's t."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self._finite_degrees, probability)) * math.sqrt(self.variance)
+
+    @property
+    def _finite_degrees(self) -> float:
+        return min(self.degrees_of_freedom, 1e12)  # The same as the normal, to rounding.
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """One system's scores on the test set, (k,), and on the shared resamples, (k, resamples)."""
+
+    observed: Floats
+    resampled: Floats
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    @cached_property
+    def resampled_mean(self) -> Floats:
+        mean: Floats = self.resampled[0] if len(self) == 1 else self.resampled.mean(axis=0)
+        return mean
+
+    @cached_property
+    def training_variance(self) -> float:
+        """Of the mean, as its repeats' scores show it."""
+        return _variance(self.observed) / len(self)
+
+    @cached_property
+    def overlap(self) -> float:
+        """The part of the resamples' variance that `training_variance` has counted already."""
+        k = len(self)
+        deviations = self.resampled - self.resampled_mean
+        return sum(map(_variance, deviations)) / (k * (k - 1)) if k > 1 else 0.0
+
+
+def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
+    """None where the ordinary bootstrap applies: there are no repeats, or nothing varies."""
+    systems = [a] if b is None else [a, b]
+    if all(len(system) == 1 for system in systems):
+        return None
+    resampled = a.resampled_mean if b is None else a.resampled_mean - b.resampled_mean
+    training = sum(system.training_variance for system in systems)
+    variance = training + max(0.0, _variance(resampled) - sum(system.overlap for system in systems))
+    if variance == 0:
+        return None
+    # Satterthwaite's approximation. The test set's part is as good as known.
+    shares = sum(
+        (s.training_variance / variance) ** 2 / (len(s) - 1) for s in systems if len(s) > 1
+    )
+    return Uncertainty(variance, 1 / shares if shares else math.inf, training / variance)
+
+
+def collapsed_repeats(sample: Sample, runs: range, sign: int) -> Iterator[tuple[int, int]]:
+    """Each repeat that lies far below its system's best one, with that one.
+
+    The gap must be large beside the score, beside the spread of single entries' scores, and beside
+    what chance gives on this many entries. Each alone would flag healthy seeds on some scale.
+    """
+    best = max(runs, key=lambda run: sign * sample.observed[run])
+    for run in runs:
+        gap = sign * (sample.observed[best] - sample.observed[run])
+        if gap > max(_SHARE_OF_THE_SCORE * abs(sample.observed[best]), TIE):
+            own = sample.score(sample.statistics[[best, run]])
+            spread = math.sqrt((_variance(own[0]) + _variance(own[1])) / 2)
+            error = math.sqrt(_variance(own[0] - own[1]) / sample.n_scored)
+            if gap > max(_SHARE_OF_THE_SPREAD * spread, _STANDARD_ERRORS * error):
+                yield run, best
+
+
+def _variance(values: Floats) -> float:
+    """Of the values that are not NaN. A spread within the tolerance for ties is none."""
+    values = values[~np.isnan(values)]
+    return float(values.var(ddof=1)) if len(values) > 1 and np.ptp(values) > TIE else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    observed: Floats  # (runs,), with each repeat of a system as a run.
+    resampled: Floats  # (runs, resamples)
+    identical: frozenset[Pair] = frozenset()  # The runs that agree on every unit.
+    randomised: Mapping[Pair, float] = field(default_factory=dict)  # The p-values of `ar`.
+    trials: Mapping[Pair, Floats] = field(default_factory=dict)  # Its Δs, if they were kept.
+
+    def of_system(self, runs: range) -> Repeats:
+        return Repeats(
+            self.observed[runs.start : runs.stop], self.resampled[runs.start : runs.stop]
+        )
+
+    def of_runs(self, runs: Sequence[int]) -> "Evidence":
+        pairs = {(a, b): (runs[a], runs[b]) for a, b in combinations(range(len(runs)), 2)}
+        return Evidence(
+            self.observed[runs],
+            self.resampled[runs],
+            frozenset(pair for pair, before in pairs.items() if before in self.identical),
+            trials={pair: self.trials[was] for pair, was in pairs.items() if was in self.trials},
+        )

@@ -1,19 +1,69 @@
 """The app: its themes, its global keys and its first screen."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import ClassVar
 
+from platformdirs import user_config_path
 from textual import events
 from textual.app import App
 from textual.binding import BindingType
 from textual.errors import NoWidget
 from textual.screen import Screen
+from textual.theme import Theme
 
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.model import Run
-from mtsig_tui.tui import themes
+from mtsig_tui.data.model import Run
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.paths import write_atomically
 from mtsig_tui.tui.keys import caught_up, key
 from mtsig_tui.tui.screens.runs import RunsScreen
 from mtsig_tui.tui.session import Session
+
+DARK = Theme(
+    "mtsig-dark",
+    primary="#58a6ff",
+    secondary="#8b9bb4",
+    accent="#f59e4c",
+    success="#4cc38a",
+    warning="#e3b341",
+    error="#f47067",
+    foreground="#dfe5ee",
+    background="#12161d",
+    surface="#1a2029",
+    panel="#252d3a",
+    variables={"text-primary": "#79b8ff", "text-accent": "#f9b271"},
+)
+LIGHT = Theme(
+    "mtsig-light",
+    primary="#0b62c4",
+    secondary="#5b687c",
+    accent="#c2570c",
+    success="#17804d",
+    warning="#a36a00",
+    error="#c62f2f",
+    foreground="#1d232c",
+    background="#fcfcfa",
+    surface="#f1f2f0",
+    panel="#e1e4e8",
+    dark=False,
+    variables={"text-primary": "#0b5cb8", "text-accent": "#b04c06", "text-warning": "#8a5a00"},
+)
+
+
+def remembered_theme() -> str:
+    with suppress(OSError, UnicodeError):
+        return _file().read_text(encoding="utf-8").strip()
+    return DARK.name
+
+
+def remember_theme(name: str) -> None:
+    with suppress(OSError):  # A read-only home folder must not stop the app.
+        _file().parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(_file(), f"{name}\n".encode(), durable=False)
+
+
+def _file() -> Path:
+    return user_config_path("mtsig") / "theme"
 
 
 class MtsigApp(App[None]):
@@ -28,16 +78,16 @@ class MtsigApp(App[None]):
         super().__init__()
         self.session = session
         self._opened = opened
-        self.register_theme(themes.DARK)
-        self.register_theme(themes.LIGHT)
-        remembered = themes.remembered_theme()
-        self.theme = remembered if remembered in self.available_themes else themes.DARK.name
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        remembered = remembered_theme()
+        self.theme = remembered if remembered in self.available_themes else DARK.name
 
     def get_default_screen(self) -> Screen[None]:
         return RunsScreen(self.session, self._opened)
 
     def on_mount(self) -> None:
-        self.watch(self, "theme", themes.remember_theme, init=False)
+        self.watch(self, "theme", remember_theme, init=False)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -59,4 +109,4 @@ class MtsigApp(App[None]):
             return False
 
     def action_toggle_dark(self) -> None:
-        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name

@@ -7,13 +7,12 @@ from enum import StrEnum
 
 import numpy as np
 
+from mtsig_tui.analysis.questions import Effects, entry_effects, split
+from mtsig_tui.analysis.result import CloseUp, Comparison
 from mtsig_tui.arrays import Ints
-from mtsig_tui.comparison.effects import Effects, entry_effects
-from mtsig_tui.comparison.result import CloseUp, Comparison
-from mtsig_tui.comparison.slices import split
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import is_blank
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.runs.model import is_blank
-from mtsig_tui.runs.pairing import Pairing
 from mtsig_tui.tui.jobs import Task
 
 _ENTRIES_AT_A_TIME = 500

@@ -1,22 +1,29 @@
-"""The rows of the Runs screen: what a scan found, labelled, filtered and sorted."""
+"""What the Runs screen lists, how it is found and scored, and the rules of picking from it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from mtsig_tui.comparison.result import Comparison
+from textual.notifications import SeverityLevel
+
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.data.model import Coordinates, ReadOptions, Run, Texts, is_reference
+from mtsig_tui.data.plan import system_names
+from mtsig_tui.data.systems import by_system, label_runs, numbered
 from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.discovery import BrokenFile, Catalogue, Found, TextFile, discover
+from mtsig_tui.io.patterns import expand
+from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import real_path
-from mtsig_tui.present.browsing import HEADLINE_METRICS, describe_group
-from mtsig_tui.readers.catalogue import Catalogue
-from mtsig_tui.readers.discovery import Found
-from mtsig_tui.runs.labels import label_runs
-from mtsig_tui.runs.model import Coordinates, Run, Texts
-from mtsig_tui.runs.plan import system_names
-from mtsig_tui.runs.systems import by_system
+from mtsig_tui.report.browsing import HEADLINE_METRICS, describe_group
+from mtsig_tui.tui.jobs import Task
+from mtsig_tui.tui.session import Session
 
 Scores = Mapping[str, Comparison | None]  # By where each run is.
 
@@ -136,3 +143,73 @@ def _score_rank(item: Listed, scores: Scores, order: Order) -> tuple[bool, float
     """The highest first, and those without a score last either way."""
     score = (headline(item, scores) or {}).get(HEADLINE_METRICS[order.column - 1])
     return (True, 0.0) if score is None else (False, score if order.is_reversed else -score)
+
+
+def scan(
+    paths: Sequence[Path], options: ReadOptions, show: Callable[[Catalogue], None], task: Task
+) -> Catalogue:
+    reader, catalogue = Reader(options, keep_own_references=True), Catalogue()
+    reader.check()
+    for found in discover(dict.fromkeys(chain(*expand(paths))), reader):
+        catalogue.add(found)
+        task.report(catalogue.copy, show)
+    return catalogue
+
+
+def score_runs(
+    runs: Sequence[Run],
+    in_view: Callable[[], Sequence[str]],
+    session: Session,
+    show: Callable[[Scores], None],
+    task: Task,
+) -> Scores:
+    """The runs that are in view at the moment come first."""
+    from mtsig_tui.analysis.progress import finish
+    from mtsig_tui.report.browsing import headline_scores
+
+    scores, waiting = {}, {run.where: run for run in runs}
+    while waiting:
+        run = waiting.pop(next(key for key in chain(in_view(), waiting) if key in waiting))
+        steps = headline_scores(run, session.settings, session.workspace)
+        scores[run.where] = finish(steps, lambda _: task.check())
+        task.report(scores.copy, show)
+    return scores
+
+
+def why_unpickable(item: Listed, picks: Sequence[Listed]) -> tuple[str, SeverityLevel] | None:
+    if isinstance(item.found, BrokenFile):
+        return item.found.reason, "error"
+    if isinstance(item.found, TextFile):
+        return "Plain text needs a reference: move to that file and press r.", "information"
+    if isinstance(item.found, SavedResult):
+        return "This is a saved comparison: enter opens it.", "information"
+    if picks and picks[0].section != item.section:
+        return "That run is on another test set. Esc clears the picks.", "warning"
+    return None
+
+
+def reference_copies(items: Sequence[Listed]) -> list[Listed]:
+    """Those to leave out of a ranking of these items, provided that two would remain."""
+    copies = [i for i in items if isinstance(i.found, Run) and is_reference(i.found.entries)]
+    return copies if len(items) - len(copies) >= 2 else []
+
+
+def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, Coordinates]:
+    """One system, named by what the runs' names have in common."""
+    taken = [row.label for row in listed if row not in picks and row.section == picks[0].section]
+    names = [name for item in picks for name in item.names]
+    shared = os.path.commonprefix(names)  # noqa: RUF071 (these are names)
+    start = re.sub(r"(?:[\W_]*(?:seed|run|rep|repeat|opt))?[\W_]*\d*$", "", shared) or "pooled"
+    system = numbered([*taken, start])[-1]
+    repeats = [
+        re.sub(r"^[\W_]+|[\W_]+$", "", name[len(shared.rstrip("0123456789")) :]) for name in names
+    ]
+    repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
+    return {n: Coordinates(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
+
+
+def unpool(item: Listed, pools: dict[str, Coordinates]) -> None:
+    for name, run in zip(item.names, item.runs, strict=True):
+        # Repeats that came by a pattern become systems of their own.
+        if pools.pop(name, Coordinates()).repeat != run.repeat:
+            pools[name] = Coordinates(name)

@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.model import Coordinates, ReadOptions
 from mtsig_tui.metrics.specs import Scorers
-from mtsig_tui.runs.model import Coordinates, ReadOptions
 
 if TYPE_CHECKING:
-    from mtsig_tui.comparison.workspace import Workspace
+    from mtsig_tui.analysis.workspace import Workspace
 
 # Metrics, tokenizers and documents belong to one test set; these suit any.
 _LASTING_SETTINGS = ("method", "n_bootstrap", "n_trials", "alpha", "seed")
@@ -30,7 +30,7 @@ class Session:
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from mtsig_tui.comparison.workspace import Workspace
+        from mtsig_tui.analysis.workspace import Workspace
 
         return Workspace.create(self.scorers, memory=True, disk=self.use_cache)
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated, table_of
+from mtsig_tui.analysis.selection import Measurements
 from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.metrics.names import CHRF
+from mtsig_tui.metrics.registry import CHRF
 
 
 def report(sets: Mapping[str, Measurements], trials: int) -> None:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from mtsig_tui.analysis.average import Tabulation
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.result import Comparison, Repeat, Result, RunInfo
+from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.averaging import Tabulation
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.inferring import infer
-from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.result import Comparison, Repeat, Result, RunInfo
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.metrics.names import CHRF
-from mtsig_tui.readers.loading import load_runs
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.plan import Plan
+from mtsig_tui.data.model import ReadOptions
+from mtsig_tui.data.plan import Plan
+from mtsig_tui.io.load import load_runs
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.stats.resampling import Sample
 
 SIDES = ("A", "B")

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.common import print_heading, print_row, simulated, table_of
-from mtsig_tui.comparison.gate import Rule, decided
-from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.result import Outcome
+from mtsig_tui.analysis.gate import Rule, decided
+from mtsig_tui.analysis.result import Outcome
+from mtsig_tui.analysis.selection import Measurements
 
 SETS, ENTRIES = 20, 100
 MARGINS = (None, 0.5, 1.0)

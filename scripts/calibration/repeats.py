@@ -7,12 +7,12 @@ repeat then takes a random share of its outputs from a weaker system: that is th
 import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.test import infer
 from mtsig_tui.arrays import Floats
-from mtsig_tui.comparison.inferring import infer
-from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.metrics.names import CHRF
-from mtsig_tui.stats.repeats import collapsed_repeats
+from mtsig_tui.metrics.registry import CHRF
+from mtsig_tui.stats.inference import collapsed_repeats
 from mtsig_tui.stats.resampling import Sample
 
 REPEATS = (2, 3, 5)

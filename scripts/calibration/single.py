@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.common import print_heading, print_row
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.test import infer
 from mtsig_tui.arrays import Floats, Ints
-from mtsig_tui.comparison.inferring import infer
-from mtsig_tui.comparison.measurements import Measurements
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.metrics.names import CHRF
+from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import Sample
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from builders import SAMPLES, write, write_lines
 from driving import SIZES, running
-from mtsig_tui.runs.model import ReadOptions
+from mtsig_tui.data.model import ReadOptions
 
 
 async def test_a_wide_table_lists_a_run_for_each_column():

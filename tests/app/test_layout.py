@@ -4,7 +4,7 @@ import pytest
 
 from builders import entries, write_report
 from driving import SIZES, running
-from mtsig_tui.tui import guides
+from mtsig_tui.tui import keys
 
 
 async def resize(user, width):
@@ -35,7 +35,7 @@ async def test_help_starts_with_the_everyday_keys_and_loses_no_word_at_any_width
             await resize(user, width)
             await user.press("G")
             await user.pilot.wait_for_scheduled_animations()
-            term, meaning = list(guides.RUNS.items())[-1]
+            term, meaning = list(keys.RUNS.items())[-1]
             assert f"{term} {meaning}" in words(user)
 
 

@@ -7,7 +7,7 @@ import pytest
 from builders import changed, demo, entries, write, write_report
 from driving import SIZES, Brake, running
 from mtsig_tui.metrics.chrf import ChrF
-from mtsig_tui.tui.differences import differing_stretches
+from mtsig_tui.tui.text import differing_stretches
 
 DEMO = demo("heron-xl"), demo("heron-base")
 

@@ -10,7 +10,7 @@ from textual.widgets._toast import Toast
 
 from builders import demo
 from driving import running
-from mtsig_tui.comparison import experiment
+from mtsig_tui.analysis import experiment
 from mtsig_tui.tui import jobs
 from mtsig_tui.tui.widgets import entries_tab
 

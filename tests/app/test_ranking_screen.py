@@ -5,7 +5,7 @@ import pytest
 
 from builders import entries, write_report
 from driving import SIZES, running
-from mtsig_tui.comparison import sampling
+from mtsig_tui.analysis import sampling
 from mtsig_tui.metrics.chrf import ChrF
 
 

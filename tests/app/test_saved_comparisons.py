@@ -2,7 +2,7 @@ import pytest
 
 from builders import entries, write_report
 from driving import running
-from mtsig_tui.comparison import experiment
+from mtsig_tui.analysis import experiment
 
 
 async def test_an_export_appears_in_the_browser_and_leads_back_to_its_entries(pair):

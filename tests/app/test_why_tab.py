@@ -5,10 +5,10 @@ import pytest
 
 from builders import changed, entries, write_lines, write_report
 from driving import running
-from mtsig_tui.comparison import headlines
 from mtsig_tui.demo import DEMO_FOLDERS
-from mtsig_tui.tui import scanning
-from mtsig_tui.tui.widgets.entry_detail import EntryDetail
+from mtsig_tui.report import browsing
+from mtsig_tui.tui import listing
+from mtsig_tui.tui.widgets.entries_tab import EntryDetail
 
 pytestmark = pytest.mark.usefixtures("no_language")
 
@@ -104,8 +104,8 @@ def test_the_runs_in_view_are_scored_first(monkeypatch):
         order.append(run.where)
         yield from ()
 
-    monkeypatch.setattr(headlines, "headline_scores", scores)
-    scanning.score(
+    monkeypatch.setattr(browsing, "headline_scores", scores)
+    listing.score_runs(
         [SimpleNamespace(where=name) for name in "abcdef"],
         lambda: ["f", "e"] if order else ["c", "d"],  # The user scrolls after the first.
         SimpleNamespace(settings=None, workspace=None),

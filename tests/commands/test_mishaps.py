@@ -13,10 +13,10 @@ import pytest
 
 from builders import changed, entries, spawn, write, write_lines, write_report
 from mtsig_tui import limits
+from mtsig_tui.analysis import experiment
 from mtsig_tui.cli.main import with_wildcards_expanded
-from mtsig_tui.comparison import experiment
+from mtsig_tui.io.load import reload_run
 from mtsig_tui.metrics.workers import usable_cores
-from mtsig_tui.readers.loading import reload_run
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ from mtsig_tui.readers.loading import reload_run
     ],
 )
 def test_a_file_past_a_limit_is_refused(cli, pair, make, cause, monkeypatch):
-    monkeypatch.setattr("mtsig_tui.readers.streams._WAIT_FOR_WRITER_SECONDS", 0)
+    monkeypatch.setattr("mtsig_tui.io.content._WAIT_FOR_WRITER_SECONDS", 0)
     path = make()
     message = cli.error("significance", pair[0], path)
     assert Path(path).name in message

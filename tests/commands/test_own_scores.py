@@ -8,7 +8,7 @@ import pytest
 from builders import by_metric, column, entries, write, write_lines, write_report
 from driving import running
 from mtsig_tui import compare
-from mtsig_tui.comparison import experiment
+from mtsig_tui.analysis import experiment
 
 CODE = """
 from pathlib import Path

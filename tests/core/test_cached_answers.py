@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 
 from builders import changed, entries, with_values, write_report
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.comparison.workspace import Workspace
-from mtsig_tui.readers.loading import load_runs
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.plan import Plan
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.data.model import ReadOptions
+from mtsig_tui.data.plan import Plan
+from mtsig_tui.io.load import load_runs
+from mtsig_tui.io.reader import Reader
 
 COUNT = 24
 EXTRA = entries(0.3, 2)[0]["predicted"]  # The first entry's second reference.

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sacrebleu import BLEU, CHRF, TER
 
 from builders import column, entries
-from mtsig_tui.comparison.progress import finish
+from mtsig_tui.analysis.progress import finish
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics import blocks, counting, ngrams
+from mtsig_tui.metrics import counting, ngrams
 from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import ChrF
-from mtsig_tui.metrics.scripts import default_tokenizer, special_script
+from mtsig_tui.metrics.languages import default_tokenizer, special_script
 from mtsig_tui.metrics.ter import Ter
 
 PIECES = [*"aAbß1.,-!?:;)('\" \t\n\u00a0\u2028\0é語İ²", "e\u0301", "&amp;", "<skipped>", " a", "😀"]
@@ -63,10 +63,10 @@ def test_13a_word_by_word_is_13a(words):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(blocks, "_REFERENCE_CHARACTERS"), (ngrams, "_LARGEST_TABLE"), (counting, "_MOST_WORDS")],
+    [(counting, "_REFERENCE_CHARACTERS"), (ngrams, "_LARGEST_TABLE"), (counting, "_MOST_WORDS")],
 )
 def test_the_paths_that_only_large_inputs_take(monkeypatch, module, limit):
-    monkeypatch.setattr(blocks, "_REFERENCE_CHARACTERS", 500)
+    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 500)
     monkeypatch.setattr(module, limit, 3)
     a, b = entries(0.2, 1), entries(0.5, 2)
     segments = [

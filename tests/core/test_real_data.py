@@ -10,14 +10,14 @@ import pytest
 from sacrebleu import BLEU, CHRF, TER
 
 from builders import by_metric, column, write_lines
-from mtsig_tui.comparison import text_notices
-from mtsig_tui.comparison.progress import finish
+from mtsig_tui.analysis import text_warnings
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.data.align import pair_runs
+from mtsig_tui.data.model import ReadOptions
+from mtsig_tui.io.load import load_runs
+from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.metrics.ter import Ter
-from mtsig_tui.readers.loading import load_runs
-from mtsig_tui.readers.reader import Reader
-from mtsig_tui.runs.model import ReadOptions
-from mtsig_tui.runs.pairing import pair_runs
 from recorded import recorded
 
 
@@ -197,7 +197,7 @@ def test_of_244_real_runs_one_is_misaligned(data):
     """
     flagged = []
     for folder in sorted((data / "wmt24-all" / "system-outputs").iterdir()):
-        found = text_notices.review(pair_runs(load_runs([folder], Reader(ReadOptions()))))
+        found = text_warnings.review(pair_runs(load_runs([folder], Reader(ReadOptions()))))
         flagged += [(code, message) for code, message in found.items() if message]
     assert [code for code, _ in flagged] == ["other_script", "misaligned"]
     assert flagged[0][1].startswith("The outputs of CycleL are")

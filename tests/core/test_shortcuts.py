@@ -15,16 +15,15 @@ from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 from builders import column, entries
 from mtsig_tui import compare
-from mtsig_tui.comparison import inferring
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.comparison.sampling import Sampler
-from mtsig_tui.comparison.settings import Settings
-from mtsig_tui.metrics import blocks, workers
+from mtsig_tui.analysis import test
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.sampling import Sampler
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.metrics import counting, workers
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.metrics.counting import count_texts
-from mtsig_tui.metrics.shifts import count_edits
-from mtsig_tui.metrics.ter import Ter
+from mtsig_tui.metrics.ter import Ter, count_edits
 from mtsig_tui.stats.resampling import Sample
 
 ONE = frozenset([1])
@@ -50,7 +49,7 @@ def test_no_weighted_sum_is_rounded(value):
 
 
 def test_one_block_leaves_nothing_behind_for_the_next(monkeypatch):
-    monkeypatch.setattr(blocks, "_REFERENCE_CHARACTERS", 100)
+    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 100)
     outputs, references = (column(entries(0.5, count=12), key) for key in ("predicted", "expected"))
     [[rows]] = finish(count_texts([ChrF(2, False, ONE)], [outputs], list(zip(references))))
     theirs = CHRF(word_order=2)._extract_corpus_statistics(outputs, [references])
@@ -73,7 +72,7 @@ def test_a_glance_changes_no_warning(monkeypatch, seed):
     systems |= {f"s{start}": ahead_on(range(start, start + 5), 40) for start in range(0, 40, 5)}
     settings = {"baseline": "base", "alpha": 0.06, "seed": seed}
     with_glance = fragile(systems, **settings)
-    monkeypatch.setattr(inferring, "_EXTREMES_IN_A_GLANCE", 1000)  # Too long to be worth it.
+    monkeypatch.setattr(test, "_EXTREMES_IN_A_GLANCE", 1000)  # Too long to be worth it.
     assert with_glance == fragile(systems, **settings) != ""
 
 

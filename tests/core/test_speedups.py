@@ -16,15 +16,12 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from builders import column, entries
-from mtsig_tui.comparison.progress import finish
-from mtsig_tui.metrics import blocks, counting, workers
-from mtsig_tui.metrics.beam import Beam
-from mtsig_tui.metrics.bleu import Bleu
+from mtsig_tui.analysis.progress import finish
+from mtsig_tui.metrics import counting, workers
+from mtsig_tui.metrics.bleu import Bleu, split_13a, tokenize_zh
 from mtsig_tui.metrics.chrf import ChrF
-from mtsig_tui.metrics.exact import ExactMatch
-from mtsig_tui.metrics.shifts import count_edits
-from mtsig_tui.metrics.ter import Ter
-from mtsig_tui.metrics.tokenizers import split_13a, tokenize_zh
+from mtsig_tui.metrics.rates import ExactMatch
+from mtsig_tui.metrics.ter import Beam, Ter, count_edits
 from recorded import recorded
 
 ONE = frozenset([1])
@@ -82,7 +79,7 @@ def counted(team=None):
 @pytest.mark.parametrize("dies", [False, True])
 def test_workers_change_no_count(monkeypatch, dies):
     alone = counted()
-    monkeypatch.setattr(blocks, "_REFERENCE_CHARACTERS", 200)
+    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 200)
     monkeypatch.setattr(workers, "usable_cores", lambda: 3)
     with workers.Workers() as team:
         team.start(2)

@@ -11,10 +11,10 @@ from sacrebleu import CHRF
 
 from builders import METHODS, column, entries
 from mtsig_tui import corpus_chrf, exact_match_rate, paired_bootstrap
-from mtsig_tui.comparison.progress import finish
+from mtsig_tui.analysis.progress import finish
 from mtsig_tui.stats import inference
+from mtsig_tui.stats.inference import detectable_delta
 from mtsig_tui.stats.methods import Method
-from mtsig_tui.stats.power import detectable_delta
 from mtsig_tui.stats.resampling import Sample, bootstrap, random_rows
 
 

@@ -1,17 +1,255 @@
-"""What all the full screens have in common."""
+"""What all screens have in common, and the small dialogs that they open."""
 
-from typing import ClassVar
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar, TypeVar
 
 from textual import events, on
+from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.geometry import Size
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
+from textual.screen import ModalScreen, Screen
+from textual.widget import Widget
+from textual.widgets import Input, Static
 
-from mtsig_tui.present.safety import visible
-from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.palette import Command, PaletteDialog
-from mtsig_tui.tui.screens.reading import help_dialog
+from mtsig_tui.paths import is_folder, real_path
+from mtsig_tui.report.safety import visible
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import described_bindings, key
+from mtsig_tui.tui.listing import short_path
 from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.widgets.basics import labelled
+from mtsig_tui.tui.widgets.row_list import Menu
+
+_T = TypeVar("_T")
+
+
+class Dialog(ModalScreen[_T | None]):
+    """Its result is None if the user backs out."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "close", "Close", "close")]
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def finish(self, result: _T | None) -> None:
+        if self.is_active:  # A double click can ask twice.
+            self.dismiss(result)
+
+
+class ChooseDialog(Dialog[str]):
+    BINDINGS: ClassVar[list[BindingType]] = [key("enter,space", "choose", "Choose")]
+
+    def __init__(self, title: str, options: Mapping[str, tuple[str, str]], current: str) -> None:
+        """`options` gives each possible answer its label and a remark."""
+        super().__init__()
+        self._heading = title
+        self._answers = list(options)
+        self._menu = Menu(list(options.values()), self._answers.index(current))
+
+    def compose(self) -> ComposeResult:
+        frame = Vertical(self._menu, classes="dialog")
+        frame.border_title = text.joined(self._heading)
+        frame.border_subtitle = text.key_hints(("enter", "choose"), ("esc", "cancel"))
+        yield frame
+
+    def action_choose(self) -> None:
+        self.finish(self._answers[self._menu.cursor])
+
+
+Terms = Sequence[tuple[str, str]]
+
+
+class _Page(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("k", "scroll_up", "Scroll up"),
+        key("j", "scroll_down", "Scroll down"),
+        key("g", "scroll_home", "Go to the top"),
+        key("G", "scroll_end", "Go to the end"),
+    ]
+
+
+class _Glossary(Widget):
+    """Terms and their explanations, under headings. A widget for each would be slow to open."""
+
+    def __init__(self, parts: Mapping[str, Terms]) -> None:
+        super().__init__()
+        self._parts = parts
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(list(self._lines(width)))
+
+    def render(self) -> Content:
+        return text.stacked(self._lines(self.size.width))
+
+    def _lines(self, width: int) -> Iterator[Content]:
+        for heading, terms in self._parts.items():
+            if terms:
+                yield from (Content(), text.styled(heading, "bold"))
+            indent = max((len(term) for term, _ in terms), default=0) + text.GAP
+            for term, meaning in terms:
+                label = text.styled(term.ljust(indent), text.KEY)
+                yield from labelled(label, text.styled(meaning), width)
+
+
+class ReadingDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [key("q,question_mark,f1,w,enter", "close", "Close")]
+
+    def __init__(self, title: str, parts: Mapping[str, Terms]) -> None:
+        super().__init__()
+        self._heading = title
+        self._parts = parts
+
+    def compose(self) -> ComposeResult:
+        page = _Page(_Glossary(self._parts), classes="dialog")
+        page.border_title = text.joined(self._heading)
+        page.border_subtitle = text.key_hints(("↑↓", "scroll"), ("esc", "close"))
+        yield page
+
+
+def help_dialog(screen: Screen[None], guide: Mapping[str, str]) -> ReadingDialog:
+    bindings = [active.binding for active in described_bindings(screen)]
+    keys = [(str(binding.key_display), binding.tooltip) for binding in bindings]
+    return ReadingDialog(
+        "Help: the keys, then how to read this screen",
+        {"Keys": keys, "How to read this screen": list(guide.items())},
+    )
+
+
+@dataclass(frozen=True)
+class Command:
+    purpose: str
+    keys: str
+    run: Callable[[], object]
+
+
+class PaletteDialog(Dialog[Command]):
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("up", "move(-1)", "Move up"),
+        key("down", "move(1)", "Move down"),
+    ]
+
+    def __init__(self, screen: Screen[None]) -> None:
+        """Offers every action that `screen` has now, and the themes."""
+        super().__init__()
+        app = screen.app
+        self._commands = [
+            Command(
+                binding.tooltip,
+                str(binding.key_display),
+                partial(app.run_action, binding.action, node),
+            )
+            for node, binding, *_ in described_bindings(screen)
+        ]
+        self._commands += [
+            Command(f"Theme: {name}", "", partial(setattr, app, "theme", name))
+            for name in sorted(app.available_themes)
+        ]
+        self._offered = self._commands
+        self._menu = Menu(
+            [(command.purpose, command.keys) for command in self._commands], focusable=False
+        )
+
+    def compose(self) -> ComposeResult:
+        frame = Vertical(Input(placeholder="search", compact=True), self._menu, classes="dialog")
+        frame.border_title = "Commands"
+        frame.border_subtitle = text.key_hints(("enter", "run"), ("esc", "cancel"))
+        yield frame
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        words = event.value.casefold().split()
+        self._offered = [
+            command
+            for command in self._commands
+            if all(word in command.purpose.casefold() for word in words)
+        ]
+        self._menu.show([(command.purpose, command.keys) for command in self._offered])
+
+    def on_input_submitted(self) -> None:
+        if self._offered:
+            self.finish(self._offered[self._menu.cursor])
+
+    def action_move(self, step: int) -> None:
+        self._menu.action_move(step)
+
+
+_MOST_EXAMINED = 5000
+
+
+class _Folders(Menu):
+    def row_clicked(self, x: int, *, twice: bool) -> None:
+        self.app.simulate_key("tab")
+
+
+class OpenDialog(Dialog[Path]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("up", "move(-1)", "Move up"),
+        key("down", "move(1)", "Move down"),
+        key("tab", "descend", "Go into the highlighted folder"),
+    ]
+
+    def __init__(self, start: Path) -> None:
+        super().__init__()
+        self._input = Input(_typed(start), compact=True, select_on_focus=True)
+        self._menu = _Folders([], focusable=False)
+        self._problem = Static(classes="problem")
+        self._offered: list[Path] = []
+
+    def compose(self) -> ComposeResult:
+        frame = Vertical(self._input, self._menu, self._problem, classes="dialog")
+        frame.border_title = "Open a folder"
+        frame.border_subtitle = text.key_hints(
+            ("tab", "go into"), ("enter", "open"), ("esc", "cancel")
+        )
+        yield frame
+
+    def on_input_changed(self) -> None:
+        typed = os.path.expanduser(self._input.value)  # noqa: PTH111 (pathlib's raises on `~x`)
+        folder, start = os.path.split(typed)
+        inside = _subfolders(Path(folder), start)
+        options = [(f"{path.name}{os.sep}", "") for path in inside]
+        self._offered = inside
+        if is_folder(Path(typed)):
+            self._offered = [Path(typed), real_path(Path(typed)).parent, *inside]
+            options = [(".", "this folder"), ("..", "the one above"), *options]
+        self._menu.show(options)
+        self._problem.update("")
+
+    def on_input_submitted(self) -> None:
+        if self._offered:
+            self.finish(self._offered[self._menu.cursor])
+        else:
+            self._problem.update(text.joined(f"There is no folder {self._input.value}"))
+
+    def action_move(self, step: int) -> None:
+        self._menu.action_move(step)
+
+    def action_descend(self) -> None:
+        if self._offered:
+            self._input.value = _typed(self._offered[self._menu.cursor])
+            self._input.action_end()
+
+
+def _typed(folder: Path) -> str:
+    return short_path(real_path(folder)).rstrip(os.sep) + os.sep
+
+
+def _subfolders(folder: Path, start: str) -> list[Path]:
+    with suppress(OSError, ValueError):
+        children = islice(folder.iterdir(), _MOST_EXAMINED)
+        named = (p for p in children if p.name.startswith(start) and (start or p.name[0] != "."))
+        return sorted(filter(is_folder, named))
+    return []
+
 
 _WIDE = 100  # From this many columns on, the stylesheet lays a screen out more generously.
 

@@ -12,19 +12,18 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.comparison.result import Result
+from mtsig_tui.analysis.result import Result
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.command import with_export
-from mtsig_tui.exporters.registry import EXPORTERS, check_export, export, inputs_of
+from mtsig_tui.export.command import with_export
+from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.choose import ChooseDialog
-from mtsig_tui.tui.screens.dialog import Dialog
+from mtsig_tui.tui.screens.base import ChooseDialog, Dialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.menu import Menu
-from mtsig_tui.tui.widgets.pane import Pane
+from mtsig_tui.tui.widgets.basics import Pane
+from mtsig_tui.tui.widgets.row_list import Menu
 
 _SUFFIXES = list(EXPORTERS)
 

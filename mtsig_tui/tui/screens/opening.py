@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.result import Comparison, Result, RunInfo, find_run
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.result import Comparison, Result, RunInfo, find_run
+from mtsig_tui.data.model import Run, is_reference
+from mtsig_tui.data.plan import Plan, Slot, make_plan, survey
+from mtsig_tui.data.systems import by_system, label_runs, unique_ids
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.command import argument_for, read_flags, short
-from mtsig_tui.readers.catalogue import Catalogue
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.readers.patterns import is_pattern
-from mtsig_tui.runs.labels import label_runs, unique_ids
-from mtsig_tui.runs.model import Run, is_reference
-from mtsig_tui.runs.plan import Plan, Slot, make_plan, survey
-from mtsig_tui.runs.systems import by_system
-from mtsig_tui.saved.opening import experiment_behind, open_saved
+from mtsig_tui.export.command import argument_for, read_flags, short
+from mtsig_tui.export.saved import experiment_behind, open_saved
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.discovery import Catalogue
+from mtsig_tui.io.patterns import is_pattern
 from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.pair import PairScreen

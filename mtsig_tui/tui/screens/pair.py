@@ -8,16 +8,16 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.comparison.explaining import why_obstacle
-from mtsig_tui.comparison.result import Result
+from mtsig_tui.analysis.explain import why_obstacle
+from mtsig_tui.analysis.result import Result
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import verdicts, wording
-from mtsig_tui.present.safety import elided
-from mtsig_tui.tui import guides, text
-from mtsig_tui.tui.keys import key
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.safety import elided
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import PAIR, key
 from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
+from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar
 from mtsig_tui.tui.widgets.entries_tab import EntriesTab
 from mtsig_tui.tui.widgets.row_list import RowList
 from mtsig_tui.tui.widgets.significance_tab import SignificanceTab
@@ -28,7 +28,7 @@ _TAB_NAMES = ("Significance", "Slices", "Entries", "Why")
 
 
 class PairScreen(ResultScreen):
-    GUIDE = guides.PAIR
+    GUIDE = PAIR
     AUTO_FOCUS = "MetricList"
     BINDINGS: ClassVar[list[BindingType]] = [
         *RESULT_KEYS,

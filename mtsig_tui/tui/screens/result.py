@@ -8,27 +8,57 @@ from pathlib import Path
 from textual.content import Content
 from textual.widgets import Static
 
-from mtsig_tui.comparison.experiment import Experiment
-from mtsig_tui.comparison.progress import Progress, finish
-from mtsig_tui.comparison.result import Comparison, Result
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.progress import Progress, finish
+from mtsig_tui.analysis.result import Comparison, Notice, Result
+from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.errors import InputError
-from mtsig_tui.exporters.command import command_for
+from mtsig_tui.export.command import command_for
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import verdicts, wording
-from mtsig_tui.present.stopwatch import Stopwatch
+from mtsig_tui.phrases import counted
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.progress import Stopwatch
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job, Task
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import FullScreen
-from mtsig_tui.tui.screens.choose import ChooseDialog
+from mtsig_tui.tui.screens.base import ChooseDialog, FullScreen, ReadingDialog
 from mtsig_tui.tui.screens.export import ExportDialog
-from mtsig_tui.tui.screens.reading import ReadingDialog
 from mtsig_tui.tui.screens.settings import SettingsDialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.bar import Bar
-from mtsig_tui.tui.widgets.status import StatusBar
+from mtsig_tui.tui.widgets.basics import Bar, Item
+
+_BAR_WIDTH = 20
+
+
+class StatusBar(Bar):
+    def show_progress(self, progress: Progress, detail: str) -> None:
+        filled = _BAR_WIDTH * progress.done // max(progress.total, 1)
+        line = text.joined(
+            text.styled(f"{progress.phase} ", "bold"),
+            text.styled("━" * filled, text.KEY),
+            text.styled("─" * (_BAR_WIDTH - filled), text.FAINT),
+            f" {detail}",
+        )
+        self.show([Item(line)], [Item(text.key_hints(("esc", "cancels")), "back")])
+
+    def show_summary(
+        self, markers: str, n_tests: int, notices: Sequence[Notice], notes: Sequence[str]
+    ) -> None:
+        legend = f"{markers} · {counted(n_tests, 'test')}, uncorrected"
+        remarks = []
+        if notices:
+            remarks.append(text.styled(counted(len(notices), "warning"), f"bold {text.WARNING}"))
+        elif notes:
+            remarks.append(text.joined(counted(len(notes), "note")))
+        self.show(
+            [Item(text.styled(legend, text.MUTED))] if n_tests else [],
+            [
+                Item(text.joined(text.styled("w ", text.KEY), remark), "warnings")
+                for remark in remarks
+            ],
+        )
+
 
 # Not inherited, so that each screen's own keys can come first on the key bar.
 RESULT_KEYS = (

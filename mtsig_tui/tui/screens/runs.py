@@ -11,31 +11,39 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input
 
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.model import Run
+from mtsig_tui.data.systems import by_system
 from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.io.content import SavedResult
+from mtsig_tui.io.discovery import BrokenFile, Catalogue, TextFile
 from mtsig_tui.paths import absolute_path, is_folder, real_path
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.present.safety import elided
-from mtsig_tui.readers.catalogue import Catalogue
-from mtsig_tui.readers.discovery import BrokenFile, TextFile
-from mtsig_tui.readers.formats.saved_result import SavedResult
-from mtsig_tui.runs.model import Run
-from mtsig_tui.runs.systems import by_system
-from mtsig_tui.tui import guides, picking, scanning, text
+from mtsig_tui.report.safety import elided
+from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
-from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import Listed, Scores, Section, describe_paths, list_sections
-from mtsig_tui.tui.screens.base import FullScreen
-from mtsig_tui.tui.screens.open_folder import OpenDialog
+from mtsig_tui.tui.keys import EMPTY_FOLDER, RUNS, key, next_step
+from mtsig_tui.tui.listing import (
+    Listed,
+    Scores,
+    Section,
+    describe_paths,
+    list_sections,
+    pooled,
+    reference_copies,
+    scan,
+    score_runs,
+    unpool,
+    why_unpickable,
+)
+from mtsig_tui.tui.screens.base import FullScreen, OpenDialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
-from mtsig_tui.tui.widgets.preview import Preview
-from mtsig_tui.tui.widgets.run_list import RunList
-from mtsig_tui.tui.widgets.search_box import SearchBox
+from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, SearchBox
+from mtsig_tui.tui.widgets.run_list import Preview, RunList
 
 
 class RunsScreen(FullScreen):
-    GUIDE = guides.RUNS
+    GUIDE = RUNS
     AUTO_FOCUS = "RunList"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "pick", "Pick or unpick this run", "pick"),
@@ -92,7 +100,7 @@ class RunsScreen(FullScreen):
         item, picks = self._list.highlighted, self._list.picks
         if item in picks:
             self._set_picks([pick for pick in picks if pick is not item])
-        elif item and (obstacle := picking.why_unpickable(item, picks)):
+        elif item and (obstacle := why_unpickable(item, picks)):
             self.tell(*obstacle)
         elif item:
             self._set_picks([*picks, item])
@@ -101,7 +109,7 @@ class RunsScreen(FullScreen):
         item = self._list.highlighted
         if item and isinstance(item.found, Run):
             whole = [row for row in self._list.listed if row.section == item.section]
-            if copies := picking.reference_copies(whole):
+            if copies := reference_copies(whole):
                 names = listed(copy.label for copy in copies)
                 self.tell(
                     f"Left out {names}, whose outputs are the reference itself. Space picks it."
@@ -131,10 +139,10 @@ class RunsScreen(FullScreen):
     def action_pool(self) -> None:
         picks, item, pools = self._list.picks, self._list.highlighted, self.session.pools
         if len(picks) > 1:
-            pools.update(picking.pooled(picks, self._list.listed))
+            pools.update(pooled(picks, self._list.listed))
             self._wanted_picks = []
         elif item and len(item.runs) > 1:
-            picking.unpool(item, pools)
+            unpool(item, pools)
         else:
             self.tell("Pick the repeats of one system first, then press p.")
         self._show(self._catalogue)
@@ -180,7 +188,7 @@ class RunsScreen(FullScreen):
         self._scoring.cancel()
         # A first scan fills the list as it goes; a later one leaves it usable until the end.
         show = (lambda _: None) if self._list.listed else self._show
-        work = partial(scanning.scan, self.session.paths, self.session.read, show)
+        work = partial(scan, self.session.paths, self.session.read, show)
         self._scan.start(work, self._scanned)
         self._describe()
 
@@ -200,7 +208,7 @@ class RunsScreen(FullScreen):
                 ["Nothing matches the filter.", text.key_hints(("esc", "clears it"))]
             )
         else:
-            self._preview.show([] if is_scanning else guides.EMPTY_FOLDER)
+            self._preview.show([] if is_scanning else EMPTY_FOLDER)
         self.set_class(not (item or is_scanning or self._search.value), "-empty")
 
         sets = [section.items for section in self._list.sections if _has_runs(section)]
@@ -213,7 +221,7 @@ class RunsScreen(FullScreen):
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],
         )
         picked = [pick.label for pick in self._list.picks]
-        self._status.show([Item(guides.next_step(picked, has_several_sets=len(sets) > 1))])
+        self._status.show([Item(next_step(picked, has_several_sets=len(sets) > 1))])
 
     def _set_picks(self, picks: list[Listed]) -> None:
         self._list.picks, self._wanted_picks = picks, [pick.key for pick in picks]
@@ -278,7 +286,7 @@ class RunsScreen(FullScreen):
     def _score(self) -> None:
         runs = [run for run in self._catalogue.runs if run.where not in self._list.scores]
         if runs and self.is_active and not self._scan.is_running:
-            work = partial(scanning.score, runs, self._list.in_view, self.session, self._add_scores)
+            work = partial(score_runs, runs, self._list.in_view, self.session, self._add_scores)
             self._scoring.start(work, self._add_scores)
         self._describe()
 

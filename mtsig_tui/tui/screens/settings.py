@@ -1,28 +1,91 @@
 """The settings form, checked as the user types."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.comparison.result import Result
-from mtsig_tui.comparison.settings import Settings
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.bleu import TOKENIZERS
 from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
 from mtsig_tui.phrases import quoted, reworded
-from mtsig_tui.runs.model import Run
+from mtsig_tui.report.safety import elided
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.dialog import Dialog
-from mtsig_tui.tui.widgets.form import Choice, Tick
+from mtsig_tui.tui.screens.base import Dialog
+
+
+class Choice(Widget, can_focus=True):
+    """One of a few values."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("left,h", "turn(-1)", "The value before"),
+        key("right,l,space", "turn(1)", "The next value"),
+    ]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, labels: Mapping[str, str], value: str, id: str) -> None:
+        super().__init__(id=id)
+        self._labels = {**labels, value: labels.get(value, value)}
+        self.value = value
+
+    def render(self) -> Content:
+        label = elided(self._labels[self.value], max(self.size.width - 4, 1))
+        return text.joined(text.styled("◂ ", text.MUTED), label, text.styled(" ▸", text.MUTED))
+
+    def action_turn(self, step: int) -> None:
+        values = list(self._labels)
+        self.value = values[(values.index(self.value) + step) % len(values)]
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self, event: events.Click) -> None:
+        self.action_turn(-1 if event.x < 2 else 1)
+
+
+class Tick(Widget, can_focus=True):
+    """On or off. Textual's own checkbox shows the difference by colour alone."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [key("space,left,right", "flip", "Tick or untick")]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, label: str, value: bool) -> None:
+        super().__init__()
+        self._label = label
+        self.value = value
+
+    def render(self) -> Content:
+        label = elided(self._label, max(self.size.width - 4, 1))
+        return text.styled(
+            f"[x] {label}" if self.value else f"[ ] {label}", "" if self.value else text.MUTED
+        )
+
+    def action_flip(self) -> None:
+        self.value = not self.value
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self) -> None:
+        self.action_flip()
+
 
 _NUMBERS: dict[str, tuple[str, Callable[[str], float]]] = {
     "n_bootstrap": ("Resamples", int),

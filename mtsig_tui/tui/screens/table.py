@@ -1,30 +1,195 @@
 """Systems by test sets: who beats the baseline, where, and on average?"""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import ClassVar
 
+from rich.cells import cell_len
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.comparison.result import Result
-from mtsig_tui.comparison.table_notices import after_rebasing
+from mtsig_tui.analysis.average import after_rebasing
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.export.saved import experiment_behind
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted
-from mtsig_tui.present import page, verdicts, wording
-from mtsig_tui.present.safety import elided
-from mtsig_tui.present.set_tables import AVERAGE, against_baseline
-from mtsig_tui.saved.opening import experiment_behind
-from mtsig_tui.tui import guides, text
-from mtsig_tui.tui.keys import key
+from mtsig_tui.report import page, verdicts, wording
+from mtsig_tui.report.layout import Cell
+from mtsig_tui.report.safety import elided
+from mtsig_tui.report.set_tables import (
+    AVERAGE,
+    against_baseline,
+    score_cell,
+    shown_names,
+    summary_cells,
+)
+from mtsig_tui.tui import text
+from mtsig_tui.tui.keys import TABLE, key
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.bar import Bar, Item, KeyBar
+from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
-from mtsig_tui.tui.widgets.grid import Grid
-from mtsig_tui.tui.widgets.pane import Pane
+from mtsig_tui.tui.widgets.row_list import RowList
+
+_LONGEST_NAME, _SHORTEST_NAME = 28, 12
+_MARKER_STYLES = {verdicts.BETTER: text.GOOD, verdicts.WORSE: text.BAD}
+_WAITING = Cell("…")
+
+
+class Grid(RowList):
+    """Only the columns in view are drawn. The average stays in view while the test sets scroll."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("left,h", "slide(-1)", "Move left"),
+        key("right,l", "slide(1)", "Move right"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table: Result | None = None
+        self._sets: list[str | None] = []  # None is the average.
+        self._names: Mapping[str, str] = {}
+        self._cells: dict[tuple[str, str | None], Cell] = {}
+        self._column = self._first_column = 0
+
+    @property
+    def system(self) -> str:
+        return self._at(self.cursor, self._column)[0] if self._table else ""
+
+    @property
+    def test_set(self) -> str | None:
+        """None on the average."""
+        return self._at(self.cursor, self._column)[1] if self._table else None
+
+    def show(self, table: Result) -> None:
+        row, column = self.cursor, self._column
+        if self._table is None:  # Start where there is something to see.
+            row = int(table.systems[0] == table.baseline and len(table.systems) > 1)
+        if (self._table is not None and self._table.is_transposed) != table.is_transposed:
+            row, column = column, row
+        self._table, self._sets = table, [*table.test_sets, *table.pending, None]
+        self._names, self._cells, self._column = shown_names(table), {}, column
+        self.set_rows(len(self._sets if table.is_transposed else table.systems), row)
+
+    def action_slide(self, step: int) -> None:
+        if self.row_count:
+            self._column = min(max(self._column + step, 0), len(self._headings) - 1)
+            self.highlight(self.cursor)
+
+    def row_clicked(self, x: int, *, twice: bool) -> None:
+        self.heading_clicked(x)
+        super().row_clicked(x, twice=twice)
+
+    def heading_clicked(self, x: int) -> None:
+        name_width, widths = self._layout(self.row_width)
+        ends = accumulate((width + text.GAP for width in widths.values()), initial=name_width)
+        for column, (start, end) in zip(widths, pairwise(ends), strict=True):
+            if start <= x < end:
+                self.action_slide(column - self._column)
+
+    def draw_heading(self, width: int) -> Sequence[Content]:
+        assert self._table
+        name_width, widths = self._layout(width)
+        names = [elided(self._headings[column], size - 1) + " " for column, size in widths.items()]
+        shown = [column for column in widths if column < self._n_scrolling]
+        arrows = "◂" * (shown[0] > 0) + "▸" * (shown[-1] < self._n_scrolling - 1)
+        corner = f"{'Test set' if self._table.is_transposed else 'System'} {arrows}"
+        wins = [f"{verdicts.BETTER} / {verdicts.WORSE}"] * self._shows_wins
+        return [self._line([corner, *names, *wins], name_width, widths)]
+
+    def draw_row(self, row: int, width: int) -> Content:
+        assert self._table
+        name_width, widths = self._layout(width)
+        system, label = self._at(row, 0)[0], elided(self._labels[row], name_width)
+        is_baseline = system == self._table.baseline and not self._table.is_transposed
+        cells = [text.styled(label, f"bold {text.SIDES['B']}" if is_baseline else "")]
+        for column in widths:
+            cell = self._cell(*self._at(row, column))
+            score = text.styled(cell.text, "bold" if cell.bold else "")
+            if (row, column) == (self.cursor, self._column):
+                score = score.stylize("reverse")
+            marker = text.styled(cell.marker or " ", _MARKER_STYLES.get(cell.marker, ""))
+            cells.append(text.joined(score, marker))
+        if self._shows_wins:
+            wins = summary_cells(self._table, self._table.primary, system)[-1].text
+            cells.append(text.joined(wins) if wins else text.styled("base", text.MUTED))
+        return self._line(cells, name_width, widths)
+
+    @property
+    def _shows_wins(self) -> bool:
+        return bool(self._table and self._table.metrics and not self._table.is_transposed)
+
+    @property
+    def _set_names(self) -> list[str]:
+        return [name or AVERAGE for name in self._sets]
+
+    @property
+    def _headings(self) -> Sequence[str]:
+        assert self._table
+        return self._table.systems if self._table.is_transposed else self._set_names
+
+    @property
+    def _labels(self) -> Sequence[str]:
+        assert self._table
+        return self._set_names if self._table.is_transposed else list(self._names.values())
+
+    @property
+    def _n_scrolling(self) -> int:
+        assert self._table
+        return len(self._headings) - (not self._table.is_transposed)
+
+    def _at(self, row: int, column: int) -> tuple[str, str | None]:
+        assert self._table
+        system, test_set = (column, row) if self._table.is_transposed else (row, column)
+        return self._table.systems[system], self._sets[test_set]
+
+    def _cell(self, system: str, test_set: str | None) -> Cell:
+        table = self._table
+        assert table
+        if test_set in table.pending or (test_set is None and table.pending):
+            return _WAITING
+        if (system, test_set) not in self._cells:
+            part = table.average if test_set is None else table.test_sets[test_set]
+            cell = score_cell(table, part, table.primary, system, brief=test_set is not None)
+            self._cells[system, test_set] = cell
+        return self._cells[system, test_set]
+
+    def _layout(self, width: int) -> tuple[int, dict[int, int]]:
+        """The width of the names, and of each column in view."""
+        headings, scrolling = self._headings, self._n_scrolling
+
+        def size(column: int) -> int:
+            scores = (len(self._cell(*self._at(row, column)).text) for row in self.rows_in_view)
+            return 1 + max(min(cell_len(headings[column]), _SHORTEST_NAME), 5, *scores)
+
+        name_width = min(max(*map(cell_len, self._labels), 11), _LONGEST_NAME, max(width // 3, 1))
+        pinned = {column: size(column) for column in range(scrolling, len(headings))}
+        room = text.width_left(
+            width + text.GAP, [name_width, *pinned.values(), 7 * self._shows_wins]
+        )
+        wanted = (
+            min(self._column, scrolling - 1) if self._column < scrolling else self._first_column
+        )
+        self._first_column = min(self._first_column, wanted, scrolling - 1)
+        while True:
+            widths: dict[int, int] = {}
+            for column in range(self._first_column, scrolling):
+                if widths and text.width_left(room, [*widths.values(), size(column)]) < 0:
+                    break
+                widths[column] = size(column)
+            if max(widths) >= min(wanted, scrolling - 1):
+                return name_width, widths | pinned
+            self._first_column += 1
+
+    def _line(
+        self, cells: Sequence[Content | str], name_width: int, widths: Mapping[int, int]
+    ) -> Content:
+        sizes = [name_width, *widths.values(), *[7] * self._shows_wins]
+        return text.columns(cells, sizes, "l" + "r" * (len(sizes) - 1))
 
 
 class SetList(Forest, can_focus=False):
@@ -32,7 +197,7 @@ class SetList(Forest, can_focus=False):
 
 
 class TableScreen(ResultScreen):
-    GUIDE = guides.TABLE
+    GUIDE = TABLE
     AUTO_FOCUS = "Grid"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open_pair", "Open this system against the baseline, on this set", "pair"),
@@ -85,7 +250,7 @@ class TableScreen(ResultScreen):
         table = self.result
         luck = verdicts.luck(table.average, metric) if table.average else ""
         return text.stacked(
-            [text.styled(page.verdict(table, metric), "bold"), *filter(None, [luck])]
+            [text.styled(page.headline(table, metric), "bold"), *filter(None, [luck])]
         )
 
     def draw(self) -> None:

@@ -1,6 +1,9 @@
 """The entries behind a difference: filter, search and read them."""
 
-from collections.abc import Callable, Iterator
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -9,23 +12,183 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.content import Content
+from textual.content import Content, Span
+from textual.message import Message
 from textual.widgets import Input
 
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
-from mtsig_tui.present.pair_tables import top_examples
-from mtsig_tui.present.safety import elided
+from mtsig_tui.analysis.result import CloseUp, Comparison
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import is_blank
+from mtsig_tui.format import NO_VALUE, format_influence, format_score
+from mtsig_tui.metrics.registry import FAULTS, MetricInfo
+from mtsig_tui.report import wording
+from mtsig_tui.report.safety import elided
+from mtsig_tui.report.tables import top_examples
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Query, find_entries
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.widgets.bar import Bar, Item
-from mtsig_tui.tui.widgets.entry_detail import EntryDetail
-from mtsig_tui.tui.widgets.entry_list import EntryList
-from mtsig_tui.tui.widgets.pane import excerpt
-from mtsig_tui.tui.widgets.search_box import SearchBox
+from mtsig_tui.tui.text import differing_stretches
+from mtsig_tui.tui.widgets.basics import Bar, Item, Pane, SearchBox, excerpt, labelled
+from mtsig_tui.tui.widgets.row_list import RowList
+
+_LONGEST_ID = 16
+_FAVOURED = {1: "A", -1: "B", 0: ""}
+
+
+class EntryList(RowList):
+    def __init__(self) -> None:
+        super().__init__()
+        self.matches: Matches | None = None
+        self._widths: list[int] = []
+
+    @property
+    def highlighted(self) -> int | None:
+        return int(self.matches.entries[self.cursor]) if self.matches and self.row_count else None
+
+    def show(self, matches: Matches | None) -> None:
+        """The cursor stays on its entry as long as the question is the same."""
+        cursor = 0
+        if matches and self.matches and matches.query == self.matches.query:
+            cursor = next(iter((matches.entries == self.highlighted).nonzero()[0].tolist()), 0)
+        self.matches = matches
+        if matches:
+            score = matches.decimals + 4
+            longest_id = min(max(map(len, matches.near.pairing.ids)), _LONGEST_ID)
+            self._widths = [max(longest_id, 3), score, score, max(score + 2, 8), 3]
+        self.set_rows(len(matches.entries) if matches else 0, cursor)
+
+    def draw_heading(self, width: int) -> Sequence[Content]:
+        assert self.matches
+        by_influence = self.matches.query.by_influence
+        cells: list[Content | str] = [
+            "id" if by_influence else text.styled("id↑", "bold $foreground"),
+            *(text.styled(side, f"bold {text.SIDES[side]}") for side in "AB"),
+            text.styled("Without↓", "bold $foreground") if by_influence else "Without",
+            "Win",
+            "Source" if self.matches.near.pairing.sources else "",
+        ]
+        return [self._line(cells, width)]
+
+    def heading_clicked(self, x: int) -> None:
+        self.app.simulate_key("o")
+
+    def draw_row(self, row: int, width: int) -> Content:
+        assert self.matches
+        pairing, effects = self.matches.near.pairing, self.matches.effects
+        entry = int(self.matches.entries[row])
+        decimals = self.matches.decimals
+        side = _FAVOURED[int(effects.favour[entry])]
+        references = pairing.references[entry] if pairing.references else ()
+        gist = pairing.sources[entry] if pairing.sources else next(iter(references), "")
+        cells: list[Content | str] = [
+            elided(pairing.ids[entry], self._widths[0]),
+            *(
+                NO_VALUE if math.isnan(score) else format_score(score, decimals)
+                for score in effects.own_scores[:, entry].tolist()
+            ),
+            format_influence(float(effects.delta_change[entry]), decimals),
+            text.styled(side, f"bold {text.SIDES.get(side, '')}"),
+            text.styled(gist[:width], text.MUTED),
+        ]
+        return self._line(cells, width)
+
+    def _line(self, cells: Sequence[Content | str], width: int) -> Content:
+        return text.columns(cells, [*self._widths, text.width_left(width, self._widths)], "rrrrcl")
+
+
+_LONGEST_WORD = 12
+
+
+class EntryDetail(Pane):
+    class Resized(Message):
+        """The texts are wrapped and cut to fit, so they must be shown again."""
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
+
+    def show_entry(self, near: CloseUp, entry: int, marked: str, *, in_full: bool) -> None:
+        """Unless `in_full`, long texts are cut down to the part that is marked, or that differs."""
+        pairing, found = near.pairing, re.compile(marked)
+        rows = list(_texts(pairing, entry))
+        labels = [label for label, _ in rows]
+        contents = [content.highlight_regex(found, style="reverse") for _, content in rows]
+        texts = [labelled(*row, self.text_width) for row in zip(labels, contents, strict=True)]
+        room = self.content_size.height
+        spacing = [Content()] * (in_full or sum(len(wrapped) + 1 for wrapped in texts) <= room)
+        shares = _shares([len(wrapped) for wrapped in texts], sys.maxsize if in_full else room)
+        lines: list[Content] = []
+        places = _places_of_interest(contents, found)
+        for label, content, wrapped, share, place in zip(
+            labels, contents, texts, shares, places, strict=True
+        ):
+            if start := _start(content.plain, place, share / len(wrapped)):
+                rest = text.joined(text.styled("…", text.KEY), content[start:])
+                wrapped = labelled(label, rest, self.text_width)
+            lines += wrapped[:share]
+            if share < len(wrapped):
+                lines[-1] = text.joined(
+                    lines[-1].truncate(self.text_width - 1), text.styled("…", text.KEY)
+                )
+            lines += spacing
+        faults = zip("AB", near.faults.known_at(entry), strict=False)
+        facts = [f"Entry {pairing.ids[entry]}"]
+        facts += [f"{side}: {FAULTS[kind].lower()}" for side, kind in faults if kind]
+        facts += [
+            f"{name} {values[entry]}" for name, values in pairing.fields.items() if values[entry]
+        ]
+        self.show(lines or ["These runs have scores but no text."], " · ".join(facts))
+
+
+def _places_of_interest(texts: Sequence[Content], marked: re.Pattern[str]) -> list[float]:
+    """In each text, as a share of its length: the mark, or else the outputs' first difference."""
+    marks = [found and found.start() / len(t) for t in texts for found in [marked.search(t.plain)]]
+    differences = (
+        span.start / len(content)
+        for content in texts
+        for span in content.spans
+        if str(span.style).startswith("underline")
+    )
+    usual = next((mark for mark in marks if mark is not None), min(differences, default=0.0))
+    return [usual if mark is None else mark for mark in marks]
+
+
+def _start(content: str, place: float, in_view: float) -> int:
+    """Where to begin a text of which this share fits, so that the place is in view."""
+    if in_view >= 1 or place < in_view / 2:
+        return 0
+    start = int(min(place - in_view / 4, 1 - in_view * 3 / 4) * len(content))
+    return content.rfind(" ", max(start - _LONGEST_WORD, 0), start) + 1 or start
+
+
+def _shares(heights: list[int], room: int) -> list[int]:
+    """Take lines from the longest texts, and from the source before the outputs, until all fit."""
+    shares = [min(height, room) for height in heights]
+    while sum(shares) > max(room, len(shares)):
+        shares[shares.index(max(shares))] -= 1
+    return [max(share, 1) for share in shares]
+
+
+def _texts(pairing: Pairing, entry: int) -> Iterator[tuple[Content, Content]]:
+    if pairing.sources:
+        yield text.styled("src  ", text.MUTED), Content(excerpt(pairing.sources[entry]))
+    for reference in pairing.references[entry] if pairing.references else ():
+        yield text.styled("ref  ", text.MUTED), Content(excerpt(reference))
+    runs = [run.entries for run in pairing.runs]
+    outputs = [excerpt(entries.outputs[entry]) if entries.outputs else "" for entries in runs]
+    for side, entries, output, stretches in zip(
+        "AB", runs, outputs, differing_stretches(*outputs), strict=True
+    ):
+        colour = text.SIDES[side]
+        label = text.joined(text.styled(f" {side} ", f"bold reverse {colour}"), "  ")
+        marked = Content(output, [Span(*stretch, f"underline {colour}") for stretch in stretches])
+        if entries.outputs:
+            yield label, text.styled("(blank)", text.PROVISIONAL) if is_blank(output) else marked
+        if entries.errors and entries.errors[entry]:
+            yield (
+                text.styled("err  ", text.BAD),
+                text.styled(excerpt(entries.errors[entry]), text.BAD),
+            )
 
 
 class EntriesTab(Vertical):

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from mtsig_tui.comparison.result import Comparison
+from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import wording
-from mtsig_tui.present.layout import Axis, Span
-from mtsig_tui.present.safety import elided
-from mtsig_tui.tui import plots, text
+from mtsig_tui.report import wording
+from mtsig_tui.report.layout import Axis, Span
+from mtsig_tui.report.safety import elided
+from mtsig_tui.tui import text
+from mtsig_tui.tui.text import interval_bar, sides_heading
 from mtsig_tui.tui.widgets.row_list import RowList
 
 _SMALLEST_PLOT, _LARGEST_PLOT = 11, 71
@@ -78,7 +79,7 @@ class Forest(RowList):
         widths = self._widths(width)
         cells: list[Content | str] = [*self._headings]
         cells[_A], cells[_B] = (text.styled(side, f"bold {text.SIDES[side]}") for side in "AB")
-        plot = plots.sides_heading("B", "A", self._word, widths[-1])
+        plot = sides_heading("B", "A", self._word, widths[-1])
         return [text.columns([*cells, plot], widths, "lrrrrrrll")]
 
     def draw_row(self, row: int, width: int) -> Content:
@@ -97,7 +98,7 @@ class Forest(RowList):
             self._axis if self.shares_axis else Axis.around_zero([shown.span] if shown.span else [])
         )
         style = text.SIDES.get(shown.winner, text.MUTED)
-        plot = plots.interval_bar(shown.span, axis, widths[-1], style, against_zero=True)
+        plot = interval_bar(shown.span, axis, widths[-1], style, against_zero=True)
         return text.columns([*cells, plot], widths, "lrrrrrrll")
 
     def _widths(self, width: int) -> list[int]:

@@ -14,6 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
+from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.text import KEY, MUTED, fitted, joined, styled
 
@@ -138,3 +139,28 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         # The row above stays in view too: it may be the heading of the cursor's group.
         first = max(min(self.scroll_offset.y, self.cursor - 1), self.cursor - self._page + 1, 0)
         self.scroll_to(y=first, animate=False, immediate=True, force=True)
+
+
+class Menu(RowList):
+    heading_height = 0
+
+    def __init__(
+        self, options: Sequence[tuple[str, str]], cursor: int = 0, *, focusable: bool = True
+    ) -> None:
+        super().__init__()
+        self.can_focus = focusable
+        self._options = options
+        self.cursor = cursor
+
+    def on_mount(self) -> None:
+        self.show(self._options, self.cursor)
+
+    def show(self, options: Sequence[tuple[str, str]], cursor: int = 0) -> None:
+        self._options = options
+        self._label_width = text.column_widths([("", ""), *options])[0]
+        self.set_rows(len(options), cursor)
+
+    def draw_row(self, row: int, width: int) -> Content:
+        label, remark = self._options[row]
+        widths = [min(self._label_width, width), text.width_left(width, [self._label_width])]
+        return text.columns([label, text.styled(remark, text.MUTED)], widths, "ll")

@@ -2,20 +2,133 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.widget import Widget
 
-from mtsig_tui.comparison.result import Comparison, Result
+from mtsig_tui.analysis.result import Comparison, Result
+from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import gate_wording, verdicts, wording
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.layout import Axis, Span
+from mtsig_tui.report.tables import own_span
+from mtsig_tui.report.verdicts import gate_details, gate_verdict
+from mtsig_tui.stats.inference import resampled_deltas
 from mtsig_tui.tui import text
-from mtsig_tui.tui.widgets.charts import Histogram, OwnIntervals
+from mtsig_tui.tui.text import dots, histogram, interval_bar, position, tick_labels
+from mtsig_tui.tui.widgets.basics import Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
-from mtsig_tui.tui.widgets.pane import Pane
+
+_SMALLEST_WIDTH = 12
+
+
+class Chart(Widget):
+    ALLOW_SELECT = False
+    _subject: tuple[Comparison, MetricInfo] | None = None
+
+    def show(self, comparison: Comparison, metric: MetricInfo | None) -> None:
+        self._subject = (comparison, metric) if metric else None
+        self.border_title = text.joined(self.caption(comparison, metric) if metric else "")
+        self.refresh()
+
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
+        raise NotImplementedError
+
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
+        raise NotImplementedError
+
+    def render(self) -> Content:
+        if self._subject is None or self.size.width < _SMALLEST_WIDTH:
+            return Content()
+        return text.stacked(self.draw(*self._subject, *self.size))
+
+
+class Histogram(Chart):
+    """Δ on each resample, over its interval."""
+
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
+        found = comparison.evidence.get(metric.name)
+        count = f"{found.resampled.shape[1]:,}" if found else "the"
+        whose = " of the test set" * comparison.has_repeats
+        return f"Δ {metric.title} over {count} resamples{whose}"
+
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
+        shown = wording.figures_of(comparison, metric)
+        if (span := shown.span) is None:
+            return [text.styled("This difference has no test.", text.MUTED)]
+        deltas = np.empty(0)
+        if found := comparison.evidence.get(metric.name):
+            deltas = resampled_deltas(
+                *(found.of_system(runs).resampled_mean for runs in comparison.rows)
+            )
+        marks = (span.lower, span.middle, span.upper)
+        axis = Axis(deltas.min(initial=min(0, *marks)), deltas.max(initial=max(0, *marks)))
+        colour = text.SIDES.get(shown.winner, "$secondary")
+        colour = text.MUTED if comparison.provisional else colour
+
+        bars = [text.styled("Saved files keep no resamples.", text.MUTED), Content()]
+        if len(deltas):
+            shares = np.broadcast_to(axis.share(deltas), deltas.shape)  # type: ignore[arg-type]
+            counts = np.bincount(np.rint(shares * (width - 1)).astype(int), minlength=width)
+            lower, zero, upper = (position(axis, x, width) for x in (span.lower, 0, span.upper))
+            styles = [colour if lower <= x <= upper else text.FAINT for x in range(width)]
+            bars = histogram(counts.tolist(), styles, zero, max(height - 2, 1))
+        decimals = comparison.decimals(metric)
+        ticks = [(x, format_delta(x, decimals)) for x in (span.lower, span.upper, span.middle)]
+        return [
+            *bars,
+            interval_bar(span, axis, width, colour, against_zero=True),
+            tick_labels([(0, "0"), *ticks], axis, width),
+        ]
+
+
+class OwnIntervals(Chart):
+    """Both runs' intervals on one axis."""
+
+    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
+        return f"Each run, {wording.confidence(comparison)}"
+
+    def draw(
+        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
+    ) -> list[Content]:
+        spans = [span for run in (0, 1) if (span := own_span(comparison, metric, run))]
+        if not spans:
+            return [text.styled("This comparison has none.", text.MUTED)]
+        repeats = [
+            comparison.repeat_scores[metric.name][index] if run.repeats else ()
+            for index, run in enumerate(comparison.runs)
+        ]
+        axis, lines = Axis.covering([*spans, *(Span(x, x, x) for x in chain(*repeats))]), []
+        for run, (side, span) in enumerate(zip("AB", spans, strict=True)):
+            colour = text.MUTED if comparison.provisional else text.SIDES[side]
+            interval = wording.own_interval(comparison, metric, run)
+            caption = text.joined(
+                text.styled(
+                    f"{side} {wording.own_score(comparison, metric, run)} ", f"bold {colour}"
+                ),
+                text.styled(interval, text.PROVISIONAL if comparison.provisional else ""),
+            )
+            lines += [caption, interval_bar(span, axis, width, colour)]
+            if repeats[run] and height >= 7:
+                lines.append(dots(repeats[run], axis, width, colour))
+            elif repeats[run]:
+                lines[-1] = interval_bar(span, axis, width, colour, dots=repeats[run])
+            elif height >= 7:
+                lines.append(Content())
+        ticks = [
+            (x, format_score(x, comparison.decimals(metric))) for x in (axis.lower, axis.upper)
+        ]
+        return [*lines, tick_labels(ticks, axis, width)]
 
 
 class MetricList(Forest):
@@ -72,8 +185,8 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     if comparison.gate:
-        yield text.styled(gate_wording.verdict(Result.of(comparison)), "bold")
-        yield from map(text.joined, gate_wording.details(Result.of(comparison)))
+        yield text.styled(gate_verdict(Result.of(comparison)), "bold")
+        yield from map(text.joined, gate_details(Result.of(comparison)))
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
         yield from map(text.joined, filter(None, [verdicts.luck(comparison, metric)]))

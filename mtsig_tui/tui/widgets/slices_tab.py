@@ -10,17 +10,16 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.slices import slice_fields
+from mtsig_tui.analysis.questions import slice_fields
+from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import verdicts, wording
-from mtsig_tui.present.pair_tables import metrics_table
-from mtsig_tui.present.safety import elided
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.safety import elided
+from mtsig_tui.report.tables import metrics_table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.widgets.bar import Bar, Item
+from mtsig_tui.tui.widgets.basics import Bar, Item, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
-from mtsig_tui.tui.widgets.pane import Pane
 
 _WHOLE = ""  # No slice has this name.
 _NO_FIELDS = "These runs have no field to slice by. A text column, or --docs, would give one."

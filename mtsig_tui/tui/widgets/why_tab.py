@@ -10,17 +10,16 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from mtsig_tui.comparison.explaining import why_obstacle
-from mtsig_tui.comparison.result import Comparison
-from mtsig_tui.comparison.why import Why
-from mtsig_tui.metrics.names import FAULTS
-from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.present import why_tables
-from mtsig_tui.present.layout import Table
+from mtsig_tui.analysis.explain import why_obstacle
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.why import Why
+from mtsig_tui.metrics.registry import FAULTS, MetricInfo
+from mtsig_tui.report import why_tables
+from mtsig_tui.report.layout import Table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.widgets.pane import Pane
+from mtsig_tui.tui.widgets.basics import Pane
 from mtsig_tui.tui.widgets.row_list import RowList
 
 

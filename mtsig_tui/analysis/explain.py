@@ -1,0 +1,222 @@
+"""Working out why one of two runs wins: faults, length, words and phrases."""
+
+import math
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from mtsig_tui.analysis.progress import Progress, Steps, as_one_step
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.why import Bucket, Phrase, Sides, Why
+from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.metrics.bleu import length_ratio, log_brevity_penalty
+from mtsig_tui.metrics.cache import MemoryCache
+from mtsig_tui.metrics.faults import Faults
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.stats.methods import Method
+from mtsig_tui.stats.resampling import Sample
+
+_T = TypeVar("_T")
+Ngram = tuple[str, ...]
+BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}  # By their least frequency.
+_ORDERS = 4
+_TIMES_AS_OFTEN, _LEAST_LEAD = 3, 2.5
+_PHRASES_A_SIDE = 5
+_ENTRIES_AT_A_TIME = 100
+_NOT_BETWEEN_LATIN = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
+
+
+class Tally:
+    """Matches with each entry's first reference, which are clipped as BLEU clips them."""
+
+    def __init__(
+        self,
+        pairing: Pairing,
+        split: Callable[[str], list[str]],
+        tokenizer: str,
+        shown: Sequence[int],
+    ) -> None:
+        """Words are counted for every run, and phrases for the two that are `shown`."""
+        self._split, self._tokenizer, self.shown = split, tokenizer, shown
+        self._outputs = [run.scored_outputs() for run in pairing.runs]
+        self._references = [texts[0] if texts else "" for texts in pairing.references or ()]
+        # By bucket, run and entry: the output's words, the matches, and the reference's words.
+        self._words = np.zeros((len(BUCKETS), len(self._outputs), len(pairing), 3))
+        self._matched: list[Counter[Ngram]] = [Counter(), Counter()]
+        self._disputed: list[set[Ngram]] = [set() for _ in self._references]
+
+    def count(self) -> Iterator[int]:
+        """Yields how many entries are done."""
+        references, frequencies = [], Counter[str]()
+        for entry, text in enumerate(self._references):
+            if entry % _ENTRIES_AT_A_TIME == 0:
+                yield 0
+            references.append(self._split(text))
+            frequencies.update(references[-1])
+        floors = list(BUCKETS)
+        buckets = {word: bisect_right(floors, n) - 1 for word, n in frequencies.items()}
+        for entry, reference in enumerate(references):
+            if entry % _ENTRIES_AT_A_TIME == 0:
+                yield entry
+            if reference:
+                outputs = [self._split(texts[entry]) for texts in self._outputs]
+                self._count_words(entry, reference, outputs, buckets)
+                self._count_phrases(entry, reference, [outputs[run] for run in self.shown])
+
+    @property
+    def buckets(self) -> dict[str, Sample]:
+        """Those that have any words. A sample's score is F1."""
+        samples = (Sample(statistics, _f1) for statistics in self._words)
+        named = zip(BUCKETS.values(), samples, strict=True)
+        return {name: sample for name, sample in named if sample.is_scored}
+
+    @cached_property
+    def phrases(self) -> dict[Phrase, list[int]]:
+        """The most lopsided ones, each with the entries on which the runs match it differently."""
+        in_a, in_b = self._matched
+        return {
+            Phrase(_spelled(ngram, self._tokenizer), side, in_a[ngram], in_b[ngram]): [
+                entry for entry, disputed in enumerate(self._disputed) if ngram in disputed
+            ]
+            for side, (own, other) in zip("AB", [(in_a, in_b), (in_b, in_a)], strict=True)
+            for ngram in _lopsided(own, other)
+        }
+
+    def _count_words(
+        self, entry: int, reference: list[str], outputs: list[list[str]], buckets: dict[str, int]
+    ) -> None:
+        wanted = Counter(reference)
+        for run, output in enumerate(outputs):
+            matched = _clipped(Counter(output), wanted).elements()
+            for column, words in enumerate((output, matched, reference)):
+                found = list(map(buckets.get, words))
+                self._words[:, run, entry, column] = list(map(found.count, range(len(BUCKETS))))
+
+    def _count_phrases(
+        self, entry: int, reference: list[str], outputs: Sequence[list[str]]
+    ) -> None:
+        wanted = _ngrams(reference)
+        in_a, in_b = (_clipped(_ngrams(output), wanted) for output in outputs)
+        self._matched[0].update(in_a.elements())
+        self._matched[1].update(in_b.elements())
+        self._disputed[entry] = {ngram for ngram, _ in in_a.items() ^ in_b.items()}
+
+
+def _f1(sums: Floats) -> Floats:
+    scores = 200 * ratio(sums[..., 1], sums[..., 0] + sums[..., 2])
+    return np.where(sums[..., 2] > 0, scores, np.nan)
+
+
+def _clipped(found: Counter[_T], wanted: Counter[_T]) -> Counter[_T]:
+    """`found & wanted`, which would look at every item in Python."""
+    return Counter({item: min(found[item], wanted[item]) for item in found.keys() & wanted.keys()})
+
+
+def _ngrams(words: list[str]) -> Counter[Ngram]:
+    shifted = [words[start:] for start in range(_ORDERS)]
+    return Counter(chain(*(zip(*shifted[: n + 1], strict=False) for n in range(_ORDERS))))
+
+
+def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
+    leads = {
+        ngram: (n - other[ngram]) / math.sqrt(n + other[ngram])
+        for ngram, n in own.items()
+        if n >= _LEAST_LEAD**2
+        and n >= _TIMES_AS_OFTEN * other[ngram]
+        and all(any(map(str.isalnum, word)) for word in (ngram[0], ngram[-1]))
+    }
+    chosen: list[Ngram] = []
+    for ngram in sorted(leads, key=lambda ngram: (-leads[ngram], -len(ngram), ngram)):
+        # Phrases that share a word mostly tell the same story.
+        if leads[ngram] >= _LEAST_LEAD and set(ngram).isdisjoint(chain(*chosen)):
+            chosen.append(ngram)
+    return chosen[:_PHRASES_A_SIDE]
+
+
+def _spelled(ngram: Ngram, tokenizer: str) -> str:
+    text = "".join(ngram) if tokenizer == "char" else " ".join(ngram)
+    return _NOT_BETWEEN_LATIN.sub("", text) if tokenizer in ("zh", "ja-mecab") else text
+
+
+# For each kind of fault, bucket and phrase: the positions of the entries that it is about.
+Findings = Mapping[object, Sequence[int]]
+_PHASE = "Explaining"
+
+
+def why_obstacle(pairing: Pairing) -> str:
+    if len(pairing.systems) != 2:
+        return f"explains the gap between two runs, not {len(pairing.systems)}; name just two"
+    if not pairing.has_text:
+        return "needs both runs' outputs and their references (--ref), not scores alone"
+    return ""
+
+
+def explain(
+    pairing: Pairing,
+    measurements: Measurements,
+    bleu: Sample,
+    tally: Tally,
+    faults: Faults,
+    memory: MemoryCache | None,
+) -> Steps[tuple[Why, Findings]]:
+    """Ids and phrases are those of the tally's two runs. All else counts every repeat."""
+    totals, shown = bleu.totals, tally.shown
+    yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
+
+    primary = measurements.primary
+    sound = np.flatnonzero((faults.kinds == "").all(axis=0)).tolist()
+    rest = measurements.instead({primary: measurements.samples[primary.name]}).of_entries(sound)
+    retest = (yield from _tested(rest, memory)).test(primary.name) if rest.metrics else None
+
+    by_word = tally.buckets
+    of_words = replace(
+        measurements.instead({MetricInfo(name, "", "higher"): s for name, s in by_word.items()}),
+        settings=replace(measurements.settings, method=Method.BOOTSTRAP),
+    )
+    buckets = list(_buckets((yield from _tested(of_words, memory)), by_word))
+    phrases, kinds = tally.phrases, faults.kinds[list(shown)]
+    ids = np.array(pairing.ids, dtype=object)
+    why = Why(
+        faults={k: Sides(*(tuple(ids[row == k]) for row in kinds)) for k in faults.checked},
+        not_checked=faults.unchecked,
+        without_faults=retest.result if retest else None,
+        n_without_faults=len(sound),
+        length_ratio=_by_system(pairing, length_ratio(totals)),
+        brevity_penalty=_by_system(
+            pairing, np.exp(log_brevity_penalty(totals)) * (totals[:, 0] > 0)
+        ),
+        words=tuple(buckets),
+        phrases=tuple(phrases),
+    )
+    findings: dict[object, Sequence[int]] = {
+        **{kind: np.flatnonzero((kinds == kind).any(axis=0)).tolist() for kind in faults.checked},
+        **{bucket: by_word[bucket.bucket].differing(*shown).tolist() for bucket in buckets},
+        **dict(phrases.items()),
+    }
+    return why, findings
+
+
+def _tested(measurements: Measurements, memory: MemoryCache | None) -> Steps[Comparison]:
+    return as_one_step(infer(measurements, memory), Progress(_PHASE, 1, 1))
+
+
+def _buckets(comparison: Comparison, samples: Mapping[str, Sample]) -> Iterator[Bucket]:
+    for name, sample in samples.items():
+        if test := comparison.test(name):
+            result, n_words = test.result, int(sample.totals[0, -1])
+            scores = result.system_a_score, result.system_b_score
+            yield Bucket(name, n_words, *scores, result.delta, result.ci_lower, result.ci_upper)
+
+
+def _by_system(pairing: Pairing, values: Floats) -> Sides[float]:
+    return Sides(*(float(values[list(runs)].mean()) for runs in pairing.systems))

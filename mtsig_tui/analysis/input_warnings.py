@@ -1,0 +1,273 @@
+"""Warnings about what is in the runs."""
+
+import operator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, combinations
+from unicodedata import is_normalized
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtsig_tui.analysis.result import Notice
+from mtsig_tui.analysis.selection import Measurements, Selection
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import Run, Scoring, is_blank
+from mtsig_tui.format import decimals_for, format_score
+from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, WORD_BIGRAMS, lacks_word_bigrams
+from mtsig_tui.metrics.registry import CHRF, CHRF_PLAIN, MetricInfo
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.stats.inference import collapsed_repeats
+
+
+def stored_score_gaps(selection: Selection, measurements: Measurements) -> str:
+    pairing, cases = selection.setup.pairing, []
+    for index, (label, run) in enumerate(zip(pairing.labels, pairing.runs, strict=True)):
+        for metric in selection.metrics if pairing.original_sizes[index] == len(pairing) else ():
+            info, stored = metric.info, run.stored.scores.get(metric.info.name)
+            if stored is None or info.name not in measurements.samples or info.reads is not None:
+                continue
+            scores = measurements.samples[info.name].observed.tolist()
+            if not is_rounding_of(stored, scores[index], info):
+                # One decimal more than usual: the gap may lie in the stored value's last place.
+                decimals = decimals_for(info.is_rate, scores) + 1
+                was, now = (format_score(value, decimals) for value in (stored, scores[index]))
+                reason = metric.why_differs(selection.setup, run.stored) or _why_differs(run)
+                cases.append(f"{label} stores {info.title} {was}, recomputed {now} ({reason})")
+    found = listed(cases, 2, "; ")
+    return found and f"A report's own score differs: {found}. Report the recomputed one."
+
+
+def is_rounding_of(stored: float, score: float, metric: MetricInfo) -> bool:
+    """Reports round rates to four decimals and other scores to two."""
+    return abs(stored - score) <= (0.5e-4 if metric.is_rate else 0.5e-2) + 1e-9
+
+
+def _why_differs(run: Run) -> str:
+    entries = run.entries
+    has_blanks = any(map(is_blank, entries.outputs or ())) or () in (entries.references or ())
+    if entries.n_errors or has_blanks:
+        return "it treats errored or blank entries differently"
+    return "its entries or settings have changed since it was scored"
+
+
+COLLAPSED = "collapsed_repeat"
+_SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
+_BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
+
+
+def review(
+    selection: Selection, measurements: Measurements, of_texts: Mapping[str, str]
+) -> Iterator[Notice]:
+    setup, pairing, samples = selection.setup, selection.setup.pairing, measurements.samples
+    messages = {
+        **of_texts,
+        "entries_excluded": _excluded(pairing),
+        "scores_missing": _scores_missing(pairing, measurements),
+        "errored_entries": _errored(pairing),
+        "blank_outputs": _blank_outputs(pairing),
+        "blank_references": _blank_references(pairing),
+        "identical_outputs": _identical(pairing),
+        "identical_repeats": _identical_repeats(pairing, measurements),
+        COLLAPSED: _collapsed(pairing, measurements),
+        "source_copies": _source_copies(pairing),
+        "stored_score_differs": stored_score_gaps(selection, measurements),
+        WORD_BIGRAMS: _word_bigrams(selection, measurements),
+        "unicode_forms": _unicode_forms(pairing),
+        "not_testable": _not_testable(selection, measurements),
+    }
+    for metric in selection.metrics:
+        if metric.info.name in samples:
+            messages.update(metric.cautions(setup, samples[metric.info.name].totals))
+    return (Notice(code, message) for code, message in messages.items() if message)
+
+
+def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:
+    empty = [m.info.title for m in selection.metrics if m.info.name not in scored]
+    return [*(f"{title} (nothing to score)" for title in empty), *selection.left_out]
+
+
+def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
+    """(runs, entries): where a run errored."""
+    marks = np.zeros((len(pairing.runs), len(pairing)), dtype=bool)
+    for row, run in zip(marks, pairing.runs, strict=True):
+        if run.entries.errors:
+            row[:] = list(map(bool, run.entries.errors))
+    return marks
+
+
+def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
+    pairs = zip(pairing.labels, counts, strict=True)
+    return listed(f"{count:,} in {label}" for label, count in pairs if count)
+
+
+def _excluded(pairing: Pairing) -> str:
+    shortest = pairing.original_sizes.index(min(pairing.original_sizes))
+    is_to_blame = not pairing.unshared[shortest]
+    lacker = pairing.labels[shortest] if is_to_blame else "another run"
+    causes = [
+        f"{len(ids):,} from {label} that {lacker} lacks ({listed(ids, 3)})"
+        for label, ids in zip(pairing.labels, pairing.unshared, strict=True)
+        if ids
+    ]
+    causes = [listed(causes, 3, "; ")] if causes else []
+    if ids := pairing.mismatched:
+        kind = "reference" if pairing.references else "source"
+        causes.append(f"{len(ids):,} whose {kind} differs between runs ({listed(ids, 3)})")
+    if not causes:
+        return ""
+    return (
+        f"Ids left out: {'; '.join(causes)}. Scores cover the "
+        f"{counted(len(pairing), 'shared entry')}; complete the runs to use them all."
+    )
+
+
+def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
+    errored = error_marks(pairing)  # These have a warning of their own.
+    cases = {}
+    for metric, absent in measurements.gaps.items():
+        lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
+        matters = metric == measurements.primary or measurements.settings.metrics
+        lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
+        if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
+            cases[metric] = lacking.sum(axis=1).tolist()
+    if not cases:
+        return ""
+    first, *others = cases
+    also = f" So is {listed((metric.title for metric in others), 3)}." if others else ""
+    return (
+        f"{first.title} is scored on only {measurements.samples[first.name].n_scored:,} of "
+        f"{counted(len(pairing), 'entry')}, as values are missing: "
+        f"{_per_run(pairing, cases[first])}.{also} Fill them in, or leave that run out."
+    )
+
+
+def _errored(pairing: Pairing) -> str:
+    counts = _per_run(pairing, (run.entries.n_errors for run in pairing.runs))
+    ways = {
+        "as empty text" if run.scoring is Scoring.HARNESS else "as they stand"
+        for run in pairing.runs
+        if run.entries.n_errors
+    }
+    return counts and (
+        f"Errored entries: {counts}. Their outputs are scored {' or '.join(sorted(ways))}, and "
+        "exact match skips them. Run them again for a fair comparison."
+    )
+
+
+def _blank_outputs(pairing: Pairing) -> str:
+    blanks = [sum(map(is_blank, run.entries.outputs or ())) for run in pairing.runs]
+    ways = {
+        _BLANKS_SCORED_AS.get(run.scoring, "as empty text")
+        for run, count in zip(pairing.runs, blanks, strict=True)
+        if count
+    }
+    counts = _per_run(pairing, blanks)
+    return counts and (
+        f"Blank outputs: {counts}. They are scored {' or '.join(sorted(ways))}; "
+        "check that none was lost."
+    )
+
+
+def _blank_references(pairing: Pairing) -> str:
+    count = (pairing.references or ()).count(()) if pairing.has_text else 0
+    if not count:
+        return ""
+    return (
+        f"No reference for {counted(count, 'entry')}: chrF, BLEU and TER skip such entries, and "
+        "exact match counts a miss. Fill them in, or remove them."
+    )
+
+
+def _identical(pairing: Pairing) -> str:
+    twins: dict[object, list[str]] = {}
+    for label, rows in zip(pairing.system_labels, pairing.systems, strict=True):
+        if all(outputs := tuple(pairing.runs[row].entries.outputs for row in rows)):
+            twins.setdefault(outputs, []).append(label)
+    groups = listed((" = ".join(labels) for labels in twins.values() if len(labels) > 1), 3, "; ")
+    return groups and f"Identical outputs: {groups}. Check that these are the runs you meant."
+
+
+def _identical_repeats(pairing: Pairing, measurements: Measurements) -> str:
+    sample = measurements.samples[measurements.primary.name]
+    twins = listed(
+        f"{pairing.labels[one]} = {pairing.runs[other].repeat}"
+        for rows in pairing.systems
+        for one, other in combinations(rows, 2)
+        if pairing.runs[one].entries.outputs == pairing.runs[other].entries.outputs
+        and not len(sample.differing(one, other))
+    )
+    return twins and (
+        f"Identical repeats: {twins}. Copies measure no training noise, so p-values come out too "
+        "small. Check that each repeat had a seed of its own."
+    )
+
+
+def _collapsed(pairing: Pairing, measurements: Measurements) -> str:
+    cases: dict[int, str] = {}
+    for metric in (measurements.primary, *measurements.metrics):
+        sample = measurements.samples[metric.name]
+        decimals = decimals_for(metric.is_rate, sample.observed)
+        for rows in pairing.systems:
+            for run, best in collapsed_repeats(sample, rows, metric.sign):
+                own, usual = (format_score(sample.observed[each], decimals) for each in (run, best))
+                cases.setdefault(
+                    run, f"{pairing.labels[run]} ({metric.title} {own}, against {usual})"
+                )
+    found = listed(cases.values(), 3, "; ")
+    return found and (
+        f"Far worse than its system's best repeat: {found}. That widens the interval until any gap "
+        "could hide in it. Check that run, and make it again or report it."
+    )
+
+
+def _source_copies(pairing: Pairing) -> str:
+    sources = [source.strip() or None for source in pairing.sources or ()]
+    copies = (
+        sum(map(operator.eq, sources, map(str.strip, run.entries.outputs or ())))
+        for run in pairing.runs
+    )
+    counts = _per_run(pairing, (count if 2 * count > len(pairing) else 0 for count in copies))
+    return counts and (
+        f"Most outputs just repeat the source: {counts}, of {len(pairing):,}. "
+        "Check that the run translated at all."
+    )
+
+
+def _word_bigrams(selection: Selection, measurements: Measurements) -> str:
+    if not (CHRF in measurements.samples and lacks_word_bigrams(selection.setup.references)):
+        return ""
+    remedy = "Prefer --metric corpus_chrf_plain."
+    if measurements.primary.name == CHRF_PLAIN:
+        remedy = "Plain chrF is the primary metric instead."
+    return f"{FEW_WORD_BIGRAMS} {remedy}"
+
+
+def _unicode_forms(pairing: Pairing) -> str:
+    references = list(chain.from_iterable(pairing.references or ()))
+    clashes = [
+        clash
+        for form, clash in ((_is_composed, _is_decomposed), (_is_decomposed, _is_composed))
+        if any(map(form, references))
+    ]
+    labels = listed(
+        label
+        for label, run in zip(pairing.labels, pairing.runs, strict=True)
+        if any(any(map(clash, run.entries.outputs or ())) for clash in clashes)
+    )
+    return labels and (
+        f"The references and the outputs of {labels} mix Unicode's NFC and NFD forms, so letters "
+        "that look alike fail to match. Normalise them all to NFC."
+    )
+
+
+def _is_composed(text: str) -> bool:
+    return not is_normalized("NFD", text) and is_normalized("NFC", text)
+
+
+def _is_decomposed(text: str) -> bool:
+    return is_normalized("NFD", text) and not is_normalized("NFC", text)
+
+
+def _not_testable(selection: Selection, measurements: Measurements) -> str:
+    found = listed(left_out_metrics(selection, measurements.samples), 6, "; ")
+    return found and f"Left out: {found}. A metric needs per-entry values in every run."

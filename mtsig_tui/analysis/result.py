@@ -1,0 +1,477 @@
+"""A result: all that a screen, an export or a saved file holds."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from statistics import stdev
+from typing import TYPE_CHECKING
+
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.why import Why
+from mtsig_tui.data.align import Pairing, consecutive
+from mtsig_tui.data.model import Origin, Texts
+from mtsig_tui.errors import InputError
+from mtsig_tui.format import decimals_for
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.paths import absolute_path, is_file
+from mtsig_tui.phrases import listed, quoted, suggestion
+from mtsig_tui.stats.methods import (
+    ConfidenceInterval,
+    Pair,
+    SignificanceResult,
+    difference,
+    mirrored,
+)
+
+if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
+    from mtsig_tui.metrics.faults import Faults
+    from mtsig_tui.stats.inference import Evidence
+    from mtsig_tui.stats.resampling import Sample
+
+RELIABLE_UNITS = 10
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning, as data."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Repeat:
+    label: str
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """A system: one run, or several repeats."""
+
+    run_id: str
+    label: str
+    n_entries: int
+    origin: Origin | None = None
+    repeats: tuple[Repeat, ...] = ()  # None, or two or more.
+
+    @property
+    def origins(self) -> list[Origin | None]:
+        return [repeat.origin for repeat in self.repeats] or [self.origin]
+
+
+@dataclass(frozen=True)
+class PairTest:
+    result: SignificanceResult
+    detectable_delta: float | None = None
+    identical: bool = False  # The runs agree on every entry.
+    # Only where the test counted the luck of training too:
+    degrees_of_freedom: float | None = None
+    training_share: float | None = None  # Of the variance of Δ.
+
+    def mirrored(self) -> "PairTest":
+        return replace(self, result=mirrored(self.result))
+
+
+@dataclass(frozen=True)
+class TopEntry:
+    entry_id: str
+    favours: str  # "A" or "B"
+    delta_change: float  # Δ without this entry, minus Δ.
+    source: str
+    reference: str
+    output_a: str
+    output_b: str
+
+    def mirrored(self) -> "TopEntry":
+        return replace(
+            self,
+            favours="B" if self.favours == "A" else "A",
+            delta_change=0.0 - self.delta_change,
+            output_a=self.output_b,
+            output_b=self.output_a,
+        )
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Whether run B, the candidate, may replace run A, the baseline."""
+
+    margin: float | None
+    metrics: Mapping[str, Outcome]
+    obstacles: tuple[str, ...]  # Why the gate cannot pass, whatever the scores.
+    margins: Mapping[str, float] = field(default_factory=dict)  # Of single metrics.
+
+    @property
+    def outcome(self) -> Outcome:
+        return worst([*self.metrics.values(), *(Outcome.UNDECIDED for _ in self.obstacles)])
+
+    def margin_of(self, metric: str) -> float | None:
+        return self.margins.get(metric, self.margin)
+
+
+def worst(outcomes: Collection[Outcome]) -> Outcome:
+    return next((o for o in (Outcome.FAIL, Outcome.UNDECIDED) if o in outcomes), Outcome.PASS)
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """What lies behind a comparison, entry by entry. A system with repeats is its median one."""
+
+    pairing: Pairing
+    samples: Mapping[str, "Sample"]
+    faults: "Faults"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The systems on one test set, one slice or the average.
+
+    Mappings are by metric name, and their tuples follow `runs`.
+    """
+
+    settings: Settings
+    runs: tuple[RunInfo, ...]
+    n_entries: int
+    n_documents: int = 0
+    metrics: tuple[MetricInfo, ...] = ()
+    primary_name: str | None = None
+    scored_units: Mapping[str, int] = field(default_factory=dict)
+    scored_entries: Mapping[str, int] = field(default_factory=dict)
+    scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    repeat_scores: Mapping[str, tuple[tuple[float, ...], ...]] = field(default_factory=dict)
+    intervals: Mapping[str, tuple[ConfidenceInterval, ...]] = field(default_factory=dict)
+    tests: Mapping[Pair, Mapping[str, PairTest]] = field(default_factory=dict)
+    slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
+    top_entries: tuple[TopEntry, ...] = ()
+    why: Why | None = None
+    gate: Gate | None = None
+    notices: tuple[Notice, ...] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)
+    computed_by: str | None = None  # The other program, if mtsig did not make these numbers.
+    saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
+    provisional: bool = False
+    # Not saved. The resamples, the primary metric's by document too, and the entries behind `why`.
+    evidence: Mapping[str, "Evidence"] = field(default_factory=dict, compare=False, repr=False)
+    by_document: "Evidence | None" = field(default=None, compare=False, repr=False)
+    findings: Mapping[object, Sequence[int]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    close_up: CloseUp | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(run.repeats for run in self.runs)
+
+    @cached_property
+    def rows(self) -> tuple[range, ...]:
+        """Where each system's repeats are, in arrays that have a row for every repeat."""
+        return consecutive(len(run.origins) for run in self.runs)
+
+    def position(self, run_id: str | None) -> int | None:
+        return next((n for n, run in enumerate(self.runs) if run.run_id == run_id), None)
+
+    def deviation(self, metric: str, run: int) -> float | None:
+        """The standard deviation of a system's repeats."""
+        if not self.runs[run].repeats:
+            return None
+        return stdev(self.repeat_scores[metric][run])
+
+    @property
+    def primary(self) -> MetricInfo:
+        return primary_of(self.metrics, self.primary_name)
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return list(combinations(range(len(self.runs)), 2))
+
+    @property
+    def baseline(self) -> int | None:
+        wanted = self.settings.baseline
+        return None if wanted is None else find_run(self.runs, wanted)
+
+    @property
+    def shown_pairs(self) -> list[Pair]:
+        """Every pair, or each run against the baseline."""
+        baseline = self.baseline
+        if baseline is None:
+            return self.pairs
+        return [(run, baseline) for run in range(len(self.runs)) if run != baseline]
+
+    @property
+    def n_tests(self) -> int:
+        count = sum(len(self.p_tests(*pair)) for pair in self.shown_pairs)
+        return count + sum(
+            part.n_tests for parts in self.slices.values() for part in parts.values()
+        )
+
+    def tests_between(self, one: int, other: int) -> Mapping[str, PairTest]:
+        """In these, A is whichever of the two runs comes first."""
+        return self.tests.get((min(one, other), max(one, other)), {})
+
+    def p_tests(self, one: int, other: int) -> Mapping[str, PairTest]:
+        """Those that have a p-value."""
+        tests = self.tests_between(one, other)
+        return {m.name: tests[m.name] for m in self.metrics if m.has_p_value and m.name in tests}
+
+    def test(self, metric: str, a: int = 0, b: int = 1) -> PairTest | None:
+        test = self.tests_between(a, b).get(metric)
+        return test.mirrored() if test and a > b else test
+
+    def delta(self, metric: str, a: int = 0, b: int = 1) -> float:
+        test, scores = self.test(metric, a, b), self.scores[metric]
+        return test.result.delta if test else difference(scores[a], scores[b])
+
+    def best_runs(self, metric: MetricInfo) -> set[int]:
+        """The runs with the best score; none if all are tied."""
+        scores = [metric.sign * score for score in self.scores[metric.name]]
+        best = {run for run, score in enumerate(scores) if not difference(score, max(scores))}
+        return best if len(best) < len(scores) else set()
+
+    def metric(self, name: str) -> MetricInfo | None:
+        return next((metric for metric in self.metrics if metric.name == name), None)
+
+    def folded_metrics(self) -> list[MetricInfo]:
+        """Those on which two runs agree on every entry. The primary one always keeps its row."""
+        tests = self.p_tests(0, 1)
+        same = [m for m in self.metrics if m.name in tests and tests[m.name].identical]
+        return [metric for metric in same if metric != self.primary]
+
+    def decimals(self, metric: MetricInfo) -> int:
+        return decimals_for(metric.is_rate, self.scores[metric.name])
+
+    def n_scored(self, metric: MetricInfo) -> int:
+        """The entries on which the metric has something to score."""
+        return self.scored_entries.get(metric.name, self.n_entries)
+
+    def is_unreliable(self, metric: str) -> bool:
+        return self.scored_units.get(metric, RELIABLE_UNITS) < RELIABLE_UNITS
+
+    def between(self, a: int, b: int) -> "Comparison":
+        """Two of the runs, in this order, from the numbers at hand."""
+        tests = {m.name: test for m in self.metrics if (test := self.test(m.name, a, b))}
+        is_swap, rows = len(self.runs) == 2, [*self.rows[a], *self.rows[b]]
+        top, why = (self.top_entries, self.why) if is_swap else ((), None)
+        return replace(
+            self,
+            settings=replace(self.settings, baseline=None),
+            runs=(self.runs[a], self.runs[b]),
+            scores={name: (by_run[a], by_run[b]) for name, by_run in self.scores.items()},
+            repeat_scores={
+                name: (by_run[a], by_run[b]) for name, by_run in self.repeat_scores.items()
+            },
+            intervals={name: (by_run[a], by_run[b]) for name, by_run in self.intervals.items()},
+            tests={(0, 1): tests} if self.tests else {},
+            slices={
+                name: {value: part.between(a, b) for value, part in parts.items()}
+                for name, parts in self.slices.items()
+            },
+            top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
+            why=why.mirrored() if why and a > b else why,
+            gate=self.gate if is_swap and a < b else None,
+            saved_notes=None,
+            evidence={name: found.of_runs(rows) for name, found in self.evidence.items()},
+            by_document=None,
+            findings={},
+            close_up=None,
+        )
+
+    def with_metrics_of(self, saved: "Comparison") -> "Comparison":
+        """With the saved numbers of any metric that could not be had again, if they still hold."""
+        ours, theirs = (replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved))
+        lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
+        is_same = ours == theirs and self.n_entries == saved.n_entries
+        if not (lost and is_same and lost <= set(self.settings.metrics)):
+            return self
+        return replace(
+            self,
+            metrics=tuple(self.metric(m.name) or m for m in saved.metrics),
+            primary_name=saved.primary.name,
+            scored_units={**saved.scored_units, **self.scored_units},
+            scored_entries={**saved.scored_entries, **self.scored_entries},
+            scores={**saved.scores, **self.scores},
+            repeat_scores={**saved.repeat_scores, **self.repeat_scores},
+            intervals={**saved.intervals, **self.intervals},
+            tests={pair: {**saved.tests.get(pair, {}), **own} for pair, own in self.tests.items()},
+        )
+
+
+@dataclass(frozen=True)
+class Wins:
+    """On how many test sets a system is significantly better than the baseline, and so on."""
+
+    better: int
+    worse: int
+    neither: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """Systems by test sets. A comparison is one with a single, nameless test set and no average."""
+
+    settings: Settings
+    systems: Texts  # The run ids in each of its parts.
+    test_sets: Mapping[str, Comparison]
+    metrics: tuple[MetricInfo, ...] = ()  # Those that every test set has.
+    primary_name: str | None = None
+    average: Comparison | None = None  # Of the systems that have every test set.
+    notices: tuple[Notice, ...] = ()
+    is_transposed: bool = False
+    pending: Texts = ()  # The test sets that are still to come.
+    gate_on: str = "each"  # Or "average", if only that one's test decides.
+
+    @classmethod
+    def of(cls, only: Comparison) -> "Result":
+        systems = tuple(run.run_id for run in only.runs)
+        return cls(
+            only.settings, systems, {"": only}, only.metrics, only.primary_name, None, only.notices
+        )
+
+    @property
+    def is_table(self) -> bool:
+        return "" not in self.test_sets
+
+    @property
+    def lead(self) -> Comparison:
+        """A comparison's test set; or, of a table's, the one that best shows how it was tested."""
+        return max(self.test_sets.values(), key=lambda part: (part.has_repeats, len(part.runs)))
+
+    @property
+    def baseline(self) -> str:
+        return self.settings.baseline or self.systems[0]
+
+    @property
+    def primary(self) -> MetricInfo:
+        return primary_of(self.metrics, self.primary_name)
+
+    @property
+    def parts(self) -> list[Comparison]:
+        return [*self.test_sets.values(), *filter(None, [self.average])]
+
+    @property
+    def n_tests(self) -> int:
+        return sum(p.n_tests for p in self.parts if p.baseline is not None or not self.is_table)
+
+    @property
+    def is_gated(self) -> bool:
+        return any(part.gate for part in self.parts)
+
+    @property
+    def outcome(self) -> Outcome:
+        """The gate's: the worst of each set's and the average's."""
+        parts = [*self.test_sets.values(), *[self.average] * self.is_table]
+        return worst(list(map(self.say_of, parts)))
+
+    def say_of(self, part: Comparison | None) -> Outcome:
+        """Where the average decides, a test set counts only if its input is missing or broken."""
+        if self.gate_on == "average" and part is not self.average and part and part.gate:
+            return Outcome.UNDECIDED if part.gate.obstacles else Outcome.PASS
+        return outcome_of(part)
+
+    def metric(self, name: str) -> MetricInfo | None:
+        return next((metric for metric in self.metrics if metric.name == name), None)
+
+    def test(self, part: Comparison | None, metric: str, system: str) -> PairTest | None:
+        """The system as A against the baseline as B, on a test set or on the average."""
+        if part is None:
+            return None
+        a, b = part.position(system), part.position(self.baseline)
+        return None if a is None or b is None else part.test(metric, a, b)
+
+    def wins(self, metric: str, system: str) -> Wins:
+        tests = (self.test(part, metric, system) for part in self.test_sets.values())
+        winners = [test.result.winner for test in tests if test]
+        return Wins(winners.count("A"), winners.count("B"), winners.count(None))
+
+    def warned(self, *notices: Notice) -> "Result":
+        """With these warnings first."""
+        if self.is_table:
+            return replace(self, notices=(*notices, *self.notices))
+        return Result.of(replace(self.lead, notices=(*notices, *self.notices)))
+
+    def against(self, baseline: str | None) -> "Result":
+        """With another baseline, from the numbers at hand."""
+
+        def rebased(part: Comparison) -> Comparison:
+            name = None if part.position(baseline) is None else baseline
+            return replace(part, settings=replace(part.settings, baseline=name))
+
+        return replace(self.with_parts(rebased), settings=replace(self.settings, baseline=baseline))
+
+    def led_by(self, metric: str) -> "Result":
+        """With another primary metric."""
+        names = (metric, *(other.name for other in self.metrics if other.name != metric))
+        result = self.with_parts(
+            lambda part: replace(
+                part, primary_name=metric, settings=replace(part.settings, metrics=names)
+            )
+        )
+        return replace(result, primary_name=metric, settings=replace(self.settings, metrics=names))
+
+    def with_parts(self, change: Callable[[Comparison], Comparison]) -> "Result":
+        def changed(part: Comparison) -> Comparison:
+            slices = {
+                field: {value: change(each) for value, each in values.items()}
+                for field, values in part.slices.items()
+            }
+            return replace(change(part), slices=slices)
+
+        test_sets = {name: changed(part) for name, part in self.test_sets.items()}
+        return replace(self, test_sets=test_sets, average=self.average and changed(self.average))
+
+
+def outcome_of(part: Comparison | None) -> Outcome:
+    """What the candidate lacks cannot be decided."""
+    return part.gate.outcome if part and part.gate else Outcome.UNDECIDED
+
+
+def systems_of(pairing: Pairing) -> tuple[RunInfo, ...]:
+    systems = []
+    for run_id, label, rows in zip(
+        pairing.system_ids, pairing.system_labels, pairing.systems, strict=True
+    ):
+        repeats = tuple(Repeat(pairing.runs[row].repeat, pairing.runs[row].origin) for row in rows)
+        size = min(pairing.original_sizes[row] for row in rows)
+        systems.append(
+            RunInfo(run_id, label, size, repeats[0].origin, repeats if len(rows) > 1 else ())
+        )
+    return tuple(systems)
+
+
+def median_repeat(comparison: Comparison, run: int) -> int:
+    """By the primary metric; of an even number, the lower of the middle two."""
+    if not comparison.has_repeats:
+        return 0
+    scores = comparison.repeat_scores[comparison.primary.name][run]
+    return sorted(range(len(scores)), key=scores.__getitem__)[(len(scores) - 1) // 2]
+
+
+def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
+    """The one of that name. Where it has nothing to score, the first that has a p-value."""
+    return min(metrics, key=lambda metric: (metric.name != name, not metric.has_p_value))
+
+
+def find_run(runs: Sequence[RunInfo], wanted: str, asker: str = "--baseline") -> int:
+    """A run by its id, label or path, or by a part of one that only it has."""
+    for named in ([run.run_id for run in runs], [run.label for run in runs]):
+        if wanted in named:
+            return named.index(wanted)
+    paths = [run.origin and run.origin.file.path for run in runs]
+    if is_file(Path(wanted)) and absolute_path(Path(wanted)) in paths:
+        return paths.index(absolute_path(Path(wanted)))
+    found = [index for index, run in enumerate(runs) if wanted in run.run_id or wanted in run.label]
+    if len(found) == 1:
+        return found[0]
+    nearest = "" if found else suggestion(wanted, [run.label for run in runs])
+    problem = "could be any of" if found else "is none of the runs:"
+    candidates = listed((runs[index].label for index in found or range(len(runs))), most=8)
+    raise InputError(f"{asker} {quoted(wanted)}{nearest} {problem} {candidates}")

@@ -1,0 +1,60 @@
+"""What one comparison may reuse from another."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+from mtsig_tui.analysis.result import Notice
+from mtsig_tui.metrics.cache import DiskCache, MemoryCache
+from mtsig_tui.metrics.counting import Cache
+from mtsig_tui.metrics.specs import Scorers
+from mtsig_tui.metrics.workers import Workers
+
+if TYPE_CHECKING:
+    from mtsig_tui.metrics.store import ScoreStore
+
+_MEMORY_BYTES = 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Both caches hold per-entry statistics; memory also holds resampled scores."""
+
+    memory: MemoryCache | None = None
+    disk: DiskCache | None = None
+    scorers: Scorers = field(default_factory=dict)
+    store: "ScoreStore | None" = None
+    workers: Workers | None = None  # Without these, each count starts and stops its own.
+
+    @classmethod
+    def create(
+        cls,
+        scorers: Scorers | None = None,
+        *,
+        memory: bool = False,
+        disk: bool = False,
+        store: bool | None = None,
+    ) -> "Workspace":
+        """The store is on if the disk is, unless `store` says otherwise."""
+        folder, scores = user_cache_path("mtsig"), None
+        if (scorers or memory) and (disk if store is None else store):
+            from mtsig_tui.metrics.store import ScoreStore
+
+            scores = ScoreStore(folder / "scores.sqlite3")
+        in_memory = MemoryCache(_MEMORY_BYTES) if memory else None
+        return cls(in_memory, DiskCache(folder) if disk else None, scorers or {}, scores)
+
+    @property
+    def caches(self) -> list[Cache]:
+        return [cache for cache in (self.memory, self.disk) if cache]
+
+    @property
+    def notices(self) -> list[Notice]:
+        if not (self.store and self.store.problem):
+            return []
+        message = (
+            f"The score store {self.store.path} could not be used in full ({self.store.problem}). "
+            "The scores are right, but may have to be computed again; mend that file, or delete it."
+        )
+        return [Notice("store_unusable", message)]

@@ -1,0 +1,1 @@
+"""Runs and their entries, and lining them up."""

@@ -1,0 +1,299 @@
+"""Lining up several runs on the entries that they share."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
+from typing import TypeVar, cast
+
+from mtsig_tui import limits
+from mtsig_tui.data.join import rows_by_key
+from mtsig_tui.data.model import Entries, Run, Texts
+from mtsig_tui.data.systems import by_system, label_runs, unique_ids
+from mtsig_tui.data.values import line_numbers
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import counted, listed
+
+_T = TypeVar("_T")
+MASKED_WORD = "<<unk>>"
+TABLE_HINT = "`mtsig table` compares systems over several test sets"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Runs cut down to their shared entries, all in one order."""
+
+    runs: tuple[Run, ...]
+    systems: tuple[range, ...]  # Where each system's repeats are among `runs`.
+    system_ids: Texts
+    system_labels: Texts
+    original_sizes: tuple[int, ...]
+    unshared: tuple[Texts, ...]  # For each run, its ids that another run lacks.
+    mismatched: Texts  # Shared ids whose text differs between runs.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def ids(self) -> Texts:
+        return self.runs[0].entries.ids
+
+    @cached_property
+    def labels(self) -> Texts:
+        """One for each run."""
+        return tuple(
+            f"{label} repeat {self.runs[run].repeat}" if len(runs) > 1 else label
+            for label, runs in zip(self.system_labels, self.systems, strict=True)
+            for run in runs
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return all(size == len(self) for size in self.original_sizes)
+
+    def of_runs(self, runs: Sequence[Sequence[int]], systems: Sequence[int]) -> "Pairing":
+        """These systems, each with these runs, all by position."""
+        chosen = list(chain.from_iterable(runs))
+        return replace(
+            self,
+            runs=tuple(self.runs[run] for run in chosen),
+            systems=consecutive(map(len, runs)),
+            system_ids=tuple(self.system_ids[system] for system in systems),
+            system_labels=tuple(self.system_labels[system] for system in systems),
+            original_sizes=tuple(self.original_sizes[run] for run in chosen),
+            unshared=tuple(self.unshared[run] for run in chosen),
+        )
+
+    @property
+    def where(self) -> str:
+        return listed(run.where for run in self.runs)
+
+    @cached_property
+    def references(self) -> tuple[Texts, ...] | None:
+        columns = [run.entries.references for run in self.runs if run.entries.references]
+        columns = list(dict.fromkeys(filter(any, columns))) or columns[:1]
+        if len(columns) < 2:
+            return next(iter(columns), None)
+        # They differ only in white space at their ends, or in the words that fairseq has masked.
+        return tuple(
+            min(given, key=lambda texts: ("".join(texts).count(MASKED_WORD), texts))
+            for given in zip(*columns, strict=True)
+        )
+
+    @cached_property
+    def sources(self) -> Texts | None:
+        columns = [texts for run in self.runs if any(texts := run.entries.sources or ())]
+        return min(columns, key=lambda texts: (texts.count(""), texts), default=None)
+
+    @property
+    def has_text(self) -> bool:
+        return self.references is not None and all(run.entries.outputs for run in self.runs)
+
+    @cached_property
+    def documents(self) -> Texts | None:
+        return _merged(run.entries.documents for run in self.runs) or None
+
+    @cached_property
+    def fields(self) -> Mapping[str, Texts]:
+        names = dict.fromkeys(name for run in self.runs for name in run.entries.fields)
+        return {name: _merged(run.entries.fields.get(name) for run in self.runs) for name in names}
+
+
+def pair_runs(runs: Sequence[Run]) -> Pairing:
+    limits.require_run_count(len(runs))
+    systems = by_system(runs)
+    runs = _with_equal_line_counts(list(chain.from_iterable(systems)))
+    _require_checkable_rows(runs)
+    runs = _numbered_alike(runs)
+    ids, unshared = _shared_ids(runs)
+    aligned = [_select(run.entries, ids) for run in runs]
+
+    mismatched: set[str] = set()
+    columns = zip(runs, identifying_texts(aligned), strict=True)
+    with_text = [(run, column) for run, column in columns if column]
+    for run, column in with_text[1:]:
+        first_run, first = with_text[0]
+        if column != first:
+            triples = zip(ids, first, column, strict=True)
+            mismatched.update(key for key, one, other in triples if not same_text(one, other))
+        if 2 * len(mismatched) > len(ids):
+            kind = "reference" if isinstance(column[0], tuple) else "source"
+            cause = f"the {kind} differs on {len(mismatched):,} of {len(ids):,} shared ids"
+            raise _different_test_sets(first_run, run, cause)
+    if len(with_text) < len(runs):
+        _require_one_declared_set(runs)
+    if mismatched:
+        kept = tuple(key for key in ids if key not in mismatched)
+        aligned = [_select(entries, kept) for entries in aligned]
+    return Pairing(
+        runs=tuple(
+            replace(run, entries=entries) for run, entries in zip(runs, aligned, strict=True)
+        ),
+        systems=consecutive(map(len, systems)),
+        system_ids=unique_ids([repeats[0] for repeats in systems]),
+        system_labels=label_runs([repeats[0] for repeats in systems]),
+        original_sizes=tuple(len(run.entries) for run in runs),
+        unshared=unshared,
+        mismatched=tuple(sorted(mismatched, key=id_order)),
+    )
+
+
+def consecutive(sizes: Iterable[int]) -> tuple[range, ...]:
+    return tuple(range(start, stop) for start, stop in pairwise([0, *accumulate(sizes)]))
+
+
+def unequal_lengths(first: object, first_size: str, second: object, second_size: str) -> InputError:
+    return InputError(
+        f"{first} has {first_size} but {second} has {second_size}; they must line up one to one"
+    )
+
+
+def _shared_ids(runs: Sequence[Run]) -> tuple[Texts, tuple[Texts, ...]]:
+    """The ids that every run has, and each run's others."""
+    first = runs[0].entries.ids
+    if all(run.entries.ids == first for run in runs):
+        return _in_id_order(first), ((),) * len(runs)
+    shared = set(first)
+    for run in runs[1:]:
+        shared.intersection_update(run.entries.ids)
+        if not shared:
+            raise _different_test_sets(runs[0], run, "they share no ids")
+    others = ([key for key in run.entries.ids if key not in shared] for run in runs)
+    return _in_id_order(shared), tuple(map(_in_id_order, others))
+
+
+def _in_id_order(ids: Iterable[str]) -> Texts:
+    return tuple(_by_id(ids, str))
+
+
+def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
+    """As `id_order` sorts, but in stable passes: millions of its keys would fill the memory."""
+    numbers: list[_T] = []
+    others: list[_T] = []
+    for item in sorted(items, key=id_of):
+        (numbers if id_of(item).isdigit() and id_of(item).isascii() else others).append(item)
+    numbers.sort(key=lambda item: id_of(item).lstrip("0"))
+    numbers.sort(key=lambda item: len(id_of(item).lstrip("0")))
+    return numbers + others
+
+
+def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
+    """Beside a text file, a run with ids of its own goes by line if its references are the same."""
+    lines = next((run.entries for run in runs if run.spare_lines is not None), None)
+
+    def numbered(run: Run) -> Run:
+        if not (lines and lines.references) or run.entries.ids == lines.ids:
+            return run
+        entries = run.entries
+        if not same_text(entries.references, lines.references):
+            rows = rows_by_key(lines.references, entries.references or ())
+            if None in rows or len(entries) != len(lines):
+                return run
+            entries = entries.take(cast("list[int]", rows))
+        return replace(run, entries=replace(entries, ids=lines.ids))
+
+    return list(map(numbered, runs))
+
+
+def id_order(entry_id: str) -> tuple[int, int, str, str]:
+    """All-digit ids by value, then the rest by code point."""
+    if entry_id.isascii() and entry_id.isdigit():
+        digits = entry_id.lstrip("0")  # Not int(), which refuses very long numbers.
+        return 0, len(digits), digits, entry_id
+    return 1, 0, entry_id, entry_id
+
+
+def identifying_texts(runs: Sequence[Entries]) -> list[Sequence[object] | None]:
+    """What shows that an id means the same entry in each run: references, or else sources."""
+    with_references = sum(any(entries.references or ()) for entries in runs)
+    if with_references >= min(2, len(runs)):
+        return [entries.references if any(entries.references or ()) else None for entries in runs]
+    return [entries.sources if any(entries.sources or ()) else None for entries in runs]
+
+
+def same_text(one: object, other: object) -> bool:
+    """Equal but for white space at the ends, which no metric sees."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return len(one) == len(other) and all(map(same_text, one, other))
+    if isinstance(one, str) and isinstance(other, str):
+        return one.strip() == other.strip() or MASKED_WORD in one or MASKED_WORD in other
+    return one == other
+
+
+def _select(entries: Entries, ids: Texts) -> Entries:
+    if entries.ids == ids:
+        return entries
+    wanted = set(ids) if len(ids) < len(entries) else None
+    positions = (n for n, key in enumerate(entries.ids) if wanted is None or key in wanted)
+    return replace(entries.take(_by_id(positions, entries.ids.__getitem__)), ids=ids)
+
+
+def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
+    return InputError(
+        f"{one.where} and {other.where} are on different test sets: {cause}. {TABLE_HINT}"
+    )
+
+
+def _require_one_declared_set(runs: Sequence[Run]) -> None:
+    """Without text to go by, only its name shows which test set a run's ids belong to."""
+    by_name = {run.test_set: run for run in runs if run.declares_test_set}
+    if len(by_name) > 1:
+        one, other, *_ = by_name.values()
+        raise _different_test_sets(one, other, f"{one.test_set} and {other.test_set}")
+
+
+def _merged(columns: Iterable[Texts | None]) -> Texts:
+    """One value an entry, whatever the runs' order. Where they disagree it names them all."""
+    distinct = list(dict.fromkeys(filter(None, columns)))
+    if len(distinct) == 1:
+        return distinct[0]
+    by_entry = (sorted(set(values) - {""}) for values in zip(*distinct, strict=True))
+    return tuple(listed(values, separator=" / ") for values in by_entry)
+
+
+def _require_checkable_rows(runs: Sequence[Run]) -> None:
+    """Rows with neither ids nor text pair by position alone, so a lost row would go unseen."""
+    bare = [
+        run
+        for run in runs
+        if not (run.entries.references or run.entries.sources) and run.numbered_by_position
+    ]
+    for run in bare:
+        for other in runs:
+            if len(other.entries) != len(run.entries):
+                sizes = [counted(len(each.entries), "row") for each in (run, other)]
+                error = unequal_lengths(run.where, sizes[0], other.where, sizes[1])
+                raise InputError(f"{error}, or have an id column")
+
+
+def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
+    """A blank last line is a segment after all if another system has text on it."""
+    text_runs = [run for run in runs if run.spare_lines is not None]
+    longest = max(text_runs, key=lambda run: len(run.entries), default=None)
+
+    def extended(run: Run) -> Run:
+        if longest is None or run.spare_lines is None or len(run.entries) == len(longest.entries):
+            return run
+        before, count = run.entries, len(longest.entries)
+        if len(before) + run.spare_lines < count:
+            available = counted(len(before) + run.spare_lines, "line")
+            raise unequal_lengths(run.where, available, longest.where, counted(count, "line"))
+        blanks = ("",) * (count - len(before))
+        entries = Entries(
+            ids=line_numbers(count),
+            outputs=before.outputs and before.outputs + blanks,
+            references=before.references and before.references + ((),) * len(blanks),
+            sources=before.sources and before.sources + blanks,
+            documents=before.documents and before.documents + blanks,
+            fields={name: texts + blanks for name, texts in before.fields.items()},
+            scores={
+                name: (*found, *[math.nan] * len(blanks)) for name, found in before.scores.items()
+            },
+            totals={
+                name: (*found, *[math.nan] * len(blanks)) for name, found in before.totals.items()
+            },
+        )
+        return replace(run, entries=entries)
+
+    return [extended(run) for run in runs]

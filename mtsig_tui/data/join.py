@@ -1,0 +1,215 @@
+"""Joining one file's rows to another's entries: by id, by line or by text.
+
+Ids outrank the order of rows. Where they leave a choice, the texts and the documents make it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from mtsig_tui.data.model import Entries
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import natural_order, quoted
+
+_CHARACTERS = 160  # Of each text.
+_SAMPLE = 40
+
+
+def likeness(one: str, other: str) -> float:
+    """Dice's coefficient of their letter sequences, from 0 to 1."""
+    ours, theirs = _grams(one[:_CHARACTERS]), _grams(other[:_CHARACTERS])
+    return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
+
+
+def mean_likeness(ones: Sequence[str], others: Sequence[str]) -> float:
+    """Over a sample of the rows in which both have text."""
+    step = len(ones) // _SAMPLE + 1
+    pairs = zip(ones[::step], others[::step], strict=False)
+    return fmean(
+        [likeness(one, other) for one, other in pairs if one.strip() and other.strip()] or [0]
+    )
+
+
+def is_unspaced(text: str) -> bool:
+    return len(text.encode("utf-8", "surrogatepass")) > 2 * len(text) and max(text) >= "\u3040"
+
+
+def _grams(text: str) -> set[str]:
+    """Character trigrams; or single characters where, as in Chinese, each is nearly a word."""
+    text = f" {text.lower()} "
+    return set(text) if is_unspaced(text) else {text[n : n + 3] for n in range(len(text) - 2)}
+
+
+Rows = Sequence[int | None]  # For each of our entries, their row; None if they have none.
+
+_CLEAR_LEAD = 0.1
+_NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
+
+
+@dataclass(frozen=True)
+class Side:
+    where: object
+    entries: Entries
+    has_ids: bool  # As opposed to the numbers of its lines.
+
+
+def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lambda: 1) -> Rows:
+    """`first_line` says what their ids count from, and is asked only if 0 and 1 would both fit."""
+    presumed, others = _ways(ours, theirs, first_line)
+    ways = [rows for n, rows in enumerate(others) if rows != presumed and rows not in others[:n]]
+    ways = [presumed, *ways] if presumed else ways
+    clashes = [_document_clash(ours.entries, theirs.entries, rows) for rows in ways]
+    if clashes and all(clashes):
+        raise InputError(f"{theirs.where} does not line up with {ours.where}: {clashes[0]}")
+    ways = [rows for rows, clash in zip(ways, clashes, strict=True) if not clash]
+    if len(ways) == 1 and (presumed or any(clashes)):
+        return ways[0]
+    fits = [_fit(ours.entries, theirs.entries, rows) for rows in ways]
+    best, runner_up, *_ = [*sorted(fits, reverse=True), 0, 0]
+    if ways and ways[0] is presumed and fits[0] + _CLEAR_LEAD >= best:
+        return ways[0]
+    if best > runner_up + _CLEAR_LEAD:
+        return ways[fits.index(best)]
+    raise InputError(_why_unclear(ours, theirs))
+
+
+def rows_by_key(ours: Iterable[Hashable], theirs: Iterable[Hashable]) -> list[int | None]:
+    """A key that comes several times, as a short sentence may, is matched in order."""
+    row_of = {key: row for row, key in enumerate(counted_keys(theirs))}
+    return [row_of.get(key) for key in counted_keys(ours)]
+
+
+def counted_keys(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, int]]:
+    seen = Counter[Hashable]()
+    for key in keys:
+        seen[key] += 1
+        yield key, seen[key]
+
+
+def numbers_in(ids: Sequence[str]) -> list[int] | None:
+    """What ids such as `10`, `10.0` or `seg10` count; None for ids of any other kind."""
+    numbers, prefixes = [], set()
+    for key in ids:
+        if not (found := _NUMBERED.fullmatch(key)):
+            return None
+        prefixes.add(found[1])
+        numbers.append(int(found[2]))
+    return numbers if len(prefixes) == 1 and len(set(numbers)) == len(ids) else None
+
+
+def shared_texts(ours: Entries, theirs: Entries, rows: Rows) -> list[tuple[str, str]]:
+    """The outputs, or else the sources, that these rows would put side by side."""
+    for mine, other in ((ours.outputs, theirs.outputs), (ours.sources, theirs.sources)):
+        if pairs := _side_by_side(mine, other, rows):
+            return pairs
+    return []
+
+
+def _ways(
+    ours: Side, theirs: Side, first_line: Callable[[], int]
+) -> tuple[Rows | None, list[Rows]]:
+    """The join that holds unless the evidence is against it, if any does, and the alternatives."""
+    size = len(ours.entries)
+    in_order = list(range(size))
+    if not (ours.has_ids or theirs.has_ids):
+        return in_order, []
+    if ours.has_ids and theirs.has_ids and (by_id := _by_id(ours, theirs)):
+        return by_id, []
+    others: list[Rows] = [in_order] if size == len(theirs.entries) or not theirs.has_ids else []
+    if ours.entries.sources and theirs.entries.sources:
+        sources = (map(_squeezed, side.entries.sources or ()) for side in (ours, theirs))
+        by_source = rows_by_key(*sources)
+        others += [by_source] * (size - by_source.count(None) == min(size, len(theirs.entries)))
+    numbers = numbers_in((theirs if theirs.has_ids else ours).entries.ids)
+    if theirs.has_ids and not ours.has_ids and numbers:
+        starts = [n for n in (1, 0) if n <= min(numbers) and max(numbers) < n + size]
+        row_of = {number: row for row, number in enumerate(numbers)}
+        by_line = {n: list(map(row_of.get, range(n, n + size))) for n in starts}
+        if starts:
+            start = first_line() if len(starts) > 1 else starts[0]
+            return by_line[start], [*by_line.values(), *others]
+    if in_order not in others:
+        return None, others
+    by_rank = rows_by_key(
+        *(_ranks(side.entries.ids) if side.has_ids else in_order for side in (ours, theirs))
+    )
+    # Texts in the wrong order are found out later. Nothing would ever show that scores are.
+    is_presumed = (by_rank == in_order or not numbers) and not (
+        theirs.has_ids and theirs.entries.scores
+    )
+    return in_order if is_presumed else None, [*others, by_rank]
+
+
+def _by_id(ours: Side, theirs: Side) -> Rows | None:
+    """None if they share no id."""
+    keys, their_keys = (list(map(_plain, side.entries.ids)) for side in (ours, theirs))
+    row_of = {key: row for row, key in enumerate(their_keys)}
+    if row_of.keys().isdisjoint(keys):
+        return None
+    only_ours, only_theirs = set(keys) - row_of.keys(), row_of.keys() - set(keys)
+    ends = {"0", str(len(keys))}
+    if len(only_theirs) == 1 and only_theirs < ends <= only_theirs | only_ours:
+        raise InputError(
+            f"in {theirs.where} and {ours.where}, the ids count from 0 in one, 1 in the other"
+        )
+    return list(map(row_of.get, keys))
+
+
+def _plain(name: str) -> str:
+    """Without what only some files add: leading zeros, pandas' `.0`, and WMT25's `vid_`."""
+    name = name.removeprefix("vid_").removesuffix(".0" * name[:-2].isdecimal())
+    return name.lstrip("0") or "0" if name.isdecimal() else name
+
+
+def _ranks(ids: Sequence[str]) -> list[int | None]:
+    """Each id's place in natural order, in which seg8 comes before seg10."""
+    return rows_by_key(ids, sorted(ids, key=natural_order))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _side_by_side(
+    ours: Sequence[str] | None, theirs: Sequence[str] | None, rows: Rows
+) -> list[tuple[str, str]]:
+    pairs = zip(ours, rows, strict=False) if ours and theirs else ()
+    return [(a, b) for a, row in pairs if theirs and row is not None and a and (b := theirs[row])]
+
+
+def _document_clash(ours: Entries, theirs: Entries, rows: Rows) -> str:
+    """Names that we do not know may be another naming of the same documents."""
+    pairs = _side_by_side(ours.documents, theirs.documents, rows)
+    known = set(map(_plain, ours.documents or ())) if pairs else set()
+    for one, other in pairs:
+        if one != other and _plain(one) != _plain(other) and _plain(other) in known:
+            return f"a row of the document {quoted(other)} falls on an entry of {quoted(one)}"
+    return ""
+
+
+def _fit(ours: Entries, theirs: Entries, rows: Rows) -> float:
+    """How well the texts suit each other under this join; 0 if there are none to go by."""
+    if pairs := shared_texts(ours, theirs, rows):
+        equal = sum(_squeezed(one) == _squeezed(other) for one, other in pairs)
+        return equal / len(pairs) + mean_likeness(*zip(*pairs, strict=True))
+    pairs = _side_by_side(ours.outputs, theirs.first_references, rows)
+    return mean_likeness(*zip(*pairs, strict=True)) if pairs else 0.0
+
+
+def _why_unclear(ours: Side, theirs: Side) -> str:
+    if ours.has_ids and theirs.has_ids:
+        return f"{theirs.where} shares no ids with {ours.where}"
+    if ours.has_ids:
+        return (
+            f"{ours.where}: its ids are out of order, so it is unclear which line of "
+            f"{theirs.where} belongs to which entry; sort it by id, or give both files ids"
+        )
+    ids, size = theirs.entries.ids, len(ours.entries)
+    cause = (
+        f"its ids go up to {max(ids, key=natural_order)}, but {ours.where} has {size:,} lines"
+        if numbers_in(ids)
+        else f"its ids, such as {quoted(ids[0])}, do not say which line of {ours.where} they mean"
+    )
+    return f"{theirs.where} cannot be joined: {cause}; number its rows by line, or add the sources"

@@ -1,0 +1,86 @@
+"""Naming runs, and telling which are repeats of one system."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from mtsig_tui.data.model import Coordinates, Run, Texts
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import natural_order
+
+
+def label_runs(runs: Sequence[Run]) -> Texts:
+    """Each run's name, with as much of what differs as it takes to be unique among `runs`."""
+    labels = [run.name for run in runs]
+    refinements: tuple[Callable[[Sequence[Run]], list[str]], ...] = (_traits, _id_ends, _places)
+    for refine in refinements:
+        namesakes = defaultdict(list)
+        for index, label in enumerate(labels):
+            namesakes[label].append(index)
+        for indices in namesakes.values():
+            details = refine([runs[index] for index in indices]) if len(indices) > 1 else []
+            if len(set(details)) > 1:
+                for index, detail in zip(indices, details, strict=True):
+                    labels[index] = f"{labels[index]} {detail}".rstrip()
+    return numbered(labels)
+
+
+def unique_ids(runs: Sequence[Run]) -> Texts:
+    return numbered([run.run_id for run in runs])
+
+
+def numbered(names: Sequence[str]) -> Texts:
+    """`a`, `a#2`, `a#3`: the last resort for names that nothing else tells apart."""
+    taken = set(names)
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        unique = name
+        seen[name] += 1
+        while seen[name] > 1 and (unique := f"{name}#{seen[name]}") in taken:
+            seen[name] += 1
+        taken.add(unique)
+        result.append(unique)
+    return tuple(result)
+
+
+def _traits(runs: Sequence[Run]) -> list[str]:
+    keys = dict.fromkeys(key for run in runs for key in run.traits)
+    differing = sorted(key for key in keys if len({run.traits.get(key) for run in runs}) > 1)
+    return [" ".join(filter(None, map(run.traits.get, differing))) for run in runs]
+
+
+def _id_ends(runs: Sequence[Run]) -> list[str]:
+    ends = [re.split("[_/]", run.run_id)[-1][-12:] for run in runs]
+    ids = [run.run_id for run in runs]
+    return ends if len(set(ends)) == len(set(ids)) else ids
+
+
+def _places(runs: Sequence[Run]) -> list[str]:
+    """The parts of each path that not all the others have."""
+    paths = [run.origin.file.path.parts if run.origin else () for run in runs]
+    common = set(paths[0]).intersection(*paths)
+    own_parts = ("/".join(part for part in parts if part not in common) for parts in paths)
+    return [f"({place})" if place else "" for place in own_parts]
+
+
+def by_system(runs: Sequence[Run]) -> list[list[Run]]:
+    """Systems in the order in which they come, and each one's repeats in natural order."""
+    systems: dict[str | int, list[Run]] = {}
+    for position, run in enumerate(runs):
+        systems.setdefault(run.name if run.repeat else position, []).append(run)
+    return [
+        sorted(repeats, key=lambda run: natural_order(run.repeat)) for repeats in systems.values()
+    ]
+
+
+def require_distinct(places: Iterable[tuple[Coordinates, str]]) -> None:
+    """No two files may have the same coordinates. Each comes with where it is."""
+    seen: dict[Coordinates, str] = {}
+    for place, where in places:
+        if place in seen:
+            raise InputError(
+                f"{seen[place]} and {where} are both the {place}; tell them apart with "
+                "NAME=PATH, or with {system}, {set} or {repeat} in a pattern"
+            )
+        seen[place] = where

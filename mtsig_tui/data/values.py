@@ -1,0 +1,132 @@
+"""Checks on single values of parsed JSON, shared by the readers."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import TypeVar
+
+from mtsig_tui import limits
+from mtsig_tui.data.model import JsonObject, Texts, present
+from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import quoted
+
+_T = TypeVar("_T")
+_BOOKKEEPING = re.compile(
+    r"(?:annotator|rater|worker|judge|user|evaluator)(?:[ _]?(?:no|nr|num|number))?"
+    r"|[\w ]*[ _](?:id|idx|index)|idx|index|segid|line|row|key|no|nr|#"
+    r"|seed|epoch|step|batch|fold|year|temperature|beam|(?:n|num)_\w+|\w*fewshot\w*"
+    r"|(?:src|source|ref|reference)_(?:len|length)|timestamp|(?:start|end)_time|paragraphs_match"
+)
+
+
+def convert_column(
+    name: str, values: Iterable[object], convert: Callable[[object], _T], row: str = "entry"
+) -> tuple[_T, ...]:
+    """Convert every value, and say which one could not be."""
+    return tuple(converted(name, values, convert, row))
+
+
+def converted(
+    name: str, values: Iterable[object], convert: Callable[[object], _T], row: str = "entry"
+) -> Iterator[_T]:
+    for number, value in enumerate(values, start=1):
+        try:
+            yield convert(value)
+        except InputError as error:
+            raise InputError(f"{row} {number}: {quoted(name)} {error}") from None
+
+
+def wrong_type(value: object, expected: str) -> InputError:
+    return InputError(f"must be {expected}, not {quoted(value)}")
+
+
+def as_text(value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise wrong_type(value, "text")
+    return value
+
+
+def as_references(value: object) -> Texts:
+    return present([as_text(text) for text in (value if isinstance(value, list) else [value])])
+
+
+def as_label(value: object) -> str:
+    """A category, such as a domain or a difficulty: text, or a number written as text."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return str(value) if isinstance(value, int) else as_text(value).strip()
+
+
+def as_id(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | None):
+        raise wrong_type(value, "text or an integer")
+    if isinstance(value, float) and not value.is_integer():
+        raise wrong_type(value, "text or an integer")
+    if not (text := as_label(value)):
+        raise InputError("is missing")
+    return text
+
+
+def as_error(value: object) -> str:
+    if isinstance(value, bool):
+        return "error" if value else ""
+    return as_text(value).strip()
+
+
+def as_flag(value: object) -> bool | None:
+    if value is None:
+        return None
+    if value not in (True, False):
+        raise wrong_type(value, "true or false")
+    return bool(value)
+
+
+def as_score(value: object) -> float:
+    """A finite number, or NaN where there is none."""
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return math.nan
+    if not isinstance(value, int | float):
+        raise wrong_type(value, "a number")
+    if abs(value) > limits.MAX_SCORE:
+        raise InputError(f"is over the limit of {limits.MAX_SCORE:g}")
+    return float(value)
+
+
+def as_object(value: object) -> JsonObject:
+    if value is None:
+        return {}
+    if not isinstance(value, dict | Mapping):
+        raise wrong_type(value, "an object")
+    return value
+
+
+def member(parent: JsonObject, key: str, convert: Callable[[object], _T]) -> _T:
+    try:
+        return convert(parent.get(key))
+    except InputError as error:
+        raise InputError(f"{quoted(key)} {error}") from None
+
+
+@lru_cache(maxsize=1)  # The runs of a test set come together, and so share one tuple.
+def line_numbers(count: int) -> Texts:
+    """The ids of entries that have none of their own."""
+    return tuple(map(str, range(1, count + 1)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a numeric column of this name is about the evaluation, not about the output."""
+    return bool(_BOOKKEEPING.fullmatch(name))
+
+
+def as_json_value(cell: object) -> object:
+    """Dates, decimals and the like become the text that a CSV file would hold."""
+    if isinstance(cell, list):
+        return list(map(as_json_value, cell))
+    if isinstance(cell, dict):
+        return {key: as_json_value(item) for key, item in cell.items()}
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return cell if isinstance(cell, str | int | float | None) else str(cell)

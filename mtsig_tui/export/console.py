@@ -1,0 +1,155 @@
+"""Plain text. It is fitted to a terminal's `width`; a log is left whole, to be searched."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import click
+from rich.cells import cell_len
+
+from mtsig_tui.analysis.result import Notice, Result
+from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
+from mtsig_tui.report.page import as_shown, page_of
+from mtsig_tui.report.safety import elided, visible
+from mtsig_tui.report.wording import run_name
+
+_SCREEN_WIDTH = 80
+_SHORTEST_NAME = 24
+
+
+def render(
+    result: Result, *, in_full: bool = False, with_signatures: bool = True, width: int | None = None
+) -> str:
+    """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
+    page = page_of(result, for_terminal=True, is_brief=not in_full)
+    lines, blocks = [_prose(page.heading, width, bold=True)], list(page.blocks)
+    if not result.is_table and len(result.systems) == 2 and isinstance(blocks[0], Table):
+        first, second = (visible(run_name(run)) for run in as_shown(result.lead).runs)
+        role = "" if result.settings.baseline is None else " (baseline)"
+        lines.append(f"A  {first}    B  {second}{role}")
+        blocks[0] = replace(blocks[0], title="")
+    previous: Block | None = None
+    for block in blocks:
+        if not (isinstance(block, Sentence) and isinstance(previous, Sentence)):
+            lines.append("")
+        lines += render_block(block, width)
+        previous = block
+    small_print = [*page.footnotes, *(page.signatures if with_signatures else ())]
+    lines += ["", *(_prose(line, width, dim=True) for line in small_print)]
+    return "\n".join(lines).rstrip()
+
+
+def render_notice(notice: Notice, width: int | None = None) -> str:
+    label = f"warning [{visible(notice.code)}]:"
+    return (
+        click.style(label, fg="yellow") + _prose(f"{label} {notice.message}", width)[len(label) :]
+    )
+
+
+def render_block(block: Block, width: int | None = None) -> Iterator[str]:
+    if isinstance(block, Sentence):
+        yield _prose(block.text, width, bold=block.bold)
+        return
+    if block.title:
+        yield _prose(block.title, width, bold=True)
+    if isinstance(block, Examples):
+        yield from _examples(block)
+        return
+    for number, part in enumerate(_fitted(block, width)):
+        yield from [""] * bool(number)
+        yield from _table(part, gap=1 if part.compact or _excess(part, 2, width) else 2)
+    if block.note:
+        yield _prose(block.note, width, dim=True)
+
+
+def _prose(text: str, width: int | None, *, bold: bool = False, dim: bool = False) -> str:
+    text = visible(text)
+    if width:
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    return click.style(text, bold=bold or None, dim=dim or None) if bold or dim else text
+
+
+def _fitted(table: Table, width: int | None) -> list[Table]:
+    """No row may wrap, so the gaps shrink, then the longest names, and then the table is split."""
+    if table.summary_columns is not None:
+        return _split(table, 2, width or _SCREEN_WIDTH)
+    if not (width and (excess := _excess(table, 1, width))):
+        return [table]
+    column = table.key_columns - 1
+    names = [row.cells[column].text for row in table.rows]
+    room = max(_widths(_texts(table))[column] - excess, _SHORTEST_NAME)
+    if len({elided(name, room) for name in names}) == len(set(names)):
+        table = table.renamed([elided(name, room) for name in names])
+    return _split(table, 1, width)
+
+
+def _split(table: Table, gap: int, width: int) -> list[Table]:
+    return table.split([own + gap for own in _widths(_texts(table))], width + gap)
+
+
+def _excess(table: Table, gap: int, width: int | None) -> int:
+    widths = _widths(_texts(table))
+    return max(sum(widths) + gap * (len(widths) - 1) - width, 0) if width else 0
+
+
+def _examples(examples: Examples) -> Iterator[str]:
+    for caption, texts in examples.items:
+        yield f"  {visible(caption)}"
+        yield from (f"    {label:<4}{visible(text)}" for label, text in texts)
+
+
+def _texts(table: Table) -> list[list[str]]:
+    """The lines of headings, and then the rows. In a column of numbers, markers hang outside."""
+    headers = _stacked_headings(table) if table.compact else [list(map(Cell, table.headings))]
+    columns = []
+    for side, *column in zip(
+        table.alignment, *headers, *(r.cells for r in table.rows), strict=True
+    ):
+        hang = max(len(cell.marker) for cell in column)
+        if side == "r":
+            columns.append([visible(cell.text) + cell.marker.ljust(hang) for cell in column])
+        else:
+            columns.append([f"{visible(cell.text)} {cell.marker}".rstrip() for cell in column])
+    return [list(line) for line in zip(*columns, strict=True)]
+
+
+def _widths(texts: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+
+
+def _table(table: Table, gap: int) -> Iterator[str]:
+    texts = _texts(table)
+    widths, n_headers = _widths(texts), len(texts) - len(table.rows)
+
+    def line(row_texts: list[str], bold: list[bool]) -> str:
+        parts = []
+        for text, is_bold, width, side in zip(
+            row_texts, bold, widths, table.alignment, strict=True
+        ):
+            padding, styled = " " * (width - cell_len(text)), _styled(text, is_bold)
+            parts.append(styled + padding if side == "l" else padding + styled)
+        return (" " * gap).join(parts).rstrip()
+
+    for header in texts[:n_headers]:
+        yield line(header, [False] * len(widths))
+    for row, row_texts in zip(table.rows, texts[n_headers:], strict=True):
+        if row.starts_group:
+            yield click.style("─" * (sum(widths) + gap * (len(widths) - 1)), dim=True)
+        yield line(row_texts, [cell.bold for cell in row.cells])
+
+
+def _stacked_headings(table: Table) -> list[list[Cell]]:
+    """Column numbers written downwards, so that 26 columns fit in 80 characters."""
+    columns = list(zip(table.headings, table.alignment, strict=True))
+    depth = max(len(text) for text, side in columns if side == "c")
+    return [
+        [
+            Cell(text.rjust(depth)[level] if side == "c" else text if level == depth - 1 else "")
+            for text, side in columns
+        ]
+        for level in range(depth)
+    ]
+
+
+def _styled(text: str, bold: bool) -> str:
+    return click.style(text, bold=True) if bold else text

@@ -1,0 +1,220 @@
+"""The `.json` export."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import UNSET, Struct, structs, to_builtins
+
+from mtsig_tui.analysis.questions import power_of, rank
+from mtsig_tui.analysis.result import Comparison, PairTest, Result, RunInfo, outcome_of
+from mtsig_tui.data.model import Origin
+from mtsig_tui.export import schema
+from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
+from mtsig_tui.report import wording
+from mtsig_tui.report.safety import strict_json
+from mtsig_tui.stats.methods import Pair, SignificanceResult
+
+Json = dict[str, Any]
+
+
+def render(result: Result) -> str:
+    return strict_json(document_of(result))
+
+
+def to_document(result: Result) -> Json:
+    """As it would be read back from the file."""
+    document: Json = json.loads(json.dumps(document_of(result)))
+    return document
+
+
+def document_of(result: Result) -> Json:
+    if not result.is_table:
+        return _comparison(result.lead)
+    average: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
+    gate = schema.TableGate(
+        outcome=result.outcome,
+        on=result.gate_on,
+        test_sets={name: outcome_of(part) for name, part in result.test_sets.items()},
+        average=outcome_of(result.average),
+    )
+    table = schema.Table(
+        systems=result.systems,
+        baseline=result.baseline,
+        transposed=result.is_transposed,
+        test_set_order=list(result.test_sets),
+        test_sets={name: _comparison(part) for name, part in result.test_sets.items()},
+        average=average | (_comparison(result.average) if result.average else {}),
+        wins={
+            system: {metric.name: result.wins(metric.name, system) for metric in result.metrics}
+            for system in result.systems
+            if system != result.baseline
+        },
+        gate=gate if result.is_gated else None,
+        warnings=result.notices,
+        n_tests=result.n_tests,
+    )
+    return _with_header(TABLE_FORMAT, result, table)
+
+
+def _with_header(format_name: str, result: Result, body: Struct) -> Json:
+    settings = {key: value for key, value in vars(result.settings).items() if key != "why" or value}
+    metrics = {
+        m.name: schema.Metric(
+            m.signature, m.direction, m.is_rate, m.is_plugin or "." not in m.name, m.reads
+        )
+        for m in result.metrics
+    }
+    header = schema.Header(
+        format_name,
+        schema.FORMAT_VERSION,
+        {**settings, "versions": dict(result.lead.versions)},
+        metrics,
+        list(metrics),
+        result.primary.name,
+    )
+    return {**to_builtins(header), **to_builtins(body)}
+
+
+def _comparison(comparison: Comparison) -> Json:
+    gate = comparison.gate
+    body = schema.Comparison(
+        **structs.asdict(_numbers(comparison)),
+        runs=list(map(_system, comparison.runs)),
+        slices={
+            field: {value: _slice(part) for value, part in parts.items()}
+            for field, parts in comparison.slices.items()
+        },
+        top_entries=comparison.top_entries if comparison.settings.top else None,
+        why=comparison.why,
+        gate=schema.Gate(outcome=gate.outcome, **vars(gate)) if gate else None,
+        computed_by=comparison.computed_by,
+        n_tests=comparison.n_tests,
+        notes=tuple(wording.notes(comparison)),
+    )
+    document = _with_header(COMPARISON_FORMAT, Result.of(comparison), body)
+    if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
+        document["why"]["without_faults"]["p_value"] = None
+    return document
+
+
+def _system(system: RunInfo) -> schema.Run:
+    repeats = [_run(repeat.label, repeat.origin) for repeat in system.repeats]
+    return structs.replace(
+        _run(system.label, system.origin),
+        run_id=system.run_id,
+        n_entries=system.n_entries,
+        repeats=repeats or UNSET,
+    )
+
+
+def _run(label: str, origin: Origin | None) -> schema.Run:
+    if origin is None:
+        return schema.Run(label=label)
+    options = origin.options
+    read_with = schema.ReadWith(
+        key=origin.key,
+        references=list(map(str, options.references)),
+        source=str(options.source) if options.source else None,
+        docs=str(options.documents) if options.documents else None,
+        encoding=options.encoding,
+        columns=options.columns,
+        scores=tuple((name, str(path)) for name, path in options.scores),
+        plain_text=options.plain_text,
+        companions=[schema.File(str(file.path), file.sha256) for file in origin.companions],
+    )
+    file = origin.file
+    return schema.Run(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
+
+
+def _slice(part: Comparison) -> schema.Numbers:
+    numbers = _numbers(part)
+    numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
+    if part.settings.significance and not part.tests:  # Even with nothing to score it has the key.
+        numbers.significance = [] if len(part.runs) == 2 else {}
+    return numbers
+
+
+def _numbers(comparison: Comparison) -> schema.Numbers:
+    ids = [run.run_id for run in comparison.runs]
+
+    def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
+        return {key: {name: by[n] for name, by in values.items()} for n, key in enumerate(ids)}
+
+    def by_pair(value: Callable[[Pair], object]) -> Any:
+        if len(ids) == 2:
+            return value((0, 1))
+        return {schema.pair_key(ids[a], ids[b]): value((a, b)) for a, b in comparison.pairs}
+
+    def rows(pair: Pair) -> list[SignificanceResult]:
+        tests = comparison.p_tests(*pair).values()
+        return [(test if pair[0] < pair[1] else test.mirrored()).result for test in tests]
+
+    numbers = schema.Numbers(
+        n_entries=comparison.n_entries,
+        n_documents=comparison.n_documents,
+        scored_units=dict(comparison.scored_units),
+        scores=by_run(comparison.scores),
+        deltas=by_pair(lambda pair: {m: comparison.delta(m, *pair) for m in comparison.scores}),
+        repeats={
+            run.run_id: schema.Repeats(
+                labels=[repeat.label for repeat in run.repeats],
+                scores={name: by[n] for name, by in comparison.repeat_scores.items()},
+                sd={name: comparison.deviation(name, n) for name in comparison.scores},
+            )
+            for n, run in enumerate(comparison.runs)
+            if run.repeats
+        },
+        scored_entries=dict(comparison.scored_entries),
+        confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
+        warnings=comparison.notices,
+    )
+    if not comparison.tests:
+        return numbers
+    numbers.significance = by_pair(rows)
+    numbers.test_details = by_pair(
+        lambda pair: {name: _details(test) for name, test in comparison.tests[pair].items()}
+    )
+    baseline = comparison.baseline
+    numbers.untested = [
+        _untested((ids[a], ids[b]), test.result)
+        for metric in comparison.metrics
+        if not metric.has_p_value
+        # Against a baseline, the gap is the system's less the baseline's here too.
+        for a, b in (pair[::-1] if pair[0] == baseline else pair for pair in comparison.pairs)
+        if (test := comparison.test(metric.name, a, b))
+    ]
+    if len(ids) == 2:
+        numbers.power = {
+            metric.name: power_of(comparison, metric, test)
+            for metric in comparison.metrics
+            if (test := comparison.test(metric.name))
+        }
+    else:
+        numbers.ranking = ranking_rows(comparison)
+    if baseline is not None:
+        numbers.against_baseline = {ids[a]: rows((a, b)) for a, b in comparison.shown_pairs}
+    return numbers
+
+
+def ranking_rows(comparison: Comparison) -> list[Json]:
+    return [
+        {"run_id": comparison.runs[standing.run].run_id}
+        | {key: value for key, value in vars(standing).items() if key != "run"}
+        for standing in rank(comparison, comparison.primary)
+    ]
+
+
+def _untested(pair: tuple[str, str], result: SignificanceResult) -> schema.Untested:
+    return schema.Untested(
+        pair, *(getattr(result, key) for key in schema.Untested.__struct_fields__[1:])
+    )
+
+
+def _details(test: PairTest) -> schema.Details:
+    details = schema.Details(test.detectable_delta, test.identical)
+    if (degrees := test.degrees_of_freedom) is not None:
+        details.degrees_of_freedom = degrees if math.isfinite(degrees) else None
+        details.training_share = test.training_share
+    return details

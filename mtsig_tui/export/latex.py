@@ -1,0 +1,220 @@
+r"""The `.tex` export: booktabs tables to `\input` into a paper."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.data.systems import numbered
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.layout import Cell, Page, Sentence, Table
+from mtsig_tui.report.page import page_of
+from mtsig_tui.report.safety import visible
+
+# In points, a little under ACL's style, whose columns are among the narrowest in use.
+_COLUMN, _PAGE = 215, 450
+NAME_WIDTH = 130  # A longer name is wrapped.
+_MOST_ROWS = 46
+
+# Computer Modern at 10 points; Times is narrower. Any other character counts as a capital.
+_WIDTHS = {
+    **dict.fromkeys("abcdeghknopquvxyz0123456789–", 5.3),
+    **dict.fromkeys("fijlrst .,:;()[]'-·", 3.4),
+    **dict.fromkeys("mwMW%…", 10.3),
+}
+_OTHER_WIDTH, _BOLD, _STAR_WIDTH = 7.8, 1.16, 4.2
+
+
+@dataclass(frozen=True)
+class Fit:
+    environment: str
+    size: str
+    scale: float  # Smaller sizes have relatively wider letters.
+    padding: int  # On either side of a column, in points.
+
+    def widths(self, table: Table) -> list[float]:
+        columns = zip(map(Cell, table.headings), *(row.cells for row in table.rows), strict=True)
+        return [max(map(self._width, column)) + 2 * self.padding for column in columns]
+
+    @property
+    def room(self) -> int:
+        return _PAGE if self.environment.endswith("*") else _COLUMN
+
+    def is_too_long(self, cell: Cell) -> bool:
+        return self.scale * _natural_width(cell) > NAME_WIDTH
+
+    def _width(self, cell: Cell) -> float:
+        stars = cell.marker.count("*")  # An arrow hangs into the padding.
+        return min(self.scale * _natural_width(cell), NAME_WIDTH) + _STAR_WIDTH * stars
+
+
+_FITS = (
+    Fit("table", "small", 0.93, 4),
+    Fit("table", "footnotesize", 0.86, 3),
+    Fit("table*", "small", 0.93, 4),
+    Fit("table*", "footnotesize", 0.86, 3),
+    Fit("table*", "scriptsize", 0.80, 2),
+)
+
+
+def fitted(table: Table) -> list[tuple[Table, Fit]]:
+    """The table in the narrowest float and the largest type that hold it, split if none does."""
+    tightest, sections = _FITS[-1], [table]
+    if table.summary_columns and sum(_FITS[-2].widths(table)) > _PAGE:
+        # The average stays beside the scores that it sums up, and its test gets a table of its own.
+        summary = range(len(table.headings) - table.summary_columns, len(table.headings))
+        scores = table.of_columns(range(table.key_columns, summary.start + 1))
+        sections = [scores, table.of_columns(summary)]
+    parts = [
+        replace(part, rows=part.rows[start : start + _MOST_ROWS])
+        for section in sections
+        for part in replace(section, summary_columns=0).split(tightest.widths(section), _PAGE)
+        for start in range(0, len(table.rows), _MOST_ROWS)
+    ]
+    return [
+        (part, next((f for f in _FITS if sum(f.widths(part)) <= f.room), tightest))
+        for part in parts
+    ]
+
+
+def _natural_width(cell: Cell) -> float:
+    # A minus sign is as wide as a capital.
+    text = re.sub(r"-(?=\d)", "−", cell.text)
+    return sum(_WIDTHS.get(character, _OTHER_WIDTH) for character in text) * (
+        _BOLD if cell.bold else 1
+    )
+
+
+_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        # After `\\` or a rule, these two would be read as that command's options.
+        "[": "{[}",
+        "*": "{*}",
+        "`": "\\`{}",
+        '"': "\\texttt{\\char34}",
+        "\\": "\\textbackslash{}",
+        "~": "\\textasciitilde{}",
+        "^": "\\textasciicircum{}",
+        "<": "\\textless{}",
+        ">": "\\textgreater{}",
+        "|": "\\textbar{}\\allowbreak{}",
+        "Δ": "$\\Delta$",
+        "α": "$\\alpha$",
+        "−": "$-$",
+        "–": "--",
+        "·": "$\\cdot$",
+        "±": "$\\pm$",
+        verdicts.BETTER: "$\\uparrow$",
+        verdicts.WORSE: "$\\downarrow$",
+        "…": "\\dots{}",
+        **dict.fromkeys([*map(chr, range(0x2400, 0x2425)), "\ufffd"], "?"),
+    }
+)
+_MINUS = re.compile(r"(?<![\w-])-(?=\d)")
+
+# What pdfLaTeX can set with T1 fonts: Latin letters but a few, and common punctuation.
+_BEYOND_T1 = re.compile(r"[^\n -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț—‘’‚“”„€]")
+_FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
+
+
+def render(result: Result) -> str:
+    """Only the tables are typeset. The sentences are comments, to be worked into the text."""
+    page = page_of(result)
+    lines: list[str] = []
+    parts = [
+        (part, fit, index > 0)
+        for block in page.blocks
+        if isinstance(block, Table)
+        for index, (part, fit) in enumerate(fitted(_standing_alone(block)))
+    ]
+    labels = numbered([_label(part, page) for part, _, _ in parts])
+    for number, (part, fit, is_continued) in enumerate(parts):
+        lines += ["", "\\clearpage"] if number and not number % _FLOATS_AT_A_TIME else []
+        caption = _caption(part, page, is_continued)
+        table = list(_table(part, fit, caption, labels[number].replace("#", "-")))
+        if part.quotes_text and any(map(_BEYOND_T1.search, table)):
+            table = [f"% {line}" for line in ("Needs a font for these phrases:", *table)]
+        lines += ["", *table]
+    is_ascii = all(line.isascii() for line in lines if not line.startswith("%"))
+    remarks = [
+        page.heading,
+        "Needs \\usepackage{booktabs}" + ("." if is_ascii else " and \\usepackage[T1]{fontenc}."),
+        *(f"Warning: {notice.message}" for notice in page.notices),
+        *(block.text for block in page.blocks if isinstance(block, Sentence)),
+        *page.footnotes,
+    ]
+    head = [*(f"% {visible(remark)}" for remark in remarks), f"% {_escape(page.methods)}"]
+    return "\n".join([*head, *lines]) + "\n"
+
+
+def _standing_alone(table: Table) -> Table:
+    title = (table.full_title or table.title).replace(" · ", ", on ")
+    return replace(table, title=title, headings=table.full_headings or table.headings)
+
+
+def _label(table: Table, page: Page) -> str:
+    """It stays the same when the numbers change, and differs between a paper's tables."""
+    words = re.findall(r"[a-z0-9]+", table.title.lower().replace("++", "pp"))
+    names = sorted(row.cells[table.key_columns - 1].text for row in table.rows)
+    subject = repr((page.title, table.title, table.headings, names))
+    return "-".join([*words[:6], hashlib.sha256(subject.encode()).hexdigest()[:4]])
+
+
+def _caption(table: Table, page: Page, is_continued: bool) -> str:
+    every = [cell for row in table.rows for cell in row.cells]
+    has_stars = any("*" in cell.marker for cell in every)
+    is_tested = table.note or has_stars or "p-value" in table.headings
+    sentences = (
+        f"{table.title}{' (continued)' * is_continued}.",
+        "The best score is in bold." * any(cell.bold for cell in every),
+        f"{wording.MARKER_LEGEND}." * has_stars,
+        table.note and f"{table.note.rstrip('.')}.",
+        page.test_summary if is_tested else "",
+    )
+    return _escape(" ".join(filter(None, sentences)))
+
+
+def _escape(text: str) -> str:
+    # A NUL, which `visible` has removed, marks where TeX must not join hyphens into a dash.
+    text = re.sub(r"-(?=-)", "-\0", _MINUS.sub("−", visible(text)))
+    return text.translate(_ESCAPES).replace("\0", "{}")
+
+
+def _table(table: Table, fit: Fit, caption: str, label: str) -> Iterator[str]:
+    def line(row: Iterable[Cell]) -> str:
+        cells = (_cell(cell, side, fit) for cell, side in zip(row, table.alignment, strict=True))
+        return " & ".join(cells) + " \\\\"
+
+    yield f"\\begin{{{fit.environment}}}[tp]"
+    yield f"\\centering\\{fit.size}"
+    yield f"\\setlength{{\\tabcolsep}}{{{fit.padding}pt}}"
+    yield f"\\begin{{tabular}}{{{table.alignment}}}"
+    yield "\\toprule"
+    yield line(map(Cell, table.headings))
+    yield "\\midrule"
+    for number, row in enumerate(table.rows):
+        if row.starts_group and number:
+            yield "\\midrule"
+        yield line(row.cells)
+    yield "\\bottomrule"
+    yield "\\end{tabular}"
+    yield f"\\caption{{\\protect\\sloppy {caption}}}"
+    yield f"\\label{{tab:{label}}}"
+    yield f"\\end{{{fit.environment}}}"
+
+
+def _cell(cell: Cell, side: str, fit: Fit) -> str:
+    text = _escape(cell.text)
+    if fit.is_too_long(cell):
+        pieces = "\\allowbreak{}".join(
+            map(_escape, re.findall(r".{1,12}?(?:[-_/.]|$)|.{12}", cell.text))
+        )
+        text = f"\\parbox[t]{{{NAME_WIDTH}pt}}{{\\raggedright {pieces}}}"
+    text = f"\\textbf{{{text}}}" if cell.bold else text
+    if not cell.marker:
+        return text
+    marker = f"$^{{{cell.marker if '*' in cell.marker else _escape(cell.marker).strip('$')}}}$"
+    # In a column of numbers, a marker hangs outside so that the digits line up.
+    return f"{text}\\rlap{{{marker}}}" if side == "r" else text + marker

@@ -1,0 +1,62 @@
+"""The `.md` export, in GitHub's dialect."""
+
+import re
+from collections.abc import Iterator
+
+from mtsig_tui.analysis.result import Result
+from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
+from mtsig_tui.report.page import page_of
+from mtsig_tui.report.safety import visible
+
+# Brackets are harmless unless `(` follows, which keeps intervals readable in the source.
+_SPECIAL = re.compile(r"[\\`*_|~$#]|(?<=\])\(|:(?=//)|^[-+](?= )|(?<=^\d)[.)](?= )")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_RULES = {"l": ":--", "r": "--:", "c": ":-:"}
+
+
+def render(result: Result) -> str:
+    page = page_of(result)
+    parts = [f"# {_escape(page.heading)}"]
+    for block in page.blocks:
+        parts += _block(block)
+    parts += map(_escape, page.footnotes)
+    if page.notices:
+        warnings = (f"- {_escape(notice.message)}" for notice in page.notices)
+        parts += ["## Warnings", "\n".join(warnings)]
+    parts += ["## Methods", _escape(page.methods)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", visible(text).strip()).translate(_ENTITIES)
+
+
+def _block(block: Block) -> Iterator[str]:
+    if isinstance(block, Sentence):
+        yield _cell(Cell(block.text, block.bold))
+        return
+    yield f"## {_escape(block.title)}"
+    if isinstance(block, Examples):
+        for caption, texts in block.items:
+            items = (f"- {label}: {_escape(text)}" for label, text in texts)
+            yield "\n".join([_escape(caption), *items])
+    else:
+        yield "\n".join(f"| {' | '.join(line)} |" for line in _lines(block))
+        if block.note:
+            yield _escape(block.note)
+
+
+def _lines(table: Table) -> Iterator[list[str]]:
+    # Markdown cannot draw a line between clusters, so it numbers them.
+    clustered = table.is_clustered
+    yield [*map(_escape, table.headings), *["Cluster"] * clustered]
+    yield [_RULES[side] for side in table.alignment + "r" * clustered]
+    cluster = 1
+    for row in table.rows:
+        cluster += row.starts_group
+        yield [*map(_cell, row.cells), *[str(cluster)] * clustered]
+
+
+def _cell(cell: Cell) -> str:
+    text = f"**{_escape(cell.text)}**" if cell.bold else _escape(cell.text)
+    return f"{text} {_escape(cell.marker)}".rstrip()

@@ -1,0 +1,265 @@
+"""The exports that have a row for each entry: one run's report, and `--save-scores`."""
+
+import csv
+import io
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from mtsig_tui import limits
+from mtsig_tui.analysis.experiment import TestSet
+from mtsig_tui.analysis.progress import Steps
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.data.model import (
+    COMET_SCORE,
+    METRICX_SCORE,
+    SLICE_FIELDS,
+    JsonObject,
+    Run,
+    Scoring,
+    Texts,
+)
+from mtsig_tui.export.registry import write_text
+from mtsig_tui.export.spreadsheet import inert
+from mtsig_tui.io.formats.harness import REPORT_VERSION, SCORING_STANDARD, entries_key
+from mtsig_tui.io.score_files import CHECKSUM, checksum
+from mtsig_tui.metrics.mean import uncovered_target
+from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_MATCH, KINDS, TER
+from mtsig_tui.report.safety import strict_json
+
+Json = dict[str, Any]
+_SIGNATURE_KEYS = {
+    CHRF: "chrf",
+    BLEU: "bleu",
+    TER: "ter",
+    CHRF_PLAIN: "chrf_plain",
+}
+
+
+def render_report(
+    run: Run, comparison: Comparison, matches: Mapping[str, bool], chrf: Mapping[str, float]
+) -> str:
+    """`matches` holds the exact-match flags by id, and `chrf` each entry's own chrF++."""
+    original = run.document or {}
+    key = entries_key(original)
+    originals = original[key] if key else [{}] * len(run.entries)
+    entries = [_entry(run, index, row, matches) for index, row in enumerate(originals)]
+    for entry, entry_id in zip(entries, run.entries.ids, strict=True):
+        entry["chrf_score"] = chrf.get(entry_id, entry.get("chrf_score", 0.0))
+    settings = comparison.settings
+    document = {
+        "run_id": run.run_id,
+        "config": _config(run, original.get("config") or {}, settings.target_lang),
+        "source_log": _source_log(run, original),
+        "overall": _overall(run, comparison, matches, original),
+        **{
+            f"by_{name}": _by_field(entries, run.entries.fields[name])
+            for name in SLICE_FIELDS
+            if name in run.entries.fields
+        },
+        "entries": entries,
+        "mtsig": {
+            "format_version": REPORT_VERSION,
+            "blank_outputs": run.scoring.value,
+            "tokenize": _tokenizer(comparison),
+            "lowercase": settings.lowercase,
+            "resample_by": settings.resample_by,
+            "versions": dict(comparison.versions),
+            "warnings": [vars(notice) for notice in comparison.notices],
+        },
+    }
+    return strict_json(_without_nan(document))
+
+
+def _source_log(run: Run, original: JsonObject) -> str | None:
+    """A report that is scored again still comes from its run log."""
+    if run.origin is None:
+        return None
+    log = original.get("source_log")
+    path = run.origin.file.path
+    return str(path.parent / log if log and isinstance(log, str) else path)
+
+
+def _by_field(entries: Sequence[Json], values: Texts) -> Json:
+    groups = defaultdict(list)
+    for entry, value in zip(entries, values, strict=True):
+        groups[value or "unknown"].append(entry)
+    return {value: _group(value, members) for value, members in groups.items()}
+
+
+def _group(name: str, entries: Sequence[Json]) -> Json:
+    answered = [entry for entry in entries if not entry["error"]]
+    n_matches = sum(bool(entry.get("exact_match")) for entry in answered)
+
+    def mean(key: str) -> float | None:
+        return fmean(found) if (found := _numbers(answered, key)) else None
+
+    return {
+        "name": name,
+        "count": len(entries),
+        "exact_match_count": n_matches,
+        "miss_count": len(answered) - n_matches,
+        "error_count": len(entries) - len(answered),
+        "avg_chrf": mean("chrf_score"),
+        "avg_bleu": mean("bleu_score"),
+        "avg_latency_s": mean("latency_s"),
+        "total_cost_usd": _total_cost(entries),
+    }
+
+
+def _numbers(rows: Iterable[JsonObject], key: str) -> list[float]:
+    values = (row.get(key) for row in rows)
+    return [x for x in values if isinstance(x, int | float) and abs(x) <= limits.MAX_SCORE]
+
+
+def _total_cost(entries: Iterable[JsonObject]) -> float | None:
+    return sum(costs) if (costs := _numbers(entries, "cost_usd")) else None
+
+
+def _tokenizer(comparison: Comparison) -> str | None:
+    bleu = comparison.metric(BLEU)
+    signed = dict(part.split(":", 1) for part in bleu.signature.split("|")) if bleu else {}
+    return comparison.settings.tokenize or signed.get("tok")
+
+
+def _config(run: Run, original: JsonObject, target_lang: str | None) -> Json:
+    derived = {
+        "run_name": run.name,
+        "dataset_id": run.test_set,
+        "source_lang": run.source_language,
+        "target_lang_code": run.target_code,
+    }
+    config = dict(original) or {key: value for key, value in derived.items() if value}
+    if target_lang:  # An old code would outvote the language that the user has just named.
+        config.update({key: "" for key in ("target_lang_code", "target_code") if key in config})
+        config["target_lang"] = target_lang
+    return config
+
+
+def _overall(
+    run: Run, comparison: Comparison, matches: Mapping[str, bool], original: JsonObject
+) -> Json:
+    scores = {name: by_run[0] for name, by_run in comparison.scores.items()}
+    overall: Json = {
+        "total_entries": len(run.entries),
+        "error_count": run.entries.n_errors,
+        "evaluated": len(run.entries) - run.entries.n_errors,
+        "exact_match_count": sum(matches.values()) if matches else None,
+        **dict.fromkeys((*DEFAULTS, COMET_SCORE)),
+        **{name: score for name, score in scores.items() if name in KINDS},
+        "scores": {name: score for name, score in scores.items() if name not in KINDS},
+        "sacrebleu_signatures": {
+            _SIGNATURE_KEYS[metric.name]: metric.signature
+            for metric in comparison.metrics
+            if metric.name in _SIGNATURE_KEYS
+        },
+    }
+    if EXACT_MATCH in scores:
+        overall["miss_count"] = overall["evaluated"] - overall["exact_match_count"]
+        overall["miss_rate"] = 1 - scores[EXACT_MATCH]
+    # The harness's tools trust this label, so it goes only on scores that its standard gives.
+    if replace(run, scoring=Scoring.HARNESS).scored_outputs() == run.scored_outputs():
+        overall["scoring_standard"] = SCORING_STANDARD
+    before = original.get("overall") or {}
+    stated_costs = _numbers([before, original], "total_cost_usd")
+    rows = original.get(entries_key(original) or "", ())
+    overall["total_cost_usd"] = stated_costs[0] if stated_costs else _total_cost(rows)
+    if "plugin_metrics" in before:
+        overall["plugin_metrics"] = before["plugin_metrics"]
+    if COMET_SCORE in run.entries.scores:
+        overall["comet_model"] = run.stored.comet_model or None
+        uncovered = uncovered_target(run, comparison.settings.target_lang)
+        overall["comet_low_resource_warning"] = None if uncovered == "" else bool(uncovered)
+    if comparison.intervals:
+        overall["confidence_intervals"] = {
+            "comet" if name == COMET_SCORE else name: vars(by_run[0])
+            for name, by_run in comparison.intervals.items()
+        }
+    return overall
+
+
+def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, bool]) -> Json:
+    entries = run.entries
+    entry: Json = {"id": entries.ids[index], **original}
+    for key, column in (
+        ("source", entries.sources),
+        ("predicted", entries.outputs),
+        ("doc_id", entries.documents),
+    ):
+        if column:
+            entry[key] = column[index]
+    if entries.references:
+        entry["expected"], *extra = entries.references[index] or ("",)
+        entry.pop("extra_references", None)
+        if extra:
+            entry["extra_references"] = extra
+    entry["error"] = (entries.errors[index] or None) if entries.errors else None
+    entry.pop("exact_match", None)
+    if entries.ids[index] in matches:
+        entry["exact_match"] = matches[entries.ids[index]]
+    for name, texts in entries.fields.items():
+        if name not in SLICE_FIELDS:
+            entry["fields"] = {**(entry.get("fields") or {}), name: texts[index]}
+        elif str(entry.get(name)) != texts[index]:  # Keep a difficulty of 2 a number.
+            entry[name] = texts[index]
+    for name, values in entries.scores.items():
+        if name in (COMET_SCORE, METRICX_SCORE):
+            entry[name] = values[index]
+        elif (
+            name not in run.plugin_scores and name not in entries.totals
+        ):  # Those are in the original's `plugin_metrics`.
+            entry["scores"] = {**(entry.get("scores") or {}), name: values[index]}
+    return entry
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class ScoreTable:
+    """Gathers each test set's rows while its text is at hand."""
+
+    def __init__(self) -> None:
+        self._rows: list[dict[str, object]] = []
+
+    def add(
+        self, name: str, test_set: TestSet, _: Measurements, found: Comparison
+    ) -> Steps[Comparison]:
+        yield from ()
+        pairing = test_set.pairing
+        for label, rows in zip(pairing.system_labels, pairing.systems, strict=True):
+            for run in map(pairing.runs.__getitem__, rows):
+                entries, first = run.entries, len(self._rows)
+                place = {"system": label, "set": name, "repeat": run.repeat}
+                place = {key: value for key, value in place.items() if value}
+                self._rows += (
+                    {**place, "id": key, CHECKSUM: checksum(output)}
+                    for key, output in zip(entries.ids, entries.outputs or (), strict=False)
+                )
+                for metric, signature in run.signatures.items():
+                    columns = {metric: entries.scores[metric]}
+                    if totals := entries.totals.get(metric):
+                        columns = {f"{metric}_hits": columns[metric], f"{metric}_total": totals}
+                    for column, values in columns.items():
+                        for row, value in zip(self._rows[first:], values, strict=False):
+                            row[column] = "" if math.isnan(value) else value
+                    self._rows[first][f"{metric}_signature"] = signature
+                    self._rows[first][f"{metric}_direction"] = run.directions.get(metric)
+        return found
+
+    def write(self, path: Path) -> None:
+        text = io.StringIO()
+        columns = list(dict.fromkeys(column for row in self._rows for column in row))
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
+        writer.writerow(dict(zip(columns, map(inert, columns), strict=True)))
+        writer.writerows({name: inert(cell) for name, cell in row.items()} for row in self._rows)
+        write_text(path, text.getvalue())

@@ -1,0 +1,154 @@
+"""The JSON format, by which a result is both written and read.
+
+Later versions may add keys, but never change or remove one. A key typed `Any` follows from the
+others, and is not read back. One that is `UNSET` is left out.
+"""
+
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+from mtsig_tui.analysis.result import Notice, Outcome, TopEntry
+from mtsig_tui.analysis.why import Why
+from mtsig_tui.data.model import Direction
+from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult
+
+FORMAT_VERSION = 1
+
+
+class Metric(Struct, omit_defaults=True):
+    signature: str
+    direction: Direction
+    is_rate: bool | UnsetType = UNSET
+    is_plugin: bool = True  # Of a name with a dot.
+    reads: tuple[str, ...] | None = None
+
+
+class Header(Struct):
+    """What a comparison and a table have in common."""
+
+    format: str
+    format_version: int
+    settings: dict[str, Any]
+    metrics: dict[str, Metric]
+    metric_order: list[str]  # Tools reorder keys.
+    primary: str | None = None
+
+
+class File(Struct):
+    path: str
+    sha256: str
+
+
+class ReadWith(Struct, omit_defaults=True, kw_only=True):
+    key: str | None
+    references: list[str]
+    source: str | None
+    docs: str | None
+    encoding: str | None
+    columns: tuple[tuple[str, str], ...]
+    scores: tuple[tuple[str, str], ...] = ()
+    plain_text: bool = False
+    companions: list[File]
+
+
+class Run(Struct, kw_only=True):
+    """A system, which is also its first run; or one of a system's `repeats`."""
+
+    run_id: str | UnsetType = UNSET
+    label: str
+    n_entries: int | UnsetType = UNSET
+    path: str | None = None
+    sha256: str | None = None
+    read_with: ReadWith | None = None
+    repeats: "list[Run] | UnsetType" = UNSET
+
+
+class Repeats(Struct, kw_only=True):
+    labels: Any = UNSET
+    scores: dict[str, tuple[float, ...]]
+    sd: Any = UNSET
+
+
+class Details(Struct):
+    detectable_delta: float | None = None
+    identical: bool = False
+    degrees_of_freedom: float | UnsetType | None = UNSET  # None is infinite.
+    training_share: float | UnsetType | None = UNSET
+
+
+class Untested(Struct):
+    """A gap that has an interval but no p-value."""
+
+    pair: tuple[str, str]
+    metric_name: str
+    system_a_score: float
+    system_b_score: float
+    delta: float
+    ci_lower: float
+    ci_upper: float
+
+
+class Numbers(Struct, kw_only=True, omit_defaults=True):
+    """What the whole test set and a slice have in common."""
+
+    n_entries: int
+    n_documents: int
+    scored_units: dict[str, int]
+    scores: dict[str, dict[str, float]]
+    deltas: Any = UNSET
+    repeats: dict[str, Repeats] = {}
+    scored_entries: dict[str, int] = {}  # Files of the first release do not say.
+    confidence_intervals: dict[str, dict[str, ConfidenceInterval]] = {}
+    # With three systems or more, these two are by pair first.
+    significance: list[SignificanceResult] | dict[str, list[SignificanceResult]] | None = None
+    test_details: dict[str, Any] | None = None
+    untested: list[Untested] = []
+    power: Any = UNSET
+    ranking: Any = UNSET
+    against_baseline: Any = UNSET
+    warnings: tuple[Notice, ...]
+    unreliable: Any = UNSET
+
+
+class Gate(Struct, kw_only=True, omit_defaults=True):
+    outcome: Any = UNSET
+    margin: float | None
+    metrics: dict[str, Outcome]
+    obstacles: tuple[str, ...]
+    margins: dict[str, float] = {}
+
+
+class Comparison(Numbers, kw_only=True):
+    runs: list[Run]
+    slices: dict[str, dict[str, Numbers]] = {}
+    top_entries: tuple[TopEntry, ...] | None = None
+    why: Why | None = None
+    gate: Gate | None = None
+    computed_by: str | None = None
+    n_tests: Any = UNSET
+    notes: tuple[str, ...] | None = None
+
+
+class TableGate(Struct, kw_only=True):
+    outcome: Any = UNSET
+    on: str = "each"
+    test_sets: Any = UNSET
+    average: Any = UNSET
+
+
+class Table(Struct, kw_only=True, omit_defaults=True):
+    systems: tuple[str, ...]
+    baseline: Any = UNSET
+    transposed: bool
+    test_set_order: list[str]
+    test_sets: dict[str, dict[str, Any]]  # Each a header and a comparison, as is the average.
+    average: dict[str, Any]
+    wins: Any = UNSET
+    gate: TableGate | None = None
+    warnings: tuple[Notice, ...]
+    n_tests: Any = UNSET
+
+
+def pair_key(a: str, b: str) -> str:
+    return f"({a}, {b})"

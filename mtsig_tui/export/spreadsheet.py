@@ -1,0 +1,114 @@
+"""The `.csv` export: a row for each slice, pair and metric, with unrounded numbers."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+
+from mtsig_tui.analysis.questions import rank
+from mtsig_tui.analysis.result import Comparison, Result
+from mtsig_tui.format import marker
+from mtsig_tui.io.formats.spreadsheets import CSV_EXPORT_COLUMNS
+from mtsig_tui.report import wording
+from mtsig_tui.report.safety import visible
+
+_COLUMNS = (
+    *CSV_EXPORT_COLUMNS,
+    *("score_a", "score_b", "delta", "ci_lower", "ci_upper", "p_value", "significant", "marker"),
+    *("winner", "direction", "detectable_delta"),
+    *(
+        f"{side}_{name}"
+        for side in "ab"
+        for name in ("ci_lower", "ci_upper", "rank_best", "rank_worst")
+    ),
+    *("n_entries", "method", "draws", "alpha", "seed", "resample_by", "signature", "warnings"),
+)
+
+
+_REPEAT_COLUMNS = ("a_repeats", "a_sd", "b_repeats", "b_sd", "degrees_of_freedom")
+_AVERAGE = "(average)"
+
+Record = dict[str, object]
+
+
+def render(result: Result) -> str:
+    columns, rows = records(result)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def records(result: Result) -> tuple[list[str], list[Record]]:
+    """The columns, and the rows. A row lacks the cells that it has no value for."""
+    rows: list[Record] = []
+    for name, part in [*result.test_sets.items(), *[(_AVERAGE, a) for a in [result.average] if a]]:
+        # Where a table has nothing to compare with, a row still holds the system's own score.
+        alone = [(run, None) for run in range(len(part.runs))]
+        is_alone = result.is_table and (part.baseline is None or len(alone) == 1)
+        found = _with_slices(part, alone if is_alone else part.shown_pairs)
+        rows += [{"test_set": name, **row} for row in found] if result.is_table else found
+    repeats = _REPEAT_COLUMNS * any(part.has_repeats for part in result.parts)
+    return [*["test_set"] * result.is_table, *_COLUMNS, *repeats], rows
+
+
+def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
+    parts = [("", "", whole)]
+    parts += [(field, *item) for field, values in whole.slices.items() for item in values.items()]
+    for field, value, part in parts:
+        for row in _rows(part, pairs):
+            yield {"slice_field": field, "slice_value": value, **row}
+
+
+def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
+    settings = comparison.settings
+    for metric in comparison.metrics:
+        standings = {standing.run: standing for standing in rank(comparison, metric)}
+        for a, b in pairs:
+            row: Record = {
+                "metric": metric.name,
+                "delta": None if b is None else comparison.delta(metric.name, a, b),
+                "direction": metric.direction,
+                "n_entries": comparison.n_entries,
+                "signature": metric.signature,
+                "warnings": " ".join(notice.code for notice in comparison.notices),
+            }
+            test = None if b is None else comparison.test(metric.name, a, b)
+            for side, run in zip("ab", [a] if b is None else [a, b], strict=False):
+                if comparison.has_repeats:
+                    row[f"{side}_repeats"] = len(comparison.rows[run])
+                    row[f"{side}_sd"] = comparison.deviation(metric.name, run)
+                row[f"run_{side}"] = comparison.runs[run].label
+                row[f"score_{side}"] = standings[run].score
+                if metric.name in comparison.intervals:
+                    interval = comparison.intervals[metric.name][run]
+                    row[f"{side}_ci_lower"], row[f"{side}_ci_upper"] = (
+                        interval.ci_lower,
+                        interval.ci_upper,
+                    )
+                if test:
+                    row[f"{side}_rank_best"] = standings[run].rank_best
+                    row[f"{side}_rank_worst"] = standings[run].rank_worst
+            if comparison.tests:
+                row.update(alpha=settings.alpha, seed=settings.seed, draws=settings.draws)
+                row.update(method=wording.method(comparison), resample_by=settings.resample_by)
+            if test:
+                result = test.result
+                row.update(ci_lower=result.ci_lower, ci_upper=result.ci_upper, winner=result.winner)
+                if metric.has_p_value:
+                    row.update(p_value=result.p_value, significant=result.significant)
+                    row.update(marker=marker(result.p_value, result.significant))
+                row.update(detectable_delta=test.detectable_delta)
+                if test.degrees_of_freedom is not None:
+                    row.update(degrees_of_freedom=test.degrees_of_freedom)
+                elif comparison.has_repeats:
+                    row.update(method=wording.METHODS[settings.method])
+            yield row
+
+
+def inert(cell: object) -> object:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = visible(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

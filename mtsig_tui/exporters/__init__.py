@@ -1,1 +1,0 @@
-"""A file for each format in which a result is written."""

@@ -1,0 +1,335 @@
+"""A file's content, decoded once for every format, and the runs that formats make of it."""
+
+import gzip
+import hashlib
+import io
+import json
+import math
+import os
+import re
+import select
+import stat
+import sys
+import zlib
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from mtsig_tui import limits
+from mtsig_tui.data.align import id_order
+from mtsig_tui.data.model import (
+    Direction,
+    Entries,
+    InputFile,
+    JsonObject,
+    ReadOptions,
+    Run,
+    Texts,
+    is_blank,
+    present,
+    require_entry_count,
+)
+from mtsig_tui.data.values import as_object, line_numbers
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.io.patterns import wmt_place_of
+from mtsig_tui.paths import STDIN, absolute_path, is_stream
+
+_GZIP = b"\x1f\x8b"
+_WAIT_FOR_WRITER_SECONDS = 2
+
+
+def read_bytes(path: Path) -> bytes:
+    if path == STDIN:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("nothing is piped to standard input")
+        return _within_limit(sys.stdin.buffer)
+    status = path.stat()
+    if stat.S_ISREG(status.st_mode):
+        limits.require_file_size(status.st_size)
+        return path.read_bytes()
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError("is a folder; name a file, or a pattern such as 'refs/{set}.txt'")
+    if stat.S_ISFIFO(status.st_mode):
+        # Opening it the usual way would wait for ever if nothing is going to write to it.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123
+            select.select([pipe], [], [], _WAIT_FOR_WRITER_SECONDS)
+            os.set_blocking(pipe.fileno(), True)
+            if data := _within_limit(pipe):
+                return data
+    raise InputError("not a regular file, nor a pipe that anything writes to")
+
+
+def unpacked(data: bytes) -> bytes:
+    if not data.startswith(_GZIP):
+        return data
+    try:
+        return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"its gzip data is damaged or cut short ({error})") from None
+
+
+def first_lines(path: Path, size: int = 2**16) -> bytes:
+    """Enough of a regular file to tell its format by."""
+    with path.open("rb") as file:
+        data = file.read(size)
+    is_whole = len(data) < size
+    if data.startswith(_GZIP):
+        try:
+            data = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(data, size)
+        except zlib.error:
+            return b""
+        is_whole = len(data) < size
+    return data if is_whole else data[: data.rfind(b"\n") + 1]
+
+
+def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
+    whole = io.BytesIO()
+    while chunk := stream.read(2**22):
+        whole.write(chunk)
+        limits.require_file_size(whole.tell())
+    return whole.getvalue()
+
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+PLAIN_TEXT_HINT = "if it is plain text, say so with --plain-text"
+
+_OPENS_LIKE_JSON = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"|\[\s*-?[0-9]*\.[0-9])')
+_TWO_JSON_LINES = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_HEAD_LINES = 200
+
+RunsByKey = Mapping[str | None, Run]  # The key is None in a file that can hold only one run.
+
+
+class Content:
+    """Read once, so that the digest is that of the very bytes that are scored."""
+
+    def __init__(self, path: Path, options: ReadOptions, data: bytes) -> None:
+        self.path = path
+        self.options = options
+        self.file = InputFile(absolute_path(path), hashlib.sha256(data).hexdigest())
+        self.data = unpacked(data)
+        self.name = path.name.removesuffix(".gz") or path.name
+        if is_stream(path):
+            self.name = "stdin" if path == STDIN else f"pipe-{path.name}"
+        self.suffix = Path(self.name).suffix.lower()
+        self.stem = Path(self.name).stem
+
+    @property
+    def folder(self) -> str:
+        """Where a producer always uses the same file name, this names the system."""
+        return self.name if is_stream(self.path) else self.file.path.parent.name or self.stem
+
+    @property
+    def could_be_text(self) -> bool:
+        """Plain text may have any extension, but needs a reference."""
+        options = self.options
+        return bool(options.references or options.without_references or wmt_place_of(self.path))
+
+    def lines(self) -> Iterator[str]:
+        """Without their ends, and without holding them all."""
+        return (line[0].rstrip("\r\n") for line in _LINE.finditer(self.text))
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank: enough to tell a format by."""
+        return list(islice(filter(str.strip, self.lines()), _HEAD_LINES))
+
+    @cached_property
+    def text(self) -> str:
+        encoding = self.options.encoding
+        advice = "name its encoding with --encoding (such as cp1252 or utf-16), or save it as UTF-8"
+        try:
+            text = self.data.decode(encoding or "utf-8")
+        except UnicodeError:
+            raise InputError(f"not {encoding or 'UTF-8'} text; {advice}") from None
+        except LookupError:
+            raise InputError(f"--encoding {encoding} is not a known text encoding") from None
+        if "\0" in text:
+            raise InputError(f"has NUL bytes, so it is not {encoding or 'UTF-8'} text; {advice}")
+        return text.removeprefix("\ufeff")
+
+    def rows(self) -> Iterator[Any]:
+        """The values of JSON Lines, or of a JSON array."""
+        if not self._is_json_lines:
+            document = self._json
+            yield from (
+                document if isinstance(document, list) else [document] * (document is not None)
+            )
+            return
+        require_line_count(self.text)
+        for number, line in enumerate(self.lines(), start=1):
+            if not is_blank(line):
+                yield parse_json(line, number)
+
+    @cached_property
+    def first_row(self) -> JsonObject:
+        """Empty unless the file is JSON whose rows are objects."""
+        row = next(self.rows(), None)
+        return row if isinstance(row, dict) else {}
+
+    @property
+    def is_json(self) -> bool:
+        return self._is_json_lines or self._json is not None
+
+    @property
+    def json_object(self) -> JsonObject:
+        """Empty unless the file is one JSON object."""
+        return self.json_document if isinstance(self.json_document, dict) else {}
+
+    @property
+    def json_document(self) -> list[Any] | dict[str, Any] | None:
+        return None if self._is_json_lines else self._json
+
+    @cached_property
+    def _is_json_lines(self) -> bool:
+        """A translation may well be a JSON object now and then, but not on most lines."""
+        if not _TWO_JSON_LINES.match(self.text):
+            return False
+        return self.suffix in JSON_SUFFIXES or 2 * sum(map(_is_object, self.head)) > len(self.head)
+
+    @cached_property
+    def _json(self) -> list[Any] | dict[str, Any] | None:
+        is_bracketed = re.match(r"\s*[\[{]", self.text)
+        if self.suffix in JSON_SUFFIXES and (is_bracketed or not self.could_be_text):
+            return _parse_document(self.text)
+        if _OPENS_LIKE_JSON.match(self.text):
+            with suppress(InputError):
+                return _parse_document(self.text)
+        return None
+
+
+def require_line_count(text: str, header_lines: int = 0) -> None:
+    """A quick refusal, for formats with an entry a line."""
+    if text.count("\n") >= limits.MAX_ENTRIES:
+        require_entry_count(len(re.findall(r"^[^\S\n]*(?=\S)", text, re.MULTILINE)) - header_lines)
+
+
+def _is_object(line: str) -> bool:
+    with suppress(InputError):
+        return bool(_OPENS_LIKE_JSON.match(line) and parse_json(line))
+    return False
+
+
+def _parse_document(text: str) -> list[Any] | dict[str, Any]:
+    if is_blank(text):
+        raise InputError("the file is empty")
+    document = parse_json(text)
+    if not isinstance(document, list | dict):
+        raise NotARunError("not a run: expected a JSON object or a list of objects")
+    return document
+
+
+def parse_json(text: str, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno + first_line - 1}, column {error.colno}"
+        at_end = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        hint = "; the file may be truncated" if at_end else ""
+        raise InputError(f"not valid JSON ({error.msg}: {place}){hint}") from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply to parse") from None
+    except ValueError:
+        raise InputError("the JSON holds a number with too many digits") from None
+
+
+# A result that mtsig or mt-eval-harness has saved, which is opened rather than scored.
+
+COMPARISON_FORMAT, TABLE_FORMAT = "mtsig-comparison", "mtsig-table"
+
+
+@dataclass(frozen=True)
+class SavedResult:
+    path: Path
+    document: JsonObject
+
+
+def is_saved_result(content: Content) -> bool:
+    document = content.json_object
+    return (
+        document.get("format") in (COMPARISON_FORMAT, TABLE_FORMAT)
+        or "overall_comparison" in document
+    )
+
+
+def read_saved_result(content: Content) -> SavedResult:
+    return SavedResult(content.path, content.json_object)
+
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Segment:
+    id: str
+    output: str | None = None
+    references: Texts = ()
+    source: str = ""
+    document: str = ""
+    domain: str = ""
+    error: str = ""
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+def run_of(name: str, segments: Sequence[Segment], test_set: str = "") -> Run:
+    def column(values: Iterable[_T]) -> tuple[_T, ...] | None:
+        found = tuple(values)
+        return found if any(found) else None
+
+    require_entry_count(len(segments))
+    metrics = dict.fromkeys(metric for segment in segments for metric in segment.scores)
+    limits.require_key_count(len(metrics), len(segments))
+    scores = {m: array("d", (s.scores.get(m, math.nan) for s in segments)) for m in metrics}
+    has_outputs = any(segment.output is not None for segment in segments)
+    domains = column(segment.domain for segment in segments)
+    entries = Entries(
+        ids=tuple(segment.id for segment in segments),
+        outputs=tuple(segment.output or "" for segment in segments) if has_outputs else None,
+        references=column(present(segment.references) for segment in segments),
+        sources=column(segment.source for segment in segments),
+        documents=column(segment.document for segment in segments),
+        errors=column(segment.error for segment in segments),
+        fields={"domain": domains} if domains else {},
+        scores={
+            metric: values for metric, values in scores.items() if not all(map(math.isnan, values))
+        },
+    )
+    entries.validate()
+    return Run(name, name, entries, test_set=test_set, declares_test_set=bool(test_set))
+
+
+def in_order(segments: Iterable[Segment]) -> list[Segment]:
+    return sorted(segments, key=lambda segment: id_order(segment.id))
+
+
+def score_run(name: str, metric: str, values: Sequence[float], direction: Direction = None) -> Run:
+    """One score a line of the test set."""
+    require_entry_count(len(values))
+    entries = Entries(line_numbers(len(values)), scores={metric: values})
+    return Run(
+        name,
+        name,
+        entries,
+        directions={metric: direction},
+        is_score_file=True,
+        numbered_by_position=True,
+    )
+
+
+def keyed(runs: Mapping[str, Run]) -> RunsByKey:
+    """A file's only run needs no key."""
+    return {None: next(iter(runs.values()))} if len(runs) == 1 else dict(runs.items())
+
+
+def numbered_rows(content: Content, read_row: Callable[[JsonObject], _T]) -> Iterator[_T]:
+    """Each JSON row as `read_row` has it, with the row's number in any error."""
+    for number, row in enumerate(content.rows(), start=1):
+        with naming(f"row {number}"):
+            yield read_row(as_object(row))

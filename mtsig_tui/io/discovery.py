@@ -1,0 +1,209 @@
+"""Finding the runs in folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mtsig_tui.data.model import ReadOptions, Run
+from mtsig_tui.data.plan import RunGroup, group_for
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.io import patterns
+from mtsig_tui.io.content import JSON_SUFFIXES, Content, SavedResult, first_lines
+from mtsig_tui.io.formats.llm_logs import is_superseded
+from mtsig_tui.io.formats.spreadsheets import TABLE_DELIMITERS
+from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text
+from mtsig_tui.io.formats.wmt import read_wmt_xml
+from mtsig_tui.io.patterns import COMPANION_FOLDERS, OUTPUTS_FOLDER, Target, wmt_place_of
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.io.registry import format_of
+from mtsig_tui.paths import is_file, is_folder, real_path
+
+_SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
+# Outputs are often named by language code, so no extension that is one (`.sh`, `.pl`) is here.
+_NOT_TRANSLATIONS = frozenset(
+    """.bib .cfg .ckpt .css .docx .htm .html .ini .ipynb .jpg .js .lock .md .npy .npz .pdf
+    .png .py .rst .sql .svg .tex .tar .toml .yaml .yml .zip""".split()  # noqa: SIM905
+)
+_ONLY_IF_KNOWN = (".log", ".xml")  # A fairseq log is a run, but no other.
+_NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """Plain text that waits for a reference, or is one."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    path: Path
+    reason: str
+
+
+Found = Run | SavedResult | TextFile | BrokenFile
+
+
+def discover(targets: Iterable[Target], reader: Reader) -> Iterator[Found | None]:
+    """Everything of interest there; None for a file passed over, so that callers can stop."""
+    for target in targets:
+        if is_folder(target.path):
+            yield from _scan(target, reader)
+        elif not is_passed_over(target, reader):
+            yield from _examine(target, reader)
+
+
+def is_passed_over(target: Target, reader: Reader) -> bool:
+    """A pattern such as `*.txt` matches the reference too, and runs that were made again since."""
+    if not target.is_matched:
+        return False
+    if is_superseded(target.path):
+        return True
+    with suppress(InputError):  # Reading the run will give the reason.
+        companions = reader.options_for(target.path, target.given).companions
+        return real_path(target.path) in map(real_path, companions)
+    return False
+
+
+def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
+    companions = set()
+    for pattern in reader.options.companions:
+        with suppress(InputError):
+            companions |= {
+                real_path(path) for path, _ in patterns.matching_paths(pattern, root.given)
+            }
+    reported: set[Path] = set()
+    for path in _walk(root.path, set()):
+        if isinstance(path, BrokenFile):
+            yield path
+        elif real_path(path) in companions:
+            yield TextFile(path)
+        elif path in reported or is_superseded(path) or not _is_candidate(path):
+            yield None
+        elif not is_file(path) and os.path.exists(path):  # noqa: PTH110 (reading a pipe uses it up)
+            yield BrokenFile(path, f"{path}: not a regular file")
+        elif not (_is_structured(path) or _looks_like_a_run(path, reader.options)):
+            yield None if _suffix(path) in _ONLY_IF_KNOWN else TextFile(path)
+        else:
+            for found in _examine(replace(root, path=path), reader):
+                if not isinstance(found, Run):
+                    yield found
+                    continue
+                if path.name.endswith("_report.json"):
+                    reported.add(path.with_name(path.name.replace("_report.json", ".json")))
+                yield None if _is_corpus(found) else replace(found, is_named=False)
+
+
+def _examine(target: Target, reader: Reader) -> Iterator[Found | None]:
+    path = target.path
+    try:
+        found = reader.read(target)
+    except NotARunError:
+        yield None
+    except NeedsReferenceError:
+        yield TextFile(path)
+    except InputError as error:
+        yield BrokenFile(path, str(error))
+    else:
+        yield from found if isinstance(found, list) else [found]
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
+    """Files by name, except that a report comes before the run log that it stands for."""
+    if real_path(folder) in visited:  # A link back to a folder above would never end.
+        return
+    visited.add(real_path(folder))
+    try:
+        with naming(folder):
+            names = [child.name for child in folder.iterdir() if not child.name.startswith(".")]
+    except InputError as error:
+        yield BrokenFile(folder, str(error))
+        return
+    names.sort(key=lambda name: name.replace("_report.json", "."))
+    skipped = _SKIPPED_FOLDERS.union(COMPANION_FOLDERS if OUTPUTS_FOLDER in names else ())
+    if "pyvenv.cfg" in names:
+        return
+    folders = dict.fromkeys(name for name in names if is_folder(folder / name))
+    yield from (folder / name for name in names if name not in folders)
+    for name in folders:
+        if name not in skipped:
+            yield from _walk(folder / name, visited)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).suffix.lower()
+
+
+def _is_structured(path: Path) -> bool:
+    return _suffix(path) in (*JSON_SUFFIXES, *TABLE_DELIMITERS, ".xlsx", ".parquet")
+
+
+def _is_candidate(path: Path) -> bool:
+    if path.name.startswith("~$"):  # Excel's lock on an open workbook.
+        return False
+    if _is_structured(path):
+        return True
+    if _suffix(path) in _NOT_TRANSLATIONS or path.stem.lower() in _NOT_TRANSLATION_NAMES:
+        return False
+    try:
+        if not path.is_file():
+            return False
+        if _suffix(path) == ".txt":  # Even in UTF-16, which deserves its error message.
+            return True
+        start = first_lines(path)[:1024]
+    except OSError:
+        return True  # Reading it will give the reason.
+    return b"\0" not in start and not start.startswith(b"#!")
+
+
+def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
+    """By its first lines, so that a scan does not read every large corpus whole."""
+    could_be_text = (
+        options.references or options.scores or options.without_references or wmt_place_of(path)
+    )
+    if could_be_text and _suffix(path) not in _ONLY_IF_KNOWN:
+        return True
+    with suppress(InputError, OSError):
+        start = Content(path, options, first_lines(path))
+        form = format_of(start)
+        return form is not read_plain_text and (
+            form is not read_wmt_xml or "<dataset" in start.text
+        )
+    return False
+
+
+def _is_corpus(run: Run) -> bool:
+    """References without outputs make a test set, even if it has a numeric column."""
+    return (
+        run.entries.outputs is None and run.entries.references is not None and not run.is_score_file
+    )
+
+
+@dataclass
+class Catalogue:
+    groups: list[RunGroup] = field(default_factory=list)
+    saved: list[SavedResult] = field(default_factory=list)
+    texts: list[TextFile] = field(default_factory=list)
+    broken: list[BrokenFile] = field(default_factory=list)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for group in self.groups for run in group.runs]
+
+    def copy(self) -> "Catalogue":
+        """For another thread to read while the scan goes on."""
+        groups = [replace(group, runs=group.runs.copy()) for group in self.groups]
+        return Catalogue(groups, self.saved.copy(), self.texts.copy(), self.broken.copy())
+
+    def add(self, found: Found | None) -> None:
+        match found:
+            case Run():
+                group_for(found, self.groups).runs.append(found)
+            case SavedResult():
+                self.saved.append(found)
+            case TextFile():
+                self.texts.append(found)
+            case BrokenFile():
+                self.broken.append(found)

@@ -1,0 +1,207 @@
+"""Reports and run logs of mt-eval-harness, and the reports that `mtsig test` writes."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import TypeVar
+
+from mtsig_tui import limits
+from mtsig_tui.data import values
+from mtsig_tui.data.model import (
+    COMET_SCORE,
+    METRICX_SCORE,
+    SLICE_FIELDS,
+    Entries,
+    JsonObject,
+    Run,
+    Scoring,
+    StoredResults,
+    require_entry_count,
+)
+from mtsig_tui.data.values import as_label, as_object, as_score, convert_column, member
+from mtsig_tui.errors import InputError, NotARunError
+from mtsig_tui.io.content import Content, RunsByKey
+
+REPORT_VERSION = 1
+SCORING_STANDARD = "standard/1"
+_FIRST_STANDARD_VERSION = [0, 4]
+HEADLINE_SCORES = ("corpus_chrf", "exact_match_rate", "corpus_bleu", COMET_SCORE)
+_TRAITS = {
+    "run_name": "{}",
+    "prompt_version": "{}",
+    "temperature": "t={}",
+    "batch_size": "batch={}",
+}
+_T = TypeVar("_T")
+
+
+def is_harness(content: Content) -> bool:
+    """Under another extension, an object that is no report is one line of JSON Lines."""
+    document = content.json_object
+    is_object = bool(document) or content.head[:1] == ["{}"]
+    return is_object and (content.suffix == ".json" or bool(entries_key(document)))
+
+
+def read_harness(content: Content) -> RunsByKey:
+    run = read_report(content.json_object, content.stem.removesuffix("_report"))
+    return {None: replace(run, document=content.json_object)}
+
+
+def entries_key(document: JsonObject) -> str | None:
+    """Where a report or a run log keeps its entries; None if the document is neither."""
+    for key in ("entries", "results"):
+        if key not in document:
+            continue
+        rows = document[key] if isinstance(document[key], list) else []
+        # A corpus has `entries` too, but no predictions.
+        has_outputs = any(isinstance(row, Mapping) and "predicted" in row for row in rows)
+        if has_outputs or "run_id" in document or "overall" in document:
+            return key
+    return None
+
+
+def read_report(document: JsonObject, default_id: str) -> Run:
+    key = entries_key(document)
+    if key is None:
+        raise NotARunError("not a report or run log: it has no `entries` with `predicted` text")
+    if not isinstance(document[key], list):
+        raise InputError(f"`{key}` must be a list")
+    ours = member(document, "mtsig", as_object)
+    if member(ours, "format_version", as_score) > REPORT_VERSION:
+        raise InputError("this report was written by a newer mtsig; upgrade to open it")
+    entries = read_entries(document[key])
+    if any("id" in row for row in document[key]):
+        ids = convert_column("id", (row.get("id") for row in document[key]), values.as_id)
+        entries = replace(entries, ids=ids)
+    entries.validate()
+
+    config = member(document, "config", as_object)
+    run_id = member(document, "run_id", as_label)
+    run_id = default_id if run_id in ("", "unknown") else run_id
+
+    def setting(*keys: str) -> str:
+        return next(filter(None, (member(config, key, as_label) for key in keys)), "")
+
+    # A method makes the outputs itself, whatever `model` says.
+    provider, _, system = setting("method_path", "model").rstrip("/").rpartition("/")
+    traits = {key: form.format(setting(key)) for key, form in _TRAITS.items() if setting(key)}
+    return Run(
+        run_id=run_id,
+        name=system or setting("run_name") or run_id,
+        entries=entries,
+        traits={**traits, "provider": provider},
+        test_set=setting("dataset_id") or PureWindowsPath(setting("corpus_path")).stem,
+        source_language=setting("source_lang"),
+        target_language=setting("target_lang"),
+        target_code=setting("target_lang_code", "target_code"),
+        stored=_stored_results(member(document, "overall", as_object), ours),
+        scoring=_scoring(document, ours),
+        plugin_scores=frozenset(
+            name
+            for row in document[key]
+            for name in _plugin_values(row.get("plugin_metrics") or {})
+        ),
+    )
+
+
+def _scoring(document: JsonObject, ours: JsonObject) -> Scoring:
+    if member(document, "overall", as_object).get("scoring_standard"):
+        return Scoring.HARNESS
+    if ours.get("blank_outputs") == Scoring.AS_IT_STANDS:
+        return Scoring.AS_IT_STANDS
+    # A run log names no standard, so it gets the one that its own report has.
+    version = re.findall(r"[0-9]{1,9}", member(document, "harness_version", as_label))
+    is_recent_log = "entries" not in document and list(map(int, version)) >= _FIRST_STANDARD_VERSION
+    return Scoring.HARNESS if is_recent_log else Scoring.OLD_HARNESS
+
+
+def read_entries(rows: Sequence[object]) -> Entries:
+    """The harness's entry dicts as columns, numbered by position."""
+    require_entry_count(len(rows))
+    entries = convert_column("entries", rows, _as_entry)
+    keys = set[str]().union(*entries)
+
+    def column(key: str, convert: Callable[[object], _T]) -> tuple[_T, ...] | None:
+        if key not in keys:
+            return None
+        return convert_column(key, (entry.get(key) for entry in entries), convert)
+
+    references = column("expected", lambda text: values.as_references(values.as_text(text)))
+    if references and (extra := column("extra_references", values.as_references)):
+        references = tuple(first + more for first, more in zip(references, extra, strict=True))
+    fields = {name: column(name, as_label) for name in SLICE_FIELDS}
+    fields.update(_columns(column("fields", as_object) or (), as_label))
+    scores = _columns(
+        list(map(_plugin_values, column("plugin_metrics", as_object) or ())), as_score
+    )
+    scores.update(_columns(column("scores", as_object) or (), as_score))
+    for name in (COMET_SCORE, METRICX_SCORE):
+        scores[name] = column(name, as_score) or ()
+    documents = column("doc_id", as_label)
+    return Entries(
+        ids=values.line_numbers(len(entries)),
+        outputs=column("predicted", values.as_text),
+        references=references,
+        sources=column("source", values.as_text),
+        documents=documents if any(documents or ()) else None,
+        errors=column("error", values.as_error),
+        exact_flags=column("exact_match", values.as_flag),
+        fields={name: texts for name, texts in fields.items() if texts and any(texts)},
+        scores={name: found for name, found in scores.items() if not all(map(math.isnan, found))},
+    )
+
+
+def run_time(run: Run) -> str:
+    """The UTC time that the harness puts in a run id, or ""."""
+    found = re.search(r"(\d{4})(\d\d)(\d\d)_(\d\d)(\d\d)\d\d", run.run_id)
+    return "{}-{}-{} {}:{} UTC".format(*found.groups()) if found else ""
+
+
+def _as_entry(row: object) -> JsonObject:
+    if row is None:
+        raise values.wrong_type(row, "an object")
+    return as_object(row)
+
+
+def _columns(
+    objects: Sequence[JsonObject], convert: Callable[[object], _T]
+) -> dict[str, tuple[_T, ...]]:
+    keys = dict.fromkeys(key for item in objects for key in item)
+    limits.require_key_count(len(keys), len(objects))
+    return {key: convert_column(key, (item.get(key) for item in objects), convert) for key in keys}
+
+
+def _plugin_values(plugins: JsonObject) -> JsonObject:
+    """Plugins also store text and lists; only their numbers and booleans are scores."""
+    return {
+        f"{plugin}.{key}": value
+        for plugin, results in plugins.items()
+        if isinstance(results, dict)
+        for key, value in results.items()
+        if isinstance(value, int | float)
+    }
+
+
+def _stored_results(overall: JsonObject, ours: JsonObject) -> StoredResults:
+    scores = {name: member(overall, name, as_score) for name in HEADLINE_SCORES}
+    stored_intervals = member(overall, "confidence_intervals", as_object)
+    intervals, levels = {}, set()
+    for name in HEADLINE_SCORES:
+        interval = member(stored_intervals, name, as_object)
+        lower, upper = (member(interval, end, as_score) for end in ("ci_lower", "ci_upper"))
+        if not math.isnan(lower + upper):
+            intervals[name] = (lower, upper)
+            levels.add(member(interval, "confidence_level", as_score))
+    signature = member(member(overall, "sacrebleu_signatures", as_object), "bleu", as_label)
+    signed = dict(part.partition(":")[::2] for part in signature.split("|"))
+    return StoredResults(
+        scores={name: score for name, score in scores.items() if not math.isnan(score)},
+        intervals=intervals,
+        comet_model=member(overall, "comet_model", as_label),
+        tokenize=member(ours, "tokenize", as_label) or signed.get("tok"),
+        lowercase=bool(ours.get("lowercase")) or signed.get("case") == "lc",
+        confidence_levels=frozenset(level for level in levels if not math.isnan(level)),
+        plugins=tuple(member(overall, "plugin_metrics", as_object)),
+    )

@@ -1,0 +1,215 @@
+"""The logs of tools that evaluate language models."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+from typing import TypeVar
+
+from mtsig_tui.data.model import Direction, JsonObject, Run, Texts
+from mtsig_tui.data.values import (
+    as_id,
+    as_label,
+    as_object,
+    as_references,
+    as_score,
+    as_text,
+    convert_column,
+    member,
+)
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.io.content import Content, RunsByKey, Segment, in_order, keyed, numbered_rows, run_of
+from mtsig_tui.io.tables.entries import STANDARD_NAMES, listed_texts
+from mtsig_tui.io.tables.sheet import ROLES
+from mtsig_tui.phrases import quoted
+
+# lm-evaluation-harness with `--log_samples`: `MODEL/samples_TASK_DATE.jsonl`.
+
+_FILE_NAME = re.compile(r"samples_(.+?)(?:_(\d{4}-\d\d-\d\dT[\d.:-]+))?")
+_NO_TEXT = "its task generates no text, so there is no translation to score"
+
+
+def is_lm_eval(content: Content) -> bool:
+    return {"doc_id", "filtered_resps"} <= content.first_row.keys()
+
+
+def read_lm_eval(content: Content) -> RunsByKey:
+    by_filter = defaultdict(list)
+    for name, segment in numbered_rows(content, _segment):
+        by_filter[name].append(segment)
+    outputs = (segment.output or "" for segments in by_filter.values() for segment in segments)
+    if all(re.fullmatch(r"-\d+\.\d+(?:e-?\d+)?", output) for output in outputs):
+        raise NotARunError(_NO_TEXT)  # Log-likelihoods are logged as strings too.
+    task = _FILE_NAME.fullmatch(content.stem)
+    # The folder is the model's name or path, with __ for each slash.
+    owner, _, system = content.folder.rpartition("__") if task else ("", "", content.stem)
+    runs = {
+        name: run_of(
+            f"{system} {name}" if len(by_filter) > 1 else system,
+            in_order(segments),
+            task[1] if task else "",
+        )
+        for name, segments in by_filter.items()
+    }
+    traits = {"owner": owner.replace("__", "/")}
+    return keyed({name: replace(run, traits=traits) for name, run in runs.items()})
+
+
+def is_superseded(path: Path) -> bool:
+    """The harness never replaces a file, so of those for one task the newest counts."""
+    ours = _FILE_NAME.fullmatch(path.stem)
+    if not (ours and ours[2]):
+        return False
+    others = (_FILE_NAME.fullmatch(other.stem) for other in path.parent.glob(f"*{path.suffix}"))
+    return any(other and other[1] == ours[1] and (other[2] or "") > ours[2] for other in others)
+
+
+def _segment(row: JsonObject) -> tuple[str, Segment]:
+    responses = row.get("filtered_resps")
+    output = responses[0] if isinstance(responses, list) and responses else None
+    if not isinstance(output, str):
+        raise NotARunError(_NO_TEXT)
+    references = _references(row.get("target"))
+    metrics = row["metrics"] if isinstance(row.get("metrics"), list) else []
+    # For BLEU and its like, a row holds the texts again rather than a score.
+    scores = {m: as_score(row[m]) for m in map(str, metrics) if isinstance(row.get(m), int | float)}
+    segment = Segment(
+        member(row, "doc_id", as_id),
+        output.strip(),
+        references,
+        _source(member(row, "doc", as_object), references),
+        scores={STANDARD_NAMES.get(name, name): score for name, score in scores.items()},
+    )
+    return member(row, "filter", as_label), segment
+
+
+def _references(target: object) -> Texts:
+    """A list of references is logged as its Python repr."""
+    target = listed_texts(target) or target
+    with naming("'target'"):
+        return tuple(reference.strip() for reference in as_references(target))
+
+
+def _source(document: JsonObject, references: Texts) -> str:
+    sides = document.get("translation")
+    texts = (
+        sides.values()
+        if isinstance(sides, dict) and len(sides) == 2
+        else map(document.get, ROLES["source"])
+    )
+    found = [text for text in texts if isinstance(text, str)]
+    return next((text for text in found if text.strip() not in references), next(iter(found), ""))
+
+
+# The BigScience fork of lm-evaluation-harness: shuffled rows, with settings beside them.
+
+
+def is_bigscience(content: Content) -> bool:
+    keys = content.first_row.keys()
+    return {"pred", "target", "doc_id"} <= keys and not keys.isdisjoint(
+        ("ctx", "fewshot_num", "prompt_name")
+    )
+
+
+def read_bigscience(content: Content) -> RunsByKey:
+    by_prompt = defaultdict(list)
+    for prompt, segment in numbered_rows(content, _bigscience_segment):
+        by_prompt[prompt].append(segment)
+    return keyed(
+        {
+            prompt: run_of(
+                f"{content.stem} {prompt}" if len(by_prompt) > 1 else content.stem,
+                in_order(segments),
+            )
+            for prompt, segments in by_prompt.items()
+        }
+    )
+
+
+def _bigscience_segment(row: JsonObject) -> tuple[str, Segment]:
+    texts = member(row, "pred", as_text), member(row, "target", as_references)
+    return member(row, "prompt_name", as_label), Segment(member(row, "doc_id", as_id), *texts)
+
+
+# MT-Lens's results: for each task, parallel lists of texts and scores.
+
+_T = TypeVar("_T")
+_OUTPUTS, _SCORES = "translations,none", "_segments,none"
+# Beside our corpus-level metrics, the mean of these is another thing.
+_SENTENCE_LEVEL = ("bleu", "chrf", "ter")
+
+
+def is_mt_lens(content: Content) -> bool:
+    return bool(_tasks(content))
+
+
+def read_mt_lens(content: Content) -> RunsByKey:
+    model = PureWindowsPath(member(content.json_object, "model_name", as_label)).name
+    runs = {}
+    for task, results in _tasks(content).items():
+        with naming(f"task {quoted(task)}"):
+            runs[task] = _run(model or content.folder, task, results)
+    return keyed(runs)
+
+
+def _tasks(content: Content) -> dict[str, JsonObject]:
+    results = content.json_object.get("results")
+    tasks = results.items() if isinstance(results, dict) else ()
+    return {
+        name: task
+        for name, task in tasks
+        if isinstance(task, dict) and isinstance(task.get(_OUTPUTS), list)
+    }
+
+
+def _run(name: str, task: str, results: JsonObject) -> Run:
+    count = len(results[_OUTPUTS])
+
+    def column(key: str, convert: Callable[[object], _T]) -> tuple[_T, ...]:
+        cells = results.get(key) or [None] * count
+        if not isinstance(cells, list) or len(cells) != count:
+            raise InputError(f"{quoted(key)} must be a list of {count:,}, like its translations")
+        return convert_column(key, cells, convert)
+
+    scores = {_metric_name(key): column(key, as_score) for key in results if key.endswith(_SCORES)}
+    texts = zip(
+        column(_OUTPUTS, as_text),
+        column("targets,none", as_references),
+        column("sources,none", as_text),
+        strict=True,
+    )
+    segments = [
+        Segment(
+            str(row + 1), *found, scores={metric: values[row] for metric, values in scores.items()}
+        )
+        for row, found in enumerate(texts)
+    ]
+    # The file's own `higher_is_better` is wrong for these two.
+    directions: dict[str, Direction] = {
+        metric: "lower" if metric.startswith(("sentence_ter", "metricx")) else "higher"
+        for metric in scores
+    }
+    return replace(run_of(name, segments, task), directions=directions, numbered_by_position=True)
+
+
+def _metric_name(key: str) -> str:
+    name = key.removesuffix(_SCORES)
+    return f"sentence_{name}" if name in _SENTENCE_LEVEL else STANDARD_NAMES.get(name, name)
+
+
+# LLaMA-Factory's `generated_predictions.jsonl`, whose folder names the system.
+
+
+def is_llama_factory(content: Content) -> bool:
+    keys = content.first_row.keys()
+    return keys == {"predict", "label"} or keys >= {"predict", "label", "prompt"}
+
+
+def read_llama_factory(content: Content) -> RunsByKey:
+    rows = numbered_rows(
+        content, lambda row: (member(row, "predict", as_text), member(row, "label", as_references))
+    )
+    segments = [Segment(str(number), *texts) for number, texts in enumerate(rows, start=1)]
+    name = content.folder if content.stem == "generated_predictions" else content.stem
+    return {None: replace(run_of(name, segments), numbered_by_position=True)}

@@ -1,0 +1,109 @@
+"""People's ratings, as their campaigns publish them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from statistics import fmean
+
+from mtsig_tui.data.model import Run, is_blank
+from mtsig_tui.data.values import as_label, as_text
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.content import Content, RunsByKey, Segment, in_order, run_of
+from mtsig_tui.io.formats.spreadsheets import read_sheet
+from mtsig_tui.io.tables.sheet import HEADER_SEARCH_ROWS, number_in
+from mtsig_tui.phrases import listed, quoted, require_known
+
+# Google's MQM ratings: a row for each error that a rater marked.
+
+_COLUMNS = ("system", "doc", "seg_id", "rater", "category", "severity")
+# As Google's Marot weighs them. HOTW-test marks a check on the rater's attention.
+_WEIGHTS = {"critical": 5.0, "major": 5.0, "minor": 1.0, "trivial": 0.1}
+_HARMLESS = ("neutral", "no-error", "no_error", "no error", "hotw-test")
+
+
+def is_mqm_errors(content: Content) -> bool:
+    lines = map(str.lower, content.head[:HEADER_SEARCH_ROWS])
+    words = (set(re.findall(r"\w+", line)) for line in lines if "severity" in line)
+    return any({"system", "rater", "category", "severity"} <= found for found in words)
+
+
+def read_mqm_errors(content: Content) -> RunsByKey:
+    columns = dict(read_sheet(content).columns)
+    numbers = columns.get("docsegid") or columns.get("seg_id") or columns.get("globalsegid") or ()
+    places = list(zip(map(as_label, columns.get("doc", ())), map(as_label, numbers), strict=False))
+    # Since 2022 a segment is known by its document and its place there.
+    is_by_document = "docsegid" in columns or len(set(places)) > len(set(numbers))
+    columns["seg_id"] = list(map(":".join, places)) if is_by_document else numbers
+    if missing := [name for name in _COLUMNS if not columns.get(name)]:
+        raise InputError(f"as MQM ratings, it lacks the column {listed(missing)}")
+    rows = zip(*(map(as_label, columns[name]) for name in _COLUMNS), strict=True)
+    penalties: dict[str, dict[str, dict[str, float]]] = defaultdict(
+        lambda: defaultdict(lambda: defaultdict(float))
+    )
+    documents = {}
+    for number, (system, document, entry_id, rater, category, severity) in enumerate(rows, start=1):
+        with naming(f"row {number}"):
+            penalties[system][entry_id][rater] += _weight(category.lower(), severity.lower())
+        documents[entry_id] = document
+    texts = {name: _texts(columns, name) for name in ("source", "target")}
+    runs: dict[str | None, Run] = {}
+    for system, by_entry in penalties.items():
+        segments = (
+            Segment(
+                entry_id,
+                texts["target"].get((system, entry_id)),
+                source=texts["source"].get((system, entry_id), ""),
+                document=documents[entry_id],
+                scores={MQM: fmean(by_rater.values())},
+            )
+            for entry_id, by_rater in by_entry.items()
+        )
+        runs[system] = replace(run_of(system, in_order(segments)), directions={MQM: "lower"})
+    return runs
+
+
+def _weight(category: str, severity: str) -> float:
+    if severity in _HARMLESS or category in _HARMLESS:
+        return 0.0
+    require_known(severity, [*_WEIGHTS, *_HARMLESS[:2]], "severity")
+    if severity == "trivial" or (severity == "minor" and "punctuation" in category):
+        return 0.1
+    if category.startswith("source") or "reinterpretation" in category:
+        return 0.0
+    return 25.0 if re.search("non.translation", category) else _WEIGHTS[severity]
+
+
+def _texts(columns: Mapping[str, Collection[object]], name: str) -> dict[tuple[str, str], str]:
+    """By system and id, without the marks around an error's span."""
+    keys = zip(map(as_label, columns["system"]), map(as_label, columns["seg_id"]), strict=True)
+    cells = (re.sub("</?v>", "", as_text(cell)) for cell in columns.get(name, ()))
+    return dict(zip(keys, cells, strict=False))
+
+
+# Google's `*.avg_seg_scores.tsv`: negated MQM scores, with spaces and tabs mixed.
+
+MQM = "mqm"
+_HEADER = ["system", "mqm_avg_score", "seg_id"]
+
+
+def is_mqm_averages(content: Content) -> bool:
+    lines = content.head[:HEADER_SEARCH_ROWS]
+    return any(line.lower().split() == _HEADER for line in lines if "_" in line)
+
+
+def read_mqm_averages(content: Content) -> RunsByKey:
+    by_system, has_started = defaultdict(list), False
+    for number, line in enumerate(content.lines(), start=1):
+        if has_started and not is_blank(line):
+            with naming(f"line {number}"):
+                if len(cells := line.strip().rsplit(maxsplit=2)) != 3:
+                    raise InputError(f"expected a system, a score and an id, not {quoted(line)}")
+                by_system[cells[0]].append(Segment(cells[2], scores={MQM: number_in(cells[1])}))
+        has_started |= line.lower().split() == _HEADER
+    runs = {system: run_of(system, segments) for system, segments in by_system.items()}
+    return {
+        system: replace(run, directions={MQM: "higher"}, is_score_file=True)
+        for system, run in runs.items()
+        if run.entries.scores
+    }

@@ -1,0 +1,207 @@
+"""Per-entry scores, as metrics' own tools write them."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import islice
+
+from mtsig_tui.data.model import COMET_SCORE, JsonObject, is_blank
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.content import (
+    PLAIN_TEXT_HINT,
+    Content,
+    RunsByKey,
+    keyed,
+    require_line_count,
+    score_run,
+)
+from mtsig_tui.io.formats.harness import entries_key
+from mtsig_tui.io.formats.text import name_of
+from mtsig_tui.io.tables.entries import STANDARD_NAMES
+from mtsig_tui.io.tables.layouts import single_run, table_runs
+from mtsig_tui.io.tables.sheet import (
+    column_name,
+    is_heading,
+    is_number,
+    known_names,
+    number_in,
+    read_scores,
+    sheet_of_cells,
+    sheet_of_objects,
+)
+from mtsig_tui.phrases import listed, quoted
+
+# One score a line, as BLEURT and many scripts write them; or bert-score's P, R and F a line.
+
+_BERT_SCORE = re.compile(r"\S+ P: \S+ R: \S+ F1: \S+\s*")
+
+
+def is_number_lines(content: Content) -> bool:
+    """Numbers but for a few stray lines are scores with a fault, which `read` will name."""
+    head = content.head
+    numbers = list(filter(is_number, head))
+    is_numeric = len(numbers) > 0.8 * len(head) and any(map(str.isdigit, "".join(numbers)))
+    return _is_bert_score(content) or (is_numeric and (len(head) > 1 or not content.could_be_text))
+
+
+def read_number_lines(content: Content) -> RunsByKey:
+    require_line_count(content.text)
+    # A blank line is a missing value, except at the end.
+    lines = (
+        line.strip() for line in islice(content.lines(), content.text.rstrip().count("\n") + 1)
+    )
+    metric, first = "score", content.head[0].strip()
+    if _is_bert_score(content):
+        metric, lines = "bertscore", (line.split()[-1] for line in content.lines() if line.strip())
+    if metric != "score" or (is_heading(first) and not is_number(first)):
+        next(line for line in lines if line)
+    cells = sheet_of_cells([metric], ((n, [line or "nan"]) for n, line in enumerate(lines)))
+    scores = read_scores(metric, cells.columns[metric], "")
+    if scores is None:
+        raise InputError(f"it starts with numbers and goes on with text; {PLAIN_TEXT_HINT}")
+    return {
+        None: score_run(name_of(content), metric, scores, None if metric == "score" else "higher")
+    }
+
+
+def _is_bert_score(content: Content) -> bool:
+    return len(content.head) > 1 and bool(_BERT_SCORE.fullmatch(content.head[0]))
+
+
+# What `comet-score --to_json` writes: for each file that it scored, a list of rows.
+
+
+def is_comet_json(content: Content) -> bool:
+    return bool(content.json_object) and all(map(_is_scored, content.json_object.values()))
+
+
+def read_comet_json(content: Content) -> RunsByKey:
+    return {
+        key: single_run(sheet_of_objects(rows), key.removesuffix(".txt"), content.options)
+        for key, rows in content.json_object.items()
+    }
+
+
+def _is_scored(rows: object) -> bool:
+    first = rows[0] if isinstance(rows, list) and rows else None
+    keys = set(map(str.lower, first)) if isinstance(first, dict) else set()
+    return "mt" in keys and not keys.isdisjoint(("comet", COMET_SCORE))
+
+
+# What `comet-score` prints: a line for each segment of each file that it scored.
+
+_SEGMENT = re.compile(r"(.*)\tSegment ([0-9]{1,9})\tscore: (\S+)\s*")
+
+
+def is_comet_output(content: Content) -> bool:
+    return any(_SEGMENT.fullmatch(line) for line in content.head if "\t" in line)
+
+
+def read_comet_output(content: Content) -> RunsByKey:
+    by_file: dict[str, list[float]] = defaultdict(list)
+    for number, line in enumerate(content.lines(), start=1):
+        if found := _SEGMENT.fullmatch(line):
+            file, segment, score = found.groups()
+            with naming(f"line {number}"):
+                if int(segment) != len(by_file[file]):
+                    raise InputError(f"expected segment {len(by_file[file]):,} of {file}")
+                by_file[file].append(number_in(score))
+    names = {
+        file: file.removesuffix(".txt") if len(by_file) > 1 else content.stem for file in by_file
+    }
+    return keyed(
+        {file: score_run(names[file], COMET_SCORE, scores) for file, scores in by_file.items()}
+    )
+
+
+# JSON with a list for each column, as `evaluate` and Tower-eval write scores; or one bare list.
+
+_FEWEST_ENTRIES = 5  # BLEU's four precisions are no entries.
+
+
+def is_json_lists(content: Content) -> bool:
+    """A model's configuration has lists too, but of whole numbers."""
+    known = known_names(content.options.columns) | {"score", "scores"}
+    return not entries_key(content.json_object) and any(
+        column_name(name) in known or any(isinstance(cell, float) for cell in cells)
+        for name, cells in _columns(content).items()
+    )
+
+
+def read_json_lists(content: Content) -> RunsByKey:
+    columns = _columns(content)
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    runs = table_runs(sheet_of_objects(rows), content.stem, content.options)
+    return {key: replace(run, is_score_file=not run.entries.outputs) for key, run in runs.items()}
+
+
+def _columns(content: Content) -> JsonObject:
+    """The longest lists. Beside them lie totals and settings."""
+    document = content.json_document
+    if isinstance(document, list):
+        is_text = any(isinstance(cell, str) for cell in document)
+        document = {"output" if is_text else "score": document}
+    lists = {
+        _singular(name): cells
+        for name, cells in (document or {}).items()
+        if isinstance(cells, list) and not any(isinstance(cell, dict) for cell in cells)
+    }
+    longest = max([_FEWEST_ENTRIES, *map(len, lists.values())])
+    return {name: cells for name, cells in lists.items() if len(cells) == longest}
+
+
+def _singular(name: str) -> str:
+    plurals = {"scores", "predictions", "outputs", "translations", "sources", "ids"}
+    return name[:-1] if name in plurals else name.removesuffix("_segments")
+
+
+# mt-metrics-eval's `.seg.score`: `SYSTEM SCORE`, a block a system, and higher always better.
+
+_SUFFIX = ".seg.score"
+
+
+def is_seg_score(content: Content) -> bool:
+    if content.name.endswith(_SUFFIX):
+        return True
+    rows = [line.split(maxsplit=2) for line in content.head]
+    is_scored = len(rows) > 3 and all(len(row) == 2 and is_number(row[1]) for row in rows)
+    return is_scored and not is_number(rows[0][0]) and rows[0][0] == rows[1][0] == rows[2][0]
+
+
+def read_seg_score(content: Content) -> RunsByKey:
+    require_line_count(content.text)
+    by_system: dict[str, list[float]] = defaultdict(list)
+    for number, line in enumerate(content.lines(), start=1):
+        if not is_blank(line):
+            with naming(f"line {number}"):
+                if len(cells := line.strip().rsplit(maxsplit=1)) != 2:
+                    raise InputError(f"expected a system and a score, not {quoted(line)}")
+                by_system[cells[0]].append(number_in(cells[1]))
+    if len(sizes := {len(scores): system for system, scores in by_system.items()}) != 1:
+        found = listed(f"{system} has {size:,}" for size, system in sizes.items()) or "it is empty"
+        raise InputError(f"each system must have a line for every segment, but {found}")
+    test_set, metric = _named_in(content)
+    return {
+        system: replace(
+            score_run(system, metric, scores, "higher"),
+            test_set=test_set,
+            declares_test_set=bool(test_set),
+        )
+        for system, scores in by_system.items()
+        if not all(map(math.isnan, scores))  # It was not rated.
+    }
+
+
+def _named_in(content: Content) -> tuple[str, str]:
+    """`human-scores/PAIR.NAME.seg.score`, or `metric-scores/PAIR/METRIC-REF.seg.score`."""
+    if not content.name.endswith(_SUFFIX):
+        return "", "score"
+    stem = content.name.removesuffix(_SUFFIX)
+    if human := re.fullmatch(r"([a-z]{2,3}-[a-z]{2,3}(?:_\w+)?)\.(.+)", stem):
+        return human[1], human[2].lower()
+    is_in_layout = content.file.path.parent.parent.name == "metric-scores"
+    # A reference may have any name, so outside the layout only a likely one is taken for one.
+    references = r"-[^-]+$" if is_in_layout else r"-(?:[^-]*ref[^-]*|src|all)$"
+    metric = re.sub(references, "", stem).lower() or "score"
+    return content.folder * is_in_layout, STANDARD_NAMES.get(metric, metric)

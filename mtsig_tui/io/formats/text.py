@@ -1,0 +1,215 @@
+"""Text files: a segment a line, decoders' logs, and those that must not be taken for either."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from mtsig_tui import limits
+from mtsig_tui.data.model import (
+    Entries,
+    Run,
+    Texts,
+    is_blank,
+    require_entry_count,
+    require_segment_lengths,
+)
+from mtsig_tui.data.values import line_numbers
+from mtsig_tui.errors import InputError, NotARunError
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, RunsByKey, Segment, in_order, run_of
+from mtsig_tui.io.patterns import wmt_place_of, wmt_system_in
+from mtsig_tui.phrases import listed
+
+# One segment a line. Any file that no other format accepts is taken for this.
+
+_DECODER_FIELD = re.compile(r"(?:\s|\S+[=:](?!\S)|[-+.,=\de]|inf|nan)*+")
+
+
+class NeedsReferenceError(InputError):
+    """Plain text cannot be scored until the user says which file is the reference."""
+
+
+def is_plain_text(content: Content) -> bool:
+    return True
+
+
+def read_plain_text(content: Content) -> RunsByKey:
+    lines, name = segments_in(content), name_of(content)
+    place = wmt_place_of(content.path)
+    label = wmt_system_in(content.name) or name
+    run = Run(name, label, Entries(line_numbers(len(lines)), lines), spare_lines=0)
+    if place is None:
+        return {None: run}
+    source, _, target = place.pair.partition("-")
+    run = replace(run, source_language=source, target_code=target)
+    return {None: replace(run, test_set=place.test_set, declares_test_set=True)}
+
+
+def segments_in(content: Content) -> Texts:
+    """Marian and Moses put scores and alignments after ` ||| `. N-best lists start with an id."""
+    lines, head = split_lines(content.text), content.head
+    if content.options.plain_text or 2 * sum("||| " in line for line in head) <= len(head):
+        return lines
+    rows = [re.split(r" ?\|\|\|(?: |$)", line) for line in lines]
+    is_n_best = all(len(row) > 2 and row[0].isdecimal() for row in rows if row != [""])
+    for number, row in enumerate(rows, start=1):
+        if not all(map(_DECODER_FIELD.fullmatch, row[1 + is_n_best :])):
+            raise InputError(
+                f"line {number} has several texts with ||| between them, like a parallel corpus; "
+                f"keep the translations alone; {PLAIN_TEXT_HINT}"
+            )
+    if not is_n_best:
+        return tuple(row[0] for row in rows)
+    best = {int(row[0][:12]): row[1] for row in reversed(rows) if row != [""]}
+    if lacking := [str(entry) for entry in range(len(best)) if entry not in best]:
+        raise InputError(f"as an n-best list, it has no translation for {listed(lacking)}")
+    return tuple(map(best.__getitem__, range(len(best))))
+
+
+def name_of(content: Content) -> str:
+    """In `out.baseline` and `out.tuned` the extension is the name."""
+    return content.stem if content.suffix == ".txt" else content.name
+
+
+def tab_columns(lines: Sequence[str]) -> int:
+    """How many cells nearly every line has. A translation has a tab only now and then."""
+    sample = [line for line in lines[:: len(lines) // 200 + 1] if line.strip()]
+    widths = Counter(line.count("\t") + 1 for line in sample if "\t" in line.strip())
+    is_table = len(sample) > 1 and sum("\t" in line for line in sample) >= 0.9 * len(sample)
+    return widths.most_common(1)[0][0] if is_table and widths else 1
+
+
+def split_lines(text: str) -> Texts:
+    require_entry_count(text.rstrip().count("\n") + 1)
+    if "\n" not in text and "\r" in text.rstrip():
+        raise InputError("its lines end in CR alone; save it with LF or CRLF line ends")
+    # Not `splitlines`: U+2028, U+0085 and form feed are text.
+    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    require_segment_lengths(lines, limits.MAX_OUTPUT_CHARACTERS)
+    return tuple(lines)
+
+
+# The log of `fairseq-generate`: tagged lines, sorted by length, among other messages.
+
+_TAGGED = re.compile(r"([STHD])-([0-9]+)(?:\t(.*))?", re.DOTALL)
+_HYPOTHESIS = re.compile(r"H-(?<![^\n]H-)[0-9]+\t-?(?:[0-9.]|inf|nan)")  # At a line's start.
+
+
+def is_fairseq(content: Content) -> bool:
+    return bool(_HYPOTHESIS.search(content.text, 0, 2**18))
+
+
+def read_fairseq(content: Content) -> RunsByKey:
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for line in content.lines():
+        if tagged := _TAGGED.fullmatch(line):
+            tag, entry_id, text = tagged.groups("")
+            # A hypothesis follows its score. Of an n-best list, the first is the best.
+            found[entry_id].setdefault(tag, text.partition("\t")[2] if tag in "HD" else text)
+    if lacking := [entry_id for entry_id, texts in found.items() if texts.keys().isdisjoint("HD")]:
+        raise InputError(f"it has no hypothesis for {listed(lacking)}; the log may be cut short")
+    segments = (
+        Segment(entry_id, texts.get("D", texts.get("H")), (texts.get("T", ""),), texts.get("S", ""))
+        for entry_id, texts in found.items()
+    )
+    name = content.folder if content.stem.startswith("generate-") else content.stem
+    return {None: run_of(name, in_order(segments))}
+
+
+# OPUS-MT's `.compare`: a source, a reference, an output and a blank line.
+
+
+def is_opus_compare(content: Content) -> bool:
+    if content.suffix == ".compare":
+        return True
+    start = list(map(is_blank, islice(content.lines(), 40)))
+    return (
+        not content.could_be_text
+        and len(start) > 11
+        and "-->" not in content.head[1]  # Subtitles come in fours too.
+        and all(b == (n % 4 == 3) for n, b in enumerate(start))
+    )
+
+
+def read_opus_compare(content: Content) -> RunsByKey:
+    lines = list(split_lines(content.text.rstrip()))
+    lines += [""] * (-len(lines) % 4)
+    for number in range(3, len(lines), 4):
+        if not is_blank(lines[number]):
+            raise InputError(
+                f"line {number + 1} should be the blank one after a source, a reference and an "
+                "output"
+            )
+    texts = enumerate(zip(lines[0::4], lines[1::4], lines[2::4], strict=True), start=1)
+    segments = [
+        Segment(str(n), output, (reference,), source) for n, (source, reference, output) in texts
+    ]
+    return {None: replace(run_of(content.stem, segments), numbered_by_position=True)}
+
+
+# Files with a structure that mtsig does not read. Scored as sentences, they would mislead.
+
+_EXTRACT = "save its translations a line each, or as a table"
+_TIME = r"\d+:\d\d(?::\d\d)?[.,]\d+"
+# What it is, and a line that it has. So large a share of its lines must be such.
+_KINDS = {
+    "a gettext catalogue": (r'msgstr(?:\[\d+\])? ".*', 0.03),
+    "a subtitle file": (
+        rf"{_TIME} ?(?:-->|,) ?{_TIME}.*|Dialogue: .*{_TIME},.*|(?:\{{\d+\}}){{2}}.*",
+        0.1,
+    ),
+    "markup": (r"<(?:html|xliff|tmx|resources|TS|tt|trans-unit|tuv|string name|seg id)\b.*", 0.1),
+    "a transcript with times": (rf"\[{_TIME}(?: ?--?> ?{_TIME})?\].*", 0.5),
+    "a Markdown table": (r"\|? ?:?-{3,}:? ?(?:\| ?:?-{3,}:? ?)+\|?", 0),
+    "CoNLL": (r"\d+\t(?:[^\t]+\t){8}[^\t]+", 0.5),
+    "Python's printed values": (r"""\[?\{['"]\w+['"]: .*\}\]?|\[['"].*['"]\]|b['"].*['"]""", 0.7),
+}
+_KEY_AND_TEXT = re.compile(
+    r'("[^"]+"(?=\s*=)|[\w.-]*(?:\w[._-]\w|[a-zA-Z]\d)\w*|[a-z]\w*(?=\s*=)|[\w.-]+(?=:(?: '
+    r'".*")?$))\s*[=:].*'
+)
+_PRINTED_SCORE = re.compile(r"(?:BLEU|chrF\d?\+*|TER)(?:[|+]\S*)? = \d.*|.*\bP: \S+ R: \S+ F1: \S+")
+_DECIMAL = re.compile(r"[-+]?\d*\.\d+(?:e[-+]?\d+)?")
+
+
+def is_unreadable(content: Content) -> bool:
+    return bool(_refusal(content.head))
+
+
+def read_unreadable(content: Content) -> RunsByKey:
+    raise NotARunError(f"{_refusal(content.head)}; {PLAIN_TEXT_HINT}")
+
+
+def _refusal(head: list[str]) -> str:
+    lines = [line.strip()[:500] for line in head[:60]]
+    if _are_printed_scores(lines):
+        return (
+            "these are a tool's printed scores; mtsig needs the translations, or a score for each "
+            "entry as a number a line or a table with a header"
+        )
+    # A speaker's name comes again and again, but a key only once.
+    keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}
+    if len(keys) > 0.7 * len(lines):
+        return f"this is a localisation file, which mtsig does not read; {_EXTRACT}"
+    bars = Counter(line.count("|") for line in lines if "||" not in line)
+    if any(n > 1 and count > max(0.9 * len(lines), 2) for n, count in bars.items()):
+        return "this is a table with | between its cells; save it as CSV or TSV"
+    for kind, (pattern, share) in _KINDS.items():
+        if sum(map(bool, map(re.compile(pattern).fullmatch, lines))) > share * len(lines):
+            return f"this is {kind}, which mtsig does not read; {_EXTRACT}"
+    return ""
+
+
+def _are_printed_scores(lines: list[str]) -> bool:
+    """Known tools' lines, or lines that differ in nothing but their numbers."""
+    if 2 * sum(map(bool, map(_PRINTED_SCORE.fullmatch, lines))) > len(lines):
+        return True
+    scored = (line for line in lines if _DECIMAL.search(line))
+    forms = Counter(re.sub(r"\d+", "", _DECIMAL.sub("", line)) for line in scored)
+    return any(
+        count > max(0.8 * len(lines), 1) and (len(form.split()) < 3 or re.search("[:=\t]", form))
+        for form, count in forms.items()
+    )

@@ -1,0 +1,287 @@
+"""WMT's own files: SGML, XML, and WMT25's JSON lines."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from html import unescape
+from itertools import chain
+from xml.etree.ElementTree import Element, ParseError
+
+from mtsig_tui.data.model import JsonObject, Run
+from mtsig_tui.data.values import (
+    as_id,
+    as_label,
+    as_object,
+    as_score,
+    as_text,
+    convert_column,
+    member,
+)
+from mtsig_tui.errors import InputError, NotARunError
+from mtsig_tui.io.content import (
+    PLAIN_TEXT_HINT,
+    Content,
+    RunsByKey,
+    Segment,
+    keyed,
+    numbered_rows,
+    run_of,
+)
+from mtsig_tui.io.tables.entries import STANDARD_NAMES
+from mtsig_tui.phrases import quoted
+
+Spot = tuple[str, str]
+
+
+class MarkedUpTexts:
+    def __init__(self) -> None:
+        # By language pair, side (src, ref or hyp) and translator or system.
+        self._sides: dict[tuple[str, str, str], dict[Spot, str]] = defaultdict(dict)
+        self._domains: dict[str, str] = {}
+
+    def add(self, pair: str, side: str, who: str, place: Spot, text: str, domain: str) -> None:
+        texts = self._sides[pair, side, who]
+        if place in texts:
+            raise InputError(f"{who or side} has the segment {quoted(':'.join(place))} twice")
+        texts[place] = text
+        self._domains[place[0]] = domain
+
+    def runs(self, default_name: str) -> RunsByKey:
+        """Each system's outputs; then, without outputs, each reference, to be named by its key."""
+        pairs = dict.fromkeys(pair for pair, _, _ in self._sides)
+        runs: dict[str | None, Run] = {}
+        for pair in pairs:
+            sources = dict(chain(*(texts.items() for texts in self._of(pair, "src").values())))
+            references, outputs = self._of(pair, "ref"), self._of(pair, "hyp")
+            suffix = f"::{pair}" * (len(pairs) > 1)
+            for system, texts in outputs.items():
+                segments = self._segments(texts, texts, sources, references.values())
+                runs[system + suffix or None] = run_of(system or default_name, segments, pair)
+            if not outputs or references:
+                places = dict.fromkeys(chain(*references.values())) or sources
+                choices = {
+                    "": [*references.values()],
+                    **{who: [t] for who, t in references.items()},
+                }
+                for who, chosen in choices.items():
+                    segments = self._segments(places, {}, sources, chosen)
+                    runs.setdefault(f"ref{who}{suffix}", run_of(who or "ref", segments, pair))
+        if not runs:
+            raise InputError("it has no segments")
+        return runs
+
+    def _of(self, pair: str, side: str) -> dict[str, dict[Spot, str]]:
+        return {key[2]: texts for key, texts in self._sides.items() if key[:2] == (pair, side)}
+
+    def _segments(
+        self,
+        places: Iterable[Spot],
+        outputs: Mapping[Spot, str],
+        sources: Mapping[Spot, str],
+        references: Collection[Mapping[Spot, str]],
+    ) -> list[Segment]:
+        return [
+            Segment(
+                ":".join(place),
+                outputs.get(place),
+                tuple(texts.get(place, "") for texts in references),
+                sources.get(place, ""),
+                document=place[0],
+                domain=self._domains[place[0]],
+            )
+            for place in places
+        ]
+
+
+# WMT's XML, from 2021: documents that hold a source, references and systems' outputs.
+
+_OPENS_LIKE_XML = re.compile(r"\s*<(?:\?xml|!DOCTYPE|dataset\b)")
+
+
+def is_wmt_xml(content: Content) -> bool:
+    return bool(_OPENS_LIKE_XML.match(content.text))
+
+
+def read_wmt_xml(content: Content) -> RunsByKey:
+    root = _parse(content.text)
+    if root.tag != "dataset":
+        raise NotARunError(
+            f"this is XML, but not WMT's, whose root is <dataset>; {PLAIN_TEXT_HINT}"
+        )
+    documents = [
+        document
+        for document in root.iter("doc")
+        if not document.get("testsuite")
+        or document.find("ref") is not None  # These have no reference.
+    ]
+    sides = [side for document in documents for side in document]
+    pairs = {
+        _pair(document, side) for document in documents for side in document if side.tag != "src"
+    }
+    texts = MarkedUpTexts()
+    for document in documents:
+        name = document.get("id", "")
+        for side in document:
+            who = side.get("system" if side.tag == "hyp" else "translator", "")
+            for pair in [_pair(document, side)] if side.tag != "src" else pairs or [""]:
+                for segment in side.iter("seg"):
+                    text = "".join(segment.itertext())
+                    texts.add(
+                        pair,
+                        side.tag,
+                        who,
+                        (name, segment.get("id", "")),
+                        text,
+                        document.get("domain", ""),
+                    )
+    if not sides:
+        raise InputError("it has no documents")
+    return texts.runs(content.stem)
+
+
+def _parse(text: str) -> Element:
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        root: Element = ElementTree.fromstring(text.lstrip())
+    except DefusedXmlException:
+        raise InputError("its XML declares entities, which mtsig does not expand") from None
+    except ParseError as error:
+        raise InputError(f"not well-formed XML ({error}); {PLAIN_TEXT_HINT}") from None
+    return root
+
+
+def _pair(document: Element, side: Element) -> str:
+    languages = (
+        each.get("lang") or each.get("language")
+        for each in (document.find("src"), side)
+        if each is not None
+    )
+    return "-".join(filter(None, languages))
+
+
+# The SGML of NIST and of WMT until 2020. It is seldom well-formed, so it is read tag by tag.
+
+_SIDES = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
+_OPENS = re.compile(r"\s*(?:<[?!][^>]*>\s*|<mteval>\s*)*<(?:src|ref|tst)set\b", re.IGNORECASE)
+_TAG = re.compile(r"<(srcset|refset|tstset|doc|seg)\b([^>]*)>", re.IGNORECASE)
+_END = re.compile(r"</seg\s*>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos);")
+_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>/]+))""")
+
+
+def is_wmt_sgml(content: Content) -> bool:
+    return bool(_OPENS.match(content.text))
+
+
+def read_wmt_sgml(content: Content) -> RunsByKey:
+    text, texts, position = content.text, MarkedUpTexts(), 0
+    side, whole, document = "", dict[str, str](), dict[str, str]()
+    while tag := _TAG.search(text, position):
+        name, position = tag[1].lower(), tag.end()
+        attributes = {key.lower(): "".join(value) for key, *value in _ATTRIBUTE.findall(tag[2])}
+        if name in _SIDES:
+            side, whole = _SIDES[name], attributes
+        elif name == "doc":
+            document = {**whole, **attributes}
+        else:
+            place = (document.get("docid", ""), attributes.get("id", ""))
+            segment = ""
+            if not tag[2].endswith("/"):
+                end = _END.search(text, position)
+                segment, position = (
+                    (text[position : end.start()], end.end()) if end else ("<seg ", len(text))
+                )
+            if "<seg " in segment:
+                raise InputError(f"segment {quoted(':'.join(place))} is never closed")
+            who = document.get("refid") or document.get("sysid", "")
+            segment = _ENTITY.sub(lambda entity: unescape(entity[0]), segment).strip()
+            pair = "-".join(filter(None, [whole.get("srclang"), whole.get("trglang")]))
+            texts.add(
+                pair if "any" not in pair else "",
+                side,
+                who,
+                place,
+                segment,
+                document.get("genre", ""),
+            )
+    return texts.runs(content.stem)
+
+
+# WMT25's outputs: a row a document, whose paragraphs are the entries.
+
+SEPARATOR = "_#_"
+
+
+def is_wmt25(content: Content) -> bool:
+    row = content.first_row
+    return "hypothesis" in row and str(row.get("doc_id")).count(SEPARATOR) >= 2
+
+
+def read_wmt25(content: Content) -> RunsByKey:
+    by_pair: dict[str, list[Segment]] = defaultdict(list)
+    for pair, paragraphs in numbered_rows(content, _paragraphs):
+        by_pair[pair] += paragraphs
+    return keyed({pair: run_of(content.stem, segments, pair) for pair, segments in by_pair.items()})
+
+
+def _paragraphs(row: JsonObject) -> tuple[str, list[Segment]]:
+    parts = member(row, "doc_id", as_text).split(SEPARATOR, 2)
+    if len(parts) < 3:
+        raise InputError(f"'doc_id' must be PAIR{SEPARATOR}DOMAIN{SEPARATOR}NAME")
+    pair, domain, document = parts
+    error = "its paragraphs do not match the source's" * (row.get("paragraphs_match") is False)
+    return pair, [
+        Segment(f"{document}:{number}", text, document=document, domain=domain, error=error)
+        for number, text in enumerate(member(row, "hypothesis", as_text).split("\n\n"), start=1)
+    ]
+
+
+# WMT25's automatic scores: a row a document, with each metric's score for each paragraph.
+
+
+def is_wmt25_scores(content: Content) -> bool:
+    return {"language_pair", "document_id", "metric_scores"} <= content.first_row.keys()
+
+
+def read_wmt25_scores(content: Content) -> RunsByKey:
+    by_pair: dict[str, list[Segment]] = defaultdict(list)
+    for pair, paragraphs in numbered_rows(content, _rated_paragraphs):
+        by_pair[pair] += paragraphs
+    runs = {pair: run_of(content.stem, segments, pair) for pair, segments in by_pair.items()}
+    return keyed(
+        {
+            # MetricX is stored negated.
+            pair: replace(
+                run, directions=dict.fromkeys(run.entries.scores, "higher"), is_score_file=True
+            )
+            for pair, run in runs.items()
+        }
+    )
+
+
+def _rated_paragraphs(row: JsonObject) -> tuple[str, list[Segment]]:
+    document, domain = (
+        member(row, "document_id", as_id).split(SEPARATOR, 2)[-1],
+        member(row, "domain", as_label),
+    )
+    scores = {
+        name.lower(): convert_column(
+            name, values if isinstance(values, list) else [values], as_score, "paragraph"
+        )
+        for name, values in member(row, "metric_scores", as_object).items()
+    }
+    return member(row, "language_pair", as_id), [
+        Segment(
+            f"{document}:{number + 1}",
+            document=document,
+            domain=domain,
+            scores={
+                STANDARD_NAMES.get(name, name): values[number]
+                for name, values in scores.items()
+                if number < len(values)
+            },
+        )
+        for number in range(max(map(len, scores.values()), default=0))
+    ]

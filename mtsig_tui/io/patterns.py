@@ -1,0 +1,223 @@
+"""What paths say about their runs: patterns, `NAME=PATH`, `FILE::KEY` and WMT's folders."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mtsig_tui.data.model import Coordinates, ReadOptions, Texts
+from mtsig_tui.data.systems import numbered
+from mtsig_tui.errors import InputError
+from mtsig_tui.paths import absolute_path, exists, is_stream, split_key
+from mtsig_tui.phrases import listed, natural_order, suggestion
+
+PLACEHOLDERS = {"{system}": "system", "{set}": "test_set", "{repeat}": "repeat"}
+
+_WILDCARD = re.compile(r"(\{[A-Za-z_]\w*\}|\*+)")
+# Where a name could be split in two ways, the system takes the most: `GPT-3.5` has a dot.
+_EXPRESSIONS = {"system": ".+", "test_set": ".+?", "repeat": ".+?"}
+
+Match = tuple[Path, Coordinates]
+
+
+def is_pattern(path: Path) -> bool:
+    """A path that exists is never a pattern, whatever its name."""
+    return bool(_WILDCARD.search(str(path))) and not exists(path)
+
+
+def placeholders_in(pattern: Path) -> set[str]:
+    """The coordinates that the pattern names."""
+    found = [token for token in _WILDCARD.findall(str(pattern)) if not token.startswith("*")]
+    for token in found:
+        if token not in PLACEHOLDERS:
+            raise InputError(
+                f"{pattern}: unknown placeholder {token}{suggestion(token, PLACEHOLDERS)}; "
+                f"there are {', '.join(PLACEHOLDERS)} and *"
+            )
+    return {PLACEHOLDERS[token] for token in found}
+
+
+def matching_paths(pattern: Path, known: Coordinates = Coordinates()) -> list[Match]:
+    """In natural order. A placeholder that `known` fills matches only that text."""
+    placeholders_in(pattern)
+    found = [(Path(), known)]
+    for part in Path(os.path.expanduser(pattern)).parts:  # noqa: PTH111 (never raises)
+        deeper = [match for folder, place in found for match in _children(folder, part, place)]
+        if not deeper:
+            folders = listed((str(folder) for folder, _ in found), 3)
+            wanted = filled_pattern(Path(part), found[0][1]) if len(found) == 1 else part
+            raise InputError(f"{pattern} matches nothing: there is no {wanted} in {folders}")
+        found = deeper
+    return found
+
+
+def filled_pattern(pattern: Path, known: Coordinates) -> Path:
+    """With the placeholders that `known` has a value for filled in."""
+
+    def fill(token: re.Match[str]) -> str:
+        return getattr(known, PLACEHOLDERS.get(token[0], ""), "") or token[0]
+
+    return Path(_WILDCARD.sub(fill, str(pattern)))
+
+
+def fixed_parts(pattern: Path) -> list[str]:
+    """What is left of each folder's and the file's name without the wildcards."""
+    parts = (_WILDCARD.sub("", part.removesuffix(".txt")).strip("._- ") for part in pattern.parts)
+    return [part for part in parts if part.strip(os.sep)]
+
+
+def _children(folder: Path, part: str, known: Coordinates) -> Iterator[Match]:
+    literal = filled_pattern(Path(part), known)
+    if not _WILDCARD.search(part) or exists(folder / literal):
+        if exists(folder / literal):
+            yield folder / literal, known
+        return
+    expression = _expression(part, known)
+    with suppress(OSError, ValueError):  # A file where a folder was expected matches nothing.
+        for name in sorted(os.listdir(folder), key=natural_order):  # noqa: PTH208
+            is_hidden = name.startswith(".") and not part.startswith(".")
+            if not is_hidden and (match := expression.fullmatch(name)):
+                yield folder / name, replace(known, **match.groupdict())
+
+
+def _expression(part: str, known: Coordinates) -> re.Pattern[str]:
+    pieces, seen = [], set()
+    for token in _WILDCARD.split(part):
+        name = PLACEHOLDERS.get(token)
+        if name is None:
+            pieces.append(".*?" if token.startswith("*") else re.escape(token))
+        elif value := getattr(known, name):
+            pieces.append(re.escape(value))
+        else:
+            pieces.append(f"(?P={name})" if name in seen else f"(?P<{name}>{_EXPRESSIONS[name]})")
+            seen.add(name)
+    return re.compile("".join(pieces), re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file or folder, with what the user said about the runs in it."""
+
+    path: Path
+    given: Coordinates = Coordinates()
+    key: str | None = None
+    is_matched: bool = False  # By a pattern.
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+Argument = Path | Target  # As it was typed; or, from Python, with its name given apart.
+
+
+def expand(arguments: Sequence[Argument]) -> list[list[Target]]:
+    """Each argument's targets."""
+    named = [(a.given, a.path) if isinstance(a, Target) else _split_name(a) for a in arguments]
+    defaults = default_names([path for _, path in named])
+    return [
+        _targets(path, given, default)
+        for (given, path), default in zip(named, defaults, strict=True)
+    ]
+
+
+def default_names(paths: Sequence[Path]) -> Texts:
+    """For paths that each stand for one system: the parts that tell each from the others."""
+    parts = [fixed_parts(path) for path in paths]
+    names = []
+    for ours in parts:
+        distinct = [part for part in ours if not all(part in theirs for theirs in parts)]
+        names.append("/".join(distinct or ours[-1:]) or "system")
+    return numbered(names)
+
+
+def _split_name(argument: Path) -> tuple[Coordinates, Path]:
+    text = str(argument)
+    cuts = [at for at, character in enumerate(text[:-1]) if character == "=" and at]
+    if not cuts or _is_found(argument):
+        return Coordinates(), argument
+    # Both a name and a path may hold `=`, as in `lr=0.1`. A shell leaves `~` after it alone.
+    splits = [(text[:at], Path(os.path.expanduser(text[at + 1 :]))) for at in cuts]  # noqa: PTH111
+    name, path = next((split for split in splits if _is_found(split[1])), splits[0])
+    if os.sep in name and not _is_found(path):  # As in `runs/lr=0.1/missing.txt`.
+        return Coordinates(), argument
+    system, _, repeat = name.partition("::")
+    return Coordinates(system, repeat=repeat), path
+
+
+def _is_found(path: Path) -> bool:
+    with suppress(InputError):
+        return bool(matching_paths(split_key(path)[0]))
+    return exists(path) or is_stream(path)
+
+
+def _targets(argument: Path, given: Coordinates, default_name: str) -> list[Target]:
+    path, key = split_key(argument)
+    if not is_pattern(path):
+        return [Target(path, given, key)]
+    placeholders = placeholders_in(path)
+    if given.system and "system" in placeholders:
+        raise InputError(f"{given.system}={path}: name the system or use {{system}}, not both")
+    if placeholders and "system" not in placeholders and not key:
+        given = replace(given, system=given.system or default_name)
+    return [Target(*match, key, is_matched=True) for match in matching_paths(path, given)]
+
+
+OUTPUTS_FOLDER = "system-outputs"
+COMPANION_FOLDERS = (
+    "sources",
+    "references",
+    "documents",
+    "metadata",
+    "human-scores",
+    "metric-scores",
+)
+
+_FLAT_NAME = re.compile(r"(?P<suite>[^.]+)\.(?P<pair>\w+-\w+)\.hyp\.(?P<system>.+)\.\w+")
+_MAIN_SUITES = ("newstest", "generaltest", "wmttest")
+
+
+@dataclass(frozen=True)
+class WmtPlace:
+    root: Path
+    pair: str
+    test_set: str
+    references: str  # These three are globs under `root`.
+    source: str
+    documents: str
+
+    def filling(self, options: ReadOptions) -> ReadOptions:
+        """The options, with the layout's files for whatever the user has not named."""
+
+        def first(pattern: str) -> list[Path]:
+            # A reference may have any name, but refA is the usual one.
+            return sorted(self.root.glob(pattern), key=lambda p: (".ref" not in p.name, p))[:1]
+
+        return replace(
+            options,
+            references=options.references or tuple(first(self.references)),
+            source=options.source or next(iter(first(self.source)), None),
+            documents=options.documents or next(iter(first(self.documents)), None),
+        )
+
+
+def wmt_place_of(path: Path) -> WmtPlace | None:
+    """None outside the layouts: WMT24's with a folder a pair, and the flat one of WMT21 to 23."""
+    folder = absolute_path(path).parent
+    if folder.parent.name == OUTPUTS_FOLDER:
+        pair = glob.escape(folder.name)
+        files = f"references/{pair}.*.txt", f"sources/{pair}.txt", f"documents/{pair}.docs"
+        return WmtPlace(folder.parents[1], folder.name, folder.name, *files)
+    if folder.name == OUTPUTS_FOLDER and (name := _FLAT_NAME.fullmatch(path.name)):
+        full = f"{name['suite']}.{name['pair']}"
+        test_set, stem = name["pair"] if full.startswith(_MAIN_SUITES) else full, glob.escape(full)
+        files = f"references/{stem}.ref.*", f"sources/{stem}.src.*", f"documents/{stem}.docs"
+        return WmtPlace(folder.parent, name["pair"], test_set, *files)
+    return None
+
+
+def wmt_system_in(file_name: str) -> str | None:
+    name = _FLAT_NAME.fullmatch(file_name)
+    return name["system"] if name else None

@@ -1,0 +1,242 @@
+"""Reading a file's runs, and joining them with their references, sources and documents."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from mtsig_tui.data.model import (
+    Coordinates,
+    InputFile,
+    Origin,
+    ReadOptions,
+    Run,
+    StoredResults,
+    Texts,
+    is_reference,
+)
+from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.io import patterns
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, RunsByKey, SavedResult
+from mtsig_tui.io.formats.scores import read_number_lines
+from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
+from mtsig_tui.io.patterns import Target, wmt_place_of
+from mtsig_tui.io.registry import Files, format_of, picked
+from mtsig_tui.io.score_files import ScoreFiles
+from mtsig_tui.io.tables.sheet import has_results, is_number, why_not_a_run
+from mtsig_tui.io.test_set_files import Companion, around_lines, onto_rows, read_companions
+from mtsig_tui.paths import absolute_path, split_key, with_key
+from mtsig_tui.phrases import listed
+
+
+class Reader:
+    """Reads files under one set of options, sharing their companions between runs."""
+
+    def __init__(
+        self,
+        options: ReadOptions,
+        *,
+        keep_own_references: bool = False,
+        keep_documents: bool = False,
+        test_sets: Sequence[str] = (),
+        at_hand: Sequence[Companion] = (),
+    ) -> None:
+        """Given `test_sets`, a run that says it is on another needs no companions.
+
+        `at_hand` are companions that need no reading.
+        """
+        self._at_hand = at_hand
+        self.options = options
+        self._keep_documents = keep_documents
+        self._keep_own_references = keep_own_references
+        self.test_sets = test_sets
+        self._files = Files()
+        self._companions = lru_cache(maxsize=2)(partial(read_companions, files=self._files))
+        self._score_files = ScoreFiles(self._files, options)
+        self._last_ids: Texts = ()
+        self.inputs: list[Path] = []  # The files that `join` has read, which no run records.
+
+    def check(self) -> None:
+        """So that a bad --ref is one error, not one for each file."""
+        if not any(map(patterns.is_pattern, self.options.companions)):
+            self._companions(replace(_absolute(self.options), scores=()))
+
+    def wants(self, test_set: str) -> bool:
+        return not self.test_sets or test_set in self.test_sets
+
+    def read(self, target: Target) -> list[Run] | SavedResult:
+        path = target.path
+        with naming(path):
+            file, found = self._runs_in(path)
+            if isinstance(found, SavedResult):
+                return found
+            found = picked(found, target.key)
+            results = {
+                key: run
+                for key, run in found.items()
+                if has_results(run) or run.spare_lines is not None
+            }
+            if not results:
+                raise NotARunError(
+                    why_not_a_run(next(iter(found.values()))) if found else "it holds no runs"
+                )
+        return [
+            self._completed(run, Origin(file, self.options, key=key), target)
+            for key, run in results.items()
+        ]
+
+    def join(self, run: Run) -> Run:
+        """Give its companions to a run that came from no file."""
+        name = Path(run.name)
+        options = self.options_for(name, Coordinates(run.name, run.test_set, run.repeat))
+        self.inputs += options.companions
+        return replace(run, entries=onto_rows(run.entries, self._suiting(options, run), name))
+
+    def _runs_in(self, path: Path) -> tuple[InputFile, RunsByKey | SavedResult]:
+        content = self._files.content(path, self.options)
+        form = format_of(content)
+        if form is read_number_lines and self._has_numbers_for_references():
+            form = read_plain_text
+        return content.file, form(content)
+
+    def _has_numbers_for_references(self) -> bool:
+        with suppress(InputError):
+            for companion in self._companions(replace(_absolute(self.options), scores=()))[:1]:
+                references = companion.entries.first_references
+                return 2 * sum(map(is_number, references)) > len(references) > 0
+        return False
+
+    def _completed(self, run: Run, origin: Origin, target: Target) -> Run:
+        run = replace(run, origin=origin, document=run.document if self._keep_documents else None)
+        run = run.placed(target.given)
+        if run.declares_test_set and not self.wants(run.test_set):
+            return run
+        place = Coordinates(run.name, run.test_set, run.repeat)
+        options = self.options_for(target.path, place)
+        origin = replace(
+            origin, options=options, given=target.given, patterns=_typed(self.options, place)
+        )
+        is_text = run.spare_lines is not None
+        run = (self._text_joined if is_text else self._joined)(run, origin, target.path)
+        if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
+            run = replace(run, entries=replace(run.entries, ids=self._last_ids))
+        self._last_ids = run.entries.ids
+        if not options.scores:
+            return run
+        try:
+            return self._score_files.onto(run, options.scores)
+        except InputError:
+            if is_reference(run.entries):  # Nobody rates that, and a folder leaves it out.
+                return run
+            raise
+
+    def options_for(self, path: Path, place: Coordinates) -> ReadOptions:
+        """The options with their patterns filled in from one run's coordinates."""
+
+        def files(pattern: Path | None, flag: str) -> list[Path]:
+            if pattern is None:
+                return []
+            pattern, key = split_key(pattern)
+            if not patterns.is_pattern(pattern):
+                return [with_key(pattern, key)]
+            with naming(f"{path} ({place}): {flag}"):
+                if not all(getattr(place, name) for name in patterns.placeholders_in(pattern)):
+                    raise InputError(
+                        f"{pattern} has a placeholder that this run's path lacks; name the runs by "
+                        "a pattern too, such as 'out/{system}/{set}.txt'"
+                    )
+                return [
+                    with_key(found, key) for found, _ in patterns.matching_paths(pattern, place)
+                ]
+
+        def file(pattern: Path | None, flag: str) -> Path | None:
+            if len(found := files(pattern, flag)) > 1:
+                raise InputError(
+                    f"{path}: {flag} {pattern} matches {listed(map(str, found))}, not one file"
+                )
+            return next(iter(found), None)
+
+        options = self.options
+        return _absolute(
+            replace(
+                options,
+                references=tuple(
+                    found for ref in options.references for found in files(ref, "--ref")
+                ),
+                source=file(options.source, "--source"),
+                documents=file(options.documents, "--docs"),
+                scores=tuple(
+                    (name, found)
+                    for name, given in options.scores
+                    for found in files(given, "--scores")
+                ),
+            )
+        )
+
+    def _joined(self, run: Run, origin: Origin, path: Path) -> Run:
+        options = origin.options
+        if self._keep_own_references and run.entries.references and options.references:
+            options = replace(options, references=(), source=None, documents=None)
+        companions = self._suiting(options, run)
+        if options.references:  # The report's own scores were against other references.
+            run = replace(run, stored=StoredResults(comet_model=run.stored.comet_model))
+        return replace(
+            run,
+            entries=onto_rows(run.entries, companions, origin.file.path),
+            origin=replace(origin, options=options, companions=_files_of(companions)),
+        )
+
+    def _text_joined(self, run: Run, origin: Origin, path: Path) -> Run:
+        place = wmt_place_of(path)
+        options = place.filling(origin.options) if place else origin.options
+        if not (
+            options.references or options.scores or options.without_references or self._at_hand
+        ):
+            raise NeedsReferenceError(f"{path}: plain text needs a reference; name it with --ref")
+        if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
+            raise InputError(
+                f"{path}: its lines have {width} tab-separated cells, but there is no header. Name "
+                f"the columns in a first line, such as src, ref and hyp; {PLAIN_TEXT_HINT}"
+            )
+        companions = self._suiting(options, run)
+        entries, spare_lines = around_lines(
+            Companion(origin.file, run.entries, is_text=True), companions
+        )
+        return replace(
+            run,
+            entries=entries,
+            origin=replace(origin, companions=_files_of(companions)),
+            test_set=run.test_set or next((each.name for each in options.references), ""),
+            spare_lines=spare_lines,
+        )
+
+    def _suiting(self, options: ReadOptions, run: Run) -> list[Companion]:
+        companions = self._companions(replace(options, scores=()))
+        return [*(each.suiting(run.entries.outputs or ()) for each in companions), *self._at_hand]
+
+
+def _files_of(companions: Sequence[Companion]) -> tuple[InputFile, ...]:
+    return tuple(each.origin for each in companions if isinstance(each.origin, InputFile))
+
+
+def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:
+    """What would have to be typed for this run's test set alone."""
+    test_set = Coordinates(test_set=place.test_set)
+    return _each_path(options, lambda path: patterns.filled_pattern(path, test_set))
+
+
+def _absolute(options: ReadOptions) -> ReadOptions:
+    return _each_path(
+        options, lambda path: with_key(absolute_path(split_key(path)[0]), split_key(path)[1])
+    )
+
+
+def _each_path(options: ReadOptions, change: Callable[[Path], Path]) -> ReadOptions:
+    return replace(
+        options,
+        references=tuple(map(change, options.references)),
+        source=options.source and change(options.source),
+        documents=options.documents and change(options.documents),
+        scores=tuple((name, change(path)) for name, path in options.scores),
+    )

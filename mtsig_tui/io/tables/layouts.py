@@ -1,0 +1,372 @@
+"""Whether a table holds one run, a run in each column, or rows that share their ids."""
+
+import math
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from statistics import fmean, median
+
+from mtsig_tui import limits
+from mtsig_tui.data.join import counted_keys, mean_likeness
+from mtsig_tui.data.model import Coordinates, Entries, ReadOptions, Run, Texts, present
+from mtsig_tui.data.values import as_object, as_text, convert_column, is_bookkeeping, line_numbers
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.content import RunsByKey
+from mtsig_tui.io.tables.entries import (
+    STANDARD_NAMES,
+    Roles,
+    as_sentence,
+    is_nested,
+    prepared,
+    read_rows,
+    text_paths,
+    texts_in,
+)
+from mtsig_tui.io.tables.sheet import COORDINATES, Sheet
+from mtsig_tui.phrases import listed, quoted
+
+_RATER = re.compile(
+    r"(?:annotator|rater|worker|judge|user|evaluator|reviewer|participant|rating(?=[\W_]))s?"
+    r"(?:[\W_]?(?:id|idx|index|name|no|nr|num|number|code|login|email|initials|model))?"
+)
+# Settings that an experiment varies, so that each value has all the entries again.
+_CONDITION = re.compile(
+    r"(?:\w+[ "
+    r"_])?(?:run|rep|trial|sample|step|epoch|iteration|checkpoint|ckpt|temperature|prompt|seed)"
+    r"(?:[ _]?(?:id|idx|index|no|nr|num|number))?"
+)
+_NEARLY_ALL = 0.8
+
+Column = Sequence[Hashable]
+
+
+def raters_of(entries: Entries) -> list[str]:
+    """A column of numbers may be the judge's score, and not the judge."""
+    return [
+        name
+        for name, column in _columns(entries).items()
+        if _RATER.fullmatch(name)
+        and (
+            name in entries.fields
+            or (len(entries.scores) > 1 and all(cell is None or not cell % 1 for cell in column))  # type: ignore[operator]
+        )
+    ]
+
+
+def one_row_an_entry(entries: Entries) -> Entries:
+    """An entry's score is the mean of its ratings."""
+    ids = entries.ids
+    if len(set(ids)) == len(ids):
+        return entries
+    if entries.documents and len(set(zip(ids, entries.documents, strict=True))) > len(set(ids)):
+        ids = tuple(map("{}:{}".format, entries.documents, ids))  # Each document counts afresh.
+    ratings: dict[str, list[int]] = defaultdict(list)
+    for row, entry_id in enumerate(ids):
+        ratings[entry_id].append(row)
+    repeated = {key: rows for key, rows in ratings.items() if len(rows) > 1}
+    columns = {
+        "output": entries.outputs or (),
+        "source": entries.sources or (),
+        **_columns(entries),
+    }
+    varying = {
+        name: key
+        for name, column in columns.items()
+        if column
+        and (key := next((k for k, rows in repeated.items() if _varies(column, rows)), ""))
+    }
+    for name in _no_ratings(entries, {name: columns[name] for name in varying}, repeated.values()):
+        raise _unnamed_coordinate(
+            f"the id {quoted(varying[name])} is repeated with another {quoted(name)}", name
+        )
+
+    def mean(column: Sequence[float], rows: Sequence[int]) -> float:
+        return fmean([column[row] for row in rows if not math.isnan(column[row])] or [math.nan])
+
+    firsts, raters = entries.take([rows[0] for rows in ratings.values()]), raters_of(entries)
+    lost = tuple(name for name in varying if name in entries.fields or name in raters)
+    return replace(
+        firsts,
+        ids=tuple(ratings),
+        fields={name: texts for name, texts in firsts.fields.items() if name not in lost},
+        scores={
+            name: [mean(column, rows) for rows in ratings.values()]
+            for name, column in entries.scores.items()
+            if name not in lost
+        },
+        averaged_over=lost,
+    )
+
+
+def require_one_condition(entries: Entries) -> None:
+    """Without ids or sources, only equal blocks of rows show that the entries come again."""
+    for name, column in _columns(entries).items():
+        if _CONDITION.fullmatch(name) and has_equal_blocks(column):
+            raise _unnamed_coordinate(f"its rows come once for each {quoted(name)}", name)
+
+
+def tells_rows_apart(entries: Entries, keys: Column) -> bool:
+    """Whether there is a rater, or some column for each of whose values the keys come again."""
+    groups = defaultdict(list)
+    for row, key in enumerate(keys):
+        groups[key].append(row)
+    return bool(raters_of(entries)) or any(
+        len(set(column)) > 1 and _is_crossed(column, groups.values())
+        for column in _columns(entries).values()
+    )
+
+
+def has_equal_blocks(column: Column) -> bool:
+    sizes = Counter(column).values()
+    return 1 < len(sizes) < len(column) and max(sizes) <= 1.1 * min(sizes)
+
+
+def _unnamed_coordinate(finding: str, name: str) -> InputError:
+    example = "NAME" if name in ("output", "source") else name
+    return InputError(
+        f"{finding}; name the columns that tell such rows apart with --column repeat={example}, "
+        f"system={example} or set={example}, or call the column `annotator` if they are ratings"
+    )
+
+
+def _columns(entries: Entries) -> dict[str, Column]:
+    numbers = {
+        name: [None if math.isnan(value) else value for value in values]
+        for name, values in entries.scores.items()
+    }
+    return {**entries.fields, **numbers}
+
+
+def _varies(column: Column, rows: Sequence[int]) -> bool:
+    return len({cell.strip() if isinstance(cell := column[row], str) else cell for row in rows}) > 1
+
+
+def _no_ratings(
+    entries: Entries, varying: Mapping[str, Column], groups: Collection[Sequence[int]]
+) -> Iterator[str]:
+    """The columns which show that the rows of one id are not just several ratings of it."""
+    raters = raters_of(entries)
+    who = list(zip(*(varying[name] for name in raters if name in varying), strict=True))
+    n_scores = len(varying.keys() & entries.scores.keys() - set(raters))
+    for name, column in varying.items():
+        if name in ("output", "source") or (name in entries.fields and not raters):
+            yield name
+        elif who and len(set(zip(who, column, strict=True))) == len(set(who)) < len(who) / 2:
+            continue  # It is about the rater.
+        elif name in entries.fields or n_scores > 1:
+            is_named_so = _CONDITION.fullmatch(name) and not (who and re.search("rep|trial", name))
+            if is_named_so or _is_crossed(column, groups):
+                yield name
+
+
+def _is_crossed(column: Column, groups: Collection[Sequence[int]]) -> bool:
+    """Whether nearly every id has each of the column's values equally often, or lacks a few."""
+    times, rest = divmod(max(map(len, groups)), len(set(column)))
+    counts = [Counter(column[row] for row in rows).values() for rows in groups if len(rows) > 1]
+    crossed = sum(max(found) <= times for found in counts)
+    return not rest and crossed >= _NEARLY_ALL * len(counts) and crossed > 2
+
+
+_REMARKS = ("comment", "note", "remark", "feedback")
+_LEAST_LIKENESS = 0.15
+
+
+def table_runs(sheet: Sheet, name: str, options: ReadOptions) -> RunsByKey:
+    sheet, roles = prepared(sheet, options)
+    if "output" not in roles and is_nested(sheet.columns.get("translation", ())):
+        return _by_language(sheet.columns["translation"])
+    named = [columns for role in ("output", "system") if len(columns := roles.get(role, ())) > 1]
+    if named:
+        roles = {role: columns for role, columns in roles.items() if columns is not named[0]}
+    elif "output" not in roles:  # `ref2` is no system.
+        more = [
+            n
+            for n in sheet.columns
+            if re.fullmatch(r"ref(erence)?[\W_]?\w", n) and n not in chain(*roles.values())
+        ]
+        roles |= {"reference": [*roles.get("reference", ()), *more]} if more else {}
+    if named and "output" in roles:
+        raise InputError(
+            "name each system's column, or one column with the systems' names, not "
+            f"{listed(named[0])}"
+        )
+    entries = read_rows(sheet, roles)
+    run = Run(
+        name, name, entries, numbered_by_position="id" not in roles, text_paths=text_paths(sheet)
+    )
+    systems = named[0] if named else _system_columns(entries, options)
+    if not systems:
+        return _one_below_another(run, roles, options)
+    runs: dict[str | None, Run] = {}
+    for system in systems:
+        heading = sheet.headings[system]
+        column = replace(
+            run, run_id=heading, name=heading, entries=_of_system(sheet, entries, system, systems)
+        )
+        runs |= {
+            "::".join(filter(None, [heading, key])): part
+            for key, part in _one_below_another(column, roles, options).items()
+        }
+    return runs
+
+
+def single_run(sheet: Sheet, name: str, options: ReadOptions) -> Run:
+    sheet, roles = prepared(sheet, options)
+    entries = read_rows(sheet, roles)
+    entries.validate()
+    return Run(name, name, entries, numbered_by_position="id" not in roles)
+
+
+def _system_columns(entries: Entries, options: ReadOptions) -> list[str]:
+    """The text columns of a wide table that hold translations, as opposed to labels or notes."""
+    yardstick = [texts[0] for texts in entries.references or () if texts] or entries.sources
+    if entries.outputs or not (yardstick or (options.references and not options.role)):
+        return []
+    usual = median(map(len, yardstick)) if yardstick else None
+
+    def is_translation(texts: Texts) -> bool:
+        texts = tuple(filter(None, texts))
+        length = median(map(len, texts))
+        is_as_long = usual / 5 <= length <= 4 * usual if usual else length > 10
+        return is_as_long and 2 * len(set(texts)) > min(
+            len(set(yardstick or entries.ids)), len(texts)
+        )
+
+    systems = [
+        name
+        for name, texts in entries.fields.items()
+        if is_translation(texts) and not name.startswith(_REMARKS)
+    ]
+    # A score that belongs to none of them makes this one run's scores after all.
+    strays = [n for n in entries.scores if not (is_bookkeeping(n) or _owner(n, systems))]
+    if len(systems) < 2 or strays:
+        return []
+    for name in systems if entries.references else ():
+        pairs = zip(entries.fields[name], entries.references or (), strict=True)
+        given = [(text, references[0]) for text, references in pairs if text and references]
+        if given and mean_likeness(*zip(*given, strict=True)) < _LEAST_LIKENESS:
+            raise InputError(
+                f"the column {quoted(name)} is nothing like the references, so it may be no "
+                "system; say what it is with --column source=NAME, or name each system with "
+                "--column system=NAME"
+            )
+    return systems
+
+
+def _owner(score: str, systems: Sequence[str]) -> str | None:
+    """The system in a name such as `engine-a comet` or `comet_engine-a`."""
+    owners = (
+        s for s in systems if re.fullmatch(rf"{re.escape(s)}[\W_].+|.+[\W_]{re.escape(s)}", score)
+    )
+    return max(owners, key=len, default=None)
+
+
+def _of_system(sheet: Sheet, entries: Entries, system: str, systems: Sequence[str]) -> Entries:
+    scores = {}
+    for name, column in entries.scores.items():
+        if name == system or (name not in systems and _owner(name, systems) == system):
+            metric = name.replace(system, "", 1).strip(" _.:-()") or "score"
+            scores[STANDARD_NAMES.get(metric, metric)] = column
+    return replace(
+        entries,
+        outputs=None if system in entries.scores else texts_in(sheet, system, as_sentence),
+        fields={name: texts for name, texts in entries.fields.items() if name not in systems},
+        scores=scores,
+    )
+
+
+def _by_language(cells: Collection[object]) -> RunsByKey:
+    """Hugging Face's `{"en": …, "de": …}` does not say which way to translate."""
+    rows = convert_column("translation", cells, as_object, "row")
+    limits.require_key_count(len(rows[0]), len(rows))
+    texts = {
+        name: convert_column(name, (row.get(name) for row in rows), as_text, "row")
+        for name in rows[0]
+    }
+    runs: dict[str | None, Run] = {}
+    for name, references in texts.items():
+        others = [column for other, column in texts.items() if other != name]
+        entries = Entries(
+            line_numbers(len(rows)),
+            references=tuple(present([text]) for text in references),
+            sources=others[0] if len(others) == 1 else None,
+        )
+        runs[name] = Run(name, name, entries, target_code=name, numbered_by_position=True)
+    return runs
+
+
+def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKey:
+    entries = run.entries
+    labels = {
+        role: entries.fields[roles[role][0]]
+        for role in COORDINATES
+        if roles.get(role, [""])[0] in entries.fields
+    }
+    varying = {role: column for role, column in labels.items() if len(set(column)) > 1}
+    if "system" in labels and "system" not in varying and options.role == "score":
+        run = replace(run, run_id=labels["system"][0])  # Its file may be named by its job instead.
+    if "set" in labels and "set" not in varying:
+        run = replace(run, test_set=labels["set"][0], declares_test_set=True)
+    is_named = any(role in varying for role, _ in options.columns)
+    ids_repeat = bool(labels) and len(set(entries.ids)) < len(entries)
+    has_repeats = has_equal_blocks(varying.get("repeat", ()))
+    # Where nothing comes twice, a `model` or a `dataset` column is just something to slice by.
+    has_blocks = not run.has_ids and (
+        "system" in varying or ("set" in varying and not roles["set"][0].startswith("dataset"))
+    )
+    if not (is_named or ids_repeat or has_repeats or has_blocks):
+        return {None: _of_one_place(run, {}, may_repeat=bool(raters_of(entries)))}
+    rows: dict[tuple[str, ...], array[int]] = defaultdict(lambda: array("i"))
+    for row, place in enumerate(
+        zip(*varying.values(), strict=True) if varying else [()] * len(entries)
+    ):
+        rows[place].append(row)
+    if has_repeats and not ids_repeat:  # Then its ids only count the rows.
+        run = replace(
+            run, numbered_by_position=bool(_identifying_texts(entries)) or not run.has_ids
+        )
+    runs: dict[str | None, Run] = {}
+    numbers: dict[str, dict[Hashable, str]] = defaultdict(dict)  # By test set.
+    for place, positions in rows.items():
+        if not all(place):
+            raise InputError(
+                f"row {positions[0] + 1} does not say which {' and '.join(varying)} it is of"
+            )
+        given = dict(zip(varying, place, strict=True))
+        part = entries.take(positions)
+        spoken_for = {roles[role][0] for role in labels}
+        part = replace(part, fields={n: t for n, t in part.fields.items() if n not in spoken_for})
+        coordinates = Coordinates(
+            given.get("system", ""), given.get("set", ""), given.get("repeat", "")
+        )
+        with naming(" ".join(place) or run.name):
+            found = _of_one_place(replace(run, entries=part), numbers[coordinates.test_set])
+        runs["::".join(place) or None] = found.placed(coordinates)
+    return runs
+
+
+def _of_one_place(run: Run, numbers: dict[Hashable, str], *, may_repeat: bool = True) -> Run:
+    """Rows without ids are known by their texts. `numbers` has the ids given to those so far."""
+    entries, texts = run.entries, _identifying_texts(run.entries)
+    if not run.has_ids:
+        # A test set has a sentence twice now and then, but not most of them.
+        comes_again = 0 < len(set(texts)) <= 0.6 * len(texts) and tells_rows_apart(entries, texts)
+        keys = texts if comes_again else counted_keys(texts)
+        ids = tuple([numbers.setdefault(key, str(len(numbers) + 1)) for key in keys])
+        if not texts:
+            require_one_condition(entries)
+        by_position = ids in ((), line_numbers(len(entries)))
+        entries = replace(entries, ids=line_numbers(len(entries)) if by_position else ids)
+        run, may_repeat = replace(run, numbered_by_position=by_position), True
+    entries = one_row_an_entry(entries) if may_repeat else entries
+    entries.validate()
+    return replace(run, entries=entries)
+
+
+def _identifying_texts(entries: Entries) -> Sequence[Hashable]:
+    if entries.sources and any(entries.sources):
+        return list(map(str.strip, entries.sources))
+    return entries.references or ()

@@ -1,0 +1,270 @@
+"""The references, sources and documents that lie beside a run, and giving them to its entries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from mtsig_tui.data.align import unequal_lengths
+from mtsig_tui.data.join import Rows, Side, matching_rows, mean_likeness
+from mtsig_tui.data.model import (
+    Entries,
+    InputFile,
+    ReadOptions,
+    Run,
+    Texts,
+    is_blank,
+    present,
+    require_segment_lengths,
+)
+from mtsig_tui.data.values import line_numbers
+from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, SavedResult
+from mtsig_tui.io.formats.scores import read_number_lines, read_seg_score
+from mtsig_tui.io.formats.text import read_plain_text, segments_in, split_lines, tab_columns
+from mtsig_tui.io.registry import Files, format_of, picked
+from mtsig_tui.io.tables.sheet import column_advice
+from mtsig_tui.paths import split_key
+from mtsig_tui.phrases import counted, listed, quoted
+
+_ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
+_CLEAR_LEAD = 0.1
+
+
+@dataclass(frozen=True)
+class Companion:
+    """One file's, or one Python list's, part of each entry."""
+
+    origin: InputFile | str  # A list has only a name.
+    entries: Entries
+    is_text: bool  # Then blank lines at its end may be entries or not.
+    alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
+
+    @property
+    def where(self) -> str:
+        return self.origin if isinstance(self.origin, str) else str(self.origin.path)
+
+    @property
+    def name(self) -> str:
+        return Path(self.where).name
+
+    @property
+    def side(self) -> Side:
+        ids = self.entries.ids
+        return Side(self.where, self.entries, not self.is_text and ids != line_numbers(len(ids)))
+
+    @cached_property
+    def blanks(self) -> list[bool]:
+        entries = self.entries
+        return [
+            not any(map(str.strip, cells))
+            for cells in entries.references
+            or zip(entries.sources or entries.documents or entries.outputs or ())
+        ]
+
+    @cached_property
+    def used(self) -> int:
+        """The number of the last line that has text."""
+        count = len(self.entries)
+        while self.is_text and count and self.blanks[count - 1]:
+            count -= 1
+        return count
+
+    def suiting(self, outputs: Texts) -> "Companion":
+        """Of a file with several languages, the one that the outputs are in."""
+        if not self.alternatives:
+            return self
+        fits = {
+            name: mean_likeness(outputs, found.first_references)
+            for name, found in self.alternatives.items()
+        }
+        best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
+        if others and fits[best] - fits[others[0]] < _CLEAR_LEAD:
+            raise InputError(
+                f"{self.where}: it is unclear which of {listed(fits)} the outputs translate "
+                "into; "
+                f"name it, as in --ref {self.name}::{best}"
+            )
+        return Companion(self.origin, self.alternatives[best], is_text=False)
+
+
+def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
+    """The references first."""
+    named = [(path, "reference") for path in options.references]
+    named += [(options.source, "source")] if options.source else []
+    found = [_read(path, role, options, files) for path, role in named]
+    return found + (
+        [_read_documents(options.documents, options, files)] if options.documents else []
+    )
+
+
+def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Companion:
+    path, key = split_key(named)
+    with naming(path):
+        # Saying that it has a reference tells the formats that it could be plain text.
+        content = files.content(path, replace(options, references=(path,), role=role))
+        form = format_of(content)
+        if form in (read_plain_text, read_number_lines, read_seg_score):
+            return _of_lines(content, role)
+        runs = form(content)
+        if isinstance(runs, SavedResult):
+            raise InputError(f"this is a saved comparison, not a {role}")
+        chosen = dict(options.columns).get(role)
+        runs = picked(runs, key or (chosen if chosen in runs else None))
+        corpora = [run for run in runs.values() if not run.entries.outputs] or [*runs.values()]
+        by_language = {run.target_code: run.entries for run in corpora if run.target_code}
+        if role == "source" and key in by_language:  # Then that language is the source.
+            return Companion(
+                content.file,
+                Entries(corpora[0].entries.ids, sources=tuple(corpora[0].entries.first_references)),
+                False,
+            )
+        if len({run.test_set for run in corpora}) > 1 or (
+            role == "source" and len(by_language) > 1
+        ):
+            raise InputError(
+                f"it holds several {role}s; name one, as in {path.name}::{next(iter(runs))}"
+            )
+        entries = _as_companion(corpora[0], role)
+        return Companion(content.file, entries, False, by_language if len(by_language) > 1 else {})
+
+
+def _as_companion(run: Run, role: str) -> Entries:
+    entries = run.entries
+    shared = Entries(
+        entries.ids, sources=entries.sources, documents=entries.documents, fields=entries.fields
+    )
+    if role == "source":
+        found = replace(shared, sources=entries.sources or entries.outputs)
+    else:  # Another system's outputs may serve as references too.
+        outputs = tuple(present([text]) for text in entries.outputs or ())
+        found = replace(shared, references=entries.references or outputs)
+    if not (found.sources if role == "source" else found.references):
+        raise InputError(f"it has no {role}s{column_advice(run, role)}")
+    return found
+
+
+def _of_lines(content: Content, role: str) -> Companion:
+    lines = segments_in(content)
+    require_segment_lengths(lines)
+    if all(map(is_blank, lines)):
+        raise InputError("the file is empty")
+    ids = line_numbers(len(lines))
+    if role == "source":
+        return Companion(content.file, Entries(ids, sources=lines), is_text=True)
+    width = 1 if content.options.plain_text else tab_columns(lines)
+    rows = [line.split("\t") if width > 1 else [line] for line in lines]
+    columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
+    if any(mean_likeness(columns[0], other) < _ALIKE for other in columns[1:]):
+        raise InputError(
+            f"its lines have {width} tab-separated cells, too unlike each other to be several "
+            f"references. Keep the references' column alone; {PLAIN_TEXT_HINT}"
+        )
+    return Companion(content.file, Entries(ids, references=tuple(map(present, rows))), is_text=True)
+
+
+def _read_documents(path: Path, options: ReadOptions, files: Files) -> Companion:
+    """Each line holds a document id, or a domain, a tab and a document id."""
+    ids, domains = [], []
+    domain_of: dict[str, str] = {}
+    with naming(path):
+        content = files.content(path, options)
+        lines = split_lines(content.text)
+        # mt-metrics-eval splits these files at any white space.
+        if content.suffix == ".docs" and all(len(line.split()) in (0, 2) for line in lines):
+            lines = tuple("\t".join(line.split()) for line in lines)
+        for number, line in enumerate(lines, start=1):
+            domain, _, document = line.rstrip().rpartition("\t")
+            if "\t" in domain:
+                raise InputError(
+                    f"line {number} has more than two columns; "
+                    "expected a document id, or a domain, a tab and a document id"
+                )
+            ids.append(document.strip())
+            domains.append(domain.strip())
+            if ids[-1] and domain_of.setdefault(ids[-1], domains[-1]) != domains[-1]:
+                raise InputError(
+                    f"line {number} puts the document {quoted(ids[-1])} in a second domain; "
+                    "put the domain first, and give each document its own id"
+                )
+        if not any(ids):
+            raise InputError("the file is empty")
+    fields = {"domain": tuple(domains)} if any(domains) else {}
+    entries = Entries(line_numbers(len(ids)), documents=tuple(ids), fields=fields)
+    return Companion(content.file, entries, is_text=True)
+
+
+def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[Entries, int]:
+    """A text file's entries, and how many blank lines every file has to spare after them."""
+    files = [outputs, *companions]
+    longest, shortest = (
+        max(files, key=lambda each: each.used),
+        min(files, key=lambda each: len(each.entries)),
+    )
+    count, available = longest.used, len(shortest.entries)
+    if available < count:
+        sizes = counted(available, "line"), counted(count, "line")
+        error = unequal_lengths(shortest.where, sizes[0], longest.where, sizes[1])
+        raise InputError(f"{error}{_explanation(shortest, longest, outputs)}")
+    entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])
+    return onto_rows(entries, companions, outputs.where), available - count
+
+
+def onto_rows(entries: Entries, companions: Sequence[Companion], where: object) -> Entries:
+    """Give a run's entries what these files hold. Those without ids share one order of lines."""
+    ours, given = Side(where, entries, entries.ids != line_numbers(len(entries))), []
+    by_line: Rows = ()
+    for each in companions:
+        theirs = each.side
+        shares_ids = theirs.has_ids and ours.has_ids and set(entries.ids) & set(each.entries.ids)
+        if not (shares_ids or each.used <= len(entries) <= len(each.entries)):
+            sizes = counted(len(entries), "entry"), counted(each.used, "line")
+            cause = next(filter(None, entries.errors or ()), "")
+            error = unequal_lengths(where, sizes[0], each.where, sizes[1])
+            raise InputError(f"{error}{cause and f'. One entry has the error {quoted(cause)}'}")
+        rows = by_line if by_line and not theirs.has_ids else matching_rows(ours, theirs)
+        by_line = by_line if theirs.has_ids else rows
+        if None in rows:
+            lacking = [key for key, row in zip(entries.ids, rows, strict=True) if row is None]
+            raise InputError(
+                f"{each.where} lacks {counted(len(lacking), 'entry')} of {where}: "
+                f"{listed(lacking, 3)}"
+            )
+        is_as_it_stands = rows == list(range(len(each.entries)))
+        given.append(
+            each.entries if is_as_it_stands else each.entries.take(cast("list[int]", rows))
+        )
+    return _merged(entries, given)
+
+
+def _explanation(shortest: Companion, longest: Companion, outputs: Companion) -> str:
+    surplus, blanks = longest.used - shortest.used, sum(longest.blanks[: longest.used])
+    if blanks >= surplus:
+        return (
+            f". The {counted(blanks, 'blank line')} in {longest.name} would explain it: "
+            f"either they are stray, or {shortest.name} has lost its own"
+        )
+    return ". An output may hold a line break" * (longest is outputs)
+
+
+def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:
+    """What comes later outranks what comes before, but references add up."""
+    columns = [each.references for each in given if each.references]
+    if columns:
+        references = (
+            columns[0]
+            if len(columns) == 1
+            else tuple(sum(texts, ()) for texts in zip(*columns, strict=True))
+        )
+        # The flags were about the references that are now replaced.
+        flags = None if entries.references else entries.exact_flags
+        entries = replace(entries, references=references, exact_flags=flags)
+    for each in given:
+        entries = replace(
+            entries,
+            sources=each.sources or entries.sources,
+            documents=each.documents or entries.documents,
+            fields={**entries.fields, **each.fields},
+        )
+    return entries

@@ -1,0 +1,120 @@
+"""Shares of the entries: exact matches, and broken outputs."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.data.model import Entries, is_blank
+from mtsig_tui.metrics import languages
+from mtsig_tui.metrics.base import Caution, Metric, Setup, TextMetric
+from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.registry import EXACT_MATCH, FAULT_RATE, MetricInfo
+
+
+class ExactMatch(TextMetric):
+    """A row holds whether the entry matches, and whether it counts (it has no error)."""
+
+    info = MetricInfo(EXACT_MATCH, "flag:own|else:nfc+lc+space|errors:skip", "higher", is_rate=True)
+    width = 2
+    cost = 0
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        return cls()
+
+    @classmethod
+    def obstacle(cls, name: str, setup: Setup) -> str:
+        return setup.lacking(lambda entries: entries.exact_flags) and super().obstacle(name, setup)
+
+    def count(self, block: Block) -> Iterator[Floats]:
+        sizes = np.array([len(words) for words in block.words])
+        reference_sizes = sizes[: block.first_output].reshape(-1, block.n_references)
+        # Only an output with as many words as a reference is worth normalising.
+        plausible = (sizes[block.first_output :, None] == reference_sizes[block.segment]).any(1)
+        rows = np.zeros((len(block.outputs), self.width))
+        for row in np.flatnonzero(plausible).tolist():
+            references = block.references[block.segment[row]]
+            rows[row, 0] = _normalised(block.outputs[row]) in map(_normalised, references)
+        yield rows
+
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
+        entries = [run.entries for run in setup.pairing.runs]
+        equal = [None] * len(entries) if counted is None else counted[..., 0]
+        matches = np.stack(list(map(_matches, entries, equal)))
+        # A flag that one run lacks is a missing value, which no run may count.
+        is_known = ~np.isnan(matches).any(axis=0)
+        counts = np.stack([is_known & ~_errored(run_entries) for run_entries in entries])
+        return np.stack([np.where(counts, matches, 0.0), counts], axis=-1)
+
+    def gaps(self, setup: Setup) -> NDArray[np.bool_]:
+        if setup.pairing.has_text:
+            return super().gaps(setup)
+        flags = [run.entries.exact_flags for run in setup.pairing.runs]
+        return np.isnan(np.array(flags, dtype=np.float64))
+
+    def formula(self, sums: Floats) -> Floats:
+        return ratio(sums[..., 0], sums[..., 1])
+
+
+def _matches(entries: Entries, equal: Floats | None) -> Floats:
+    """The entry's own flag if it has one, or else what the texts say."""
+    matches = np.full(len(entries), np.nan) if equal is None else equal.copy()
+    if equal is not None and entries.outputs:  # Or a blank scored as EMPTY could match "empty".
+        matches[[row for row in np.flatnonzero(equal) if is_blank(entries.outputs[row])]] = 0
+    if entries.exact_flags:
+        flags = np.array(entries.exact_flags, dtype=np.float64)
+        matches = np.where(np.isnan(flags), matches, flags)
+    return matches
+
+
+def _errored(entries: Entries) -> NDArray[np.bool_]:
+    return np.array([bool(error) for error in entries.errors or ("",) * len(entries)])
+
+
+def _normalised(text: str) -> list[str]:
+    return unicodedata.normalize("NFC", text).lower().split()
+
+
+class FaultRate(Metric):
+    """A row holds whether the output has the fault, and whether it has a reference."""
+
+    width = 2
+
+    def __init__(self, name: str, kinds: list[str]) -> None:
+        signature = f"faults:{'+'.join(kinds)}|version:1"
+        if "wrong_language" in kinds and languages.older_model():
+            signature += f"|py3langid:{languages.older_model()}"
+        self.info = MetricInfo(name, signature, "lower", is_rate=True)
+        self._kinds = kinds
+
+    @classmethod
+    def create(cls, name: str, setup: Setup) -> Self:
+        return cls(name, setup.faults.checked if name == FAULT_RATE else [_kind(name)])
+
+    @classmethod
+    def obstacle(cls, name: str, setup: Setup) -> str:
+        return super().obstacle(name, setup) or setup.faults.unchecked.get(_kind(name), "")
+
+    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+        kinds = [f"{kind} ({reason})" for kind, reason in setup.faults.unchecked.items()]
+        if kinds and self.info.name == FAULT_RATE:
+            yield "faults_not_checked", f"fault_rate does not count {' or '.join(kinds)}."
+
+    def prepare(self, setup: Setup) -> Iterator[int]:
+        return setup.faults.search()
+
+    def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
+        has_fault = np.isin(setup.faults.kinds, self._kinds)
+        is_scored = np.broadcast_to(list(map(bool, setup.references)), has_fault.shape)
+        return np.stack([has_fault, is_scored], axis=-1, dtype=np.float64)
+
+    def formula(self, sums: Floats) -> Floats:
+        return ratio(sums[..., 0], sums[..., 1])
+
+
+def _kind(name: str) -> str:
+    return name.partition(".")[2]

@@ -1,1 +1,0 @@
-"""A file for each format, with `accepts(content)` and `read(content)`."""

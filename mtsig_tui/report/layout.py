@@ -1,0 +1,162 @@
+"""A comparison laid out as tables and sentences, which each format then draws in its own way."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from mtsig_tui.analysis.result import Notice
+
+
+@dataclass(frozen=True)
+class Span:
+    """An estimate with its interval, for drawing."""
+
+    lower: float
+    middle: float
+    upper: float
+    significant: bool = True
+
+    def mirrored(self) -> "Span":
+        return Span(-self.upper, -self.middle, -self.lower, self.significant)
+
+
+@dataclass(frozen=True)
+class Axis:
+    lower: float
+    upper: float
+
+    @classmethod
+    def covering(cls, spans: Sequence[Span]) -> "Axis":
+        values = [value for span in spans for value in (span.lower, span.middle, span.upper)]
+        return cls(min(values, default=0.0), max(values, default=0.0))
+
+    @classmethod
+    def around_zero(cls, spans: Sequence[Span]) -> "Axis":
+        covered = cls.covering(spans)
+        reach = max(-covered.lower, covered.upper)
+        return cls(-reach, reach)
+
+    def share(self, value: float) -> float:
+        """From 0 at the lower end to 1 at the upper."""
+        return (value - self.lower) / (self.upper - self.lower) if self.upper > self.lower else 0.5
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    marker: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Cell]
+    span: Span | None = None
+    starts_group: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    """How a table's spans are drawn, in formats that draw."""
+
+    heading: str
+    against_zero: bool
+    decimals: int | None  # None if each row has a scale of its own.
+
+    def axis(self, rows: Sequence[Row], row: Row) -> Axis:
+        spans = [each.span for each in (rows if self.decimals is not None else [row]) if each.span]
+        return Axis.around_zero(spans) if self.against_zero else Axis.covering(spans)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    alignment: str  # An l, r or c for each column.
+    rows: Sequence[Row]
+    note: str = ""
+    plot: Plot | None = None
+    compact: bool = False  # Its centred columns hold one character each.
+    is_clustered: bool = False  # Its groups of rows are a ranking's clusters.
+    quotes_text: bool = False  # It holds pieces of the translations, in whatever script.
+    key_columns: int = 1  # These say which row is which, so every part of a split table has them.
+    # A table that may be split to fit a terminal. So many last columns sum it up, and come first.
+    summary_columns: int | None = None
+    # For a paper, where a table stands alone and A and B mean nothing.
+    full_title: str = ""
+    full_headings: Sequence[str] = ()
+
+    def of_columns(self, columns: Sequence[int]) -> "Table":
+        columns = [*range(self.key_columns), *columns]
+        return replace(
+            self,
+            headings=[self.headings[column] for column in columns],
+            alignment="".join(self.alignment[column] for column in columns),
+            rows=[
+                replace(row, cells=[row.cells[column] for column in columns]) for row in self.rows
+            ],
+        )
+
+    def renamed(self, names: Iterable[str]) -> "Table":
+        """With these in the last of its key columns."""
+        column, rows = self.key_columns - 1, []
+        for row, name in zip(self.rows, names, strict=True):
+            own = list(row.cells)
+            own[column] = replace(own[column], text=name)
+            rows.append(replace(row, cells=own))
+        return replace(self, rows=rows)
+
+    def split(self, widths: Sequence[float], room: float) -> list["Table"]:
+        """As few tables as fit the room, about equally wide, given each column's width."""
+        if sum(widths) <= room:
+            return [self]
+        room -= sum(widths[: self.key_columns])
+        summary = range(len(widths) - (self.summary_columns or 0), len(widths))
+        columns = range(self.key_columns, summary.start)
+        fewest = len(_packed(columns, widths, room))
+        limits = (room * percent / 100 for percent in range(50, 101))
+        parts = next(p for limit in limits if len(p := _packed(columns, widths, limit)) <= fewest)
+        return [self.of_columns(part) for part in (summary, *parts) if part]
+
+
+def _packed(columns: Iterable[int], widths: Sequence[float], room: float) -> list[list[int]]:
+    parts: list[list[int]] = []
+    for column in columns:
+        if not parts or sum(widths[each] for each in (*parts[-1], column)) > room:
+            parts.append([])
+        parts[-1].append(column)
+    return parts
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Entries with their texts, stacked because scripts differ in width and direction."""
+
+    title: str
+    items: Sequence[tuple[str, Sequence[tuple[str, str]]]]  # A caption, and labelled texts.
+
+
+Block = Table | Sentence | Examples
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole result, which the console and the exports for people each draw."""
+
+    title: str
+    heading: str
+    blocks: Sequence[Block]
+    footnotes: Sequence[str]
+    notices: Sequence[Notice]
+    methods: str
+    signatures: Sequence[str]
+    test_summary: str  # For the caption of a table with markers.
+
+
+def cells(*values: str | Cell) -> list[Cell]:
+    return [value if isinstance(value, Cell) else Cell(value) for value in values]

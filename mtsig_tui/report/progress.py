@@ -1,0 +1,60 @@
+"""Time left, and a progress line on stderr."""
+
+import math
+import shutil
+import sys
+from time import monotonic
+from typing import TypeVar
+
+import click
+
+from mtsig_tui.analysis.progress import Progress, Steps, finish
+
+_SETTLING_SECONDS = 0.2
+
+
+class Stopwatch:
+    """Estimates the time left in a phase from its pace so far."""
+
+    def __init__(self) -> None:
+        self._phase = ""
+        self._started = 0.0
+        self._done_at_start = 0
+
+    def describe(self, progress: Progress) -> str:
+        """`640/1,000 · 1 s left`."""
+        if progress.phase != self._phase or progress.done < self._done_at_start:
+            self._phase, self._started = progress.phase, monotonic()
+            self._done_at_start = progress.done
+        count = f"{progress.done:,}/{progress.total:,}"
+        elapsed, done = monotonic() - self._started, progress.done - self._done_at_start
+        if not done or elapsed < _SETTLING_SECONDS:
+            return count
+        left = math.ceil(elapsed * (progress.total - progress.done) / done)
+        return f"{count} · {f'{left} s' if left < 120 else f'{round(left / 60)} min'} left"
+
+
+_T = TypeVar("_T")
+_QUIET_SECONDS, _REDRAW_SECONDS = 0.4, 0.1
+_BAR_WIDTH = 24
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def with_progress(steps: Steps[_T], *, terminal_only: bool = True) -> _T:
+    if terminal_only and not (sys.stderr and sys.stderr.isatty()):
+        return finish(steps)
+    stopwatch, next_draw = Stopwatch(), monotonic() + _QUIET_SECONDS
+
+    def draw(progress: Progress) -> None:
+        nonlocal next_draw
+        detail = stopwatch.describe(progress)
+        if monotonic() >= next_draw:
+            next_draw = monotonic() + _REDRAW_SECONDS
+            bar = ("━" * (_BAR_WIDTH * progress.done // progress.total)).ljust(_BAR_WIDTH, "·")
+            line = f"{progress.phase} {bar} {detail}"[: shutil.get_terminal_size().columns - 1]
+            click.echo(f"{_CLEAR_LINE}{line}", nl=False, err=True)
+
+    try:
+        return finish(steps, draw)
+    finally:
+        click.echo(_CLEAR_LINE, nl=False, err=True)

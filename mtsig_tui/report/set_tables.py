@@ -1,0 +1,136 @@
+"""The table of systems by test sets, and what it comes to."""
+
+from dataclasses import replace
+
+from mtsig_tui.analysis.result import Comparison, Result, Wins
+from mtsig_tui.format import NO_VALUE
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.layout import Cell, Plot, Row, Table, cells
+
+AVERAGE = "Average"
+_MARKERS = {"A": verdicts.BETTER, "B": verdicts.WORSE, None: ""}
+
+
+def score_cell(
+    table: Result,
+    part: Comparison | None,
+    metric: MetricInfo,
+    system: str,
+    *,
+    brief: bool = False,
+) -> Cell:
+    """A system's score on a test set or on the average, marked against the baseline."""
+    run = part.position(system) if part else None
+    if part is None or run is None:
+        return Cell(NO_VALUE)
+    test = table.test(part, metric.name, system)
+    return Cell(
+        wording.own_score(part, metric, run, brief=brief),
+        bold=bool(metric.direction) and run in part.best_runs(metric),
+        marker=_MARKERS[test.result.winner] if test else "",
+    )
+
+
+def summary_headings(table: Result) -> list[str]:
+    confidence = wording.confidence(table.lead)
+    return [AVERAGE, "Δ", f"{confidence} on Δ", "p", f"{verdicts.BETTER} / {verdicts.WORSE}"]
+
+
+def summary_cells(table: Result, metric: MetricInfo, system: str) -> list[Cell]:
+    score = score_cell(table, table.average, metric, system)
+    if system == table.baseline:
+        return cells(score, "baseline", "", "", "")
+    wins = table.wins(metric.name, system)
+    figures = [NO_VALUE] * 3
+    if pair := against_baseline(table, table.average, system):
+        shown = wording.figures_of(pair, metric)
+        figures = [shown.delta, shown.interval, shown.p_value]
+    return cells(
+        score, *figures, NO_VALUE if wins == Wins(0, 0, 0) else f"{wins.better} / {wins.worse}"
+    )
+
+
+def against_baseline(table: Result, part: Comparison | None, system: str) -> Comparison | None:
+    """The system as A and the baseline as B, if that part has both."""
+    if part is None or system == table.baseline:
+        return None
+    a, b = part.position(system), part.position(table.baseline)
+    return None if a is None or b is None else part.between(a, b)
+
+
+def shown_names(table: Result) -> dict[str, str]:
+    """Each system as it is shown, with the number of its repeats."""
+    shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.runs}
+    return {system: shown.get(system, system) for system in table.systems}
+
+
+def main_table(
+    table: Result, metric: MetricInfo, *, with_sets: bool = True, with_p: bool = True
+) -> Table:
+    sets = table.test_sets if with_sets else {}
+    names, summary = shown_names(table), summary_headings(table)
+    kept = [
+        n
+        for n, heading in enumerate(summary)
+        if heading != "p" or table.is_transposed or (with_p and metric.has_p_value)
+    ]
+    summary, rows = [summary[n] for n in kept], []
+    for system, name in names.items():
+        scores = [score_cell(table, part, metric, system) for part in sets.values()]
+        pair = against_baseline(table, table.average, system)
+        row = cells(name, *scores, *map(summary_cells(table, metric, system).__getitem__, kept))
+        rows.append(Row(row, wording.figures_of(pair, metric).span if pair else None))
+    decimals = table.average.decimals(metric) if table.average else None
+    laid_out = Table(
+        f"{metric.title} against {table.baseline} · {counted(len(table.test_sets), 'test set')}",
+        ["System", *sets, *summary],
+        "l" + "r" * (len(sets) + len(summary)),
+        rows,
+        note=verdicts.legend(metric, table.settings.alpha),
+        plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
+        summary_columns=len(summary),
+    )
+    return _transposed(laid_out, len(sets)) if table.is_transposed and sets else laid_out
+
+
+def _transposed(table: Table, n_sets: int) -> Table:
+    columns = zip(table.headings, *(row.cells for row in table.rows), strict=True)
+    (_, *systems), *lines = columns
+    return replace(
+        table,
+        headings=["Test set", *(system.text for system in systems)],
+        alignment="l" + "r" * len(systems),
+        rows=[Row(cells(*line), starts_group=n == n_sets) for n, line in enumerate(lines)],
+        plot=None,
+        summary_columns=0,
+    )
+
+
+def average_verdict(table: Result, metric: MetricInfo) -> str:
+    """What the average says."""
+    tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
+    winners = {system: test.result.winner for system, test in tests.items() if test}
+    if not winners:
+        names = ([run.run_id for run in part.runs] for part in table.test_sets.values())
+        has_all = all(table.baseline in own for own in names)
+        reason = "" if has_all else ", which lacks a test set"
+        return f"No average of {metric.title} is tested against {table.baseline}{reason}."
+    if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
+        return (
+            f"On average: {verdicts.verdict(pair, metric, sides=[run.label for run in pair.runs])}"
+        )
+    above, below = ("better", "worse") if metric.direction else ("higher", "lower")
+    groups = {
+        word: [system for system, winner in winners.items() if winner == side]
+        for word, side in (
+            (above, "A"),
+            (below, "B"),
+            (f"not {verdicts.surely(metric)} different", None),
+        )
+    }
+    found = "; ".join(
+        f"{word}: {listed(systems, 3)}" for word, systems in groups.items() if systems
+    )
+    return f"Average {metric.title} against {table.baseline}, {found}."

@@ -1,0 +1,300 @@
+"""The tables about one test set: a pair's, and a ranking's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from mtsig_tui.analysis.questions import power_of, rank
+from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.format import (
+    NO_VALUE,
+    format_influence,
+    format_percent,
+    format_range,
+    format_roughly,
+    format_size,
+)
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.layout import Cell, Examples, Plot, Row, Span, Table, cells
+from mtsig_tui.stats.inference import POWER
+
+Naming = Callable[[MetricInfo], str]
+
+
+def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) -> Table:
+    folded = comparison.folded_metrics()
+    alike = list(map(name, folded))
+    if is_brief and len(alike) > 2:
+        alike = [f"{len(alike)} more metrics, which --full names"]
+    rows = [
+        _row(comparison, metric, [name(metric)], [])
+        for metric in comparison.metrics
+        if metric not in folded
+    ]
+    headings, alignment = test_columns(comparison)
+    first, second = map(wording.run_name, comparison.runs)
+    return Table(
+        f"A: {first}; B: {second}",
+        ["Metric", "A", "B", "Δ", *headings],
+        f"lrrr{alignment}",
+        rows,
+        note=wording.folded(alike) if folded else "",
+        plot=Plot("Δ against zero", against_zero=True, decimals=None),
+        full_title=f"{first} against {second} on {wording.size(comparison)}",
+        full_headings=["Metric", *_labels(comparison), "Δ", *headings],
+    )
+
+
+def intervals_table(comparison: Comparison, name: Naming) -> Table:
+    folded = comparison.folded_metrics()
+    rows = [
+        Row(cells(name(metric), *(wording.own_interval(comparison, metric, run) for run in (0, 1))))
+        for metric in comparison.metrics
+        if metric.name in comparison.intervals and metric not in folded
+    ]
+    title = f"Each run's own {wording.confidence(comparison)}"
+    full_headings = ["Metric", *_labels(comparison)]
+    return Table(title, ["Metric", "A", "B"], "lrr", rows, full_headings=full_headings)
+
+
+def power_table(comparison: Comparison, name: Naming) -> Table:
+    """The primary metric has a sentence instead."""
+    rows = []
+    for metric in comparison.metrics:
+        test = comparison.test(metric.name)
+        if test is None or test.result.significant or metric == comparison.primary:
+            continue
+        power = power_of(comparison, metric, test)
+        if power.detectable_delta is not None:
+            detectable = format_size(power.detectable_delta, comparison.decimals(metric))
+            count = power.entries_needed
+            needed = "more repeats" if count is None else format_roughly(count)
+            rows.append(Row(cells(name(metric), detectable, f"{power.detect:g}", needed)))
+    return Table(
+        f"Not significant is not the same: what {format_percent(POWER)} power can detect",
+        ["Metric", "Detectable Δ", "To detect", "Entries needed"],
+        "lrrr",
+        rows,
+    )
+
+
+def slices_table(comparison: Comparison, field: str, metric: MetricInfo) -> Table:
+    rows = [
+        _row(
+            part,
+            metric,
+            [value, f"{part.n_scored(metric):,}"],
+            [wording.slice_remark(part, metric)],
+        )
+        for value, part in comparison.slices[field].items()
+        if metric.name in part.scores
+    ]
+    headings, alignment = test_columns(comparison)
+    return Table(
+        f"{metric.title} by {field}",
+        [field, "n", "A", "B", "Δ", *headings, ""],
+        f"lrrrr{alignment}l",
+        rows,
+        full_headings=[field, "n", *_labels(comparison), "Δ", *headings, ""],
+        plot=Plot("Δ against zero", against_zero=True, decimals=comparison.decimals(metric)),
+    )
+
+
+def top_examples(comparison: Comparison) -> Iterator[Examples]:
+    metric = comparison.primary
+    for side, run in zip("AB", comparison.runs, strict=True):
+        items = []
+        for entry in comparison.top_entries:
+            if entry.favours != side:
+                continue
+            change = format_influence(entry.delta_change, comparison.decimals(metric))
+            texts = [("src", entry.source), ("ref", entry.reference)]
+            texts = [(label, text) for label, text in texts if text]
+            if texts or entry.output_a or entry.output_b:
+                texts += [("A", entry.output_a), ("B", entry.output_b)]
+            items.append((f"Entry {entry.entry_id}: without it, Δ changes by {change}", texts))
+        if items:
+            yield Examples(
+                f"Entries that favour {side} ({run.label}) most on {metric.title}", items
+            )
+
+
+def _labels(comparison: Comparison) -> list[str]:
+    return [run.label for run in comparison.runs]
+
+
+def test_columns(comparison: Comparison) -> tuple[list[str], str]:
+    if not comparison.tests:
+        return [], ""
+    return [f"{wording.confidence(comparison)} on Δ", "p-value", "Sig?"], "rrl"
+
+
+def test_cells(comparison: Comparison, shown: wording.Figures) -> list[Cell]:
+    found = cells(shown.interval, shown.p_value, Cell(shown.answer, marker=shown.marker))
+    return found if comparison.tests else []
+
+
+def _row(comparison: Comparison, metric: MetricInfo, before: list[str], after: list[str]) -> Row:
+    shown = wording.figures_of(comparison, metric)
+    best = comparison.best_runs(metric) if metric.direction else set()
+    scores = Cell(shown.score_a, bold=0 in best), Cell(shown.score_b, bold=1 in best)
+    return Row(
+        cells(*before, *scores, shown.delta, *test_cells(comparison, shown), *after), shown.span
+    )
+
+
+_SLICES_A_TABLE = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    """A system's place in a ranking, as the console, the app and the exports all show it."""
+
+    run: int
+    number: str
+    score: Cell
+    interval: str
+    span: Span | None
+    ranks: str
+    starts_cluster: bool
+
+
+def own_span(comparison: Comparison, metric: MetricInfo, run: int) -> Span | None:
+    if metric.name not in comparison.intervals:
+        return None
+    interval = comparison.intervals[metric.name][run]
+    return Span(interval.ci_lower, interval.score, interval.ci_upper)
+
+
+def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
+    """Best first."""
+    standings, best = rank(comparison, metric), comparison.best_runs(metric)
+    untested = "…" if comparison.provisional else NO_VALUE
+    return [
+        Line(
+            own.run,
+            str(place + 1),
+            Cell(
+                wording.own_score(comparison, metric, own.run),
+                bool(metric.direction) and own.run in best,
+            ),
+            wording.own_interval(comparison, metric, own.run),
+            own_span(comparison, metric, own.run),
+            format_range(own.rank_best, own.rank_worst)
+            if comparison.test(metric.name)
+            else untested,
+            own.cluster != standings[max(place - 1, 0)].cluster,
+        )
+        for place, own in enumerate(standings)
+    ]
+
+
+def ranking_table(comparison: Comparison, others: Sequence[MetricInfo]) -> Table:
+    metric = comparison.primary
+    lines, rows = ranking_lines(comparison, metric), []
+    scores = [{line.run: line.score for line in ranking_lines(comparison, m)} for m in others]
+    for line, below in zip_longest(lines, lines[1:]):
+        row = cells(line.number, wording.run_name(comparison.runs[line.run]), line.score)
+        if comparison.tests:
+            shown = below and wording.figures_of(comparison, metric, line.run, below.run)
+            row += cells(
+                line.interval, line.ranks, Cell(shown.p_value, marker=shown.marker) if shown else ""
+            )
+        else:
+            row += cells(wording.figures_of(comparison, metric, line.run, lines[0].run).delta)
+        rows.append(
+            Row(row + [by_run[line.run] for by_run in scores], line.span, line.starts_cluster)
+        )
+    middle = [wording.confidence(comparison), "Rank", "p vs next"] if comparison.tests else ["Δ"]
+    is_clustered = any(line.starts_cluster for line in lines)
+    return Table(
+        f"Ranking by {metric.title}",
+        ["#", "Run", metric.title, *middle, *(other.title for other in others)],
+        f"rlr{'rrl' if comparison.tests else 'r'}{'r' * len(others)}",
+        rows,
+        note=f"Each run {verdicts.surely(metric)} beats every run in the clusters below its own."
+        * is_clustered,
+        is_clustered=is_clustered,
+        key_columns=2,
+        plot=Plot(metric.title, against_zero=False, decimals=comparison.decimals(metric)),
+    )
+
+
+def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
+    (headings, alignment), baseline, rows = test_columns(comparison), comparison.baseline, []
+    assert baseline is not None
+    for line in ranking_lines(comparison, metric):
+        shown = wording.figures_of(comparison, metric, line.run, baseline)
+        rest = cells(shown.delta, *test_cells(comparison, shown))
+        rest = cells("baseline", *[""] * len(headings)) if line.run == baseline else rest
+        rows.append(
+            Row(cells(wording.run_name(comparison.runs[line.run]), line.score, *rest), shown.span)
+        )
+    return Table(
+        f"{metric.title} against {comparison.runs[baseline].label}",
+        ["Run", "Score", "Δ", *headings],
+        f"lrr{alignment}",
+        rows,
+        plot=Plot("Δ against zero", against_zero=True, decimals=comparison.decimals(metric)),
+    )
+
+
+def win_matrix(comparison: Comparison) -> Table:
+    metric = comparison.primary
+    lines = ranking_lines(comparison, metric)
+    rows = [
+        Row(
+            cells(
+                line.number,
+                comparison.runs[line.run].label,
+                *(verdicts.matchup(comparison, metric, line.run, other.run) for other in lines),
+            )
+        )
+        for line in lines
+    ]
+    return Table(
+        f"Wins on {metric.title}",
+        ["#", "Run", *(line.number for line in lines)],
+        "rl" + "c" * len(lines),
+        rows,
+        note=verdicts.matrix_legend(metric),
+        compact=True,
+        key_columns=2,
+    )
+
+
+def slice_rankings(comparison: Comparison, field: str) -> Iterator[Table]:
+    """A column for each slice: scores with rank ranges, or differences from the baseline."""
+    metric, baseline = comparison.primary, comparison.baseline
+    order = [standing.run for standing in rank(comparison, metric)]
+    columns = {}
+    for value, part in comparison.slices[field].items():
+        if metric.name in part.scores:
+            details = filter(
+                None, [f"n={part.n_scored(metric)}", wording.slice_remark(part, metric)]
+            )
+            columns[f"{value} ({', '.join(details)})"] = _slice_column(part, metric, baseline)
+    what = "score (rank)" if baseline is None else f"Δ against {comparison.runs[baseline].label}"
+    for start in range(0, len(columns), _SLICES_A_TABLE):
+        headings = list(columns)[start : start + _SLICES_A_TABLE]
+        rows = [
+            Row(cells(comparison.runs[run].label, *(columns[key][run] for key in headings)))
+            for run in order
+        ]
+        title = f"{metric.title} by {field}: {what}"
+        yield Table(title, ["Run", *headings], "l" * (1 + len(headings)), rows)
+
+
+def _slice_column(part: Comparison, metric: MetricInfo, baseline: int | None) -> dict[int, Cell]:
+    column = {}
+    for line in ranking_lines(part, metric):
+        if baseline is None:
+            ranks = f" ({line.ranks})" * bool(part.tests)
+            column[line.run] = Cell(line.score.text + ranks, line.score.bold)
+        else:
+            shown = wording.figures_of(part, metric, line.run, baseline)
+            column[line.run] = Cell(
+                "baseline" if line.run == baseline else shown.delta, marker=shown.marker
+            )
+    return column

@@ -1,0 +1,173 @@
+"""The sentences and tables that say why one run wins."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mtsig_tui.analysis.result import RELIABLE_UNITS, Comparison
+from mtsig_tui.analysis.why import Why
+from mtsig_tui.format import format_delta, format_interval, format_score, state_p
+from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.phrases import counted
+from mtsig_tui.report import wording
+from mtsig_tui.report.layout import Block, Plot, Row, Sentence, Span, Table, cells
+
+CAVEAT = "These describe the outputs, and were chosen after looking at them: they are not tests."
+_MOST_OF_IT, _PART_OF_IT = 0.5, 0.1
+_IDS_SHOWN = 3
+_CHECKED = "a fault of the kinds that were checked"
+
+
+def why_blocks(comparison: Comparison, why: Why) -> Iterator[Block]:
+    yield Sentence(f"Why: {summary(comparison, why)}", bold=True)
+    yield _for_a_paper(comparison, faults_table(why))
+    yield from map(Sentence, remarks(comparison, why))
+    if any(bucket.stands_out for bucket in why.words):
+        yield _for_a_paper(comparison, words_table(comparison, why))
+    yield _for_a_paper(comparison, phrases_table(why))
+    yield Sentence(CAVEAT)
+
+
+def summary(comparison: Comparison, why: Why) -> str:
+    test = comparison.test(comparison.primary.name)
+    if not (test and test.result.significant):
+        if (rest := why.without_faults) and rest.significant and any(why.n_faults):
+            return (
+                "The gap is not significant, but broken outputs "
+                f"({why.n_faults[0]:,} of A, {why.n_faults[1]:,} of B) may hide one: without "
+                f"them it is {_gap(comparison, rest.delta)} {comparison.primary.title}."
+            )
+        return "The gap is not significant, so there may be nothing to explain."
+    leader = int(comparison.primary.sign * test.result.delta < 0)
+    is_circular = comparison.primary.kind.counts_faults
+    is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
+    if why.n_faults[1 - leader] and (is_circular or is_untold):
+        broken = counted(why.n_faults[1 - leader], "broken output")
+        return f"The gap comes with {broken} of {'BA'[leader]}, against {why.n_faults[leader]:,}."
+    causes = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
+    found = [
+        (share, cause) for share, cause in sorted(causes, reverse=True) if share >= _PART_OF_IT
+    ]
+    sentences = [
+        f"{'Most' if share > _MOST_OF_IT and not place else 'Part'} of the gap comes from {cause}."
+        for place, (share, cause) in enumerate(found)
+    ]
+    if not (found and found[0][0] > _MOST_OF_IT):
+        is_shared = sum(share for share, _ in found) > _MOST_OF_IT
+        opening = "No one cause explains most of the gap." if is_shared else _by_words(why, leader)
+        sentences.insert(0, opening)
+    return " ".join(sentences)
+
+
+def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
+    if not any(why.n_faults):
+        yield f"Neither run has {_CHECKED if why.not_checked else 'a broken output'}."
+    elif result := why.without_faults:
+        decimals, settings = comparison.decimals(comparison.primary), comparison.settings
+        interval = format_interval(result.ci_lower, result.ci_upper, decimals)
+        p_value = f", {state_p(result.p_value, settings.alpha, settings.draws)}"
+        yield (
+            f"On the {counted(why.n_without_faults, 'entry')} where neither has a fault, "
+            f"{comparison.primary.title} Δ is {format_delta(result.delta, decimals)} "
+            f"{interval}{p_value * comparison.primary.has_p_value}."
+        )
+    for kind, reason in why.not_checked.items():
+        yield f"Not checked for {FAULTS[kind].lower()}: {reason}."
+    ratio, penalty = why.length_ratio, why.brevity_penalty
+    yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
+    yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
+    if comparison.has_repeats:
+        yield "The faults and phrases listed are those of each system's median repeat."
+
+
+def shown_faults(why: Why) -> list[str]:
+    return [kind for kind, ids in why.faults.items() if ids.a or ids.b]
+
+
+def faults_table(why: Why) -> Table:
+    rows = []
+    for kind in shown_faults(why):
+        sides = why.faults[kind].a, why.faults[kind].b
+        examples = (", ".join(ids[:_IDS_SHOWN]) + ", …" * (len(ids) > _IDS_SHOWN) for ids in sides)
+        rows.append(Row(cells(FAULTS[kind], *(f"{len(ids):,}" for ids in sides), *examples)))
+    return Table("Broken outputs", ["Fault", "A", "B", "Ids in A", "Ids in B"], "lrrll", rows)
+
+
+def words_table(comparison: Comparison, why: Why) -> Table:
+    rows = [
+        Row(
+            cells(
+                bucket.bucket,
+                f"{bucket.n:,}",
+                *(format_score(score, 1) for score in (bucket.a, bucket.b)),
+                format_delta(bucket.delta, 1),
+                format_interval(bucket.ci_lower, bucket.ci_upper, 1),
+            ),
+            Span(bucket.ci_lower, bucket.delta, bucket.ci_upper, bucket.stands_out),
+        )
+        for bucket in why.words
+    ]
+    return Table(
+        "Word F1, by how often the word occurs in the references",
+        ["Occurs", "Words", "A", "B", "Δ", f"{wording.confidence(comparison)} on Δ"],
+        "lrrrrr",
+        rows,
+        plot=Plot("Δ against zero", against_zero=True, decimals=1),
+    )
+
+
+def phrases_table(why: Why) -> Table:
+    rows = [Row(cells(p.favours, f"{p.a:,}", f"{p.b:,}", p.text)) for p in why.phrases]
+    title = "Phrases of the references that one run gets right far more often"
+    return Table(title, ["Favours", "A", "B", "Phrase"], "lrrl", rows, quotes_text=True)
+
+
+def _for_a_paper(comparison: Comparison, table: Table) -> Table:
+    names = dict(zip("AB", (run.label for run in comparison.runs), strict=True))
+    sides = "; ".join(f"{side}: {name}" for side, name in names.items())
+    headings = [names.get(heading, heading) for heading in table.headings]
+    return replace(table, full_title=f"{table.title} ({sides})", full_headings=headings)
+
+
+def _gap(comparison: Comparison, delta: float) -> str:
+    return format_delta(delta, comparison.decimals(comparison.primary))
+
+
+def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
+    """The share of the gap that goes with them, and the words for it."""
+    metric, count = comparison.primary, why.n_faults[1 - leader]
+    if not (count and why.without_faults):
+        return 0, ""
+    gap, rest = comparison.delta(metric.name), why.without_faults.delta
+    return 1 - rest / gap, (
+        f"{counted(count, 'broken output')} of {'BA'[leader]}; without them it is "
+        f"{_gap(comparison, rest)} {metric.title}, not {_gap(comparison, gap)}"
+    )
+
+
+def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
+    """A short run loses about as much of its chrF, which weighs recall most, as of its BLEU."""
+    metric, ratio = comparison.primary, why.length_ratio.mirrored() if leader else why.length_ratio
+    # Broken outputs may be short as well, and have their own share.
+    sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
+    if not (metric.kind.weighs_length and ratio.a and ratio.b):
+        return 0, ""
+    shortfall = max(sound / ratio.b, 1) - max(1 / ratio.a, 1)  # The log of the brevity penalties.
+    lost = comparison.scores[metric.name][1 - leader] * math.expm1(min(shortfall, 10))
+    return (
+        lost / abs(comparison.delta(metric.name)),
+        f"brevity: {'BA'[leader]} is short, at {ratio.b:.0%} of the references' length",
+    )
+
+
+def _by_words(why: Why, leader: int) -> str:
+    buckets = [bucket.mirrored() if leader else bucket for bucket in why.words]
+    ahead = [bucket for bucket in buckets if bucket.stands_out and bucket.delta > 0]
+    faults = "the faults that were checked" if why.not_checked else "broken outputs"
+    opening = f"Neither {faults} nor brevity explain most of the gap"
+    if not ahead:
+        return f"{opening}, and no kind of word stands out."
+    widest = max(ahead, key=lambda bucket: bucket.delta)
+    scores = " against ".join(format_score(score, 1) for score in (widest.a, widest.b))
+    which = "gets more words right, above all those" if ahead[1:] else "is better on words"
+    return f"{opening}: {'AB'[leader]} {which} of frequency {widest.bucket} (F1 {scores})."

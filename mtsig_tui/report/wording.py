@@ -1,0 +1,215 @@
+"""A comparison's figures, method and notes, worded once for the app, the console and exports."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from mtsig_tui.analysis.result import Comparison, RunInfo, median_repeat
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.format import (
+    MARKERS,
+    NO_VALUE,
+    format_delta,
+    format_interval,
+    format_mean,
+    format_p,
+    format_percent,
+    marker,
+)
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.report.layout import Span
+from mtsig_tui.stats.methods import Method
+
+METHODS = {
+    Method.BOOTSTRAP: "paired bootstrap, two-sided",
+    Method.KOEHN: "paired bootstrap after Koehn 2004, one-sided",
+    Method.SACREBLEU: "paired bootstrap as in sacreBLEU, mean-centred |Δ|",
+    Method.AR: "approximate randomisation, two-sided",
+}
+MARKER_LEGEND = ", ".join(f"{mark} p < {limit}" for limit, mark in reversed(MARKERS.items()))
+REPEATS_METHOD = "t-test over repeats and resamples, two-sided"
+UNRELIABLE = "unreliable"
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One metric of one pair, as the console, the app and the exports all show it."""
+
+    score_a: str
+    score_b: str
+    delta: str
+    interval: str = NO_VALUE
+    p_value: str = NO_VALUE
+    marker: str = ""
+    answer: str = NO_VALUE  # Whether it is significant.
+    winner: str = ""
+    span: Span | None = None
+
+
+def figures_of(
+    comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1, *, brief: bool = False
+) -> Figures:
+    decimals = comparison.decimals(metric)
+    shown = Figures(
+        own_score(comparison, metric, a, brief=brief),
+        own_score(comparison, metric, b, brief=brief),
+        format_delta(comparison.delta(metric.name, a, b), decimals),
+    )
+    if (test := comparison.test(metric.name, a, b)) is None:
+        return shown
+    result, settings = test.result, comparison.settings
+    shown = replace(
+        shown,
+        interval=format_interval(result.ci_lower, result.ci_upper, decimals),
+        winner=result.winner or "",
+        span=Span(result.ci_lower, result.delta, result.ci_upper, result.significant),
+    )
+    if not metric.has_p_value:
+        return shown
+    return replace(
+        shown,
+        p_value="~" * comparison.provisional
+        + format_p(result.p_value, settings.alpha, settings.draws),
+        marker=marker(result.p_value, result.significant),
+        answer="Yes" if result.significant else "No",
+    )
+
+
+def own_score(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bool = False) -> str:
+    """With repeats, their mean and, unless `brief`, their standard deviation."""
+    deviation = None if brief else comparison.deviation(metric.name, run)
+    score = comparison.scores[metric.name][run]
+    return format_mean(score, deviation, comparison.decimals(metric))
+
+
+def run_name(run: RunInfo) -> str:
+    return f"{run.label} ({len(run.repeats)} repeats)" if run.repeats else run.label
+
+
+def own_interval(comparison: Comparison, metric: MetricInfo, run: int) -> str:
+    if metric.name not in comparison.intervals:
+        return NO_VALUE
+    interval = comparison.intervals[metric.name][run]
+    decimals = comparison.decimals(metric)
+    return format_interval(interval.ci_lower, interval.ci_upper, decimals, signed=False)
+
+
+def confidence(comparison: Comparison) -> str:
+    return f"{format_percent(1 - comparison.settings.alpha)} CI"
+
+
+def better(metric: MetricInfo) -> str:
+    return "better" if metric.direction else "higher"
+
+
+def direction(metric: MetricInfo) -> str:
+    return f"{metric.direction} is better" if metric.direction else "direction unknown"
+
+
+def method(comparison: Comparison) -> str:
+    # Another program's p-values follow its own formulas, not the ones that METHODS describes.
+    if comparison.computed_by:
+        is_ar = comparison.settings.method is Method.AR
+        kind = "approximate randomisation" if is_ar else "paired bootstrap"
+        return f"{kind} by {comparison.computed_by}"
+    return REPEATS_METHOD if comparison.has_repeats else METHODS[comparison.settings.method]
+
+
+def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
+    """What the metric, by default the primary one, is really scored on."""
+    metric = metric or (comparison.primary if comparison.metrics else None)
+    scored = comparison.n_scored(metric) if metric else comparison.n_entries
+    entries = _part_of(scored, comparison.n_entries, "entry")
+    if comparison.settings.resample_by == "entry":
+        return entries
+    documents = comparison.scored_units.get(metric.name if metric else "", comparison.n_documents)
+    return f"{entries}, resampled as {_part_of(documents, comparison.n_documents, 'document')}"
+
+
+def _part_of(part: int, whole: int, noun: str) -> str:
+    return counted(whole, noun) if part == whole else f"{part:,} of {counted(whole, noun)}"
+
+
+def other_sizes(comparison: Comparison) -> str:
+    """A sentence on the metrics that are scored on other entries than the primary one, or ""."""
+    usual = comparison.n_scored(comparison.primary)
+    others = [metric for metric in comparison.metrics if comparison.n_scored(metric) != usual]
+    sizes = listed((f"{m.title} {comparison.n_scored(m):,}" for m in others), most=6)
+    return sizes and f"Entries scored by the other metrics: {sizes}."
+
+
+def lower_is_better(metrics: Sequence[MetricInfo]) -> str:
+    names = listed(metric.title for metric in metrics if metric.direction == "lower")
+    return names and f"Lower is better on {names}."
+
+
+def found_references(parts: Iterable[Comparison]) -> str:
+    """A sentence on those that a folder's layout supplied, since it may hold others too; or ""."""
+    origins = (run.origin for part in parts for run in part.runs if run.origin)
+    firsts = (o.companions[0].path for o in origins if o.companions and not o.options.references)
+    names = listed(dict.fromkeys(p.name for p in firsts if p.parent.name == "references"), 2)
+    return names and f"References: {names}."
+
+
+def parameters(settings: Settings) -> str:
+    draws = f"n={settings.n_bootstrap}"
+    if settings.method is Method.AR:
+        draws = f"trials={settings.n_trials}, {draws}"
+    return f"{draws}, α={settings.alpha:g}, seed={settings.seed}"
+
+
+def brief_settings(comparison: Comparison) -> str:
+    """For the corner of a screen."""
+    settings = comparison.settings
+    if not settings.significance:
+        return "not resampled"
+    name = f"{settings.method}, one-sided" if settings.method is Method.KOEHN else settings.method
+    name = "t-test on repeats" if comparison.has_repeats else name
+    alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings.alpha else []
+    draws = f"n={settings.draws}"
+    return " · ".join([comparison.computed_by or name, draws, *alpha, f"seed {settings.seed}"])
+
+
+def median_repeats(comparison: Comparison) -> str:
+    """Which repeats a view of entries shows; "" without repeats."""
+    shown = listed(
+        f"{run.repeats[median_repeat(comparison, index)].label} of {run.label}"
+        for index, run in enumerate(comparison.runs)
+        if run.repeats
+    )
+    return shown and f"Entries are those of each system's median repeat: {shown}."
+
+
+def folded(names: list[str]) -> str:
+    return f"Same on every entry (p = 1): {', '.join(names)}"
+
+
+def test_count(n_tests: int) -> str:
+    return f"{counted(n_tests, 'test')}; p-values are not corrected for their number."
+
+
+def unknown_direction(metric: MetricInfo) -> str:
+    if metric.direction:
+        return ""
+    return (
+        f"The direction of {metric.title} is unknown, so the highest comes first; "
+        f"--lower-is-better {metric.name} reverses that."
+    )
+
+
+def notes(comparison: Comparison) -> list[str]:
+    """Remarks that are not warnings."""
+    if comparison.saved_notes is not None:
+        return list(comparison.saved_notes)
+    found = []
+    if len(comparison.runs) > 2 and comparison.metrics and not comparison.primary.direction:
+        found.append(unknown_direction(comparison.primary))
+    return found + [
+        f"{metric.title} gets intervals but no p-value; `{metric.kind.tested_by}` gives one."
+        for metric in comparison.metrics
+        if comparison.tests and not metric.has_p_value
+    ]
+
+
+def slice_remark(part: Comparison, metric: MetricInfo) -> str:
+    return UNRELIABLE if part.is_unreliable(metric.name) else ""

@@ -1,1 +1,0 @@
-"""What a run is, and how runs are labelled, grouped and paired."""

@@ -1,1 +1,0 @@
-"""Opening the results that mtsig, or mt-eval-harness, has saved."""
