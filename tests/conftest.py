@@ -35,8 +35,8 @@ def scratch(tmp_path_factory, tmp_path, monkeypatch):
     """Every test works in an empty folder, with a cache and preferences of its own."""
     own = tmp_path_factory.mktemp("user")
     for module, function in (
-        ("comparison.workspace", "user_cache_path"),
-        ("tui.themes", "user_config_path"),
+        ("analysis.workspace", "user_cache_path"),
+        ("tui.app", "user_config_path"),
     ):
         monkeypatch.setattr(f"mtsig_tui.{module}.{function}", lambda _, name=function: own / name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(own))  # For child processes.

@@ -9,8 +9,8 @@ import pytest
 import mtsig_tui
 
 PACKAGE = Path(mtsig_tui.__file__).parent
-LAYERS = ["runs", "readers", "metrics", "stats", "comparison", "present", "exporters", "saved"]
-LAYERS += ["cards", "tui", "api", "cli"]
+LAYERS = ["data", "io", "metrics", "stats", "analysis", "report", "export", "cards", "tui"]
+LAYERS += ["api", "cli"]
 
 
 def imported_names(path):
@@ -37,9 +37,9 @@ def modules_loaded_by(code):
 def test_imports_point_only_up_the_list(layer):
     forbidden = set(LAYERS[LAYERS.index(layer) + 1 :])
     if layer == "stats":
-        forbidden |= {"runs", "metrics"}
-    if layer in ("metrics", "stats", "comparison"):
-        forbidden |= {"readers"}
+        forbidden |= {"data", "metrics"}
+    if layer in ("metrics", "stats", "analysis"):
+        forbidden |= {"io"}
     paths = list((PACKAGE / layer).rglob("*.py"))
     assert paths
     assert [(p.name, bad) for p in paths if (bad := forbidden & set(imported_layers(p)))] == []

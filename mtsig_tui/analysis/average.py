@@ -7,22 +7,28 @@ from dataclasses import replace
 import numpy as np
 
 from mtsig_tui.analysis.progress import Steps
-from mtsig_tui.analysis.result import Comparison, Notice, Repeat, Result, RunInfo
+from mtsig_tui.analysis.result import Comparison, Repeat, Result, ResultWarning, System
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import borderline, judge, lost_stars, starred_p_values, with_scores
+from mtsig_tui.analysis.test import (
+    borderline,
+    document_check,
+    paired_tests,
+    starred_p_values,
+    with_scores,
+)
 from mtsig_tui.data.model import Texts
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed
-from mtsig_tui.stats.inference import Evidence
+from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.resampling import randomised_p_values
 
 
-def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Notice]:
+def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[ResultWarning]:
     """`unaligned` holds sets of one size that pairing has left with different entries."""
     yield from _missing_cells(table)
     yield from _not_averaged(table)
     if unaligned:
-        yield Notice(
+        yield ResultWarning(
             "sets_unaligned",
             f"{listed(unaligned[0])} are of one size, but pairing has left them different entries. "
             "If they translate the same sources, the average's interval is too narrow: complete "
@@ -32,29 +38,29 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Notice
     average = {"the average": table.average} if table.average else {}
     for name, part in {**average, **table.test_sets}.items():
         # Among so many cells, only those of the primary metric are worth this warning.
-        notices = [notice for notice in part.notices if notice.code != "borderline"]
+        warnings = [warning for warning in part.warnings if warning.code != "borderline"]
         if part.baseline is not None:
-            notices += borderline(part, only=table.primary.name)
-        for notice in notices:
-            by_code[notice.code][name] = notice.message
+            warnings += borderline(part, only=table.primary.name)
+        for warning in warnings:
+            by_code[warning.code][name] = warning.message
     for code, messages in by_code.items():
-        yield Notice(code, _once(messages, list(table.test_sets)))
+        yield ResultWarning(code, _once(messages, list(table.test_sets)))
 
 
 def after_rebasing(table: Result) -> Result:
     """Without the runs, the checks on single pairs cannot be made again for a new baseline."""
     stale = ("borderline", "fragile", "documents_matter", "missing_cells", "not_checked")
-    unchecked = Notice(
+    unchecked = ResultWarning(
         "not_checked",
         "The baseline was changed in a saved table, so its stars were not checked for fragility or "
         "against documents. Make the table again from its runs before you report them.",
     )
     table = table.with_parts(
-        lambda part: replace(part, notices=tuple(n for n in part.notices if n.code not in stale))
+        lambda part: replace(part, warnings=tuple(n for n in part.warnings if n.code not in stale))
     )
-    fresh = [notice for notice in review(table, ()) if notice.code in stale]
+    fresh = [warning for warning in review(table, ()) if warning.code in stale]
     return replace(
-        table, notices=(unchecked, *fresh, *(n for n in table.notices if n.code not in stale))
+        table, warnings=(unchecked, *fresh, *(n for n in table.warnings if n.code not in stale))
     )
 
 
@@ -66,7 +72,7 @@ def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
     return f"On {where}: {first}" + (f" Likewise on {others}." if others else "")
 
 
-def _missing_cells(table: Result) -> Iterator[Notice]:
+def _missing_cells(table: Result) -> Iterator[ResultWarning]:
     lacking = {
         system: sets
         for system in table.systems
@@ -84,15 +90,15 @@ def _missing_cells(table: Result) -> Iterator[Notice]:
         remedy += " If some of these are one system, name it with {system} in a pattern."
     if table.baseline in lacking:
         remedy += f" No average is tested until {table.baseline}, the --baseline, has them all."
-    yield Notice(
+    yield ResultWarning(
         "missing_cells", f"Only a system with every test set has an average: {cases}. {remedy}"
     )
 
 
-def _not_averaged(table: Result) -> Iterator[Notice]:
+def _not_averaged(table: Result) -> Iterator[ResultWarning]:
     anywhere = {m.name: m.title for part in table.test_sets.values() for m in part.metrics}
     if partial_metrics := listed(anywhere[name] for name in anywhere if not table.metric(name)):
-        yield Notice(
+        yield ResultWarning(
             "not_averaged",
             f"Left out of the table: {partial_metrics}. A metric must be on every test set, and "
             "point the same way on each; choose those sets with --set.",
@@ -113,8 +119,10 @@ class Tabulation:
         """The `averaged` systems are on every test set."""
         self.so_far = Result(settings, systems, {}, pending=tuple(test_sets))
         self._averaged = averaged
-        self._sums: dict[str, Evidence] = {}
-        self._by_document: list[Evidence] = []  # Their sum, if every set so far has had one.
+        self._sums: dict[str, BootstrapDistribution] = {}
+        self._by_document: list[
+            BootstrapDistribution
+        ] = []  # Their sum, if every set so far has had one.
         self._sets_by_size: dict[int, dict[int, str]] = defaultdict(dict)
 
     def add(self, name: str, part: Comparison, ids: Texts) -> None:
@@ -125,7 +133,7 @@ class Tabulation:
                 found = {m: _sum(self._sums[m], found[m]) for m in found.keys() & self._sums.keys()}
                 documents = list(map(_sum, self._by_document, documents))
             self._sums, self._by_document = found, documents
-        sizes = [run.n_entries for run in part.runs]
+        sizes = [run.n_entries for run in part.systems]
         self._sets_by_size[max(sizes)].setdefault(0 if {*sizes} == {len(ids)} else hash(ids), name)
         self.so_far = _with_set(self.so_far, name, replace(part, evidence={}, by_document=None))
 
@@ -142,34 +150,34 @@ class Tabulation:
         unaligned = [
             list(found.values()) for found in self._sets_by_size.values() if len(found) > 1
         ]
-        return replace(table, notices=tuple(review(table, unaligned)))
+        return replace(table, warnings=tuple(review(table, unaligned)))
 
     def _average(self, primary: str) -> Steps[Comparison]:
         average, parts = self._untested_average(primary), self.so_far.test_sets.values()
         if not average.settings.significance:
             return average
         evidence = {m.name: _divided(self._sums[m.name], len(parts)) for m in average.metrics}
-        average = yield from judge(average, evidence)
+        average = yield from paired_tests(average, evidence)
         if average.baseline is None:
             return average
-        notices = list(borderline(average))
+        warnings = list(borderline(average))
         for total in self._by_document if all(p.primary.name == primary for p in parts) else ():
             p_values = starred_p_values(average, _divided(total, len(parts)))
-            notices += lost_stars(average, p_values)
-        return replace(average, notices=tuple(notices))
+            warnings += document_check(average, p_values)
+        return replace(average, warnings=tuple(warnings))
 
     def _positions(self, part: Comparison) -> list[int]:
-        ids = [run.run_id for run in part.runs]
+        ids = [run.run_id for run in part.systems]
         return [ids.index(system) for system in self._averaged]
 
     def _untested_average(self, primary: str) -> Comparison:
         table, parts = self.so_far, list(self.so_far.test_sets.values())
         names, n_entries = [m.name for m in table.metrics], sum(part.n_entries for part in parts)
         runs = tuple(
-            RunInfo(
+            System(
                 run.run_id, run.label, n_entries, None, tuple(Repeat(r.label) for r in run.repeats)
             )
-            for run in map(parts[0].runs.__getitem__, self._positions(parts[0]))
+            for run in map(parts[0].systems.__getitem__, self._positions(parts[0]))
         )
         frame = Comparison(
             replace(
@@ -218,8 +226,8 @@ def _with_set(table: Result, name: str, part: Comparison) -> Result:
     )
 
 
-def _sum(one: Evidence, other: Evidence) -> Evidence:
-    return Evidence(
+def _sum(one: BootstrapDistribution, other: BootstrapDistribution) -> BootstrapDistribution:
+    return BootstrapDistribution(
         one.observed + other.observed,
         one.resampled + other.resampled,
         one.identical & other.identical,
@@ -227,10 +235,10 @@ def _sum(one: Evidence, other: Evidence) -> Evidence:
     )
 
 
-def _divided(total: Evidence, count: int) -> Evidence:
+def _divided(total: BootstrapDistribution, count: int) -> BootstrapDistribution:
     observed = total.observed / count
     randomised = {
         (a, b): float(randomised_p_values(observed[[a]] - observed[[b]], deltas[None] / count)[0])
         for (a, b), deltas in total.trials.items()
     }
-    return Evidence(observed, total.resampled / count, total.identical, randomised)
+    return BootstrapDistribution(observed, total.resampled / count, total.identical, randomised)

@@ -12,7 +12,7 @@ from itertools import chain
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.average import Tabulation
-from mtsig_tui.analysis.explain import Tally, explain, why_obstacle
+from mtsig_tui.analysis.explain import Tally, explain, why_skip_reason
 from mtsig_tui.analysis.input_warnings import left_out_metrics, review
 from mtsig_tui.analysis.progress import Progress, Steps, relabelled
 from mtsig_tui.analysis.questions import split, top_entries
@@ -20,14 +20,14 @@ from mtsig_tui.analysis.result import (
     CloseUp,
     Comparison,
     Result,
-    RunInfo,
+    System,
     find_run,
     median_repeat,
     systems_of,
 )
-from mtsig_tui.analysis.selection import Measurements, Selection, choose_primary, select_metrics
+from mtsig_tui.analysis.selection import Selection, TestSetStats, choose_primary, select_metrics
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.analysis.text_warnings import left_out_references, review_texts
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.arrays import Floats
@@ -48,9 +48,10 @@ from mtsig_tui.metrics.scorer import NotStoredError, Scorer, with_scores_of
 from mtsig_tui.metrics.workers import Workers
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats.methods import Method
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 _BYTES_PER_TEST = 600
+_WORTH_CACHING = 200  # Entries. Smaller runs are counted faster than the cache is tidied.
 _TABLE_DEFAULTS = (CHRF, BLEU)
 
 
@@ -80,7 +81,7 @@ class TestSet:
 
     def measure(
         self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None = None
-    ) -> Steps[Measurements]:
+    ) -> Steps[TestSetStats]:
         """`defaults` are the text metrics to use unless the settings name some."""
         # Whatever can be refused is refused before the slow work starts.
         selection = self._select(settings, workspace, defaults)
@@ -108,7 +109,7 @@ class TestSet:
             raise InputError(
                 f"nothing to score in {self.pairing.where}{reasons and f': {reasons}'}"
             )
-        measurements = Measurements(
+        stats = TestSetStats(
             in_full,
             systems,
             self.pairing.ids,
@@ -119,10 +120,10 @@ class TestSet:
             {metric.name: samples[metric.name] for metric in metrics},
             gaps={m.info: m.gaps(selection.setup) for m in selection.metrics if m.info in metrics},
         )
-        notices = review(selection, measurements, self._text_warnings)
-        return replace(measurements, notices=(*notices, *workspace.notices))
+        warnings = review(selection, stats, self._text_warnings)
+        return replace(stats, warnings=(*warnings, *workspace.warnings))
 
-    def count(self, selection: Selection, workspace: Workspace) -> Steps[dict[str, Sample]]:
+    def count(self, selection: Selection, workspace: Workspace) -> Steps[dict[str, SegmentStats]]:
         pairing, setup = self.pairing, selection.setup
         new = [
             metric
@@ -145,7 +146,7 @@ class TestSet:
         for metric in selection.metrics:
             yield from (Progress("Checking", done, len(pairing)) for done in metric.prepare(setup))
         return {
-            m.info.name: Sample(m.statistics(setup, self._counts.get(m.info)), m.score)
+            m.info.name: SegmentStats(m.statistics(setup, self._counts.get(m.info)), m.score)
             for m in selection.metrics
         }
 
@@ -154,12 +155,12 @@ class TestSet:
         return self._select(replace(settings, metrics=(metric,)), workspace, None)
 
     def explained(
-        self, comparison: Comparison, measurements: Measurements, workspace: Workspace
+        self, comparison: Comparison, stats: TestSetStats, workspace: Workspace
     ) -> Steps[Comparison]:
         """With its entries at hand, and `--why` and `--top` if they were asked for."""
         settings, primary = comparison.settings, comparison.primary
         shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(self.pairing.systems)]
-        near = CloseUp(self.pairing, measurements.samples, self.faults)
+        near = CloseUp(self.pairing, stats.samples, self.faults)
         if comparison.has_repeats:
             pairing = self.pairing.of_runs([[row] for row in shown], range(len(shown)))
             samples = {name: sample.of_runs(shown) for name, sample in near.samples.items()}
@@ -176,7 +177,7 @@ class TestSet:
                 )
                 self._tallies[bleu.info, *shown] = tally
             why, findings = yield from explain(
-                self.pairing, measurements, sample, tally, self.faults, workspace.memory
+                self.pairing, stats, sample, tally, self.faults, workspace.memory
             )
             comparison = replace(comparison, why=why, findings=findings)
         if settings.top:
@@ -219,7 +220,7 @@ class TestSet:
 
 
 # Sees each test set's comparison while its text is at hand, and may add to it.
-Review = Callable[[str, TestSet, Measurements, Comparison], Steps[Comparison]]
+Review = Callable[[str, TestSet, TestSetStats, Comparison], Steps[Comparison]]
 
 
 class Experiment:
@@ -261,7 +262,7 @@ class Experiment:
             return result
         return result.warned(left_out_references(self.plan.references))
 
-    def usual_measurements(self, settings: Settings) -> Steps[Measurements]:
+    def usual_stats(self, settings: Settings) -> Steps[TestSetStats]:
         """The first test set's, from which the primary metric is known."""
         name = next(iter(self.plan.test_sets))
         test_set = yield from self._read(name)
@@ -272,7 +273,7 @@ class Experiment:
         self, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[Result]:
         plan = self.plan
-        systems = [RunInfo(name, name, 0) for name in plan.systems]
+        systems = [System(name, name, 0) for name in plan.systems]
         baseline = plan.systems[find_run(systems, settings.baseline) if settings.baseline else 0]
         settings = replace(settings, baseline=baseline, top=0)
         if settings.method is Method.AR:
@@ -281,8 +282,8 @@ class Experiment:
                 24 * n_trials, "randomising this table", "use fewer systems or trials"
             )
         table = Tabulation(settings, plan.systems, list(plan.test_sets), plan.complete_systems)
-        for done, (name, slots) in enumerate(plan.test_sets.items()):
-            has_baseline = any(slot.place.system == baseline for slot in slots)
+        for done, (name, specs) in enumerate(plan.test_sets.items()):
+            has_baseline = any(spec.place.system == baseline for spec in specs)
             own = settings if has_baseline else replace(settings, baseline=None)
             step = Progress("Test sets", done, len(plan.test_sets), partial(replace, table.so_far))
             with naming(name):
@@ -297,22 +298,20 @@ class Experiment:
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[Comparison]:
         test_set = yield from self._read(name)
-        measurements = yield from test_set.measure(settings, workspace, self._defaults(settings))
-        comparison = yield from infer(
-            measurements, workspace.memory, keep_trials=self.plan.is_table
-        )
+        stats = yield from test_set.measure(settings, workspace, self._defaults(settings))
+        comparison = yield from run_tests(stats, workspace.memory, keep_trials=self.plan.is_table)
         if not self.plan.is_table:
-            comparison = yield from test_set.explained(comparison, measurements, workspace)
+            comparison = yield from test_set.explained(comparison, stats, workspace)
         if review:
-            comparison = yield from review(name, test_set, measurements, comparison)
+            comparison = yield from review(name, test_set, stats, comparison)
         return comparison
 
     def _read(self, name: str) -> Steps[TestSet]:
         if name not in self._test_sets:
-            slots, runs = self.plan.test_sets[name], list[Run]()
-            for slot in slots:
-                yield Progress("Pairing", len(runs), len(slots))
-                runs.append(slot.load())
+            specs, runs = self.plan.test_sets[name], list[Run]()
+            for spec in specs:
+                yield Progress("Pairing", len(runs), len(specs))
+                runs.append(spec.load())
             runs = list(chain.from_iterable(by_system(runs)))
             self._test_sets[name] = TestSet(runs, pair_runs(runs))
         return self._test_sets[name]
@@ -330,6 +329,20 @@ class Experiment:
         return _with_plain_chrf(_TABLE_DEFAULTS, map(references, self.plan.test_sets))
 
 
+def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps[Comparison | None]:
+    """The default metrics, recomputed from the text; None if there is nothing to score."""
+    untested = Settings(
+        tokenize=settings.tokenize, lowercase=settings.lowercase, significance=False
+    )
+    try:
+        is_large = len(run.entries) >= _WORTH_CACHING
+        experiment = Experiment.of_run(run, workspace if is_large else Workspace())
+        result = yield from experiment.test(untested)
+    except InputError:  # Comparing the run will give the reason.
+        return None
+    return result.lead
+
+
 def _scoring(scorer: Scorer, counts: tuple[int, int]) -> Progress:
     return Progress(kind_of(scorer.name).title, *counts, is_slow=True)
 
@@ -345,8 +358,8 @@ def _require_fit(pairing: Pairing, settings: Settings) -> None:
     """Refuse the settings that these runs cannot meet."""
     if settings.top and len(pairing.systems) != 2:
         raise InputError(f"--top explains the gap between two runs, not {len(pairing.systems)}")
-    if settings.why and (obstacle := why_obstacle(pairing)):
-        raise InputError(f"--why {obstacle}")
+    if settings.why and (skip_reason := why_skip_reason(pairing)):
+        raise InputError(f"--why {skip_reason}")
     if len(pairing.systems) < len(pairing.runs) and settings.method is not Method.BOOTSTRAP:
         raise InputError(
             f"--method {settings.method} cannot count the luck of training. Systems with repeats "

@@ -14,8 +14,8 @@ import numpy as np
 
 from mtsig_tui.analysis.progress import Progress, Steps, as_one_step
 from mtsig_tui.analysis.result import Comparison
-from mtsig_tui.analysis.selection import Measurements
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.selection import TestSetStats
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.analysis.why import Bucket, Phrase, Sides, Why
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.align import Pairing
@@ -24,7 +24,7 @@ from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.stats.methods import Method
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 _T = TypeVar("_T")
 Ngram = tuple[str, ...]
@@ -74,9 +74,9 @@ class Tally:
                 self._count_phrases(entry, reference, [outputs[run] for run in self.shown])
 
     @property
-    def buckets(self) -> dict[str, Sample]:
+    def buckets(self) -> dict[str, SegmentStats]:
         """Those that have any words. A sample's score is F1."""
-        samples = (Sample(statistics, _f1) for statistics in self._words)
+        samples = (SegmentStats(statistics, _f1) for statistics in self._words)
         named = zip(BUCKETS.values(), samples, strict=True)
         return {name: sample for name, sample in named if sample.is_scored}
 
@@ -153,7 +153,7 @@ Findings = Mapping[object, Sequence[int]]
 _PHASE = "Explaining"
 
 
-def why_obstacle(pairing: Pairing) -> str:
+def why_skip_reason(pairing: Pairing) -> str:
     if len(pairing.systems) != 2:
         return f"explains the gap between two runs, not {len(pairing.systems)}; name just two"
     if not pairing.has_text:
@@ -163,8 +163,8 @@ def why_obstacle(pairing: Pairing) -> str:
 
 def explain(
     pairing: Pairing,
-    measurements: Measurements,
-    bleu: Sample,
+    stats: TestSetStats,
+    bleu: SegmentStats,
     tally: Tally,
     faults: Faults,
     memory: MemoryCache | None,
@@ -173,15 +173,15 @@ def explain(
     totals, shown = bleu.totals, tally.shown
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
 
-    primary = measurements.primary
+    primary = stats.primary
     sound = np.flatnonzero((faults.kinds == "").all(axis=0)).tolist()
-    rest = measurements.instead({primary: measurements.samples[primary.name]}).of_entries(sound)
+    rest = stats.instead({primary: stats.samples[primary.name]}).of_entries(sound)
     retest = (yield from _tested(rest, memory)).test(primary.name) if rest.metrics else None
 
     by_word = tally.buckets
     of_words = replace(
-        measurements.instead({MetricInfo(name, "", "higher"): s for name, s in by_word.items()}),
-        settings=replace(measurements.settings, method=Method.BOOTSTRAP),
+        stats.instead({MetricInfo(name, "", "higher"): s for name, s in by_word.items()}),
+        settings=replace(stats.settings, method=Method.BOOTSTRAP),
     )
     buckets = list(_buckets((yield from _tested(of_words, memory)), by_word))
     phrases, kinds = tally.phrases, faults.kinds[list(shown)]
@@ -206,11 +206,11 @@ def explain(
     return why, findings
 
 
-def _tested(measurements: Measurements, memory: MemoryCache | None) -> Steps[Comparison]:
-    return as_one_step(infer(measurements, memory), Progress(_PHASE, 1, 1))
+def _tested(stats: TestSetStats, memory: MemoryCache | None) -> Steps[Comparison]:
+    return as_one_step(run_tests(stats, memory), Progress(_PHASE, 1, 1))
 
 
-def _buckets(comparison: Comparison, samples: Mapping[str, Sample]) -> Iterator[Bucket]:
+def _buckets(comparison: Comparison, samples: Mapping[str, SegmentStats]) -> Iterator[Bucket]:
     for name, sample in samples.items():
         if test := comparison.test(name):
             result, n_words = test.result, int(sample.totals[0, -1])

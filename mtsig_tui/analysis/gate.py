@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from mtsig_tui.analysis.experiment import Experiment, Review, TestSet
 from mtsig_tui.analysis.input_warnings import COLLAPSED, error_marks
 from mtsig_tui.analysis.progress import Steps
-from mtsig_tui.analysis.result import Comparison, Gate, Notice, Outcome, Result
-from mtsig_tui.analysis.selection import WHICH_CHRF, Measurements, require_name
+from mtsig_tui.analysis.result import Comparison, Gate, Outcome, Result, ResultWarning
+from mtsig_tui.analysis.selection import WHICH_CHRF, TestSetStats, require_name
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.analysis.text_warnings import MISALIGNED
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.data.align import Pairing
@@ -50,32 +50,32 @@ def run_gate(
     experiment: Experiment, settings: Settings, review: Review | None = None, *, rule: Rule
 ) -> Steps[Result]:
     """Each test set, and their average, is judged alike."""
-    notices: list[Notice] = []
+    warnings: list[ResultWarning] = []
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
-        usual = yield from experiment.usual_measurements(settings)
+        usual = yield from experiment.usual_stats(settings)
         settings = replace(settings, metrics=(usual.primary.name,))
-        notices += [notice for notice in usual.notices if notice.code == WORD_BIGRAMS]
+        warnings += [warning for warning in usual.warnings if warning.code == WORD_BIGRAMS]
 
     def judged(
-        name: str, test_set: TestSet, measurements: Measurements, comparison: Comparison
+        name: str, test_set: TestSet, stats: TestSetStats, comparison: Comparison
     ) -> Steps[Comparison]:
         if review:
-            comparison = yield from review(name, test_set, measurements, comparison)
-        if len(comparison.runs) < 2:
+            comparison = yield from review(name, test_set, stats, comparison)
+        if len(comparison.systems) < 2:
             return comparison
-        if faults := (yield from _more_faults(test_set, measurements, experiment.workspace)):
-            notices.append(Notice("more_faults", f"{name}: {faults}" if name else faults))
-        return decided(comparison, rule, _obstacles(test_set.pairing, measurements))
+        if faults := (yield from _more_faults(test_set, stats, experiment.workspace)):
+            warnings.append(ResultWarning("more_faults", f"{name}: {faults}" if name else faults))
+        return decided(comparison, rule, _blockers(test_set.pairing, stats))
 
     # A metric that has a margin of its own is judged too.
     settings = replace(settings, metrics=(*settings.metrics, *rule.margins))
     result = yield from experiment.test(settings, judged)
-    if result.average and len(result.average.runs) == 2:
+    if result.average and len(result.average.systems) == 2:
         result = replace(result, average=decided(result.average, rule, ()))
     if unjudged := listed(experiment.plan.unjudged, 12):
         message = f"Not judged, as the baseline lacks them: {unjudged}. Add its runs."
-        notices.insert(0, Notice("sets_not_judged", message))
-    return replace(result, gate_on=rule.on if result.is_table else "each").warned(*notices)
+        warnings.insert(0, ResultWarning("sets_not_judged", message))
+    return replace(result, gate_on=rule.on if result.is_table else "each").warned(*warnings)
 
 
 def decided(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -> Comparison:
@@ -113,7 +113,7 @@ def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -
     return Outcome.FAIL if least_drop > margin + TIE else Outcome.UNDECIDED
 
 
-def _obstacles(pairing: Pairing, measurements: Measurements) -> tuple[str, ...]:
+def _blockers(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
     """Ways in which a candidate could look good by not answering the hard entries."""
     baseline, candidate = pairing.systems
 
@@ -139,23 +139,23 @@ def _obstacles(pairing: Pairing, measurements: Measurements) -> tuple[str, ...]:
         found.append(f"The candidate left {counted(n_idle, 'entry')} blank or untranslated.")
     found += [
         f"The candidate lacks {counted(lost, 'value')} of {metric.title} that the baseline has."
-        for metric, gaps in measurements.gaps.items()
+        for metric, gaps in stats.gaps.items()
         if (lost := only_in_candidate(gaps))
     ]
-    codes = [notice.code for notice in measurements.notices]
-    return (*found, *(obstacle for code, obstacle in _BROKEN_INPUT.items() if code in codes))
+    codes = [warning.code for warning in stats.warnings]
+    return (*found, *(skip_reason for code, skip_reason in _BROKEN_INPUT.items() if code in codes))
 
 
-def _more_faults(test_set: TestSet, measurements: Measurements, workspace: Workspace) -> Steps[str]:
+def _more_faults(test_set: TestSet, stats: TestSetStats, workspace: Workspace) -> Steps[str]:
     """Broken outputs can hide behind a good score, so they are looked for unasked."""
-    if FAULT_RATE in measurements.samples or not test_set.pairing.has_text:
+    if FAULT_RATE in stats.samples or not test_set.pairing.has_text:
         return ""
-    selection = test_set.select(FAULT_RATE, measurements.settings, workspace)
+    selection = test_set.select(FAULT_RATE, stats.settings, workspace)
     metric = selection.metrics[0].info
     sample = (yield from test_set.count(selection, workspace))[metric.name]
     if not sample.is_scored:
         return ""
-    test = (yield from infer(measurements.instead({metric: sample}))).test(metric.name)
+    test = (yield from run_tests(stats.instead({metric: sample}))).test(metric.name)
     if test is None or test.result.winner != "A":
         return ""
     before, after = (sample.totals[list(runs), 0].mean() for runs in test_set.pairing.systems)

@@ -8,8 +8,8 @@ from unicodedata import is_normalized
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.result import Notice
-from mtsig_tui.analysis.selection import Measurements, Selection
+from mtsig_tui.analysis.result import ResultWarning
+from mtsig_tui.analysis.selection import Selection, TestSetStats
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run, Scoring, is_blank
 from mtsig_tui.format import decimals_for, format_score
@@ -19,14 +19,14 @@ from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats.inference import collapsed_repeats
 
 
-def stored_score_gaps(selection: Selection, measurements: Measurements) -> str:
+def stored_score_gaps(selection: Selection, stats: TestSetStats) -> str:
     pairing, cases = selection.setup.pairing, []
     for index, (label, run) in enumerate(zip(pairing.labels, pairing.runs, strict=True)):
         for metric in selection.metrics if pairing.original_sizes[index] == len(pairing) else ():
             info, stored = metric.info, run.stored.scores.get(metric.info.name)
-            if stored is None or info.name not in measurements.samples or info.reads is not None:
+            if stored is None or info.name not in stats.samples or info.reads is not None:
                 continue
-            scores = measurements.samples[info.name].observed.tolist()
+            scores = stats.samples[info.name].observed.tolist()
             if not is_rounding_of(stored, scores[index], info):
                 # One decimal more than usual: the gap may lie in the stored value's last place.
                 decimals = decimals_for(info.is_rate, scores) + 1
@@ -56,29 +56,29 @@ _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
 def review(
-    selection: Selection, measurements: Measurements, of_texts: Mapping[str, str]
-) -> Iterator[Notice]:
-    setup, pairing, samples = selection.setup, selection.setup.pairing, measurements.samples
+    selection: Selection, stats: TestSetStats, of_texts: Mapping[str, str]
+) -> Iterator[ResultWarning]:
+    setup, pairing, samples = selection.setup, selection.setup.pairing, stats.samples
     messages = {
         **of_texts,
         "entries_excluded": _excluded(pairing),
-        "scores_missing": _scores_missing(pairing, measurements),
+        "scores_missing": _scores_missing(pairing, stats),
         "errored_entries": _errored(pairing),
         "blank_outputs": _blank_outputs(pairing),
         "blank_references": _blank_references(pairing),
         "identical_outputs": _identical(pairing),
-        "identical_repeats": _identical_repeats(pairing, measurements),
-        COLLAPSED: _collapsed(pairing, measurements),
+        "identical_repeats": _identical_repeats(pairing, stats),
+        COLLAPSED: _collapsed(pairing, stats),
         "source_copies": _source_copies(pairing),
-        "stored_score_differs": stored_score_gaps(selection, measurements),
-        WORD_BIGRAMS: _word_bigrams(selection, measurements),
+        "stored_score_differs": stored_score_gaps(selection, stats),
+        WORD_BIGRAMS: _word_bigrams(selection, stats),
         "unicode_forms": _unicode_forms(pairing),
-        "not_testable": _not_testable(selection, measurements),
+        "not_testable": _not_testable(selection, stats),
     }
     for metric in selection.metrics:
         if metric.info.name in samples:
-            messages.update(metric.cautions(setup, samples[metric.info.name].totals))
-    return (Notice(code, message) for code, message in messages.items() if message)
+            messages.update(metric.warnings(setup, samples[metric.info.name].totals))
+    return (ResultWarning(code, message) for code, message in messages.items() if message)
 
 
 def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:
@@ -121,12 +121,12 @@ def _excluded(pairing: Pairing) -> str:
     )
 
 
-def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
+def _scores_missing(pairing: Pairing, stats: TestSetStats) -> str:
     errored = error_marks(pairing)  # These have a warning of their own.
     cases = {}
-    for metric, absent in measurements.gaps.items():
+    for metric, absent in stats.gaps.items():
         lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
-        matters = metric == measurements.primary or measurements.settings.metrics
+        matters = metric == stats.primary or stats.settings.metrics
         lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
             cases[metric] = lacking.sum(axis=1).tolist()
@@ -135,7 +135,7 @@ def _scores_missing(pairing: Pairing, measurements: Measurements) -> str:
     first, *others = cases
     also = f" So is {listed((metric.title for metric in others), 3)}." if others else ""
     return (
-        f"{first.title} is scored on only {measurements.samples[first.name].n_scored:,} of "
+        f"{first.title} is scored on only {stats.samples[first.name].n_scored:,} of "
         f"{counted(len(pairing), 'entry')}, as values are missing: "
         f"{_per_run(pairing, cases[first])}.{also} Fill them in, or leave that run out."
     )
@@ -187,8 +187,8 @@ def _identical(pairing: Pairing) -> str:
     return groups and f"Identical outputs: {groups}. Check that these are the runs you meant."
 
 
-def _identical_repeats(pairing: Pairing, measurements: Measurements) -> str:
-    sample = measurements.samples[measurements.primary.name]
+def _identical_repeats(pairing: Pairing, stats: TestSetStats) -> str:
+    sample = stats.samples[stats.primary.name]
     twins = listed(
         f"{pairing.labels[one]} = {pairing.runs[other].repeat}"
         for rows in pairing.systems
@@ -202,10 +202,10 @@ def _identical_repeats(pairing: Pairing, measurements: Measurements) -> str:
     )
 
 
-def _collapsed(pairing: Pairing, measurements: Measurements) -> str:
+def _collapsed(pairing: Pairing, stats: TestSetStats) -> str:
     cases: dict[int, str] = {}
-    for metric in (measurements.primary, *measurements.metrics):
-        sample = measurements.samples[metric.name]
+    for metric in (stats.primary, *stats.metrics):
+        sample = stats.samples[metric.name]
         decimals = decimals_for(metric.is_rate, sample.observed)
         for rows in pairing.systems:
             for run, best in collapsed_repeats(sample, rows, metric.sign):
@@ -233,11 +233,11 @@ def _source_copies(pairing: Pairing) -> str:
     )
 
 
-def _word_bigrams(selection: Selection, measurements: Measurements) -> str:
-    if not (CHRF in measurements.samples and lacks_word_bigrams(selection.setup.references)):
+def _word_bigrams(selection: Selection, stats: TestSetStats) -> str:
+    if not (CHRF in stats.samples and lacks_word_bigrams(selection.setup.references)):
         return ""
     remedy = "Prefer --metric corpus_chrf_plain."
-    if measurements.primary.name == CHRF_PLAIN:
+    if stats.primary.name == CHRF_PLAIN:
         remedy = "Plain chrF is the primary metric instead."
     return f"{FEW_WORD_BIGRAMS} {remedy}"
 
@@ -268,6 +268,6 @@ def _is_decomposed(text: str) -> bool:
     return is_normalized("NFD", text) and not is_normalized("NFC", text)
 
 
-def _not_testable(selection: Selection, measurements: Measurements) -> str:
-    found = listed(left_out_metrics(selection, measurements.samples), 6, "; ")
+def _not_testable(selection: Selection, stats: TestSetStats) -> str:
+    found = listed(left_out_metrics(selection, stats.samples), 6, "; ")
     return found and f"Left out: {found}. A metric needs per-entry values in every run."

@@ -16,7 +16,7 @@ from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.stats.inference import change_without, entries_needed
 from mtsig_tui.stats.methods import TIE
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Effects:
     favour: Floats  # 1 where A did better, -1 where B did, else 0.
 
 
-def entry_effects(sample: Sample, metric: MetricInfo) -> Effects:
+def entry_effects(sample: SegmentStats, metric: MetricInfo) -> Effects:
     change = change_without(sample, 0, 1)
     alone = sample.score(sample.statistics)
     gap = np.nan_to_num(alone[0] - alone[1])
@@ -142,7 +142,7 @@ def entry_effects(sample: Sample, metric: MetricInfo) -> Effects:
 
 
 def top_entries(
-    pairing: Pairing, sample: Sample, metric: MetricInfo, count: int
+    pairing: Pairing, sample: SegmentStats, metric: MetricInfo, count: int
 ) -> tuple[TopEntry, ...]:
     """The `count` entries that pull Δ hardest towards A, then those that pull it towards B."""
     effects = entry_effects(sample, metric)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.data.align import Pairing, consecutive
-from mtsig_tui.data.model import Origin, Texts
+from mtsig_tui.data.model import Provenance, Texts
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import decimals_for
 from mtsig_tui.metrics.registry import MetricInfo
@@ -28,14 +28,14 @@ from mtsig_tui.stats.methods import (
 
 if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     from mtsig_tui.metrics.faults import Faults
-    from mtsig_tui.stats.inference import Evidence
-    from mtsig_tui.stats.resampling import Sample
+    from mtsig_tui.stats.inference import BootstrapDistribution
+    from mtsig_tui.stats.resampling import SegmentStats
 
 RELIABLE_UNITS = 10
 
 
 @dataclass(frozen=True)
-class Notice:
+class ResultWarning:
     """A warning, as data."""
 
     code: str
@@ -45,22 +45,22 @@ class Notice:
 @dataclass(frozen=True)
 class Repeat:
     label: str
-    origin: Origin | None = None
+    provenance: Provenance | None = None
 
 
 @dataclass(frozen=True)
-class RunInfo:
+class System:
     """A system: one run, or several repeats."""
 
     run_id: str
     label: str
     n_entries: int
-    origin: Origin | None = None
+    provenance: Provenance | None = None
     repeats: tuple[Repeat, ...] = ()  # None, or two or more.
 
     @property
-    def origins(self) -> list[Origin | None]:
-        return [repeat.origin for repeat in self.repeats] or [self.origin]
+    def provenances(self) -> list[Provenance | None]:
+        return [repeat.provenance for repeat in self.repeats] or [self.provenance]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class CloseUp:
     """What lies behind a comparison, entry by entry. A system with repeats is its median one."""
 
     pairing: Pairing
-    samples: Mapping[str, "Sample"]
+    samples: Mapping[str, "SegmentStats"]
     faults: "Faults"
 
 
@@ -136,11 +136,11 @@ class CloseUp:
 class Comparison:
     """The systems on one test set, one slice or the average.
 
-    Mappings are by metric name, and their tuples follow `runs`.
+    Mappings are by metric name, and their tuples follow `systems`.
     """
 
     settings: Settings
-    runs: tuple[RunInfo, ...]
+    systems: tuple[System, ...]
     n_entries: int
     n_documents: int = 0
     metrics: tuple[MetricInfo, ...] = ()
@@ -155,14 +155,16 @@ class Comparison:
     top_entries: tuple[TopEntry, ...] = ()
     why: Why | None = None
     gate: Gate | None = None
-    notices: tuple[Notice, ...] = ()
+    warnings: tuple[ResultWarning, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     computed_by: str | None = None  # The other program, if mtsig did not make these numbers.
     saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
     provisional: bool = False
     # Not saved. The resamples, the primary metric's by document too, and the entries behind `why`.
-    evidence: Mapping[str, "Evidence"] = field(default_factory=dict, compare=False, repr=False)
-    by_document: "Evidence | None" = field(default=None, compare=False, repr=False)
+    evidence: Mapping[str, "BootstrapDistribution"] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    by_document: "BootstrapDistribution | None" = field(default=None, compare=False, repr=False)
     findings: Mapping[object, Sequence[int]] = field(
         default_factory=dict, compare=False, repr=False
     )
@@ -170,19 +172,19 @@ class Comparison:
 
     @property
     def has_repeats(self) -> bool:
-        return any(run.repeats for run in self.runs)
+        return any(run.repeats for run in self.systems)
 
     @cached_property
     def rows(self) -> tuple[range, ...]:
         """Where each system's repeats are, in arrays that have a row for every repeat."""
-        return consecutive(len(run.origins) for run in self.runs)
+        return consecutive(len(run.provenances) for run in self.systems)
 
     def position(self, run_id: str | None) -> int | None:
-        return next((n for n, run in enumerate(self.runs) if run.run_id == run_id), None)
+        return next((n for n, run in enumerate(self.systems) if run.run_id == run_id), None)
 
     def deviation(self, metric: str, run: int) -> float | None:
         """The standard deviation of a system's repeats."""
-        if not self.runs[run].repeats:
+        if not self.systems[run].repeats:
             return None
         return stdev(self.repeat_scores[metric][run])
 
@@ -192,12 +194,12 @@ class Comparison:
 
     @property
     def pairs(self) -> list[Pair]:
-        return list(combinations(range(len(self.runs)), 2))
+        return list(combinations(range(len(self.systems)), 2))
 
     @property
     def baseline(self) -> int | None:
         wanted = self.settings.baseline
-        return None if wanted is None else find_run(self.runs, wanted)
+        return None if wanted is None else find_run(self.systems, wanted)
 
     @property
     def shown_pairs(self) -> list[Pair]:
@@ -205,7 +207,7 @@ class Comparison:
         baseline = self.baseline
         if baseline is None:
             return self.pairs
-        return [(run, baseline) for run in range(len(self.runs)) if run != baseline]
+        return [(run, baseline) for run in range(len(self.systems)) if run != baseline]
 
     @property
     def n_tests(self) -> int:
@@ -259,12 +261,12 @@ class Comparison:
     def between(self, a: int, b: int) -> "Comparison":
         """Two of the runs, in this order, from the numbers at hand."""
         tests = {m.name: test for m in self.metrics if (test := self.test(m.name, a, b))}
-        is_swap, rows = len(self.runs) == 2, [*self.rows[a], *self.rows[b]]
+        is_swap, rows = len(self.systems) == 2, [*self.rows[a], *self.rows[b]]
         top, why = (self.top_entries, self.why) if is_swap else ((), None)
         return replace(
             self,
             settings=replace(self.settings, baseline=None),
-            runs=(self.runs[a], self.runs[b]),
+            systems=(self.systems[a], self.systems[b]),
             scores={name: (by_run[a], by_run[b]) for name, by_run in self.scores.items()},
             repeat_scores={
                 name: (by_run[a], by_run[b]) for name, by_run in self.repeat_scores.items()
@@ -324,16 +326,16 @@ class Result:
     metrics: tuple[MetricInfo, ...] = ()  # Those that every test set has.
     primary_name: str | None = None
     average: Comparison | None = None  # Of the systems that have every test set.
-    notices: tuple[Notice, ...] = ()
+    warnings: tuple[ResultWarning, ...] = ()
     is_transposed: bool = False
     pending: Texts = ()  # The test sets that are still to come.
     gate_on: str = "each"  # Or "average", if only that one's test decides.
 
     @classmethod
     def of(cls, only: Comparison) -> "Result":
-        systems = tuple(run.run_id for run in only.runs)
+        systems = tuple(run.run_id for run in only.systems)
         return cls(
-            only.settings, systems, {"": only}, only.metrics, only.primary_name, None, only.notices
+            only.settings, systems, {"": only}, only.metrics, only.primary_name, None, only.warnings
         )
 
     @property
@@ -343,7 +345,7 @@ class Result:
     @property
     def lead(self) -> Comparison:
         """A comparison's test set; or, of a table's, the one that best shows how it was tested."""
-        return max(self.test_sets.values(), key=lambda part: (part.has_repeats, len(part.runs)))
+        return max(self.test_sets.values(), key=lambda part: (part.has_repeats, len(part.systems)))
 
     @property
     def baseline(self) -> str:
@@ -392,11 +394,11 @@ class Result:
         winners = [test.result.winner for test in tests if test]
         return Wins(winners.count("A"), winners.count("B"), winners.count(None))
 
-    def warned(self, *notices: Notice) -> "Result":
+    def warned(self, *warnings: ResultWarning) -> "Result":
         """With these warnings first."""
         if self.is_table:
-            return replace(self, notices=(*notices, *self.notices))
-        return Result.of(replace(self.lead, notices=(*notices, *self.notices)))
+            return replace(self, warnings=(*warnings, *self.warnings))
+        return Result.of(replace(self.lead, warnings=(*warnings, *self.warnings)))
 
     def against(self, baseline: str | None) -> "Result":
         """With another baseline, from the numbers at hand."""
@@ -434,15 +436,17 @@ def outcome_of(part: Comparison | None) -> Outcome:
     return part.gate.outcome if part and part.gate else Outcome.UNDECIDED
 
 
-def systems_of(pairing: Pairing) -> tuple[RunInfo, ...]:
+def systems_of(pairing: Pairing) -> tuple[System, ...]:
     systems = []
     for run_id, label, rows in zip(
         pairing.system_ids, pairing.system_labels, pairing.systems, strict=True
     ):
-        repeats = tuple(Repeat(pairing.runs[row].repeat, pairing.runs[row].origin) for row in rows)
+        repeats = tuple(
+            Repeat(pairing.runs[row].repeat, pairing.runs[row].provenance) for row in rows
+        )
         size = min(pairing.original_sizes[row] for row in rows)
         systems.append(
-            RunInfo(run_id, label, size, repeats[0].origin, repeats if len(rows) > 1 else ())
+            System(run_id, label, size, repeats[0].provenance, repeats if len(rows) > 1 else ())
         )
     return tuple(systems)
 
@@ -460,12 +464,12 @@ def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
     return min(metrics, key=lambda metric: (metric.name != name, not metric.has_p_value))
 
 
-def find_run(runs: Sequence[RunInfo], wanted: str, asker: str = "--baseline") -> int:
+def find_run(runs: Sequence[System], wanted: str, asker: str = "--baseline") -> int:
     """A run by its id, label or path, or by a part of one that only it has."""
     for named in ([run.run_id for run in runs], [run.label for run in runs]):
         if wanted in named:
             return named.index(wanted)
-    paths = [run.origin and run.origin.file.path for run in runs]
+    paths = [run.provenance and run.provenance.file.path for run in runs]
     if is_file(Path(wanted)) and absolute_path(Path(wanted)) in paths:
         return paths.index(absolute_path(Path(wanted)))
     found = [index for index, run in enumerate(runs) if wanted in run.run_id or wanted in run.label]

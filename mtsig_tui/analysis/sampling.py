@@ -12,19 +12,19 @@ from mtsig_tui.analysis.result import Result
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.arrays import Floats, Ints
 from mtsig_tui.metrics.cache import MemoryCache, digest
-from mtsig_tui.stats.inference import Evidence
+from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.methods import Pair
-from mtsig_tui.stats.resampling import Randomisation, Sample, bootstrap, randomise
+from mtsig_tui.stats.resampling import Randomisation, SegmentStats, bootstrap, randomise
 
 Trial = tuple[str, Pair]  # A metric's name, and two runs.
-Preview = Callable[[Mapping[str, Evidence]], Result]
+Preview = Callable[[Mapping[str, BootstrapDistribution]], Result]
 
 
 class Sampler:
     """Remembers results by the statistics behind them, so that a swap or a subset costs nothing."""
 
     def __init__(
-        self, samples: Mapping[str, Sample], settings: Settings, memory: MemoryCache | None
+        self, samples: Mapping[str, SegmentStats], settings: Settings, memory: MemoryCache | None
     ) -> None:
         self._samples = samples
         self._settings = settings
@@ -32,7 +32,7 @@ class Sampler:
 
     def resample(
         self, preview: Preview | None = None, phase: str = "Resampling"
-    ) -> Steps[dict[str, Evidence]]:
+    ) -> Steps[dict[str, BootstrapDistribution]]:
         """`preview` turns the evidence so far into provisional numbers."""
         count = self._settings.n_bootstrap
         scores = {name: np.empty((len(s.observed), count)) for name, s in self._samples.items()}
@@ -85,11 +85,11 @@ class Sampler:
     def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Result:
         return preview({name: self._evidence(name, scores[name][:, :done]) for name in scores})
 
-    def _evidence(self, name: str, resampled: Floats) -> Evidence:
+    def _evidence(self, name: str, resampled: Floats) -> BootstrapDistribution:
         sample = self._samples[name]
         tied = np.argwhere(np.triu(sample.observed[:, None] == sample.observed, k=1)).tolist()
         identical = frozenset((a, b) for a, b in tied if not len(sample.differing(a, b)))
-        return Evidence(sample.observed, resampled, identical)
+        return BootstrapDistribution(sample.observed, resampled, identical)
 
     def _recall_resamples(self, name: str, scores: Floats) -> bool:
         for run, row in enumerate(scores):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.result import Notice, RunInfo, primary_of
+from mtsig_tui.analysis.result import ResultWarning, System, primary_of
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Direction, Run, Texts
@@ -25,7 +25,7 @@ from mtsig_tui.metrics.registry import (
 from mtsig_tui.metrics.scorer import Scorer
 from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.phrases import listed, quoted, suggestion
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 # sacreBLEU and the harness mean different metrics by `chrf`.
 WHICH_CHRF = " (chrF++ is `chrf++`, and plain chrF `corpus_chrf_plain`)"
@@ -54,8 +54,8 @@ def select_metrics(
         if scorer and not all(name in run.entries.scores for run in pairing.runs):
             scorer.require_texts(pairing)
             pending.append(scorer)
-        elif obstacle := implementation.obstacle(name, setup):
-            left_out.append(f"{kind_of(name).title} ({obstacle})")
+        elif skip_reason := implementation.skip_reason(name, setup):
+            left_out.append(f"{kind_of(name).title} ({skip_reason})")
         else:
             metrics.append(metric := implementation.create(name, setup))
             if scorer and metric.info.signature == pairing.runs[0].signatures.get(name):
@@ -66,7 +66,7 @@ def select_metrics(
 
 
 def choose_primary(
-    metrics: Sequence[MetricInfo], samples: Mapping[str, Sample], *, is_named: bool
+    metrics: Sequence[MetricInfo], samples: Mapping[str, SegmentStats], *, is_named: bool
 ) -> str:
     """The metric that words the verdict and orders a ranking. Of those named, the first."""
     if is_named:
@@ -110,7 +110,7 @@ def _usual(pairing: Pairing, columns: Sequence[str], defaults: Sequence[str]) ->
     is_rated = (
         columns
         and pairing.references is None
-        and all(run.directions or (run.origin and run.origin.key) for run in pairing.runs)
+        and all(run.directions or (run.provenance and run.provenance.key) for run in pairing.runs)
     )
     if is_rated or not any(run.entries.outputs for run in pairing.runs):
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
@@ -139,18 +139,18 @@ def _directions(settings: Settings, columns: Sequence[str]) -> dict[str, Directi
 
 
 @dataclass(frozen=True, eq=False)
-class Measurements:
+class TestSetStats:
     """Read-only. Mappings are by metric name."""
 
     settings: Settings  # With the metrics, fields and baseline under their full names.
-    runs: tuple[RunInfo, ...]  # The systems. In `samples`, each of their repeats has a row.
+    systems: tuple[System, ...]  # In `samples`, each of their repeats has a row.
     ids: Texts
     documents: Texts | None
     slices: Mapping[str, Mapping[str, Sequence[int]]]  # By field and value, the entries' positions.
     metrics: tuple[MetricInfo, ...]
     primary_name: str | None
-    samples: Mapping[str, Sample]  # Each holds statistics shaped (runs, entries, k).
-    notices: tuple[Notice, ...] = ()  # What the texts gave cause for.
+    samples: Mapping[str, SegmentStats]  # Each holds statistics shaped (runs, entries, k).
+    warnings: tuple[ResultWarning, ...] = ()  # What the texts gave cause for.
     # (runs, entries): where a run lacks a value.
     gaps: Mapping[MetricInfo, NDArray[np.bool_]] = field(default_factory=dict)
 
@@ -162,7 +162,7 @@ class Measurements:
     def n_documents(self) -> int:
         return len(set(self.documents or ()) - {""})
 
-    def of_entries(self, entries: Sequence[int]) -> "Measurements":
+    def of_entries(self, entries: Sequence[int]) -> "TestSetStats":
         """A slice, less the metrics that have nothing to score in it."""
         samples = {name: sample.of_units(entries) for name, sample in self.samples.items()}
         part = replace(
@@ -171,18 +171,18 @@ class Measurements:
             documents=self.documents and tuple(self.documents[entry] for entry in entries),
             slices={},
             samples=samples,
-            notices=(),
+            warnings=(),
         )
         return part.of_metrics([name for name, sample in samples.items() if sample.is_scored])
 
-    def of_metrics(self, names: Collection[str]) -> "Measurements":
+    def of_metrics(self, names: Collection[str]) -> "TestSetStats":
         return replace(
             self,
             metrics=tuple(metric for metric in self.metrics if metric.name in names),
             samples={name: sample for name, sample in self.samples.items() if name in names},
         )
 
-    def instead(self, samples: Mapping[MetricInfo, Sample]) -> "Measurements":
+    def instead(self, samples: Mapping[MetricInfo, SegmentStats]) -> "TestSetStats":
         """Other statistics of the same runs and entries, to be tested in the same way."""
         return replace(
             self,
@@ -190,10 +190,10 @@ class Measurements:
             metrics=tuple(samples),
             primary_name=None,
             samples={metric.name: sample for metric, sample in samples.items()},
-            notices=(),
+            warnings=(),
         )
 
-    def by_unit(self) -> Mapping[str, Sample]:
+    def by_unit(self) -> Mapping[str, SegmentStats]:
         """The statistics of what is resampled: entries, or documents in order of appearance."""
         if self.settings.resample_by == "entry":
             return self.samples

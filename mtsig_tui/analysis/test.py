@@ -11,16 +11,22 @@ import sacrebleu
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.progress import Progress, Steps, as_one_step, finish
-from mtsig_tui.analysis.result import RELIABLE_UNITS, Comparison, Notice, PairTest, Result
+from mtsig_tui.analysis.result import RELIABLE_UNITS, Comparison, PairTest, Result, ResultWarning
 from mtsig_tui.analysis.sampling import Sampler, Trial
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.arrays import Floats
 from mtsig_tui.format import state_p
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats import inference
-from mtsig_tui.stats.inference import POWER, Evidence, Uncertainty, detectable_delta, uncertainty
+from mtsig_tui.stats.inference import (
+    POWER,
+    BootstrapDistribution,
+    Uncertainty,
+    detectable_delta,
+    uncertainty,
+)
 from mtsig_tui.stats.methods import (
     ConfidenceInterval,
     Method,
@@ -29,25 +35,27 @@ from mtsig_tui.stats.methods import (
     fewest_draws,
     monte_carlo_error,
 )
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 from mtsig_tui.version import __version__
 
 _COMFORTABLE_UNITS = 30
 
 
 def _result_warnings(
-    comparison: Comparison, second_opinions: Mapping[tuple[str, Pair], float]
-) -> tuple[Notice, ...]:
+    comparison: Comparison, randomisation_check: Mapping[tuple[str, Pair], float]
+) -> tuple[ResultWarning, ...]:
     """`second_opinions` holds approximate randomisation's p for results that rest on few units."""
     return (
         *_size(comparison),
         *_unmeasured_training(comparison),
-        *_fragile(comparison, second_opinions),
+        *_fragile(comparison, randomisation_check),
         *borderline(comparison),
     )
 
 
-def lost_stars(comparison: Comparison, by_document: Mapping[Pair, float]) -> Iterator[Notice]:
+def document_check(
+    comparison: Comparison, by_document: Mapping[Pair, float]
+) -> Iterator[ResultWarning]:
     """`by_document` holds the primary metric's p-values with whole documents resampled."""
     settings = comparison.settings
     lost = {
@@ -58,7 +66,7 @@ def lost_stars(comparison: Comparison, by_document: Mapping[Pair, float]) -> Ite
         if p_value >= settings.alpha
     }
     if lost:
-        yield Notice(
+        yield ResultWarning(
             "documents_matter",
             f"Entries of one document vary together, and with whole documents resampled "
             f"{'this result is' if len(lost) == 1 else f'these {len(lost)} results are'} no longer "
@@ -66,17 +74,17 @@ def lost_stars(comparison: Comparison, by_document: Mapping[Pair, float]) -> Ite
         )
 
 
-def _unmeasured_training(comparison: Comparison) -> Iterator[Notice]:
-    single = listed(run.label for run in comparison.runs if not run.repeats)
+def _unmeasured_training(comparison: Comparison) -> Iterator[ResultWarning]:
+    single = listed(run.label for run in comparison.systems if not run.repeats)
     if single and comparison.has_repeats:
-        yield Notice(
+        yield ResultWarning(
             "one_repeat",
             f"There is only one run of {single}, so its training noise is not measured, and "
             "p-values may be too small. Add repeats of it, unless it has no randomness.",
         )
 
 
-def _size(comparison: Comparison) -> Iterator[Notice]:
+def _size(comparison: Comparison) -> Iterator[ResultWarning]:
     settings = comparison.settings
     units = {metric.title: comparison.scored_units[metric.name] for metric in comparison.metrics}
 
@@ -89,33 +97,33 @@ def _size(comparison: Comparison) -> Iterator[Notice]:
 
     if few := sizes(0, RELIABLE_UNITS):
         message = f"Only {few}: with under {RELIABLE_UNITS}, results are unreliable. Add data."
-        yield Notice("too_few_entries", message)
+        yield ResultWarning("too_few_entries", message)
     if few := sizes(RELIABLE_UNITS, _COMFORTABLE_UNITS):
         is_bootstrap = settings.method is not Method.AR and not comparison.has_repeats
-        can_switch = len(comparison.runs) > 1 and is_bootstrap
+        can_switch = len(comparison.systems) > 1 and is_bootstrap
         remedy = "Confirm p-values with --method ar." if can_switch else "Add data if you can."
         message = f"Only {few}: with under {_COMFORTABLE_UNITS}, intervals may be too narrow."
-        yield Notice("small_sample", f"{message} {remedy}")
+        yield ResultWarning("small_sample", f"{message} {remedy}")
 
 
 def _fragile(
-    comparison: Comparison, second_opinions: Mapping[tuple[str, Pair], float]
-) -> Iterator[Notice]:
+    comparison: Comparison, randomisation_check: Mapping[tuple[str, Pair], float]
+) -> Iterator[ResultWarning]:
     alpha, n_trials = comparison.settings.alpha, comparison.settings.n_trials
     unconfirmed = {
         trial: state_p(p_value, alpha, n_trials)
-        for trial, p_value in second_opinions.items()
+        for trial, p_value in randomisation_check.items()
         if p_value >= alpha
     }
     if unconfirmed:
-        yield Notice(
+        yield ResultWarning(
             "fragile",
             "Few differences lie behind a significant result, and approximate randomisation does "
             f"not confirm it: {_cases(comparison, unconfirmed)}. Report --method ar instead.",
         )
 
 
-def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Notice]:
+def borderline(comparison: Comparison, only: str | None = None) -> Iterator[ResultWarning]:
     """On every metric, or on `only` that one."""
     settings = comparison.settings
     close = {}
@@ -135,7 +143,7 @@ def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Noti
         flag = "--n-trials" if settings.method is Method.AR else "--n-bootstrap"
         more = min(100 * settings.draws, limits.MAX_RESAMPLES)
         remedy = f"Try {flag} {more}." if more > settings.draws else "Report it as borderline."
-        yield Notice(
+        yield ResultWarning(
             "borderline",
             f"So close to α that another seed could flip it: {_cases(comparison, close)}. {remedy}",
         )
@@ -147,8 +155,8 @@ def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str], most
     order = list(titles)
     cases = []
     for name, pair in sorted(details, key=lambda case: order.index(case[0])):
-        runs = " vs ".join(comparison.runs[run].label for run in pair)
-        subject = f"{titles[name]}, {runs}" if len(comparison.runs) > 2 else titles[name]
+        runs = " vs ".join(comparison.systems[run].label for run in pair)
+        subject = f"{titles[name]}, {runs}" if len(comparison.systems) > 2 else titles[name]
         cases.append(f"{subject} ({details[name, pair]})")
     return listed(cases, most, separator="; ")
 
@@ -163,23 +171,27 @@ def with_scores(frame: Comparison, observed: Mapping[str, Floats]) -> Comparison
     return replace(frame, scores=means, repeat_scores=by_repeat if frame.has_repeats else {})
 
 
-def judge(frame: Comparison, evidence: Mapping[str, Evidence]) -> Steps[Comparison]:
+def paired_tests(
+    frame: Comparison, evidence: Mapping[str, BootstrapDistribution]
+) -> Steps[Comparison]:
     """Fill in the intervals and tests of a comparison that has its scores."""
-    judges = [Judge(frame, metric, evidence[metric.name]) for metric in frame.metrics]
-    intervals = {each.metric.name: found for each in judges if (found := each.intervals())}
+    paired = [PairedTest(frame, metric, evidence[metric.name]) for metric in frame.metrics]
+    intervals = {each.metric.name: found for each in paired if (found := each.intervals())}
     # A ranking's preview shows intervals alone, which spares it hundreds of tests.
-    pairs = [] if frame.provisional and len(frame.runs) > 2 else frame.pairs
+    pairs = [] if frame.provisional and len(frame.systems) > 2 else frame.pairs
     tests = {}
     for done, pair in enumerate(pairs):
         yield Progress("Testing pairs", done, len(pairs))
-        tests[pair] = {each.metric.name: test for each in judges if (test := each.test(*pair))}
+        tests[pair] = {each.metric.name: test for each in paired if (test := each.test(*pair))}
     return replace(frame, intervals=intervals, tests=tests, evidence=evidence)
 
 
-class Judge:
+class PairedTest:
     """One metric's intervals and tests."""
 
-    def __init__(self, frame: Comparison, metric: MetricInfo, evidence: Evidence) -> None:
+    def __init__(
+        self, frame: Comparison, metric: MetricInfo, evidence: BootstrapDistribution
+    ) -> None:
         self.metric = metric
         self._frame, self._evidence = frame, evidence
         self._scores, self._alpha = frame.scores[metric.name], frame.settings.alpha
@@ -260,14 +272,14 @@ _SAFE_SHARE_OF_ALPHA = 0.1
 
 
 def check_documents(
-    measurements: Measurements, comparison: Comparison, memory: MemoryCache | None
-) -> Steps[tuple[Evidence | None, list[Notice]]]:
+    stats: TestSetStats, comparison: Comparison, memory: MemoryCache | None
+) -> Steps[tuple[BootstrapDistribution | None, list[ResultWarning]]]:
     """The primary metric's evidence by document, if it has any, and the warning if one is due."""
-    settings, primary = measurements.settings, measurements.primary
-    is_grouped = 1 < measurements.n_documents < len(measurements.ids)
-    if settings.resample_by == "doc" or not (is_grouped and all(measurements.documents or ())):
+    settings, primary = stats.settings, stats.primary
+    is_grouped = 1 < stats.n_documents < len(stats.ids)
+    if settings.resample_by == "doc" or not (is_grouped and all(stats.documents or ())):
         return None, []
-    grouped = replace(measurements, settings=replace(settings, resample_by="doc"))
+    grouped = replace(stats, settings=replace(settings, resample_by="doc"))
     sampler = Sampler(grouped.of_metrics([primary.name]).by_unit(), settings, memory)
     evidence = (yield from sampler.resample(phase=_PHASE))[primary.name]
     p_values = starred_p_values(comparison, evidence)
@@ -278,10 +290,10 @@ def check_documents(
         trials = [(primary.name, pair) for pair in doubtful]
         found = yield from sampler.randomise(trials, settings.n_trials, _PHASE)
         p_values = {pair: found[primary.name, pair] for pair in doubtful}
-    return evidence, list(lost_stars(comparison, p_values))
+    return evidence, list(document_check(comparison, p_values))
 
 
-def starred_p_values(comparison: Comparison, evidence: Evidence) -> dict[Pair, float]:
+def starred_p_values(comparison: Comparison, evidence: BootstrapDistribution) -> dict[Pair, float]:
     """For each star that is shown on the primary metric, the bootstrap's p on other evidence.
 
     Without a p-value, it is 1 if the interval then holds 0, and else 0.
@@ -289,7 +301,7 @@ def starred_p_values(comparison: Comparison, evidence: Evidence) -> dict[Pair, f
     settings, primary = comparison.settings, comparison.primary
     if settings.method is Method.AR:
         comparison = replace(comparison, settings=replace(settings, method=Method.BOOTSTRAP))
-    other = Judge(comparison, primary, evidence)
+    other = PairedTest(comparison, primary, evidence)
     return {
         pair: retest.result.p_value if primary.has_p_value else float(not retest.result.significant)
         for pair in comparison.shown_pairs
@@ -307,64 +319,67 @@ _EXTREMES_IN_A_GLANCE = 50
 VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": np.__version__}
 
 
-def infer(
-    measurements: Measurements, memory: MemoryCache | None = None, *, keep_trials: bool = False
+def run_tests(
+    stats: TestSetStats, memory: MemoryCache | None = None, *, keep_trials: bool = False
 ) -> Steps[Comparison]:
     """Test the whole set, and each of its slices alike. An average of sets needs `keep_trials`."""
-    whole = yield from _test(measurements, memory, keep_trials)
-    parts: dict[str, dict[str, Comparison]] = {field: {} for field in measurements.slices}
-    work = [(field, value) for field, values in measurements.slices.items() for value in values]
+    whole = yield from _test(stats, memory, keep_trials)
+    parts: dict[str, dict[str, Comparison]] = {field: {} for field in stats.slices}
+    work = [(field, value) for field, values in stats.slices.items() for value in values]
     for done, (field, value) in enumerate(work):
-        steps = _test(measurements.of_entries(measurements.slices[field][value]), memory)
+        steps = _test(stats.of_entries(stats.slices[field][value]), memory)
         part = yield from as_one_step(steps, Progress("Slicing", done, len(work)))
         parts[field][value] = replace(part, evidence={})
-    by_document, lost_stars = None, list[Notice]()
+    by_document, document_check = None, list[ResultWarning]()
     if whole.tests:
-        by_document, lost_stars = yield from check_documents(measurements, whole, memory)
-    notices = (*measurements.notices, *whole.notices, *lost_stars)
-    return replace(whole, slices=parts, notices=notices, by_document=by_document)
+        by_document, document_check = yield from check_documents(stats, whole, memory)
+    warnings = (*stats.warnings, *whole.warnings, *document_check)
+    return replace(whole, slices=parts, warnings=warnings, by_document=by_document)
 
 
 def _test(
-    measurements: Measurements, memory: MemoryCache | None, keep_trials: bool = False
+    stats: TestSetStats, memory: MemoryCache | None, keep_trials: bool = False
 ) -> Steps[Comparison]:
-    settings, samples = measurements.settings, measurements.by_unit()
-    frame = _frame(measurements, samples)
+    settings, samples = stats.settings, stats.by_unit()
+    frame = _frame(stats, samples)
     if not (settings.significance and samples):
         return frame
 
-    def preview(so_far: Mapping[str, Evidence]) -> Result:
-        return Result.of(finish(judge(replace(frame, provisional=True), so_far)))
+    def preview(so_far: Mapping[str, BootstrapDistribution]) -> Result:
+        return Result.of(finish(paired_tests(replace(frame, provisional=True), so_far)))
 
     sampler = Sampler(samples, settings, memory)
     evidence = yield from sampler.resample(preview)
     if settings.method is Method.AR:
         evidence = yield from _randomised(frame, evidence, sampler, keep_trials)
-    comparison = yield from judge(frame, evidence)
-    second_opinions = yield from _second_opinions(comparison, samples, sampler)
-    notices = _result_warnings(comparison, second_opinions)
-    return replace(comparison, notices=notices)
+    comparison = yield from paired_tests(frame, evidence)
+    randomisation_check = yield from _randomisation_check(comparison, samples, sampler)
+    warnings = _result_warnings(comparison, randomisation_check)
+    return replace(comparison, warnings=warnings)
 
 
-def _frame(measurements: Measurements, by_unit: Mapping[str, Sample]) -> Comparison:
+def _frame(stats: TestSetStats, by_unit: Mapping[str, SegmentStats]) -> Comparison:
     """The comparison before anything is resampled."""
     frame = Comparison(
-        settings=measurements.settings,
-        runs=measurements.runs,
-        n_entries=len(measurements.ids),
-        n_documents=measurements.n_documents,
-        metrics=measurements.metrics,
-        primary_name=measurements.primary_name,
+        settings=stats.settings,
+        systems=stats.systems,
+        n_entries=len(stats.ids),
+        n_documents=stats.n_documents,
+        metrics=stats.metrics,
+        primary_name=stats.primary_name,
         scored_units={name: sample.n_scored for name, sample in by_unit.items()},
-        scored_entries={name: sample.n_scored for name, sample in measurements.samples.items()},
+        scored_entries={name: sample.n_scored for name, sample in stats.samples.items()},
         versions=VERSIONS,
     )
     return with_scores(frame, {name: sample.observed for name, sample in by_unit.items()})
 
 
 def _randomised(
-    frame: Comparison, evidence: Mapping[str, Evidence], sampler: Sampler, keep_trials: bool
-) -> Steps[dict[str, Evidence]]:
+    frame: Comparison,
+    evidence: Mapping[str, BootstrapDistribution],
+    sampler: Sampler,
+    keep_trials: bool,
+) -> Steps[dict[str, BootstrapDistribution]]:
     trials = [(m.name, pair) for m in frame.metrics if m.has_p_value for pair in frame.pairs]
     count, found = frame.settings.n_trials, dict(evidence)
     if keep_trials:
@@ -380,8 +395,8 @@ def _randomised(
     return found
 
 
-def _second_opinions(
-    comparison: Comparison, samples: Mapping[str, Sample], sampler: Sampler
+def _randomisation_check(
+    comparison: Comparison, samples: Mapping[str, SegmentStats], sampler: Sampler
 ) -> Steps[dict[Trial, float]]:
     """Randomisation's p for doubtful stars that rest on few units: the bootstrap is too sure."""
     settings, phase = comparison.settings, "Double-checking"

@@ -12,7 +12,7 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from mtsig_tui.analysis.result import Notice
+from mtsig_tui.analysis.result import ResultWarning
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.join import is_unspaced, likeness
@@ -261,8 +261,8 @@ def review_texts(pairing: Pairing) -> dict[str, str]:
     }
 
 
-def left_out_references(names: Iterable[str]) -> Notice:
-    return Notice(
+def left_out_references(names: Iterable[str]) -> ResultWarning:
+    return ResultWarning(
         REFERENCE_AS_RUN,
         f"Left out {listed(names)}, whose outputs are the reference itself. "
         "To compare such a run all the same, name its file.",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
-from mtsig_tui.analysis.result import Notice
+from mtsig_tui.analysis.result import ResultWarning
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache
 from mtsig_tui.metrics.counting import Cache
 from mtsig_tui.metrics.specs import Scorers
@@ -50,11 +50,11 @@ class Workspace:
         return [cache for cache in (self.memory, self.disk) if cache]
 
     @property
-    def notices(self) -> list[Notice]:
+    def warnings(self) -> list[ResultWarning]:
         if not (self.store and self.store.problem):
             return []
         message = (
             f"The score store {self.store.path} could not be used in full ({self.store.problem}). "
             "The scores are right, but may have to be computed again; mend that file, or delete it."
         )
-        return [Notice("store_unusable", message)]
+        return [ResultWarning("store_unusable", message)]

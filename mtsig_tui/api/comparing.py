@@ -16,13 +16,13 @@ from mtsig_tui.api.columns import as_path, is_frame
 from mtsig_tui.api.inputs import COMPANIONS, frame_runs, gather, read_options, slicing
 from mtsig_tui.api.options import Call, Watcher, keywords_in_errors, names
 from mtsig_tui.api.result import Result
-from mtsig_tui.data.model import Coordinates, ReadOptions
-from mtsig_tui.data.plan import Plan, Slot, make_plan, survey
+from mtsig_tui.data.model import ReadOptions, RunKey
+from mtsig_tui.data.plan import Plan, RunSpec, make_plan, survey
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export.saved import open_saved
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.load import plan_gate, plan_table
-from mtsig_tui.io.patterns import Target
+from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.specs import SegmentMetric
 from mtsig_tui.phrases import require_known
@@ -199,12 +199,12 @@ def compare_table(
     )
     if isinstance(given, Mapping):
         plan = make_plan(
-            list(_slots(given, files, call, inputs)), chosen, on_sets, baseline=baseline
+            list(_specs(given, files, call, inputs)), chosen, on_sets, baseline=baseline
         )
     elif is_frame(given):
         reader = _reader(files, call)
         runs = map(reader.join, frame_runs(given, call.read, has_references=references is not None))
-        plan = make_plan(survey(map(Slot, runs))[0], chosen, on_sets, baseline=baseline)
+        plan = make_plan(survey(map(RunSpec, runs))[0], chosen, on_sets, baseline=baseline)
         inputs = reader.inputs
     else:
         paths = list(map(as_path, given if isinstance(given, list | tuple) else [given]))
@@ -271,7 +271,7 @@ def gate(
             }
             for name in baseline
         }
-        plan = make_plan(list(_slots(test_sets, files, call, inputs)), (), names(sets))
+        plan = make_plan(list(_specs(test_sets, files, call, inputs)), (), names(sets))
         unjudged = tuple(str(name) for name in candidate if name not in baseline and not sets)
         plan = replace(plan, systems=tuple(sides), unjudged=unjudged)
     elif all(
@@ -305,7 +305,7 @@ def load(path: File) -> Result:
     >>> load("saved.json").test("b", "a").delta
     1.5
     """
-    found = Reader(ReadOptions(), keep_documents=True).read(Target(Path(path).expanduser()))
+    found = Reader(ReadOptions(), keep_documents=True).read(RunPath(Path(path).expanduser()))
     if isinstance(found, SavedResult):
         return Result(open_saved(found), saved=found)
     [run, *others] = found
@@ -322,9 +322,9 @@ def _reader(files: Mapping[str, Any], call: Call, test_sets: Sequence[str] = ())
     return Reader(read_options(files, call.read), test_sets=test_sets)
 
 
-def _slots(
+def _specs(
     test_sets: Mapping[str, Any], files: Mapping[str, Any], call: Call, inputs: list[Path]
-) -> Iterator[Slot]:
+) -> Iterator[RunSpec]:
     if not test_sets:
         raise InputError("there are no test sets")
     for name, given in test_sets.items():
@@ -334,4 +334,4 @@ def _slots(
             for key in given:
                 require_known(key, ["systems", *COMPANIONS, "scores"], "key")
             for run in gather({**files, **given}, call.read, inputs, str(name)):
-                yield Slot(run, place=Coordinates(run.name, str(name), run.repeat))
+                yield RunSpec(run, place=RunKey(run.name, str(name), run.repeat))

@@ -11,10 +11,10 @@ import numpy as np
 
 from mtsig_tui.analysis.experiment import Experiment, TestSet
 from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.result import Comparison, Result, RunInfo
+from mtsig_tui.analysis.result import Comparison, Result, System
 from mtsig_tui.analysis.sampling import Sampler
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import judge
+from mtsig_tui.analysis.test import paired_tests
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.api.options import Call, in_keywords, keywords_in_errors
 from mtsig_tui.data.align import id_order, pair_runs, same_text
@@ -32,15 +32,15 @@ from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, WORD_BIGRAMS, lacks_word_bi
 from mtsig_tui.metrics.languages import default_tokenizer, special_script
 from mtsig_tui.metrics.registry import BLEU, CHRF, EXACT_MATCH, MetricInfo
 from mtsig_tui.phrases import listed, quoted
-from mtsig_tui.stats.inference import Evidence
+from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
-from mtsig_tui.stats.resampling import Sample, random_rows, randomised_p_values
+from mtsig_tui.stats.resampling import SegmentStats, random_rows, randomised_p_values
 
 Entry = Mapping[str, Any]
 MetricFunction = Callable[[list[Any]], float]
 
 
-def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> Sample:
+def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> SegmentStats:
     """A built-in metric's statistics, each run against its own references."""
     statistics = []
     for rows in runs:
@@ -55,10 +55,10 @@ def sample_of(name: str, runs: Sequence[Sequence[Entry]]) -> Sample:
         selection = test_set.select(name, Settings(tokenize="13a"), Workspace())
         sample = finish(test_set.count(selection, Workspace()))[name]
         statistics.append(sample.statistics)
-    return Sample(np.concatenate(statistics), sample.score)
+    return SegmentStats(np.concatenate(statistics), sample.score)
 
 
-def summed_evidence(sample: Sample, settings: Settings) -> Evidence:
+def summed_evidence(sample: SegmentStats, settings: Settings) -> BootstrapDistribution:
     sampler = Sampler({"": sample}, settings, memory=None)
     evidence = finish(sampler.resample())[""]
     if settings.method is not Method.AR:
@@ -69,7 +69,7 @@ def summed_evidence(sample: Sample, settings: Settings) -> Evidence:
 
 def rescored_evidence(
     runs: Sequence[list[Entry]], metric_fn: MetricFunction, settings: Settings
-) -> Evidence:
+) -> BootstrapDistribution:
     """The caller's function sees every resample, drawn as the engine draws them."""
 
     def rows(high: int, n_rows: int) -> Iterator[list[int]]:
@@ -84,7 +84,7 @@ def rescored_evidence(
         [metric_fn([run[entry] for entry in row]) for run in runs]
         for row in rows(len(runs[0]), settings.n_bootstrap)
     ]
-    evidence = Evidence(observed, np.array(resampled, dtype=float).T)
+    evidence = BootstrapDistribution(observed, np.array(resampled, dtype=float).T)
     if settings.method is not Method.AR:
         return evidence
     deltas = [swapped(swaps, 0) - swapped(swaps, 1) for swaps in rows(2, settings.n_trials)]
@@ -216,12 +216,12 @@ def _compare(
         raise InputError(f"{metric_name} has nothing to score in one of the runs")
     frame = Comparison(
         settings,
-        runs=tuple(RunInfo("", "", len(run)) for run in runs),
+        systems=tuple(System("", "", len(run)) for run in runs),
         n_entries=len(runs[0]),
         metrics=(MetricInfo(_NAME, "", "higher"),),
         scores={_NAME: tuple(evidence.observed.tolist())},
     )
-    return finish(judge(frame, {_NAME: evidence}))
+    return finish(paired_tests(frame, {_NAME: evidence}))
 
 
 def _checked(entries: Iterable[Entry], metric_fn: MetricFunction) -> list[Entry]:
@@ -387,6 +387,6 @@ def _runs(reports: Iterable[Report]) -> list[Run]:
 def _compare_runs(runs: list[Run], call: Call) -> Result:
     experiment = Experiment(Plan.of_runs(runs, call.settings.baseline), call.workspace)
     result = finish(experiment.test(call.settings))
-    for notice in result.notices:
-        warnings.warn(MtsigWarning(in_keywords(notice.message), notice.code), stacklevel=4)
+    for warning in result.warnings:
+        warnings.warn(MtsigWarning(in_keywords(warning.message), warning.code), stacklevel=4)
     return result

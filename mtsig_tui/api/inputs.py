@@ -10,16 +10,16 @@ from typing import Any
 from mtsig_tui.api import columns
 from mtsig_tui.api.columns import Columns, as_path, is_frame, is_missing
 from mtsig_tui.data.align import unequal_lengths
-from mtsig_tui.data.model import Coordinates, Entries, ReadOptions, Run, input_paths, is_blank
+from mtsig_tui.data.model import Entries, ReadOptions, Run, RunKey, input_paths, is_blank
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.data.values import as_json_value, is_bookkeeping, line_numbers
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.load import load_runs
-from mtsig_tui.io.patterns import Argument, Target
+from mtsig_tui.io.patterns import Argument, RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.tables.layouts import table_runs
 from mtsig_tui.io.tables.sheet import FALLBACKS, ROLES, column_name, sheet_of_objects
-from mtsig_tui.io.test_set_files import Companion
+from mtsig_tui.io.test_set_files import TestSetFile
 from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
 from mtsig_tui.phrases import counted, listed, quoted, require_known
 
@@ -126,11 +126,11 @@ def gather(
             runs = _with_labels(runs, field, seen.items("by", labels))
     # Last, since joining may sort a DataFrame's rows by their ids.
     runs = [
-        run if run.origin else reader.join(replace(run, test_set=test_set or run.test_set))
+        run if run.provenance else reader.join(replace(run, test_set=test_set or run.test_set))
         for run in runs
     ]
     _require_clear_pairing(runs)
-    inputs += [*reader.inputs, *input_paths(run.origin for run in runs)]
+    inputs += [*reader.inputs, *input_paths(run.provenance for run in runs)]
     return runs
 
 
@@ -183,7 +183,7 @@ def _systems(
             paths = _paths(value)
             repeats = [] if paths else columns.repeats_in(seen.items(name, value), n_entries)
         for number, path in enumerate(paths, start=1):
-            yield Target(path, Coordinates(name, repeat=str(number) * (len(paths) > 1)))
+            yield RunPath(path, RunKey(name, repeat=str(number) * (len(paths) > 1)))
         for number, items in enumerate(repeats, start=1):
             run = Run(
                 name, name, Entries(()), repeat=str(number) * (len(repeats) > 1), spare_lines=0
@@ -214,7 +214,7 @@ def _require_equal_lengths(runs: Sequence[Run]) -> None:
 
 
 def _require_clear_pairing(runs: Sequence[Run]) -> None:
-    has_lists = any(run.spare_lines == 0 and not run.origin for run in runs)
+    has_lists = any(run.spare_lines == 0 and not run.provenance for run in runs)
     for run in runs:
         entries = run.entries
         if has_lists and not entries.references and entries.ids != line_numbers(len(entries)):
@@ -230,7 +230,7 @@ def _require_clear_pairing(runs: Sequence[Run]) -> None:
             raise InputError("references: each is a list of words; join its words into a string")
 
 
-def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool) -> Companion:
+def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool) -> TestSetFile:
     with naming(role):
         if role == "references":
             rows = [[*row, None] for row in zip(*items, strict=True)] if is_by_column else items
@@ -241,7 +241,7 @@ def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool
         else:
             entries = Entries(line_numbers(len(items)), documents=columns.labels(items))
         entries.validate()
-    return Companion(role, entries, is_text=False)
+    return TestSetFile(role, entries, is_text=False)
 
 
 def _with_scores(

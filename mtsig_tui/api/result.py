@@ -55,13 +55,13 @@ class Result:
     @property
     def warnings(self) -> list[MtsigWarning]:
         """What the command line would warn of. Each has a `code`."""
-        return [MtsigWarning(in_keywords(n.message), n.code) for n in self._numbers.notices]
+        return [MtsigWarning(in_keywords(n.message), n.code) for n in self._numbers.warnings]
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
         """By metric and system. A table's are its averages."""
         part = self._part(None)
-        labels = [run.label for run in part.runs]
+        labels = [run.label for run in part.systems]
         return {m.name: dict(zip(labels, part.scores[m.name], strict=True)) for m in part.metrics}
 
     @property
@@ -70,7 +70,7 @@ class Result:
         part = self._part(None)
         return [
             {
-                "system": part.runs[own.run].label,
+                "system": part.systems[own.run].label,
                 "score": part.scores[part.primary.name][own.run],
                 "rank_best": own.rank_best,
                 "rank_worst": own.rank_worst,
@@ -99,8 +99,8 @@ class Result:
         this is the test of the average, unless `test_set` names one set.
         """
         part, a, b = self._part(test_set), str(a), str(b)
-        known = {run.label: n for n, run in enumerate(part.runs)}
-        known |= {run.run_id: n for n, run in enumerate(part.runs)}
+        known = {run.label: n for n, run in enumerate(part.systems)}
+        known |= {run.run_id: n for n, run in enumerate(part.systems)}
         for name in (a, b):
             require_known(name, list(known), "system")
         with keywords_in_errors():
@@ -152,7 +152,7 @@ class Result:
         scorers, runs = {}, []
         if experiment := self._experiment:
             scorers = dict(experiment.workspace.scorers)
-            runs = [slot.load() for slot in experiment.plan.test_sets[""]]
+            runs = [spec.load() for spec in experiment.plan.test_sets[""]]
         has_store = bool(experiment and experiment.workspace.store)
         session = Session(
             (Path(),), settings=self._numbers.settings, use_cache=has_store, scorers=scorers
@@ -162,7 +162,7 @@ class Result:
 
     def __repr__(self) -> str:
         lines = [console.render(self._numbers, with_signatures=False)]
-        lines += map(console.render_notice, self._numbers.notices)
+        lines += map(console.render_warning, self._numbers.warnings)
         return in_keywords(click.unstyle("\n".join(lines)))
 
     def _repr_html_(self) -> str:

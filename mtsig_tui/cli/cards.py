@@ -61,13 +61,13 @@ def cards(
     from mtsig_tui.analysis.workspace import Workspace
     from mtsig_tui.cards.database import card_for
     from mtsig_tui.data.model import ReadOptions
-    from mtsig_tui.io.load import sight
+    from mtsig_tui.io.load import find_specs
     from mtsig_tui.io.patterns import expand
     from mtsig_tui.io.reader import Reader
 
     workspace = Workspace.create(disk=not no_cache)
     reader = Reader(ReadOptions())
-    runs = [slot.load() for slot in sight(chain(*expand(paths)), reader)]
+    runs = [spec.load() for spec in find_specs(chain(*expand(paths)), reader)]
     found = [card_for(run, workspace) for run in runs]
     for run_id, times in Counter(card.run_id for card in found).items():
         if times > 1:

@@ -10,7 +10,7 @@ from typing import TextIO
 
 import click
 
-from mtsig_tui.analysis.experiment import Experiment, Review
+from mtsig_tui.analysis.experiment import Experiment, Review, headline_scores
 from mtsig_tui.analysis.progress import Steps, finish
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.analysis.settings import Settings
@@ -26,12 +26,11 @@ from mtsig_tui.export.report import ScoreTable
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import Catalogue, discover
 from mtsig_tui.io.load import SavedResultError, plan_comparison
-from mtsig_tui.io.patterns import Target
+from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.registry import kind_of
 from mtsig_tui.phrases import listed
 from mtsig_tui.report import browsing
-from mtsig_tui.report.browsing import headline_scores
 from mtsig_tui.report.layout import Row, Table, cells
 from mtsig_tui.report.progress import with_progress
 from mtsig_tui.report.safety import visible
@@ -41,7 +40,7 @@ def print_listing(folders: Sequence[Path], request: Request) -> None:
     reader = Reader(request.read, keep_own_references=True)
     reader.check()
     catalogue = Catalogue()
-    for found in discover(map(Target, folders), reader):
+    for found in discover(map(RunPath, folders), reader):
         catalogue.add(found)
     workspace = Workspace.create(disk=request.use_cache)
     for group in catalogue.groups:
@@ -119,8 +118,10 @@ def deliver(result: Result, request: Request) -> None:
     else:
         text = console.render(result, in_full=request.in_full, width=_width_of(sys.stdout))
         click.echo(text, color=_colour())
-    for notice in result.notices:
-        click.echo(console.render_notice(notice, _width_of(sys.stderr)), err=True, color=_colour())
+    for warning in result.warnings:
+        click.echo(
+            console.render_warning(warning, _width_of(sys.stderr)), err=True, color=_colour()
+        )
     for path in filter(None, [*files, request.save_scores]):
         say(f"Wrote {path}")
 

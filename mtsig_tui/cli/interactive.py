@@ -40,7 +40,7 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
     elif opened and len(opened) == 1 and session.paths[0].is_file():
         session.paths = (session.paths[0].parent,)
     if isinstance(opened, list) and not all(
-        map(is_file, input_paths(run.origin for run in opened))
+        map(is_file, input_paths(run.provenance for run in opened))
     ):
         session.paths, session.read = (Path(),), ReadOptions()  # A pipe cannot be read again.
     app = MtsigApp(session, opened)

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from mtsig_tui.analysis.experiment import Experiment, TestSet
-from mtsig_tui.analysis.result import CloseUp, Notice
+from mtsig_tui.analysis.result import CloseUp, ResultWarning
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.cli.headless import deliver, say
@@ -39,7 +39,7 @@ def score_run(
     _require_free(output, run, force)
     scores, workspace = ScoreTable(), Workspace.create(request.scorers, disk=request.use_cache)
     if request.save_scores:
-        check_writable(request.save_scores, input_paths([run.origin]))
+        check_writable(request.save_scores, input_paths([run.provenance]))
     settings, experiment = request.settings, Experiment.of_run(run, workspace)
     # Before COMET, which can take hours: a bad setting should fail at once.
     result = with_progress(experiment.test(settings, scores.add))
@@ -47,7 +47,9 @@ def score_run(
         try:
             run = _with_comet(run, comet_model or comet.DEFAULT_MODEL)
         except comet.CometUnavailableError as error:
-            result = result.warned(Notice("comet_unavailable", f"COMET was skipped, as {error}"))
+            result = result.warned(
+                ResultWarning("comet_unavailable", f"COMET was skipped, as {error}")
+            )
         else:
             if settings.metrics:
                 settings = replace(settings, metrics=(*settings.metrics, COMET_SCORE))
@@ -76,13 +78,13 @@ def _in_order_of(run: Run, scored: Run) -> Run:
 
 def _default_output(run: Run) -> Path:
     """A harness file's run is named after its model; any other, after its file or key."""
-    assert run.origin
-    path = run.origin.file.path
+    assert run.provenance
+    path = run.provenance.file.path
     return path.with_name(f"{path.stem if run.document else Path(run.name).name}_report.json")
 
 
 def _require_free(output: Path, run: Run, force: bool) -> None:
-    check_writable(output, input_paths([run.origin]))
+    check_writable(output, input_paths([run.provenance]))
     if output.exists() and not force:
         raise InputError(f"{output}: already exists; --force replaces it, and -o names another")
 

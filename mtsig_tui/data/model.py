@@ -156,7 +156,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Coordinates:
+class RunKey:
     """A run's place among others; "" where it is not known."""
 
     system: str = ""
@@ -175,14 +175,14 @@ class InputFile:
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """All that it takes to read a run again, and to tell whether it has changed."""
 
     file: InputFile
     options: ReadOptions
     companions: tuple[InputFile, ...] = ()
     key: str | None = None  # Which run, in a file that holds several.
-    given: Coordinates = Coordinates()  # By the user, in a name or a pattern.
+    given: RunKey = RunKey()  # By the user, in a name or a pattern.
     # `options` as they were typed, with the placeholders that differ from run to run.
     patterns: ReadOptions | None = field(default=None, compare=False)
 
@@ -195,8 +195,8 @@ class Origin:
         return (self.file, *self.companions)
 
 
-def input_paths(origins: Iterable[Origin | None]) -> list[Path]:
-    return [file.path for origin in origins if origin for file in origin.files]
+def input_paths(provenances: Iterable[Provenance | None]) -> list[Path]:
+    return [file.path for provenance in provenances if provenance for file in provenance.files]
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ class Run:
     run_id: str
     name: str
     entries: Entries
-    origin: Origin | None = None
+    provenance: Provenance | None = None
     traits: Mapping[str, str] = field(default_factory=dict)  # What tells runs of one name apart.
     test_set: str = ""
     declares_test_set: bool = False  # Then another name means another set, whatever the texts.
@@ -242,19 +242,19 @@ class Run:
     @property
     def where(self) -> str:
         """How an error message names this run."""
-        return self.origin.where if self.origin else self.run_id
+        return self.provenance.where if self.provenance else self.run_id
 
     @property
     def has_ids(self) -> bool:
         return self.spare_lines is None and not self.numbered_by_position
 
     @property
-    def given(self) -> Coordinates:
-        return self.origin.given if self.origin else Coordinates()
+    def given(self) -> RunKey:
+        return self.provenance.given if self.provenance else RunKey()
 
-    def placed(self, given: Coordinates) -> "Run":
+    def placed(self, given: RunKey) -> "Run":
         """With the coordinates that the user gave it in place of its own."""
-        run = replace(self, origin=self.origin and replace(self.origin, given=given))
+        run = replace(self, provenance=self.provenance and replace(self.provenance, given=given))
         if given.test_set:
             run = replace(run, test_set=given.test_set, declares_test_set=True)
         if given.system:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import Coordinates, Entries, Run, Texts, input_paths, is_reference
+from mtsig_tui.data.model import Entries, Run, RunKey, Texts, input_paths, is_reference
 from mtsig_tui.data.systems import by_system, label_runs, numbered, require_distinct
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed, natural_order, quoted, suggestion
@@ -29,7 +29,7 @@ class RunGroup:
     @property
     def name(self) -> str:
         named = next((run.test_set for run in self.runs if run.test_set), "")
-        paths = [run.origin.file.path for run in self.runs if run.origin]
+        paths = [run.provenance.file.path for run in self.runs if run.provenance]
         stems = {path.stem for path in paths}
         # As in `a/en-de.csv` and `b/en-de.csv`, or else `en-de/a.csv` and `en-de/b.csv`.
         from_path = paths and (
@@ -88,12 +88,12 @@ def _fingerprint(run: Run) -> Fingerprint:
 
 
 @dataclass(frozen=True)
-class Slot:
+class RunSpec:
     """A run that has been found. With `reload`, its text need not be kept, or even read yet."""
 
     run: Run
     reload: Callable[[], Run] | None = None
-    place: Coordinates = Coordinates()  # In a table.
+    place: RunKey = RunKey()  # In a table.
 
     def load(self) -> Run:
         run = self.reload() if self.reload else self.run
@@ -107,7 +107,7 @@ class Plan:
     """A comparison's one test set has no name, and its systems are labelled once they are read."""
 
     systems: Texts
-    test_sets: Mapping[str, Sequence[Slot]]  # Each in the order of `systems`.
+    test_sets: Mapping[str, Sequence[RunSpec]]  # Each in the order of `systems`.
     references: Texts = ()  # The names of runs that were left out as copies of the reference.
     inputs: Sequence[Path] = ()  # Every file that was named, even if no run of it was chosen.
     unjudged: Texts = ()  # For the gate: the test sets that only the candidate has.
@@ -123,9 +123,9 @@ class Plan:
         systems = by_system([run for run in runs if run not in copies])
         return cls(
             label_runs([repeats[0] for repeats in systems]),
-            {"": [Slot(run) for repeats in systems for run in repeats]},
+            {"": [RunSpec(run) for repeats in systems for run in repeats]},
             tuple(run.name for run in copies),
-            input_paths(run.origin for run in runs),
+            input_paths(run.provenance for run in runs),
         )
 
     @property
@@ -146,7 +146,7 @@ class Plan:
             )
             raise InputError(
                 f"a comparison needs two or more systems, and there is only {self.systems[0]}"
-                + f" in {run.where}; `mtsig test` scores one run" * bool(run.origin)
+                + f" in {run.where}; `mtsig test` scores one run" * bool(run.provenance)
                 + hint * (len(columns) > 1)
             )
         if all(len(self._systems_on(name)) == 1 for name in self.test_sets):
@@ -161,53 +161,55 @@ class Plan:
         labels = [own[0].place.system for own in systems] if self.is_table else self.systems
         return Plan((labels[a], labels[b]), {"": systems[a] + systems[b]}, inputs=self.inputs)
 
-    def _systems_on(self, test_set: str) -> list[list[Slot]]:
+    def _systems_on(self, test_set: str) -> list[list[RunSpec]]:
         systems = defaultdict(list)
-        for position, slot in enumerate(self.test_sets[test_set]):
-            systems[slot.place.system or (slot.run.name if slot.run.repeat else position)].append(
-                slot
+        for position, spec in enumerate(self.test_sets[test_set]):
+            systems[spec.place.system or (spec.run.name if spec.run.repeat else position)].append(
+                spec
             )
         return list(systems.values())
 
     def sets_of(self, system: str) -> dict[str, list[str]]:
         """The system's repeats on each test set that it has."""
         found = defaultdict(list)
-        for slot in chain.from_iterable(self.test_sets.values()):
-            if slot.place.system == system:
-                found[slot.place.test_set].append(slot.place.repeat)
+        for spec in chain.from_iterable(self.test_sets.values()):
+            if spec.place.system == system:
+                found[spec.place.test_set].append(spec.place.repeat)
         return {name: sorted(repeats, key=natural_order) for name, repeats in found.items()}
 
 
-def survey(slots: Iterable[Slot]) -> tuple[list[Slot], Texts]:
+def survey(specs: Iterable[RunSpec]) -> tuple[list[RunSpec], Texts]:
     """Give each run its coordinates. Copies of the reference are only named."""
     groups: list[RunGroup] = []
-    members: dict[RunGroup, list[Slot]] = defaultdict(list)
+    members: dict[RunGroup, list[RunSpec]] = defaultdict(list)
     copies = []
-    for slot in slots:
-        run = slot.run
+    for spec in specs:
+        run = spec.run
         if not run.is_named and is_reference(run.entries):
             copies.append(run.name)
             continue
         group = group_for(run, groups)
         limits.require_set_count(len(groups))
-        if slot.reload:
+        if spec.reload:
             run = replace(run, entries=Entries(ids=()))
         group.runs.append(run)
-        members[group].append(replace(slot, run=run))
+        members[group].append(replace(spec, run=run))
     for group in groups:
         _require_a_known_layout(group)
     set_names = numbered([group.name for group in groups])
-    slots = [
-        replace(slot, place=Coordinates(system, set_name, slot.run.repeat))
+    specs = [
+        replace(spec, place=RunKey(system, set_name, spec.run.repeat))
         for group, set_name, systems in zip(groups, set_names, system_names(groups), strict=True)
-        for slot, system in zip(members[group], systems, strict=True)
+        for spec, system in zip(members[group], systems, strict=True)
     ]
-    return slots, tuple(dict.fromkeys(copies))
+    return specs, tuple(dict.fromkeys(copies))
 
 
 def _require_a_known_layout(group: RunGroup) -> None:
     """Without text, `a/x.csv`, `a/y.csv` and `b/x.csv` could be on one test set or on two."""
-    paths = [run.origin.file.path for run in group.runs if run.origin and not run.given.system]
+    paths = [
+        run.provenance.file.path for run in group.runs if run.provenance and not run.given.system
+    ]
     stems = Counter(path.stem for path in set(paths))
     if not (group.has_text or group.declared_name) and len(stems) > 1 and max(stems.values()) > 1:
         raise InputError(
@@ -228,7 +230,7 @@ def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:
     for group in groups:
         runs = [replace(run, name=labels[identity(run)], traits={}) for run in group.runs]
         unnamed = [run for run in runs if not (run.repeat or run.given.system)]
-        folders = [run.origin.file.path.parent.name for run in unnamed if run.origin]
+        folders = [run.provenance.file.path.parent.name for run in unnamed if run.provenance]
         is_by_folder = len({run.name for run in unnamed}) == 1 < len(set(folders)) == len(unnamed)
         told_apart = dict(
             zip(unnamed, folders if is_by_folder else label_runs(unnamed), strict=True)
@@ -238,29 +240,29 @@ def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:
 
 
 def make_plan(
-    slots: Sequence[Slot],
+    specs: Sequence[RunSpec],
     systems: Sequence[str] = (),
     test_sets: Sequence[str] = (),
     references: Texts = (),
     baseline: str | None = None,
 ) -> Plan:
     """Rows and columns keep the order asked for, or else the order found."""
-    inputs = input_paths(slot.run.origin for slot in slots)
-    test_sets = _chosen(test_sets, [slot.place.test_set for slot in slots], "set")
-    slots = [slot for slot in slots if slot.place.test_set in test_sets]
-    found = [slot.place.system for slot in slots]
+    inputs = input_paths(spec.run.provenance for spec in specs)
+    test_sets = _chosen(test_sets, [spec.place.test_set for spec in specs], "set")
+    specs = [spec for spec in specs if spec.place.test_set in test_sets]
+    found = [spec.place.system for spec in specs]
     if systems and baseline in found and baseline not in systems:  # It need not be listed too.
         systems = [baseline, *systems]
     systems = _chosen(systems, found, "system")
-    by_set: dict[str, list[Slot]] = {name: [] for name in test_sets}
+    by_set: dict[str, list[RunSpec]] = {name: [] for name in test_sets}
     for system in systems:
-        for slot in slots:
-            if slot.place.system == system:
-                by_set[slot.place.test_set].append(slot)
+        for spec in specs:
+            if spec.place.system == system:
+                by_set[spec.place.test_set].append(spec)
     limits.require_set_count(len(by_set))
     for members in by_set.values():
         limits.require_run_count(len(members))
-        require_distinct((slot.place, slot.run.where) for slot in members)
+        require_distinct((spec.place, spec.run.where) for spec in members)
     plan = Plan(
         tuple(systems), {name: runs for name, runs in by_set.items() if runs}, references, inputs
     )

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from mtsig_tui.data.model import Coordinates, Run, Texts
+from mtsig_tui.data.model import Run, RunKey, Texts
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import natural_order
 
@@ -58,7 +58,7 @@ def _id_ends(runs: Sequence[Run]) -> list[str]:
 
 def _places(runs: Sequence[Run]) -> list[str]:
     """The parts of each path that not all the others have."""
-    paths = [run.origin.file.path.parts if run.origin else () for run in runs]
+    paths = [run.provenance.file.path.parts if run.provenance else () for run in runs]
     common = set(paths[0]).intersection(*paths)
     own_parts = ("/".join(part for part in parts if part not in common) for parts in paths)
     return [f"({place})" if place else "" for place in own_parts]
@@ -74,9 +74,9 @@ def by_system(runs: Sequence[Run]) -> list[list[Run]]:
     ]
 
 
-def require_distinct(places: Iterable[tuple[Coordinates, str]]) -> None:
+def require_distinct(places: Iterable[tuple[RunKey, str]]) -> None:
     """No two files may have the same coordinates. Each comes with where it is."""
-    seen: dict[Coordinates, str] = {}
+    seen: dict[RunKey, str] = {}
     for place, where in places:
         if place in seen:
             raise InputError(

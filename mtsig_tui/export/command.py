@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mtsig_tui.analysis.result import Comparison, Result
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.data.model import Origin, ReadOptions, input_paths
+from mtsig_tui.data.model import Provenance, ReadOptions, input_paths
 from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.paths import is_stream
 
@@ -33,13 +33,13 @@ def command_for(
 
 def _arguments(comparison: Comparison) -> list[str] | None:
     """None for runs that have no files, or were read with different flags."""
-    everyone = [origin for run in comparison.runs for origin in run.origins]
-    origins = [origin for origin in everyone if origin]
-    if len(origins) < len(everyone) or any(map(is_stream, input_paths(origins))):
+    everyone = [provenance for run in comparison.systems for provenance in run.provenances]
+    provenances = [provenance for provenance in everyone if provenance]
+    if len(provenances) < len(everyone) or any(map(is_stream, input_paths(provenances))):
         return None
-    for options in ({o.options for o in origins}, {o.patterns for o in origins}):
+    for options in ({o.options for o in provenances}, {o.patterns for o in provenances}):
         if len(options) == 1 and (shared := options.pop()):
-            return [*map(argument_for, origins), *read_flags(shared)]
+            return [*map(argument_for, provenances), *read_flags(shared)]
     return None
 
 
@@ -47,10 +47,12 @@ def with_export(command: Sequence[str], path: Path) -> str:
     return shlex.join([*command, "--export", short(path)])
 
 
-def argument_for(origin: Origin) -> str:
-    name = "::".join(filter(None, [origin.given.system, origin.given.repeat]))
+def argument_for(provenance: Provenance) -> str:
+    name = "::".join(filter(None, [provenance.given.system, provenance.given.repeat]))
     return (
-        (name and f"{name}=") + short(origin.file.path) + (f"::{origin.key}" if origin.key else "")
+        (name and f"{name}=")
+        + short(provenance.file.path)
+        + (f"::{provenance.key}" if provenance.key else "")
     )
 
 

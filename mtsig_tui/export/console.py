@@ -7,7 +7,7 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from mtsig_tui.analysis.result import Notice, Result
+from mtsig_tui.analysis.result import Result, ResultWarning
 from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.report.page import as_shown, page_of
 from mtsig_tui.report.safety import elided, visible
@@ -24,7 +24,7 @@ def render(
     page = page_of(result, for_terminal=True, is_brief=not in_full)
     lines, blocks = [_prose(page.heading, width, bold=True)], list(page.blocks)
     if not result.is_table and len(result.systems) == 2 and isinstance(blocks[0], Table):
-        first, second = (visible(run_name(run)) for run in as_shown(result.lead).runs)
+        first, second = (visible(run_name(run)) for run in as_shown(result.lead).systems)
         role = "" if result.settings.baseline is None else " (baseline)"
         lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")
@@ -39,10 +39,10 @@ def render(
     return "\n".join(lines).rstrip()
 
 
-def render_notice(notice: Notice, width: int | None = None) -> str:
-    label = f"warning [{visible(notice.code)}]:"
+def render_warning(warning: ResultWarning, width: int | None = None) -> str:
+    label = f"warning [{visible(warning.code)}]:"
     return (
-        click.style(label, fg="yellow") + _prose(f"{label} {notice.message}", width)[len(label) :]
+        click.style(label, fg="yellow") + _prose(f"{label} {warning.message}", width)[len(label) :]
     )
 
 

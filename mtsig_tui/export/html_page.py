@@ -50,9 +50,11 @@ def _body(page: Page) -> Iterator[str]:
     for block in page.blocks:
         yield from _block(block)
     yield from (f'<p class="note">{_escape(note)}</p>' for note in page.footnotes)
-    if page.notices:
+    if page.warnings:
         yield "<h2>Warnings</h2>"
-        yield from (f'<p class="warning">{_escape(notice.message)}</p>' for notice in page.notices)
+        yield from (
+            f'<p class="warning">{_escape(warning.message)}</p>' for warning in page.warnings
+        )
 
 
 def _escape(text: str) -> str:

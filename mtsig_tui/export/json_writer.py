@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import UNSET, Struct, structs, to_builtins
 
 from mtsig_tui.analysis.questions import power_of, rank
-from mtsig_tui.analysis.result import Comparison, PairTest, Result, RunInfo, outcome_of
-from mtsig_tui.data.model import Origin
+from mtsig_tui.analysis.result import Comparison, PairTest, Result, System, outcome_of
+from mtsig_tui.data.model import Provenance
 from mtsig_tui.export import schema
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
 from mtsig_tui.report import wording
@@ -52,7 +52,7 @@ def document_of(result: Result) -> Json:
             if system != result.baseline
         },
         gate=gate if result.is_gated else None,
-        warnings=result.notices,
+        warnings=result.warnings,
         n_tests=result.n_tests,
     )
     return _with_header(TABLE_FORMAT, result, table)
@@ -81,7 +81,7 @@ def _comparison(comparison: Comparison) -> Json:
     gate = comparison.gate
     body = schema.Comparison(
         **structs.asdict(_numbers(comparison)),
-        runs=list(map(_system, comparison.runs)),
+        runs=list(map(_system, comparison.systems)),
         slices={
             field: {value: _slice(part) for value, part in parts.items()}
             for field, parts in comparison.slices.items()
@@ -99,22 +99,22 @@ def _comparison(comparison: Comparison) -> Json:
     return document
 
 
-def _system(system: RunInfo) -> schema.Run:
-    repeats = [_run(repeat.label, repeat.origin) for repeat in system.repeats]
+def _system(system: System) -> schema.Run:
+    repeats = [_run(repeat.label, repeat.provenance) for repeat in system.repeats]
     return structs.replace(
-        _run(system.label, system.origin),
+        _run(system.label, system.provenance),
         run_id=system.run_id,
         n_entries=system.n_entries,
         repeats=repeats or UNSET,
     )
 
 
-def _run(label: str, origin: Origin | None) -> schema.Run:
-    if origin is None:
+def _run(label: str, provenance: Provenance | None) -> schema.Run:
+    if provenance is None:
         return schema.Run(label=label)
-    options = origin.options
+    options = provenance.options
     read_with = schema.ReadWith(
-        key=origin.key,
+        key=provenance.key,
         references=list(map(str, options.references)),
         source=str(options.source) if options.source else None,
         docs=str(options.documents) if options.documents else None,
@@ -122,9 +122,9 @@ def _run(label: str, origin: Origin | None) -> schema.Run:
         columns=options.columns,
         scores=tuple((name, str(path)) for name, path in options.scores),
         plain_text=options.plain_text,
-        companions=[schema.File(str(file.path), file.sha256) for file in origin.companions],
+        companions=[schema.File(str(file.path), file.sha256) for file in provenance.companions],
     )
-    file = origin.file
+    file = provenance.file
     return schema.Run(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
 
 
@@ -132,12 +132,12 @@ def _slice(part: Comparison) -> schema.Numbers:
     numbers = _numbers(part)
     numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
     if part.settings.significance and not part.tests:  # Even with nothing to score it has the key.
-        numbers.significance = [] if len(part.runs) == 2 else {}
+        numbers.significance = [] if len(part.systems) == 2 else {}
     return numbers
 
 
 def _numbers(comparison: Comparison) -> schema.Numbers:
-    ids = [run.run_id for run in comparison.runs]
+    ids = [run.run_id for run in comparison.systems]
 
     def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
         return {key: {name: by[n] for name, by in values.items()} for n, key in enumerate(ids)}
@@ -163,12 +163,12 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
                 scores={name: by[n] for name, by in comparison.repeat_scores.items()},
                 sd={name: comparison.deviation(name, n) for name in comparison.scores},
             )
-            for n, run in enumerate(comparison.runs)
+            for n, run in enumerate(comparison.systems)
             if run.repeats
         },
         scored_entries=dict(comparison.scored_entries),
         confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
-        warnings=comparison.notices,
+        warnings=comparison.warnings,
     )
     if not comparison.tests:
         return numbers
@@ -200,7 +200,7 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
 
 def ranking_rows(comparison: Comparison) -> list[Json]:
     return [
-        {"run_id": comparison.runs[standing.run].run_id}
+        {"run_id": comparison.systems[standing.run].run_id}
         | {key: value for key, value in vars(standing).items() if key != "run"}
         for standing in rank(comparison, comparison.primary)
     ]

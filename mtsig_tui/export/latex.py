@@ -141,7 +141,7 @@ def render(result: Result) -> str:
     remarks = [
         page.heading,
         "Needs \\usepackage{booktabs}" + ("." if is_ascii else " and \\usepackage[T1]{fontenc}."),
-        *(f"Warning: {notice.message}" for notice in page.notices),
+        *(f"Warning: {warning.message}" for warning in page.warnings),
         *(block.text for block in page.blocks if isinstance(block, Sentence)),
         *page.footnotes,
     ]

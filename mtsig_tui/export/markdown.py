@@ -20,8 +20,8 @@ def render(result: Result) -> str:
     for block in page.blocks:
         parts += _block(block)
     parts += map(_escape, page.footnotes)
-    if page.notices:
-        warnings = (f"- {_escape(notice.message)}" for notice in page.notices)
+    if page.warnings:
+        warnings = (f"- {_escape(warning.message)}" for warning in page.warnings)
         parts += ["## Warnings", "\n".join(warnings)]
     parts += ["## Methods", _escape(page.methods)]
     return "\n\n".join(parts) + "\n"

@@ -36,7 +36,10 @@ EXPORTERS = {
 
 def inputs_of(result: Result) -> list[Path]:
     return input_paths(
-        origin for part in result.parts for run in part.runs for origin in run.origins
+        provenance
+        for part in result.parts
+        for run in part.systems
+        for provenance in run.provenances
     )
 
 

@@ -14,7 +14,7 @@ from mtsig_tui import limits
 from mtsig_tui.analysis.experiment import TestSet
 from mtsig_tui.analysis.progress import Steps
 from mtsig_tui.analysis.result import Comparison
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.data.model import (
     COMET_SCORE,
     METRICX_SCORE,
@@ -70,7 +70,7 @@ def render_report(
             "lowercase": settings.lowercase,
             "resample_by": settings.resample_by,
             "versions": dict(comparison.versions),
-            "warnings": [vars(notice) for notice in comparison.notices],
+            "warnings": [vars(warning) for warning in comparison.warnings],
         },
     }
     return strict_json(_without_nan(document))
@@ -78,10 +78,10 @@ def render_report(
 
 def _source_log(run: Run, original: JsonObject) -> str | None:
     """A report that is scored again still comes from its run log."""
-    if run.origin is None:
+    if run.provenance is None:
         return None
     log = original.get("source_log")
-    path = run.origin.file.path
+    path = run.provenance.file.path
     return str(path.parent / log if log and isinstance(log, str) else path)
 
 
@@ -232,7 +232,7 @@ class ScoreTable:
         self._rows: list[dict[str, object]] = []
 
     def add(
-        self, name: str, test_set: TestSet, _: Measurements, found: Comparison
+        self, name: str, test_set: TestSet, _: TestSetStats, found: Comparison
     ) -> Steps[Comparison]:
         yield from ()
         pairing = test_set.pairing

@@ -13,21 +13,21 @@ from msgspec import Struct, convert
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.result import Comparison, Gate, PairTest, Repeat, Result, RunInfo
+from mtsig_tui.analysis.result import Comparison, Gate, PairTest, Repeat, Result, System
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.data.model import (
     COMET_SCORE,
-    Coordinates,
     Direction,
     Entries,
     InputFile,
     JsonObject,
-    Origin,
+    Provenance,
     ReadOptions,
     Run,
+    RunKey,
 )
-from mtsig_tui.data.plan import Plan, Slot
+from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export import json_writer, schema
@@ -124,11 +124,11 @@ def read_harness_comparison(document: JsonObject) -> Comparison:
     )
 
 
-def _runs(summaries: Sequence[_Summary]) -> tuple[RunInfo, ...]:
+def _runs(summaries: Sequence[_Summary]) -> tuple[System, ...]:
     ids = numbered([summary.run_id or "unknown" for summary in summaries])
     models = [(summary.model or "").rpartition("/")[2] for summary in summaries]
     labels = models if all(models) and len(set(models)) == len(models) else ids
-    return tuple(map(RunInfo, ids, labels, (summary.entries for summary in summaries)))
+    return tuple(map(System, ids, labels, (summary.entries for summary in summaries)))
 
 
 def _rows_by_pair(
@@ -221,7 +221,7 @@ def _frame(document: JsonObject) -> Comparison:
     )
     return Comparison(
         convert(header.settings, Settings),
-        runs=(),
+        systems=(),
         n_entries=0,
         metrics=metrics,
         primary_name=header.primary,
@@ -235,7 +235,7 @@ def _comparison(document: JsonObject) -> Comparison:
         document = {**document, "why": {**why, "without_faults": {**rest, "p_value": math.nan}}}
     frame, saved = _frame(document), convert(document, schema.Comparison)
     limits.require_run_count(len(saved.runs))
-    frame = replace(frame, runs=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
+    frame = replace(frame, systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
     comparison = replace(
         _with_numbers(frame, saved),
         slices={
@@ -252,17 +252,17 @@ def _comparison(document: JsonObject) -> Comparison:
     return comparison
 
 
-def _system(run: schema.Run) -> RunInfo:
+def _system(run: schema.Run) -> System:
     run_id, n_entries = convert(run.run_id, str), convert(run.n_entries, int)
     repeats = tuple(
-        Repeat(repeat.label, _origin(repeat, Coordinates(run_id, repeat=repeat.label)))
+        Repeat(repeat.label, _origin(repeat, RunKey(run_id, repeat=repeat.label)))
         for repeat in run.repeats or ()
     )
-    origin = repeats[0].origin if repeats else _origin(run, Coordinates())
-    return RunInfo(run_id, run.label, n_entries, origin, repeats)
+    provenance = repeats[0].provenance if repeats else _origin(run, RunKey())
+    return System(run_id, run.label, n_entries, provenance, repeats)
 
 
-def _origin(run: schema.Run, place: Coordinates) -> Origin | None:
+def _origin(run: schema.Run, place: RunKey) -> Provenance | None:
     given = run.read_with
     if not (given and run.path and run.sha256):
         return None
@@ -277,7 +277,7 @@ def _origin(run: schema.Run, place: Coordinates) -> Origin | None:
         without_references=not given.references,
     )
     companions = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
-    return Origin(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)
+    return Provenance(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)
 
 
 def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
@@ -295,21 +295,21 @@ def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
         repeat_scores={
             name: tuple(
                 saved.repeats[run.run_id].scores[name] if run.repeats else (score,)
-                for run, score in zip(frame.runs, by_run, strict=True)
+                for run, score in zip(frame.systems, by_run, strict=True)
             )
             for name, by_run in scores.items()
             if frame.has_repeats
         },
         intervals=_by_metric(frame, saved.confidence_intervals),
         tests={pair: _tests(frame, saved, pair, untested) for pair in frame.pairs if is_tested},
-        notices=saved.warnings,
+        warnings=saved.warnings,
     )
 
 
 def _by_metric(
     frame: Comparison, by_run: Mapping[str, Mapping[str, _T]]
 ) -> dict[str, tuple[_T, ...]]:
-    rows = [by_run[run.run_id] for run in frame.runs] if by_run else [{}]
+    rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
     names = [metric.name for metric in frame.metrics if metric.name in rows[0]]
     return {name: tuple(row[name] for row in rows) for name in names}
 
@@ -320,11 +320,11 @@ def _tests(
     pair: Pair,
     untested: Mapping[tuple[str, str, str], schema.Untested],
 ) -> dict[str, PairTest]:
-    a, b = (frame.runs[run].run_id for run in pair)
+    a, b = (frame.systems[run].run_id for run in pair)
     results, details = saved.significance, saved.test_details or {}
     if isinstance(results, dict):
         results, details = results[schema.pair_key(a, b)], details[schema.pair_key(a, b)]
-    elif results is None or len(frame.runs) > 2:
+    elif results is None or len(frame.systems) > 2:
         raise ValueError("its tests do not say which runs they compare")
     by_metric = convert(details, dict[str, schema.Details])
     tests = {r.metric_name: _test(require_possible(r), by_metric[r.metric_name]) for r in results}
@@ -375,29 +375,29 @@ def open_saved(saved: SavedResult) -> Result:
 
 def experiment_behind(result: Result, workspace: Workspace) -> Experiment:
     """It reads a saved comparison's runs when it needs them, and never runs its metrics."""
-    systems = result.lead.runs
-    slots = [
-        Slot(
+    systems = result.lead.systems
+    specs = [
+        RunSpec(
             Run(system.run_id, system.run_id, Entries(()), repeat=repeat.label),
-            partial(_reloaded, repeat.origin, system),
+            partial(_reloaded, repeat.provenance, system),
         )
         for system in systems
-        for repeat in system.repeats or [Repeat("", system.origin)]
+        for repeat in system.repeats or [Repeat("", system.provenance)]
     ]
     recalled = {
         m.name: Recalled(m.name, m.reads, m.direction, m.signature)
         for m in result.metrics
         if m.reads is not None and m.name not in (s.name for s in workspace.scorers.values())
     }
-    plan = Plan(tuple(system.label for system in systems), {"": slots})
+    plan = Plan(tuple(system.label for system in systems), {"": specs})
     return Experiment(plan, replace(workspace, scorers={**recalled, **workspace.scorers}))
 
 
-def _reloaded(origin: Origin | None, system: RunInfo) -> Run:
+def _reloaded(provenance: Provenance | None, system: System) -> Run:
     try:
-        if origin is None:
+        if provenance is None:
             raise InputError("it does not record their files")
-        run = reload_run(origin)
+        run = reload_run(provenance)
     except InputError as error:
         raise InputError(f"This needs the runs behind the saved comparison, but {error}") from None
     was_renamed = system.run_id == system.label != run.run_id

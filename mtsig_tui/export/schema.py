@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from mtsig_tui.analysis.result import Notice, Outcome, TopEntry
+from mtsig_tui.analysis.result import Outcome, ResultWarning, TopEntry
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.data.model import Direction
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult
@@ -107,7 +107,7 @@ class Numbers(Struct, kw_only=True, omit_defaults=True):
     power: Any = UNSET
     ranking: Any = UNSET
     against_baseline: Any = UNSET
-    warnings: tuple[Notice, ...]
+    warnings: tuple[ResultWarning, ...]
     unreliable: Any = UNSET
 
 
@@ -146,7 +146,7 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     average: dict[str, Any]
     wins: Any = UNSET
     gate: TableGate | None = None
-    warnings: tuple[Notice, ...]
+    warnings: tuple[ResultWarning, ...]
     n_tests: Any = UNSET
 
 

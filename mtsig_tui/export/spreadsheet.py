@@ -44,7 +44,7 @@ def records(result: Result) -> tuple[list[str], list[Record]]:
     rows: list[Record] = []
     for name, part in [*result.test_sets.items(), *[(_AVERAGE, a) for a in [result.average] if a]]:
         # Where a table has nothing to compare with, a row still holds the system's own score.
-        alone = [(run, None) for run in range(len(part.runs))]
+        alone = [(run, None) for run in range(len(part.systems))]
         is_alone = result.is_table and (part.baseline is None or len(alone) == 1)
         found = _with_slices(part, alone if is_alone else part.shown_pairs)
         rows += [{"test_set": name, **row} for row in found] if result.is_table else found
@@ -71,14 +71,14 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 "direction": metric.direction,
                 "n_entries": comparison.n_entries,
                 "signature": metric.signature,
-                "warnings": " ".join(notice.code for notice in comparison.notices),
+                "warnings": " ".join(warning.code for warning in comparison.warnings),
             }
             test = None if b is None else comparison.test(metric.name, a, b)
             for side, run in zip("ab", [a] if b is None else [a, b], strict=False):
                 if comparison.has_repeats:
                     row[f"{side}_repeats"] = len(comparison.rows[run])
                     row[f"{side}_sd"] = comparison.deviation(metric.name, run)
-                row[f"run_{side}"] = comparison.runs[run].label
+                row[f"run_{side}"] = comparison.systems[run].label
                 row[f"score_{side}"] = standings[run].score
                 if metric.name in comparison.intervals:
                     interval = comparison.intervals[metric.name][run]

@@ -15,7 +15,7 @@ from mtsig_tui.io.formats.llm_logs import is_superseded
 from mtsig_tui.io.formats.spreadsheets import TABLE_DELIMITERS
 from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text
 from mtsig_tui.io.formats.wmt import read_wmt_xml
-from mtsig_tui.io.patterns import COMPANION_FOLDERS, OUTPUTS_FOLDER, Target, wmt_place_of
+from mtsig_tui.io.patterns import COMPANION_FOLDERS, OUTPUTS_FOLDER, RunPath, wmt_place_of
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.registry import format_of
 from mtsig_tui.paths import is_file, is_folder, real_path
@@ -46,7 +46,7 @@ class BrokenFile:
 Found = Run | SavedResult | TextFile | BrokenFile
 
 
-def discover(targets: Iterable[Target], reader: Reader) -> Iterator[Found | None]:
+def discover(targets: Iterable[RunPath], reader: Reader) -> Iterator[Found | None]:
     """Everything of interest there; None for a file passed over, so that callers can stop."""
     for target in targets:
         if is_folder(target.path):
@@ -55,7 +55,7 @@ def discover(targets: Iterable[Target], reader: Reader) -> Iterator[Found | None
             yield from _examine(target, reader)
 
 
-def is_passed_over(target: Target, reader: Reader) -> bool:
+def is_passed_over(target: RunPath, reader: Reader) -> bool:
     """A pattern such as `*.txt` matches the reference too, and runs that were made again since."""
     if not target.is_matched:
         return False
@@ -67,7 +67,7 @@ def is_passed_over(target: Target, reader: Reader) -> bool:
     return False
 
 
-def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
+def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
     companions = set()
     for pattern in reader.options.companions:
         with suppress(InputError):
@@ -96,7 +96,7 @@ def _scan(root: Target, reader: Reader) -> Iterator[Found | None]:
                 yield None if _is_corpus(found) else replace(found, is_named=False)
 
 
-def _examine(target: Target, reader: Reader) -> Iterator[Found | None]:
+def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
     path = target.path
     try:
         found = reader.read(target)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.data.align import TABLE_HINT
-from mtsig_tui.data.model import Coordinates, Entries, InputFile, Origin, ReadOptions, Run, Texts
-from mtsig_tui.data.plan import Plan, RunGroup, Slot, group_for, make_plan, survey
+from mtsig_tui.data.model import Entries, InputFile, Provenance, ReadOptions, Run, RunKey, Texts
+from mtsig_tui.data.plan import Plan, RunGroup, RunSpec, group_for, make_plan, survey
 from mtsig_tui.data.systems import by_system, numbered, require_distinct
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, TextFile, discover, is_passed_over
-from mtsig_tui.io.patterns import Argument, Target, default_names, expand
+from mtsig_tui.io.patterns import Argument, RunPath, default_names, expand
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
 from mtsig_tui.phrases import listed
@@ -58,7 +58,7 @@ def open_paths(arguments: Sequence[Argument], reader: Reader) -> list[Run] | Sav
     if not runs:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
     named = [run for run in runs if run.given.system]
-    require_distinct((Coordinates(run.name, repeat=run.repeat), run.where) for run in named)
+    require_distinct((RunKey(run.name, repeat=run.repeat), run.where) for run in named)
     return runs
 
 
@@ -87,7 +87,7 @@ def plan_comparison(
     runs = load_runs(arguments, reader)
     if baseline and is_file(Path(baseline)):
         path = absolute_path(Path(baseline))
-        if not any(run.origin and run.origin.file.path == path for run in runs):
+        if not any(run.provenance and run.provenance.file.path == path for run in runs):
             runs.append(load_run(path, reader))
     return Plan.of_runs(runs, baseline)
 
@@ -95,15 +95,18 @@ def plan_comparison(
 def plan_table(
     arguments: Sequence[Argument], reader: Reader, systems: Texts, baseline: str | None
 ) -> Plan:
-    slots, references = survey(sight(chain(*expand(arguments)), reader))
-    if not slots:
+    specs, references = survey(find_specs(chain(*expand(arguments)), reader))
+    if not specs:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
-    return make_plan(slots, systems, reader.test_sets, references, baseline)
+    return make_plan(specs, systems, reader.test_sets, references, baseline)
 
 
 def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
     """Of the baseline and the candidate: a table, if either is on several test sets."""
-    sides, asked = [list(sight(targets, reader)) for targets in expand(arguments)], reader.test_sets
+    sides, asked = (
+        [list(find_specs(targets, reader)) for targets in expand(arguments)],
+        reader.test_sets,
+    )
     if lacking := listed(
         str(each) for each, side in zip(arguments, sides, strict=True) if not side
     ):
@@ -114,19 +117,19 @@ def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
             for side, name in zip(sides, default_names(arguments), strict=True)
         ]
     )
-    slots, _ = survey(
+    specs, _ = survey(
         replace(
-            slot, run=replace(slot.run.placed(replace(slot.run.given, system=name)), is_named=True)
+            spec, run=replace(spec.run.placed(replace(spec.run.given, system=name)), is_named=True)
         )
         for name, side in zip(names, sides, strict=True)
-        for slot in side
+        for spec in side
     )
     baseline, candidate = (
-        list(dict.fromkeys(s.place.test_set for s in slots if s.place.system == name))
+        list(dict.fromkeys(s.place.test_set for s in specs if s.place.system == name))
         for name in names
     )
     if not asked and len(baseline) == len(candidate) == 1:
-        systems = (by_system([slot.load() for slot in side]) for side in sides)
+        systems = (by_system([spec.load() for spec in side]) for side in sides)
         return Plan.of_runs(
             [run for pair in zip(arguments, systems, strict=True) for run in only_one(*pair)]
         )
@@ -135,11 +138,11 @@ def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
     unjudged = tuple(name for name in candidate if name not in baseline)
     if lacking := listed(name for name in asked if name in unjudged):
         raise InputError(f"{arguments[0]}: the baseline lacks {lacking}")
-    plan = make_plan(slots, (), asked or baseline)
+    plan = make_plan(specs, (), asked or baseline)
     return replace(plan, systems=names, unjudged=() if asked else unjudged)
 
 
-def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Slot]:
+def find_specs(targets: Iterable[RunPath], reader: Reader) -> Iterator[RunSpec]:
     """The runs of any number of test sets, without holding all their text at once."""
     kept = 0
     for target in targets:
@@ -152,44 +155,48 @@ def sight(targets: Iterable[Target], reader: Reader) -> Iterator[Slot]:
         if isinstance(found, SavedResult):
             raise SavedResultError(found)
         for run in found:
-            assert run.origin
-            kept += _size(run.origin.file.path)
+            assert run.provenance
+            kept += _size(run.provenance.file.path)
             # Reading a file of many runs again for each of them would take too long.
             is_kept = (
-                kept < _BYTES_WORTH_KEEPING or run.origin.key or not is_file(run.origin.file.path)
+                kept < _BYTES_WORTH_KEEPING
+                or run.provenance.key
+                or not is_file(run.provenance.file.path)
             )
-            yield Slot(run, None if is_kept else partial(_read_again, run.origin, reader))
+            yield RunSpec(run, None if is_kept else partial(_read_again, run.provenance, reader))
 
 
-def reload_run(origin: Origin) -> Run:
+def reload_run(provenance: Provenance) -> Run:
     """Read a run again, provided that none of its files has changed."""
-    for file in origin.files:
+    for file in provenance.files:
         if is_stream(file.path) or (exists(file.path) and not is_file(file.path)):
             raise InputError(f"{file.path} was a pipe, which cannot be read again")
-    run = _read_again(origin, Reader(origin.options))
-    current = run.origin.files if run.origin else ()
-    for file in origin.files:
+    run = _read_again(provenance, Reader(provenance.options))
+    current = run.provenance.files if run.provenance else ()
+    for file in provenance.files:
         if file not in current:
             raise InputError(f"{file.path} has changed since the comparison was saved")
     return run
 
 
-def _unread(target: Target, reader: Reader) -> Slot:
+def _unread(target: RunPath, reader: Reader) -> RunSpec:
     """Its path says all that a plan needs. A missing reference is refused now all the same."""
     is_wanted = reader.wants(target.given.test_set)
     options = reader.options_for(target.path, target.given) if is_wanted else ReadOptions()
     companions = tuple(InputFile(path, sha256="") for path in options.companions)
-    origin = Origin(InputFile(absolute_path(target.path), ""), options, companions, target.key)
-    run = Run("", "", Entries(ids=()), origin).placed(target.given)
-    assert run.origin
-    return Slot(run, partial(_read_again, run.origin, reader))
+    provenance = Provenance(
+        InputFile(absolute_path(target.path), ""), options, companions, target.key
+    )
+    run = Run("", "", Entries(ids=()), provenance).placed(target.given)
+    assert run.provenance
+    return RunSpec(run, partial(_read_again, run.provenance, reader))
 
 
-def _read_again(origin: Origin, reader: Reader) -> Run:
-    found = reader.read(Target(origin.file.path, origin.given, origin.key))
+def _read_again(provenance: Provenance, reader: Reader) -> Run:
+    found = reader.read(RunPath(provenance.file.path, provenance.given, provenance.key))
     if isinstance(found, SavedResult):
         raise SavedResultError(found)
-    return only_one(origin.file.path, [[run] for run in found])[0]
+    return only_one(provenance.file.path, [[run] for run in found])[0]
 
 
 def _several_test_sets(where: object, names: Sequence[str]) -> InputError:
@@ -205,7 +212,7 @@ def _size(path: Path) -> int:
     return 0
 
 
-def _require_room(targets: Sequence[Target]) -> None:
+def _require_room(targets: Sequence[RunPath]) -> None:
     size = sum(_size(target.path) for target in targets)
     limits.require_memory(size * _MEMORY_PER_FILE_BYTE, "reading these files", "use fewer runs")
 
@@ -223,7 +230,7 @@ def _on_one_test_set(runs: Iterable[Run], where: Path) -> list[Run]:
     return groups[0].runs
 
 
-def _folder_runs(folder: Target, reader: Reader) -> Iterator[Run]:
+def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
     reader.check()
     has_runs = has_text = False
     # Score files lie beside outputs, as do outputs that have nothing to be scored against.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mtsig_tui.data.model import Coordinates, ReadOptions, Texts
+from mtsig_tui.data.model import ReadOptions, RunKey, Texts
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.errors import InputError
 from mtsig_tui.paths import absolute_path, exists, is_stream, split_key
@@ -20,7 +20,7 @@ _WILDCARD = re.compile(r"(\{[A-Za-z_]\w*\}|\*+)")
 # Where a name could be split in two ways, the system takes the most: `GPT-3.5` has a dot.
 _EXPRESSIONS = {"system": ".+", "test_set": ".+?", "repeat": ".+?"}
 
-Match = tuple[Path, Coordinates]
+Match = tuple[Path, RunKey]
 
 
 def is_pattern(path: Path) -> bool:
@@ -40,7 +40,7 @@ def placeholders_in(pattern: Path) -> set[str]:
     return {PLACEHOLDERS[token] for token in found}
 
 
-def matching_paths(pattern: Path, known: Coordinates = Coordinates()) -> list[Match]:
+def matching_paths(pattern: Path, known: RunKey = RunKey()) -> list[Match]:
     """In natural order. A placeholder that `known` fills matches only that text."""
     placeholders_in(pattern)
     found = [(Path(), known)]
@@ -54,7 +54,7 @@ def matching_paths(pattern: Path, known: Coordinates = Coordinates()) -> list[Ma
     return found
 
 
-def filled_pattern(pattern: Path, known: Coordinates) -> Path:
+def filled_pattern(pattern: Path, known: RunKey) -> Path:
     """With the placeholders that `known` has a value for filled in."""
 
     def fill(token: re.Match[str]) -> str:
@@ -69,7 +69,7 @@ def fixed_parts(pattern: Path) -> list[str]:
     return [part for part in parts if part.strip(os.sep)]
 
 
-def _children(folder: Path, part: str, known: Coordinates) -> Iterator[Match]:
+def _children(folder: Path, part: str, known: RunKey) -> Iterator[Match]:
     literal = filled_pattern(Path(part), known)
     if not _WILDCARD.search(part) or exists(folder / literal):
         if exists(folder / literal):
@@ -83,7 +83,7 @@ def _children(folder: Path, part: str, known: Coordinates) -> Iterator[Match]:
                 yield folder / name, replace(known, **match.groupdict())
 
 
-def _expression(part: str, known: Coordinates) -> re.Pattern[str]:
+def _expression(part: str, known: RunKey) -> re.Pattern[str]:
     pieces, seen = [], set()
     for token in _WILDCARD.split(part):
         name = PLACEHOLDERS.get(token)
@@ -98,11 +98,11 @@ def _expression(part: str, known: Coordinates) -> re.Pattern[str]:
 
 
 @dataclass(frozen=True)
-class Target:
+class RunPath:
     """A file or folder, with what the user said about the runs in it."""
 
     path: Path
-    given: Coordinates = Coordinates()
+    given: RunKey = RunKey()
     key: str | None = None
     is_matched: bool = False  # By a pattern.
 
@@ -110,12 +110,12 @@ class Target:
         return str(self.path)
 
 
-Argument = Path | Target  # As it was typed; or, from Python, with its name given apart.
+Argument = Path | RunPath  # As it was typed; or, from Python, with its name given apart.
 
 
-def expand(arguments: Sequence[Argument]) -> list[list[Target]]:
+def expand(arguments: Sequence[Argument]) -> list[list[RunPath]]:
     """Each argument's targets."""
-    named = [(a.given, a.path) if isinstance(a, Target) else _split_name(a) for a in arguments]
+    named = [(a.given, a.path) if isinstance(a, RunPath) else _split_name(a) for a in arguments]
     defaults = default_names([path for _, path in named])
     return [
         _targets(path, given, default)
@@ -133,18 +133,18 @@ def default_names(paths: Sequence[Path]) -> Texts:
     return numbered(names)
 
 
-def _split_name(argument: Path) -> tuple[Coordinates, Path]:
+def _split_name(argument: Path) -> tuple[RunKey, Path]:
     text = str(argument)
     cuts = [at for at, character in enumerate(text[:-1]) if character == "=" and at]
     if not cuts or _is_found(argument):
-        return Coordinates(), argument
+        return RunKey(), argument
     # Both a name and a path may hold `=`, as in `lr=0.1`. A shell leaves `~` after it alone.
     splits = [(text[:at], Path(os.path.expanduser(text[at + 1 :]))) for at in cuts]  # noqa: PTH111
     name, path = next((split for split in splits if _is_found(split[1])), splits[0])
     if os.sep in name and not _is_found(path):  # As in `runs/lr=0.1/missing.txt`.
-        return Coordinates(), argument
+        return RunKey(), argument
     system, _, repeat = name.partition("::")
-    return Coordinates(system, repeat=repeat), path
+    return RunKey(system, repeat=repeat), path
 
 
 def _is_found(path: Path) -> bool:
@@ -153,16 +153,16 @@ def _is_found(path: Path) -> bool:
     return exists(path) or is_stream(path)
 
 
-def _targets(argument: Path, given: Coordinates, default_name: str) -> list[Target]:
+def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
     path, key = split_key(argument)
     if not is_pattern(path):
-        return [Target(path, given, key)]
+        return [RunPath(path, given, key)]
     placeholders = placeholders_in(path)
     if given.system and "system" in placeholders:
         raise InputError(f"{given.system}={path}: name the system or use {{system}}, not both")
     if placeholders and "system" not in placeholders and not key:
         given = replace(given, system=given.system or default_name)
-    return [Target(*match, key, is_matched=True) for match in matching_paths(path, given)]
+    return [RunPath(*match, key, is_matched=True) for match in matching_paths(path, given)]
 
 
 OUTPUTS_FOLDER = "system-outputs"

@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from mtsig_tui.data.model import (
-    Coordinates,
     InputFile,
-    Origin,
+    Provenance,
     ReadOptions,
     Run,
+    RunKey,
     StoredResults,
     Texts,
     is_reference,
@@ -21,11 +21,11 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, RunsByKey, SavedResult
 from mtsig_tui.io.formats.scores import read_number_lines
 from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
-from mtsig_tui.io.patterns import Target, wmt_place_of
+from mtsig_tui.io.patterns import RunPath, wmt_place_of
 from mtsig_tui.io.registry import Files, format_of, picked
 from mtsig_tui.io.score_files import ScoreFiles
 from mtsig_tui.io.tables.sheet import has_results, is_number, why_not_a_run
-from mtsig_tui.io.test_set_files import Companion, around_lines, onto_rows, read_companions
+from mtsig_tui.io.test_set_files import TestSetFile, around_lines, onto_rows, read_companions
 from mtsig_tui.paths import absolute_path, split_key, with_key
 from mtsig_tui.phrases import listed
 
@@ -40,7 +40,7 @@ class Reader:
         keep_own_references: bool = False,
         keep_documents: bool = False,
         test_sets: Sequence[str] = (),
-        at_hand: Sequence[Companion] = (),
+        at_hand: Sequence[TestSetFile] = (),
     ) -> None:
         """Given `test_sets`, a run that says it is on another needs no companions.
 
@@ -65,7 +65,7 @@ class Reader:
     def wants(self, test_set: str) -> bool:
         return not self.test_sets or test_set in self.test_sets
 
-    def read(self, target: Target) -> list[Run] | SavedResult:
+    def read(self, target: RunPath) -> list[Run] | SavedResult:
         path = target.path
         with naming(path):
             file, found = self._runs_in(path)
@@ -82,14 +82,14 @@ class Reader:
                     why_not_a_run(next(iter(found.values()))) if found else "it holds no runs"
                 )
         return [
-            self._completed(run, Origin(file, self.options, key=key), target)
+            self._completed(run, Provenance(file, self.options, key=key), target)
             for key, run in results.items()
         ]
 
     def join(self, run: Run) -> Run:
         """Give its companions to a run that came from no file."""
         name = Path(run.name)
-        options = self.options_for(name, Coordinates(run.name, run.test_set, run.repeat))
+        options = self.options_for(name, RunKey(run.name, run.test_set, run.repeat))
         self.inputs += options.companions
         return replace(run, entries=onto_rows(run.entries, self._suiting(options, run), name))
 
@@ -107,18 +107,20 @@ class Reader:
                 return 2 * sum(map(is_number, references)) > len(references) > 0
         return False
 
-    def _completed(self, run: Run, origin: Origin, target: Target) -> Run:
-        run = replace(run, origin=origin, document=run.document if self._keep_documents else None)
+    def _completed(self, run: Run, provenance: Provenance, target: RunPath) -> Run:
+        run = replace(
+            run, provenance=provenance, document=run.document if self._keep_documents else None
+        )
         run = run.placed(target.given)
         if run.declares_test_set and not self.wants(run.test_set):
             return run
-        place = Coordinates(run.name, run.test_set, run.repeat)
+        place = RunKey(run.name, run.test_set, run.repeat)
         options = self.options_for(target.path, place)
-        origin = replace(
-            origin, options=options, given=target.given, patterns=_typed(self.options, place)
+        provenance = replace(
+            provenance, options=options, given=target.given, patterns=_typed(self.options, place)
         )
         is_text = run.spare_lines is not None
-        run = (self._text_joined if is_text else self._joined)(run, origin, target.path)
+        run = (self._text_joined if is_text else self._joined)(run, provenance, target.path)
         if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
         self._last_ids = run.entries.ids
@@ -131,7 +133,7 @@ class Reader:
                 return run
             raise
 
-    def options_for(self, path: Path, place: Coordinates) -> ReadOptions:
+    def options_for(self, path: Path, place: RunKey) -> ReadOptions:
         """The options with their patterns filled in from one run's coordinates."""
 
         def files(pattern: Path | None, flag: str) -> list[Path]:
@@ -174,8 +176,8 @@ class Reader:
             )
         )
 
-    def _joined(self, run: Run, origin: Origin, path: Path) -> Run:
-        options = origin.options
+    def _joined(self, run: Run, provenance: Provenance, path: Path) -> Run:
+        options = provenance.options
         if self._keep_own_references and run.entries.references and options.references:
             options = replace(options, references=(), source=None, documents=None)
         companions = self._suiting(options, run)
@@ -183,13 +185,13 @@ class Reader:
             run = replace(run, stored=StoredResults(comet_model=run.stored.comet_model))
         return replace(
             run,
-            entries=onto_rows(run.entries, companions, origin.file.path),
-            origin=replace(origin, options=options, companions=_files_of(companions)),
+            entries=onto_rows(run.entries, companions, provenance.file.path),
+            provenance=replace(provenance, options=options, companions=_files_of(companions)),
         )
 
-    def _text_joined(self, run: Run, origin: Origin, path: Path) -> Run:
+    def _text_joined(self, run: Run, provenance: Provenance, path: Path) -> Run:
         place = wmt_place_of(path)
-        options = place.filling(origin.options) if place else origin.options
+        options = place.filling(provenance.options) if place else provenance.options
         if not (
             options.references or options.scores or options.without_references or self._at_hand
         ):
@@ -201,28 +203,28 @@ class Reader:
             )
         companions = self._suiting(options, run)
         entries, spare_lines = around_lines(
-            Companion(origin.file, run.entries, is_text=True), companions
+            TestSetFile(provenance.file, run.entries, is_text=True), companions
         )
         return replace(
             run,
             entries=entries,
-            origin=replace(origin, companions=_files_of(companions)),
+            provenance=replace(provenance, companions=_files_of(companions)),
             test_set=run.test_set or next((each.name for each in options.references), ""),
             spare_lines=spare_lines,
         )
 
-    def _suiting(self, options: ReadOptions, run: Run) -> list[Companion]:
+    def _suiting(self, options: ReadOptions, run: Run) -> list[TestSetFile]:
         companions = self._companions(replace(options, scores=()))
         return [*(each.suiting(run.entries.outputs or ()) for each in companions), *self._at_hand]
 
 
-def _files_of(companions: Sequence[Companion]) -> tuple[InputFile, ...]:
-    return tuple(each.origin for each in companions if isinstance(each.origin, InputFile))
+def _files_of(companions: Sequence[TestSetFile]) -> tuple[InputFile, ...]:
+    return tuple(each.provenance for each in companions if isinstance(each.provenance, InputFile))
 
 
-def _typed(options: ReadOptions, place: Coordinates) -> ReadOptions:
+def _typed(options: ReadOptions, place: RunKey) -> ReadOptions:
     """What would have to be typed for this run's test set alone."""
-    test_set = Coordinates(test_set=place.test_set)
+    test_set = RunKey(test_set=place.test_set)
     return _each_path(options, lambda path: patterns.filled_pattern(path, test_set))
 
 

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from mtsig_tui.data.align import unequal_lengths
 from mtsig_tui.data.join import Side, matching_rows, mean_likeness, numbers_in, shared_texts
-from mtsig_tui.data.model import COMET_SCORE, Coordinates, Direction, InputFile, ReadOptions, Run
+from mtsig_tui.data.model import COMET_SCORE, Direction, InputFile, ReadOptions, Run, RunKey
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io import patterns
@@ -25,7 +25,7 @@ CHECKSUM = "output_checksum"
 
 
 @dataclass(frozen=True)
-class Offer:
+class ScoreFile:
     """One system's scores in a file."""
 
     file: InputFile
@@ -46,24 +46,28 @@ class ScoreFiles:
         self._id_ranges = cache(self._find_id_ranges)
 
     def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
-        assert run.origin
+        assert run.provenance
         used = {}
         for name in dict.fromkeys(name for name, _ in named):
             paths = [path for other, path in named if other == name]
             with naming(f"--scores {name}={listed(map(str, paths))}"):
-                used[name] = offer = self._choose(run, name, list(self._offers(paths)))
-                first_line = partial(self._first_line, name, run.test_set, offer.run.test_set)
-                run = _joined(run, STANDARD_NAMES.get(name.lower(), name), offer.run, first_line)
-        assert run.origin
+                used[name] = score_file = self._choose(run, name, list(self._score_files(paths)))
+                first_line = partial(self._first_line, name, run.test_set, score_file.run.test_set)
+                run = _joined(
+                    run, STANDARD_NAMES.get(name.lower(), name), score_file.run, first_line
+                )
+        assert run.provenance
         options = replace(
-            run.origin.options, scores=tuple((name, o.path) for name, o in used.items())
+            run.provenance.options, scores=tuple((name, o.path) for name, o in used.items())
         )
-        files = (*run.origin.companions, *(offer.file for offer in used.values()))
-        return replace(run, origin=replace(run.origin, options=options, companions=files))
+        files = (*run.provenance.companions, *(score_file.file for score_file in used.values()))
+        return replace(run, provenance=replace(run.provenance, options=options, companions=files))
 
-    def _offers(self, paths: Iterable[Path]) -> Iterator[Offer]:
+    def _score_files(self, paths: Iterable[Path]) -> Iterator[ScoreFile]:
         for file, runs in map(self._read, paths):
-            yield from (Offer(file, key, run) for key, run in runs.items() if run.entries.scores)
+            yield from (
+                ScoreFile(file, key, run) for key, run in runs.items() if run.entries.scores
+            )
 
     def _first_line(self, name: str, test_set: str, their_set: str) -> int:
         """A system may lack entry 0, so the other systems' ids show what they all count from."""
@@ -75,48 +79,51 @@ class ScoreFiles:
     def _find_id_ranges(self, name: str, test_set: str, their_set: str) -> set[tuple[int, int]]:
         ranges = set()
         for pattern, key in (split_key(path) for other, path in self._typed if other == name):
-            found = [(pattern, Coordinates())]
+            found = [(pattern, RunKey())]
             if patterns.is_pattern(pattern):
-                found = patterns.matching_paths(pattern, Coordinates(test_set=test_set))
+                found = patterns.matching_paths(pattern, RunKey(test_set=test_set))
             for path, _ in found:
                 with suppress(InputError):  # A pattern may match more than scores.
-                    for offer in self._offers([with_key(path, key)]):
-                        if offer.run.test_set == their_set:
-                            numbers = numbers_in(offer.run.entries.ids) or [1]
+                    for score_file in self._score_files([with_key(path, key)]):
+                        if score_file.run.test_set == their_set:
+                            numbers = numbers_in(score_file.run.entries.ids) or [1]
                             ranges.add((min(numbers), max(numbers)))
         return ranges
 
-    def _choose(self, run: Run, name: str, offers: Sequence[Offer]) -> Offer:
-        if not offers:
+    def _choose(self, run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
+        if not score_files:
             raise InputError("it holds no scores")
-        if saved := [offer for offer in offers if CHECKSUM in offer.run.entries.fields]:
+        if saved := [
+            score_file for score_file in score_files if CHECKSUM in score_file.run.entries.fields
+        ]:
             return _of_these_outputs(run, name, saved)
-        sets = dict.fromkeys(offer.run.test_set for offer in offers)
+        sets = dict.fromkeys(score_file.run.test_set for score_file in score_files)
         if len(sets) > 1 or (run.declares_test_set and any(sets)):
-            offers = [o for o in offers if o.run.test_set == run.test_set] or [
-                o for o in offers if _is_same_set(o.run.test_set, run.test_set)
+            score_files = [o for o in score_files if o.run.test_set == run.test_set] or [
+                o for o in score_files if _is_same_set(o.run.test_set, run.test_set)
             ]
-            if not offers:
+            if not score_files:
                 raise InputError(
                     f"it has no scores on {run.test_set or 'this test set'} for {run.where}, only "
                     f"on {listed(sets)}"
                 )
-        path = run.origin.file.path.with_suffix("").parts if run.origin else ()
+        path = run.provenance.file.path.with_suffix("").parts if run.provenance else ()
         found = [
-            offer
-            for offer in offers
-            if len(parts := PurePath(offer.run.name).parts) > 1 and path[-len(parts) :] == parts
+            score_file
+            for score_file in score_files
+            if len(parts := PurePath(score_file.run.name).parts) > 1
+            and path[-len(parts) :] == parts
         ] or [
-            offer
-            for offer in offers
-            if _names(offer.run, offer.key)
-            & _names(run, run.origin.file.path.name if run.origin else None)
+            score_file
+            for score_file in score_files
+            if _names(score_file.run, score_file.key)
+            & _names(run, run.provenance.file.path.name if run.provenance else None)
         ]
-        found = [offer for offer in found if offer.run.repeat in ("", run.repeat)]
-        if not found and len(offers) == 1 and offers[0].run.repeat in ("", run.repeat):
-            found = list(offers)
+        found = [score_file for score_file in found if score_file.run.repeat in ("", run.repeat)]
+        if not found and len(score_files) == 1 and score_files[0].run.repeat in ("", run.repeat):
+            found = list(score_files)
         if len(found) != 1:
-            systems = dict.fromkeys(offer.run.name for offer in offers)
+            systems = dict.fromkeys(score_file.run.name for score_file in score_files)
             problem = "several sets of scores" if found else "no scores"
             raise InputError(
                 f"it has {problem} for {run.name}{suggestion(run.name, systems) * (not found)}; "
@@ -135,24 +142,24 @@ def checksum(output: str) -> str:
     return f"x{zlib.crc32(output.encode('utf-8', 'surrogatepass')):08x}"
 
 
-def _of_these_outputs(run: Run, name: str, offers: Sequence[Offer]) -> Offer:
+def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
     """What `--save-scores` wrote is known by the outputs that were scored, whatever their name."""
     ours = dict(zip(run.entries.ids, map(checksum, run.entries.outputs or ()), strict=False))
     found = [
-        offer
-        for offer in offers
-        for theirs in [offer.run.entries]
+        score_file
+        for score_file in score_files
+        for theirs in [score_file.run.entries]
         if all(map(operator.eq, map(ours.get, theirs.ids), theirs.fields[CHECKSUM]))
     ]
     if not found:
         raise InputError(f"none of its scores are of the outputs of {run.where}, as they are now")
     return max(
         found,
-        key=lambda offer: (
-            _column_of(name, offer.run) is not None,
-            offer.run.test_set == run.test_set,
-            len(offer.run.entries),
-            offer.run.run_id == run.run_id,
+        key=lambda score_file: (
+            _column_of(name, score_file.run) is not None,
+            score_file.run.test_set == run.test_set,
+            len(score_file.run.entries),
+            score_file.run.run_id == run.run_id,
         ),
     )
 
@@ -191,7 +198,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         )
     # A score a line follows the run's own rows, unless --ref brings lines in another order.
     goes_by_id = run.has_ids and bool(
-        scored.has_ids or (run.origin and run.origin.options.references)
+        scored.has_ids or (run.provenance and run.provenance.options.references)
     )
     rows = matching_rows(
         Side(run.where, ours, goes_by_id), Side("it", theirs, scored.has_ids), first_line

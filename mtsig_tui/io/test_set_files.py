@@ -33,17 +33,17 @@ _CLEAR_LEAD = 0.1
 
 
 @dataclass(frozen=True)
-class Companion:
+class TestSetFile:
     """One file's, or one Python list's, part of each entry."""
 
-    origin: InputFile | str  # A list has only a name.
+    provenance: InputFile | str  # A list has only a name.
     entries: Entries
     is_text: bool  # Then blank lines at its end may be entries or not.
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
 
     @property
     def where(self) -> str:
-        return self.origin if isinstance(self.origin, str) else str(self.origin.path)
+        return self.provenance if isinstance(self.provenance, str) else str(self.provenance.path)
 
     @property
     def name(self) -> str:
@@ -71,7 +71,7 @@ class Companion:
             count -= 1
         return count
 
-    def suiting(self, outputs: Texts) -> "Companion":
+    def suiting(self, outputs: Texts) -> "TestSetFile":
         """Of a file with several languages, the one that the outputs are in."""
         if not self.alternatives:
             return self
@@ -86,10 +86,10 @@ class Companion:
                 "into; "
                 f"name it, as in --ref {self.name}::{best}"
             )
-        return Companion(self.origin, self.alternatives[best], is_text=False)
+        return TestSetFile(self.provenance, self.alternatives[best], is_text=False)
 
 
-def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
+def read_companions(options: ReadOptions, files: Files) -> list[TestSetFile]:
     """The references first."""
     named = [(path, "reference") for path in options.references]
     named += [(options.source, "source")] if options.source else []
@@ -99,7 +99,7 @@ def read_companions(options: ReadOptions, files: Files) -> list[Companion]:
     )
 
 
-def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Companion:
+def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSetFile:
     path, key = split_key(named)
     with naming(path):
         # Saying that it has a reference tells the formats that it could be plain text.
@@ -115,7 +115,7 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
         corpora = [run for run in runs.values() if not run.entries.outputs] or [*runs.values()]
         by_language = {run.target_code: run.entries for run in corpora if run.target_code}
         if role == "source" and key in by_language:  # Then that language is the source.
-            return Companion(
+            return TestSetFile(
                 content.file,
                 Entries(corpora[0].entries.ids, sources=tuple(corpora[0].entries.first_references)),
                 False,
@@ -127,7 +127,9 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> Compani
                 f"it holds several {role}s; name one, as in {path.name}::{next(iter(runs))}"
             )
         entries = _as_companion(corpora[0], role)
-        return Companion(content.file, entries, False, by_language if len(by_language) > 1 else {})
+        return TestSetFile(
+            content.file, entries, False, by_language if len(by_language) > 1 else {}
+        )
 
 
 def _as_companion(run: Run, role: str) -> Entries:
@@ -145,14 +147,14 @@ def _as_companion(run: Run, role: str) -> Entries:
     return found
 
 
-def _of_lines(content: Content, role: str) -> Companion:
+def _of_lines(content: Content, role: str) -> TestSetFile:
     lines = segments_in(content)
     require_segment_lengths(lines)
     if all(map(is_blank, lines)):
         raise InputError("the file is empty")
     ids = line_numbers(len(lines))
     if role == "source":
-        return Companion(content.file, Entries(ids, sources=lines), is_text=True)
+        return TestSetFile(content.file, Entries(ids, sources=lines), is_text=True)
     width = 1 if content.options.plain_text else tab_columns(lines)
     rows = [line.split("\t") if width > 1 else [line] for line in lines]
     columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
@@ -161,10 +163,12 @@ def _of_lines(content: Content, role: str) -> Companion:
             f"its lines have {width} tab-separated cells, too unlike each other to be several "
             f"references. Keep the references' column alone; {PLAIN_TEXT_HINT}"
         )
-    return Companion(content.file, Entries(ids, references=tuple(map(present, rows))), is_text=True)
+    return TestSetFile(
+        content.file, Entries(ids, references=tuple(map(present, rows))), is_text=True
+    )
 
 
-def _read_documents(path: Path, options: ReadOptions, files: Files) -> Companion:
+def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFile:
     """Each line holds a document id, or a domain, a tab and a document id."""
     ids, domains = [], []
     domain_of: dict[str, str] = {}
@@ -192,10 +196,10 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> Companion
             raise InputError("the file is empty")
     fields = {"domain": tuple(domains)} if any(domains) else {}
     entries = Entries(line_numbers(len(ids)), documents=tuple(ids), fields=fields)
-    return Companion(content.file, entries, is_text=True)
+    return TestSetFile(content.file, entries, is_text=True)
 
 
-def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[Entries, int]:
+def around_lines(outputs: TestSetFile, companions: Sequence[TestSetFile]) -> tuple[Entries, int]:
     """A text file's entries, and how many blank lines every file has to spare after them."""
     files = [outputs, *companions]
     longest, shortest = (
@@ -211,7 +215,7 @@ def around_lines(outputs: Companion, companions: Sequence[Companion]) -> tuple[E
     return onto_rows(entries, companions, outputs.where), available - count
 
 
-def onto_rows(entries: Entries, companions: Sequence[Companion], where: object) -> Entries:
+def onto_rows(entries: Entries, companions: Sequence[TestSetFile], where: object) -> Entries:
     """Give a run's entries what these files hold. Those without ids share one order of lines."""
     ours, given = Side(where, entries, entries.ids != line_numbers(len(entries))), []
     by_line: Rows = ()
@@ -238,7 +242,7 @@ def onto_rows(entries: Entries, companions: Sequence[Companion], where: object) 
     return _merged(entries, given)
 
 
-def _explanation(shortest: Companion, longest: Companion, outputs: Companion) -> str:
+def _explanation(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFile) -> str:
     surplus, blanks = longest.used - shortest.used, sum(longest.blanks[: longest.used])
     if blanks >= surplus:
         return (

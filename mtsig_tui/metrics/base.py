@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Direction, Entries, StoredResults, Texts
-from mtsig_tui.metrics.counting import Block
 from mtsig_tui.metrics.faults import Faults
+from mtsig_tui.metrics.ngrams import Block
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.phrases import listed
 
-Caution = tuple[str, str]  # A warning's code and its message.
+CodeAndMessage = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Metric(ABC):
         """The metric of that name, with the settings that these runs call for."""
 
     @classmethod
-    def obstacle(cls, name: str, setup: Setup) -> str:
+    def skip_reason(cls, name: str, setup: Setup) -> str:
         """Why these runs cannot be scored, or ""."""
         if setup.pairing.has_text:
             return ""
@@ -75,7 +75,7 @@ class Metric(ABC):
         ignores_case = setup.lowercase != stored.lowercase and not self.info.is_rate
         return "one of the two ignores case" * ignores_case
 
-    def cautions(self, setup: Setup, totals: Floats) -> Iterable[Caution]:
+    def warnings(self, setup: Setup, totals: Floats) -> Iterable[CodeAndMessage]:
         """What a reader of these scores should know. `totals` is each run's summed rows."""
         return ()
 

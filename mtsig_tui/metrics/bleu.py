@@ -15,10 +15,10 @@ from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import StoredResults
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import registry
-from mtsig_tui.metrics.base import Caution, Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.base import CodeAndMessage, Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.languages import KOREAN, default_tokenizer
 from mtsig_tui.metrics.ngrams import (
+    Block,
     Lexicon,
     Tokens,
     Vocabulary,
@@ -129,7 +129,7 @@ class Bleu(TextMetric):
             return f"it tokenised with {theirs}, not {self.tokenizer}"
         return super().why_differs(setup, stored)
 
-    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+    def warnings(self, setup: Setup, totals: Floats) -> Iterator[CodeAndMessage]:
         if self.tokenizer != "13a":
             why = "as asked" if setup.tokenize else f"as the references are {setup.script}"
             message = (

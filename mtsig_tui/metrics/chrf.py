@@ -13,8 +13,7 @@ from mtsig_tui.arrays import Floats, Ints, ratio
 from mtsig_tui.data.model import Texts
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.counting import Block
-from mtsig_tui.metrics.ngrams import Lexicon, Tokens, characters, count_matches, ngram_totals
+from mtsig_tui.metrics.ngrams import Block, Lexicon, Tokens, characters, count_matches, ngram_totals
 from mtsig_tui.metrics.registry import CHRF_PLAIN, MetricInfo
 
 _PUNCTUATION = frozenset(string.punctuation)

@@ -14,7 +14,7 @@ from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import Direction, Run
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.base import Caution, Metric, Setup
+from mtsig_tui.metrics.base import CodeAndMessage, Metric, Setup
 from mtsig_tui.metrics.registry import MetricInfo, kind_of
 from mtsig_tui.phrases import listed
 
@@ -97,7 +97,7 @@ class Mean(Metric):
         return cls(MetricInfo(name, " / ".join(sorted(signatures)), direction, is_rate, is_plugin))
 
     @classmethod
-    def obstacle(cls, name: str, setup: Setup) -> str:
+    def skip_reason(cls, name: str, setup: Setup) -> str:
         missing = setup.lacking(lambda entries: name in entries.scores)
         return missing and f"missing from {missing}"
 
@@ -111,7 +111,7 @@ class Mean(Metric):
     def gaps(self, setup: Setup) -> NDArray[np.bool_]:
         return np.isnan(_values(self.info.name, setup))
 
-    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+    def warnings(self, setup: Setup, totals: Floats) -> Iterator[CodeAndMessage]:
         name, pairing = self.info.name, setup.pairing
         used = {
             label: run.signatures[name]
@@ -207,8 +207,8 @@ class CometMean(Mean):
         signature = f"{info.signature}|model:{models}" if models else info.signature
         return cls(replace(info, signature=signature, is_rate=True))
 
-    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
-        yield from super().cautions(setup, totals)
+    def warnings(self, setup: Setup, totals: Floats) -> Iterator[CodeAndMessage]:
+        yield from super().warnings(setup, totals)
         pairing = setup.pairing
         targets = {uncovered_target(run, setup.target_lang) for run in pairing.runs}
         if named := listed(sorted(filter(None, targets))):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import Entries, is_blank
 from mtsig_tui.metrics import languages
-from mtsig_tui.metrics.base import Caution, Metric, Setup, TextMetric
-from mtsig_tui.metrics.counting import Block
+from mtsig_tui.metrics.base import CodeAndMessage, Metric, Setup, TextMetric
+from mtsig_tui.metrics.ngrams import Block
 from mtsig_tui.metrics.registry import EXACT_MATCH, FAULT_RATE, MetricInfo
 
 
@@ -27,8 +27,10 @@ class ExactMatch(TextMetric):
         return cls()
 
     @classmethod
-    def obstacle(cls, name: str, setup: Setup) -> str:
-        return setup.lacking(lambda entries: entries.exact_flags) and super().obstacle(name, setup)
+    def skip_reason(cls, name: str, setup: Setup) -> str:
+        return setup.lacking(lambda entries: entries.exact_flags) and super().skip_reason(
+            name, setup
+        )
 
     def count(self, block: Block) -> Iterator[Floats]:
         sizes = np.array([len(words) for words in block.words])
@@ -96,10 +98,10 @@ class FaultRate(Metric):
         return cls(name, setup.faults.checked if name == FAULT_RATE else [_kind(name)])
 
     @classmethod
-    def obstacle(cls, name: str, setup: Setup) -> str:
-        return super().obstacle(name, setup) or setup.faults.unchecked.get(_kind(name), "")
+    def skip_reason(cls, name: str, setup: Setup) -> str:
+        return super().skip_reason(name, setup) or setup.faults.unchecked.get(_kind(name), "")
 
-    def cautions(self, setup: Setup, totals: Floats) -> Iterator[Caution]:
+    def warnings(self, setup: Setup, totals: Floats) -> Iterator[CodeAndMessage]:
         kinds = [f"{kind} ({reason})" for kind, reason in setup.faults.unchecked.items()]
         if kinds and self.info.name == FAULT_RATE:
             yield "faults_not_checked", f"fault_rate does not count {' or '.join(kinds)}."

@@ -16,8 +16,8 @@ from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
-from mtsig_tui.metrics.counting import Block
 from mtsig_tui.metrics.languages import CHINESE, JAPANESE
+from mtsig_tui.metrics.ngrams import Block
 from mtsig_tui.metrics.registry import MetricInfo
 
 # The edit distance that TER uses, which keeps to a beam around the table's diagonal.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mtsig_tui.analysis.result import Notice
+from mtsig_tui.analysis.result import ResultWarning
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class Page:
     heading: str
     blocks: Sequence[Block]
     footnotes: Sequence[str]
-    notices: Sequence[Notice]
+    warnings: Sequence[ResultWarning]
     methods: str
     signatures: Sequence[str]
     test_summary: str  # For the caption of a table with markers.

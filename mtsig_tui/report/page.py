@@ -95,7 +95,7 @@ def _how(comparison: Comparison, data: str, n_tests: int) -> str:
 
 
 def _repeats(comparison: Comparison) -> str:
-    counts = sorted({len(run.repeats) for run in comparison.runs} - {0})
+    counts = sorted({len(run.repeats) for run in comparison.systems} - {0})
     if not counts:
         return ""
     sentence = f"Scores are means ± SD over {' or '.join(map(str, counts))} repeats."
@@ -104,7 +104,7 @@ def _repeats(comparison: Comparison) -> str:
             " The variance of a difference adds that between repeats to that of a paired bootstrap "
             "of the test set, less the part they share, with Satterthwaite's degrees of freedom."
         )
-        if not all(run.repeats for run in comparison.runs):
+        if not all(run.repeats for run in comparison.systems):
             sentence += " Where only single runs are involved, the paired bootstrap alone applies."
     return sentence
 
@@ -121,16 +121,16 @@ def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = Fals
     with_sets = not is_brief or len(result.test_sets) <= _MOST_SETS_ON_A_TERMINAL
     if result.is_table:
         blocks = _test_sets(result, with_sets, is_brief)
-    elif len(lead.runs) == 2:
+    elif len(lead.systems) == 2:
         blocks = _two_runs(result, name, is_brief)
     else:
-        blocks = _many_runs(result) if lead.runs[1:] else _one_run(lead, name)
+        blocks = _many_runs(result) if lead.systems[1:] else _one_run(lead, name)
     return Page(
         title=_title(result),
         heading=_heading(result),
         blocks=[block for block in blocks if not isinstance(block, Table) or block.rows],
         footnotes=list(filter(None, _footnotes(result, with_sets))),
-        notices=result.notices,
+        warnings=result.warnings,
         methods=methods_sentence(result),
         signatures=[line for line in signatures(result, attrgetter("name")) if "|" in line],
         test_summary="The average is unweighted. " * result.is_table + test_summary(lead),
@@ -139,7 +139,7 @@ def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = Fals
 
 def as_shown(comparison: Comparison) -> Comparison:
     """Of two runs, a baseline is B, so that every Δ is run − baseline."""
-    is_reversed = len(comparison.runs) == 2 and comparison.baseline == 0
+    is_reversed = len(comparison.systems) == 2 and comparison.baseline == 0
     return comparison.between(1, 0) if is_reversed else comparison
 
 
@@ -166,7 +166,7 @@ def _title(result: Result) -> str:
             f"{counted(len(result.systems), 'system')} on "
             f"{counted(len(result.test_sets), 'test set')}"
         )
-    labels = [run.label for run in as_shown(result.lead).runs]
+    labels = [run.label for run in as_shown(result.lead).systems]
     return " vs ".join(labels) if len(labels) < 4 else f"{len(labels)} runs compared"
 
 
@@ -203,12 +203,12 @@ def _footnotes(result: Result, with_sets: bool) -> Iterator[str]:
 def _conclusion(result: Result) -> Iterator[Sentence]:
     yield Sentence(headline(result, result.primary), bold=True)
     yield from map(Sentence, gate_details(result) if result.is_gated else ())
-    yield from _luck(result)
+    yield from _variance_source(result)
 
 
-def _luck(result: Result) -> Iterator[Sentence]:
+def _variance_source(result: Result) -> Iterator[Sentence]:
     part = result.average if result.is_table else result.lead
-    if part and (sentence := verdicts.luck(part, result.primary)):
+    if part and (sentence := verdicts.variance_source(part, result.primary)):
         yield Sentence(sentence)
 
 
@@ -223,7 +223,7 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
         for metric in comparison.metrics
     ]
     headings = ["Metric", "Score", wording.confidence(comparison)]
-    title = comparison.runs[0].label
+    title = comparison.systems[0].label
     yield Table(title, headings[:width], "lrr"[:width], [Row(row[:width]) for row in rows])
 
 
@@ -253,7 +253,7 @@ def _many_runs(result: Result) -> Iterator[Block]:
     comparison, featured = result.lead, _featured(result)
     if comparison.baseline is not None:
         yield from (baseline_table(comparison, metric) for metric in featured)
-        yield from _luck(result)
+        yield from _variance_source(result)
     else:
         others = [metric for metric in featured if metric != comparison.primary]
         yield ranking_table(comparison, others)

@@ -62,7 +62,7 @@ def against_baseline(table: Result, part: Comparison | None, system: str) -> Com
 
 def shown_names(table: Result) -> dict[str, str]:
     """Each system as it is shown, with the number of its repeats."""
-    shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.runs}
+    shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.systems}
     return {system: shown.get(system, system) for system in table.systems}
 
 
@@ -113,13 +113,14 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
     tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
     winners = {system: test.result.winner for system, test in tests.items() if test}
     if not winners:
-        names = ([run.run_id for run in part.runs] for part in table.test_sets.values())
+        names = ([run.run_id for run in part.systems] for part in table.test_sets.values())
         has_all = all(table.baseline in own for own in names)
         reason = "" if has_all else ", which lacks a test set"
         return f"No average of {metric.title} is tested against {table.baseline}{reason}."
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
         return (
-            f"On average: {verdicts.verdict(pair, metric, sides=[run.label for run in pair.runs])}"
+            "On average: "
+            f"{verdicts.verdict(pair, metric, sides=[run.label for run in pair.systems])}"
         )
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     groups = {

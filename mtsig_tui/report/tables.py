@@ -33,7 +33,7 @@ def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) 
         if metric not in folded
     ]
     headings, alignment = test_columns(comparison)
-    first, second = map(wording.run_name, comparison.runs)
+    first, second = map(wording.run_name, comparison.systems)
     return Table(
         f"A: {first}; B: {second}",
         ["Metric", "A", "B", "Δ", *headings],
@@ -103,7 +103,7 @@ def slices_table(comparison: Comparison, field: str, metric: MetricInfo) -> Tabl
 
 def top_examples(comparison: Comparison) -> Iterator[Examples]:
     metric = comparison.primary
-    for side, run in zip("AB", comparison.runs, strict=True):
+    for side, run in zip("AB", comparison.systems, strict=True):
         items = []
         for entry in comparison.top_entries:
             if entry.favours != side:
@@ -121,7 +121,7 @@ def top_examples(comparison: Comparison) -> Iterator[Examples]:
 
 
 def _labels(comparison: Comparison) -> list[str]:
-    return [run.label for run in comparison.runs]
+    return [run.label for run in comparison.systems]
 
 
 def test_columns(comparison: Comparison) -> tuple[list[str], str]:
@@ -195,7 +195,7 @@ def ranking_table(comparison: Comparison, others: Sequence[MetricInfo]) -> Table
     lines, rows = ranking_lines(comparison, metric), []
     scores = [{line.run: line.score for line in ranking_lines(comparison, m)} for m in others]
     for line, below in zip_longest(lines, lines[1:]):
-        row = cells(line.number, wording.run_name(comparison.runs[line.run]), line.score)
+        row = cells(line.number, wording.run_name(comparison.systems[line.run]), line.score)
         if comparison.tests:
             shown = below and wording.figures_of(comparison, metric, line.run, below.run)
             row += cells(
@@ -229,10 +229,12 @@ def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
         rest = cells(shown.delta, *test_cells(comparison, shown))
         rest = cells("baseline", *[""] * len(headings)) if line.run == baseline else rest
         rows.append(
-            Row(cells(wording.run_name(comparison.runs[line.run]), line.score, *rest), shown.span)
+            Row(
+                cells(wording.run_name(comparison.systems[line.run]), line.score, *rest), shown.span
+            )
         )
     return Table(
-        f"{metric.title} against {comparison.runs[baseline].label}",
+        f"{metric.title} against {comparison.systems[baseline].label}",
         ["Run", "Score", "Δ", *headings],
         f"lrr{alignment}",
         rows,
@@ -247,7 +249,7 @@ def win_matrix(comparison: Comparison) -> Table:
         Row(
             cells(
                 line.number,
-                comparison.runs[line.run].label,
+                comparison.systems[line.run].label,
                 *(verdicts.matchup(comparison, metric, line.run, other.run) for other in lines),
             )
         )
@@ -275,11 +277,11 @@ def slice_rankings(comparison: Comparison, field: str) -> Iterator[Table]:
                 None, [f"n={part.n_scored(metric)}", wording.slice_remark(part, metric)]
             )
             columns[f"{value} ({', '.join(details)})"] = _slice_column(part, metric, baseline)
-    what = "score (rank)" if baseline is None else f"Δ against {comparison.runs[baseline].label}"
+    what = "score (rank)" if baseline is None else f"Δ against {comparison.systems[baseline].label}"
     for start in range(0, len(columns), _SLICES_A_TABLE):
         headings = list(columns)[start : start + _SLICES_A_TABLE]
         rows = [
-            Row(cells(comparison.runs[run].label, *(columns[key][run] for key in headings)))
+            Row(cells(comparison.systems[run].label, *(columns[key][run] for key in headings)))
             for run in order
         ]
         title = f"{metric.title} by {field}: {what}"

@@ -82,7 +82,7 @@ def power(
     )
 
 
-def luck(comparison: Comparison, metric: MetricInfo) -> str:
+def variance_source(comparison: Comparison, metric: MetricInfo) -> str:
     """Which kind of luck dominates, in the middle one of the tests shown; "" without repeats."""
     tests = (comparison.test(metric.name, *pair) for pair in comparison.shown_pairs)
     shares = [test.training_share for test in tests if test and test.training_share is not None]
@@ -110,14 +110,14 @@ def luck(comparison: Comparison, metric: MetricInfo) -> str:
 
 def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
     standings = rank(comparison, metric)
-    first = comparison.runs[standings[0].run].label
+    first = comparison.systems[standings[0].run].label
     best = "best" if metric.direction else "highest"
     if not any(metric.name in tests for tests in comparison.tests.values()):
         return f"{first} has the {best} {metric.title}; the differences have not been tested."
     if standings[0].rank_worst == 1:
         return f"{first} is {best} on {metric.title}, {surely(metric)} ahead of every other run."
     rivals = [
-        comparison.runs[other.run].label
+        comparison.systems[other.run].label
         for other in standings[1:]
         if matchup(comparison, metric, standings[0].run, other.run) != WIN
     ]

@@ -123,7 +123,7 @@ def phrases_table(why: Why) -> Table:
 
 
 def _for_a_paper(comparison: Comparison, table: Table) -> Table:
-    names = dict(zip("AB", (run.label for run in comparison.runs), strict=True))
+    names = dict(zip("AB", (run.label for run in comparison.systems), strict=True))
     sides = "; ".join(f"{side}: {name}" for side, name in names.items())
     headings = [names.get(heading, heading) for heading in table.headings]
     return replace(table, full_title=f"{table.title} ({sides})", full_headings=headings)

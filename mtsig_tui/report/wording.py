@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mtsig_tui.analysis.result import Comparison, RunInfo, median_repeat
+from mtsig_tui.analysis.result import Comparison, System, median_repeat
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.format import (
     MARKERS,
@@ -82,7 +82,7 @@ def own_score(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bo
     return format_mean(score, deviation, comparison.decimals(metric))
 
 
-def run_name(run: RunInfo) -> str:
+def run_name(run: System) -> str:
     return f"{run.label} ({len(run.repeats)} repeats)" if run.repeats else run.label
 
 
@@ -145,8 +145,10 @@ def lower_is_better(metrics: Sequence[MetricInfo]) -> str:
 
 def found_references(parts: Iterable[Comparison]) -> str:
     """A sentence on those that a folder's layout supplied, since it may hold others too; or ""."""
-    origins = (run.origin for part in parts for run in part.runs if run.origin)
-    firsts = (o.companions[0].path for o in origins if o.companions and not o.options.references)
+    provenances = (run.provenance for part in parts for run in part.systems if run.provenance)
+    firsts = (
+        o.companions[0].path for o in provenances if o.companions and not o.options.references
+    )
     names = listed(dict.fromkeys(p.name for p in firsts if p.parent.name == "references"), 2)
     return names and f"References: {names}."
 
@@ -174,7 +176,7 @@ def median_repeats(comparison: Comparison) -> str:
     """Which repeats a view of entries shows; "" without repeats."""
     shown = listed(
         f"{run.repeats[median_repeat(comparison, index)].label} of {run.label}"
-        for index, run in enumerate(comparison.runs)
+        for index, run in enumerate(comparison.systems)
         if run.repeats
     )
     return shown and f"Entries are those of each system's median repeat: {shown}."
@@ -202,7 +204,7 @@ def notes(comparison: Comparison) -> list[str]:
     if comparison.saved_notes is not None:
         return list(comparison.saved_notes)
     found = []
-    if len(comparison.runs) > 2 and comparison.metrics and not comparison.primary.direction:
+    if len(comparison.systems) > 2 and comparison.metrics and not comparison.primary.direction:
         found.append(unknown_direction(comparison.primary))
     return found + [
         f"{metric.title} gets intervals but no p-value; `{metric.kind.tested_by}` gives one."

@@ -11,7 +11,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats
 from mtsig_tui.stats.methods import TIE, Method, Pair, SignificanceResult, difference
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 
 def resampled_deltas(scores_a: Floats, scores_b: Floats) -> Floats:
@@ -96,7 +96,7 @@ def entries_needed(
     return math.ceil(n_entries * (1 - training_share) / room) if room > 0 else None
 
 
-def change_without(sample: Sample, a: int, b: int) -> Floats:
+def change_without(sample: SegmentStats, a: int, b: int) -> Floats:
     """For each unit, Δ without it minus Δ; 0 where nothing would be left to score."""
     without = [sample.score(sample.totals[run] - sample.statistics[run]) for run in (a, b)]
     change: Floats = (without[0] - without[1]) - (sample.observed[a] - sample.observed[b])
@@ -177,7 +177,7 @@ def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
     return Uncertainty(variance, 1 / shares if shares else math.inf, training / variance)
 
 
-def collapsed_repeats(sample: Sample, runs: range, sign: int) -> Iterator[tuple[int, int]]:
+def collapsed_repeats(sample: SegmentStats, runs: range, sign: int) -> Iterator[tuple[int, int]]:
     """Each repeat that lies far below its system's best one, with that one.
 
     The gap must be large beside the score, beside the spread of single entries' scores, and beside
@@ -201,7 +201,7 @@ def _variance(values: Floats) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class BootstrapDistribution:
     observed: Floats  # (runs,), with each repeat of a system as a run.
     resampled: Floats  # (runs, resamples)
     identical: frozenset[Pair] = frozenset()  # The runs that agree on every unit.
@@ -213,9 +213,9 @@ class Evidence:
             self.observed[runs.start : runs.stop], self.resampled[runs.start : runs.stop]
         )
 
-    def of_runs(self, runs: Sequence[int]) -> "Evidence":
+    def of_runs(self, runs: Sequence[int]) -> "BootstrapDistribution":
         pairs = {(a, b): (runs[a], runs[b]) for a, b in combinations(range(len(runs)), 2)}
-        return Evidence(
+        return BootstrapDistribution(
             self.observed[runs],
             self.resampled[runs],
             frozenset(pair for pair, before in pairs.items() if before in self.identical),

@@ -17,7 +17,7 @@ Counts = NDArray[np.float32]  # Whole numbers, as the matrix product takes them 
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SegmentStats:
     """One metric's statistics, shaped (runs, units, k), and its score from their sums.
 
     `score` maps (..., k) to (...), and gives NaN where there is nothing to score.
@@ -71,18 +71,18 @@ class Sample:
         by_unit = self.statistics.swapaxes(1, 2).astype(np.float32, order="C")
         return by_unit.reshape(-1, self.n_units)
 
-    def of_units(self, units: Sequence[int] | Ints) -> "Sample":
-        return Sample(self.statistics.take(units, axis=1), self.score)
+    def of_units(self, units: Sequence[int] | Ints) -> "SegmentStats":
+        return SegmentStats(self.statistics.take(units, axis=1), self.score)
 
-    def of_runs(self, runs: Sequence[int]) -> "Sample":
-        return Sample(self.statistics.take(runs, axis=0), self.score)
+    def of_runs(self, runs: Sequence[int]) -> "SegmentStats":
+        return SegmentStats(self.statistics.take(runs, axis=0), self.score)
 
-    def grouped(self, groups: Ints) -> "Sample":
+    def grouped(self, groups: Ints) -> "SegmentStats":
         """With the units summed by their groups, which are numbered from 0."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         sums = np.add.reduceat(self.statistics.take(order, axis=1), starts, axis=1)
-        return Sample(np.ascontiguousarray(sums), self.score)
+        return SegmentStats(np.ascontiguousarray(sums), self.score)
 
     def differing(self, a: int, b: int) -> Ints:
         """The units on which two runs' statistics differ."""
@@ -99,7 +99,7 @@ def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[NDAr
 
 
 def bootstrap(
-    samples: Sequence[Sample], scores: Sequence[Floats], seed: int
+    samples: Sequence[SegmentStats], scores: Sequence[Floats], seed: int
 ) -> Generator[int, None, None]:
     """Fill `scores`, one (runs, resamples) array a sample. Yields how many resamples are done."""
     n_units, done = samples[0].n_units, 0
@@ -121,7 +121,7 @@ class Randomisation:
     """Approximate randomisation of some pairs of runs on one metric, fed trials in batches."""
 
     def __init__(
-        self, sample: Sample, pairs: Sequence[tuple[int, int]], keep: bool = False
+        self, sample: SegmentStats, pairs: Sequence[tuple[int, int]], keep: bool = False
     ) -> None:
         """With `keep`, every trial's Δ stays available as `deltas`."""
         self._sample = sample

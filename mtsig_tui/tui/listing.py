@@ -12,7 +12,7 @@ from statistics import fmean
 from textual.notifications import SeverityLevel
 
 from mtsig_tui.analysis.result import Comparison
-from mtsig_tui.data.model import Coordinates, ReadOptions, Run, Texts, is_reference
+from mtsig_tui.data.model import ReadOptions, Run, RunKey, Texts, is_reference
 from mtsig_tui.data.plan import system_names
 from mtsig_tui.data.systems import by_system, label_runs, numbered
 from mtsig_tui.demo import DEMO_FOLDER
@@ -52,9 +52,7 @@ class Order:
     is_reversed: bool = False
 
 
-def list_sections(
-    catalogue: Catalogue, root: Path, pools: Mapping[str, Coordinates]
-) -> list[Section]:
+def list_sections(catalogue: Catalogue, root: Path, pools: Mapping[str, RunKey]) -> list[Section]:
     sections: list[Section] = []
     for group, names in zip(catalogue.groups, system_names(catalogue.groups), strict=True):
         pooled = dict(map(partial(_pooled, pools), group.runs, names))
@@ -82,13 +80,13 @@ def list_sections(
     return sections
 
 
-def _pooled(pools: Mapping[str, Coordinates], run: Run, system: str) -> tuple[Run, str]:
+def _pooled(pools: Mapping[str, RunKey], run: Run, system: str) -> tuple[Run, str]:
     """The run as the user has pooled it, and its name in `pools`."""
     name = f"{system} {run.repeat}".strip()
-    if name not in pools or run.origin is None:
+    if name not in pools or run.provenance is None:
         return run, name
     # Patterns were filled in from its old name, and would not match the new one.
-    run = replace(run, repeat="", origin=replace(run.origin, patterns=None))
+    run = replace(run, repeat="", provenance=replace(run.provenance, patterns=None))
     return run.placed(replace(pools[name], test_set=run.given.test_set)), name
 
 
@@ -164,8 +162,8 @@ def score_runs(
     task: Task,
 ) -> Scores:
     """The runs that are in view at the moment come first."""
+    from mtsig_tui.analysis.experiment import headline_scores
     from mtsig_tui.analysis.progress import finish
-    from mtsig_tui.report.browsing import headline_scores
 
     scores, waiting = {}, {run.where: run for run in runs}
     while waiting:
@@ -194,7 +192,7 @@ def reference_copies(items: Sequence[Listed]) -> list[Listed]:
     return copies if len(items) - len(copies) >= 2 else []
 
 
-def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, Coordinates]:
+def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, RunKey]:
     """One system, named by what the runs' names have in common."""
     taken = [row.label for row in listed if row not in picks and row.section == picks[0].section]
     names = [name for item in picks for name in item.names]
@@ -205,11 +203,11 @@ def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, Coord
         re.sub(r"^[\W_]+|[\W_]+$", "", name[len(shared.rstrip("0123456789")) :]) for name in names
     ]
     repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
-    return {n: Coordinates(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
+    return {n: RunKey(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
 
 
-def unpool(item: Listed, pools: dict[str, Coordinates]) -> None:
+def unpool(item: Listed, pools: dict[str, RunKey]) -> None:
     for name, run in zip(item.names, item.runs, strict=True):
         # Repeats that came by a pattern become systems of their own.
-        if pools.pop(name, Coordinates()).repeat != run.repeat:
-            pools[name] = Coordinates(name)
+        if pools.pop(name, RunKey()).repeat != run.repeat:
+            pools[name] = RunKey(name)

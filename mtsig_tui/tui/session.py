@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.data.model import Coordinates, ReadOptions
+from mtsig_tui.data.model import ReadOptions, RunKey
 from mtsig_tui.metrics.specs import Scorers
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Session:
     scorers: Scorers = field(default_factory=dict)
     exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
     # By a run's name, the system and the repeat that the user has made of it, on every test set.
-    pools: dict[str, Coordinates] = field(default_factory=dict)
+    pools: dict[str, RunKey] = field(default_factory=dict)
     has_new_files: bool = True
 
     @cached_property

@@ -9,13 +9,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated, table_of
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.registry import CHRF
 
 
-def report(sets: Mapping[str, Measurements], trials: int) -> None:
-    [size] = {len(measurements.ids) for measurements in sets.values()}
+def report(sets: Mapping[str, TestSetStats], trials: int) -> None:
+    [size] = {len(stats.ids) for stats in sets.values()}
     random, entries = np.random.default_rng(0), np.arange(size)
     alarms = 0
     for seed in range(trials):
@@ -30,7 +30,7 @@ def report(sets: Mapping[str, Measurements], trials: int) -> None:
 
 
 def _raises_alarm(
-    sets: Mapping[str, Measurements], statistics: Mapping[str, Floats], seed: int
+    sets: Mapping[str, TestSetStats], statistics: Mapping[str, Floats], seed: int
 ) -> bool:
     parts = {
         name: simulated(real, lambda _, n=name: statistics[n], seed) for name, real in sets.items()

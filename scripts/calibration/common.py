@@ -10,10 +10,10 @@ import numpy as np
 from mtsig_tui.analysis.average import Tabulation
 from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.result import Comparison, Repeat, Result, RunInfo
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.result import Comparison, Repeat, Result, System
+from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.model import ReadOptions
@@ -21,24 +21,24 @@ from mtsig_tui.data.plan import Plan
 from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.registry import CHRF
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 SIDES = ("A", "B")
 
 
 def measure(
     folder: Path, systems: Sequence[str], metrics: tuple[str, ...] = (CHRF,)
-) -> Measurements:
+) -> TestSetStats:
     """`folder` holds one language pair's outputs."""
     runs = load_runs([folder / f"{name}.txt" for name in systems], Reader(ReadOptions()))
     settings = Settings(metrics=metrics, significance=False)
-    return finish(Experiment(Plan.of_runs(runs), Workspace()).usual_measurements(settings))
+    return finish(Experiment(Plan.of_runs(runs), Workspace()).usual_stats(settings))
 
 
-def simulated(real: Measurements, draw: Callable[[Floats], Floats], seed: int) -> Measurements:
+def simulated(real: TestSetStats, draw: Callable[[Floats], Floats], seed: int) -> TestSetStats:
     """Two systems with no documents. The first half of the runs are A's, and the rest B's."""
     samples = {
-        name: Sample(np.ascontiguousarray(draw(sample.statistics)), sample.score)
+        name: SegmentStats(np.ascontiguousarray(draw(sample.statistics)), sample.score)
         for name, sample in real.samples.items()
     }
     n_runs, n_entries, _ = samples[CHRF].statistics.shape
@@ -47,17 +47,17 @@ def simulated(real: Measurements, draw: Callable[[Floats], Floats], seed: int) -
         real,
         # Trials serve only the warning on fragile results.
         settings=Settings(seed=seed, n_trials=1, baseline=SIDES[1]),
-        runs=tuple(RunInfo(side, side, n_entries, repeats=repeats) for side in SIDES),
+        systems=tuple(System(side, side, n_entries, repeats=repeats) for side in SIDES),
         ids=real.ids[:n_entries],
         documents=None,
         samples=samples,
     )
 
 
-def table_of(parts: Mapping[str, Measurements]) -> Result:
+def table_of(parts: Mapping[str, TestSetStats]) -> Result:
     table = Tabulation(next(iter(parts.values())).settings, SIDES, list(parts), SIDES)
     for name, part in parts.items():
-        table.add(name, finish(infer(part)), part.ids)
+        table.add(name, finish(run_tests(part)), part.ids)
     return finish(table.conclude())
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from calibration.common import print_heading, print_row, simulated, table_of
 from mtsig_tui.analysis.gate import Rule, decided
 from mtsig_tui.analysis.result import Outcome
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.selection import TestSetStats
 
 SETS, ENTRIES = 20, 100
 MARGINS = (None, 0.5, 1.0)
 
 
-def report(real: Measurements, trials: int) -> None:
+def report(real: TestSetStats, trials: int) -> None:
     random = np.random.default_rng(0)
     stopped = np.zeros((len(MARGINS), 2), dtype=int)
     for seed in range(trials):

@@ -8,19 +8,19 @@ import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated
 from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.selection import Measurements
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.selection import TestSetStats
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.stats.inference import collapsed_repeats
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 REPEATS = (2, 3, 5)
 # The mean and the SD of the share of a repeat's outputs that are the weaker system's.
 NOISE = {"little": (0.07, 0.0), "much": (0.3, 0.09)}
 
 
-def report(real: Measurements, trials: int) -> None:
+def report(real: TestSetStats, trials: int) -> None:
     """`real` holds the two systems, and then the weaker one."""
     random = np.random.default_rng(0)
     print_heading("False alarms", ["Test on repeats", "Naive", "Called collapsed"], trials)
@@ -30,12 +30,12 @@ def report(real: Measurements, trials: int) -> None:
             for seed in range(trials):
                 runs = _null_runs(real.samples[CHRF].statistics, count, noise, random)
                 tested, pooled = (
-                    finish(infer(simulated(real, lambda _, own=statistics: own, seed)))
+                    finish(run_tests(simulated(real, lambda _, own=statistics: own, seed)))
                     for statistics in (runs.reshape(-1, *runs.shape[2:]), runs.sum(axis=1))
                 )
                 alarms[0] += is_significant(tested)
                 alarms[1] += is_significant(pooled)
-                samples = (Sample(system, real.samples[CHRF].score) for system in runs)
+                samples = (SegmentStats(system, real.samples[CHRF].score) for system in runs)
                 alarms[2] += any(any(collapsed_repeats(s, range(count), 1)) for s in samples)
                 variances.append(np.var(tested.repeat_scores[CHRF], axis=1, ddof=1))
             deviation = np.sqrt(np.mean(variances))

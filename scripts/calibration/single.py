@@ -12,33 +12,33 @@ import numpy as np
 from calibration.common import print_heading, print_row
 from mtsig_tui.analysis.progress import finish
 from mtsig_tui.analysis.result import Comparison
-from mtsig_tui.analysis.selection import Measurements
+from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import infer
+from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.arrays import Floats, Ints
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.stats.methods import Method
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 SIZES = (10, 20, 47, 92, 500)
 
 
 class Simulation:
-    def __init__(self, measurements: Measurements, trials: int) -> None:
-        self.measurements = measurements
-        self.whole = self.measurements.samples[CHRF]
-        self.documents = np.unique(self.measurements.documents or [], return_inverse=True)[1]
+    def __init__(self, stats: TestSetStats, trials: int) -> None:
+        self.stats = stats
+        self.whole = self.stats.samples[CHRF]
+        self.documents = np.unique(self.stats.documents or [], return_inverse=True)[1]
         self.trials, self.random = trials, np.random.default_rng(0)
 
     def test(self, statistics: Floats, settings: Settings, documents: Ints | None) -> Comparison:
-        measurements = replace(
-            self.measurements,
+        stats = replace(
+            self.stats,
             settings=replace(settings, resample_by="entry" if documents is None else "doc"),
-            ids=self.measurements.ids[: statistics.shape[1]],
-            documents=None if documents is None else self.measurements.documents,
-            samples={CHRF: Sample(np.ascontiguousarray(statistics), self.whole.score)},
+            ids=self.stats.ids[: statistics.shape[1]],
+            documents=None if documents is None else self.stats.documents,
+            samples={CHRF: SegmentStats(np.ascontiguousarray(statistics), self.whole.score)},
         )
-        return finish(infer(measurements))
+        return finish(run_tests(stats))
 
     def swapped(self, entries: Ints, swaps: Ints) -> Floats:
         return self.whole.statistics[[swaps, 1 - swaps], entries]
@@ -78,8 +78,8 @@ class Simulation:
         return [on_delta, on_score]
 
 
-def report(measurements: Measurements, trials: int) -> None:
-    simulation = Simulation(measurements, trials)
+def report(stats: TestSetStats, trials: int) -> None:
+    simulation = Simulation(stats, trials)
     print_heading("False alarms", [f"`{method}`" for method in Method], trials)
     for size in SIZES:
         print_row(f"{size} entries", simulation.false_alarms(simulation.null_entries(size)), trials)

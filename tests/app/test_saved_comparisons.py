@@ -23,7 +23,7 @@ async def test_without_its_inputs_it_shows_what_it_holds_and_says_what_it_cannot
     pair[0].unlink()
     if fate == "has changed":
         write_report("good", entries(0.9))
-    monkeypatch.setattr(experiment, "infer", None)
+    monkeypatch.setattr(experiment, "run_tests", None)
     async with running("saved.json", size=(200, 36)) as user:
         assert "0.002 **" in user.row
         await user.press("x", "2")

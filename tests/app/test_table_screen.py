@@ -12,7 +12,7 @@ class SecondSetBrake:
     """Keeps each table at its second test set, of two, until released."""
 
     def __init__(self, monkeypatch):
-        self.released, self.stopped, infer, started = Event(), Event(), experiment.infer, []
+        self.released, self.stopped, run_tests, started = Event(), Event(), experiment.run_tests, []
 
         def held(*arguments, **options):
             started.append(True)
@@ -22,9 +22,9 @@ class SecondSetBrake:
             except GeneratorExit:
                 self.stopped.set()
                 raise
-            return (yield from infer(*arguments, **options))
+            return (yield from run_tests(*arguments, **options))
 
-        monkeypatch.setattr(experiment, "infer", held)
+        monkeypatch.setattr(experiment, "run_tests", held)
 
 
 async def test_it_fills_in_can_be_cancelled_and_opens_a_pair_without_computing(monkeypatch):

@@ -119,7 +119,7 @@ def test_each_formats_command_runs_on_a_file_of_that_format(cli, maker, command)
 def test_python_runs(code):
     names = {"base": texts(0.4, 1), "ours": texts(0.1, 2), "references": texts(0, 0, "expected")}
     exec(code, names)
-    assert "compare" in names or "compare_table" in names
+    assert {"compare", "compare_table", "gate"} & set(names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

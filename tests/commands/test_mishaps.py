@@ -123,7 +123,7 @@ def test_a_file_that_changes_mid_run_is_reported_as_it_was_read(cli, pair, monke
     monkeypatch.setattr(experiment, "pair_runs", overwrite_then_pair)
     assert cli.json(*pair) == before
     with pytest.raises(ValueError, match="has changed"):
-        reload_run(seen[0].origin)
+        reload_run(seen[0].provenance)
 
 
 @pytest.mark.parametrize(

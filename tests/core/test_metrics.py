@@ -63,10 +63,10 @@ def test_13a_word_by_word_is_13a(words):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(counting, "_REFERENCE_CHARACTERS"), (ngrams, "_LARGEST_TABLE"), (counting, "_MOST_WORDS")],
+    [(ngrams, "_REFERENCE_CHARACTERS"), (ngrams, "_LARGEST_TABLE"), (counting, "_MOST_WORDS")],
 )
 def test_the_paths_that_only_large_inputs_take(monkeypatch, module, limit):
-    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 500)
+    monkeypatch.setattr(ngrams, "_REFERENCE_CHARACTERS", 500)
     monkeypatch.setattr(module, limit, 3)
     a, b = entries(0.2, 1), entries(0.5, 2)
     segments = [

@@ -197,7 +197,7 @@ def test_of_244_real_runs_one_is_misaligned(data):
     """
     flagged = []
     for folder in sorted((data / "wmt24-all" / "system-outputs").iterdir()):
-        found = text_warnings.review(pair_runs(load_runs([folder], Reader(ReadOptions()))))
+        found = text_warnings.review_texts(pair_runs(load_runs([folder], Reader(ReadOptions()))))
         flagged += [(code, message) for code, message in found.items() if message]
     assert [code for code, _ in flagged] == ["other_script", "misaligned"]
     assert flagged[0][1].startswith("The outputs of CycleL are")

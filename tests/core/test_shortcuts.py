@@ -19,12 +19,12 @@ from mtsig_tui.analysis import test
 from mtsig_tui.analysis.progress import finish
 from mtsig_tui.analysis.sampling import Sampler
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.metrics import counting, workers
+from mtsig_tui.metrics import ngrams, workers
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.metrics.ter import Ter, count_edits
-from mtsig_tui.stats.resampling import Sample
+from mtsig_tui.stats.resampling import SegmentStats
 
 ONE = frozenset([1])
 
@@ -41,7 +41,7 @@ def first_sum(sums):
 def test_no_weighted_sum_is_rounded(value):
     runs = [[1] * 8, [value] * 7 + [1]]
     weights = [[1] * 8, [8] + [0] * 7, [7] + [0] * 6 + [1]]
-    sample = Sample(np.array(runs, dtype=float)[..., None], first_sum)
+    sample = SegmentStats(np.array(runs, dtype=float)[..., None], first_sum)
     expected = [
         [sum(map(math.prod, zip(run, row, strict=True))) for row in weights] for run in runs
     ]
@@ -49,7 +49,7 @@ def test_no_weighted_sum_is_rounded(value):
 
 
 def test_one_block_leaves_nothing_behind_for_the_next(monkeypatch):
-    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 100)
+    monkeypatch.setattr(ngrams, "_REFERENCE_CHARACTERS", 100)
     outputs, references = (column(entries(0.5, count=12), key) for key in ("predicted", "expected"))
     [[rows]] = finish(count_texts([ChrF(2, False, ONE)], [outputs], list(zip(references))))
     theirs = CHRF(word_order=2)._extract_corpus_statistics(outputs, [references])
@@ -87,8 +87,8 @@ def test_a_large_set_swaps_the_differing_entries_of_every_pair():
 def test_metrics_with_the_same_statistics_are_remembered_apart():
     statistics = np.arange(20.0).reshape(2, 10, 1)
     samples = {
-        "up": Sample(statistics, first_sum),
-        "down": Sample(statistics, lambda s: -s[..., 0]),
+        "up": SegmentStats(statistics, first_sum),
+        "down": SegmentStats(statistics, lambda s: -s[..., 0]),
     }
     draws = np.random.default_rng(1).integers(0, 10, size=(100, 10))
     expected = statistics[:, draws, 0].sum(axis=-1)
@@ -99,7 +99,9 @@ def test_metrics_with_the_same_statistics_are_remembered_apart():
 
 
 def test_trials_on_some_units_are_not_remembered_as_trials_on_all():
-    samples = {"wins": Sample(np.array([[0.0] * 8, [0.0] * 5 + [1.0] * 3])[..., None], first_sum)}
+    samples = {
+        "wins": SegmentStats(np.array([[0.0] * 8, [0.0] * 5 + [1.0] * 3])[..., None], first_sum)
+    }
     sampler, trial = Sampler(samples, Settings(seed=1), MemoryCache(2**20)), ("wins", (0, 1))
     for only, width in ((np.arange(5, 8), 3), (None, 8), (np.arange(5, 8), 3)):
         swaps = np.random.default_rng(1).integers(0, 2, size=(500, width))[:, -3:]

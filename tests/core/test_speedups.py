@@ -17,7 +17,7 @@ from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from builders import column, entries
 from mtsig_tui.analysis.progress import finish
-from mtsig_tui.metrics import counting, workers
+from mtsig_tui.metrics import counting, ngrams, workers
 from mtsig_tui.metrics.bleu import Bleu, split_13a, tokenize_zh
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.metrics.rates import ExactMatch
@@ -79,7 +79,7 @@ def counted(team=None):
 @pytest.mark.parametrize("dies", [False, True])
 def test_workers_change_no_count(monkeypatch, dies):
     alone = counted()
-    monkeypatch.setattr(counting, "_REFERENCE_CHARACTERS", 200)
+    monkeypatch.setattr(ngrams, "_REFERENCE_CHARACTERS", 200)
     monkeypatch.setattr(workers, "usable_cores", lambda: 3)
     with workers.Workers() as team:
         team.start(2)

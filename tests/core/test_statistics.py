@@ -15,7 +15,7 @@ from mtsig_tui.analysis.progress import finish
 from mtsig_tui.stats import inference
 from mtsig_tui.stats.inference import detectable_delta
 from mtsig_tui.stats.methods import Method
-from mtsig_tui.stats.resampling import Sample, bootstrap, random_rows
+from mtsig_tui.stats.resampling import SegmentStats, bootstrap, random_rows
 
 
 def hits(flags):
@@ -23,7 +23,7 @@ def hits(flags):
 
 
 def mean_deltas(a, b, seed):
-    sample = Sample(np.stack([a, b])[..., None], lambda sums: sums[..., 0] / len(a))
+    sample = SegmentStats(np.stack([a, b])[..., None], lambda sums: sums[..., 0] / len(a))
     scores = np.empty((2, 1000))
     finish(bootstrap([sample], [scores], seed))
     return inference.resampled_deltas(*scores)

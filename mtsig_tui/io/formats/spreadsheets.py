@@ -13,7 +13,7 @@ from itertools import chain, count, islice
 from typing import Any, NoReturn
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import Coordinates, JsonObject, Texts, is_blank, require_entry_count
+from mtsig_tui.data.model import JsonObject, RunKey, Texts, is_blank, require_entry_count
 from mtsig_tui.data.values import as_json_value
 from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, RunsByKey, require_line_count
@@ -236,7 +236,7 @@ def read_excel(content: Content) -> RunsByKey:
     # A sheet with one run is a system; a sheet with several is a test set.
     return {
         "::".join(filter(None, [key, title])): run.placed(
-            Coordinates(test_set=title) if key else Coordinates(title)
+            RunKey(test_set=title) if key else RunKey(title)
         )
         for title, runs in tables.items()
         for key, run in runs.items()

@@ -11,7 +11,7 @@ from statistics import fmean, median
 
 from mtsig_tui import limits
 from mtsig_tui.data.join import counted_keys, mean_likeness
-from mtsig_tui.data.model import Coordinates, Entries, ReadOptions, Run, Texts, present
+from mtsig_tui.data.model import Entries, ReadOptions, Run, RunKey, Texts, present
 from mtsig_tui.data.values import as_object, as_text, convert_column, is_bookkeeping, line_numbers
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import RunsByKey
@@ -339,9 +339,7 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         part = entries.take(positions)
         spoken_for = {roles[role][0] for role in labels}
         part = replace(part, fields={n: t for n, t in part.fields.items() if n not in spoken_for})
-        coordinates = Coordinates(
-            given.get("system", ""), given.get("set", ""), given.get("repeat", "")
-        )
+        coordinates = RunKey(given.get("system", ""), given.get("set", ""), given.get("repeat", ""))
         with naming(" ".join(place) or run.name):
             found = _of_one_place(replace(run, entries=part), numbers[coordinates.test_set])
         runs["::".join(place) or None] = found.placed(coordinates)

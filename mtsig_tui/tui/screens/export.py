@@ -138,6 +138,7 @@ class ExportDialog(Dialog[str]):
         if self._result.is_table:
             return "table"
         labels = [
-            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40] for run in self._result.lead.runs
+            re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40]
+            for run in self._result.lead.systems
         ]
         return "_vs_".join(labels) if len(labels) == 2 else "ranking"

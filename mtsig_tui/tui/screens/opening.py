@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.result import Comparison, Result, RunInfo, find_run
+from mtsig_tui.analysis.result import Comparison, Result, System, find_run
 from mtsig_tui.data.model import Run, is_reference
-from mtsig_tui.data.plan import Plan, Slot, make_plan, survey
+from mtsig_tui.data.plan import Plan, RunSpec, make_plan, survey
 from mtsig_tui.data.systems import by_system, label_runs, unique_ids
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import argument_for, read_flags, short
@@ -18,7 +18,7 @@ from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
-from mtsig_tui.tui.screens.result import Study
+from mtsig_tui.tui.screens.result import View
 from mtsig_tui.tui.screens.table import TableScreen
 from mtsig_tui.tui.session import Session
 
@@ -30,15 +30,15 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
             experiment = (
                 None if result.is_table else experiment_behind(result, browser.session.workspace)
             )
-            study = Study(result, experiment, opened.path, is_as_saved=True)
+            view = View(result, experiment, opened.path, is_as_saved=True)
         else:
-            study = _pending(browser, opened)
+            view = _pending(browser, opened)
     except InputError as error:
         browser.tell_failure(str(error))
         return
-    screen = PairScreen if len(study.result.systems) == 2 else RankingScreen
+    screen = PairScreen if len(view.result.systems) == 2 else RankingScreen
     browser.app.push_screen(
-        (TableScreen if study.result.is_table else screen)(browser.session, study)
+        (TableScreen if view.result.is_table else screen)(browser.session, view)
     )
 
 
@@ -54,10 +54,10 @@ def open_table(
     order = {run.where: position for position, run in enumerate(catalogue.runs)}
     runs.sort(key=lambda run: order[run.where])
     try:
-        slots, references = survey(map(Slot, runs))
-        system_at = {slot.run.where: slot.place.system for slot in slots}
+        specs, references = survey(map(RunSpec, runs))
+        system_at = {spec.run.where: spec.place.system for spec in specs}
         systems = [system_at[pick.key] for pick in picks if pick.key in system_at]
-        plan = make_plan(slots, systems if len(systems) > 1 else (), (), references)
+        plan = make_plan(specs, systems if len(systems) > 1 else (), (), references)
         experiment = Experiment(plan, session.workspace)
     except InputError as error:
         browser.tell_failure(str(error))
@@ -72,7 +72,7 @@ def open_table(
     arguments = _table_arguments(session, runs)
     table = Result(settings, plan.systems, {}, pending=tuple(plan.test_sets))
     words = arguments and [*arguments, *choices, *read_flags(session.read)]
-    browser.app.push_screen(TableScreen(session, Study(table, experiment, arguments=words)))
+    browser.app.push_screen(TableScreen(session, View(table, experiment, arguments=words)))
 
 
 def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:
@@ -81,10 +81,10 @@ def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:
         return list(map(short, session.paths))
     if any(run.given.test_set for run in runs) or any(map(is_pattern, session.read.companions)):
         return None
-    return [argument_for(run.origin) for run in runs if run.origin]
+    return [argument_for(run.provenance) for run in runs if run.provenance]
 
 
-def _pending(browser: FullScreen, runs: list[Run]) -> Study:
+def _pending(browser: FullScreen, runs: list[Run]) -> View:
     """Under the command line's flags, less those that cannot apply to these picks."""
     settings, systems = browser.session.settings, by_system(runs)
     if settings.baseline is not None:
@@ -101,11 +101,11 @@ def _pending(browser: FullScreen, runs: list[Run]) -> Study:
     so_far = Comparison(
         settings, _names(runs), min(len(run.entries) for run in runs), provisional=True
     )
-    return Study(Result.of(so_far), Experiment(plan, browser.session.workspace))
+    return View(Result.of(so_far), Experiment(plan, browser.session.workspace))
 
 
-def _names(runs: Sequence[Run]) -> tuple[RunInfo, ...]:
+def _names(runs: Sequence[Run]) -> tuple[System, ...]:
     """For the moment before there are numbers."""
     firsts = [repeats[0] for repeats in by_system(runs)]
-    sizes, origins = [len(run.entries) for run in firsts], [run.origin for run in firsts]
-    return tuple(map(RunInfo, unique_ids(firsts), label_runs(firsts), sizes, origins))
+    sizes, provenances = [len(run.entries) for run in firsts], [run.provenance for run in firsts]
+    return tuple(map(System, unique_ids(firsts), label_runs(firsts), sizes, provenances))

@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.explain import why_obstacle
+from mtsig_tui.analysis.explain import why_skip_reason
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import PAIR, key
-from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar
 from mtsig_tui.tui.widgets.entries_tab import EntriesTab
@@ -42,26 +42,26 @@ class PairScreen(ResultScreen):
         key("right,l", "next_tab(1)", "Move to the next tab"),
     ]
 
-    def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
-        super().__init__(session, study, metric_name)
+    def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
+        super().__init__(session, view, metric_name)
         self._significance, self._slices = SignificanceTab(), SlicesTab()
         self._entries, self._why = EntriesTab(self.tell_failure), WhyTab()
         self._tabs = (self._significance, self._slices, self._entries, self._why)
         self._tab = 0
         self._tab_bar = Bar("tabs", gap=0)
-        self._given_fields = study.result.settings.by
+        self._given_fields = view.result.settings.by
 
     @classmethod
-    def out_of(cls, whole: ResultScreen, study: Study) -> "PairScreen":
-        if not study.is_as_saved:  # The pair's own warnings are on their way.
-            study = replace(study, result=Result.of(replace(study.result.lead, notices=())))
-        return cls(whole.session, study, whole.result.primary.name)
+    def out_of(cls, whole: ResultScreen, view: View) -> "PairScreen":
+        if not view.is_as_saved:  # The pair's own warnings are on their way.
+            view = replace(view, result=Result.of(replace(view.result.lead, warnings=())))
+        return cls(whole.session, view, whole.result.primary.name)
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
 
     def on_mount(self) -> None:
-        if self.settings.why and not self.study.saved_as:
+        if self.settings.why and not self.view.saved_as:
             self.call_after_refresh(self.action_tab, self._tabs.index(self._why))
 
     def state_verdict(self, metric: MetricInfo) -> Content:
@@ -87,7 +87,7 @@ class PairScreen(ResultScreen):
         if self.comparison.close_up is None:
             self.compute(self.settings)
         elif self._tabs[self._tab] is self._why:
-            if not (self.comparison.why or why_obstacle(self.comparison.close_up.pairing)):
+            if not (self.comparison.why or why_skip_reason(self.comparison.close_up.pairing)):
                 self.compute(replace(self.settings, why=True))
         elif (
             self._tabs[self._tab] is self._slices and field and field not in self.comparison.slices
@@ -108,7 +108,7 @@ class PairScreen(ResultScreen):
             self.action_tab(0)
 
     def action_swap(self) -> None:
-        self.rearrange(self.study.between(1, 0))
+        self.rearrange(self.view.between(1, 0))
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
@@ -140,9 +140,9 @@ class PairScreen(ResultScreen):
 
     def _draw_bars(self) -> None:
         comparison = self.comparison
-        size = wording.size(comparison, self.metric) + " · saved" * self.study.is_as_saved
+        size = wording.size(comparison, self.metric) + " · saved" * self.view.is_as_saved
         room = max((self.size.width - len(size) - 18) // 2, 8)
-        names = (elided(wording.run_name(run), room) for run in comparison.runs)
+        names = (elided(wording.run_name(run), room) for run in comparison.systems)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
         tabs = [f"{tab + 1} {name}" for tab, name in enumerate(_TAB_NAMES)]

@@ -20,7 +20,7 @@ from mtsig_tui.report.tables import Line, ranking_lines
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import RANKING, key
 from mtsig_tui.tui.screens.pair import PairScreen
-from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.text import interval_bar, tick_labels
 from mtsig_tui.tui.widgets.basics import Item, KeyBar, Pane
@@ -183,7 +183,7 @@ class Standings(RowList):
         matchups = "".join(
             verdicts.matchup(comparison, metric, run, other) for other in self._order
         )
-        system = comparison.runs[run]
+        system = comparison.systems[run]
         repeats = (
             comparison.repeat_scores[metric.name][run]
             if system.repeats and baseline is None
@@ -241,8 +241,8 @@ class RankingScreen(ResultScreen):
         *RESULT_KEYS,
     ]
 
-    def __init__(self, session: Session, study: Study) -> None:
-        super().__init__(session, study)
+    def __init__(self, session: Session, view: View) -> None:
+        super().__init__(session, view)
         self._standings, self._matchup = Standings(), Pane("matchup")
 
     def compose(self) -> ComposeResult:
@@ -262,8 +262,8 @@ class RankingScreen(ResultScreen):
 
     def draw(self) -> None:
         comparison = self.comparison
-        facts = [counted(len(comparison.runs), "run"), wording.size(comparison, self.metric)]
-        facts += ["saved"] * self.study.is_as_saved
+        facts = [counted(len(comparison.systems), "run"), wording.size(comparison, self.metric)]
+        facts += ["saved"] * self.view.is_as_saved
         self.title_bar.show(
             [Item(text.joined(text.styled("Ranking", text.KEY), f"  {' · '.join(facts)}"))],
             [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
@@ -274,22 +274,22 @@ class RankingScreen(ResultScreen):
     def action_baseline(self) -> None:
         if pair := self._standings.pair:
             is_set = self.comparison.baseline == pair[0]
-            run_id = None if is_set else self.comparison.runs[pair[0]].run_id
-            self.rearrange(replace(self.study, result=self.result.against(run_id)))
+            run_id = None if is_set else self.comparison.systems[pair[0]].run_id
+            self.rearrange(replace(self.view, result=self.result.against(run_id)))
 
     def action_open_pair(self) -> None:
         if (pair := self._standings.pair) and self.metric:
             if self.comparison.provisional:
                 self.tell("The ranking is still being computed.", "warning")
                 return
-            self.app.push_screen(PairScreen.out_of(self, self.study.between(*pair)))
+            self.app.push_screen(PairScreen.out_of(self, self.view.between(*pair)))
 
     @on(Standings.Highlighted)
     def _describe(self) -> None:
         pair, metric = self._standings.pair, self.metric
         if pair and metric:
             two = replace(self.comparison, slices={}).between(*pair)
-            names = (elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.runs)
+            names = (elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.systems)
             title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
             verdict = "…" if two.provisional else verdicts.verdict(two, metric)
             hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]

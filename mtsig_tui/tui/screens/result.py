@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.progress import Progress, finish
-from mtsig_tui.analysis.result import Comparison, Notice, Result
+from mtsig_tui.analysis.result import Comparison, Result, ResultWarning
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import command_for
@@ -43,12 +43,12 @@ class StatusBar(Bar):
         self.show([Item(line)], [Item(text.key_hints(("esc", "cancels")), "back")])
 
     def show_summary(
-        self, markers: str, n_tests: int, notices: Sequence[Notice], notes: Sequence[str]
+        self, markers: str, n_tests: int, warnings: Sequence[ResultWarning], notes: Sequence[str]
     ) -> None:
         legend = f"{markers} · {counted(n_tests, 'test')}, uncorrected"
         remarks = []
-        if notices:
-            remarks.append(text.styled(counted(len(notices), "warning"), f"bold {text.WARNING}"))
+        if warnings:
+            remarks.append(text.styled(counted(len(warnings), "warning"), f"bold {text.WARNING}"))
         elif notes:
             remarks.append(text.joined(counted(len(notes), "note")))
         self.show(
@@ -71,7 +71,7 @@ RESULT_KEYS = (
 
 
 @dataclass(frozen=True)
-class Study:
+class View:
     """A result, and where it comes from."""
 
     result: Result
@@ -80,7 +80,7 @@ class Study:
     is_as_saved: bool = False  # Its runs have not been read again.
     arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
 
-    def between(self, a: int, b: int) -> "Study":
+    def between(self, a: int, b: int) -> "View":
         experiment = self.experiment and self.experiment.between(a, b)
         return replace(
             self, result=Result.of(self.result.lead.between(a, b)), experiment=experiment
@@ -88,18 +88,18 @@ class Study:
 
 
 class ResultScreen(FullScreen):
-    def __init__(self, session: Session, study: Study, metric_name: str = "") -> None:
+    def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
         super().__init__(session)
-        self.study = study  # On screen, and possibly provisional.
-        self.settings = study.result.settings  # The latest that were asked for.
+        self.view = view  # On screen, and possibly provisional.
+        self.settings = view.result.settings  # The latest that were asked for.
         self.metric_name, self.problem = metric_name, ""
         self.job = Job(self, self._failed)
         self.title_bar, self.verdict, self.status = Bar("title"), Static(id="verdict"), StatusBar()
-        self._settled = study if study.is_as_saved else None  # What a cancel goes back to.
+        self._settled = view if view.is_as_saved else None  # What a cancel goes back to.
 
     @property
     def result(self) -> Result:
-        return self.study.result
+        return self.view.result
 
     @property
     def comparison(self) -> Comparison:
@@ -122,7 +122,7 @@ class ResultScreen(FullScreen):
         """Called when a computation has ended well."""
 
     def on_mount(self) -> None:
-        if not self.study.is_as_saved:
+        if not self.view.is_as_saved:
             self.compute(self.settings)
         self.redraw()
 
@@ -130,18 +130,18 @@ class ResultScreen(FullScreen):
         self.redraw()
 
     def compute(self, settings: Settings) -> None:
-        if self.study.experiment is None:
+        if self.view.experiment is None:
             self.tell("A saved table is shown as it was saved. Open its runs to change a setting.")
             return
         self.settings, self.problem = settings, ""
-        self.job.start(partial(self._test, self.study, settings), self._finished)
+        self.job.start(partial(self._test, self.view, settings), self._finished)
 
-    def rearrange(self, study: Study) -> None:
+    def rearrange(self, view: View) -> None:
         """Show the same numbers another way at once. The warnings follow, if the runs are here."""
-        before, shown, self.study = self.result.settings, study.result.settings, study
-        if study.is_as_saved:
+        before, shown, self.view = self.result.settings, view.result.settings, view
+        if view.is_as_saved:
             self.job.cancel()
-            self._settle(study)
+            self._settle(view)
             return
         metrics = (shown if shown.metrics != before.metrics else self.settings).metrics
         self.compute(replace(self.settings, baseline=shown.baseline, metrics=metrics))
@@ -150,7 +150,7 @@ class ResultScreen(FullScreen):
     def choose_metric(self, name: str) -> None:
         """It becomes the primary metric, so that an export leads with it too."""
         if name != self.result.primary.name:
-            self.rearrange(replace(self.study, result=self.result.led_by(name)))
+            self.rearrange(replace(self.view, result=self.result.led_by(name)))
 
     def redraw(self) -> None:
         result = self.result
@@ -171,7 +171,7 @@ class ResultScreen(FullScreen):
             markers = f"{verdicts.BETTER} {verdicts.WORSE} p < {result.settings.alpha:g}"
             n_tests = 0 if any(part.provisional for part in result.parts) else result.n_tests
             legend = markers if result.is_table else wording.MARKER_LEGEND
-            self.status.show_summary(legend, n_tests, result.notices, self._notes_shown)
+            self.status.show_summary(legend, n_tests, result.warnings, self._notes_shown)
         self.draw()
 
     def action_back(self) -> None:
@@ -183,18 +183,18 @@ class ResultScreen(FullScreen):
             self.dismiss()
 
     def action_export(self) -> None:
-        study = self.study
+        view = self.view
         if self.job.is_running and self._settled:
             self.tell("Still working. Wait, or press Esc to go back to the last result.", "warning")
         elif self.job.is_running or not self._settled:
             self.tell("There is no finished result to export yet.", "warning")
         else:
-            command = command_for(study.result, self.session.scorers, study.arguments)
+            command = command_for(view.result, self.session.scorers, view.arguments)
             protected = [
-                *filter(None, [study.saved_as]),
-                *(study.experiment.plan.inputs if study.experiment else ()),
+                *filter(None, [view.saved_as]),
+                *(view.experiment.plan.inputs if view.experiment else ()),
             ]
-            dialog = ExportDialog(self.session, study.result, command, protected)
+            dialog = ExportDialog(self.session, view.result, command, protected)
             self.app.push_screen(dialog, lambda message: self.tell(message) if message else None)
 
     def action_metric(self) -> None:
@@ -205,7 +205,7 @@ class ResultScreen(FullScreen):
 
     def action_warnings(self) -> None:
         parts = {
-            "Warnings": [(notice.code, notice.message) for notice in self.result.notices],
+            "Warnings": [(warning.code, warning.message) for warning in self.result.warnings],
             "Notes": [("·", note) for note in self._notes_shown],
         }
         if any(parts.values()):
@@ -244,7 +244,7 @@ class ResultScreen(FullScreen):
         except InputError as error:
             self.tell_failure(str(error))
 
-    def _test(self, study: Study, settings: Settings, task: Task) -> Study:
+    def _test(self, view: View, settings: Settings, task: Task) -> View:
         """In the background."""
         stopwatch = Stopwatch()
 
@@ -254,11 +254,11 @@ class ResultScreen(FullScreen):
                 lambda: (step, detail, step.preview() if step.preview else None), self._progressed
             )
 
-        assert study.experiment
-        result = finish(study.experiment.test(settings), watch)
-        if study.saved_as:
-            result = Result.of(result.lead.with_metrics_of(study.result.lead))
-        return replace(study, result=result, is_as_saved=False)
+        assert view.experiment
+        result = finish(view.experiment.test(settings), watch)
+        if view.saved_as:
+            result = Result.of(result.lead.with_metrics_of(view.result.lead))
+        return replace(view, result=result, is_as_saved=False)
 
     def _progressed(self, news: tuple[Progress, str, Result | None]) -> None:
         step, detail, so_far = news
@@ -267,13 +267,13 @@ class ResultScreen(FullScreen):
         if so_far and not (
             so_far.is_table and (self._settled or so_far.pending == self.result.pending)
         ):
-            self._show(replace(self.study, result=so_far))
+            self._show(replace(self.view, result=so_far))
 
-    def _finished(self, study: Study) -> None:
-        before, after = self.result, study.result
+    def _finished(self, view: View) -> None:
+        before, after = self.result, view.result
         if before.metrics and not before.is_table and before.lead.n_entries != after.lead.n_entries:
             self.tell(f"By themselves, these two runs share {wording.size(after.lead)}.")
-        self._settle(study)
+        self._settle(view)
         self.computed()
 
     def _failed(self, message: str) -> None:
@@ -284,12 +284,12 @@ class ResultScreen(FullScreen):
         else:
             self.redraw()
 
-    def _settle(self, study: Study) -> None:
-        self._settled, self.settings = study, study.result.settings
-        self._show(study)
+    def _settle(self, view: View) -> None:
+        self._settled, self.settings = view, view.result.settings
+        self._show(view)
 
-    def _show(self, study: Study) -> None:
-        self.study = replace(
-            study, result=replace(study.result, is_transposed=self.result.is_transposed)
+    def _show(self, view: View) -> None:
+        self.view = replace(
+            view, result=replace(view.result, is_transposed=self.result.is_transposed)
         )
         self.redraw()

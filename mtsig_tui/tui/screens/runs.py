@@ -100,8 +100,8 @@ class RunsScreen(FullScreen):
         item, picks = self._list.highlighted, self._list.picks
         if item in picks:
             self._set_picks([pick for pick in picks if pick is not item])
-        elif item and (obstacle := why_unpickable(item, picks)):
-            self.tell(*obstacle)
+        elif item and (skip_reason := why_unpickable(item, picks)):
+            self.tell(*skip_reason)
         elif item:
             self._set_picks([*picks, item])
 
@@ -170,8 +170,8 @@ class RunsScreen(FullScreen):
 
     def action_mark_reference(self, also: bool) -> None:
         found = self._list.highlighted.found if self._list.highlighted else None
-        if isinstance(found, Run) and found.origin and found.spare_lines is not None:
-            path = found.origin.file.path
+        if isinstance(found, Run) and found.provenance and found.spare_lines is not None:
+            path = found.provenance.file.path
         elif isinstance(found, TextFile | BrokenFile):
             path = absolute_path(found.path)
         else:
@@ -257,10 +257,10 @@ class RunsScreen(FullScreen):
 
     def _show(self, catalogue: Catalogue) -> None:
         # A score stands for as long as its run's files are the same.
-        unchanged = {run.origin for run in self._catalogue.runs} & {
-            run.origin for run in catalogue.runs
+        unchanged = {run.provenance for run in self._catalogue.runs} & {
+            run.provenance for run in catalogue.runs
         }
-        kept = {origin.where for origin in unchanged if origin}
+        kept = {provenance.where for provenance in unchanged if provenance}
         self._list.scores = {key: s for key, s in self._list.scores.items() if key in kept}
         self._catalogue = catalogue
         sections = list_sections(catalogue, self.session.paths[0], self.session.pools)

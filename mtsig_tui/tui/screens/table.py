@@ -29,7 +29,7 @@ from mtsig_tui.report.set_tables import (
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import TABLE, key
 from mtsig_tui.tui.screens.pair import PairScreen
-from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, Study
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
@@ -207,8 +207,8 @@ class TableScreen(ResultScreen):
         *RESULT_KEYS,
     ]
 
-    def __init__(self, session: Session, study: Study) -> None:
-        super().__init__(session, study)
+    def __init__(self, session: Session, view: View) -> None:
+        super().__init__(session, view)
         self._grid, self._subject, self._forest = Grid(), Bar("subject"), SetList()
         self._notes = Pane("notes")
 
@@ -220,14 +220,12 @@ class TableScreen(ResultScreen):
         if self.result.metrics and self._grid.system != self.result.baseline:
             table = self.result.against(self._grid.system)
             self.rearrange(
-                replace(
-                    self.study, result=after_rebasing(table) if self.study.is_as_saved else table
-                )
+                replace(self.view, result=after_rebasing(table) if self.view.is_as_saved else table)
             )
 
     def action_transpose(self) -> None:
         flipped = replace(self.result, is_transposed=not self.result.is_transposed)
-        self.study = replace(self.study, result=flipped)
+        self.view = replace(self.view, result=flipped)
         self.redraw()
 
     def action_open_pair(self) -> None:
@@ -238,25 +236,25 @@ class TableScreen(ResultScreen):
             return
         # With the table's metrics, so that nothing is scored anew.
         result = Result.of(pair).led_by(table.primary.name)
-        if whole := self.study.experiment:
-            order = [run.run_id for run in table.test_sets[name].runs]
+        if whole := self.view.experiment:
+            order = [run.run_id for run in table.test_sets[name].systems]
             experiment = whole.between(order.index(system), order.index(table.baseline), name)
         else:
             experiment = experiment_behind(result, self.session.workspace)
-        study = replace(self.study, result=result, experiment=experiment)
-        self.app.push_screen(PairScreen.out_of(self, study))
+        view = replace(self.view, result=result, experiment=experiment)
+        self.app.push_screen(PairScreen.out_of(self, view))
 
     def state_verdict(self, metric: MetricInfo) -> Content:
         table = self.result
-        luck = verdicts.luck(table.average, metric) if table.average else ""
+        variance_source = verdicts.variance_source(table.average, metric) if table.average else ""
         return text.stacked(
-            [text.styled(page.headline(table, metric), "bold"), *filter(None, [luck])]
+            [text.styled(page.headline(table, metric), "bold"), *filter(None, [variance_source])]
         )
 
     def draw(self) -> None:
         table = self.result
         sets = counted(len(table.test_sets) + len(table.pending), "test set")
-        facts = [counted(len(table.systems), "system"), sets, *["saved"] * self.study.is_as_saved]
+        facts = [counted(len(table.systems), "system"), sets, *["saved"] * self.view.is_as_saved]
         title = f"{table.primary.title} against {table.baseline}" if table.metrics else "Table"
         how = wording.brief_settings(table.lead) if table.test_sets else ""
         self.title_bar.show(
@@ -264,7 +262,7 @@ class TableScreen(ResultScreen):
             [Item(text.styled(how, text.MUTED), "settings")] if self.size.width >= 100 else [],
         )
         self._grid.show(table)
-        self._notes.show(text.warning(notice.message) for notice in table.notices)
+        self._notes.show(text.warning(warning.message) for warning in table.warnings)
 
     @on(Grid.Highlighted)
     def _describe(self, message: Grid.Highlighted) -> None:

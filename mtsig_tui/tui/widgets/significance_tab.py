@@ -106,7 +106,7 @@ class OwnIntervals(Chart):
             return [text.styled("This comparison has none.", text.MUTED)]
         repeats = [
             comparison.repeat_scores[metric.name][index] if run.repeats else ()
-            for index, run in enumerate(comparison.runs)
+            for index, run in enumerate(comparison.systems)
         ]
         axis, lines = Axis.covering([*spans, *(Span(x, x, x) for x in chain(*repeats))]), []
         for run, (side, span) in enumerate(zip("AB", spans, strict=True)):
@@ -189,9 +189,9 @@ def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
         yield from map(text.joined, gate_details(Result.of(comparison)))
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
-        yield from map(text.joined, filter(None, [verdicts.luck(comparison, metric)]))
+        yield from map(text.joined, filter(None, [verdicts.variance_source(comparison, metric)]))
         yield text.joined(verdicts.power(comparison, metric, test))
-    yield from (text.warning(notice.message) for notice in comparison.notices)
+    yield from (text.warning(warning.message) for warning in comparison.warnings)
     facts = filter(None, [metric.title, wording.direction(metric), metric.signature])
     yield text.styled(" · ".join(facts), text.MUTED)
     yield from (text.styled(note, text.MUTED) for note in wording.notes(comparison))

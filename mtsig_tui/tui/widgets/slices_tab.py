@@ -117,7 +117,9 @@ class SlicesTab(Vertical):
         if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
             lines.append(text.styled(verdicts.power(part, metric, test), text.MUTED))
         if value != _WHOLE:
-            lines += [text.styled(f"! {notice.message}", text.WARNING) for notice in part.notices]
+            lines += [
+                text.styled(f"! {warning.message}", text.WARNING) for warning in part.warnings
+            ]
         lines += ["", *_all_metrics(part)]
         self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")
 

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from mtsig_tui.analysis.explain import why_obstacle
+from mtsig_tui.analysis.explain import why_skip_reason
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.metrics.registry import FAULTS, MetricInfo
@@ -72,8 +72,10 @@ class WhyTab(Vertical):
             self._remarks.show(text.styled(remark, text.MUTED) for remark in remarks)
             self._list.lines = list(_lines(comparison, why))[1:]
         else:
-            obstacle = why_obstacle(comparison.close_up.pairing) if comparison.close_up else ""
-            self._summary.show([f"This tab {obstacle}." if obstacle else waiting])
+            skip_reason = (
+                why_skip_reason(comparison.close_up.pairing) if comparison.close_up else ""
+            )
+            self._summary.show([f"This tab {skip_reason}." if skip_reason else waiting])
             self._remarks.show([])
             self._list.lines = ()
         self._list.set_rows(len(self._list.lines))
