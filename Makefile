@@ -5,8 +5,10 @@ BIN := $(VENV)/bin
 WMT ?= $(MTSIG_TEST_DATA)/wmt24
 # Which PyTorch the tests of models install, such as a build without CUDA.
 TORCH ?= torch
+# Without one on the PATH, micromamba installs it.
+LLAMA_SERVER ?= $(or $(shell command -v llama-server),.llama/bin/llama-server)
 
-.PHONY: demo test lint test-comet bench calibrate screenshots clean
+.PHONY: demo test lint test-models bench calibrate screenshots clean
 
 demo: $(VENV)/.app
 	$(BIN)/mtsig --demo
@@ -20,9 +22,9 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# COMET holds NumPy back and brings PyTorch, so it has an environment of its own.
-test-comet: .venv-comet/.ready
-	.venv-comet/bin/pytest -m comet
+# The models bring PyTorch and hold NumPy back, so they have an environment of their own.
+test-models: .venv-models/.ready $(LLAMA_SERVER)
+	MTSIG_LLAMA_SERVER=$(abspath $(LLAMA_SERVER)) .venv-models/bin/pytest -m models
 
 bench: $(VENV)/.app
 	$(BIN)/python scripts/bench.py "$(WMT)" $(ARGS)
@@ -35,7 +37,7 @@ screenshots: $(VENV)/.app
 	$(BIN)/python screenshots/make.py
 
 clean:
-	rm -rf $(VENV) .venv-comet dist
+	rm -rf $(VENV) .venv-models .llama dist
 
 $(VENV)/.app: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -46,7 +48,11 @@ $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.app
 	$(BIN)/pip install --quiet --editable '.[$*,postgres]'
 	touch $@
 
-.venv-comet/.ready: pyproject.toml
-	$(PYTHON) -m venv .venv-comet
-	.venv-comet/bin/pip install --quiet '$(TORCH)' --editable '.[comet,test]'
+.venv-models/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-models
+	.venv-models/bin/pip install --quiet '$(TORCH)' --editable '.[comet,bertscore,metricx,test]'
+	.venv-models/bin/pip install --quiet bert-score gguf 'numpy<2'
 	touch $@
+
+.llama/bin/llama-server:
+	micromamba create --quiet --yes --prefix $(abspath .llama) --channel conda-forge 'llama.cpp=*=cpu*'

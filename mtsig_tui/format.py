@@ -11,7 +11,7 @@ _MOST_DECIMALS = 9  # Differences smaller than this are ties.
 
 def decimals_for(is_rate: bool, scores: Iterable[float]) -> int:
     """Two decimals for points and three for rates; more where all the scores are tiny."""
-    largest = max(map(abs, scores), default=0.0)
+    largest = max((abs(score) for score in scores if not math.isnan(score)), default=0.0)
     usual = 3 if is_rate else 2
     if largest == 0:
         return usual
@@ -19,7 +19,7 @@ def decimals_for(is_rate: bool, scores: Iterable[float]) -> int:
 
 
 def format_score(value: float, decimals: int) -> str:
-    return f"{value:z.{decimals}f}"
+    return NO_VALUE if math.isnan(value) else f"{value:z.{decimals}f}"
 
 
 def format_mean(mean: float, deviation: float | None, decimals: int) -> str:
@@ -30,6 +30,8 @@ def format_mean(mean: float, deviation: float | None, decimals: int) -> str:
 
 def format_delta(value: float, decimals: int) -> str:
     """Signed, and with more decimals if it would otherwise pass for zero."""
+    if math.isnan(value):
+        return NO_VALUE
     places = next((d for d in range(decimals, _MOST_DECIMALS + 1) if round(value, d)), None)
     return format_score(0, decimals) if places is None else f"{value:+.{places}f}"
 
@@ -45,6 +47,8 @@ def format_influence(value: float, decimals: int) -> str:
 
 
 def format_interval(lower: float, upper: float, decimals: int, *, signed: bool = True) -> str:
+    if math.isnan(lower):
+        return NO_VALUE
     write = format_delta if signed else format_score
     return f"[{write(lower, decimals)}, {write(upper, decimals)}]"
 

@@ -15,6 +15,7 @@ MAX_CELLS = 50_000_000  # Its rows times its keys.
 MAX_RUNS = 200
 MAX_TEST_SETS = 1_000
 MAX_RESAMPLES = 1_000_000
+MAX_UNASKED_REQUESTS = 5000
 MAX_SLICES = 1_000
 # Sums of squares of larger values could overflow.
 MAX_SCORE = 1e100

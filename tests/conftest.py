@@ -41,7 +41,13 @@ def scratch(tmp_path_factory, tmp_path, monkeypatch):
         monkeypatch.setattr(f"mtsig_tui.{module}.{function}", lambda _, name=function: own / name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(own))  # For child processes.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(own))
-    for name in ("MTSIG_DATABASE_URL", "NO_COLOR"):
+    for name in (
+        "MTSIG_DATABASE_URL",
+        "MTSIG_PYTHON",
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        "NO_COLOR",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return own

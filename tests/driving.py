@@ -110,11 +110,11 @@ class User:
 
 
 @asynccontextmanager
-async def running(*paths, size=SIZES[0], wait=True, read=None, **settings):
+async def running(*paths, size=SIZES[0], wait=True, read=None, scorers=(), **settings):
     read = read or ReadOptions()
     paths = tuple(map(Path, paths)) or (DEMO_FOLDER,)
     opened = None if paths[0].is_dir() else open_paths(paths, Reader(read))
-    app = MtsigApp(Session(paths, read, settings=Settings(**settings)), opened)
+    app = MtsigApp(Session(paths, read, Settings(**settings), scorers=dict(scorers)), opened)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         if wait:

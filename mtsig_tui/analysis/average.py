@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mtsig_tui.analysis.agreement import DISAGREE, disagreement
 from mtsig_tui.analysis.progress import Steps
 from mtsig_tui.analysis.result import Comparison, Repeat, Result, ResultWarning, System
 from mtsig_tui.analysis.settings import Settings
@@ -34,11 +35,14 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
             "If they translate the same sources, the average's interval is too narrow: complete "
             "the runs.",
         )
+    yield from disagreement(*(part for part in table.parts if part.baseline is not None))
     by_code: dict[str, dict[str, str]] = defaultdict(dict)
     average = {"the average": table.average} if table.average else {}
     for name, part in {**average, **table.test_sets}.items():
         # Among so many cells, only those of the primary metric are worth this warning.
-        warnings = [warning for warning in part.warnings if warning.code != "borderline"]
+        warnings = [
+            warning for warning in part.warnings if warning.code not in ("borderline", DISAGREE)
+        ]
         if part.baseline is not None:
             warnings += borderline(part, only=table.primary.name)
         for warning in warnings:
@@ -49,7 +53,7 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
 
 def after_rebasing(table: Result) -> Result:
     """Without the runs, the checks on single pairs cannot be made again for a new baseline."""
-    stale = ("borderline", "fragile", "documents_matter", "missing_cells", "not_checked")
+    stale = ("borderline", "fragile", "documents_matter", "missing_cells", "not_checked", DISAGREE)
     unchecked = ResultWarning(
         "not_checked",
         "The baseline was changed in a saved table, so its stars were not checked for fragility or "
@@ -212,6 +216,8 @@ def _with_set(table: Result, name: str, part: Comparison) -> Result:
             metric,
             signature=metric.signature if metric.signature == theirs.signature else "",
             is_rate=metric.is_rate and theirs.is_rate,
+            tokens=theirs.tokens + metric.tokens * bool(table.test_sets),
+            is_withheld=metric.is_withheld or theirs.is_withheld,
         )
         for metric in (table.metrics if table.test_sets else part.metrics)
         if (theirs := part.metric(metric.name)) and theirs.direction == metric.direction

@@ -4,18 +4,21 @@ The gate, the slices, `--why`, the app and the API all ask it, and none starts a
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
+
+import numpy as np
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.average import Tabulation
-from mtsig_tui.analysis.explain import Tally, explain, why_skip_reason
+from mtsig_tui.analysis.explain import Tally, error_parts, explain, why_skip_reason
 from mtsig_tui.analysis.input_warnings import left_out_metrics, review
-from mtsig_tui.analysis.progress import Progress, Steps, relabelled
-from mtsig_tui.analysis.questions import split, top_entries
+from mtsig_tui.analysis.progress import Progress, Steps, finish, relabelled
+from mtsig_tui.analysis.questions import split, top_entries, with_ratings
 from mtsig_tui.analysis.result import (
     CloseUp,
     Comparison,
@@ -29,6 +32,7 @@ from mtsig_tui.analysis.selection import Selection, TestSetStats, choose_primary
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.analysis.test import run_tests
 from mtsig_tui.analysis.text_warnings import left_out_references, review_texts
+from mtsig_tui.analysis.why import Why
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing, pair_runs
@@ -44,7 +48,14 @@ from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.languages import special_script
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, MetricInfo, kind_of
-from mtsig_tui.metrics.scorer import NotStoredError, Scorer, with_scores_of
+from mtsig_tui.metrics.scorer import (
+    ApprovalNeededError,
+    NotStoredError,
+    Scorer,
+    Step,
+    unscored,
+    with_scores_of,
+)
 from mtsig_tui.metrics.workers import Workers
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats.methods import Method
@@ -65,6 +76,7 @@ class TestSet:
         self.faults = faults or Faults(pairing)
         self._counts: dict[MetricInfo, Floats] = {}
         self._tallies: dict[object, Tally] = {}
+        self._samples: dict[tuple[int, int], TestSet] = {}
 
     def of_systems(self, systems: Sequence[int]) -> "TestSet":
         """Some of the systems, in this order, with what is known of them."""
@@ -87,7 +99,7 @@ class TestSet:
         selection = self._select(settings, workspace, defaults)
         members = dict(split(self.pairing, field) for field in settings.by)
         systems = systems_of(self.pairing)
-        _require_fit(self.pairing, settings)
+        _require_fit(self.pairing, settings, selection)
         _require_memory(selection, settings, n_slices=sum(map(len, members.values())))
         # Names are kept in full, so that a comparison reads alike however it was asked for.
         baseline = settings.baseline and systems[find_run(systems, settings.baseline)].run_id
@@ -98,7 +110,11 @@ class TestSet:
             baseline=baseline,
         )
         if selection.scorers:
-            lost = yield from self._score(selection.scorers, workspace)
+            early = cache(partial(self._quick_result, selection, settings, workspace))
+            steps = self._score(selection, workspace)
+            lost = yield from relabelled(
+                steps, partial(replace, preview=early) if selection.metrics else replace
+            )
             selection = self._select(settings, workspace, defaults)
             selection = replace(selection, left_out=(*selection.left_out, *lost))
 
@@ -146,7 +162,9 @@ class TestSet:
         for metric in selection.metrics:
             yield from (Progress("Checking", done, len(pairing)) for done in metric.prepare(setup))
         return {
-            m.info.name: SegmentStats(m.statistics(setup, self._counts.get(m.info)), m.score)
+            m.info.name: SegmentStats(
+                m.statistics(setup, self._counts.get(m.info)), m.score, m.info.is_human
+            )
             for m in selection.metrics
         }
 
@@ -166,24 +184,33 @@ class TestSet:
             samples = {name: sample.of_runs(shown) for name, sample in near.samples.items()}
             near = CloseUp(pairing, samples, self.faults.of(pairing))
         if settings.why:
-            selection = self.select(BLEU, settings, workspace)
-            [bleu] = selection.metrics
-            assert isinstance(bleu, Bleu)
-            [sample] = (yield from self.count(selection, workspace)).values()
-            if (tally := self._tallies.get((bleu.info, *shown))) is None:
-                tally = Tally(self.pairing, bleu.words, bleu.tokenizer, shown)
-                yield from (
-                    Progress("Explaining", done, len(self.pairing)) for done in tally.count()
-                )
-                self._tallies[bleu.info, *shown] = tally
-            why, findings = yield from explain(
-                self.pairing, stats, sample, tally, self.faults, workspace.memory
+            why, findings = Why(), dict[object, Sequence[int]]()
+            if self.pairing.has_text:
+                why, findings = yield from self._explain_texts(stats, shown, workspace)
+            errors, behind = yield from error_parts(self.pairing, stats, shown, workspace.memory)
+            comparison = replace(
+                comparison, why=replace(why, errors=errors), findings={**findings, **behind}
             )
-            comparison = replace(comparison, why=why, findings=findings)
         if settings.top:
             top = top_entries(near.pairing, near.samples[primary.name], primary, settings.top)
+            top = tuple(with_ratings(entry, near.pairing, comparison.metrics) for entry in top)
             comparison = replace(comparison, top_entries=top)
         return replace(comparison, close_up=near)
+
+    def _explain_texts(
+        self, stats: TestSetStats, shown: Sequence[int], workspace: Workspace
+    ) -> Steps[tuple[Why, dict[object, Sequence[int]]]]:
+        selection = self.select(BLEU, stats.settings, workspace)
+        [bleu] = selection.metrics
+        assert isinstance(bleu, Bleu)
+        [sample] = (yield from self.count(selection, workspace)).values()
+        if (tally := self._tallies.get((bleu.info, *shown))) is None:
+            tally = Tally(self.pairing, bleu.words, bleu.tokenizer, shown)
+            yield from (Progress("Explaining", done, len(self.pairing)) for done in tally.count())
+            self._tallies[bleu.info, *shown] = tally
+        return (
+            yield from explain(self.pairing, stats, sample, tally, self.faults, workspace.memory)
+        )
 
     def _select(
         self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None
@@ -195,15 +222,44 @@ class TestSet:
             settings.lowercase,
             settings.tokenize,
             settings.target_lang,
+            human=settings.human,
         )
         defaults = defaults or _with_plain_chrf(DEFAULTS, [setup.references])
         return select_metrics(setup, settings, workspace.scorers, defaults)
 
-    def _score(self, scorers: Sequence[Scorer], workspace: Workspace) -> Steps[list[str]]:
+    def _quick_result(
+        self, selection: Selection, settings: Settings, workspace: Workspace
+    ) -> Result:
+        """Of the metrics that need no waiting for."""
+        quick = replace(settings, metrics=tuple(m.info.name for m in selection.metrics), by=())
+        comparison = finish(run_tests(finish(self.measure(quick, workspace)), workspace.memory))
+        awaited = tuple(kind_of(scorer.name).title for scorer in selection.scorers)
+        return Result.of(replace(comparison, awaited=awaited))
+
+    def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
+        """For each that scoring would make to a server, the metric's name and a key."""
+        for scorer in self._select(settings, workspace, None).scorers:
+            suited = scorer.suited_to(self.pairing, settings.target_lang)
+            keys = unscored(suited, self.pairing, workspace.store) if scorer.is_metered else ()
+            yield from ((scorer.name, key) for key in keys)
+
+    def sampled(self, size: int, seed: int) -> "TestSet":
+        """A larger sample keeps a smaller one's entries."""
+        if not 0 < size < len(self.pairing):
+            return self
+        if (size, seed) not in self._samples:
+            drawn = np.random.default_rng(seed).permutation(len(self.pairing))[:size]
+            self._samples[size, seed] = TestSet(
+                self._runs, self.pairing.of_entries(sorted(drawn.tolist()))
+            )
+        return self._samples[size, seed]
+
+    def _score(self, selection: Selection, workspace: Workspace) -> Steps[list[str]]:
         """The runs then hold these scores like any others. Returns those that could not be had."""
         lost = []
-        for scorer in scorers:
-            steps = with_scores_of(scorer, self.pairing, workspace.store)
+        for scorer in selection.scorers:
+            suited = scorer.suited_to(self.pairing, selection.setup.target_lang)
+            steps = with_scores_of(suited, self.pairing, workspace.store)
             try:
                 self.pairing = yield from relabelled(steps, partial(_scoring, scorer))
             except NotStoredError as error:
@@ -254,6 +310,8 @@ class Experiment:
             for scorer in self.workspace.scorers.values():
                 stack.callback(scorer.close)
             workspace = replace(self.workspace, workers=stack.enter_context(Workers()))
+            if any(scorer.is_metered for scorer in workspace.scorers.values()):
+                yield from self._announce_requests(settings)
             if self.plan.is_table:
                 result = yield from self._tabulate(settings, workspace, review)
             else:
@@ -265,7 +323,7 @@ class Experiment:
     def usual_stats(self, settings: Settings) -> Steps[TestSetStats]:
         """The first test set's, from which the primary metric is known."""
         name = next(iter(self.plan.test_sets))
-        test_set = yield from self._read(name)
+        test_set = yield from self._read(name, settings)
         untested = replace(settings, baseline=None)
         return (yield from test_set.measure(untested, self.workspace, self._defaults(settings)))
 
@@ -289,7 +347,7 @@ class Experiment:
             with naming(name):
                 steps = self._compare(name, own, workspace, review)
                 comparison = yield from relabelled(steps, partial(step.around, name))
-            table.add(name, comparison, self._test_sets[name].pairing.ids)
+            table.add(name, comparison, (yield from self._read(name, settings)).pairing.ids)
             if not workspace.memory:  # Only the app comes back to a test set.
                 del self._test_sets[name]
         return (yield from relabelled(table.conclude(), lambda _: step))
@@ -297,7 +355,7 @@ class Experiment:
     def _compare(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[Comparison]:
-        test_set = yield from self._read(name)
+        test_set = yield from self._read(name, settings)
         stats = yield from test_set.measure(settings, workspace, self._defaults(settings))
         comparison = yield from run_tests(stats, workspace.memory, keep_trials=self.plan.is_table)
         if not self.plan.is_table:
@@ -306,7 +364,22 @@ class Experiment:
             comparison = yield from review(name, test_set, stats, comparison)
         return comparison
 
-    def _read(self, name: str) -> Steps[TestSet]:
+    def _announce_requests(self, settings: Settings) -> Steps[None]:
+        wanted: set[tuple[str, bytes]] = set()
+        for name in self.plan.test_sets:
+            with naming(name) if name else nullcontext():
+                wanted.update(
+                    (yield from self._read(name, settings)).requests(settings, self.workspace)
+                )
+        counts = Counter(name for name, _ in wanted)
+        for scorer in self.workspace.scorers.values():
+            if count := counts[scorer.name]:
+                news = f"{scorer.model} will get {counted(count, 'request')}"
+                if count > limits.MAX_UNASKED_REQUESTS and not scorer.is_approved:
+                    raise ApprovalNeededError(news, scorer)
+                yield Progress("Judging", 0, count, news=f"{news}.")
+
+    def _read(self, name: str, settings: Settings) -> Steps[TestSet]:
         if name not in self._test_sets:
             specs, runs = self.plan.test_sets[name], list[Run]()
             for spec in specs:
@@ -314,7 +387,7 @@ class Experiment:
                 runs.append(spec.load())
             runs = list(chain.from_iterable(by_system(runs)))
             self._test_sets[name] = TestSet(runs, pair_runs(runs))
-        return self._test_sets[name]
+        return self._test_sets[name].sampled(settings.sample, settings.seed)
 
     def _defaults(self, settings: Settings) -> Sequence[str] | None:
         return self._table_defaults if self.plan.is_table and not settings.metrics else None
@@ -343,8 +416,8 @@ def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps
     return result.lead
 
 
-def _scoring(scorer: Scorer, counts: tuple[int, int]) -> Progress:
-    return Progress(kind_of(scorer.name).title, *counts, is_slow=True)
+def _scoring(scorer: Scorer, step: Step) -> Progress:
+    return Progress(kind_of(scorer.name).title, step[0], step[1], is_slow=True, news=step[2])
 
 
 def _with_plain_chrf(
@@ -354,11 +427,13 @@ def _with_plain_chrf(
     return (*defaults, CHRF_PLAIN) if any(map(lacks_word_bigrams, test_sets)) else defaults
 
 
-def _require_fit(pairing: Pairing, settings: Settings) -> None:
+def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> None:
     """Refuse the settings that these runs cannot meet."""
     if settings.top and len(pairing.systems) != 2:
         raise InputError(f"--top explains the gap between two runs, not {len(pairing.systems)}")
-    if settings.why and (skip_reason := why_skip_reason(pairing)):
+    if settings.why and (
+        skip_reason := why_skip_reason(pairing, any(s.is_metered for s in selection.scorers))
+    ):
         raise InputError(f"--why {skip_reason}")
     if len(pairing.systems) < len(pairing.runs) and settings.method is not Method.BOOTSTRAP:
         raise InputError(

@@ -149,14 +149,15 @@ def _spelled(ngram: Ngram, tokenizer: str) -> str:
 
 
 # For each kind of fault, bucket and phrase: the positions of the entries that it is about.
-Findings = Mapping[object, Sequence[int]]
+Findings = dict[object, Sequence[int]]
+_MOST_ERROR_KINDS = 12
 _PHASE = "Explaining"
 
 
-def why_skip_reason(pairing: Pairing) -> str:
+def why_skip_reason(pairing: Pairing, is_to_be_judged: bool = False) -> str:
     if len(pairing.systems) != 2:
         return f"explains the gap between two runs, not {len(pairing.systems)}; name just two"
-    if not pairing.has_text:
+    if not (pairing.has_text or is_to_be_judged or pairing.runs[0].entries.spans):
         return "needs both runs' outputs and their references (--ref), not scores alone"
     return ""
 
@@ -179,18 +180,16 @@ def explain(
     retest = (yield from _tested(rest, memory)).test(primary.name) if rest.metrics else None
 
     by_word = tally.buckets
-    of_words = replace(
-        stats.instead({MetricInfo(name, "", "higher"): s for name, s in by_word.items()}),
-        settings=replace(stats.settings, method=Method.BOOTSTRAP),
-    )
-    buckets = list(_buckets((yield from _tested(of_words, memory)), by_word))
+    buckets = yield from _buckets(stats, by_word, memory)
     phrases, kinds = tally.phrases, faults.kinds[list(shown)]
     ids = np.array(pairing.ids, dtype=object)
     why = Why(
         faults={k: Sides(*(tuple(ids[row == k]) for row in kinds)) for k in faults.checked},
         not_checked=faults.unchecked,
         without_faults=retest.result if retest else None,
-        n_without_faults=len(sound),
+        n_without_faults=rest.samples[primary.name].n_scored
+        if retest and primary.is_human
+        else len(sound),
         length_ratio=_by_system(pairing, length_ratio(totals)),
         brevity_penalty=_by_system(
             pairing, np.exp(log_brevity_penalty(totals)) * (totals[:, 0] > 0)
@@ -206,16 +205,65 @@ def explain(
     return why, findings
 
 
+def error_parts(
+    pairing: Pairing, stats: TestSetStats, shown: Sequence[int], memory: MemoryCache | None
+) -> Steps[tuple[dict[str, tuple[Bucket, ...]], Findings]]:
+    """For each metric that marks errors, their penalties, or else their number, by kind."""
+    parts, findings = {}, Findings()
+    for metric in stats.metrics:
+        columns = [run.entries.spans.get(metric.name, ()) for run in pairing.runs]
+        is_scored = stats.samples[metric.name].statistics[..., -1]
+        errors = [
+            (run, entry, " ".join(filter(None, [error.severity, error.category])), error.penalty)
+            for run, column in enumerate(columns)
+            for entry, marked in enumerate(column)
+            for error in marked
+            if is_scored[run, entry]
+        ]
+        if not (errors and all(columns)):
+            continue
+        counts = Counter(kind for _, _, kind, _ in errors)
+        common = [kind for kind, _ in counts.most_common(_MOST_ERROR_KINDS)]
+        amounts = {kind: np.zeros(is_scored.shape) for kind in (*common, "all others")}
+        for run, entry, kind, penalty in errors:
+            # A count is scaled so that its mean over the entries is the total.
+            amount = is_scored[run].sum() if penalty is None else penalty
+            amounts[kind if kind in common else "all others"][run, entry] += amount
+        counts["all others"] = len(errors) - sum(counts[kind] for kind in common)
+        score = stats.samples[metric.name].score
+        samples = {
+            kind: SegmentStats(np.stack([own, is_scored], axis=-1), score)
+            for kind, own in amounts.items()
+            if own.any()
+        }
+        found = [
+            replace(b, n=counts[b.bucket]) for b in (yield from _buckets(stats, samples, memory))
+        ]
+        parts[metric.name] = tuple(sorted(found, key=lambda part: -abs(part.delta)))
+        findings |= {
+            b: np.flatnonzero(amounts[b.bucket][list(shown)].any(axis=0)).tolist() for b in found
+        }
+    return parts, findings
+
+
 def _tested(stats: TestSetStats, memory: MemoryCache | None) -> Steps[Comparison]:
     return as_one_step(run_tests(stats, memory), Progress(_PHASE, 1, 1))
 
 
-def _buckets(comparison: Comparison, samples: Mapping[str, SegmentStats]) -> Iterator[Bucket]:
+def _buckets(
+    stats: TestSetStats, samples: Mapping[str, SegmentStats], memory: MemoryCache | None
+) -> Steps[list[Bucket]]:
+    parts = stats.instead({MetricInfo(name, "", "higher"): s for name, s in samples.items()})
+    parts = replace(parts, settings=replace(stats.settings, method=Method.BOOTSTRAP))
+    comparison, buckets = (yield from _tested(parts, memory)), []
     for name, sample in samples.items():
         if test := comparison.test(name):
             result, n_words = test.result, int(sample.totals[0, -1])
             scores = result.system_a_score, result.system_b_score
-            yield Bucket(name, n_words, *scores, result.delta, result.ci_lower, result.ci_upper)
+            buckets.append(
+                Bucket(name, n_words, *scores, result.delta, result.ci_lower, result.ci_upper)
+            )
+    return buckets
 
 
 def _by_system(pairing: Pairing, values: Floats) -> Sides[float]:

@@ -95,6 +95,8 @@ def decided(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -> C
 
 def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -> Outcome:
     test = comparison.test(metric.name)
+    if metric.is_withheld:
+        return Outcome.UNDECIDED
     if test is None:
         raise InputError(f"cannot gate on {metric.title}: no resample has anything to score")
     if metric.direction is None:

@@ -73,17 +73,25 @@ def review(
         "stored_score_differs": stored_score_gaps(selection, stats),
         WORD_BIGRAMS: _word_bigrams(selection, stats),
         "unicode_forms": _unicode_forms(pairing),
+        "not_computed": _not_computed(selection),
         "not_testable": _not_testable(selection, stats),
     }
     for metric in selection.metrics:
         if metric.info.name in samples:
-            messages.update(metric.warnings(setup, samples[metric.info.name].totals))
+            for code, message in metric.warnings(setup, samples[metric.info.name].totals):
+                before = messages.get(code, "")
+                messages[code] = before if message in before else f"{before} {message}".strip()
     return (ResultWarning(code, message) for code, message in messages.items() if message)
 
 
 def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:
-    empty = [m.info.title for m in selection.metrics if m.info.name not in scored]
-    return [*(f"{title} (nothing to score)" for title in empty), *selection.left_out]
+    empty = [
+        f"{m.info.title} "
+        f"({'the model gave no usable answer' if m.info.is_withheld else 'nothing to score'})"
+        for m in selection.metrics
+        if m.info.name not in scored
+    ]
+    return [*empty, *selection.left_out]
 
 
 def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
@@ -125,7 +133,12 @@ def _scores_missing(pairing: Pairing, stats: TestSetStats) -> str:
     errored = error_marks(pairing)  # These have a warning of their own.
     cases = {}
     for metric, absent in stats.gaps.items():
-        lacking = absent & ~absent.all(axis=0)  # What no run has, none has lost.
+        if any(log.n_failed for run in pairing.runs if (log := run.logs.get(metric.name))):
+            continue  # So do these.
+        rated = np.array([not (metric.is_human and row.all()) for row in absent])
+        lacking = (
+            absent & rated[:, None] & ~absent[rated].all(axis=0)
+        )  # What none has, none has lost.
         matters = metric == stats.primary or stats.settings.metrics
         lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
@@ -137,7 +150,8 @@ def _scores_missing(pairing: Pairing, stats: TestSetStats) -> str:
     return (
         f"{first.title} is scored on only {stats.samples[first.name].n_scored:,} of "
         f"{counted(len(pairing), 'entry')}, as values are missing: "
-        f"{_per_run(pairing, cases[first])}.{also} Fill them in, or leave that run out."
+        f"{_per_run(pairing, cases[first])}.{also} Every run is scored on the entries that "
+        "all have."
     )
 
 
@@ -266,6 +280,14 @@ def _is_composed(text: str) -> bool:
 
 def _is_decomposed(text: str) -> bool:
     return is_normalized("NFD", text) and not is_normalized("NFC", text)
+
+
+def _not_computed(selection: Selection) -> str:
+    names = listed(selection.passed_over)
+    return names and (
+        f"The runs already hold scores called {names}, so those are shown and nothing was "
+        "computed. To compute it, give the metric another name, as in --metric NAME=KIND."
+    )
 
 
 def _not_testable(selection: Selection, stats: TestSetStats) -> str:

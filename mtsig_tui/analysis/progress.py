@@ -17,6 +17,7 @@ class Progress:
     total: int
     preview: Callable[[], Result] | None = None  # Provisional numbers, at the caller's expense.
     is_slow: bool = False  # Worth showing even as a part of some larger work.
+    news: str = ""  # To be told to the user, even where progress is not shown.
 
     def around(self, name: str, inner: "Progress") -> "Progress":
         """This step, while the part of it that has this name is at `inner`."""

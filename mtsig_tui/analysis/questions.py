@@ -1,8 +1,9 @@
 """What comes after the p-value: ranks, power, slices, and the entries that make the gap."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,7 +38,10 @@ def beats(comparison: Comparison, metric: MetricInfo, run: int, other: int) -> b
 def rank(comparison: Comparison, metric: MetricInfo) -> list[Standing]:
     """Best first. A cluster ends where every run above beats every run below."""
     scores = comparison.scores[metric.name]
-    order = sorted(range(len(scores)), key=lambda run: -metric.sign * scores[run])
+    order = sorted(
+        (run for run in range(len(scores)) if comparison.has(metric.name, run)),
+        key=lambda run: -metric.sign * scores[run],
+    )
     wins = [[beats(comparison, metric, run, other) for other in order] for run in order]
     standings, cluster = [], 1
     for place, run in enumerate(order):
@@ -73,7 +77,10 @@ _NO_VALUE = "(none)"
 
 def slice_fields(pairing: Pairing) -> list[str]:
     """The fields that these runs can be sliced by."""
-    derived = {LENGTH: any(pairing.references or ()), DOCUMENT: pairing.documents}
+    derived = {
+        LENGTH: any(pairing.references or ()) or pairing.sources,
+        DOCUMENT: pairing.documents,
+    }
     return list(dict.fromkeys([*pairing.fields, *(name for name, has in derived.items() if has)]))
 
 
@@ -109,6 +116,7 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
 def _length_quartiles(pairing: Pairing) -> list[str]:
     """References of one length always share a slice, so there can be fewer than four."""
     lengths = [len(texts[0].strip()) if texts else 0 for texts in pairing.references or ()]
+    lengths = lengths if any(lengths) else [len(text.strip()) for text in pairing.sources or ()]
     edges = np.quantile(lengths, [0.25, 0.5, 0.75]).tolist()
     by_quartile: dict[int, list[int]] = {}
     for length in set(lengths):
@@ -169,3 +177,11 @@ def top_entries(
 
 def _at(column: Texts | None, entry: int) -> str:
     return column[entry] if column else ""
+
+
+def with_ratings(top: TopEntry, pairing: Pairing, metrics: Sequence[MetricInfo]) -> TopEntry:
+    entry, ratings = pairing.ids.index(top.entry_id), dict[str, tuple[float, float]]()
+    for name in (metric.name for metric in metrics if metric.is_human):
+        a, b = (run.entries.scores[name][entry] for run in pairing.runs)
+        ratings |= {} if math.isnan(a + b) else {name: (a, b)}
+    return replace(top, ratings=ratings)

@@ -1,5 +1,6 @@
 """A result: all that a screen, an export or a saved file holds."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -85,6 +86,9 @@ class TopEntry:
     reference: str
     output_a: str
     output_b: str
+    ratings: Mapping[str, tuple[float, float]] = field(
+        default_factory=dict
+    )  # People's, of A and B.
 
     def mirrored(self) -> "TopEntry":
         return replace(
@@ -93,7 +97,24 @@ class TopEntry:
             delta_change=0.0 - self.delta_change,
             output_a=self.output_b,
             output_b=self.output_a,
+            ratings={name: (b, a) for name, (a, b) in self.ratings.items()},
         )
+
+
+@dataclass(frozen=True)
+class MetricAgreement:
+    pairs: int  # On which people's gap is not 0.
+    same_winner: int
+    stars: int  # Pairs on which the metric's interval leaves out 0.
+    stars_against: int
+    against: tuple[tuple[str, str, str], ...] = ()  # Each a test set, its winner and people's.
+
+
+@dataclass(frozen=True)
+class Agreement:
+    human: str
+    n_entries: int
+    metrics: Mapping[str, MetricAgreement]
 
 
 class Outcome(StrEnum):
@@ -154,12 +175,14 @@ class Comparison:
     slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
     top_entries: tuple[TopEntry, ...] = ()
     why: Why | None = None
+    agreement: Agreement | None = None
     gate: Gate | None = None
     warnings: tuple[ResultWarning, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     computed_by: str | None = None  # The other program, if mtsig did not make these numbers.
     saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
     provisional: bool = False
+    awaited: Texts = ()  # The titles of slow metrics that are still being scored.
     # Not saved. The resamples, the primary metric's by document too, and the entries behind `why`.
     evidence: Mapping[str, "BootstrapDistribution"] = field(
         default_factory=dict, compare=False, repr=False
@@ -182,9 +205,19 @@ class Comparison:
     def position(self, run_id: str | None) -> int | None:
         return next((n for n, run in enumerate(self.systems) if run.run_id == run_id), None)
 
+    def has(self, metric: str, *systems: int) -> bool:
+        """Whether these all have a score. One that nobody rated has NaN."""
+        return not any(math.isnan(self.scores[metric][system]) for system in systems)
+
+    @property
+    def people(self) -> MetricInfo | None:
+        return next(
+            (metric for metric in self.metrics if metric.is_human and metric.direction), None
+        )
+
     def deviation(self, metric: str, run: int) -> float | None:
         """The standard deviation of a system's repeats."""
-        if not self.systems[run].repeats:
+        if not (self.systems[run].repeats and self.has(metric, run)):
             return None
         return stdev(self.repeat_scores[metric][run])
 
@@ -235,8 +268,10 @@ class Comparison:
 
     def best_runs(self, metric: MetricInfo) -> set[int]:
         """The runs with the best score; none if all are tied."""
-        scores = [metric.sign * score for score in self.scores[metric.name]]
-        best = {run for run, score in enumerate(scores) if not difference(score, max(scores))}
+        scores = {
+            n: metric.sign * s for n, s in enumerate(self.scores[metric.name]) if not math.isnan(s)
+        }
+        best = {run for run, score in scores.items() if not difference(score, max(scores.values()))}
         return best if len(best) < len(scores) else set()
 
     def metric(self, name: str) -> MetricInfo | None:
@@ -280,6 +315,7 @@ class Comparison:
             top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
             why=why.mirrored() if why and a > b else why,
             gate=self.gate if is_swap and a < b else None,
+            agreement=None,
             saved_notes=None,
             evidence={name: found.of_runs(rows) for name, found in self.evidence.items()},
             by_document=None,
@@ -292,7 +328,7 @@ class Comparison:
         ours, theirs = (replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved))
         lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
         is_same = ours == theirs and self.n_entries == saved.n_entries
-        if not (lost and is_same and lost <= set(self.settings.metrics)):
+        if not (lost and is_same and lost <= set(self.settings.metrics or lost)):
             return self
         return replace(
             self,
@@ -362,6 +398,26 @@ class Result:
     @property
     def n_tests(self) -> int:
         return sum(p.n_tests for p in self.parts if p.baseline is not None or not self.is_table)
+
+    @property
+    def agreement(self) -> Agreement | None:
+        """With people. A table's is the sum of its test sets'."""
+        by_set = {name: own for name, part in self.test_sets.items() if (own := part.agreement)}
+        if not by_set:
+            return None
+        human, totals = next(iter(by_set.values())).human, dict[str, MetricAgreement]()
+        by_set = {name: own for name, own in by_set.items() if own.human == human}
+        for test_set, own in by_set.items():
+            for name, new in own.metrics.items():
+                old = totals.get(name, MetricAgreement(0, 0, 0, 0))
+                totals[name] = MetricAgreement(
+                    old.pairs + new.pairs,
+                    old.same_winner + new.same_winner,
+                    old.stars + new.stars,
+                    old.stars_against + new.stars_against,
+                    (*old.against, *((test_set, a, b) for _, a, b in new.against)),
+                )
+        return Agreement(human, sum(own.n_entries for own in by_set.values()), totals)
 
     @property
     def is_gated(self) -> bool:

@@ -38,6 +38,7 @@ class Selection:
     metrics: tuple[Metric, ...]
     scorers: tuple[Scorer, ...]  # Of the wanted scores that the runs do not hold yet.
     left_out: tuple[str, ...]  # Each a metric's title and the reason.
+    passed_over: tuple[str, ...]  # Functions and models that stored scores took the place of.
 
 
 def select_metrics(
@@ -46,9 +47,11 @@ def select_metrics(
     pairing, columns = setup.pairing, score_columns(setup.pairing.runs)
     by_name = {scorer.name: scorer for scorer in scorers.values()}
     setup = replace(setup, directions=_directions(settings, [*columns, *by_name]))
+    for name in settings.human:
+        require_name(name, [*columns, *by_name], "human")
     wanted = [_resolved(name, pairing, columns, scorers) for name in settings.metrics]
     wanted = list(dict.fromkeys(wanted or _usual(pairing, columns, defaults)))
-    metrics, pending, left_out = [], [], []
+    metrics, pending, left_out, passed_over = [], [], [], []
     for name in wanted:
         implementation, scorer = implementation_of(name), by_name.get(name)
         if scorer and not all(name in run.entries.scores for run in pairing.runs):
@@ -58,11 +61,17 @@ def select_metrics(
             left_out.append(f"{kind_of(name).title} ({skip_reason})")
         else:
             metrics.append(metric := implementation.create(name, setup))
-            if scorer and metric.info.signature == pairing.runs[0].signatures.get(name):
+            if scorer and all(name in run.logs for run in pairing.runs):
                 metric.info = replace(metric.info, reads=scorer.reads)
+            elif scorer and not scorer.spec.replace("-", "").isalnum():  # As `comet` is.
+                passed_over.append(name)
+    unrated = {name for run in pairing.runs for name in run.unrated} - {*columns}
+    left_out += [f"{kind_of(name).title} (nobody rated these systems)" for name in sorted(unrated)]
     if not settings.metrics:
         left_out += _without_values(pairing.runs, columns)
-    return Selection(setup, tuple(wanted), tuple(metrics), tuple(pending), tuple(left_out))
+    return Selection(
+        setup, tuple(wanted), tuple(metrics), tuple(pending), tuple(left_out), tuple(passed_over)
+    )
 
 
 def choose_primary(
@@ -88,6 +97,7 @@ def require_name(given: str, available: Sequence[str], flag: str) -> str:
     if name is None:
         choices = listed(available, most=30) or "none"
         hint = WHICH_CHRF if given.lower() == "chrf" else ""
+        hint = " (write python: before a function)" if ".py:" in given else hint
         hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
         raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
     return name

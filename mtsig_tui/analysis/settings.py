@@ -34,6 +34,8 @@ class Settings:
     target_lang: str | None = None
     significance: bool = True  # False gives scores alone, with no resampling.
     why: bool = False
+    human: tuple[str, ...] = ()  # More names of scores that are people's.
+    sample: int = 0  # So many entries of each test set, drawn by the seed; 0 is all.
 
     def __post_init__(self) -> None:
         if self.resample_by not in UNITS:
@@ -42,6 +44,7 @@ class Settings:
             raise InputError(f"--alpha must be between 0 and 1, not {self.alpha!r}")
         self._require_whole("seed", 0, math.inf)
         self._require_whole("top", 0, math.inf)
+        self._require_whole("sample", 0, math.inf)
         self._require_whole("n_bootstrap", 1, limits.MAX_RESAMPLES)
         self._require_whole("n_trials", 1, limits.MAX_RESAMPLES)
         # Callers may pass plain text and NumPy's numbers.

@@ -10,8 +10,17 @@ import numpy as np
 import sacrebleu
 
 from mtsig_tui import limits
+from mtsig_tui.analysis.agreement import agreement, disagreement
 from mtsig_tui.analysis.progress import Progress, Steps, as_one_step, finish
-from mtsig_tui.analysis.result import RELIABLE_UNITS, Comparison, PairTest, Result, ResultWarning
+from mtsig_tui.analysis.questions import rank
+from mtsig_tui.analysis.result import (
+    RELIABLE_UNITS,
+    Agreement,
+    Comparison,
+    PairTest,
+    Result,
+    ResultWarning,
+)
 from mtsig_tui.analysis.sampling import Sampler, Trial
 from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.arrays import Floats
@@ -28,6 +37,7 @@ from mtsig_tui.stats.inference import (
     uncertainty,
 )
 from mtsig_tui.stats.methods import (
+    NO_INTERVAL,
     ConfidenceInterval,
     Method,
     Pair,
@@ -203,7 +213,10 @@ class PairedTest:
         for score, system in zip(self._scores, self._systems, strict=True):
             scored = system.resampled_mean[~np.isnan(system.resampled_mean)]
             if not len(scored):
-                return ()
+                if not math.isnan(score):
+                    return ()
+                intervals.append(NO_INTERVAL)
+                continue
             lower, upper = self._interval(score, scored, uncertainty(system))
             drawn = (len(scored), 1 - self._alpha, frame.n_entries, frame.settings.seed)
             intervals.append(
@@ -212,7 +225,9 @@ class PairedTest:
         return tuple(intervals)
 
     def test(self, a: int, b: int) -> PairTest | None:
-        """None if no resample has anything to score."""
+        """None if no resample has anything to score, or the metric may give no verdict."""
+        if self.metric.is_withheld:
+            return None
         first, second = self._systems[a], self._systems[b]
         deltas = inference.resampled_deltas(first.resampled_mean, second.resampled_mean)
         if not len(deltas):
@@ -333,8 +348,26 @@ def run_tests(
     by_document, document_check = None, list[ResultWarning]()
     if whole.tests:
         by_document, document_check = yield from check_documents(stats, whole, memory)
-    warnings = (*stats.warnings, *whole.warnings, *document_check)
-    return replace(whole, slices=parts, warnings=warnings, by_document=by_document)
+    warnings = (*disagreement(whole), *stats.warnings, *whole.warnings, *document_check)
+    agreed = yield from _agreement(stats, whole, memory)
+    return replace(
+        whole, slices=parts, warnings=warnings, by_document=by_document, agreement=agreed
+    )
+
+
+def _agreement(
+    stats: TestSetStats, whole: Comparison, memory: MemoryCache | None
+) -> Steps[Agreement | None]:
+    people = whole.people
+    if not (people and whole.tests and len(whole.metrics) > 1) or len(rank(whole, people)) < 3:
+        return None
+    rated = np.flatnonzero(stats.samples[people.name].statistics[..., -1].any(axis=0)).tolist()
+    # Intervals are the same under every method.
+    part = replace(
+        stats.of_entries(rated), settings=replace(stats.settings, method=Method.BOOTSTRAP)
+    )
+    tested = yield from as_one_step(_test(part, memory), Progress("Checking against people", 0, 1))
+    return agreement(tested, people, len(rated))
 
 
 def _test(

@@ -1,7 +1,7 @@
 """What lies behind the gap between two runs. These are descriptions, not tests of a hypothesis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from mtsig_tui.stats.methods import SignificanceResult, mirrored
@@ -20,10 +20,10 @@ class Sides(Generic[_T]):
 
 @dataclass(frozen=True)
 class Bucket:
-    """Word F1, from 0 to 100, on the words that occur so often in the references."""
+    """Word F1, from 0 to 100, on the words of one frequency; or the errors of one kind."""
 
     bucket: str
-    n: int  # Words of the references.
+    n: int  # Words of the references, or errors.
     a: float
     b: float
     delta: float
@@ -54,14 +54,20 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Why:
-    faults: Mapping[str, Sides[tuple[str, ...]]]  # Entry ids, by each kind that was checked.
-    not_checked: Mapping[str, str]  # The other kinds, each with the reason.
-    without_faults: SignificanceResult | None  # None if no entry is left to test.
-    n_without_faults: int
-    length_ratio: Sides[float]
-    brevity_penalty: Sides[float]
-    words: tuple[Bucket, ...]
-    phrases: tuple[Phrase, ...]
+    """Without references, it has only the `errors`."""
+
+    # Entry ids, by each kind that was checked; and the other kinds, each with the reason.
+    faults: Mapping[str, Sides[tuple[str, ...]]] = field(default_factory=dict)
+    not_checked: Mapping[str, str] = field(default_factory=dict)
+    without_faults: SignificanceResult | None = None  # None if no entry is left to test.
+    n_without_faults: int = 0
+    length_ratio: Sides[float] | None = None
+    brevity_penalty: Sides[float] | None = None
+    words: tuple[Bucket, ...] = ()
+    phrases: tuple[Phrase, ...] = ()
+    errors: Mapping[str, tuple[Bucket, ...]] = field(
+        default_factory=dict
+    )  # By the metric that marked them.
 
     @property
     def n_faults(self) -> tuple[int, int]:
@@ -74,8 +80,11 @@ class Why:
             self,
             faults={kind: ids.mirrored() for kind, ids in self.faults.items()},
             without_faults=self.without_faults and mirrored(self.without_faults),
-            length_ratio=self.length_ratio.mirrored(),
-            brevity_penalty=self.brevity_penalty.mirrored(),
+            length_ratio=self.length_ratio and self.length_ratio.mirrored(),
+            brevity_penalty=self.brevity_penalty and self.brevity_penalty.mirrored(),
             words=tuple(map(Bucket.mirrored, self.words)),
             phrases=tuple(phrases),
+            errors={
+                name: tuple(map(Bucket.mirrored, parts)) for name, parts in self.errors.items()
+            },
         )

@@ -43,7 +43,12 @@ class Workspace:
 
             scores = ScoreStore(folder / "scores.sqlite3")
         in_memory = MemoryCache(_MEMORY_BYTES) if memory else None
-        return cls(in_memory, DiskCache(folder) if disk else None, scorers or {}, scores)
+        return cls(
+            in_memory,
+            DiskCache(folder) if disk else None,
+            {} if scorers is None else scorers,
+            scores,
+        )
 
     @property
     def caches(self) -> list[Cache]:

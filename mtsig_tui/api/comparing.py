@@ -21,7 +21,7 @@ from mtsig_tui.data.plan import Plan, RunSpec, make_plan, survey
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export.saved import open_saved
 from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.load import plan_gate, plan_table
+from mtsig_tui.io.load import plan_gate, plan_of, plan_table
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.specs import SegmentMetric
@@ -44,6 +44,7 @@ def compare(
     metrics: Metrics = (),
     baseline: str | None = None,
     by: Iterable[Any] | Mapping[str, Iterable[Any]] = (),
+    ratings: File | Iterable[File] = (),
     why: bool = False,
     top: int = 0,
     method: MethodName = "bootstrap",
@@ -62,6 +63,16 @@ def compare(
     columns: Mapping[str, Iterable[str]] | None = None,
     encoding: str | None = None,
     plain_text: bool = False,
+    human: Iterable[str] = (),
+    sample: int = 0,
+    python: File | None = None,
+    device: str | None = None,
+    batch_size: int = 16,
+    llm_url: str | None = None,
+    llm_reference: bool = False,
+    llm_prompt: File | None = None,
+    llm_concurrency: int = 8,
+    yes: bool = False,
     cache: bool = True,
     progress: Watcher = False,
     **unknown: Never,
@@ -86,6 +97,8 @@ def compare(
     metrics
         Whatever `--metric` takes, such as "chrf++" or "ter"; functions of `output`, `reference`,
         `references` and `source`; and `SegmentMetric` objects. The first decides the verdict.
+    ratings, human
+        Sheets of blind ratings, which give the metric "preference"; more names of people's scores.
     by
         Fields to slice by; or a label for each entry; or `{field: labels}`.
     baseline, why, top
@@ -103,6 +116,13 @@ def compare(
     columns, encoding, plain_text
         Which column has which role, as in `{"output": "mt"}`; the files' encoding; whether to read
         every line of a file as text.
+    sample
+        Compare on only so many entries, drawn by the seed.
+    python, device, batch_size
+        The interpreter that runs trained metrics, their device, and the texts read at once.
+    llm_url, llm_reference, llm_prompt, llm_concurrency, yes
+        The LLM's server; whether it sees the reference; a file of instructions for it; the requests
+        at once; whether to allow over 5,000.
     cache
         False to bypass the score store.
     progress
@@ -125,8 +145,12 @@ def compare(
     fields, labels = slicing(by)
     call = Call.of(given | {"by": fields})
     runs = gather(given | {"by": labels}, call.read, inputs)
-    experiment = Experiment(Plan.of_runs(runs, call.settings.baseline), call.workspace)
-    return Result(call.watched(experiment.test(call.settings)), experiment, inputs=inputs)
+    experiment = Experiment(plan_of(runs, call.read, call.settings.baseline), call.workspace)
+    return Result(
+        call.watched(experiment.test(call.settings)),
+        experiment,
+        inputs=[*inputs, *call.read.ratings],
+    )
 
 
 @keywords_in_errors()
@@ -158,6 +182,16 @@ def compare_table(
     columns: Mapping[str, Iterable[str]] | None = None,
     encoding: str | None = None,
     plain_text: bool = False,
+    human: Iterable[str] = (),
+    sample: int = 0,
+    python: File | None = None,
+    device: str | None = None,
+    batch_size: int = 16,
+    llm_url: str | None = None,
+    llm_reference: bool = False,
+    llm_prompt: File | None = None,
+    llm_concurrency: int = 8,
+    yes: bool = False,
     cache: bool = True,
     progress: Watcher = False,
     **unknown: Never,
@@ -211,7 +245,7 @@ def compare_table(
         if not (paths and all(paths)):
             raise InputError("test_sets must be {name: {'systems': ...}}, a DataFrame or a path")
         plan = plan_table(
-            list(filter(None, paths)), _reader(files, call, on_sets), chosen, baseline
+            list(filter(None, paths)), _reader(files, call, on_sets, chosen), baseline
         )
     table = call.watched(Experiment(plan, call.workspace).test(call.settings))
     return Result(replace(table, is_transposed=transpose), inputs=[*inputs, *plan.inputs])
@@ -280,6 +314,8 @@ def gate(
         plan = plan_gate(
             list(filter(None, map(as_path, sides.values()))), _reader(files, call, names(sets))
         )
+    elif sets:
+        raise InputError("sets is for patterns, or dicts by test set")
     else:
         plan = Plan.of_runs(gather({"systems": sides, **files}, call.read, inputs))
     experiment = Experiment(plan, call.workspace, allow_one=plan.is_table)
@@ -289,7 +325,18 @@ def gate(
 
 _GATE_KEYWORDS = sorted(
     set(signature(compare).parameters)
-    - {"systems", "scores", "baseline", "by", "why", "top", "detect", "significance", "unknown"}
+    - {
+        "systems",
+        "ratings",
+        "scores",
+        "baseline",
+        "by",
+        "why",
+        "top",
+        "detect",
+        "significance",
+        "unknown",
+    }
 )
 
 
@@ -316,10 +363,12 @@ def load(path: File) -> Result:
     return Result(result, saved=SavedResult(Path(path), run.document or {}))
 
 
-def _reader(files: Mapping[str, Any], call: Call, test_sets: Sequence[str] = ()) -> Reader:
+def _reader(
+    files: Mapping[str, Any], call: Call, test_sets: Sequence[str] = (), systems: Sequence[str] = ()
+) -> Reader:
     if not all(isinstance(file, str | PathLike | None) for file in files.values()):
         raise InputError("references, sources and documents must be paths or patterns here")
-    return Reader(read_options(files, call.read), test_sets=test_sets)
+    return Reader(read_options(files, call.read), test_sets=test_sets, systems=systems)
 
 
 def _specs(

@@ -10,7 +10,7 @@ from typing import Any
 from mtsig_tui.api import columns
 from mtsig_tui.api.columns import Columns, as_path, is_frame, is_missing
 from mtsig_tui.data.align import unequal_lengths
-from mtsig_tui.data.model import Entries, ReadOptions, Run, RunKey, input_paths, is_blank
+from mtsig_tui.data.model import Entries, ReadOptions, Run, RunKey, input_paths, is_blank, is_human
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.data.values import as_json_value, is_bookkeeping, line_numbers
 from mtsig_tui.errors import InputError, naming
@@ -119,7 +119,7 @@ def gather(
     for metric, by_name in _named(given.get("scores"), "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
             runs = _with_scores(
-                runs, metric, dict(_named(by_name, "it", "{system: numbers}")), seen
+                runs, metric, dict(_named(by_name, "it", "{system: numbers}")), seen, options.human
             )
     for field, labels in given.get("by", {}).items():
         with naming("by"):
@@ -245,7 +245,11 @@ def _companion(role: str, items: list[Any], size: int | None, is_by_column: bool
 
 
 def _with_scores(
-    runs: Sequence[Run], metric: str, given: Mapping[str, Any], seen: Columns
+    runs: Sequence[Run],
+    metric: str,
+    given: Mapping[str, Any],
+    seen: Columns,
+    human: tuple[str, ...],
 ) -> list[Run]:
     if resolve_name(metric, BUILT_IN) and all(run.entries.outputs for run in runs):
         raise InputError("this metric is computed from the text; call the scores otherwise")
@@ -254,6 +258,9 @@ def _with_scores(
         require_known(name, [repeats[0].name for repeats in systems], "system")
     for repeats in systems:
         with naming(name := repeats[0].name):
+            if name not in given and is_human(metric, human):
+                scored += repeats
+                continue
             if name not in given:
                 raise InputError("this system has none")
             items = seen.items(name, given[name])

@@ -17,7 +17,7 @@ from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.questions import rank
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.analysis.selection import require_name
-from mtsig_tui.api.options import in_keywords, keywords_in_errors
+from mtsig_tui.api.options import in_keywords, keywords_in_errors, name_of
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.export import console, html_page, latex, markdown, spreadsheet
 from mtsig_tui.export.json_writer import to_document
@@ -62,7 +62,14 @@ class Result:
         """By metric and system. A table's are its averages."""
         part = self._part(None)
         labels = [run.label for run in part.systems]
-        return {m.name: dict(zip(labels, part.scores[m.name], strict=True)) for m in part.metrics}
+        return {
+            m.name: {
+                label: part.scores[m.name][n]
+                for n, label in enumerate(labels)
+                if part.has(m.name, n)
+            }
+            for m in part.metrics
+        }
 
     @property
     def ranking(self) -> list[dict[str, Any]]:
@@ -104,7 +111,7 @@ class Result:
         for name in (a, b):
             require_known(name, list(known), "system")
         with keywords_in_errors():
-            name = require_name(metric or part.primary.name, list(part.scores), "metric")
+            name = require_name(name_of(metric or part.primary.name), list(part.scores), "metric")
         if name in part.p_tests(known[a], known[b]) and (
             test := part.test(name, known[a], known[b])
         ):

@@ -29,6 +29,7 @@ from mtsig_tui.io.load import SavedResultError, plan_comparison
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.metrics.scorer import ApprovalNeededError
 from mtsig_tui.phrases import listed
 from mtsig_tui.report import browsing
 from mtsig_tui.report.layout import Row, Table, cells
@@ -72,7 +73,9 @@ Work = Callable[[Experiment, Settings, Review | None], Steps[Result]]
 
 def compare_paths(paths: Sequence[Path], request: Request, *, allow_one: bool = False) -> None:
     try:
-        plan = plan_comparison(paths, Reader(request.read), request.settings.baseline)
+        plan = plan_comparison(
+            paths, Reader(request.read, systems=request.systems), request.settings.baseline
+        )
     except SavedResultError as found:
         deliver(open_as_saved(found.saved, request), request)
     else:
@@ -85,9 +88,20 @@ def computed(
     workspace = Workspace.create(request.scorers, disk=request.use_cache)
     experiment, scores = Experiment(plan, workspace, allow_one=allow_one), ScoreTable()
     _check_exports(request, plan.inputs)
-    result = with_progress(
-        work(experiment, request.settings, scores.add if request.save_scores else None)
-    )
+    while True:
+        try:
+            result = with_progress(
+                work(experiment, request.settings, scores.add if request.save_scores else None)
+            )
+            break
+        except ApprovalNeededError as needed:
+            if not (
+                sys.stdin
+                and sys.stdin.isatty()
+                and click.confirm(visible(needed.question), err=True)
+            ):
+                raise
+            needed.scorer.is_approved = True
     if request.save_scores:
         scores.write(request.save_scores)
     return result

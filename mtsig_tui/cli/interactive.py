@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from mtsig_tui.cli.options import ExitCode, Request
-from mtsig_tui.data.model import ReadOptions, input_paths
+from mtsig_tui.data.model import ReadOptions, Run, input_paths
 from mtsig_tui.demo import DEMO_FOLDERS, DEMO_POOLS
 from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.load import SeveralTestSetsError, open_paths
+from mtsig_tui.io.load import SeveralTestSetsError, open_paths, plan_comparison
+from mtsig_tui.io.preferences import RatingSheet
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import is_file, is_folder
 from mtsig_tui.report.safety import visible
@@ -21,7 +22,8 @@ from mtsig_tui.tui.session import Session
 
 def open_app(paths: Sequence[Path] | None, request: Request) -> None:
     """Files that the user named are read first, so that a bad one is an error and not a screen."""
-    reader, opened = Reader(request.read), None
+    reader = Reader(request.read)
+    opened: list[Run] | SavedResult | None = None
     reader.check()
     session = Session(
         tuple(paths or DEMO_FOLDERS),
@@ -29,9 +31,13 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
         request.settings,
         request.use_cache,
         request.scorers,
+        request.models,
     )
     if paths is None:
         session.pools.update(DEMO_POOLS)
+    elif request.systems or request.read.ratings:
+        plan = plan_comparison(paths, Reader(request.read, systems=request.systems))
+        opened = [spec.run for spec in plan.test_sets[""]]
     elif not all(map(is_folder, paths)):
         with suppress(SeveralTestSetsError):  # Those are for browsing.
             opened = open_paths(paths, reader)
@@ -43,11 +49,32 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
         map(is_file, input_paths(run.provenance for run in opened))
     ):
         session.paths, session.read = (Path(),), ReadOptions()  # A pipe cannot be read again.
-    app = MtsigApp(session, opened)
+    _run(MtsigApp(session, opened))
+
+
+def open_rating(runs: list[Run], sheet: RatingSheet, rater: str, request: Request) -> None:
+    from mtsig_tui.tui.screens.opening import start_rating
+
+    session = Session(
+        (Path(),),
+        request.read,
+        request.settings,
+        request.use_cache,
+        request.scorers,
+        request.models,
+    )
+    session.has_new_files = False
+    app = MtsigApp(session, start=lambda browser: start_rating(browser, runs, sheet, rater))
+    _run(app)
+    if sheet.path.exists():
+        click.echo(visible(f"The ratings are in {sheet.path}"), err=True)
+
+
+def _run(app: MtsigApp) -> None:
     _keep_pauses_short()
     app.run()
     # Copying from inside the app does nothing in some terminals, so the commands are left here.
-    for path, command in session.exported.items():
+    for path, command in app.session.exported.items():
         click.echo(visible(f"Wrote {path}"), err=True)
         if command:
             click.echo(visible(f"  {command}"), err=True)

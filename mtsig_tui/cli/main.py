@@ -19,6 +19,7 @@ from mtsig_tui.cli import options
 from mtsig_tui.cli.cards import cards
 from mtsig_tui.cli.gate import gate
 from mtsig_tui.cli.options import Command, ExitCode, refuse_spilled_references
+from mtsig_tui.cli.rate import rate
 from mtsig_tui.cli.significance import compare, significance
 from mtsig_tui.cli.table import table
 from mtsig_tui.cli.test import test
@@ -29,7 +30,8 @@ from mtsig_tui.report.safety import stand_in_errors, visible
 from mtsig_tui.version import __version__
 
 _COMMANDS = {
-    str(command.name): command for command in (significance, table, compare, gate, test, cards)
+    str(command.name): command
+    for command in (significance, table, compare, gate, rate, test, cards)
 }
 
 

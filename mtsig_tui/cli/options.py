@@ -16,7 +16,8 @@ from mtsig_tui.analysis.settings import UNITS, Settings
 from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.tables.sheet import ALL_ROLES
-from mtsig_tui.metrics.registry import ALIASES, BUILT_IN
+from mtsig_tui.metrics.registry import ALIASES, BUILT_IN, MODEL_KINDS
+from mtsig_tui.metrics.scorer import ScorerOptions
 from mtsig_tui.metrics.specs import Scorers, asked_for, need_no_references
 from mtsig_tui.paths import is_file, real_path
 from mtsig_tui.phrases import listed
@@ -76,13 +77,16 @@ class Request:
     in_full: bool = False
     scorers: Scorers = field(default_factory=dict)
     save_scores: Path | None = None
+    models: ScorerOptions = field(default_factory=ScorerOptions)
+    systems: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> "Request":
         def fields_of(kind: type) -> dict[str, Any]:
             return {own.name: flags[own.name] for own in fields(kind) if own.name in flags}
 
-        metrics, scorers = asked_for(flags["metrics"])
+        models = ScorerOptions(**fields_of(ScorerOptions))
+        metrics, scorers = asked_for(flags["metrics"], models)
         if path := flags.get("save_scores"):
             if not scorers:
                 raise InputError(
@@ -95,7 +99,9 @@ class Request:
                 raise InputError(f"--save-scores {path}: name a .csv file of its own")
         return cls(
             ReadOptions(
-                **fields_of(ReadOptions), without_references=need_no_references(metrics, scorers)
+                **fields_of(ReadOptions),
+                without_references=need_no_references(metrics, scorers)
+                or bool(flags.get("ratings")),
             ),
             replace(Settings(**fields_of(Settings)), metrics=metrics),
             flags.get("exports", ()),
@@ -103,6 +109,8 @@ class Request:
             flags.get("full", False),
             scorers,
             path,
+            models,
+            flags.get("systems", ()),
         )
 
 
@@ -153,7 +161,11 @@ def refuse_spilled_references(arguments: Sequence[str]) -> None:
 
 
 def _complete_metric(_: object, __: object, typed: str) -> list[str]:
-    return [name for name in (*ALIASES, *BUILT_IN) if name.startswith(typed)]
+    return [
+        name
+        for name in dict.fromkeys((*ALIASES, *BUILT_IN, *MODEL_KINDS))
+        if name.startswith(typed)
+    ]
 
 
 no_cache = click.option(
@@ -175,6 +187,12 @@ reading = _together(
         multiple=True,
         callback=_parse_scores,
         help="Per-entry scores to test beside the text, as in 'bleurt=scores/{system}.txt'.",
+    ),
+    click.option(
+        "--human",
+        metavar="NAME",
+        multiple=True,
+        help="A score that is people's, as esa, mqm, da and human are.",
     ),
     click.option("--source", type=PATH, metavar="FILE", help="Sources, one a line."),
     click.option(
@@ -207,10 +225,9 @@ scoring = _together(
         metavar="NAME",
         multiple=True,
         shell_complete=_complete_metric,
-        help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain, a stored score, or "
-        "python:FILE.py:FUNCTION for your own. Repeat for several; the first is primary.  "
-        "[default: chrf++, bleu, stored scores and, outside a "
-        "table, exact]",
+        help="chrf++, bleu, exact, ter, fault_rate, corpus_chrf_plain, comet, cometkiwi, metricx, "
+        "metricx-qe, bertscore, llm:MODEL, python:FILE.py:FUNCTION, or a stored score. Repeat for "
+        "several; the first is primary.  [default: chrf++, bleu, exact and stored scores]",
     ),
     click.option(
         "--tokenize",
@@ -227,6 +244,42 @@ scoring = _together(
         help="Write a model's or a function's per-entry scores as a .csv that --scores reads back.",
     ),
     no_cache,
+    click.option(
+        "--python",
+        metavar="PATH",
+        help="The Python that runs trained metrics.  [default: MTSIG_PYTHON, or mtsig's own]",
+    ),
+    click.option(
+        "--device",
+        metavar="NAME",
+        help="For trained metrics: cpu, cuda, cuda:1 or mps.  [default: a GPU if there is one]",
+    ),
+    click.option(
+        "--batch-size",
+        default=ScorerOptions.batch_size,
+        metavar="N",
+        show_default=True,
+        help="Texts that a model reads at once.",
+    ),
+    click.option(
+        "--llm-url",
+        metavar="URL",
+        help="The LLM's server, which speaks OpenAI's protocol.  [default: OPENAI_BASE_URL]",
+    ),
+    click.option("--llm-reference", is_flag=True, help="Show the LLM the reference too."),
+    click.option(
+        "--llm-prompt", type=PATH, metavar="FILE", help="Your own instructions for the LLM."
+    ),
+    click.option(
+        "--llm-concurrency",
+        default=ScorerOptions.llm_concurrency,
+        metavar="N",
+        show_default=True,
+        help="Requests at once.",
+    ),
+    click.option(
+        "--yes", is_flag=True, help=f"Allow over {limits.MAX_UNASKED_REQUESTS:,} requests."
+    ),
 )
 
 resampling = _together(
@@ -253,6 +306,9 @@ testing = _together(
     _setting("--n-bootstrap", "N", f"Resamples, up to {limits.MAX_RESAMPLES:,}."),
     _setting("--n-trials", "N", "Trials of approximate randomisation."),
     resampling,
+    click.option(
+        "--sample", default=0, metavar="N", help="Compare on only N entries, drawn by the seed."
+    ),
     click.option("--lower-is-better", metavar="NAME", multiple=True, help="A score's direction."),
     click.option("--higher-is-better", metavar="NAME", multiple=True, help="A score's direction."),
 )
@@ -273,6 +329,20 @@ detecting = click.option(
 
 exploring = _together(
     slicing,
+    click.option(
+        "--system",
+        "systems",
+        metavar="NAME",
+        multiple=True,
+        help="Compare only these. Repeat for several, in order.",
+    ),
+    click.option(
+        "--ratings",
+        type=PATH,
+        metavar="FILE",
+        multiple=True,
+        help="Blind ratings from `mtsig rate`. Repeat for several raters.",
+    ),
     click.option("--baseline", metavar="RUN", help="Show each run against this one."),
     click.option(
         "--why", is_flag=True, help="Explain the gap between two runs: faults, length and words."

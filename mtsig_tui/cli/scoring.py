@@ -1,6 +1,5 @@
 """The work of `mtsig test`."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -20,7 +19,7 @@ from mtsig_tui.export.registry import check_writable, write_text
 from mtsig_tui.export.report import ScoreTable, render_report
 from mtsig_tui.io.load import load_run
 from mtsig_tui.io.reader import Reader
-from mtsig_tui.metrics import comet
+from mtsig_tui.metrics.models import MODELS, ModelScorer, lack_of
 from mtsig_tui.metrics.registry import CHRF, EXACT_MATCH
 from mtsig_tui.report.progress import with_progress
 
@@ -43,12 +42,17 @@ def score_run(
     settings, experiment = request.settings, Experiment.of_run(run, workspace)
     # Before COMET, which can take hours: a bad setting should fail at once.
     result = with_progress(experiment.test(settings, scores.add))
-    if use_comet and (comet_model or comet.is_installed()):
+    is_installed = not (request.models.interpreter or lack_of("comet", request.models))
+    if (
+        use_comet
+        and (comet_model or is_installed)
+        and COMET_SCORE not in (s.name for s in request.scorers.values())
+    ):
         try:
-            run = _with_comet(run, comet_model or comet.DEFAULT_MODEL)
-        except comet.CometUnavailableError as error:
+            run = _with_comet(run, comet_model or "", request)
+        except InputError as error:
             result = result.warned(
-                ResultWarning("comet_unavailable", f"COMET was skipped, as {error}")
+                ResultWarning("comet_unavailable", f"COMET was skipped. {error}")
             )
         else:
             if settings.metrics:
@@ -89,14 +93,25 @@ def _require_free(output: Path, run: Run, force: bool) -> None:
         raise InputError(f"{output}: already exists; --force replaces it, and -o names another")
 
 
-def _with_comet(run: Run, model: str) -> Run:
-    scores = comet.score_with_comet(run, model, announce=say, progress_bar=sys.stderr.isatty())
-    own_scores = {name: score for name, score in run.stored.scores.items() if name != COMET_SCORE}
-    return replace(
+def _with_comet(run: Run, model: str, request: Request) -> Run:
+    """Any scores that it had are replaced."""
+    kind = "comet" if any(run.entries.references or ()) else "cometkiwi"
+    scorer = ModelScorer(kind, model or MODELS["comet"].model, COMET_SCORE, request.models)
+    own = {name: values for name, values in run.entries.scores.items() if name != COMET_SCORE}
+    totals = {name: total for name, total in run.stored.scores.items() if name != COMET_SCORE}
+    run = replace(
         run,
-        entries=replace(run.entries, scores={**run.entries.scores, COMET_SCORE: scores}),
-        stored=replace(run.stored, comet_model=model, scores=own_scores),
+        entries=replace(run.entries, scores=own),
+        stored=replace(run.stored, comet_model=scorer.model, scores=totals),
     )
+    experiment = Experiment.of_run(
+        run, Workspace.create({COMET_SCORE: scorer}, disk=request.use_cache)
+    )
+    near = with_progress(
+        experiment.test(Settings(metrics=(COMET_SCORE,), significance=False))
+    ).lead.close_up
+    assert near
+    return _in_order_of(run, near.pairing.runs[0])
 
 
 def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> dict[str, float]:

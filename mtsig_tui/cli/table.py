@@ -57,9 +57,9 @@ def table(
     from mtsig_tui.io.reader import Reader
 
     request = options.Request.of(flags)
-    reader = Reader(request.read, test_sets=test_sets)
+    reader = Reader(request.read, test_sets=test_sets, systems=systems)
     try:
-        plan = plan_table(paths, reader, systems, request.settings.baseline)
+        plan = plan_table(paths, reader, request.settings.baseline)
     except SavedResultError as found:
         if len(paths) > 1 or systems or test_sets or found.saved.path != paths[0]:
             raise

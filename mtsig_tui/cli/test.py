@@ -9,7 +9,6 @@ from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.cli import options
 from mtsig_tui.cli.options import Command
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.comet import DEFAULT_MODEL
 
 
 @click.command(cls=Command, context_settings=options.HELP)
@@ -35,7 +34,7 @@ from mtsig_tui.metrics.comet import DEFAULT_MODEL
 @click.option(
     "--comet-model",
     metavar="NAME",
-    help=f"A Hugging Face name, or a local checkpoint.  [default: {DEFAULT_MODEL}]",
+    help="A Hugging Face name, or a local checkpoint.  [default: Unbabel/wmt22-comet-da]",
 )
 @click.option("--no-comet", is_flag=True, help="Skip COMET even if it is installed.")
 @options.scoring

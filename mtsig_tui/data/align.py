@@ -65,6 +65,10 @@ class Pairing:
             unshared=tuple(self.unshared[run] for run in chosen),
         )
 
+    def of_entries(self, positions: Sequence[int]) -> "Pairing":
+        runs = (replace(run, entries=run.entries.take(positions)) for run in self.runs)
+        return replace(self, runs=tuple(runs))
+
     @property
     def where(self) -> str:
         return listed(run.where for run in self.runs)
@@ -293,6 +297,7 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             totals={
                 name: (*found, *[math.nan] * len(blanks)) for name, found in before.totals.items()
             },
+            spans={name: found + ((),) * len(blanks) for name, found in before.spans.items()},
         )
         return replace(run, entries=entries)
 

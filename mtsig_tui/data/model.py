@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
@@ -16,6 +16,8 @@ from mtsig_tui.phrases import quoted
 
 COMET_SCORE = "comet_score"
 METRICX_SCORE = "metricx_score"
+PREFERENCE = "preference"
+HUMAN_SCORES = ("esa", "mqm", "da", "human", PREFERENCE)
 SLICE_FIELDS = ("domain", "difficulty", "segment")
 
 Texts = tuple[str, ...]
@@ -31,6 +33,48 @@ def is_blank(text: str) -> bool:
 def present(references: Sequence[str]) -> Texts:
     """A blank reference is absent, not empty: scoring against "" would inflate BLEU."""
     return tuple([reference for reference in references if not is_blank(reference)])
+
+
+class ErrorSpan(NamedTuple):
+    """An error that a person or an LLM marked in an output."""
+
+    text: str  # "" if something is missing, or only its place is known.
+    category: str
+    severity: str
+    penalty: float | None = None  # Its part of the entry's score, if that is a sum of penalties.
+    start: int = -1
+    end: int = -1
+
+    def place_in(self, output: str) -> tuple[int, int] | None:
+        if self.start >= 0:
+            return self.start, self.end
+        start = output.find(self.text) if self.text else -1
+        return None if start < 0 else (start, start + len(self.text))
+
+
+class Rating(NamedTuple):
+    """One row of a campaign, whose files may rate an entry several times."""
+
+    line: str
+    rater: str
+    ended: float
+    score: float
+    document: str
+    spans: tuple[ErrorSpan, ...]
+
+
+def is_human(name: str, also: Texts = ()) -> bool:
+    return name.lower() in (*HUMAN_SCORES, *map(str.lower, also))
+
+
+class ScoringLog(NamedTuple):
+    """What happened while a run's entries were scored."""
+
+    n_cut: int = 0
+    n_failed: int = 0
+    tokens: int = 0
+    note: str = ""
+    warnings: tuple[tuple[str, str], ...] = ()  # Each a code and a message.
 
 
 @dataclass(frozen=True)
@@ -50,6 +94,9 @@ class Entries:
     fields: Mapping[str, Texts] = field(default_factory=dict)
     scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
     totals: Mapping[str, Sequence[float]] = field(default_factory=dict)  # Of scores that are hits.
+    spans: Mapping[str, tuple[tuple[ErrorSpan, ...], ...]] = field(
+        default_factory=dict
+    )  # By score.
     averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
 
     def __len__(self) -> int:
@@ -83,6 +130,7 @@ class Entries:
             fields={name: pick(column) for name, column in self.fields.items()},
             scores=pick_numbers(self.scores),
             totals=pick_numbers(self.totals),
+            spans={name: pick(column) for name, column in self.spans.items()},
             averaged_over=self.averaged_over,
         )
 
@@ -146,6 +194,8 @@ class ReadOptions:
     plain_text: bool = False  # Whatever the files look like.
     # No metric that is asked for needs references, so plain text can do without.
     without_references: bool = field(default=False, compare=False)
+    ratings: tuple[Path, ...] = ()  # Sheets of blind ratings.
+    human: Texts = field(default=(), compare=False)  # More names of people's scores.
     role: str = ""  # What a file beside the runs is read for, such as "reference".
 
     @property
@@ -230,7 +280,10 @@ class Run:
     signatures: Mapping[str, str] = field(
         default_factory=dict
     )  # Of the scores that mtsig computed.
+    logs: Mapping[str, ScoringLog] = field(default_factory=dict)  # Of the same.
     plugin_scores: frozenset[str] = frozenset()  # Those of its scores that a harness plugin gave.
+    unrated: Mapping[str, str] = field(default_factory=dict)  # Why it lacks a score of people's.
+    ratings: tuple[Rating, ...] = ()  # Of a campaign, which other files may go on with.
     is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
     scoring: Scoring = Scoring.AS_IT_STANDS
     is_named: bool = True  # By the user, as opposed to found in a folder.
@@ -268,11 +321,13 @@ class Run:
         direction: Direction = None,
         signature: str = "",
         totals: Sequence[float] | None = None,
+        spans: Sequence[tuple[ErrorSpan, ...]] | None = None,
     ) -> "Run":
         entries = replace(
             self.entries,
             scores={**self.entries.scores, name: array("d", values)},
             totals={**self.entries.totals, **({name: array("d", totals)} if totals else {})},
+            spans={**self.entries.spans, **({name: tuple(spans)} if spans else {})},
         )
         return replace(
             self,

@@ -9,12 +9,13 @@ from pathlib import Path
 from mtsig_tui.analysis.result import Comparison, Result
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.model import Provenance, ReadOptions, input_paths
+from mtsig_tui.metrics.scorer import ScorerOptions
 from mtsig_tui.metrics.specs import Scorers
 from mtsig_tui.paths import is_stream
 
 
 def command_for(
-    result: Result, scorers: Scorers, arguments: Sequence[str] | None
+    result: Result, scorers: Scorers, models: ScorerOptions, arguments: Sequence[str] | None
 ) -> list[str] | None:
     """A table needs the `arguments` that name its runs. None where no command would do."""
     settings = result.settings
@@ -27,7 +28,7 @@ def command_for(
         arguments = _arguments(result.lead)
     if result.is_gated or not (arguments and all(metrics)):
         return None
-    flags = _setting_flags(replace(settings, metrics=metrics))
+    flags = [*_setting_flags(replace(settings, metrics=metrics)), *_setting_flags(models)]
     return ["mtsig", verb, *arguments, *flags, *["--transpose"] * result.is_transposed]
 
 
@@ -72,6 +73,8 @@ def read_flags(options: ReadOptions) -> Iterator[str]:
             yield from (flag, short(path))
     for name, path in options.scores:
         yield from ("--scores", f"{name}={short(path)}")
+    for path in options.ratings:
+        yield from ("--ratings", short(path))
     if options.plain_text:
         yield "--plain-text"
     if options.encoding:
@@ -80,7 +83,7 @@ def read_flags(options: ReadOptions) -> Iterator[str]:
         yield from ("--column", f"{role}={name}")
 
 
-def _setting_flags(settings: Settings) -> Iterator[str]:
+def _setting_flags(settings: Settings | ScorerOptions) -> Iterator[str]:
     for field in fields(settings):
         value = getattr(settings, field.name)
         if value == field.default or field.name == "significance":

@@ -17,6 +17,7 @@ from mtsig_tui.report.safety import strict_json
 from mtsig_tui.stats.methods import Pair, SignificanceResult
 
 Json = dict[str, Any]
+_ONLY_IF_SET = ("why", "sample", "human")
 
 
 def render(result: Result) -> str:
@@ -53,16 +54,28 @@ def document_of(result: Result) -> Json:
         },
         gate=gate if result.is_gated else None,
         warnings=result.warnings,
+        agreement=result.agreement,
         n_tests=result.n_tests,
     )
     return _with_header(TABLE_FORMAT, result, table)
 
 
 def _with_header(format_name: str, result: Result, body: Struct) -> Json:
-    settings = {key: value for key, value in vars(result.settings).items() if key != "why" or value}
+    settings = {
+        key: value
+        for key, value in vars(result.settings).items()
+        if key not in _ONLY_IF_SET or value
+    }
     metrics = {
         m.name: schema.Metric(
-            m.signature, m.direction, m.is_rate, m.is_plugin or "." not in m.name, m.reads
+            m.signature,
+            m.direction,
+            m.is_rate,
+            m.is_plugin or "." not in m.name,
+            m.reads,
+            m.tokens,
+            m.is_withheld,
+            m.note,
         )
         for m in result.metrics
     }
@@ -88,12 +101,16 @@ def _comparison(comparison: Comparison) -> Json:
         },
         top_entries=comparison.top_entries if comparison.settings.top else None,
         why=comparison.why,
+        agreement=comparison.agreement,
         gate=schema.Gate(outcome=gate.outcome, **vars(gate)) if gate else None,
         computed_by=comparison.computed_by,
         n_tests=comparison.n_tests,
         notes=tuple(wording.notes(comparison)),
     )
     document = _with_header(COMPARISON_FORMAT, Result.of(comparison), body)
+    for entry in document.get("top_entries", ()):
+        if not entry["ratings"]:
+            del entry["ratings"]
     if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
         document["why"]["without_faults"]["p_value"] = None
     return document
@@ -140,7 +157,10 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
     ids = [run.run_id for run in comparison.systems]
 
     def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
-        return {key: {name: by[n] for name, by in values.items()} for n, key in enumerate(ids)}
+        return {
+            key: {name: by[n] for name, by in values.items() if comparison.has(name, n)}
+            for n, key in enumerate(ids)
+        }
 
     def by_pair(value: Callable[[Pair], object]) -> Any:
         if len(ids) == 2:
@@ -156,12 +176,24 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
         n_documents=comparison.n_documents,
         scored_units=dict(comparison.scored_units),
         scores=by_run(comparison.scores),
-        deltas=by_pair(lambda pair: {m: comparison.delta(m, *pair) for m in comparison.scores}),
+        deltas=by_pair(
+            lambda pair: {
+                m: comparison.delta(m, *pair) for m in comparison.scores if comparison.has(m, *pair)
+            }
+        ),
         repeats={
             run.run_id: schema.Repeats(
                 labels=[repeat.label for repeat in run.repeats],
-                scores={name: by[n] for name, by in comparison.repeat_scores.items()},
-                sd={name: comparison.deviation(name, n) for name in comparison.scores},
+                scores={
+                    name: by[n]
+                    for name, by in comparison.repeat_scores.items()
+                    if comparison.has(name, n)
+                },
+                sd={
+                    name: comparison.deviation(name, n)
+                    for name in comparison.scores
+                    if comparison.has(name, n)
+                },
             )
             for n, run in enumerate(comparison.systems)
             if run.repeats

@@ -27,7 +27,7 @@ from mtsig_tui.data.model import (
 from mtsig_tui.export.registry import write_text
 from mtsig_tui.export.spreadsheet import inert
 from mtsig_tui.io.formats.harness import REPORT_VERSION, SCORING_STANDARD, entries_key
-from mtsig_tui.io.score_files import CHECKSUM, checksum
+from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.metrics.mean import uncovered_target
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_MATCH, KINDS, TER
 from mtsig_tui.report.safety import strict_json
@@ -245,6 +245,15 @@ class ScoreTable:
                     {**place, "id": key, CHECKSUM: checksum(output)}
                     for key, output in zip(entries.ids, entries.outputs or (), strict=False)
                 )
+                reads = [
+                    m.reads or ("references", "source")
+                    for m in found.metrics
+                    if m.reads is not None
+                ]
+                for role, checksums in context_of(entries).items():
+                    if any(text.startswith(role) for texts in reads for text in texts):
+                        for row, mark in zip(self._rows[first:], checksums, strict=False):
+                            row[CONTEXT.format(role)] = mark
                 for metric, signature in run.signatures.items():
                     columns = {metric: entries.scores[metric]}
                     if totals := entries.totals.get(metric):
@@ -253,7 +262,9 @@ class ScoreTable:
                         for row, value in zip(self._rows[first:], values, strict=False):
                             row[column] = "" if math.isnan(value) else value
                     self._rows[first][f"{metric}_signature"] = signature
-                    self._rows[first][f"{metric}_direction"] = run.directions.get(metric)
+                    self._rows[first][f"{metric}_direction"] = (
+                        info := found.metric(metric)
+                    ) and info.direction
         return found
 
     def write(self, path: Path) -> None:

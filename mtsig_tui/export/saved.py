@@ -1,7 +1,7 @@
 """Opening a saved result, mtsig's or the harness's, and refusing one that is damaged."""
 
 import math
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,6 +26,7 @@ from mtsig_tui.data.model import (
     ReadOptions,
     Run,
     RunKey,
+    is_human,
 )
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.systems import numbered
@@ -39,7 +40,13 @@ from mtsig_tui.metrics.scorer import Recalled
 from mtsig_tui.phrases import quoted
 from mtsig_tui.report.page import page_of
 from mtsig_tui.stats.inference import significance
-from mtsig_tui.stats.methods import ConfidenceInterval, Method, Pair, SignificanceResult
+from mtsig_tui.stats.methods import (
+    NO_INTERVAL,
+    ConfidenceInterval,
+    Method,
+    Pair,
+    SignificanceResult,
+)
 
 _SUMMARY_KEYS = {EXACT_MATCH: "exact_match"}  # The other metrics go by our names.
 
@@ -214,7 +221,16 @@ def _frame(document: JsonObject) -> Comparison:
     header = convert(document, schema.Header)
     metrics = tuple(
         MetricInfo(
-            name, m.signature, m.direction, bool(m.is_rate), "." in name and m.is_plugin, m.reads
+            name,
+            m.signature,
+            m.direction,
+            bool(m.is_rate),
+            "." in name and m.is_plugin,
+            m.reads,
+            m.tokens,
+            m.withheld,
+            m.note,
+            is_human(name, tuple(header.settings.get("human", ()))),
         )
         for name in header.metric_order
         for m in [header.metrics[name]]
@@ -244,10 +260,13 @@ def _comparison(document: JsonObject) -> Comparison:
         },
         top_entries=saved.top_entries or (),
         why=saved.why,
+        agreement=saved.agreement,
         gate=convert(saved.gate, Gate | None, from_attributes=True),
         saved_notes=saved.notes,
     )
-    if comparison.gate and not all(comparison.test(metric.name) for metric in comparison.metrics):
+    if comparison.gate and not all(
+        m.is_withheld or comparison.test(m.name) for m in comparison.metrics
+    ):
         raise ValueError("its gate lacks the tests that decided it")
     return comparison
 
@@ -281,7 +300,7 @@ def _origin(run: schema.Run, place: RunKey) -> Provenance | None:
 
 
 def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
-    scores = _by_metric(frame, saved.scores)
+    scores = _by_metric(frame, saved.scores, math.nan)
     is_tested = frame.settings.significance and scores  # A slice may have nothing to score.
     untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
     return replace(
@@ -294,24 +313,29 @@ def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
         scores=scores,
         repeat_scores={
             name: tuple(
-                saved.repeats[run.run_id].scores[name] if run.repeats else (score,)
+                saved.repeats[run.run_id].scores[name]
+                if run.repeats and not math.isnan(score)
+                else (score,)
                 for run, score in zip(frame.systems, by_run, strict=True)
             )
             for name, by_run in scores.items()
             if frame.has_repeats
         },
-        intervals=_by_metric(frame, saved.confidence_intervals),
+        intervals=_by_metric(frame, saved.confidence_intervals, NO_INTERVAL),
         tests={pair: _tests(frame, saved, pair, untested) for pair in frame.pairs if is_tested},
         warnings=saved.warnings,
     )
 
 
 def _by_metric(
-    frame: Comparison, by_run: Mapping[str, Mapping[str, _T]]
+    frame: Comparison, by_run: Mapping[str, Mapping[str, _T]], unrated: _T
 ) -> dict[str, tuple[_T, ...]]:
     rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
-    names = [metric.name for metric in frame.metrics if metric.name in rows[0]]
-    return {name: tuple(row[name] for row in rows) for name in names}
+    return {
+        m.name: tuple(row.get(m.name, unrated) if m.is_human else row[m.name] for row in rows)
+        for m in frame.metrics
+        if any(m.name in row for row in rows)
+    }
 
 
 def _tests(
@@ -390,7 +414,7 @@ def experiment_behind(result: Result, workspace: Workspace) -> Experiment:
         if m.reads is not None and m.name not in (s.name for s in workspace.scorers.values())
     }
     plan = Plan(tuple(system.label for system in systems), {"": specs})
-    return Experiment(plan, replace(workspace, scorers={**recalled, **workspace.scorers}))
+    return Experiment(plan, replace(workspace, scorers=ChainMap(workspace.scorers, dict(recalled))))
 
 
 def _reloaded(provenance: Provenance | None, system: System) -> Run:

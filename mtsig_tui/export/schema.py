@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from mtsig_tui.analysis.result import Outcome, ResultWarning, TopEntry
+from mtsig_tui.analysis.result import Agreement, Outcome, ResultWarning, TopEntry
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.data.model import Direction
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult
@@ -22,6 +22,9 @@ class Metric(Struct, omit_defaults=True):
     is_rate: bool | UnsetType = UNSET
     is_plugin: bool = True  # Of a name with a dot.
     reads: tuple[str, ...] | None = None
+    tokens: int = 0
+    withheld: bool = False
+    note: str = ""
 
 
 class Header(Struct):
@@ -124,6 +127,7 @@ class Comparison(Numbers, kw_only=True):
     slices: dict[str, dict[str, Numbers]] = {}
     top_entries: tuple[TopEntry, ...] | None = None
     why: Why | None = None
+    agreement: Agreement | None = None
     gate: Gate | None = None
     computed_by: str | None = None
     n_tests: Any = UNSET
@@ -146,6 +150,7 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     average: dict[str, Any]
     wins: Any = UNSET
     gate: TableGate | None = None
+    agreement: Any = None
     warnings: tuple[ResultWarning, ...]
     n_tests: Any = UNSET
 

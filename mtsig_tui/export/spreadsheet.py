@@ -65,6 +65,8 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
     for metric in comparison.metrics:
         standings = {standing.run: standing for standing in rank(comparison, metric)}
         for a, b in pairs:
+            if not comparison.has(metric.name, a, a if b is None else b):
+                continue
             row: Record = {
                 "metric": metric.name,
                 "delta": None if b is None else comparison.delta(metric.name, a, b),

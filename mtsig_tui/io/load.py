@@ -1,6 +1,6 @@
 """Loading exactly the runs that the user named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,16 +9,18 @@ from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.data.align import TABLE_HINT
-from mtsig_tui.data.model import Entries, InputFile, Provenance, ReadOptions, Run, RunKey, Texts
+from mtsig_tui.data.model import Entries, InputFile, Provenance, ReadOptions, Run, RunKey
 from mtsig_tui.data.plan import Plan, RunGroup, RunSpec, group_for, make_plan, survey
-from mtsig_tui.data.systems import by_system, numbered, require_distinct
+from mtsig_tui.data.systems import by_system, label_runs, numbered, require_distinct
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, TextFile, discover, is_passed_over
+from mtsig_tui.io.formats.ratings import one_campaign
 from mtsig_tui.io.patterns import Argument, RunPath, default_names, expand
+from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
-from mtsig_tui.phrases import listed
+from mtsig_tui.phrases import listed, require_known
 
 # Text takes about this much more room as Python strings than on disk.
 _MEMORY_PER_FILE_BYTE = 3
@@ -46,8 +48,7 @@ def open_paths(arguments: Sequence[Argument], reader: Reader) -> list[Run] | Sav
     limits.require_run_count(len(targets))
     _require_room(targets)
     runs: list[Run] = []
-    for target in targets:
-        found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
+    for target, found in _read_all(targets, reader):
         if isinstance(found, SavedResult):
             if len(targets) > 1:
                 raise InputError(str(SavedResultError(found)))
@@ -89,16 +90,38 @@ def plan_comparison(
         path = absolute_path(Path(baseline))
         if not any(run.provenance and run.provenance.file.path == path for run in runs):
             runs.append(load_run(path, reader))
-    return Plan.of_runs(runs, baseline)
+    if reader.systems:
+        names = (
+            label_runs(runs) if not any(run.repeat for run in runs) else [run.name for run in runs]
+        )
+        for name in reader.systems:
+            require_known(name, list(dict.fromkeys(names)), "--system")
+        wanted = dict.fromkeys([*reader.systems, baseline])
+        runs = [
+            replace(run, is_named=True)
+            for name in wanted
+            for run, own in zip(runs, names, strict=True)
+            if own == name
+        ]
+    return plan_of(runs, reader.options, baseline)
 
 
-def plan_table(
-    arguments: Sequence[Argument], reader: Reader, systems: Texts, baseline: str | None
-) -> Plan:
+def plan_of(runs: Sequence[Run], options: ReadOptions, baseline: str | None = None) -> Plan:
+    """With any sheets of ratings."""
+    for name, reason in (case for run in runs for case in run.unrated.items()):
+        if sum(name not in run.unrated for run in runs) < 2:
+            raise InputError(reason)
+    if not options.ratings:
+        return Plan.of_runs(runs, baseline)
+    plan = Plan.of_runs(with_preference(runs, options.ratings, options.encoding), baseline)
+    return replace(plan, inputs=[*plan.inputs, *options.ratings])
+
+
+def plan_table(arguments: Sequence[Argument], reader: Reader, baseline: str | None) -> Plan:
     specs, references = survey(find_specs(chain(*expand(arguments)), reader))
     if not specs:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
-    return make_plan(specs, systems, reader.test_sets, references, baseline)
+    return make_plan(specs, reader.systems, reader.test_sets, references, baseline)
 
 
 def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
@@ -144,16 +167,12 @@ def plan_gate(arguments: Sequence[Path], reader: Reader) -> Plan:
 
 def find_specs(targets: Iterable[RunPath], reader: Reader) -> Iterator[RunSpec]:
     """The runs of any number of test sets, without holding all their text at once."""
-    kept = 0
-    for target in targets:
-        if is_passed_over(target, reader):
-            continue
-        if target.given.system and target.given.test_set and not is_folder(target.path):
-            yield _unread(target, reader)
-            continue
-        found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
+    kept, wanted = 0, (target for target in targets if not is_passed_over(target, reader))
+    for target, found in _read_all(wanted, reader, _says_all):
         if isinstance(found, SavedResult):
             raise SavedResultError(found)
+        if _says_all(target):
+            yield _unread(target, reader)
         for run in found:
             assert run.provenance
             kept += _size(run.provenance.file.path)
@@ -164,6 +183,28 @@ def find_specs(targets: Iterable[RunPath], reader: Reader) -> Iterator[RunSpec]:
                 or not is_file(run.provenance.file.path)
             )
             yield RunSpec(run, None if is_kept else partial(_read_again, run.provenance, reader))
+
+
+def _says_all(target: RunPath) -> bool:
+    return bool(target.given.system and target.given.test_set) and not is_folder(target.path)
+
+
+def _read_all(
+    targets: Iterable[RunPath],
+    reader: Reader,
+    is_put_off: Callable[[RunPath], bool] = lambda _: False,
+) -> Iterator[tuple[RunPath, Iterable[Run] | SavedResult]]:
+    """Each one's runs. The files of a campaign of ratings come last, as one."""
+    campaign: list[Run] = []
+    for target in targets:
+        if is_put_off(target) or is_folder(target.path):
+            yield target, () if is_put_off(target) else _folder_runs(target, reader)
+        elif isinstance(found := reader.read(target), list) and found[0].ratings:
+            campaign, last = campaign + found, target
+        else:
+            yield target, found
+    if campaign:
+        yield last, [run for run in one_campaign(campaign) if reader.wants(run.test_set)]
 
 
 def reload_run(provenance: Provenance) -> Run:
@@ -248,7 +289,8 @@ def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
             has_runs = True
             yield found
     if not has_runs:
-        yield from reserves[True] or reserves[False]
+        rated = [run for run in reserves[True] if run.ratings]
+        yield from one_campaign(rated) or reserves[True] or reserves[False]
     elif not any(run.declares_test_set for run in reserves[False]):
         yield from reserves[False]
     if not (has_runs or any(reserves.values())):

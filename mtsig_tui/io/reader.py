@@ -14,6 +14,7 @@ from mtsig_tui.data.model import (
     RunKey,
     StoredResults,
     Texts,
+    is_human,
     is_reference,
 )
 from mtsig_tui.errors import InputError, NotARunError, naming
@@ -21,7 +22,7 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, RunsByKey, SavedResult
 from mtsig_tui.io.formats.scores import read_number_lines
 from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
-from mtsig_tui.io.patterns import RunPath, wmt_place_of
+from mtsig_tui.io.patterns import RunPath, matching_paths, wmt_place_of
 from mtsig_tui.io.registry import Files, format_of, picked
 from mtsig_tui.io.score_files import ScoreFiles
 from mtsig_tui.io.tables.sheet import has_results, is_number, why_not_a_run
@@ -40,6 +41,7 @@ class Reader:
         keep_own_references: bool = False,
         keep_documents: bool = False,
         test_sets: Sequence[str] = (),
+        systems: Sequence[str] = (),
         at_hand: Sequence[TestSetFile] = (),
     ) -> None:
         """Given `test_sets`, a run that says it is on another needs no companions.
@@ -50,7 +52,7 @@ class Reader:
         self.options = options
         self._keep_documents = keep_documents
         self._keep_own_references = keep_own_references
-        self.test_sets = test_sets
+        self.test_sets, self.systems = test_sets, systems
         self._files = Files()
         self._companions = lru_cache(maxsize=2)(partial(read_companions, files=self._files))
         self._score_files = ScoreFiles(self._files, options)
@@ -129,12 +131,25 @@ class Reader:
         try:
             return self._score_files.onto(run, options.scores)
         except InputError:
-            if is_reference(run.entries):  # Nobody rates that, and a folder leaves it out.
+            # Nobody scores a copy of the reference, or a system that is not wanted.
+            if is_reference(run.entries) or (self.systems and run.name not in self.systems):
                 return run
             raise
 
     def options_for(self, path: Path, place: RunKey) -> ReadOptions:
         """The options with their patterns filled in from one run's coordinates."""
+
+        def score_files(name: str, pattern: Path) -> list[Path]:
+            try:
+                return files(pattern, "--scores")
+            except InputError:  # People may have rated only some systems.
+                if not (
+                    is_human(name, self.options.human)
+                    and place.system
+                    and matching_paths(split_key(pattern)[0])
+                ):
+                    raise
+                return []
 
         def files(pattern: Path | None, flag: str) -> list[Path]:
             if pattern is None:
@@ -171,7 +186,7 @@ class Reader:
                 scores=tuple(
                     (name, found)
                     for name, given in options.scores
-                    for found in files(given, "--scores")
+                    for found in score_files(name, given)
                 ),
             )
         )

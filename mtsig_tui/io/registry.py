@@ -25,8 +25,10 @@ from mtsig_tui.io.formats.llm_logs import (
     read_mt_lens,
 )
 from mtsig_tui.io.formats.ratings import (
+    is_appraise,
     is_mqm_averages,
     is_mqm_errors,
+    read_appraise,
     read_mqm_averages,
     read_mqm_errors,
 )
@@ -95,6 +97,7 @@ FORMATS: tuple[tuple[Callable[[Content], bool], Read], ...] = (
     (is_wmt_xml, read_wmt_xml),
     (is_fairseq, read_fairseq),
     (is_comet_output, read_comet_output),
+    (is_appraise, read_appraise),
     (is_mqm_errors, read_mqm_errors),
     (is_mqm_averages, read_mqm_averages),
     (is_seg_score, read_seg_score),

@@ -4,6 +4,7 @@ import math
 import operator
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,16 +13,30 @@ from pathlib import Path, PurePath
 
 from mtsig_tui.data.align import unequal_lengths
 from mtsig_tui.data.join import Side, matching_rows, mean_likeness, numbers_in, shared_texts
-from mtsig_tui.data.model import COMET_SCORE, Direction, InputFile, ReadOptions, Run, RunKey
+from mtsig_tui.data.model import (
+    COMET_SCORE,
+    Direction,
+    Entries,
+    InputFile,
+    ReadOptions,
+    Run,
+    RunKey,
+    is_human,
+)
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io import patterns
+from mtsig_tui.io.formats.ratings import one_campaign
 from mtsig_tui.io.registry import Files
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.paths import split_key, with_key
 from mtsig_tui.phrases import counted, listed, suggestion
 
-CHECKSUM = "output_checksum"
+CHECKSUM, CONTEXT = "output_checksum", "{}_checksum"
+
+
+class UnscoredError(InputError):
+    """The files have scores, but none for this run."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,11 @@ class ScoreFile:
     file: InputFile
     key: str | None
     run: Run
+    others: tuple[InputFile, ...] = ()  # Of the same campaign.
+
+    @property
+    def paths(self) -> list[Path]:
+        return [with_key(file.path, self.key) for file in (self.file, *self.others)]
 
     @property
     def path(self) -> Path:
@@ -41,7 +61,8 @@ class ScoreFiles:
     def __init__(self, files: Files, options: ReadOptions) -> None:
         how = ReadOptions(encoding=options.encoding, columns=options.columns, role="score")
         self._read = lru_cache(maxsize=8)(partial(files.runs, options=how))
-        self._typed = options.scores
+        self._typed, self._human = options.scores, options.human
+        self._offered = lru_cache(maxsize=8)(self._with_campaigns_merged)
         self._owners: dict[tuple[str, Path], str] = {}
         self._id_ranges = cache(self._find_id_ranges)
 
@@ -51,16 +72,26 @@ class ScoreFiles:
         for name in dict.fromkeys(name for name, _ in named):
             paths = [path for other, path in named if other == name]
             with naming(f"--scores {name}={listed(map(str, paths))}"):
-                used[name] = score_file = self._choose(run, name, list(self._score_files(paths)))
+                try:
+                    used[name] = score_file = self._choose(run, name, self._offered(tuple(paths)))
+                except UnscoredError as error:
+                    if not is_human(name, self._human):
+                        raise
+                    run = replace(run, unrated={**run.unrated, name: f"--scores {name}: {error}"})
+                    continue
                 first_line = partial(self._first_line, name, run.test_set, score_file.run.test_set)
                 run = _joined(
                     run, STANDARD_NAMES.get(name.lower(), name), score_file.run, first_line
                 )
         assert run.provenance
         options = replace(
-            run.provenance.options, scores=tuple((name, o.path) for name, o in used.items())
+            run.provenance.options,
+            scores=tuple((name, path) for name, each in used.items() for path in each.paths),
         )
-        files = (*run.provenance.companions, *(score_file.file for score_file in used.values()))
+        files = (
+            *run.provenance.companions,
+            *(file for each in used.values() for file in (each.file, *each.others)),
+        )
         return replace(run, provenance=replace(run.provenance, options=options, companions=files))
 
     def _score_files(self, paths: Iterable[Path]) -> Iterator[ScoreFile]:
@@ -68,6 +99,20 @@ class ScoreFiles:
             yield from (
                 ScoreFile(file, key, run) for key, run in runs.items() if run.entries.scores
             )
+
+    def _with_campaigns_merged(self, paths: Sequence[Path]) -> list[ScoreFile]:
+        found, parts = list(self._score_files(paths)), defaultdict(list)
+        for each in found:
+            if each.run.ratings:
+                parts[each.key].append(each)
+        return [each for each in found if not each.run.ratings] + [
+            replace(
+                own[0],
+                run=one_campaign(each.run for each in own)[0],
+                others=tuple(each.file for each in own[1:]),
+            )
+            for own in parts.values()
+        ]
 
     def _first_line(self, name: str, test_set: str, their_set: str) -> int:
         """A system may lack entry 0, so the other systems' ids show what they all count from."""
@@ -103,7 +148,7 @@ class ScoreFiles:
                 o for o in score_files if _is_same_set(o.run.test_set, run.test_set)
             ]
             if not score_files:
-                raise InputError(
+                raise UnscoredError(
                     f"it has no scores on {run.test_set or 'this test set'} for {run.where}, only "
                     f"on {listed(sets)}"
                 )
@@ -120,12 +165,16 @@ class ScoreFiles:
             & _names(run, run.provenance.file.path.name if run.provenance else None)
         ]
         found = [score_file for score_file in found if score_file.run.repeat in ("", run.repeat)]
-        if not found and len(score_files) == 1 and score_files[0].run.repeat in ("", run.repeat):
+        if (
+            not (found or score_files[0].run.ratings)
+            and len(score_files) == 1
+            and score_files[0].run.repeat in ("", run.repeat)
+        ):
             found = list(score_files)
         if len(found) != 1:
             systems = dict.fromkeys(score_file.run.name for score_file in score_files)
             problem = "several sets of scores" if found else "no scores"
-            raise InputError(
+            raise (InputError if found else UnscoredError)(
                 f"it has {problem} for {run.name}{suggestion(run.name, systems) * (not found)}; "
                 f"it has {listed(systems, 12)}"
             )
@@ -142,6 +191,19 @@ def checksum(output: str) -> str:
     return f"x{zlib.crc32(output.encode('utf-8', 'surrogatepass')):08x}"
 
 
+def context_of(entries: Entries) -> dict[str, list[str]]:
+    """Checksums of the other texts that a score may rest on."""
+    columns = {
+        "reference": list(map("\n".join, entries.references or ())),
+        "source": entries.sources or (),
+    }
+    return {
+        role: [checksum(text.strip()) for text in texts]
+        for role, texts in columns.items()
+        if any(texts)
+    }
+
+
 def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
     """What `--save-scores` wrote is known by the outputs that were scored, whatever their name."""
     ours = dict(zip(run.entries.ids, map(checksum, run.entries.outputs or ()), strict=False))
@@ -152,7 +214,23 @@ def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> 
         if all(map(operator.eq, map(ours.get, theirs.ids), theirs.fields[CHECKSUM]))
     ]
     if not found:
-        raise InputError(f"none of its scores are of the outputs of {run.where}, as they are now")
+        raise InputError(f"it was not written for the outputs of {run.where} as they are now")
+    for role, texts in context_of(run.entries).items():
+        ours = dict(zip(run.entries.ids, texts, strict=True))
+        column = CONTEXT.format(role)
+        found = [
+            f
+            for f in found
+            if all(
+                map(
+                    operator.eq,
+                    map(ours.get, f.run.entries.ids),
+                    f.run.entries.fields.get(column, ()),
+                )
+            )
+        ]
+        if not found:
+            raise InputError(f"its scores of {run.where} were computed with other {role}s")
     return max(
         found,
         key=lambda score_file: (
@@ -189,7 +267,9 @@ def _column_of(name: str, scored: Run) -> str | None:
 
 def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> Run:
     if (column := _column_of(name, scored)) is None:
-        choices = listed(scored.entries.scores, 12)
+        choices = listed(
+            (n.removesuffix("_hits") for n in scored.entries.scores if not n.endswith("_total")), 12
+        )
         raise InputError(f"it has several scores; use one's name as NAME: {choices}")
     ours, theirs = run.entries, scored.entries
     if not (scored.has_ids or 0 <= len(theirs) - len(ours) <= (run.spare_lines or 0)):
@@ -208,18 +288,37 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
     ) < 0.5:
         raise InputError(f"the texts that it scored are not those of {run.where}")
 
+    if scored.ratings:  # Campaigns count their lines in different ways.
+        placed = (
+            d == (theirs.documents or ())[row]
+            for d, row in zip(ours.documents or (), rows, strict=False)
+            if row is not None
+        )
+        if sum(placed) < len(theirs):
+            raise InputError(
+                f"its documents are not those of {run.where}"
+                if ours.documents
+                else "only documents show which line each rating is of; name them with --docs"
+            )
+
     def joined(values: Sequence[float]) -> list[float]:
         return [math.nan if row is None else values[row] for row in rows]
 
+    marked = theirs.spans.get(column)
+    spans = marked and [() if row is None else marked[row] for row in rows]
     # Beside its scores, --save-scores writes what they are.
     metric = column.removesuffix("_hits")
     totals = theirs.scores.get(f"{metric}_total") if metric != column else None
     signature, stated = (
-        max(theirs.fields.get(f"{metric}_{k}", [""])) for k in ("signature", "direction")
+        max(
+            theirs.fields.get(f"{metric}_{k}")
+            or theirs.fields.get(f"{metric.removesuffix('_score')}_{k}", ("",))
+        )
+        for k in ("signature", "direction")
     )
     direction = _DIRECTIONS.get(stated) or scored.directions.get(column) or _DIRECTIONS.get(column)
     return run.with_score(
-        name, joined(theirs.scores[column]), direction, signature, totals and joined(totals)
+        name, joined(theirs.scores[column]), direction, signature, totals and joined(totals), spans
     )
 
 

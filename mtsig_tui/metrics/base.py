@@ -32,6 +32,7 @@ class Setup:
     tokenize: str | None = None
     target_lang: str | None = None
     directions: Mapping[str, Direction] = field(default_factory=dict)
+    human: Texts = ()
 
     @property
     def references(self) -> Sequence[Texts]:

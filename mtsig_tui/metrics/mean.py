@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, ratio
-from mtsig_tui.data.model import Direction, Run
+from mtsig_tui.data.model import Direction, Run, is_human
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import CodeAndMessage, Metric, Setup
@@ -70,6 +70,9 @@ def _matches(name: str, patterns: Collection[str]) -> bool:
 _FLOAT_NOISE = 32 * float(np.finfo(np.float32).eps)
 
 
+_MOST_CUT, _MOST_FAILED = 0.01, 0.05  # Of a run's entries.
+
+
 class Mean(Metric):
     """Or Σ hits ÷ Σ totals. Over the entries that every run has a value for, to stay paired."""
 
@@ -80,7 +83,7 @@ class Mean(Metric):
 
     @classmethod
     def create(cls, name: str, setup: Setup) -> Self:
-        values, totals = _values(name, setup), _totals(name, setup)
+        values, totals = _values(name, setup)[_rated(name, setup)], _totals(name, setup)
         shared = (values if totals is None else ratio(values, totals))[
             :, ~np.isnan(values).any(axis=0)
         ]
@@ -92,18 +95,35 @@ class Mean(Metric):
         is_rate = bool(((shared >= 0) & (shared <= 1)).all())
         is_plugin = any(name in run.plugin_scores for run in setup.pairing.runs)
         signatures = {
-            run.signatures.get(name, "mean of stored values") for run in setup.pairing.runs
+            run.signatures.get(name, "mean of stored values")
+            for run in setup.pairing.runs
+            if name in run.entries.scores
         }
-        return cls(MetricInfo(name, " / ".join(sorted(signatures)), direction, is_rate, is_plugin))
+        info = MetricInfo(name, " / ".join(sorted(signatures)), direction, is_rate, is_plugin)
+        logs = [run.logs[name] for run in setup.pairing.runs if name in run.logs]
+        has_failed = any(log.n_failed > _MOST_FAILED * len(setup.pairing) for log in logs)
+        return cls(
+            replace(
+                info,
+                reads=() if logs else None,
+                tokens=sum(log.tokens for log in logs),
+                is_withheld=has_failed,
+                note=logs[0].note if logs else "",
+                is_human=is_human(name, setup.human),
+            )
+        )
 
     @classmethod
     def skip_reason(cls, name: str, setup: Setup) -> str:
+        if is_human(name, setup.human) and _rated(name, setup).sum() > 1:
+            return ""
         missing = setup.lacking(lambda entries: name in entries.scores)
         return missing and f"missing from {missing}"
 
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         values = _values(self.info.name, setup)
-        is_scored = np.broadcast_to(~np.isnan(values).any(axis=0), values.shape)
+        rated = _rated(self.info.name, setup)
+        is_scored = rated[:, None] & ~np.isnan(values[rated]).any(axis=0)
         if (totals := _totals(self.info.name, setup)) is not None:
             return np.where(is_scored[..., None], np.stack([values, totals], axis=-1), 0.0)
         return np.stack([_without_noise(np.where(is_scored, values, 0.0)), is_scored], axis=-1)
@@ -122,13 +142,80 @@ class Mean(Metric):
             cases = listed(map("{}: {}".format, used, used.values()))
             message = f"{self.info.title} was not computed alike ({cases}). Score every run again."
             yield "signatures_differ", message
+        logs = {
+            label: run.logs[name]
+            for label, run in zip(pairing.labels, pairing.runs, strict=True)
+            if name in run.logs
+        }
+        yield from next((log.warnings for log in logs.values()), ())
+        if self.info.is_human and not self.info.direction and pairing.has_text:
+            yield (
+                "direction_unknown",
+                (
+                    f"{name} is people's score, but which way is better is unknown, so the "
+                    "metrics are not "
+                    f"checked against it. Add --higher-is-better {name} or "
+                    f"--lower-is-better {name}."
+                ),
+            )
+        if any(log.n_cut > _MOST_CUT * len(pairing) for log in logs.values()):
+            cut = listed(f"{log.n_cut:,} in {label}" for label, log in logs.items() if log.n_cut)
+            yield (
+                "truncated",
+                (
+                    f"{self.info.title} read only the start of some entries: {cut}, of "
+                    f"{len(pairing):,}. "
+                    "Errors after that point go unseen; split long texts into sentences."
+                ),
+            )
+        if failed := listed(
+            f"{log.n_failed:,} in {label}" for label, log in logs.items() if log.n_failed
+        ):
+            fate = (
+                "That is too many for a verdict"
+                if self.info.is_withheld
+                else "Those entries are left out for all"
+            )
+            yield (
+                "unscored",
+                (
+                    f"{self.info.title} gave no usable answer for {failed}, of "
+                    f"{len(pairing):,} entries. "
+                    f"{fate}. Run this again to retry them, or use a stronger model or a "
+                    "longer context."
+                ),
+            )
+        model = re.match(r"llm\|model:(.*?)\|", self.info.signature)
+        if model and (
+            kin := listed(label for label in pairing.system_labels if _is_kin(label, model[1]))
+        ):
+            yield (
+                "judges_itself",
+                (
+                    f"The judge, {model[1]}, may be related to {kin}, and models favour their own "
+                    "translations. Use a judge of another family."
+                ),
+            )
 
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])
 
 
+def _is_kin(system: str, model: str) -> bool:
+    """By the first word of the model's name, as `gpt` is in both `gpt-4o-mini` and `GPT-4`."""
+    words = re.findall("[a-z]{3,}", model.lower().rpartition("/")[2].removeprefix("meta-"))
+    return bool(words) and words[0] in system.lower()
+
+
 def _values(name: str, setup: Setup) -> Floats:
-    return np.array([run.entries.scores[name] for run in setup.pairing.runs])
+    unrated = [np.nan] * len(setup.pairing)
+    return np.array([run.entries.scores.get(name, unrated) for run in setup.pairing.runs])
+
+
+def _rated(name: str, setup: Setup) -> NDArray[np.bool_]:
+    """The runs that count. People may have rated only some systems."""
+    has_any = np.array([not np.isnan(row).all() for row in _values(name, setup)])
+    return has_any if is_human(name, setup.human) and has_any.sum() > 1 else np.ones_like(has_any)
 
 
 def _totals(name: str, setup: Setup) -> Floats | None:
@@ -204,7 +291,11 @@ class CometMean(Mean):
     def create(cls, name: str, setup: Setup) -> Self:
         info = super().create(name, setup).info
         models = ",".join(sorted({run.stored.comet_model for run in setup.pairing.runs} - {""}))
-        signature = f"{info.signature}|model:{models}" if models else info.signature
+        signature = (
+            f"{info.signature}|model:{models}"
+            if models and "|" not in info.signature
+            else info.signature
+        )
         return cls(replace(info, signature=signature, is_rate=True))
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[CodeAndMessage]:
@@ -224,7 +315,9 @@ class CometMean(Mean):
             )
             yield "comet_language", message
         models = [run.stored.comet_model or "an unnamed model" for run in pairing.runs]
-        if len(set(models)) > 1:
+        if len(set(models)) > 1 and not all(
+            self.info.name in run.signatures for run in pairing.runs
+        ):
             used = listed(map("{}: {}".format, pairing.labels, models))
             message = (
                 f"COMET scores from different models cannot be compared ({used}). "

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from mtsig_tui.data.model import COMET_SCORE, METRICX_SCORE, Direction, Run, Texts
+from mtsig_tui.data.model import COMET_SCORE, METRICX_SCORE, PREFERENCE, Direction, Run, Texts
 
 CHRF = "corpus_chrf"
 EXACT_MATCH = "exact_match_rate"
@@ -52,7 +52,17 @@ KINDS = {
         "COMET", "mean.CometMean", "comet", is_stored=True, tested_by="comet-compare"
     ),
     METRICX_SCORE: MetricKind("MetricX", alias="metricx", direction="lower", is_stored=True),
+    "metricx": MetricKind("MetricX", direction="lower", is_stored=True),
+    "metricx_qe": MetricKind("MetricX-QE", alias="metricx-qe", direction="lower", is_stored=True),
+    "cometkiwi": MetricKind("CometKiwi", is_stored=True),
+    "bertscore": MetricKind("BERTScore", is_stored=True),
+    "esa": MetricKind("ESA", is_stored=True),
+    "mqm": MetricKind("MQM", direction=None, is_stored=True),
+    "da": MetricKind("DA", is_stored=True),
+    PREFERENCE: MetricKind("Preference", is_stored=True),
+    "llm": MetricKind("LLM", direction=None, is_stored=True),
 }
+MODEL_KINDS = ("comet", "cometkiwi", "metricx", "metricx-qe", "bertscore")
 BUILT_IN = tuple(name for name, kind in KINDS.items() if not kind.is_stored)
 DEFAULTS = tuple(name for name, kind in KINDS.items() if kind.is_default)
 ALIASES = {kind.alias: name for name, kind in KINDS.items() if kind.alias}
@@ -73,6 +83,10 @@ class MetricInfo:
     is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
     is_plugin: bool = False  # One of a harness plugin's values, which can be dozens.
     reads: Texts | None = None  # If a scorer computed it: the texts by which the store knows it.
+    tokens: int = 0  # That an LLM used.
+    is_withheld: bool = False  # Too many of its scores failed for it to give a verdict.
+    note: str = ""
+    is_human: bool = False
 
     @cached_property
     def kind(self) -> MetricKind:

@@ -1,22 +1,26 @@
 """Metrics that score one entry at a time, such as a model or the user's own function."""
 
 import hashlib
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from math import nan
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mtsig_tui.data.align import Pairing
-from mtsig_tui.data.model import Direction, Run, Scoring, Texts, is_blank
+from mtsig_tui.data.model import Direction, ErrorSpan, Run, Scoring, ScoringLog, Texts, is_blank
 from mtsig_tui.errors import InputError
+from mtsig_tui.metrics.registry import kind_of
 from mtsig_tui.phrases import listed
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore
 
 OUTPUT, REFERENCES, SOURCE = "output", "references", "source"
+HEARTBEAT_SECONDS = 0.1  # How long work may go without a chance to cancel it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,42 @@ class Score(NamedTuple):
 
     value: float | None
     total: float | None = None
+    is_cut: bool = False  # A text was longer than the model reads.
+    errors: Sequence[tuple[str, str, str]] | None = None  # Each a span, a category and a severity.
+    tokens: int = 0
+    has_failed: bool = False  # Then it is not stored, and so is tried again next time.
+
+
+class News(NamedTuple):
+    """Something that the user should be told at once; or, if it is empty, a sign of life."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class ScorerOptions:
+    """How models are run, and where the LLM is."""
+
+    python: str | Path | None = None
+    device: str | None = None
+    batch_size: int = 16
+    llm_url: str | None = None
+    llm_reference: bool = False
+    llm_prompt: Path | None = None
+    llm_concurrency: int = 8
+    yes: bool = False
+
+    def __post_init__(self) -> None:
+        for flag, count in (
+            ("batch-size", self.batch_size),
+            ("llm-concurrency", self.llm_concurrency),
+        ):
+            if not (isinstance(count, int) and 1 <= count <= 1024):
+                raise InputError(f"--{flag} must be a whole number from 1 to 1,024, not {count!r}")
+
+    @property
+    def interpreter(self) -> str:
+        return str(self.python or os.environ.get("MTSIG_PYTHON", ""))
 
 
 class SegmentError(Exception):
@@ -65,26 +105,45 @@ class Scorer(ABC):
     direction: Direction = None
     spec: str = ""  # What `--metric` would take for it, if anything.
     is_stored: bool = True  # Then its signature names everything that moves a score.
+    model: str = ""
+    # Each score of a metered one is a request to a server, and very many need the user's approval.
+    is_metered = is_approved = False
 
     @property
     @abstractmethod
     def signature(self) -> str: ...
 
     @abstractmethod
-    def score(self, segments: Sequence[Segment]) -> Generator[Mapping[int, Score], None, None]:
+    def score(
+        self, segments: Sequence[Segment]
+    ) -> Generator[Mapping[int, Score] | News, None, None]:
         """Each batch as it ends, by position. An empty one lets the caller cancel meanwhile."""
+
+    def prepare(self) -> Iterator[News]:
+        """Whatever it takes to know the signature."""
+        return iter(())
+
+    def suited_to(self, pairing: Pairing, target_lang: str | None) -> Self:
+        """As it would score this test set."""
+        return self
 
     def close(self) -> None:  # noqa: B027
         """Release whatever scoring needed."""
 
     def require_texts(self, pairing: Pairing) -> None:
-        runs = zip(pairing.labels, pairing.runs, strict=True)
+        title, runs = kind_of(self.name).title, zip(pairing.labels, pairing.runs, strict=True)
         if lacking := listed(label for label, run in runs if not run.entries.outputs):
-            raise InputError(f"{self.name} needs translations, and there are none in {lacking}")
+            raise InputError(f"{title} needs translations, and there are none in {lacking}")
         if REFERENCES in self.reads and not any(pairing.references or ()):
-            raise InputError(f"{self.name} needs references; name them with --ref")
+            raise InputError(f"{title} needs references; name them with --ref")
         if SOURCE in self.reads and not pairing.sources:
-            raise InputError(f"{self.name} needs the source texts; name them with --source")
+            raise InputError(f"{title} needs the source texts; name them with --source")
+
+
+class ApprovalNeededError(InputError):
+    def __init__(self, news: str, scorer: Scorer) -> None:
+        super().__init__(f"{news}; add --yes to allow so many, or make fewer with --sample N")
+        self.question, self.scorer = f"{news}. Go on?", scorer
 
 
 class NotStoredError(InputError):
@@ -108,16 +167,16 @@ class Recalled(Scorer):
         raise NotStoredError(f"{self.name} (not in the score store; ask for it with --metric)")
 
 
+Step = tuple[int, int, str]  # How many new segments are done, of how many; and any news.
+
+
 def with_scores_of(
     scorer: Scorer, pairing: Pairing, store: "ScoreStore | None"
-) -> Generator[tuple[int, int], None, Pairing]:
-    """Give each run the scorer's column. Yields how many new segments are done, of how many."""
-    numbers: dict[Segment | None, int] = {None: -1}
-    rows = [
-        [numbers.setdefault(each, len(numbers) - 1) for each in _segments(scorer, pairing, run)]
-        for run in pairing.runs
-    ]
-    segments = [segment for segment in numbers if segment]
+) -> Generator[Step, None, Pairing]:
+    """Give each run the scorer's column."""
+    segments, rows = _distinct(scorer, pairing)
+    for news in scorer.prepare():
+        yield 0, len(segments), news.text
     try:
         scores = yield from _scored(scorer, segments, store if scorer.is_stored else None)
         _require_one_kind(scores)
@@ -127,11 +186,28 @@ def with_scores_of(
         where = f"on entry {entry} of {pairing.labels[run]}"
         raise InputError(f"{scorer.name}, {where}, {error}") from error.__cause__
     scores.append(Score(None))
-    runs = (
-        _with_column(run, scorer, [scores[number] for number in own])
-        for run, own in zip(pairing.runs, rows, strict=True)
-    )
+    runs, seen = [], set[int]()
+    for scored, own in zip(pairing.runs, rows, strict=True):
+        tokens = sum(scores[number].tokens for number in set(own) - seen)
+        runs.append(_with_column(scored, scorer, [scores[number] for number in own], tokens))
+        seen.update(own)
     return replace(pairing, runs=tuple(runs))
+
+
+def unscored(scorer: Scorer, pairing: Pairing, store: "ScoreStore | None") -> set[bytes]:
+    """The keys of the scores that would have to be computed."""
+    keys = _keys(scorer.signature, _distinct(scorer, pairing)[0])
+    return set(keys).difference(store.get(keys) if store else ())
+
+
+def _distinct(scorer: Scorer, pairing: Pairing) -> tuple[list[Segment], list[list[int]]]:
+    """The segments, and which of them each entry of each run is; -1 if it cannot be scored."""
+    numbers: dict[Segment | None, int] = {None: -1}
+    rows = [
+        [numbers.setdefault(each, len(numbers) - 1) for each in _segments(scorer, pairing, run)]
+        for run in pairing.runs
+    ]
+    return [segment for segment in numbers if segment], rows
 
 
 def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | None]:
@@ -153,19 +229,22 @@ def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | 
 
 def _scored(
     scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore | None"
-) -> Generator[tuple[int, int], None, list[Score]]:
+) -> Generator[Step, None, list[Score]]:
     keys = _keys(scorer.signature, segments) if store else []
     stored = store.get(sorted(keys)) if store else {}
     scores = {n: Score(*stored[key]) for n, key in enumerate(keys) if key in stored}
     if missing := [n for n in range(len(segments)) if n not in scores]:
-        yield 0, len(missing)
+        yield 0, len(missing), ""
         try:
             with closing(scorer.score([segments[n] for n in missing])) as batches:
                 for batch in batches:
-                    if store and batch:
-                        store.put({keys[missing[n]]: score for n, score in batch.items()})
-                    scores.update((missing[n], score) for n, score in batch.items())
-                    yield len(scores) + len(missing) - len(segments), len(missing)
+                    news, found = (batch.text, {}) if isinstance(batch, News) else ("", batch)
+                    if store and found:
+                        store.put(
+                            {keys[missing[n]]: s for n, s in found.items() if not s.has_failed}
+                        )
+                    scores.update((missing[n], score) for n, score in found.items())
+                    yield len(scores) + len(missing) - len(segments), len(missing), news
         except SegmentError as error:
             error.position = missing[error.position]
             raise
@@ -191,9 +270,14 @@ def _require_one_kind(scores: Sequence[Score]) -> None:
         raise SegmentError(max(firsts.values()), problem)
 
 
-def _with_column(run: Run, scorer: Scorer, scores: Sequence[Score]) -> Run:
+def _with_column(run: Run, scorer: Scorer, scores: Sequence[Score], tokens: int) -> Run:
     totals = None
     if any(score.total is not None for score in scores):
         totals = [nan if score.total is None else score.total for score in scores]
     values = [nan if score.value is None else score.value for score in scores]
-    return run.with_score(scorer.name, values, scorer.direction, scorer.signature, totals)
+    spans = None
+    if any(score.errors is not None for score in scores):
+        spans = [tuple(ErrorSpan(*error) for error in score.errors or ()) for score in scores]
+    run = run.with_score(scorer.name, values, scorer.direction, scorer.signature, totals, spans)
+    log = ScoringLog(sum(s.is_cut for s in scores), sum(s.has_failed for s in scores), tokens)
+    return replace(run, logs={**run.logs, scorer.name: log})

@@ -5,8 +5,8 @@ import inspect
 import math
 import re
 import sys
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import nullcontext, redirect_stdout
+from collections.abc import Callable, Generator, Iterable, Mapping, MutableMapping, Sequence, Set
+from contextlib import nullcontext, redirect_stdout, suppress
 from numbers import Real
 from pathlib import Path
 from time import monotonic
@@ -14,13 +14,14 @@ from typing import Any, Protocol
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.registry import BUILT_IN
+from mtsig_tui.metrics.registry import BUILT_IN, MODEL_KINDS
 from mtsig_tui.metrics.scorer import (
     OUTPUT,
     REFERENCES,
     SOURCE,
     Score,
     Scorer,
+    ScorerOptions,
     Segment,
     SegmentError,
 )
@@ -78,7 +79,9 @@ class OwnScorer(Scorer):
         self._is_function = not hasattr(metric, "score")
         function = getattr(metric, "func", metric)  # Of a `functools.partial`.
         self.name = name or getattr(metric, "name", "") or getattr(function, "__name__", "")
-        if inspect.isclass(metric) or (self._is_function and not callable(metric)):
+        if inspect.isclass(metric):
+            raise InputError(f"{metric.__name__} is a class; name an instance of it")
+        if self._is_function and not callable(metric):
             raise InputError(
                 f"--metric takes a name, a function, or an object with `name` and `score`, not "
                 f"{quoted(metric)}"
@@ -124,7 +127,9 @@ class OwnScorer(Scorer):
         yield done
 
     def _parameters_of(self, function: Callable[..., object]) -> list[str]:
-        parameters = inspect.signature(function).parameters.values()
+        parameters: Iterable[inspect.Parameter] = ()
+        with suppress(ValueError):  # Built-in functions have no signature.
+            parameters = inspect.signature(function).parameters.values()
         bound = getattr(function, "keywords", ())
         found = [p.name for p in parameters if p.name in _TEXT_OF_PARAMETER and p.name not in bound]
         unknown = [
@@ -157,7 +162,10 @@ class OwnScorer(Scorer):
 
     def _call(self, batch: Sequence[Segment]) -> list[object]:
         if not self._is_function:
-            return list(self._metric.score(list(batch)))
+            scores = self._metric.score(list(batch))
+            if isinstance(scores, Mapping | Set):
+                raise TypeError(f"`score` must return a list, not a {type(scores).__name__}")
+            return list(scores)
         [segment] = batch
         texts = {
             name: segment.references[0] if name == "reference" else getattr(segment, name)
@@ -209,25 +217,30 @@ def _as_score(result: Any, position: int) -> Score:
         raise SegmentError(position, f"returned {quoted(result)}, not {expected}")
     if numbers[1:] and numbers[1] < 0:
         raise SegmentError(position, f"returned {quoted(result)}, whose total is negative")
-    return Score(*map(float, numbers))
+    return Score(float(numbers[0]), float(numbers[1]) if numbers[1:] else None)
 
 
 # Where what the user asks for, `[NAME=]KIND[:ARGUMENT]` or an object, becomes a scorer.
 #
 # Only the front ends call this, so nothing in a saved file can make mtsig run anything.
 
-Scorers = Mapping[str, Scorer]  # By the name under which each was asked for.
+Scorers = MutableMapping[str, Scorer]  # By the name under which each was asked for.
 
 _SPEC = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<kind>[\w-]+)(?::(?P<argument>.+))?")
 
 
-def asked_for(metrics: Iterable[object]) -> tuple[tuple[str, ...], Scorers]:
-    """The metrics' names in order, and a scorer for each that is not built in or stored."""
-    names, scorers = [], {}
+def asked_for(metrics: Iterable[object], options: ScorerOptions) -> tuple[tuple[str, ...], Scorers]:
+    """The metrics' names in order, and a scorer for each that may have to be computed."""
+    names: list[str] = []
+    scorers: Scorers = {}
     for metric in metrics:
-        scorer = _scorer(metric)
-        name = scorer.name if scorer else str(metric)
-        if name in scorers or (scorer and (name in names or name in BUILT_IN)):
+        if metric in names:
+            continue
+        scorer = _scorer(metric, options)
+        # A bare name, such as `comet`, may as well mean a score that the runs hold.
+        name = scorer.name if scorer and not re.fullmatch(r"[\w-]+", scorer.spec) else str(metric)
+        taken = [*BUILT_IN, *(other.name for other in scorers.values())]
+        if name in scorers or (scorer and (name in names or scorer.name in taken)):
             raise InputError(f"two metrics are called {quoted(name)}; give one another name")
         names.append(name)
         if scorer:
@@ -239,9 +252,24 @@ def need_no_references(names: Sequence[str], scorers: Scorers) -> bool:
     return bool(names) and all(n in scorers and REFERENCES not in scorers[n].reads for n in names)
 
 
-def _scorer(metric: object) -> Scorer | None:
-    spec = _SPEC.fullmatch(metric) if isinstance(metric, str) else None
-    if isinstance(metric, str) and not (spec and spec["kind"] == "python" and spec["argument"]):
+def _scorer(metric: object, options: ScorerOptions) -> Scorer | None:
+    if not isinstance(metric, str):
+        return OwnScorer(metric)
+    if not (spec := _SPEC.fullmatch(metric)):
         return None
+    kind, name, argument = spec["kind"].lower(), spec["name"] or "", spec["argument"] or ""
+    if kind == "python" and argument:
+        return imported(argument, name, metric)
+    scorer: Scorer
+    if kind == "llm" and argument:
+        from mtsig_tui.metrics.llm import Judge
 
-    return imported(spec["argument"], spec["name"], spec[0]) if spec else OwnScorer(metric)
+        scorer = Judge(argument, name, options)
+    elif kind in MODEL_KINDS:
+        from mtsig_tui.metrics.models import ModelScorer
+
+        scorer = ModelScorer(kind, argument, name, options)
+    else:
+        return None
+    scorer.spec = metric
+    return scorer

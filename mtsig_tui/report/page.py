@@ -13,6 +13,7 @@ from mtsig_tui.report import set_tables, verdicts, wording
 from mtsig_tui.report.layout import Block, Page, Row, Sentence, Table, cells
 from mtsig_tui.report.tables import (
     Naming,
+    agreement_table,
     baseline_table,
     intervals_table,
     metrics_table,
@@ -40,6 +41,7 @@ def methods_sentence(result: Result) -> str:
             "of one size; the result is about these test sets, not about other languages or "
             "domains."
         )
+    data += " (a random sample)" * bool(result.settings.sample)
     untested = listed(metric.title for metric in result.metrics if not metric.has_p_value)
     signed = "; ".join(signatures(result, lambda metric: metric.title))
     sentences = (
@@ -125,10 +127,13 @@ def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = Fals
         blocks = _two_runs(result, name, is_brief)
     else:
         blocks = _many_runs(result) if lead.systems[1:] else _one_run(lead, name)
+    agreement = [agreement_table(found)] if (found := result.agreement) else []
     return Page(
         title=_title(result),
         heading=_heading(result),
-        blocks=[block for block in blocks if not isinstance(block, Table) or block.rows],
+        blocks=[
+            block for block in (*blocks, *agreement) if not isinstance(block, Table) or block.rows
+        ],
         footnotes=list(filter(None, _footnotes(result, with_sets))),
         warnings=result.warnings,
         methods=methods_sentence(result),
@@ -193,6 +198,7 @@ def _footnotes(result: Result, with_sets: bool) -> Iterator[str]:
     yield wording.lower_is_better(featured)
     yield wording.found_references(result.parts)
     yield from wording.notes(result.lead)
+    yield from (f"{m.title} used {counted(m.tokens, 'token')}." for m in result.metrics if m.tokens)
     if not with_sets:
         yield f"--export gives the scores on each of the {len(result.test_sets):,} test sets."
     others = listed(metric.title for metric in result.metrics if metric not in featured)
@@ -231,7 +237,7 @@ def _two_runs(result: Result, name: Naming, is_brief: bool) -> Iterator[Block]:
     pair, detect = as_shown(result.lead), result.settings.detect
     table = metrics_table(pair, name, is_brief)
     yield replace(table, title=table.title + " (baseline)" * (result.lead.baseline is not None))
-    if test := pair.test(pair.primary.name):
+    if (test := pair.test(pair.primary.name)) or pair.primary.is_withheld:
         yield from _conclusion(result)
     if test and not pair.gate:
         if not test.identical and (detect or not test.result.significant):
@@ -256,7 +262,9 @@ def _many_runs(result: Result) -> Iterator[Block]:
         yield from _variance_source(result)
     else:
         others = [metric for metric in featured if metric != comparison.primary]
-        yield ranking_table(comparison, others)
+        yield ranking_table(comparison, comparison.primary, others)
+        if (people := comparison.people) in others and people:
+            yield ranking_table(comparison, people, [comparison.primary])
         if comparison.tests:
             yield win_matrix(comparison)
             yield from _conclusion(result)

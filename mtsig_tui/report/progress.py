@@ -9,6 +9,7 @@ from typing import TypeVar
 import click
 
 from mtsig_tui.analysis.progress import Progress, Steps, finish
+from mtsig_tui.report.safety import visible
 
 _SETTLING_SECONDS = 0.2
 
@@ -41,16 +42,23 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def with_progress(steps: Steps[_T], *, terminal_only: bool = True) -> _T:
+    def tell(progress: Progress, start: str = "") -> None:
+        if progress.news:
+            click.echo(start + visible(progress.news), err=True)
+
     if terminal_only and not (sys.stderr and sys.stderr.isatty()):
-        return finish(steps)
+        return finish(steps, tell)
     stopwatch, next_draw = Stopwatch(), monotonic() + _QUIET_SECONDS
 
     def draw(progress: Progress) -> None:
         nonlocal next_draw
+        tell(progress, _CLEAR_LINE)
         detail = stopwatch.describe(progress)
         if monotonic() >= next_draw:
             next_draw = monotonic() + _REDRAW_SECONDS
-            bar = ("━" * (_BAR_WIDTH * progress.done // progress.total)).ljust(_BAR_WIDTH, "·")
+            bar = ("━" * (_BAR_WIDTH * progress.done // max(progress.total, 1))).ljust(
+                _BAR_WIDTH, "·"
+            )
             line = f"{progress.phase} {bar} {detail}"[: shutil.get_terminal_size().columns - 1]
             click.echo(f"{_CLEAR_LINE}{line}", nl=False, err=True)
 

@@ -118,10 +118,7 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
         reason = "" if has_all else ", which lacks a test set"
         return f"No average of {metric.title} is tested against {table.baseline}{reason}."
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
-        return (
-            "On average: "
-            f"{verdicts.verdict(pair, metric, sides=[run.label for run in pair.systems])}"
-        )
+        return f"On average: {verdicts.verdict(pair, metric)}"
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     groups = {
         word: [system for system, winner in winners.items() if winner == side]
@@ -134,4 +131,6 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
     found = "; ".join(
         f"{word}: {listed(systems, 3)}" for word, systems in groups.items() if systems
     )
-    return f"Average {metric.title} against {table.baseline}, {found}."
+    assert table.average
+    but = verdicts.dissent(table.average, metric, table.average.shown_pairs)
+    return f"Average {metric.title} against {table.baseline}, {found}.{but}"

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from mtsig_tui.analysis.questions import power_of, rank
-from mtsig_tui.analysis.result import Comparison
+from mtsig_tui.analysis.result import Agreement, Comparison
 from mtsig_tui.format import (
     NO_VALUE,
     format_influence,
     format_percent,
     format_range,
     format_roughly,
+    format_share,
     format_size,
 )
-from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.metrics.registry import MetricInfo, kind_of
+from mtsig_tui.phrases import counted
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Cell, Examples, Plot, Row, Span, Table, cells
 from mtsig_tui.stats.inference import POWER
@@ -113,7 +115,13 @@ def top_examples(comparison: Comparison) -> Iterator[Examples]:
             texts = [(label, text) for label, text in texts if text]
             if texts or entry.output_a or entry.output_b:
                 texts += [("A", entry.output_a), ("B", entry.output_b)]
-            items.append((f"Entry {entry.entry_id}: without it, Δ changes by {change}", texts))
+            rated = "".join(
+                f"; {kind_of(name).title} A {a:g}, B {b:g}"
+                for name, (a, b) in entry.ratings.items()
+            )
+            items.append(
+                (f"Entry {entry.entry_id}: without it, Δ changes by {change}{rated}", texts)
+            )
         if items:
             yield Examples(
                 f"Entries that favour {side} ({run.label}) most on {metric.title}", items
@@ -161,7 +169,7 @@ class Line:
 
 
 def own_span(comparison: Comparison, metric: MetricInfo, run: int) -> Span | None:
-    if metric.name not in comparison.intervals:
+    if metric.name not in comparison.intervals or not comparison.has(metric.name, run):
         return None
     interval = comparison.intervals[metric.name][run]
     return Span(interval.ci_lower, interval.score, interval.ci_upper)
@@ -171,6 +179,12 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
     """Best first."""
     standings, best = rank(comparison, metric), comparison.best_runs(metric)
     untested = "…" if comparison.provisional else NO_VALUE
+    unrated = [
+        Line(run, NO_VALUE, Cell(NO_VALUE), NO_VALUE, None, NO_VALUE, False)
+        for run in range(len(comparison.systems))
+        if not comparison.has(metric.name, run)
+    ]
+    is_tested = any(metric.name in tests for tests in comparison.tests.values())
     return [
         Line(
             own.run,
@@ -181,18 +195,19 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
             ),
             wording.own_interval(comparison, metric, own.run),
             own_span(comparison, metric, own.run),
-            format_range(own.rank_best, own.rank_worst)
-            if comparison.test(metric.name)
-            else untested,
+            format_range(own.rank_best, own.rank_worst) if is_tested else untested,
             own.cluster != standings[max(place - 1, 0)].cluster,
         )
         for place, own in enumerate(standings)
-    ]
+    ] + unrated
 
 
-def ranking_table(comparison: Comparison, others: Sequence[MetricInfo]) -> Table:
-    metric = comparison.primary
+def ranking_table(
+    comparison: Comparison, metric: MetricInfo, others: Sequence[MetricInfo]
+) -> Table:
     lines, rows = ranking_lines(comparison, metric), []
+    if metric != comparison.primary:
+        lines = [line for line in lines if comparison.has(metric.name, line.run)]
     scores = [{line.run: line.score for line in ranking_lines(comparison, m)} for m in others]
     for line, below in zip_longest(lines, lines[1:]):
         row = cells(line.number, wording.run_name(comparison.systems[line.run]), line.score)
@@ -242,6 +257,30 @@ def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
     )
 
 
+def agreement_table(agreement: Agreement) -> Table:
+    def of(count: int, whole: int) -> str:
+        return f"{count:,} of {whole:,}" + (f" ({format_share(count / whole)})" if whole else "")
+
+    rows = [
+        Row(
+            cells(
+                kind_of(name).title,
+                of(own.same_winner, own.pairs),
+                of(own.stars_against, own.stars),
+            )
+        )
+        for name, own in agreement.metrics.items()
+    ]
+    return Table(
+        f"Agreement with people ({kind_of(agreement.human).title}), on "
+        f"{counted(agreement.n_entries, 'rated entry')}",
+        ["Metric", "Same winner", "Stars against people"],
+        "lrr",
+        rows,
+        note="Counts are of pairs of systems. A star is a gap whose interval leaves out 0.",
+    )
+
+
 def win_matrix(comparison: Comparison) -> Table:
     metric = comparison.primary
     lines = ranking_lines(comparison, metric)
@@ -269,7 +308,7 @@ def win_matrix(comparison: Comparison) -> Table:
 def slice_rankings(comparison: Comparison, field: str) -> Iterator[Table]:
     """A column for each slice: scores with rank ranges, or differences from the baseline."""
     metric, baseline = comparison.primary, comparison.baseline
-    order = [standing.run for standing in rank(comparison, metric)]
+    order = [line.run for line in ranking_lines(comparison, metric)]
     columns = {}
     for value, part in comparison.slices[field].items():
         if metric.name in part.scores:

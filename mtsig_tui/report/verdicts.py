@@ -1,9 +1,10 @@
 """What the tests found and the gate decided, worded once for the app, the console and exports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from statistics import median
 
+from mtsig_tui.analysis.agreement import camps, favours
 from mtsig_tui.analysis.questions import beats, power_of, rank
 from mtsig_tui.analysis.result import Comparison, Gate, Outcome, PairTest, Result
 from mtsig_tui.format import (
@@ -18,16 +19,53 @@ from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report.wording import better, confidence, figures_of
 from mtsig_tui.stats.inference import POWER
-from mtsig_tui.stats.methods import Method
+from mtsig_tui.stats.methods import Method, Pair
 
 BETTER, WORSE = "▲", "▼"
 WIN, LOSS, UNSETTLED, SAME = "+", "−", "·", "="
 
 
-def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "AB") -> str:
-    """One sentence on runs A and B, which `sides` may call by name."""
+def verdict(comparison: Comparison, metric: MetricInfo) -> str:
+    """On two systems. If other metrics contradict it, it says so in the same breath."""
+    own, found = _finding(comparison, metric), camps(comparison)
+    if not all(found):
+        return own
+    ours, theirs = found if metric in found[0] else found[::-1]
+    if metric not in ours:  # It takes no side.
+        first, second = sorted((camp[0] for camp in found), key=lambda each: not each.is_human)
+        return f"{own} But {_claim(comparison, first)}, and {_claim(comparison, second)}."
+    if theirs[0].is_human and not metric.is_human:
+        return f"People disagree with {metric.title}: {_claim(comparison, theirs[0])}, but {own}"
+    return f"{own[:-1]}, but {_claim(comparison, theirs[0])}."
+
+
+def _claim(comparison: Comparison, metric: MetricInfo) -> str:
+    winner = comparison.systems[favours(comparison, metric) < 0].label
+    lead = format_size(comparison.delta(metric.name), comparison.decimals(metric))
+    return f"{winner} is better on {metric.title} by {lead}"
+
+
+def dissent(comparison: Comparison, metric: MetricInfo, pairs: Iterable[Pair]) -> str:
+    """A sentence on those of these pairs that another metric has the other way round; or ""."""
+    cases: dict[MetricInfo, list[str]] = {}
+    for a, b in pairs:
+        side = favours(comparison, metric, a, b)
+        names = [comparison.systems[system].label for system in (a, b)][:: -side or 1]
+        for other in camps(comparison, a, b)[side > 0][:1] if side else ():
+            cases.setdefault(other, []).append(" above ".join(names))
+    if not cases:
+        return ""
+    other = min(cases, key=lambda each: not each.is_human)
+    who = f"people ({other.title}) put" if other.is_human else f"{other.title} puts"
+    return f" But {who} {listed(cases[other], 2)}."
+
+
+def _finding(comparison: Comparison, metric: MetricInfo) -> str:
+    sides = [system.label for system in comparison.systems]
     test, decimals = comparison.test(metric.name), comparison.decimals(metric)
     gap = figures_of(comparison, metric).delta
+    if metric.is_withheld:
+        return _withheld(metric)
     if test is None:
         return f"Δ on {metric.title} is {gap}; this difference has not been tested."
     if test.identical:
@@ -47,6 +85,10 @@ def verdict(comparison: Comparison, metric: MetricInfo, sides: Sequence[str] = "
     margin = format_size(result.delta, decimals)
     winner = sides["AB".index(result.winner)]
     return f"{winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
+
+
+def _withheld(metric: MetricInfo) -> str:
+    return f"{metric.title} gives no verdict, as too many entries got no score."
 
 
 def surely(metric: MetricInfo) -> str:
@@ -109,13 +151,21 @@ def variance_source(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
+    if metric.is_withheld:
+        return _withheld(metric)
     standings = rank(comparison, metric)
     first = comparison.systems[standings[0].run].label
     best = "best" if metric.direction else "highest"
     if not any(metric.name in tests for tests in comparison.tests.values()):
         return f"{first} has the {best} {metric.title}; the differences have not been tested."
+    but = dissent(comparison, metric, ((standings[0].run, other.run) for other in standings[1:]))
+    people = comparison.people
+    if people and not but and (theirs := rank(comparison, people)[0].run) != standings[0].run:
+        but = f" People ({people.title}) put {comparison.systems[theirs].label} first."
     if standings[0].rank_worst == 1:
-        return f"{first} is {best} on {metric.title}, {surely(metric)} ahead of every other run."
+        return (
+            f"{first} is {best} on {metric.title}, {surely(metric)} ahead of every other run.{but}"
+        )
     rivals = [
         comparison.systems[other.run].label
         for other in standings[1:]
@@ -123,7 +173,7 @@ def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
     ]
     return (
         f"{first} leads on {metric.title}, but is not {surely(metric)} ahead of "
-        f"{listed(rivals, 3)}."
+        f"{listed(rivals, 3)}.{but}"
     )
 
 
@@ -225,7 +275,8 @@ def _chance(table: Result) -> Iterator[str]:
 
 def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     test, outcome = comparison.test(metric.name), gate.metrics[metric.name]
-    assert test is not None
+    if test is None:
+        return "too many entries got no score"
     decimals, margin = comparison.decimals(metric), gate.margin_of(metric.name)
     if comparison.is_unreliable(metric.name):
         units = counted(comparison.scored_units[metric.name], comparison.settings.unit)

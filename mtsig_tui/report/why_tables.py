@@ -7,7 +7,7 @@ from dataclasses import replace
 from mtsig_tui.analysis.result import RELIABLE_UNITS, Comparison
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.format import format_delta, format_interval, format_score, state_p
-from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.metrics.registry import FAULTS, kind_of
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Block, Plot, Row, Sentence, Span, Table, cells
@@ -20,6 +20,9 @@ _CHECKED = "a fault of the kinds that were checked"
 
 def why_blocks(comparison: Comparison, why: Why) -> Iterator[Block]:
     yield Sentence(f"Why: {summary(comparison, why)}", bold=True)
+    yield from (
+        _for_a_paper(comparison, errors_table(comparison, why, name)) for name in why.errors
+    )
     yield _for_a_paper(comparison, faults_table(why))
     yield from map(Sentence, remarks(comparison, why))
     if any(bucket.stands_out for bucket in why.words):
@@ -39,6 +42,17 @@ def summary(comparison: Comparison, why: Why) -> str:
             )
         return "The gap is not significant, so there may be nothing to explain."
     leader = int(comparison.primary.sign * test.result.delta < 0)
+    sign = 1 - 2 * leader
+    parts = why.errors.get(comparison.primary.name, ())
+    widest = min(parts, key=lambda part: sign * part.delta, default=None)
+    if widest and widest.stands_out and sign * widest.delta < 0:
+        a, b = (_amount(comparison, comparison.primary.name, x) for x in (widest.a, widest.b))
+        return (
+            f"Of the errors that were marked, {'BA'[leader]} loses most on {widest.bucket} (A "
+            f"{a}, B {b})."
+        )
+    if why.length_ratio is None:
+        return "No one kind of error stands out."
     is_circular = comparison.primary.kind.counts_faults
     is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
     if why.n_faults[1 - leader] and (is_circular or is_untold):
@@ -60,6 +74,9 @@ def summary(comparison: Comparison, why: Why) -> str:
 
 
 def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
+    ratio, penalty = why.length_ratio, why.brevity_penalty
+    if not (ratio and penalty):
+        return
     if not any(why.n_faults):
         yield f"Neither run has {_CHECKED if why.not_checked else 'a broken output'}."
     elif result := why.without_faults:
@@ -73,7 +90,6 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
         )
     for kind, reason in why.not_checked.items():
         yield f"Not checked for {FAULTS[kind].lower()}: {reason}."
-    ratio, penalty = why.length_ratio, why.brevity_penalty
     yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
     yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
     if comparison.has_repeats:
@@ -116,6 +132,38 @@ def words_table(comparison: Comparison, why: Why) -> Table:
     )
 
 
+def errors_table(comparison: Comparison, why: Why, name: str) -> Table:
+    is_penalty = _is_penalty(comparison, name)
+    decimals, rows = 3 if is_penalty else int(comparison.has_repeats), []
+    for part in why.errors[name]:
+        amounts = (_amount(comparison, name, amount) for amount in (part.a, part.b))
+        gap = (
+            format_delta(part.delta, decimals),
+            format_interval(part.ci_lower, part.ci_upper, decimals),
+        )
+        span = Span(part.ci_lower, part.delta, part.ci_upper, part.stands_out)
+        rows.append(Row(cells(part.bucket, *amounts, *gap), span))
+    title = kind_of(name).title
+    return Table(
+        f"{title} by kind of error; the parts add up to the whole"
+        if is_penalty
+        else f"Errors marked by {title}",
+        ["Error", "A", "B", "Δ", f"{wording.confidence(comparison)} on Δ"],
+        "lrrrr",
+        rows,
+        plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
+    )
+
+
+def _is_penalty(comparison: Comparison, name: str) -> bool:
+    metric = comparison.metric(name)
+    return bool(metric and metric.direction == "lower")
+
+
+def _amount(comparison: Comparison, name: str, amount: float) -> str:
+    return format_score(amount, 3 if _is_penalty(comparison, name) else int(comparison.has_repeats))
+
+
 def phrases_table(why: Why) -> Table:
     rows = [Row(cells(p.favours, f"{p.a:,}", f"{p.b:,}", p.text)) for p in why.phrases]
     title = "Phrases of the references that one run gets right far more often"
@@ -147,6 +195,7 @@ def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
 
 def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
     """A short run loses about as much of its chrF, which weighs recall most, as of its BLEU."""
+    assert why.length_ratio
     metric, ratio = comparison.primary, why.length_ratio.mirrored() if leader else why.length_ratio
     # Broken outputs may be short as well, and have their own share.
     sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
@@ -165,6 +214,11 @@ def _by_words(why: Why, leader: int) -> str:
     ahead = [bucket for bucket in buckets if bucket.stands_out and bucket.delta > 0]
     faults = "the faults that were checked" if why.not_checked else "broken outputs"
     opening = f"Neither {faults} nor brevity explain most of the gap"
+    if not ahead and any(bucket.stands_out for bucket in buckets):
+        return (
+            f"{opening}, nor do words: {'BA'[leader]} matches more of the references' words, "
+            "not fewer."
+        )
     if not ahead:
         return f"{opening}, and no kind of word stands out."
     widest = max(ahead, key=lambda bucket: bucket.delta)

@@ -203,7 +203,7 @@ def notes(comparison: Comparison) -> list[str]:
     """Remarks that are not warnings."""
     if comparison.saved_notes is not None:
         return list(comparison.saved_notes)
-    found = []
+    found = [metric.note for metric in comparison.metrics if metric.note]
     if len(comparison.systems) > 2 and comparison.metrics and not comparison.primary.direction:
         found.append(unknown_direction(comparison.primary))
     return found + [

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import nan
 
 from mtsig_tui.errors import InputError
 
@@ -82,3 +83,8 @@ def mirrored(result: SignificanceResult) -> SignificanceResult:
         ci_lower=0.0 - result.ci_upper,
         ci_upper=0.0 - result.ci_lower,
     )
+
+
+NO_INTERVAL = ConfidenceInterval(
+    "", nan, nan, nan, nan, 0, nan, 0, 0
+)  # Of a system that nobody rated.

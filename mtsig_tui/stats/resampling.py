@@ -1,7 +1,7 @@
 """The bootstrap and approximate randomisation, over per-unit statistics."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class SegmentStats:
 
     statistics: Floats
     score: Callable[[Floats], Floats]
+    may_lack_runs: bool = False  # As people's scores may. Such a run's statistics are all zero.
 
     def __post_init__(self) -> None:
         read_only(self.statistics)
@@ -32,12 +33,13 @@ class SegmentStats:
     @property
     def is_scored(self) -> bool:
         """Whether every run has a score."""
-        return not np.isnan(self.observed).any()
+        return not (np.all if self.may_lack_runs else np.any)(np.isnan(self.observed))
 
     @property
     def n_scored(self) -> int:
         """How many units have something to score, in the run that has the fewest."""
-        return int(np.count_nonzero(self.statistics[..., -1], axis=1).min())
+        counts = np.count_nonzero(self.statistics[..., -1], axis=1)
+        return int(counts.max() if self.may_lack_runs else counts.min())
 
     @property
     def n_units(self) -> int:
@@ -72,17 +74,17 @@ class SegmentStats:
         return by_unit.reshape(-1, self.n_units)
 
     def of_units(self, units: Sequence[int] | Ints) -> "SegmentStats":
-        return SegmentStats(self.statistics.take(units, axis=1), self.score)
+        return replace(self, statistics=self.statistics.take(units, axis=1))
 
     def of_runs(self, runs: Sequence[int]) -> "SegmentStats":
-        return SegmentStats(self.statistics.take(runs, axis=0), self.score)
+        return replace(self, statistics=self.statistics.take(runs, axis=0))
 
     def grouped(self, groups: Ints) -> "SegmentStats":
         """With the units summed by their groups, which are numbered from 0."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         sums = np.add.reduceat(self.statistics.take(order, axis=1), starts, axis=1)
-        return SegmentStats(np.ascontiguousarray(sums), self.score)
+        return replace(self, statistics=np.ascontiguousarray(sums))
 
     def differing(self, a: int, b: int) -> Ints:
         """The units on which two runs' statistics differ."""

@@ -1,5 +1,6 @@
 """The app: its themes, its global keys and its first screen."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -16,6 +17,7 @@ from mtsig_tui.data.model import Run
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.paths import write_atomically
 from mtsig_tui.tui.keys import caught_up, key
+from mtsig_tui.tui.screens.base import FullScreen, RatingWanted
 from mtsig_tui.tui.screens.runs import RunsScreen
 from mtsig_tui.tui.session import Session
 
@@ -66,6 +68,19 @@ def _file() -> Path:
     return user_config_path("mtsig") / "theme"
 
 
+class _Backdrop(FullScreen):
+    def __init__(self, session: Session, start: Callable[[FullScreen], None]) -> None:
+        super().__init__(session)
+        self._start: Callable[[FullScreen], None] | None = start
+
+    def on_screen_resume(self) -> None:
+        start, self._start = self._start, None
+        if start:
+            start(self)
+        elif self.is_active:
+            self.app.exit()
+
+
 class MtsigApp(App[None]):
     TITLE = "mtsig"
     ENABLE_COMMAND_PALETTE = False  # The screens have their own.
@@ -74,8 +89,15 @@ class MtsigApp(App[None]):
         key("ctrl+q,ctrl+c", "quit", "Quit, even while typing", priority=True),
     ]
 
-    def __init__(self, session: Session, opened: list[Run] | SavedResult | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        opened: list[Run] | SavedResult | None = None,
+        start: Callable[[FullScreen], None] | None = None,
+    ) -> None:
+        """With `start`, the app shows no list of runs, and ends with what that opens."""
         super().__init__()
+        self._start = start
         self.session = session
         self._opened = opened
         self.register_theme(DARK)
@@ -84,6 +106,8 @@ class MtsigApp(App[None]):
         self.theme = remembered if remembered in self.available_themes else DARK.name
 
     def get_default_screen(self) -> Screen[None]:
+        if self._start:
+            return _Backdrop(self.session, self._start)
         return RunsScreen(self.session, self._opened)
 
     def on_mount(self) -> None:
@@ -107,6 +131,11 @@ class MtsigApp(App[None]):
             return self.get_widget_at(x, y)[0].is_attached
         except NoWidget:
             return False
+
+    def on_rating_wanted(self, wanted: RatingWanted) -> None:
+        from mtsig_tui.tui.screens.opening import rate_pair
+
+        rate_pair(wanted.screen, wanted.runs)
 
     def action_toggle_dark(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name

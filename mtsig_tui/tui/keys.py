@@ -128,6 +128,24 @@ TABLE = {
 }
 
 
+RATING = {
+    "1 and 2": "Two systems' translations of the source, in an order drawn anew for each "
+    "entry. Words "
+    "that only one of them has are underlined.",
+    "No tally": "The verdict comes at the end. Stopping once a tally looks good would raise "
+    "false alarms.",
+    "Saving": "The file is written after every key. Start again to go on where you stopped.",
+}
+
+AGREEMENT = {
+    "Same winner": "Of the pairs of systems that people tell apart at all, those that the "
+    "metric orders "
+    "alike, on the rated entries.",
+    "Stars against": "Of the pairs whose gap the metric is sure of, those that people order the "
+    "other way.",
+}
+
+
 def next_step(picked: Sequence[str], *, has_several_sets: bool) -> Content:
     """For the Runs screen, given the labels of the picks."""
     if not picked:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.model import ReadOptions, RunKey
+from mtsig_tui.metrics.scorer import ScorerOptions
 from mtsig_tui.metrics.specs import Scorers
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Session:
     settings: Settings = field(default_factory=Settings)
     use_cache: bool = True
     scorers: Scorers = field(default_factory=dict)
+    models: ScorerOptions = field(default_factory=ScorerOptions)
     exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
     # By a run's name, the system and the repeat that the user has made of it, on every test set.
     pools: dict[str, RunKey] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from itertools import groupby, starmap
 from rich.cells import cell_len
 from textual.content import Content
 
-from mtsig_tui.report.layout import Axis, Span
+from mtsig_tui.report.layout import Axis, Span, Table
 from mtsig_tui.report.safety import visible
 
 SIDES = {"A": "$text-primary", "B": "$text-accent"}
@@ -73,6 +73,18 @@ def columns(cells: Sequence[Content | str], widths: Sequence[int], alignment: st
 
 def column_widths(rows: Iterable[Sequence[str]]) -> list[int]:
     return [max(cell_len(visible(cell)) for cell in column) for column in zip(*rows, strict=True)]
+
+
+def table_lines(table: Table) -> list[Content]:
+    rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
+    widths = column_widths([table.headings, *rows])
+    heading, *body = (columns(row, widths, table.alignment) for row in (table.headings, *rows))
+    return [heading.stylize(MUTED), *body]
+
+
+def progress_bar(done: int, total: int, width: int) -> Content:
+    filled = width * done // max(total, 1)
+    return joined(styled("━" * filled, KEY), styled("─" * (width - filled), FAINT))
 
 
 def width_left(total: int, widths: Iterable[int]) -> int:

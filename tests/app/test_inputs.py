@@ -13,7 +13,7 @@ async def test_a_wide_table_lists_a_run_for_each_column():
         assert "87.63" in user.row
         await user.press("space", "j", "space", "enter")
         assert "engine-b" in user.sees
-        assert "A is better on chrF++ by 44.01" in user.reads
+        assert "engine-a is better on chrF++ by 44.01" in user.reads
 
 
 async def test_scores_stand_beside_the_text():

@@ -15,11 +15,13 @@ DEMO = demo("heron-xl"), demo("heron-base")
 @pytest.mark.parametrize("size", SIZES)
 async def test_from_the_verdict_to_an_entry(size):
     async with running(*DEMO, size=size) as user:
-        assert "A is better on chrF++ by 8.49 (95% CI +3.15 to +13.50, p = 0.004)" in user.reads
+        assert (
+            "heron-xl is better on chrF++ by 8.49 (95% CI +3.15 to +13.50, p = 0.004)" in user.reads
+        )
         assert "chrF++ 83.16 74.66 +8.49 [+3.15, +13.50] 0.004 ** A" in " ".join(user.row.split())
         assert all(part in user.sees for part in ("█", "Each run, 95% CI", "80% power", "nw:2"))
         await user.press("j", "j", "x")
-        assert "B is better on BLEU by 10.40" in user.sees
+        assert "heron-xl is better on BLEU by 10.40" in user.sees
         await user.press("2")
         assert "fiction" in user.row
         await user.press("f", "F", "j", "enter")
@@ -118,7 +120,7 @@ async def test_choosing_metrics():
         await user.click("[ ] TER")
         await user.press("enter", "G")
         assert "chrF++" not in user.sees
-        assert "A is better on TER" in user.sees
+        assert "heron-xl is better on TER" in user.sees
 
 
 @pytest.mark.parametrize("steps", range(5))
@@ -155,4 +157,4 @@ async def test_bad_input_is_a_message_and_the_app_goes_on(pair):
         await user.click("[ ] BLEU")
         await user.click("[x] meteor")
         await user.press("enter")
-        assert "A is better on BLEU" in user.sees
+        assert "good is better on BLEU" in user.sees

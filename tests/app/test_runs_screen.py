@@ -30,7 +30,7 @@ async def test_browsing(cli, folder, pair, size):
         await user.press("g", "down", "space")
         assert " B poor" in user.row
         await user.press("enter")
-        assert "A is better on chrF++" in user.sees
+        assert "good is better on chrF++" in user.sees
         await user.press("escape", "escape")
         assert "Pick two runs" in user.sees
 

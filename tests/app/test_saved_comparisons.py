@@ -27,7 +27,7 @@ async def test_without_its_inputs_it_shows_what_it_holds_and_says_what_it_cannot
     async with running("saved.json", size=(200, 36)) as user:
         assert "0.002 **" in user.row
         await user.press("x", "2")
-        assert "B is better" in user.sees
+        assert "good is better" in user.sees
         assert "chat" in user.row
         await user.press("3")
         assert fate in user.reads
@@ -37,7 +37,7 @@ async def test_a_saved_ranking(cli):
     cli("--demo", "--export", "saved.json")
     async with running("saved.json") as user:
         await user.press("b", "j", "enter")
-        assert "B is better on chrF++ by 8.49" in user.sees
+        assert "heron-xl is better on chrF++ by 8.49" in user.sees
 
 
 async def test_the_harness_own_files(data):

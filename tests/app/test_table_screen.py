@@ -48,7 +48,7 @@ async def test_it_fills_in_can_be_cancelled_and_opens_a_pair_without_computing(m
         await user.until("▸ fr")
         await user.press("enter")
         assert "A poor vs B base" in user.reads
-        assert "B is better on chrF++" in user.reads
+        assert "base is better on chrF++" in user.reads
 
 
 async def test_picks_and_keys_reach_the_export_and_its_command(cli):

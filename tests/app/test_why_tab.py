@@ -5,8 +5,8 @@ import pytest
 
 from builders import changed, entries, write_lines, write_report
 from driving import running
+from mtsig_tui.analysis import experiment
 from mtsig_tui.demo import DEMO_FOLDERS
-from mtsig_tui.report import browsing
 from mtsig_tui.tui import listing
 from mtsig_tui.tui.widgets.entries_tab import EntryDetail
 
@@ -104,7 +104,7 @@ def test_the_runs_in_view_are_scored_first(monkeypatch):
         order.append(run.where)
         yield from ()
 
-    monkeypatch.setattr(browsing, "headline_scores", scores)
+    monkeypatch.setattr(experiment, "headline_scores", scores)
     listing.score_runs(
         [SimpleNamespace(where=name) for name in "abcdef"],
         lambda: ["f", "e"] if order else ["c", "d"],  # The user scrolls after the first.

@@ -140,7 +140,17 @@ def test_comet_gets_the_gap_and_interval_of_any_score_but_no_p_value(cli):
     )
     assert list(by_metric(document["significance"])) == ["corpus_bleu"]
     printed = cli(*paths, *flags, "--export", "saved.json").out
-    verdict = next(line for line in printed.splitlines() if "A is better on COMET" in line)
+    verdict = next(line for line in printed.splitlines() if "a is better on COMET" in line)
     assert "p =" not in verdict
     assert cli("saved.json").out == printed
     assert json.loads(Path("saved.json").read_text())["why"]["without_faults"]["p_value"] is None
+
+
+def test_saved_scores_keep_their_direction_and_know_their_references(cli):
+    cli("significance", *ONE_SET, *RECALL, "--lower-is-better", "recall", "--save-scores", "s.csv")
+    saved = ("--scores", "recall=s.csv")
+    assert cli.json(*ONE_SET, *saved)["metrics"]["recall"]["direction"] == "lower"
+    assert "not_computed" in cli.warnings(*ONE_SET, *saved, *RECALL)
+    assert "other references" in cli.error(
+        "significance", *ONE_SET[:3], "out/good/de/2.txt", *saved
+    )

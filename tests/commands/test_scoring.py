@@ -77,7 +77,6 @@ def test_a_report_reads_back_to_the_same_scores(cli, log, kind):
 
 
 def test_a_comet_model_without_the_extra_still_writes_the_report(cli, log, monkeypatch):
-    monkeypatch.setattr("mtsig_tui.metrics.comet.is_installed", lambda: False)
     outcome = cli("test", log, "--comet-model", "some/model")
     assert (outcome.code, read("run_report.json")["overall"]["comet_score"]) == (0, None)
-    assert "[comet] extra" in outcome.err
+    assert "mtsig-tui[comet]" in outcome.err

@@ -88,7 +88,7 @@ def test_a_metric_must_point_one_way_on_every_set_and_is_a_rate_only_if_on_all(c
     assert {name: metric["is_rate"] for name, metric in table["metrics"].items()} == {
         "human": False
     }
-    assert "mqm" in warnings_of(table)["not_averaged"]
+    assert "MQM" in warnings_of(table)["not_averaged"]
 
 
 def test_a_copy_of_the_reference_is_left_out(cli):

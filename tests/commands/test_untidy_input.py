@@ -43,7 +43,7 @@ def test_plain_chrf_is_primary_where_references_have_no_word_pairs(cli):
     assert document["metric_order"][::3] == ["corpus_chrf", "corpus_chrf_plain"]
     assert document["primary"] == "corpus_chrf_plain"
     assert round(document["significance"][0]["p_value"], 3) == 0.494
-    assert "A is better on chrF by" in cli(*JAPANESE).out
+    assert "a is better on chrF by" in cli(*JAPANESE).out
     gate = cli("gate", *JAPANESE)
     assert (gate.code, gate.err.count("[few_word_bigrams]")) == (1, 1)
     named = cli("gate", *JAPANESE, "--metric", "chrf++")
@@ -207,7 +207,7 @@ def test_error_metrics_are_known_by_name_and_sign(cli, name, values, order):
 
 def test_a_sentence_and_a_baseline_give_one_sign(cli, pair):
     good, poor = pair
-    assert re.search(r"B is better .* by \d\S+ \(95% CI \+\S+ to \+", cli(poor, good).out)
+    assert re.search(r"good is better .* by \d\S+ \(95% CI \+\S+ to \+", cli(poor, good).out)
     delta = by_metric(cli.json(*pair)["significance"])["corpus_chrf"]["delta"]
     for order in (pair, pair[::-1]):
         out = cli(*order, "--baseline", "poor", "--top", 1).out

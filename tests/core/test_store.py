@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from mtsig_tui import compare
+from mtsig_tui import InputError, compare
 from mtsig_tui.metrics.scorer import Segment, _keys
 from mtsig_tui.metrics.store import ScoreStore
 
@@ -59,6 +59,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped():
     "harm",
     [
         "UPDATE scores SET score = CAST('[9.0, null]' AS BLOB)",
+        "UPDATE scores SET (score, checksum) = (SELECT score, checksum FROM scores LIMIT 1)",
         "DROP TABLE scores",
         "PRAGMA user_version = 99",
         "DELETE FROM scores; CREATE TRIGGER t BEFORE INSERT ON scores "
@@ -92,5 +93,18 @@ def test_several_writers_lose_nothing(path):
 
 def test_keys_tell_the_texts_apart_and_never_change():
     keys = _keys("v1", [Segment("ab", ("c",)), Segment("a", ("bc",)), Segment("ab", (), "c")])
-    assert len(set(keys)) == 3
+    assert len({*keys, *_keys("v1", [Segment("ab", ("c", "d"))])}) == 4
     assert keys[0].hex() == "3411b50bfa6834fc6150e262f2c9ea9f"
+
+
+def test_a_failure_names_its_own_entry_and_keeps_what_came_before():
+    def fussy(output):
+        seen.append(output)
+        return 1 / (output != "bb20")
+
+    fussy.signature, seen = "v1", []
+    for _ in range(2):
+        seen.clear()
+        with pytest.raises(InputError, match="on entry 21 of b"):
+            compare(SYSTEMS, metrics=[fussy])
+    assert seen == ["bb20"]

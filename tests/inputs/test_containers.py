@@ -44,7 +44,7 @@ def test_pipes_give_what_files_give_and_their_comparison_opens(cli, pipe, monkey
     assert [*means(result).values()] == [26, 16]
     reopened = cli(write("saved.json", json.dumps(result)))
     assert reopened.code == 0
-    assert "A is better on chrF++" in reopened.out
+    assert "a is better on chrF++" in reopened.out
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,6 @@ ANSWERS = {
     "xlsx a.xlsx b.xlsx": TEXT,
 }
 REFUSALS = {
-    "esa wave.csv": "no header",
     "headerless-tsv a.tsv b.tsv --ref ref.txt": "no header",
     "nested-references a.jsonl b.jsonl --ref ref.jsonl": "reference='targets[].translation'",
     "openai-batch a.jsonl b.jsonl --ref ref.txt": f"--column output='{BATCH}'",

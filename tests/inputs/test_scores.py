@@ -49,7 +49,7 @@ def test_unrated_entries_are_missing_and_the_format_gives_the_direction(cli):
     assert means(cli.json(*arguments), "mqm") == {"a": -26.5, "b": -16.5}
     shown = cli(*arguments).out
     assert "11 of 12 entries" in shown
-    assert "B is better on mqm" in shown
+    assert "b is better on MQM" in shown
 
 
 def test_scores_keep_their_direction_under_any_name(cli):

@@ -1,12 +1,14 @@
 """People's ratings, as their campaigns publish them."""
 
+import csv
+import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from mtsig_tui.data.model import Run, is_blank
+from mtsig_tui.data.model import ErrorSpan, Rating, Run, is_blank
 from mtsig_tui.data.values import as_label, as_text
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import Content, RunsByKey, Segment, in_order, run_of
@@ -41,10 +43,17 @@ def read_mqm_errors(content: Content) -> RunsByKey:
     penalties: dict[str, dict[str, dict[str, float]]] = defaultdict(
         lambda: defaultdict(lambda: defaultdict(float))
     )
-    documents = {}
+    documents, errors = {}, defaultdict(list)
+    targets = dict(enumerate(map(as_text, columns.get("target", ())), start=1))
     for number, (system, document, entry_id, rater, category, severity) in enumerate(rows, start=1):
         with naming(f"row {number}"):
-            penalties[system][entry_id][rater] += _weight(category.lower(), severity.lower())
+            penalties[system][entry_id][rater] += (
+                weight := _weight(category.lower(), severity.lower())
+            )
+        if weight:
+            errors[system, entry_id].append(
+                _marked(targets.get(number, ""), category, severity, weight)
+            )
         documents[entry_id] = document
     texts = {name: _texts(columns, name) for name in ("source", "target")}
     runs: dict[str | None, Run] = {}
@@ -59,8 +68,22 @@ def read_mqm_errors(content: Content) -> RunsByKey:
             )
             for entry_id, by_rater in by_entry.items()
         )
-        runs[system] = replace(run_of(system, in_order(segments)), directions={MQM: "lower"})
+        run = run_of(system, in_order(segments))
+        spans = [
+            tuple(
+                e._replace(penalty=(e.penalty or 0) / len(by_entry[key]))
+                for e in errors[system, key]
+            )
+            for key in run.entries.ids
+        ]
+        runs[system] = run.with_score(MQM, run.entries.scores[MQM], "lower", spans=spans)
     return runs
+
+
+def _marked(target: str, category: str, severity: str, weight: float) -> ErrorSpan:
+    start = target.find("<v>")
+    end = target.find("</v>") - len("<v>")
+    return ErrorSpan("", category, severity.lower(), weight, start if start < end else -1, end)
 
 
 def _weight(category: str, severity: str) -> float:
@@ -107,3 +130,122 @@ def read_mqm_averages(content: Content) -> RunsByKey:
         for system, run in runs.items()
         if run.entries.scores
     }
+
+
+# Appraise's export of error span annotation (ESA), filtered as WMT's own script does.
+
+ESA = "esa"
+_APPRAISE_ROW = re.compile(r'(?:"?[^,]*"?,){2}"?\d+"?,"?(?:TGT|BAD)"?,"?[a-z]{3}"?,"?[a-z]{3}"?,')
+_TWO_LETTERS = {
+    "ces": "cs",
+    "deu": "de",
+    "eng": "en",
+    "est": "et",
+    "fra": "fr",
+    "heb": "he",
+    "hin": "hi",
+}
+_TWO_LETTERS |= {
+    "isl": "is",
+    "jpn": "ja",
+    "spa": "es",
+    "zho": "zh",
+    "pol": "pl",
+    "tur": "tr",
+    "por": "pt",
+}
+_TWO_LETTERS |= {
+    code: code[:2] for code in ("ara", "ita", "kor", "rus", "srp", "ukr", "hrv", "fin")
+}
+
+
+def is_appraise(content: Content) -> bool:
+    return any(map(_APPRAISE_ROW.match, content.head[:2]))
+
+
+def read_appraise(content: Content) -> RunsByKey:
+    found = defaultdict(list)
+    for number, cells in enumerate(csv.reader(content.lines()), start=1):
+        if not any(map(str.strip, cells)) or (number == 1 and cells[3:4] not in (["TGT"], ["BAD"])):
+            continue
+        with naming(f"line {number}"):
+            if len(cells) != 12:
+                raise InputError(f"Appraise's ESA export has 12 cells a row, not {len(cells)}")
+            rater, system, line, kind, source, target, score, document, _, spans, _, ended = cells
+            if (
+                kind != "TGT"
+                or "tutorial" in system
+                or re.search("#(?:incomplete|dup)|^canary", document)
+            ):
+                continue
+            rating = Rating(
+                line,
+                rater,
+                number_in(ended),
+                number_in(score),
+                document.partition("#")[0],
+                _spans(spans),
+            )
+        pair = "-".join(_TWO_LETTERS.get(code, code) for code in (source, target))
+        found[re.sub(r"^wmt\d+\.", "", system), pair].append(rating)
+    return {f"{system}::{pair}": _rated(system, pair, own) for (system, pair), own in found.items()}
+
+
+def one_campaign(runs: Iterable[Run]) -> list[Run]:
+    """Each system's ratings on each test set, whichever files they are in."""
+    parts = defaultdict(list)
+    for run in runs:
+        parts[run.name, run.test_set].append(run)
+    merged = []
+    for first, *others in parts.values():
+        ratings = [rating for run in (first, *others) for rating in run.ratings]
+        files = tuple(run.provenance.file for run in others if run.provenance)
+        provenance = first.provenance and replace(
+            first.provenance, companions=(*first.provenance.companions, *files)
+        )
+        merged.append(
+            replace(first, entries=_rated("", "", ratings).entries, provenance=provenance)
+            if others
+            else first
+        )
+    return merged
+
+
+def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Run:
+    latest: dict[str, dict[str, Rating]] = defaultdict(dict)
+    for rating in sorted(ratings, key=lambda rating: rating.ended):
+        latest[rating.line][rating.rater] = rating
+    segments = (
+        Segment(
+            line,
+            document=next(iter(own.values())).document,
+            scores={ESA: fmean(r.score for r in own.values())},
+        )
+        for line, own in latest.items()
+    )
+    run = run_of(system, in_order(segments), pair)
+    spans = [
+        tuple(span for rating in latest[line].values() for span in rating.spans)
+        for line in run.entries.ids
+    ]
+    run = run.with_score(ESA, run.entries.scores[ESA], "higher", spans=spans)
+    return replace(run, ratings=tuple(ratings), is_score_file=True)
+
+
+def _spans(cell: str) -> tuple[ErrorSpan, ...]:
+    try:
+        return tuple(
+            ErrorSpan("", "omission", str(span["severity"]))
+            if "missing" in (span["start_i"], span["end_i"])
+            else ErrorSpan(
+                "",
+                "error",
+                str(span["severity"]),
+                None,
+                int(span["start_i"]),
+                int(span["end_i"]) + 1,
+            )
+            for span in json.loads(cell or "[]")
+        )
+    except (ValueError, LookupError, TypeError):
+        raise InputError(f"its error spans cannot be read: {quoted(cell)}") from None

@@ -243,6 +243,13 @@ def read_excel(content: Content) -> RunsByKey:
     }
 
 
+def sheets_in(content: Content) -> Iterator[Sheet]:
+    """Of a workbook, or the one of a CSV."""
+    yield from (
+        (sheet() for _, sheet in _sheets(content)) if is_excel(content) else [read_sheet(content)]
+    )
+
+
 def _raise_first(problems: Sequence[InputError]) -> NoReturn:
     raise next(iter(problems), NotARunError("the workbook is empty"))
 

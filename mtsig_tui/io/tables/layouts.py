@@ -128,7 +128,7 @@ def _unnamed_coordinate(finding: str, name: str) -> InputError:
     example = "NAME" if name in ("output", "source") else name
     return InputError(
         f"{finding}; name the columns that tell such rows apart with --column repeat={example}, "
-        f"system={example} or set={example}, or call the column `annotator` if they are ratings"
+        f"or as the system or the set; or call the column `annotator` if they are ratings"
     )
 
 

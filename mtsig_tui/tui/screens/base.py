@@ -15,11 +15,13 @@ from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.geometry import Size
+from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from mtsig_tui.data.model import Run
 from mtsig_tui.paths import is_folder, real_path
 from mtsig_tui.report.safety import visible
 from mtsig_tui.tui import text
@@ -292,3 +294,9 @@ class FullScreen(Screen[None]):
                 self.call_later(command.run)
 
         self.app.push_screen(PaletteDialog(self), run)
+
+
+@dataclass
+class RatingWanted(Message):
+    screen: FullScreen
+    runs: Sequence[Run]

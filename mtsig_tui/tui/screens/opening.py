@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.result import Comparison, Result, System, find_run
-from mtsig_tui.data.model import Run, is_reference
+from mtsig_tui.data.model import PREFERENCE, Run, is_reference
 from mtsig_tui.data.plan import Plan, RunSpec, make_plan, survey
 from mtsig_tui.data.systems import by_system, label_runs, unique_ids
 from mtsig_tui.errors import InputError
@@ -14,10 +15,13 @@ from mtsig_tui.export.saved import experiment_behind, open_saved
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import Catalogue
 from mtsig_tui.io.patterns import is_pattern
+from mtsig_tui.io.preferences import RatingSheet, with_preference
+from mtsig_tui.io.score_files import checksum
 from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
+from mtsig_tui.tui.screens.rating import RatingScreen
 from mtsig_tui.tui.screens.result import View
 from mtsig_tui.tui.screens.table import TableScreen
 from mtsig_tui.tui.session import Session
@@ -40,6 +44,38 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
     browser.app.push_screen(
         (TableScreen if view.result.is_table else screen)(browser.session, view)
     )
+
+
+def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
+    """The file is named after the texts, so that the same pair goes on where it stopped."""
+    texts = sorted("\n".join(run.entries.outputs or ()) for run in runs)
+    path = Path(f"ratings-{checksum(''.join(texts))[1:]}.csv")
+    runs = [replace(run, repeat="") for run in runs]
+    try:
+        start_rating(
+            parent, runs, RatingSheet.opened(path, runs, 100, parent.session.settings.seed)
+        )
+    except InputError as error:
+        parent.tell_failure(str(error))
+
+
+def start_rating(
+    parent: FullScreen, runs: Sequence[Run], sheet: RatingSheet, rater: str = ""
+) -> None:
+    """At its end comes the verdict of the ratings, beside the metrics'."""
+
+    def show_verdict() -> None:
+        try:
+            view = _pending(parent, with_preference(runs, [sheet.path]))
+        except InputError as error:
+            parent.tell_failure(str(error))
+            return
+        settings = view.result.settings
+        named = replace(settings, metrics=settings.metrics and (*settings.metrics, PREFERENCE))
+        view = replace(view, result=replace(view.result, settings=named), ratings=sheet.path)
+        parent.app.push_screen(PairScreen(parent.session, view, PREFERENCE))
+
+    parent.app.push_screen(RatingScreen(parent.session, sheet, rater, show_verdict))
 
 
 def open_table(

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
+from mtsig_tui.analysis.agreement import camps
 from mtsig_tui.analysis.explain import why_skip_reason
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.metrics.registry import MetricInfo
@@ -15,6 +16,7 @@ from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import PAIR, key
+from mtsig_tui.tui.screens.base import RatingWanted
 from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar
@@ -34,6 +36,7 @@ class PairScreen(ResultScreen):
         *RESULT_KEYS,
         key("x", "swap", "Swap A and B", "swap"),
         key("c", "metric", "Choose the metric in view", "metric"),
+        key("r", "rate", "Rate the two systems' outputs yourself, blind", "rate"),
         key("1", "tab(0)", "Show the Significance tab"),
         key("2", "tab(1)", "Show the Slices tab"),
         key("3", "tab(2)", "Show the Entries tab"),
@@ -66,7 +69,10 @@ class PairScreen(ResultScreen):
 
     def state_verdict(self, metric: MetricInfo) -> Content:
         test = self.comparison.test(metric.name)
-        claim, bracket, evidence = verdicts.verdict(self.comparison, metric).rpartition(" (")
+        sentence = verdicts.verdict(self.comparison, metric)
+        if all(camps(self.comparison)):
+            return text.styled(sentence, f"bold {text.WARNING}")
+        claim, bracket, evidence = sentence.rpartition(" (")
         colour = text.SIDES.get(test.result.winner or "", "") if test else ""
         line = text.joined(text.styled(claim, f"bold {colour}"), bracket + evidence)
         # A line break inside the evidence would part numbers from their names.
@@ -106,6 +112,12 @@ class PairScreen(ResultScreen):
             self.action_tab(self._tabs.index(self._why if before.finding else self._slices))
         else:
             self.action_tab(0)
+
+    def action_rate(self) -> None:
+        if near := self.comparison.close_up:
+            self.app.post_message(RatingWanted(self, near.pairing.runs))
+        else:
+            self.tell("Rating needs the runs' texts; the Entries tab reads them.", "warning")
 
     def action_swap(self) -> None:
         self.rearrange(self.view.between(1, 0))

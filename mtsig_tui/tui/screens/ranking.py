@@ -186,7 +186,7 @@ class Standings(RowList):
         system = comparison.systems[run]
         repeats = (
             comparison.repeat_scores[metric.name][run]
-            if system.repeats and baseline is None
+            if system.repeats and baseline is None and line.span
             else ()
         )
         name = f"{system.label} ×{len(system.repeats)}" if system.repeats else system.label
@@ -238,6 +238,7 @@ class RankingScreen(ResultScreen):
         key("enter", "open_pair", "Open the highlighted pair", "pair"),
         key("c", "metric", "Rank by another metric", "metric"),
         key("b", "baseline", "Make this run the baseline, or unset it", "baseline"),
+        key("a", "agreement", "See how far each metric agrees with people", "agreement"),
         *RESULT_KEYS,
     ]
 
@@ -283,6 +284,10 @@ class RankingScreen(ResultScreen):
                 self.tell("The ranking is still being computed.", "warning")
                 return
             self.app.push_screen(PairScreen.out_of(self, self.view.between(*pair)))
+
+    def open_pair(self, test_set: str, a: str, b: str) -> None:
+        view = self.view.between(*map(self.result.systems.index, (a, b)))
+        self.app.push_screen(PairScreen.out_of(self, view))
 
     @on(Standings.Highlighted)
     def _describe(self) -> None:

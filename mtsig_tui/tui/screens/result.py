@@ -15,6 +15,7 @@ from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import command_for
 from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.metrics.scorer import ApprovalNeededError
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.progress import Stopwatch
@@ -22,6 +23,7 @@ from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job, Task
 from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.agreement import AgreementScreen
 from mtsig_tui.tui.screens.base import ChooseDialog, FullScreen, ReadingDialog
 from mtsig_tui.tui.screens.export import ExportDialog
 from mtsig_tui.tui.screens.settings import SettingsDialog
@@ -33,13 +35,8 @@ _BAR_WIDTH = 20
 
 class StatusBar(Bar):
     def show_progress(self, progress: Progress, detail: str) -> None:
-        filled = _BAR_WIDTH * progress.done // max(progress.total, 1)
-        line = text.joined(
-            text.styled(f"{progress.phase} ", "bold"),
-            text.styled("━" * filled, text.KEY),
-            text.styled("─" * (_BAR_WIDTH - filled), text.FAINT),
-            f" {detail}",
-        )
+        bar = text.progress_bar(progress.done, progress.total, _BAR_WIDTH)
+        line = text.joined(text.styled(f"{progress.phase} ", "bold"), bar, f" {detail}")
         self.show([Item(line)], [Item(text.key_hints(("esc", "cancels")), "back")])
 
     def show_summary(
@@ -78,6 +75,7 @@ class View:
     experiment: Experiment | None  # A saved table has none.
     saved_as: Path | None = None
     is_as_saved: bool = False  # Its runs have not been read again.
+    ratings: Path | None = None  # Made in the app.
     arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
 
     def between(self, a: int, b: int) -> "View":
@@ -189,9 +187,12 @@ class ResultScreen(FullScreen):
         elif self.job.is_running or not self._settled:
             self.tell("There is no finished result to export yet.", "warning")
         else:
-            command = command_for(view.result, self.session.scorers, view.arguments)
+            command = command_for(
+                view.result, self.session.scorers, self.session.models, view.arguments
+            )
+            command = command and command + ["--ratings", str(view.ratings)] * bool(view.ratings)
             protected = [
-                *filter(None, [view.saved_as]),
+                *filter(None, [view.saved_as, view.ratings, *self.session.read.ratings]),
                 *(view.experiment.plan.inputs if view.experiment else ()),
             ]
             dialog = ExportDialog(self.session, view.result, command, protected)
@@ -202,6 +203,16 @@ class ResultScreen(FullScreen):
             options = {m.name: (m.title, wording.direction(m)) for m in self.result.metrics}
             dialog = ChooseDialog("Metric", options, self.metric.name)
             self.app.push_screen(dialog, lambda name: self.choose_metric(name) if name else None)
+
+    def action_agreement(self) -> None:
+        self.app.push_screen(AgreementScreen(self.session, self.result, self.open_pair))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "agreement" or self.result.agreement is not None
+
+    def open_pair(self, test_set: str, a: str, b: str) -> None:
+        """Of the systems with these ids."""
+        raise NotImplementedError
 
     def action_warnings(self) -> None:
         parts = {
@@ -225,7 +236,7 @@ class ResultScreen(FullScreen):
     def action_settings(self) -> None:
         near = next((part.close_up for part in self.result.parts), None)
         dialog = SettingsDialog(
-            self.settings, self.session.scorers, self.result, near.pairing.runs if near else ()
+            self.settings, self.session, self.result, near.pairing.runs if near else ()
         )
         self.app.push_screen(dialog, self._use_settings)
 
@@ -249,23 +260,40 @@ class ResultScreen(FullScreen):
         stopwatch = Stopwatch()
 
         def watch(step: Progress) -> None:
+            if step.news:
+                task.post(self.tell, step.news)
             detail = stopwatch.describe(step)
             task.report(
                 lambda: (step, detail, step.preview() if step.preview else None), self._progressed
             )
 
         assert view.experiment
-        result = finish(view.experiment.test(settings), watch)
+        try:
+            result = finish(view.experiment.test(settings), watch)
+        except ApprovalNeededError as needed:
+            task.post(partial(self._ask_approval, settings), needed)
+            raise
         if view.saved_as:
             result = Result.of(result.lead.with_metrics_of(view.result.lead))
         return replace(view, result=result, is_as_saved=False)
+
+    def _ask_approval(self, settings: Settings, needed: ApprovalNeededError) -> None:
+        def answered(answer: str | None) -> None:
+            if answer == "yes":
+                needed.scorer.is_approved = True
+                self.compute(settings)
+
+        options = {"no": ("No", ""), "yes": ("Yes", "make the requests")}
+        self.app.push_screen(ChooseDialog(needed.question, options, "no"), answered)
 
     def _progressed(self, news: tuple[Progress, str, Result | None]) -> None:
         step, detail, so_far = news
         self.status.show_progress(step, detail)
         # A finished table stays in view until the next is finished too.
-        if so_far and not (
-            so_far.is_table and (self._settled or so_far.pending == self.result.pending)
+        if (
+            so_far
+            and so_far.test_sets.get("") is not self.result.test_sets.get("", False)
+            and not (so_far.is_table and (self._settled or so_far.pending == self.result.pending))
         ):
             self._show(replace(self.view, result=so_far))
 
@@ -287,6 +315,7 @@ class ResultScreen(FullScreen):
     def _settle(self, view: View) -> None:
         self._settled, self.settings = view, view.result.settings
         self._show(view)
+        self.refresh_bindings()
 
     def _show(self, view: View) -> None:
         self.view = replace(

@@ -164,9 +164,7 @@ class RunsScreen(FullScreen):
     def action_settings(self) -> None:
         from mtsig_tui.tui.screens.settings import SettingsDialog
 
-        self.app.push_screen(
-            SettingsDialog(self.session.settings, self.session.scorers), self._apply
-        )
+        self.app.push_screen(SettingsDialog(self.session.settings, self.session), self._apply)
 
     def action_mark_reference(self, also: bool) -> None:
         found = self._list.highlighted.found if self._list.highlighted else None

@@ -1,6 +1,6 @@
 """The settings form, checked as the user types."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -18,13 +18,16 @@ from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.bleu import TOKENIZERS
+from mtsig_tui.metrics.models import MODELS, lack_of
 from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
+from mtsig_tui.metrics.specs import asked_for
 from mtsig_tui.phrases import quoted, reworded
 from mtsig_tui.report.safety import elided
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.session import Session
 
 
 class Choice(Widget, can_focus=True):
@@ -106,19 +109,23 @@ class SettingsDialog(Dialog[Settings]):
     def __init__(
         self,
         settings: Settings,
-        scorers: Iterable[str],
+        session: Session,
         result: Result | None = None,
         runs: Sequence[Run] = (),
     ) -> None:
         """Without a result, the settings are for whichever runs are picked next."""
         super().__init__()
-        self._settings = settings
+        self._settings, self._session = settings, session
         self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
         in_use = (
             [m.name for m in (result.primary, *result.metrics)] if result and result.metrics else []
         )
         in_use = list(dict.fromkeys(in_use))
-        available = [*scorers, *BUILT_IN, *score_columns(runs)]
+        available = [*BUILT_IN, *score_columns(runs), *(s.name for s in session.scorers.values())]
+        self._models = {
+            MODELS[kind].key: kind for kind in MODELS if not resolve_name(kind, available)
+        }
+        available += self._models
         given = [resolve_name(name, available) or name for name in settings.metrics]
         self._metrics = given or in_use or list(DEFAULTS)
         self._boxes = {
@@ -145,6 +152,9 @@ class SettingsDialog(Dialog[Settings]):
 
     def action_apply(self) -> None:
         if settings := self._check():
+            # A model can run only once the user has asked for it here.
+            kinds = [self._models[name] for name in settings.metrics if name in self._models]
+            self._session.scorers.update(asked_for(kinds, self._session.models)[1])
             self.finish(settings)
 
     def _fields(self) -> Iterator[tuple[str, Widget]]:
@@ -194,6 +204,9 @@ class SettingsDialog(Dialog[Settings]):
         ticked = [name for name, box in self._boxes.items() if box.value]
         if not ticked:
             raise InputError("Tick at least one metric")
+        for name in self._models.keys() & {*ticked, chosen["primary"]} - set(self._metrics):
+            if lack := lack_of(self._models[name], self._session.models):
+                raise InputError(f"{_title(name)} is not installed; {lack}")
         # A newly chosen primary needs no tick; an unticked old one passes its place on.
         first = [chosen["primary"]] if chosen["primary"] != self._metrics[0] else []
         metrics = list(dict.fromkeys([*first, *ticked]))

@@ -204,6 +204,7 @@ class TableScreen(ResultScreen):
         key("c", "metric", "Choose the metric", "metric"),
         key("b", "baseline", "Make this system the baseline", "baseline"),
         key("x", "transpose", "Swap the rows and the columns", "flip"),
+        key("a", "agreement", "See how far each metric agrees with people", "agreement"),
         *RESULT_KEYS,
     ]
 
@@ -230,15 +231,18 @@ class TableScreen(ResultScreen):
 
     def action_open_pair(self) -> None:
         table, system, name = self.result, self._grid.system, self._grid.test_set or ""
-        pair = against_baseline(table, table.test_sets.get(name), system)
-        if pair is None:
+        if against_baseline(table, table.test_sets.get(name), system):
+            self.open_pair(name, system, table.baseline)
+        else:
             self.tell("Move to another system's score on a test set that the baseline has too.")
-            return
+
+    def open_pair(self, test_set: str, a: str, b: str) -> None:
+        table, part = self.result, self.result.test_sets[test_set]
+        first, second = map([system.run_id for system in part.systems].index, (a, b))
         # With the table's metrics, so that nothing is scored anew.
-        result = Result.of(pair).led_by(table.primary.name)
+        result = Result.of(part.between(first, second)).led_by(table.primary.name)
         if whole := self.view.experiment:
-            order = [run.run_id for run in table.test_sets[name].systems]
-            experiment = whole.between(order.index(system), order.index(table.baseline), name)
+            experiment = whole.between(first, second, test_set)
         else:
             experiment = experiment_behind(result, self.session.workspace)
         view = replace(self.view, result=result, experiment=experiment)

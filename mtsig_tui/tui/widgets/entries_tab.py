@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,7 @@ from mtsig_tui.analysis.result import CloseUp, Comparison
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_blank
 from mtsig_tui.format import NO_VALUE, format_influence, format_score
-from mtsig_tui.metrics.registry import FAULTS, MetricInfo
+from mtsig_tui.metrics.registry import FAULTS, MetricInfo, kind_of
 from mtsig_tui.report import wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.report.tables import top_examples
@@ -182,8 +183,23 @@ def _texts(pairing: Pairing, entry: int) -> Iterator[tuple[Content, Content]]:
         colour = text.SIDES[side]
         label = text.joined(text.styled(f" {side} ", f"bold reverse {colour}"), "  ")
         marked = Content(output, [Span(*stretch, f"underline {colour}") for stretch in stretches])
+        errors = [
+            (name, error) for name, column in entries.spans.items() for error in column[entry]
+        ]
+        for _, error in errors:
+            if place := error.place_in(output):
+                marked = marked.stylize(
+                    f"bold on {'$error' if error.severity == 'major' else '$warning'} 30%", *place
+                )
         if entries.outputs:
             yield label, text.styled("(blank)", text.PROVISIONAL) if is_blank(output) else marked
+        if errors:
+            kinds = Counter(f"{error.severity} {error.category}".strip() for _, error in errors)
+            found = ", ".join(kind + f" ×{count}" * (count > 1) for kind, count in kinds.items())
+            yield (
+                Content("     "),
+                text.styled(f"{kind_of(errors[0][0]).title}: {found}", text.WARNING),
+            )
         if entries.errors and entries.errors[entry]:
             yield (
                 text.styled("err  ", text.BAD),

@@ -179,6 +179,9 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
     for metric in comparison.metrics:
         if metric not in folded:
             yield ForestRow.of(metric.name, metric.title, comparison, metric)
+    yield from (
+        ForestRow("", [f"{title}: scoring…"], is_remark=True) for title in comparison.awaited
+    )
     if folded:
         yield ForestRow("", [wording.folded([metric.title for metric in folded])], is_remark=True)
 

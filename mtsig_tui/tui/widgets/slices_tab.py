@@ -120,13 +120,5 @@ class SlicesTab(Vertical):
             lines += [
                 text.styled(f"! {warning.message}", text.WARNING) for warning in part.warnings
             ]
-        lines += ["", *_all_metrics(part)]
+        lines += ["", *text.table_lines(metrics_table(part, lambda each: elided(each.title, 16)))]
         self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")
-
-
-def _all_metrics(part: Comparison) -> list[Content]:
-    table = metrics_table(part, lambda metric: elided(metric.title, 16))
-    rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
-    widths = text.column_widths([table.headings, *rows])
-    heading, *body = (text.columns(row, widths, table.alignment) for row in (table.headings, *rows))
-    return [heading.stylize(text.MUTED), *body]

@@ -89,6 +89,9 @@ class WhyTab(Vertical):
 
 
 def _lines(comparison: Comparison, why: Why) -> Iterator[Line]:
+    for name, parts in why.errors.items():
+        kinds = [(part, part.bucket, "") for part in parts]
+        yield from _section(why_tables.errors_table(comparison, why, name), kinds)
     faults = [(kind, FAULTS[kind].lower(), "") for kind in why_tables.shown_faults(why)]
     yield from _section(why_tables.faults_table(why), faults)
     words = [(bucket, f"frequency {bucket.bucket}", "") for bucket in why.words]

@@ -1,0 +1,94 @@
+"""Where metrics contradict each other, and how far each agrees with people."""
+
+from collections.abc import Iterator
+
+from mtsig_tui.analysis.result import Agreement, Comparison, MetricAgreement, ResultWarning
+from mtsig_tui.metrics.registry import EXACT_MATCH, MetricInfo
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.stats.methods import TIE
+
+DISAGREE = "metrics_disagree"
+
+
+def favours(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> int:
+    """1 if the interval on the gap lies all on the side of `a`, -1 if on that of `b`; else 0."""
+    test = comparison.tests_between(a, b).get(metric.name)
+    if not (test and metric.direction) or comparison.is_unreliable(metric.name):
+        return 0
+    side = (test.result.ci_lower > TIE) - (test.result.ci_upper < -TIE)
+    return side * metric.sign * (1 if a < b else -1)
+
+
+def camps(
+    comparison: Comparison, a: int = 0, b: int = 1
+) -> tuple[list[MetricInfo], list[MetricInfo]]:
+    """The metrics that favour `a`, and those that favour `b`; people's first."""
+    heard = _heard(comparison)
+    sides = [favours(comparison, metric, a, b) for metric in heard]
+    for_a, for_b = (
+        [m for m, own in zip(heard, sides, strict=True) if own == side] for side in (1, -1)
+    )
+    return for_a, for_b
+
+
+def _heard(comparison: Comparison) -> list[MetricInfo]:
+    """Exact match and a plugin's many values come unasked, and say little of quality."""
+    return [
+        metric
+        for metric in sorted(comparison.metrics, key=lambda metric: not metric.is_human)
+        if comparison.settings.metrics
+        or metric == comparison.primary
+        or metric.is_human
+        or not (metric.is_plugin or metric.name == EXACT_MATCH)
+    ]
+
+
+def disagreement(*parts: Comparison) -> Iterator[ResultWarning]:
+    """One warning, however many pairs and test sets there are."""
+    pairs = [(part, pair) for part in parts if len(part.metrics) > 1 for pair in part.shown_pairs]
+    cases = [(part, pair, found) for part, pair in pairs if all(found := camps(part, *pair))]
+    if not cases:
+        return
+    # A case against people says the most.
+    part, pair, found = max(cases, key=lambda case: any(camp[0].is_human for camp in case[2]))
+    claims = [
+        f"{part.systems[system].label} is better on {listed(metric.title for metric in camp)}"
+        for system, camp in sorted(
+            zip(pair, found, strict=True), key=lambda each: not each[1][0].is_human
+        )
+    ]
+    count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For one," if pairs[1:] else ":"
+    remedy = (
+        "Go by people" if any(camp[0].is_human for camp in found) else "Report both, or ask people"
+    )
+    yield ResultWarning(
+        DISAGREE, f"The metrics disagree{count} {claims[0]}, but {claims[1]}. {remedy}."
+    )
+
+
+def agreement(rated: Comparison, people: MetricInfo, n_entries: int) -> Agreement:
+    """`rated` has every metric on only the entries that people rated."""
+    gaps = {
+        pair: people.sign * rated.delta(people.name, *pair)
+        for pair in rated.pairs
+        if rated.test(people.name, *pair)
+    }
+    found, ids = {}, [system.run_id for system in rated.systems]
+    for metric in _heard(rated):
+        if metric == people or not metric.direction or metric.is_withheld:
+            continue
+        pairs = [pair for pair in gaps if rated.test(metric.name, *pair)]
+        stars = {pair: side for pair in pairs if (side := favours(rated, metric, *pair))}
+        against = [pair for pair, side in stars.items() if side * gaps[pair] < 0]
+        found[metric.name] = MetricAgreement(
+            pairs=sum(gaps[pair] != 0 for pair in pairs),
+            same_winner=sum(
+                metric.sign * rated.delta(metric.name, *pair) * gaps[pair] > 0 for pair in pairs
+            ),
+            stars=len(stars),
+            stars_against=len(against),
+            against=tuple(
+                ("", ids[a], ids[b]) for a, b in (pair[:: stars[pair]] for pair in against)
+            ),
+        )
+    return Agreement(people.name, n_entries, found)

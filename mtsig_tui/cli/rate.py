@@ -1,0 +1,79 @@
+"""`mtsig rate`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.cli import options
+from mtsig_tui.errors import InputError
+
+
+@click.command(cls=options.Command, context_settings=options.HELP)
+@click.argument("paths", nargs=2, type=options.PATH, metavar="A B")
+@click.option(
+    "--ratings",
+    "path",
+    type=options.PATH,
+    metavar="FILE",
+    required=True,
+    help="The .csv to write, or to go on with.",
+)
+@click.option(
+    "--n",
+    "count",
+    type=click.IntRange(1),
+    default=100,
+    show_default=True,
+    metavar="N",
+    help="Entries to rate.",
+)
+@click.option("--rater", default="", metavar="NAME", help="Who is rating.")
+@click.option("--sheet", is_flag=True, help="Write the file unfilled, for a spreadsheet, and exit.")
+@click.option(
+    "--seed", default=Settings.seed, show_default=True, metavar="N", help="Draws the entries."
+)
+@options.scoring
+@options.reading
+def rate(
+    paths: tuple[Path, Path], path: Path, count: int, rater: str, sheet: bool, **flags: Any
+) -> None:
+    """Rate two systems' outputs blind, and test which people prefer.
+
+    \b
+      mtsig rate a.txt b.txt --source src.txt --ratings mine.csv
+      mtsig rate a.txt b.txt --source src.txt --ratings theirs.csv --sheet
+    """
+    from dataclasses import replace
+
+    from mtsig_tui.cli.headless import say
+    from mtsig_tui.data.model import input_paths
+    from mtsig_tui.export.registry import check_writable
+    from mtsig_tui.io.load import load_runs
+    from mtsig_tui.io.preferences import RatingSheet
+    from mtsig_tui.io.reader import Reader
+
+    request = options.Request.of(flags)
+    runs = load_runs(paths, Reader(replace(request.read, without_references=True)))
+    check_writable(path, input_paths(run.provenance for run in runs))
+    if path.suffix.lower() != ".csv":
+        raise InputError(
+            f"{path}: ratings are written as .csv; `mtsig significance --ratings` reads .xlsx too"
+        )
+    if sheet and path.exists():
+        raise InputError(f"{path}: already exists, and may hold ratings; name another file")
+    ratings = RatingSheet.opened(path, runs, count, request.settings.seed)
+    if sheet:
+        RatingSheet(path, [row | {"rater": rater} for row in ratings.rows]).write()
+        say(
+            f"Wrote {path}. Under `better`, put 1, 2 or 0 for a tie, in all "
+            f"{len(ratings.rows):,} rows."
+        )
+    elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        from mtsig_tui.cli.interactive import open_rating
+
+        open_rating(runs, ratings, rater, request)
+    else:
+        raise InputError("rating needs a terminal; --sheet writes a file for a spreadsheet instead")

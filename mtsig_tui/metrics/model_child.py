@@ -1,0 +1,292 @@
+"""The process in which a trained metric runs. It may be another environment's, without mtsig.
+
+It reads a line of JSON that names the model, then a line for each batch of segments, and answers
+each with a line. It imports nothing of mtsig's, and ends as soon as its stdin is closed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_METRICX_LENGTH, _METRICX_TOKEN, _METRICX_WORST = 1536, 250089, 25
+_LEAST_FILL = 0.85  # On a processor, padding costs as much as text.
+
+
+class Segment(NamedTuple):
+    output: str
+    references: list[str]
+    source: str
+
+
+class RefusalError(Exception):
+    """Its message is fit for the user."""
+
+
+class Model:
+    def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
+        import torch
+
+        self.request, self._announce = request, announce
+        self.batch_size: int = request["batch_size"]
+        found = (
+            "cuda"
+            if torch.cuda.is_available()
+            else "mps"
+            if torch.backends.mps.is_available()
+            else "cpu"
+        )
+        try:
+            self.device = torch.empty(1, device=request["device"] or found).device
+        except (RuntimeError, AssertionError) as error:
+            raise RefusalError(
+                f"--device {request['device']} cannot be used ({error}); try cpu"
+            ) from None
+
+    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+        """Each one's score, and whether a text of it was cut."""
+        raise NotImplementedError
+
+    def fetched(self, name: str, load: Callable[..., Any], **options: Any) -> Any:
+        """The network is used only for what is not on the disk, and never unannounced."""
+        try:
+            return load(local_files_only=True, **options)
+        except (OSError, TypeError, AttributeError, ValueError):  # All mean "not cached" somewhere.
+            if not Path(name).exists():
+                self._announce(f"Downloading {name} from Hugging Face; a model can be gigabytes.")
+            return load(**options)
+
+    def pretrained(self, kind: Any, name: str, **options: Any) -> Any:
+        return self.fetched(name, lambda **more: kind.from_pretrained(name, **more), **options)
+
+    def in_batches(
+        self, items: Sequence[Any], sizes: Sequence[int], run: Callable[[list[Any]], Any]
+    ) -> list[Any]:
+        """What `run` gives for each item, in batches of like sizes that halve if memory ends."""
+        waiting = sorted(range(len(items)), key=lambda n: -sizes[n])
+        results: dict[int, Any] = {}
+        while waiting:
+            least = _LEAST_FILL * sizes[waiting[0]] * (self.device.type == "cpu")
+            batch = [n for n in waiting[: self.batch_size] if sizes[n] >= least]
+            try:
+                results.update(enumerate_as(batch, run([items[n] for n in batch])))
+                del waiting[: len(batch)]
+            except (RuntimeError, MemoryError) as error:
+                if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+                    raise
+                if len(batch) == 1:
+                    raise RefusalError(
+                        "one entry is too much for the memory; use a smaller model, or --device cpu"
+                    ) from None
+                self.batch_size = len(batch) // 2
+        return [results[n] for n in range(len(items))]
+
+    def padded(self, rows: Sequence[list[int]], pad: int) -> dict[str, Any]:
+        import torch
+
+        gaps = [max(map(len, rows)) - len(row) for row in rows]
+        ids = [row + [pad] * gaps[n] for n, row in enumerate(rows)]
+        mask = [[1] * len(row) + [0] * gaps[n] for n, row in enumerate(rows)]
+        return {
+            "input_ids": torch.tensor(ids, device=self.device),
+            "attention_mask": torch.tensor(mask, device=self.device),
+        }
+
+
+def enumerate_as(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
+    """`zip(strict=True)`, which an older Python lacks."""
+    return ((key, values[n]) for n, key in enumerate(keys))
+
+
+def encoded(tokenizer: Any, text: str, most: int) -> tuple[list[int], bool]:
+    ids = tokenizer.encode(text, max_length=most + 1, truncation=True)
+    return (ids, False) if len(ids) <= most else ([*ids[: most - 1], ids[-1]], True)
+
+
+class BertScore(Model):
+    """F1 of the greedy match of tokens by cosine (Zhang et al., 2020), with the best reference."""
+
+    def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
+        super().__init__(request, announce)
+        from transformers import AutoModel, AutoTokenizer
+
+        name = request["model"]
+        self._encoder = self.pretrained(AutoModel, name, num_hidden_layers=request["layer"])
+        self._encoder.to(self.device).eval()
+        self._tokenizer = self.pretrained(AutoTokenizer, name, use_fast=False)
+        config = self._encoder.config
+        self._prefix = " " * (config.model_type == "roberta")
+        self._most = min(self._tokenizer.model_max_length, config.max_position_embeddings)
+
+    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+        texts = list(dict.fromkeys(t for each in segments for t in (each.output, *each.references)))
+        tokens = {
+            text: encoded(self._tokenizer, text.strip() and self._prefix + text.strip(), self._most)
+            for text in texts
+        }
+        rows = [tokens[text][0] for text in texts]
+        states = dict(enumerate_as(texts, self.in_batches(rows, list(map(len, rows)), self._embed)))
+        return [
+            (
+                max(self._f1(states[each.output], states[text]) for text in each.references),
+                any(tokens[text][1] for text in (each.output, *each.references)),
+            )
+            for each in segments
+        ]
+
+    def _embed(self, rows: list[list[int]]) -> list[tuple[Any, Any]]:
+        """Unit vectors, and which of them are words."""
+        inputs = self.padded(rows, self._tokenizer.pad_token_id)
+        states, ids = self._encoder(**inputs)[0].float(), inputs["input_ids"]
+        states = states / states.norm(dim=-1, keepdim=True)
+        is_word = (ids != self._tokenizer.cls_token_id) & (ids != self._tokenizer.sep_token_id)
+        return [(states[n, : len(row)], is_word[n, : len(row)]) for n, row in enumerate(rows)]
+
+    @staticmethod
+    def _f1(output: tuple[Any, Any], reference: tuple[Any, Any]) -> float:
+        if not (output[1].any() and reference[1].any()):
+            return 0.0
+        cosines = output[0] @ reference[0].T
+        precision = cosines.max(dim=1).values[output[1]].mean()
+        recall = cosines.max(dim=0).values[reference[1]].mean()
+        return float(2 * precision * recall / (precision + recall))
+
+
+class MetricX(Model):
+    """mT5, whose first output's logit of one token is an error score (Juraska et al., 2024)."""
+
+    def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
+        super().__init__(request, announce)
+        from transformers import AutoTokenizer, MT5ForConditionalGeneration
+
+        name = request["model"]
+        self._model = self.pretrained(MT5ForConditionalGeneration, name, torch_dtype="auto")
+        self._model.to(self.device).eval()
+        has_own = Path(name, "tokenizer_config.json").exists()
+        self._tokenizer = self.pretrained(AutoTokenizer, name if has_own else "google/mt5-xl")
+
+    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+        texts = (
+            f"source: {each.source} candidate: {each.output}"
+            + "".join(f" reference: {text}" for text in each.references[:1])
+            for each in segments
+        )
+        tokens = [encoded(self._tokenizer, text, _METRICX_LENGTH) for text in texts]
+        rows = [ids[:-1] for ids, _ in tokens]  # It was trained without the end-of-sequence token.
+        scores = self.in_batches(rows, list(map(len, rows)), self._predict)
+        return [(scores[n], is_cut) for n, (_, is_cut) in enumerate(tokens)]
+
+    def _predict(self, rows: list[list[int]]) -> Any:
+        inputs = self.padded(rows, self._tokenizer.pad_token_id)
+        start = inputs["input_ids"].new_zeros((len(rows), 1))
+        logits = self._model(**inputs, decoder_input_ids=start, use_cache=False).logits
+        return logits[:, 0, _METRICX_TOKEN].float().clamp(0, _METRICX_WORST).tolist()
+
+
+class Comet(Model):
+    def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
+        super().__init__(request, announce)
+        import comet
+        from huggingface_hub import snapshot_download
+
+        if comet.__version__.startswith("1."):
+            raise RefusalError("unbabel-comet 1 gives other scores than 2; upgrade it")
+        name = request["model"]
+        path = Path(name)
+        if not path.exists():  # Not `download_model`, which calls every failure "not supported".
+            path = Path(self.fetched(name, self._snapshot(snapshot_download, name)))
+        path = (path / "checkpoints" / "model.ckpt" if path.is_dir() else path).absolute()
+        load = lambda **options: comet.load_from_checkpoint(path, **options)  # noqa: E731
+        self._model = self.fetched(f"the tokenizer of {name}", load).to(self.device).eval()
+        if self._model.requires_references() and not request["with_references"]:
+            raise RefusalError(f"{name} needs references; use --metric comet:{name}")
+        self._kind = type(self._model).__name__
+
+    @staticmethod
+    def _snapshot(download: Callable[..., str], name: str) -> Callable[..., str]:
+        def whole(**options: Any) -> str:
+            folder = download(name, **options)
+            Path(folder, "checkpoints", "model.ckpt").stat()  # A download may have been cut short.
+            return folder
+
+        return whole
+
+    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+        samples = [
+            {
+                "src": each.source,
+                "mt": each.output,
+                **({"ref": each.references[0]} if each.references else {}),
+            }
+            for each in segments
+        ]
+        encoder = self._model.encoder
+        texts = list(dict.fromkeys(text for sample in samples for text in sample.values()))
+        sizes = {text: len(encoder.tokenizer.encode(text)) for text in texts}
+        # CometKiwi and XCOMET read the texts together; the others, apart.
+        size_of = sum if self._kind == "UnifiedMetric" else max
+        lengths = [size_of(sizes[text] for text in sample.values()) for sample in samples]
+        if self._kind == "RegressionMetric":  # What several systems share is then encoded once.
+            vectors = dict(
+                enumerate_as(texts, self.in_batches(texts, list(sizes.values()), self._embed))
+            )
+            estimates = (
+                self._model.estimate(*(vectors[t][None] for t in s.values())) for s in samples
+            )
+            scores = [float(each.score) for each in estimates]
+        else:
+            scores = self.in_batches(samples, lengths, self._predict)
+        return [(scores[n], size > encoder.max_positions - 2) for n, size in enumerate(lengths)]
+
+    def _embed(self, texts: list[str]) -> Any:
+        inputs = self._on_device(self._model.encoder.prepare_sample(texts))
+        return self._model.get_sentence_embedding(inputs["input_ids"], inputs["attention_mask"])
+
+    def _predict(self, samples: list[dict[str, str]]) -> Any:
+        batch = self._on_device(self._model.prepare_for_inference(samples))
+        return self._model.predict_step(batch)["scores"].tolist()
+
+    def _on_device(self, batch: Any) -> Any:
+        return self._model.transfer_batch_to_device(batch, self.device, 0)
+
+
+def serve() -> None:
+    # Libraries print freely, to stdout too.
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    requests: queue.Queue[Any] = queue.Queue()
+
+    def listen() -> None:
+        # Not `sys.stdin`, whose lock a library's forked child would inherit.
+        for line in os.fdopen(os.dup(0), "rb"):
+            requests.put(json.loads(line))
+        os._exit(0)
+
+    def answer(**message: object) -> None:
+        print(json.dumps(message), file=answers)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        request = requests.get()
+        kind = {"bertscore": BertScore, "metricx": MetricX, "comet": Comet}[request["family"]]
+        model = kind(request, lambda message: answer(news=message))
+        answer(ready=True)
+        with sys.modules["torch"].no_grad():
+            while True:
+                answer(scores=model.score([Segment(*each) for each in requests.get()]))
+    except Exception as error:
+        causes, cause = [], error
+        while cause:
+            causes += [kind.__name__ for kind in type(cause).__mro__]
+            cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)  # type: ignore[assignment]
+        answer(error=" ".join(str(error).split()), kind=type(error).__name__, causes=causes)
+
+
+if __name__ == "__main__":
+    serve()

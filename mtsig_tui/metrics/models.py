@@ -1,0 +1,306 @@
+"""COMET, MetricX and BERTScore: trained metrics, each run in a child process."""
+
+import hashlib
+import importlib.util
+import json
+import math
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mtsig_tui.data.model import COMET_SCORE, Direction
+from mtsig_tui.errors import InputError
+from mtsig_tui.metrics.registry import kind_of
+from mtsig_tui.metrics.scorer import (
+    HEARTBEAT_SECONDS,
+    OUTPUT,
+    REFERENCES,
+    SOURCE,
+    News,
+    Score,
+    Scorer,
+    ScorerOptions,
+    Segment,
+)
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    key: str
+    family: str  # Also the name of its extra.
+    model: str
+    reads: tuple[str, ...]
+    direction: Direction = "higher"
+
+
+_ALL, _NO_REFERENCE = (OUTPUT, REFERENCES, SOURCE), (OUTPUT, SOURCE)
+_METRICX = "google/metricx-24-hybrid-large-v2p6"
+MODELS = {
+    "comet": ModelKind(COMET_SCORE, "comet", "Unbabel/wmt22-comet-da", _ALL),
+    "cometkiwi": ModelKind("cometkiwi", "comet", "Unbabel/wmt22-cometkiwi-da", _NO_REFERENCE),
+    "metricx": ModelKind("metricx", "metricx", _METRICX, _ALL, "lower"),
+    "metricx-qe": ModelKind("metricx_qe", "metricx", _METRICX, _NO_REFERENCE, "lower"),
+    "bertscore": ModelKind("bertscore", "bertscore", "bert-base-multilingual-cased", _ALL[:2]),
+}
+_PACKAGES = {
+    "comet": "unbabel-comet 'setuptools<81'",
+    "metricx": "torch 'transformers<5' sentencepiece protobuf",
+    "bertscore": "torch transformers",
+}
+# The layers that BERTScore's authors found best.
+_LAYERS = {
+    "bert-base-multilingual-cased": 9,
+    "bert-base-uncased": 9,
+    "bert-base-chinese": 8,
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "xlm-roberta-base": 9,
+    "xlm-roberta-large": 17,
+}
+_BATCHES_A_REQUEST = 4
+# Run so that neither the working folder nor this one can shadow a model's packages.
+_START = (
+    "import runpy, sys; sys.path[:] = filter(None, sys.path); runpy.run_path(sys.argv[1], "
+    "run_name='__main__')"
+)
+
+
+def lack_of(kind: str, options: ScorerOptions) -> str:
+    """What must be installed first, as far as can be told without starting anything."""
+    family = MODELS[kind].family
+    modules = ["comet"] if family == "comet" else ["torch", "transformers"]
+    is_there = options.interpreter or all(map(importlib.util.find_spec, modules))
+    return "" if is_there else _how_to_install(family, options)
+
+
+def _how_to_install(family: str, options: ScorerOptions) -> str:
+    if options.interpreter:
+        return f"run `{options.interpreter} -m pip install {_PACKAGES[family]}`"
+    return f"run `pip install 'mtsig-tui[{family}]'`, or name a Python that has it with --python"
+
+
+class ModelScorer(Scorer):
+    """It starts a child only for a model that is not on the disk, or a score not yet stored."""
+
+    def __init__(self, kind: str, model: str, name: str, options: ScorerOptions) -> None:
+        self._kind, self._options = MODELS[kind], options
+        self.name, self.reads, self.direction = (
+            name or self._kind.key,
+            self._kind.reads,
+            self._kind.direction,
+        )
+        self.model, self._layer = model or self._kind.model, 0
+        if kind == "bertscore":
+            place, _, layer = self.model.rpartition("@")
+            self.model = place if layer.isdecimal() else self.model
+            self._layer = int(layer) if layer.isdecimal() else _LAYERS.get(Path(self.model).name, 0)
+            if not self._layer:
+                raise InputError(f"say which layer of {model} to use, as in bertscore:{model}@9")
+        self._path = Path(self.model).expanduser()
+        self._child: _Child | None = None
+        self._in_use = threading.Lock()  # Two of the app's screens may be at work.
+
+    @property
+    def signature(self) -> str:
+        settings = (
+            f"layer:{self._layer}|idf:no|rescaled:no"
+            if self._layer
+            else f"refs:{int(REFERENCES in self.reads)}"
+        )
+        return f"{self._kind.family}|model:{self.model}|revision:{self._revision()}|{settings}"
+
+    def prepare(self) -> Iterator[News]:
+        if not self._revision():
+            yield from (news for news in self.score([]) if isinstance(news, News))
+
+    def score(
+        self, segments: Sequence[Segment]
+    ) -> Generator[Mapping[int, Score] | News, None, None]:
+        while not self._in_use.acquire(timeout=HEARTBEAT_SECONDS):
+            yield News()
+        try:
+            if self._child is None:
+                self._child = self._start()
+                yield from self._answer(self._child)
+            for chunk in _chunks(segments, _BATCHES_A_REQUEST * self._options.batch_size):
+                texts = (segments[n] for n in chunk)
+                self._child.send([[each.output, each.references, each.source] for each in texts])
+                scores = (yield from self._answer(self._child))["scores"]
+                if not all(math.isfinite(score) for score, _ in scores):
+                    raise InputError(
+                        f"{self.model} gave a score that is no number; try --device cpu"
+                    )
+                yield {
+                    n: Score(score, is_cut=cut)
+                    for n, (score, cut) in zip(chunk, scores, strict=True)
+                }
+        except BaseException:
+            self._stop()
+            raise
+        finally:
+            self._in_use.release()
+
+    def close(self) -> None:
+        if self._in_use.acquire(blocking=False):
+            self._stop()
+            self._in_use.release()
+
+    def _stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.end()
+
+    def _start(self) -> "_Child":
+        is_path = self.model.endswith(".ckpt") or self.model.startswith((".", "/", "~"))
+        if is_path and not self._path.exists():
+            raise InputError(f"{self.model}: there is no such model on the disk")
+        python = self._options.interpreter or sys.executable
+        try:
+            child = _Child(python)
+        except OSError as error:
+            raise InputError(
+                f"--python {python} cannot be run ({error.strerror}); name an environment's "
+                "bin/python"
+            ) from None
+        child.send(
+            {
+                "family": self._kind.family,
+                "model": str(self._path) if self._path.exists() else self.model,
+                "layer": self._layer,
+                "with_references": REFERENCES in self.reads,
+                "device": self._options.device,
+                "batch_size": self._options.batch_size,
+            }
+        )
+        return child
+
+    def _answer(self, child: "_Child") -> Generator[News, None, dict[str, Any]]:
+        while True:
+            try:
+                message = child.answers.get(timeout=HEARTBEAT_SECONDS)
+            except queue.Empty:
+                message = {"news": ""}
+            if message is None or "error" in message:
+                cause = self._failure(message) if message else child.why_ended()
+                raise InputError(f"{kind_of(self.name).title}: {cause}")
+            if "news" not in message:
+                return message
+            yield News(message["news"])
+
+    def _failure(self, message: Mapping[str, Any]) -> str:
+        error, causes = message["error"][:300], set(message["causes"])
+        if message["kind"] == "RefusalError":
+            return str(error)
+        if "ImportError" in causes:
+            return (
+                f"a package is missing ({error}); "
+                f"{_how_to_install(self._kind.family, self._options)}"
+            )
+        if "GatedRepoError" in causes:
+            return (
+                f"{self.model} is gated; accept its licence on its Hugging Face page, and run "
+                "`hf auth login`"
+            )
+        if causes & {"RepositoryNotFoundError", "HFValidationError"}:
+            return f"Hugging Face has no model {self.model} that you may read; check its name"
+        if causes & {"LocalEntryNotFoundError", "HfHubHTTPError", "ConnectionError"}:
+            return (
+                f"{self.model} could not be downloaded; check its name and the network, or "
+                "download it "
+                "elsewhere and name its folder"
+            )
+        return f"{self.model} failed with {message['kind']}: {error}"
+
+    def _revision(self) -> str:
+        """A hub model's commit, as its cache records it; or a mark of a local model's files."""
+        if self._path.exists():
+            files = [self._path, *sorted(self._path.rglob("*"))]
+            marks = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
+            return f"local-{hashlib.sha256(repr(marks).encode()).hexdigest()[:12]}"
+        setting = os.environ.get
+        home = setting("HF_HOME") or Path(setting("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+        hub = setting("HF_HUB_CACHE") or setting("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
+        for folder in filter(None, [setting("TRANSFORMERS_CACHE"), hub]):
+            with suppress(OSError):
+                ref = Path(folder, f"models--{self.model.replace('/', '--')}", "refs", "main")
+                return ref.expanduser().read_text().strip()[:12]
+        return ""
+
+
+def _chunks(segments: Sequence[Segment], size: int) -> Iterator[list[int]]:
+    """Segments of like length together, and with them all that share their other texts."""
+
+    def shared(n: int) -> tuple[int, object]:
+        texts = (segments[n].source, *segments[n].references)
+        return sum(map(len, texts)), texts
+
+    chunks: list[list[int]] = []
+    for n in sorted(range(len(segments)), key=shared):
+        last = chunks[-1] if chunks else []
+        if not last or len(last) >= size * (4 if shared(n) == shared(last[-1]) else 1):
+            chunks.append(last := [])
+        last.append(n)
+    # Long and short ones take turns, so that the time left can be told from the pace so far.
+    while chunks:
+        yield chunks.pop(-(len(chunks) % 2))
+
+
+class _Child:
+    def __init__(self, python: str) -> None:
+        self._python = python
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`end` closes it)
+        self._process = subprocess.Popen(
+            [os.path.expanduser(python), "-c", _START, Path(__file__).with_name("model_child.py")],  # noqa: PTH111
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            start_new_session=True,  # Ctrl-C is mtsig's to handle.
+            # Or transformers would ask the hub to convert a model's weights.
+            env={**os.environ, "DISABLE_SAFETENSORS_CONVERSION": "true"},
+        )
+        self.answers: queue.Queue[dict[str, Any] | None] = queue.Queue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, message: object) -> None:
+        assert self._process.stdin
+        with suppress(OSError):  # It has died, which its answers will show.
+            self._process.stdin.write(f"{json.dumps(message)}\n".encode())
+            self._process.stdin.flush()
+
+    def why_ended(self) -> str:
+        if (code := self._process.wait()) < 0:
+            return (
+                f"its process was killed (signal {-code}), perhaps for lack of memory. Finished "
+                "scores are kept; run this again, with a smaller --batch-size"
+            )
+        self._log.seek(0)
+        last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:200]
+        return (
+            f"{self._python} ended with code {code}{last and f' ({last})'}; --python must "
+            "name Python 3.9 or later"
+        )
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for file in (self._process.stdin, self._log):
+            with suppress(OSError):
+                assert file
+                file.close()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                with suppress(ValueError):  # A wrapper script may print a banner.
+                    if line.startswith(b"{"):
+                        self.answers.put(json.loads(line))
+        self.answers.put(None)

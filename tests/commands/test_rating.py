@@ -1,0 +1,142 @@
+"""Blind rating. Every rating here is simulated."""
+
+import csv
+import random
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from builders import column, entries, write_lines
+from driving import running
+from mtsig_tui import compare
+from mtsig_tui.data.model import ReadOptions
+from mtsig_tui.io.load import load_runs
+from mtsig_tui.io.preferences import RatingSheet, with_preference
+from mtsig_tui.io.reader import Reader
+
+GOOD = ["=1+1 gut", "-5 Grad", 'sagt "ja"; nein', *column(entries(0.1, 1, 150), "predicted")[3:]]
+POOR = [*column(entries(0.4, 2, 150), "predicted")[:140], *GOOD[140:]]
+PAIR = ("alpha.txt", "beta.txt", "--source", "src.txt")
+READ = ReadOptions(source=Path("src.txt"), without_references=True)
+
+
+@pytest.fixture(autouse=True)
+def files(scratch):
+    for name, texts in (
+        ("alpha", GOOD),
+        ("beta", POOR),
+        ("src", [f"Sentence number {n}" for n in range(150)]),
+    ):
+        write_lines(f"{name}.txt", texts)
+
+
+def filled(
+    cli,
+    name="r.csv",
+    count=140,
+    choose=lambda row: "1" if row["first"].lstrip("'") in GOOD else "2",
+):
+    assert cli("rate", *PAIR, "--ratings", name, "--sheet", "--n", count).code == 0
+    frame = pd.read_csv(name, dtype=str, keep_default_na=False)
+    frame["better"] = frame.apply(choose, axis=1)
+    frame.to_csv(name, index=False)
+    return frame
+
+
+def preference(document):
+    return [own["preference"] for own in document["scores"].values()]
+
+
+def test_a_sheet_is_blind_and_never_overwritten(cli):
+    cli("rate", *PAIR, "--ratings", "one.csv", "--sheet")
+    cli("rate", "beta.txt", "alpha.txt", *PAIR[2:], "--ratings", "other.csv", "--sheet")
+    text = Path("one.csv").read_text("utf-8-sig")
+    assert text == Path("other.csv").read_text("utf-8-sig")
+    assert "alpha" not in text
+    rows = list(csv.DictReader(text.splitlines()))
+    assert len(rows) == 100
+    assert all(row["first"] != row["second"] for row in rows)
+    assert 35 < sum(row["first"] in GOOD for row in rows) < 65
+    assert "already exists" in cli.error("rate", *PAIR, "--ratings", "one.csv", "--sheet")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda frame: frame.to_csv("x.csv", index=False, sep=";", encoding="utf-8-sig"),
+        lambda frame: frame.sort_values("first").assign(remark="hm").to_csv("x.csv", index=False),
+        lambda frame: frame.map(lambda cell: cell.removeprefix("'")).to_excel(
+            "x.xlsx", index=False
+        ),
+        lambda frame: frame.astype({"id": float, "better": float}).to_csv("x.csv"),
+    ],
+)
+def test_a_sheet_that_went_through_a_spreadsheet_reads_the_same(cli, save):
+    save(filled(cli))
+    document = cli.json("significance", *PAIR, "--ratings", *Path().glob("x.*"))
+    assert (preference(document), document["scored_entries"], document["warnings"]) == (
+        [1, 0],
+        {"preference": 140},
+        [],
+    )
+
+
+def test_raters_are_averaged_and_their_agreement_given(cli):
+    filled(cli, count=40)
+    filled(cli, "tie.csv", 20, lambda _: "tie")
+    document = cli.json("significance", *PAIR, "--ratings", "r.csv", "--ratings", "tie.csv")
+    assert preference(document) == [0.875, 0.125]
+    assert "20 entries with several raters, two of them agree 0%" in document["notes"][0]
+    assert "input files" in cli.error(
+        "significance", *PAIR, "--ratings", "r.csv", "--export", "r.csv"
+    )
+
+
+def test_unfinished_few_foreign_or_mistyped_ratings(cli):
+    filled(cli, count=50, choose=lambda row: "1" * (row.name < 29))
+    assert {"unfinished", "few_ratings"} <= set(cli.warnings(*PAIR, "--ratings", "r.csv"))
+    filled(cli, "typo.csv", choose=lambda _: "3")
+    assert "must be 1, 2, 0" in cli.error(*PAIR, "--ratings", "typo.csv")
+    write_lines("beta.txt", POOR[::-1])
+    assert "not these runs' outputs" in cli.error(*PAIR, "--ratings", "r.csv")
+
+
+@pytest.mark.parametrize("answers", ["120", "1"])
+def test_a_rater_who_cannot_tell_raises_about_five_percent_false_alarms(answers):
+    runs, alarms, trials = load_runs(list(map(Path, PAIR[:2])), Reader(READ)), 0, 400
+    for seed in range(trials):
+        sheet, rater = RatingSheet.drawn(Path("r.csv"), runs, 100, seed), random.Random(-seed - 1)
+        sheet.rows = [row | {"better": rater.choice(answers)} for row in sheet.rows]
+        shares = np.array([share for _, _, share in sheet.shares(runs)])
+        alarms += (
+            compare({"a": shares, "b": 1 - shares}, n_bootstrap=400, n_trials=20, seed=seed)
+            .test("a", "b")
+            .significant
+        )
+    assert 0.02 < alarms / trials < 0.08
+
+
+async def test_rating_in_the_app_is_blind_saved_at_each_key_and_resumes():
+    read = ReadOptions(
+        (write_lines("ref.txt", column(entries(0, count=150), "expected")),), Path("src.txt")
+    )
+    async with running(*PAIR[:2], read=read) as user:
+        await user.press("r", "1", "2", "0", "u", "s")
+        assert "2/100" in user.sees
+        assert not any(word in user.sees for word in ("alpha", "beta", "chrF", "ref  "))
+        await user.press("r")
+        assert "ref  " in user.sees
+        [path] = Path().glob("ratings-*.csv")
+        assert column(RatingSheet.read(path).rows, "better")[:4] == ["1", "2", "", ""]
+        await user.press("escape", "x", "r")
+        assert "2/100" in user.sees
+        await user.type(
+            "".join("1" if row["first"] in GOOD else "2" for row in RatingSheet.read(path).rows[2:])
+        )
+        await user.press("enter")
+        assert "alpha is better on Preference" in user.reads
+        assert "chrF++" in user.sees
+    [alpha, _] = with_preference(load_runs(list(map(Path, PAIR[:2])), Reader(read)), [path])
+    assert np.nansum(alpha.entries.scores["preference"]) >= 98
