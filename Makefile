@@ -8,7 +8,7 @@ TORCH ?= torch
 # Without one on the PATH, micromamba installs it.
 LLAMA_SERVER ?= $(or $(shell command -v llama-server),.llama/bin/llama-server)
 
-.PHONY: demo test lint test-models bench calibrate screenshots clean
+.PHONY: demo test lint test-models bench bench-models calibrate screenshots clean
 
 demo: $(VENV)/.app
 	$(BIN)/mtsig --demo
@@ -30,11 +30,15 @@ bench: $(VENV)/.app
 	$(BIN)/python scripts/bench.py "$(WMT)" $(ARGS)
 	$(BIN)/python scripts/bench_app.py "$(WMT)"
 
+bench-models: .venv-models/.ready
+	.venv-models/bin/python scripts/bench_scorers.py "$(WMT)"
+
 calibrate: $(VENV)/.app
 	$(BIN)/python scripts/calibrate.py "$(WMT)" $(ARGS)
 
 screenshots: $(VENV)/.app
 	$(BIN)/python screenshots/make.py
+	$(BIN)/python scripts/manual.py
 
 clean:
 	rm -rf $(VENV) .venv-models .llama dist

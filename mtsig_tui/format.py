@@ -1,7 +1,8 @@
 """How every number is written: in tables, verdicts, warnings and exports alike."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 # Markers, strongest first.
 MARKERS = {0.01: "**", 0.05: "*"}
@@ -9,13 +10,15 @@ NO_VALUE = "–"
 _MOST_DECIMALS = 9  # Differences smaller than this are ties.
 
 
-def decimals_for(is_rate: bool, scores: Iterable[float]) -> int:
-    """Two decimals for points and three for rates; more where all the scores are tiny."""
+def decimals_for(
+    is_rate: bool, scores: Iterable[float], apart: Sequence[tuple[float, float]] = ()
+) -> int:
+    """Two for points and three from 0 to 1; more for tiny scores, or to keep pairs `apart`."""
     largest = max((abs(score) for score in scores if not math.isnan(score)), default=0.0)
-    usual = 3 if is_rate else 2
-    if largest == 0:
-        return usual
-    return max(usual, min(1 - math.floor(math.log10(largest)), 8))
+    usual = 3 if is_rate or 0 < largest < 1 else 2
+    usual = max(usual, min(1 - math.floor(math.log10(largest or 1)), 8))
+    apart = [(a, b) for a, b in apart if abs(a - b) > 10.0 ** -(usual + 3)]
+    return next(n for n in count(usual) if all(round(a, n) != round(b, n) for a, b in apart))
 
 
 def format_score(value: float, decimals: int) -> str:

@@ -6,7 +6,10 @@ from difflib import get_close_matches
 
 from mtsig_tui.errors import InputError
 
-_PROSE = "must|needs?|is|or|and|to|for|out|with|if|gives|explains|rests|takes|shows|names|would"
+_PROSE = (
+    "must|needs?|is|or|and|to|for|out|with|if|gives|explains|rests|takes|shows|names|would|"
+    "changes|reverses|chooses|tests|lets|skips"
+)
 _FLAG = re.compile(rf"(?<![\w'/-])--([a-z-]+)(?: (?!(?:{_PROSE})\b)(\w(?:[^\s,;)`]*[\w+])?))?")
 
 

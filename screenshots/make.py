@@ -3,6 +3,7 @@
 import asyncio
 import os
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from textual.pilot import Pilot
@@ -11,6 +12,7 @@ from mtsig_tui.demo import DEMO_FOLDER, DEMO_FOLDERS, DEMO_POOLS
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
 
+FOLDER = Path(__file__).absolute().parent
 WIDE, SMALL = (110, 32), (80, 24)
 PICK = "j space k space"
 # For each picture: the terminal's size, and the keys that lead to it.
@@ -22,6 +24,7 @@ PICTURES = {
     "ranking": ((110, 18), "a enter j right"),
     "table": ((110, 20), "a T"),
     "why": ((110, 30), "a T G right enter 4"),
+    "rating": ((80, 16), f"{PICK} enter r 1 2 0 2 1 1 2"),
     "small-light": (SMALL, "t space j j space enter"),
 }
 
@@ -33,7 +36,7 @@ async def settle(pilot: Pilot[None]) -> None:
 
 
 async def take(name: str, size: tuple[int, int], keys: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         os.environ.update(HOME=scratch, XDG_CONFIG_HOME=scratch)  # Leave the user's theme alone.
         folders = DEMO_FOLDERS if "T" in keys else (DEMO_FOLDER,)
         app = MtsigApp(Session(folders, use_cache=False, pools=dict(DEMO_POOLS)))
@@ -42,7 +45,7 @@ async def take(name: str, size: tuple[int, int], keys: str) -> None:
             for key in keys.split():
                 await pilot.press(key)
                 await settle(pilot)
-            app.save_screenshot(f"{name}.svg", str(Path(__file__).parent))
+            app.save_screenshot(f"{name}.svg", str(FOLDER))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import random
 import subprocess
 import sys
 import tempfile
@@ -86,6 +87,18 @@ def many_sets(reference: Path, systems: list[Path], count: int, folder: Path) ->
     return [BIN / "mtsig", "table", *patterns, "--no-cache"]
 
 
+def many_systems(reference: Path, systems: list[Path], count: int, folder: Path) -> Command:
+    """Each takes its lines from two real systems, in a mixture of its own."""
+    (folder / "crowd").mkdir()
+    texts = [path.read_bytes().splitlines(keepends=True) for path in systems]
+    for number in range(count):
+        chance = random.Random(number)
+        lines = map(chance.choice, zip(*chance.sample(texts, 2), strict=True))
+        (folder / f"crowd/{number}.txt").write_bytes(b"".join(lines))
+    flags = "--ref", reference, "--no-cache", "--export", folder / "crowd.json"
+    return [BIN / "mtsig", "table", folder / "crowd/{system}.txt", *flags]
+
+
 def enlarged(
     reference: Path, systems: list[Path], size: int, folder: Path
 ) -> tuple[Path, list[Path]]:
@@ -155,6 +168,8 @@ def main() -> None:
         loop, runs = sacrebleu_loop(folder), len(list(folder.glob("system-outputs/*/*")))
         table: Command = [BIN / "mtsig", "table", folder, "--no-cache"]
         timed(f"A table of {runs} runs on {len(loop)} test sets, no cache", table, *loop)
+        crowd = many_systems(reference, systems, 200, Path(scratch))
+        row("A table of 200 systems on one test set, with JSON, no cache", crowd, [], 3, 0)
         if arguments.scale:
             huge = mtsig(*enlarged(reference, systems, 100_000, Path(scratch)), "--no-cache")
             many = mtsig(reference, two, "--no-cache", "--n-bootstrap", "100000")

@@ -61,18 +61,18 @@ def report(
     for number, (domain, document, source, template) in enumerate(
         sentences() if is_spanish else combined_sentences(language), start=1
     ):
-        specs = len(CHOICE.findall(template))
-        choices = generator.choices(range(3), [1 - acceptable - wrong, acceptable, wrong], k=specs)
+        slots = len(CHOICE.findall(template))
+        choices = generator.choices(range(3), [1 - acceptable - wrong, acceptable, wrong], k=slots)
         entries.append(
             {
                 "id": number,
                 "domain": domain,
                 "doc_id": document,
                 "source": source,
-                "expected": fill(template, [0] * specs),
+                "expected": fill(template, [0] * slots),
                 "predicted": fill(template, choices),
                 "plugin_metrics": {
-                    "glossary": {"adherence": round(1 - choices.count(2) / specs, 4)}
+                    "glossary": {"adherence": round(1 - choices.count(2) / slots, 4)}
                 },
             }
         )

@@ -1,6 +1,6 @@
 """Where metrics contradict each other, and how far each agrees with people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mtsig_tui.analysis.result import Agreement, Comparison, MetricAgreement, ResultWarning
 from mtsig_tui.metrics.registry import EXACT_MATCH, MetricInfo
@@ -23,19 +23,19 @@ def camps(
     comparison: Comparison, a: int = 0, b: int = 1
 ) -> tuple[list[MetricInfo], list[MetricInfo]]:
     """The metrics that favour `a`, and those that favour `b`; people's first."""
-    heard = _heard(comparison)
-    sides = [favours(comparison, metric, a, b) for metric in heard]
+    metrics = heard(comparison, sorted(comparison.metrics, key=lambda metric: not metric.is_human))
+    sides = [favours(comparison, metric, a, b) for metric in metrics]
     for_a, for_b = (
-        [m for m, own in zip(heard, sides, strict=True) if own == side] for side in (1, -1)
+        [m for m, own in zip(metrics, sides, strict=True) if own == side] for side in (1, -1)
     )
     return for_a, for_b
 
 
-def _heard(comparison: Comparison) -> list[MetricInfo]:
+def heard(comparison: Comparison, metrics: Iterable[MetricInfo]) -> list[MetricInfo]:
     """Exact match and a plugin's many values come unasked, and say little of quality."""
     return [
         metric
-        for metric in sorted(comparison.metrics, key=lambda metric: not metric.is_human)
+        for metric in metrics
         if comparison.settings.metrics
         or metric == comparison.primary
         or metric.is_human
@@ -74,7 +74,7 @@ def agreement(rated: Comparison, people: MetricInfo, n_entries: int) -> Agreemen
         if rated.test(people.name, *pair)
     }
     found, ids = {}, [system.run_id for system in rated.systems]
-    for metric in _heard(rated):
+    for metric in heard(rated, rated.metrics):
         if metric == people or not metric.direction or metric.is_withheld:
             continue
         pairs = [pair for pair in gaps if rated.test(metric.name, *pair)]

@@ -37,6 +37,7 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
         )
     yield from disagreement(*(part for part in table.parts if part.baseline is not None))
     by_code: dict[str, dict[str, str]] = defaultdict(dict)
+    major: set[str] = set()
     average = {"the average": table.average} if table.average else {}
     for name, part in {**average, **table.test_sets}.items():
         # Among so many cells, only those of the primary metric are worth this warning.
@@ -47,8 +48,9 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
             warnings += borderline(part, only=table.primary.name)
         for warning in warnings:
             by_code[warning.code][name] = warning.message
+            major |= set() if warning.minor else {warning.code}
     for code, messages in by_code.items():
-        yield ResultWarning(code, _once(messages, list(table.test_sets)))
+        yield ResultWarning(code, _once(messages, list(table.test_sets)), code not in major)
 
 
 def after_rebasing(table: Result) -> Result:

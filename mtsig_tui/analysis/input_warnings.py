@@ -52,6 +52,7 @@ def _why_differs(run: Run) -> str:
 
 COLLAPSED = "collapsed_repeat"
 _SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
+_FEW_BLANKS = 0.002  # Of the entries. So many move chrF++ by about a tenth of a point.
 _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
@@ -81,7 +82,17 @@ def review(
             for code, message in metric.warnings(setup, samples[metric.info.name].totals):
                 before = messages.get(code, "")
                 messages[code] = before if message in before else f"{before} {message}".strip()
-    return (ResultWarning(code, message) for code, message in messages.items() if message)
+    most_blanks = max(sum(map(is_blank, run.entries.outputs or ())) for run in pairing.runs)
+    is_minor = {
+        "tokenizer": "ko-mecab" not in messages.get("tokenizer", ""),
+        "blank_outputs": most_blanks <= _FEW_BLANKS * len(pairing),
+        WORD_BIGRAMS: stats.primary.name != CHRF,
+    }
+    return (
+        ResultWarning(code, text, is_minor.get(code, False))
+        for code, text in messages.items()
+        if text
+    )
 
 
 def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:

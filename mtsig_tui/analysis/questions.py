@@ -109,6 +109,8 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
         raise InputError(
             f"--by {field} gives {len(members):,} slices, over the limit of {limits.MAX_SLICES:,}"
         )
+    if field == "domain" and len(members.get("canary", ())) == 1:  # WMT's marker, not a domain.
+        del members["canary"]
     order = sorted(members, key=lambda value: (value == _NO_VALUE, id_order(value)))
     return field, {value: members[value] for value in order}
 

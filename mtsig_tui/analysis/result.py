@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import stdev
 from typing import TYPE_CHECKING
 
-from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.settings import Settings, Style
 from mtsig_tui.analysis.why import Why
 from mtsig_tui.data.align import Pairing, consecutive
 from mtsig_tui.data.model import Provenance, Texts
@@ -41,6 +41,7 @@ class ResultWarning:
 
     code: str
     message: str
+    minor: bool = False  # It could not change a conclusion, so it is shown only on request.
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,26 @@ class System:
     @property
     def provenances(self) -> list[Provenance | None]:
         return [repeat.provenance for repeat in self.repeats] or [self.provenance]
+
+    @property
+    def step(self) -> int | None:
+        """Of a checkpoint, which is named as `ours@500`."""
+        name, _, digits = self.run_id.rpartition("@")
+        return int(digits) if name and digits.isdecimal() and len(digits) < 19 else None
+
+    @property
+    def family(self) -> str:
+        return self.label if self.step is None else self.label.removesuffix(f"@{self.step}")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One system's checkpoints, each by its position among the systems."""
+
+    name: str
+    steps: Mapping[int, int]  # In order.
+    best: int
+    earliest: int  # The first that cannot be told from the best.
 
 
 @dataclass(frozen=True)
@@ -236,11 +257,34 @@ class Comparison:
 
     @property
     def shown_pairs(self) -> list[Pair]:
-        """Every pair, or each run against the baseline."""
+        """Every pair; or each system against the baseline, or each step against the best."""
         baseline = self.baseline
         if baseline is None:
-            return self.pairs
+            curves = self.curves(self.primary) if self.metrics else []
+            return [(n, c.best) for c in curves for n in c.steps if n != c.best] or self.pairs
         return [(run, baseline) for run in range(len(self.systems)) if run != baseline]
+
+    @property
+    def has_steps(self) -> bool:
+        names = [system.family for system in self.systems if system.step is not None]
+        return len(self.systems) > 2 and len(set(names)) < len(names)
+
+    def curves(self, metric: MetricInfo) -> list[Curve]:
+        families: dict[str, dict[int, int]] = {}
+        for n, system in enumerate(self.systems if self.has_steps else ()):
+            if system.step is not None and self.has(metric.name, n):
+                families.setdefault(system.family, {})[n] = system.step
+        found = []
+        for name, steps in families.items():
+            order = sorted(steps, key=steps.__getitem__)
+            best = max(order, key=lambda n: metric.sign * self.scores[metric.name][n])
+            like = (
+                n
+                for n in order
+                if n == best or ((t := self.test(metric.name, n, best)) and not t.result.winner)
+            )
+            found.append(Curve(name, {n: steps[n] for n in order}, best, next(like)))
+        return found
 
     @property
     def n_tests(self) -> int:
@@ -284,7 +328,28 @@ class Comparison:
         return [metric for metric in same if metric != self.primary]
 
     def decimals(self, metric: MetricInfo) -> int:
-        return decimals_for(metric.is_rate, self.scores[metric.name])
+        if metric.digits is not None:
+            return metric.digits
+        if metric.name not in self._decimals:
+            tests = (self.tests_between(*pair).get(metric.name) for pair in self.shown_pairs)
+            stars = (t.result for t in tests if t and t.result.significant)
+            gaps = [
+                gap
+                for r in stars
+                for gap in (
+                    (r.delta, 0.0),
+                    (r.system_a_score, r.system_b_score),
+                    (r.ci_lower, r.ci_upper),
+                )
+            ]
+            self._decimals[metric.name] = decimals_for(
+                metric.is_rate, self.scores[metric.name], gaps
+            )
+        return self._decimals[metric.name]
+
+    @cached_property
+    def _decimals(self) -> dict[str, int]:
+        return {}
 
     def n_scored(self, metric: MetricInfo) -> int:
         """The entries on which the metric has something to score."""
@@ -323,15 +388,19 @@ class Comparison:
             close_up=None,
         )
 
-    def with_metrics_of(self, saved: "Comparison") -> "Comparison":
-        """With the saved numbers of any metric that could not be had again, if they still hold."""
+    def with_numbers_of(self, saved: "Comparison") -> "Comparison":
+        """With what was saved and has not been computed again, if it still holds."""
         ours, theirs = (replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved))
         lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
         is_same = ours == theirs and self.n_entries == saved.n_entries
+        why = self.why or (
+            saved.why if is_same and saved.primary.name in (self.primary.name, *lost) else None
+        )
         if not (lost and is_same and lost <= set(self.settings.metrics or lost)):
-            return self
+            return replace(self, why=why)
         return replace(
             self,
+            why=why,
             metrics=tuple(self.metric(m.name) or m for m in saved.metrics),
             primary_name=saved.primary.name,
             scored_units={**saved.scored_units, **self.scored_units},
@@ -365,6 +434,7 @@ class Result:
     warnings: tuple[ResultWarning, ...] = ()
     is_transposed: bool = False
     pending: Texts = ()  # The test sets that are still to come.
+    style: Style = field(default_factory=Style)
     gate_on: str = "each"  # Or "average", if only that one's test decides.
 
     @classmethod
@@ -398,6 +468,10 @@ class Result:
     @property
     def n_tests(self) -> int:
         return sum(p.n_tests for p in self.parts if p.baseline is not None or not self.is_table)
+
+    @property
+    def major_warnings(self) -> list[ResultWarning]:
+        return [warning for warning in self.warnings if not warning.minor]
 
     @property
     def agreement(self) -> Agreement | None:
@@ -437,6 +511,16 @@ class Result:
 
     def metric(self, name: str) -> MetricInfo | None:
         return next((metric for metric in self.metrics if metric.name == name), None)
+
+    def label_of(self, system: str) -> str:
+        return self._labels.get(system, system)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return {system.run_id: system.label for part in self.parts for system in part.systems}
+
+    def set_title(self, name: str) -> str:
+        return self.style.rename.get(name, name)
 
     def test(self, part: Comparison | None, metric: str, system: str) -> PairTest | None:
         """The system as A against the baseline as B, on a test set or on the average."""

@@ -1,11 +1,14 @@
 """Everything that the user can choose about a comparison."""
 
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 from mtsig_tui import limits
 from mtsig_tui.errors import InputError
+from mtsig_tui.phrases import require_known
 from mtsig_tui.stats.methods import Method, fewest_draws
 
 UNITS = ("entry", "doc")
@@ -85,3 +88,29 @@ class Settings:
             f"{count:,} {noun}s are too few for alpha {self.alpha:g}, since nothing could be "
             f"significant: {needed}"
         )
+
+
+LAYOUTS, SORTS, FIGURES = ("each", "one"), ("given", "score", "name"), ("gaps", "matrix", "curve")
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a result is shown. None of it changes a number."""
+
+    digits: Mapping[str, int] = field(default_factory=dict)  # By metric, with "" for all.
+    rename: Mapping[str, str] = field(default_factory=dict)
+    sort: str = "given"
+    layout: str = "each"
+    caption: str = ""
+    label: str = ""
+    figure: str | None = None
+
+    def __post_init__(self) -> None:
+        require_known(self.sort, SORTS, "--sort")
+        require_known(self.layout, LAYOUTS, "--layout")
+        if not all(isinstance(n, int) and 0 <= n <= 9 for n in self.digits.values()):
+            raise InputError("--digits must be a whole number from 0 to 9")
+        if not all(isinstance(name, str) and name.strip() for name in self.rename.values()):
+            raise InputError("--rename needs a new name for each old one")
+        if not re.fullmatch(r"[\w:./-]*", self.label, re.ASCII):
+            raise InputError("--label takes only letters, digits and : . / _ -")

@@ -1,7 +1,7 @@
 """From one test set's statistics to its intervals and tests, and the warnings about them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from statistics import fmean
@@ -10,7 +10,7 @@ import numpy as np
 import sacrebleu
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.agreement import agreement, disagreement
+from mtsig_tui.analysis.agreement import agreement, disagreement, heard
 from mtsig_tui.analysis.progress import Progress, Steps, as_one_step, finish
 from mtsig_tui.analysis.questions import rank
 from mtsig_tui.analysis.result import (
@@ -54,7 +54,7 @@ _COMFORTABLE_UNITS = 30
 def _result_warnings(
     comparison: Comparison, randomisation_check: Mapping[tuple[str, Pair], float]
 ) -> tuple[ResultWarning, ...]:
-    """`second_opinions` holds approximate randomisation's p for results that rest on few units."""
+    """`randomisation_check` holds its p for results that rest on few units."""
     return (
         *_size(comparison),
         *_unmeasured_training(comparison),
@@ -128,8 +128,9 @@ def _fragile(
     if unconfirmed:
         yield ResultWarning(
             "fragile",
-            "Few differences lie behind a significant result, and approximate randomisation does "
+            "A star rests on few differences, and randomisation does "
             f"not confirm it: {_cases(comparison, unconfirmed)}. Report --method ar instead.",
+            _is_unheard(comparison, unconfirmed),
         )
 
 
@@ -156,7 +157,15 @@ def borderline(comparison: Comparison, only: str | None = None) -> Iterator[Resu
         yield ResultWarning(
             "borderline",
             f"So close to α that another seed could flip it: {_cases(comparison, close)}. {remedy}",
+            _is_unheard(comparison, close),
         )
+
+
+def _is_unheard(comparison: Comparison, cases: Iterable[tuple[str, Pair]]) -> bool:
+    """Whether all are on metrics whose tests a ranking does not show."""
+    return len(comparison.systems) > 2 and {name for name, _ in cases}.isdisjoint(
+        m.name for m in heard(comparison, comparison.metrics)
+    )
 
 
 def _cases(comparison: Comparison, details: Mapping[tuple[str, Pair], str], most: int = 3) -> str:

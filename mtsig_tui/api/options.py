@@ -10,7 +10,7 @@ from typing import Any
 
 from mtsig_tui.analysis.progress import Steps, finish
 from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.settings import Settings, Style
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.errors import InputError
@@ -24,7 +24,10 @@ Watcher = bool | Callable[[str, int, int], object]
 
 _LISTS = {"metrics", "by", "lower_is_better", "higher_is_better", "systems", "sets", "human"}
 _KEYWORD_OF_FLAG = {
-    **{own.name.replace("_", "-"): own.name for own in (*fields(Settings), *fields(ScorerOptions))},
+    **{
+        own.name.replace("_", "-"): own.name
+        for own in (*fields(Settings), *fields(ScorerOptions), *fields(Style))
+    },
     **{
         flag: flag.replace("-", "_")
         for flag in ("scores", "encoding", "plain-text", "margin", "on")

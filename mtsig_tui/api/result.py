@@ -4,11 +4,11 @@ import asyncio
 import copy
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,7 @@ from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.questions import rank
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.analysis.selection import require_name
+from mtsig_tui.analysis.settings import Style
 from mtsig_tui.api.options import in_keywords, keywords_in_errors, name_of
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.export import console, html_page, latex, markdown, spreadsheet
@@ -25,7 +26,12 @@ from mtsig_tui.export.registry import export
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import require_known
+from mtsig_tui.report.paper import require_fit, styled
 from mtsig_tui.stats.methods import SignificanceResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Result:
@@ -49,7 +55,8 @@ class Result:
         inputs: Sequence[Path] = (),
     ) -> None:
         """For mtsig's own use: results come from `compare`, `compare_table` and `load`."""
-        self._numbers, self._experiment, self._saved = numbers, experiment, saved
+        self._plain, self._experiment, self._saved = numbers, experiment, saved
+        self._numbers = styled(numbers, Style())
         self._inputs = [*map(absolute_path, [saved.path] if saved else []), *inputs]
 
     @property
@@ -118,6 +125,35 @@ class Result:
             return test.result
         raise InputError(f"there is no test of {a} against {b} on {name}")
 
+    def styled(
+        self,
+        *,
+        layout: str = "each",
+        caption: str = "",
+        label: str = "",
+        sort: str = "given",
+        rename: Mapping[str, str] | None = None,
+        digits: int | Mapping[str, int] | None = None,
+        figure: str | None = None,
+    ) -> "Result":
+        """The same result, shown and exported as the flags of these names would have it."""
+        by_metric = (
+            digits if isinstance(digits, Mapping) else {} if digits is None else {"": digits}
+        )
+        with keywords_in_errors():
+            style = Style(by_metric, rename or {}, sort, layout, caption, label, figure)
+            require_fit(self._plain, style)
+        restyled = copy.copy(self)
+        restyled._numbers = styled(self._plain, style)
+        return restyled
+
+    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":
+        """Draw "gaps", "matrix" or "curve", on a new matplotlib figure or on your own axes."""
+        from mtsig_tui.export.figures import plot
+
+        with keywords_in_errors():
+            return plot(self._numbers, kind or self._numbers.style.figure, ax)
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON document. That of a loaded file is the file's own."""
         saved = self._saved.document if self._saved else {}
@@ -140,7 +176,7 @@ class Result:
         return markdown.render(self._numbers)
 
     def export(self, path: str | PathLike[str]) -> None:
-        """Write a .json, .md, .tex, .csv or .html file, atomically and never over an input."""
+        """Write a file as `--export` does: atomically, and never over an input."""
         export(self._numbers, Path(path).expanduser(), self._inputs)
 
     def show(self) -> None:
@@ -169,7 +205,7 @@ class Result:
 
     def __repr__(self) -> str:
         lines = [console.render(self._numbers, with_signatures=False)]
-        lines += map(console.render_warning, self._numbers.warnings)
+        lines += map(console.render_warning, self._numbers.major_warnings)
         return in_keywords(click.unstyle("\n".join(lines)))
 
     def _repr_html_(self) -> str:

@@ -1,6 +1,5 @@
 """`mtsig gate`."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,14 +10,6 @@ from mtsig_tui.cli import options
 from mtsig_tui.cli.options import Command, ExitCode
 
 
-def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, float]:
-    """By metric, with "" for all."""
-    try:
-        return {text.rpartition("=")[0]: float(text.rpartition("=")[2]) for text in given}
-    except ValueError:
-        raise click.BadParameter("expected a number M, or METRIC=M") from None
-
-
 @click.command(cls=Command, context_settings=options.HELP)
 @click.argument("baseline_path", type=options.PATH, metavar="BASELINE")
 @click.argument("candidate_path", type=options.PATH, metavar="CANDIDATE")
@@ -27,7 +18,7 @@ def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, flo
     "margins",
     metavar="[METRIC=]M",
     multiple=True,
-    callback=_parse_margins,
+    callback=options.by_name(float, "a number M, or METRIC=M"),
     help="Pass only if the interval rules out a drop larger than M, in each metric's own units. "
     "Repeat for several metrics.",
 )
@@ -46,6 +37,7 @@ def _parse_margins(_: object, __: object, given: Sequence[str]) -> dict[str, flo
     help="A test set to judge. Repeat for several.  [default: all]",
 )
 @options.exporting
+@options.styling
 @options.testing
 @options.scoring
 @options.reading

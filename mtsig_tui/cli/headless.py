@@ -21,7 +21,13 @@ from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import InputError
 from mtsig_tui.export import console
 from mtsig_tui.export.console import render_block
-from mtsig_tui.export.registry import EXPORTERS, check_export, check_writable, export, inputs_of
+from mtsig_tui.export.registry import (
+    check_export,
+    check_writable,
+    export,
+    inputs_of,
+    render_json,
+)
 from mtsig_tui.export.report import ScoreTable
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import Catalogue, discover
@@ -33,6 +39,7 @@ from mtsig_tui.metrics.scorer import ApprovalNeededError
 from mtsig_tui.phrases import listed
 from mtsig_tui.report import browsing
 from mtsig_tui.report.layout import Row, Table, cells
+from mtsig_tui.report.paper import require_fit, styled
 from mtsig_tui.report.progress import with_progress
 from mtsig_tui.report.safety import visible
 
@@ -122,17 +129,20 @@ def open_as_saved(saved: SavedResult, request: Request) -> Result:
 
 def deliver(result: Result, request: Request) -> None:
     files = [path for path in request.exports if path != _STDOUT]
-    for path in files:  # First, so that a closed pipe cannot cost the user a file.
+    require_fit(result, request.style)
+    result = styled(result, request.style)
+    # Figures first, as one may be refused. Then a closed pipe cannot cost the user a file.
+    for path in sorted(files, key=lambda path: path.suffix.lower() not in (".pdf", ".svg", ".png")):
         export(result, path)
     if _STDOUT in request.exports:
         if sys.stdout is None:  # The shell has closed it.
             raise BrokenPipeError
-        sys.stdout.buffer.write(EXPORTERS[".json"].render(result).encode())
+        sys.stdout.buffer.write(render_json(result).encode())
         sys.stdout.buffer.flush()
     else:
         text = console.render(result, in_full=request.in_full, width=_width_of(sys.stdout))
         click.echo(text, color=_colour())
-    for warning in result.warnings:
+    for warning in result.major_warnings:
         click.echo(
             console.render_warning(warning, _width_of(sys.stderr)), err=True, color=_colour()
         )

@@ -33,6 +33,7 @@ def open_app(paths: Sequence[Path] | None, request: Request) -> None:
         request.scorers,
         request.models,
     )
+    session.style = request.style
     if paths is None:
         session.pools.update(DEMO_POOLS)
     elif request.systems or request.read.ratings:

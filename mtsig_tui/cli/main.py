@@ -29,7 +29,7 @@ from mtsig_tui.paths import exists, is_folder
 from mtsig_tui.report.safety import stand_in_errors, visible
 from mtsig_tui.version import __version__
 
-_COMMANDS = {
+COMMANDS = {
     str(command.name): command
     for command in (significance, table, compare, gate, rate, test, cards)
 }
@@ -45,32 +45,36 @@ class _Root(Command):
         parent: click.Context | None = None,
         **extra: Any,
     ) -> click.Context:
-        if args and args[0] in _COMMANDS:
-            return _COMMANDS[args[0]].make_context(f"{info_name} {args[0]}", args[1:], **extra)
+        if args and args[0] in COMMANDS:
+            return COMMANDS[args[0]].make_context(f"{info_name} {args[0]}", args[1:], **extra)
         if args and args[0].isalpha() and not exists(Path(args[0])):
-            for meant in get_close_matches(args[0], _COMMANDS, n=1, cutoff=0.75):
+            for meant in get_close_matches(args[0], COMMANDS, n=1, cutoff=0.75):
                 raise InputError(f"{args[0]} is no file and no command; did you mean `{meant}`?")
         return super().make_context(info_name, args, parent, **extra)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands (mtsig COMMAND --help says more)"):
             formatter.write_dl(
-                [(n, command.get_short_help_str(70)) for n, command in _COMMANDS.items()]
+                [(n, command.get_short_help_str(70)) for n, command in COMMANDS.items()]
             )
         super().format_options(ctx, formatter)
 
 
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
-    names = [] if context.params.get("paths") else [n for n in _COMMANDS if n.startswith(start)]
+    names = [] if context.params.get("paths") else [n for n in COMMANDS if n.startswith(start)]
     # Bash drops the words once it is asked for files too, so it gets one kind or the other.
     if names and not (start and any(Path().glob(f"{start}*"))):
-        return [CompletionItem(name, help=_COMMANDS[name].get_short_help_str()) for name in names]
+        return [CompletionItem(name, help=COMMANDS[name].get_short_help_str()) for name in names]
     return [CompletionItem(start, type="file")]
 
 
 @click.command(cls=_Root, context_settings=options.HELP)
 @click.argument("paths", nargs=-1, type=options.PATH, metavar="[PATH]...", shell_complete=_complete)
-@click.option("--demo", is_flag=True, help="Open the bundled, synthetic example.")
+@click.option(
+    "--demo",
+    is_flag=True,
+    help="Open the synthetic example; or, given a folder, write its files there.",
+)
 @options.comparing
 @click.version_option(__version__, message="mtsig %(version)s")
 def mtsig(paths: tuple[Path, ...], demo: bool, **flags: Any) -> None:
@@ -86,8 +90,15 @@ def mtsig(paths: tuple[Path, ...], demo: bool, **flags: Any) -> None:
       mtsig a_report.json b_report.json --export table.tex
     """
     request = options.Request.of(flags)
+    if demo and paths[1:]:
+        raise click.UsageError("--demo takes one folder, to write its files to, or none")
     if demo and paths:
-        raise click.UsageError("--demo takes no paths")
+        from mtsig_tui.demo.files import write_demo
+
+        write_demo(paths[0])
+        click.echo(visible(f"Wrote the synthetic example to {paths[0]}. There, try:"))
+        click.echo("  mtsig significance base.txt ours.txt --ref ref.txt")
+        return
     paths = (DEMO_FOLDER,) if demo else paths or (Path(),)
     has_terminal = bool(sys.stdin and sys.stdout and sys.stdin.isatty() and sys.stdout.isatty())
     is_to_write = request.exports or request.save_scores

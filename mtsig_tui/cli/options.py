@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.settings import UNITS, Settings
+from mtsig_tui.analysis.settings import FIGURES, LAYOUTS, SORTS, UNITS, Settings, Style
 from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.tables.sheet import ALL_ROLES
@@ -36,10 +36,11 @@ class ExitCode(IntEnum):
 
 _GROUPS = {
     "Everyday": "demo ref metric baseline system set margin on significance why export output "
-    "force",
-    "Looking closer": "by top detect full transpose",
+    "force ratings n rater sheet",
+    "Looking closer": "by top detect full human",
+    "For the paper": "layout figure sort rename digits caption label transpose",
     "Reading files": "source docs scores column encoding plain-text",
-    "The test": "method alpha n-bootstrap n-trials seed resample-by",
+    "The test": "method alpha n-bootstrap n-trials seed resample-by sample",
     "Scoring": "tokenize lowercase lower-is-better higher-is-better target-lang save-scores",
 }
 _REST = "Other"
@@ -79,6 +80,7 @@ class Request:
     save_scores: Path | None = None
     models: ScorerOptions = field(default_factory=ScorerOptions)
     systems: tuple[str, ...] = ()
+    style: Style = field(default_factory=Style)
 
     @classmethod
     def of(cls, flags: Mapping[str, Any]) -> "Request":
@@ -111,6 +113,7 @@ class Request:
             path,
             models,
             flags.get("systems", ()),
+            Style(**fields_of(Style)),
         )
 
 
@@ -133,6 +136,24 @@ def _parse_columns(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple
     if any(role not in ALL_ROLES or not name for role, _, name in pairs):
         raise click.BadParameter(f"expected ROLE=NAME, where ROLE is one of {', '.join(ALL_ROLES)}")
     return tuple((role, name) for role, _, name in pairs)
+
+
+def by_name(convert: Callable[[str], object], form: str) -> Callable[..., dict[str, object]]:
+    """A flag's parser for `[NAME=]VALUE`, with "" for no name."""
+
+    def parse(_: object, __: object, given: Sequence[str]) -> dict[str, object]:
+        try:
+            return {text.rpartition("=")[0]: convert(text.rpartition("=")[2]) for text in given}
+        except ValueError:
+            raise click.BadParameter(f"expected {form}") from None
+
+    return parse
+
+
+def _parse_renames(_: object, __: object, given: Sequence[str]) -> dict[str, object]:
+    if "" in (found := by_name(str, "")(_, __, given)):
+        raise click.BadParameter("expected OLD=NEW")
+    return found
 
 
 def _parse_scores(_: object, __: object, given: tuple[str, ...]) -> tuple[tuple[str, Path], ...]:
@@ -353,6 +374,45 @@ exploring = _together(
     detecting,
 )
 
+styling = _together(
+    click.option(
+        "--layout",
+        type=click.Choice(LAYOUTS),
+        default="each",
+        show_default=True,
+        help="one puts every metric into a single .tex or .md table, and a row for each system "
+        "into a .csv.",
+    ),
+    click.option("--caption", default="", metavar="TEXT", help="The start of the table's caption."),
+    click.option("--label", default="", metavar="KEY", help="The table's LaTeX label."),
+    click.option(
+        "--sort",
+        type=click.Choice(SORTS),
+        default="given",
+        show_default=True,
+        help="The order of a table's systems; score adds their ranks.",
+    ),
+    click.option(
+        "--rename",
+        metavar="OLD=NEW",
+        multiple=True,
+        callback=_parse_renames,
+        help="Show a system, a test set or a metric under another name.",
+    ),
+    click.option(
+        "--digits",
+        metavar="[METRIC=]N",
+        multiple=True,
+        callback=by_name(int, "a whole number N, or METRIC=N"),
+        help="Decimals.  [default: enough to show every starred gap]",
+    ),
+    click.option(
+        "--figure",
+        type=click.Choice(FIGURES),
+        help="What a .pdf, .svg or .png shows.  [default: gaps, or curve if there are steps]",
+    ),
+)
+
 exporting = _together(
     click.option(
         "--export",
@@ -360,11 +420,12 @@ exporting = _together(
         type=PATH,
         metavar="FILE",
         multiple=True,
-        help="Write .json, .md, .tex, .csv or .html; - is JSON on stdout. Repeat for several.",
+        help="Write .json, .md, .tex, .csv, .html, or a figure as .pdf, .svg or .png; - is JSON "
+        "on stdout. Repeat for several.",
     ),
     click.option(
         "--full", is_flag=True, help="Print all that the exports have, such as each run's interval."
     ),
 )
 
-comparing = _together(exporting, testing, exploring, scoring, reading)
+comparing = _together(exporting, styling, testing, exploring, scoring, reading)

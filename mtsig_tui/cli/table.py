@@ -31,6 +31,7 @@ from mtsig_tui.cli.options import Command
 )
 @click.option("--transpose", is_flag=True, help="Put the test sets down the side.")
 @options.exporting
+@options.styling
 @options.testing
 @options.slicing
 @options.detecting
@@ -45,8 +46,8 @@ def table(
 ) -> None:
     """Compare systems on several test sets, and test their average.
 
-    A path is a folder, a file, or a pattern with {system}, {set}, {repeat} and *. --ref, --source
-    and --docs take the same placeholders.
+    A path is a folder, a file, or a pattern with {system}, {set}, {repeat}, {step} and *. --ref,
+    --source and --docs take the same placeholders.
 
     \b
       mtsig table 'out/{system}/{set}.txt' --ref 'refs/{set}.txt' --baseline base

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice, pairwise
@@ -198,6 +198,15 @@ class ReadOptions:
     human: Texts = field(default=(), compare=False)  # More names of people's scores.
     role: str = ""  # What a file beside the runs is read for, such as "reference".
 
+    def with_paths(self, change: Callable[[Path], Path]) -> "ReadOptions":
+        return replace(
+            self,
+            references=tuple(map(change, self.references)),
+            source=self.source and change(self.source),
+            documents=self.documents and change(self.documents),
+            scores=tuple((name, change(path)) for name, path in self.scores),
+        )
+
     @property
     def companions(self) -> tuple[Path, ...]:
         """Every file or pattern that the options name, without any `::KEY`."""
@@ -212,6 +221,7 @@ class RunKey:
     system: str = ""
     test_set: str = ""
     repeat: str = ""  # A training seed, or one sample of a language model.
+    step: str = ""  # Only while a pattern is matched. It then joins the system's name, after an @.
 
     def __str__(self) -> str:
         parts = (("system", self.system), ("test set", self.test_set), ("repeat", self.repeat))
@@ -281,6 +291,7 @@ class Run:
         default_factory=dict
     )  # Of the scores that mtsig computed.
     logs: Mapping[str, ScoringLog] = field(default_factory=dict)  # Of the same.
+    spellings: Texts = ()  # Its scores' names, in the case in which its file has them.
     plugin_scores: frozenset[str] = frozenset()  # Those of its scores that a harness plugin gave.
     unrated: Mapping[str, str] = field(default_factory=dict)  # Why it lacks a score of people's.
     ratings: tuple[Rating, ...] = ()  # Of a campaign, which other files may go on with.

@@ -2,12 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
 from mtsig_tui.analysis.result import Comparison, Result
-from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.settings import Settings, Style
 from mtsig_tui.data.model import Provenance, ReadOptions, input_paths
 from mtsig_tui.metrics.scorer import ScorerOptions
 from mtsig_tui.metrics.specs import Scorers
@@ -44,8 +44,8 @@ def _arguments(comparison: Comparison) -> list[str] | None:
     return None
 
 
-def with_export(command: Sequence[str], path: Path) -> str:
-    return shlex.join([*command, "--export", short(path)])
+def with_export(command: Sequence[str], style: Style, path: Path) -> str:
+    return shlex.join([*command, *_setting_flags(style), "--export", short(path)])
 
 
 def argument_for(provenance: Provenance) -> str:
@@ -83,9 +83,11 @@ def read_flags(options: ReadOptions) -> Iterator[str]:
         yield from ("--column", f"{role}={name}")
 
 
-def _setting_flags(settings: Settings | ScorerOptions) -> Iterator[str]:
+def _setting_flags(settings: Settings | ScorerOptions | Style) -> Iterator[str]:
     for field in fields(settings):
         value = getattr(settings, field.name)
+        if isinstance(value, Mapping):
+            value = tuple(f"{name}={each}".removeprefix("=") for name, each in value.items())
         if value == field.default or field.name == "significance":
             continue
         flag = "--metric" if field.name == "metrics" else f"--{field.name.replace('_', '-')}"

@@ -8,7 +8,7 @@ import click
 from rich.cells import cell_len
 
 from mtsig_tui.analysis.result import Result, ResultWarning
-from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
+from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
 from mtsig_tui.report.page import as_shown, page_of
 from mtsig_tui.report.safety import elided, visible
 from mtsig_tui.report.wording import run_name
@@ -52,6 +52,9 @@ def render_block(block: Block, width: int | None = None) -> Iterator[str]:
         return
     if block.title:
         yield _prose(block.title, width, bold=True)
+    if isinstance(block, Drawing):
+        yield from block.lines
+        return
     if isinstance(block, Examples):
         yield from _examples(block)
         return

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 
 from mtsig_tui.analysis.result import Result
@@ -12,6 +13,7 @@ from mtsig_tui.report.page import page_of
 from mtsig_tui.report.safety import visible
 
 _PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 8, 28
+_CHARACTERS_A_LINE = 115
 _TINTS = {
     verdicts.WIN: " win",
     verdicts.BETTER: " win",
@@ -72,8 +74,20 @@ def _block(block: Block) -> Iterator[str]:
                 f'<dt>{label}</dt><dd dir="auto">{_escape(text)}</dd>' for label, text in texts
             )
             yield f"<h3>{_escape(caption)}</h3><dl>{''.join(items)}</dl>"
-    else:
-        yield from _table(block)
+    elif isinstance(block, Table):
+        # Split in characters, so that the average and its plot stay in sight.
+        widths = [
+            max(map(len, column)) + 3
+            for column in zip(
+                block.headings, *([c.text for c in row.cells] for row in block.rows), strict=True
+            )
+        ]
+        first, *others = (
+            block.split(widths, _CHARACTERS_A_LINE) if block.summary_columns else [block]
+        )
+        yield from _table(replace(first, note="" if others else first.note))
+        for part in others:
+            yield from _table(replace(part, plot=None, note=part.note * (part is others[-1])))
 
 
 def _table(table: Table) -> Iterator[str]:

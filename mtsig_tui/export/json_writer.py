@@ -76,6 +76,7 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
             m.tokens,
             m.is_withheld,
             m.note,
+            m.shown_as,
         )
         for m in result.metrics
     }
@@ -87,7 +88,12 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
         list(metrics),
         result.primary.name,
     )
-    return {**to_builtins(header), **to_builtins(body)}
+    document: Json = {**to_builtins(header), **to_builtins(body)}
+    slices = (part for parts in document.get("slices", {}).values() for part in parts.values())
+    for warning in (warning for part in (document, *slices) for warning in part["warnings"]):
+        if not warning.get("minor"):
+            warning.pop("minor", None)
+    return document
 
 
 def _comparison(comparison: Comparison) -> Json:
@@ -102,6 +108,15 @@ def _comparison(comparison: Comparison) -> Json:
         top_entries=comparison.top_entries if comparison.settings.top else None,
         why=comparison.why,
         agreement=comparison.agreement,
+        curves={
+            curve.name: {
+                "steps": {comparison.systems[n].run_id: step for n, step in curve.steps.items()},
+                "best_step": curve.steps[curve.best],
+                "earliest_step": curve.steps[curve.earliest],
+            }
+            for curve in comparison.curves(comparison.primary)
+        }
+        or None,
         gate=schema.Gate(outcome=gate.outcome, **vars(gate)) if gate else None,
         computed_by=comparison.computed_by,
         n_tests=comparison.n_tests,
@@ -109,8 +124,8 @@ def _comparison(comparison: Comparison) -> Json:
     )
     document = _with_header(COMPARISON_FORMAT, Result.of(comparison), body)
     for entry in document.get("top_entries", ()):
-        if not entry["ratings"]:
-            del entry["ratings"]
+        if not entry.get("ratings"):
+            entry.pop("ratings", None)
     if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
         document["why"]["without_faults"]["p_value"] = None
     return document

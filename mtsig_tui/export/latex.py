@@ -4,18 +4,22 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.settings import Style
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Cell, Page, Sentence, Table
 from mtsig_tui.report.page import page_of
+from mtsig_tui.report.paper import one_tables
 from mtsig_tui.report.safety import visible
 
 # In points, a little under ACL's style, whose columns are among the narrowest in use.
 _COLUMN, _PAGE = 215, 450
 NAME_WIDTH = 130  # A longer name is wrapped.
-_MOST_ROWS = 46
+_WIDEST_PADDING = 7
+_MOST_ROWS, _MOST_TIGHT_ROWS = 46, 60
 
 # Computer Modern at 10 points; Times is narrower. Any other character counts as a capital.
 _WIDTHS = {
@@ -35,7 +39,13 @@ class Fit:
 
     def widths(self, table: Table) -> list[float]:
         columns = zip(map(Cell, table.headings), *(row.cells for row in table.rows), strict=True)
-        return [max(map(self._width, column)) + 2 * self.padding for column in columns]
+        widths = [max(map(self._width, column)) + 2 * self.padding for column in columns]
+        for (name, span), end in zip(
+            table.groups, accumulate(span for _, span in table.groups), strict=True
+        ):
+            needed = self.scale * _natural_width(Cell(name)) + 2 * self.padding
+            widths[end - 1] += max(needed - sum(widths[end - span : end]), 0)
+        return widths
 
     @property
     def room(self) -> int:
@@ -122,6 +132,41 @@ _FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
 def render(result: Result) -> str:
     """Only the tables are typeset. The sentences are comments, to be worked into the text."""
     page = page_of(result)
+    lines = (
+        ["", *_one_table(result, page)]
+        if result.style.layout == "one"
+        else _tables(page, result.style)
+    )
+    return _with_remarks(lines, page)
+
+
+def _one_table(result: Result, page: Page) -> Iterator[str]:
+    def scale(table: Table) -> float:
+        return min(_PAGE / sum(_FITS[-1].widths(table)), _MOST_TIGHT_ROWS / len(table.rows), 1)
+
+    tables = list(one_tables(result))
+    # The first that is legible as it is; or else the one that must shrink least.
+    fits = ((t, f) for sizes in (_FITS[:-1], _FITS[-1:]) for t in tables for f in sizes)
+    table, fit = next(
+        (
+            (t, f)
+            for t, f in fits
+            if sum(f.widths(t)) <= f.room
+            and len(t.rows) <= (_MOST_TIGHT_ROWS if f is _FITS[-1] else _MOST_ROWS)
+        ),
+        (max(tables, key=scale), _FITS[-1]),
+    )
+    spare = int((fit.room - sum(fit.widths(table))) / (2 * len(table.headings)))
+    fit = replace(fit, padding=min(fit.padding + max(spare, 0), _WIDEST_PADDING))
+    label = result.style.label or f"tab:{_label(replace(table, title='results'), page)}"
+    lines = list(_table(table, fit, _escape(table.title), label))
+    if scale(table) < 1:
+        lines[3] = f"\\scalebox{{{scale(table) - 0.005:.2f}}}{{{lines[3]}"
+        lines[-4] += "}"
+    yield from lines
+
+
+def _tables(page: Page, style: Style) -> list[str]:
     lines: list[str] = []
     parts = [
         (part, fit, index > 0)
@@ -133,14 +178,22 @@ def render(result: Result) -> str:
     for number, (part, fit, is_continued) in enumerate(parts):
         lines += ["", "\\clearpage"] if number and not number % _FLOATS_AT_A_TIME else []
         caption = _caption(part, page, is_continued)
-        table = list(_table(part, fit, caption, labels[number].replace("#", "-")))
+        label = f"tab:{labels[number].replace('#', '-')}"
+        if not number:
+            caption, label = f"{_escape(style.caption)} {caption}".lstrip(), style.label or label
+        table = list(_table(part, fit, caption, label))
         if part.quotes_text and any(map(_BEYOND_T1.search, table)):
             table = [f"% {line}" for line in ("Needs a font for these phrases:", *table)]
         lines += ["", *table]
+    return lines
+
+
+def _with_remarks(lines: list[str], page: Page) -> str:
     is_ascii = all(line.isascii() for line in lines if not line.startswith("%"))
     remarks = [
         page.heading,
-        "Needs \\usepackage{booktabs}" + ("." if is_ascii else " and \\usepackage[T1]{fontenc}."),
+        f"Needs \\usepackage{{booktabs{',graphicx' * any('scalebox' in line for line in lines)}}}"
+        + ("." if is_ascii else " and \\usepackage[T1]{fontenc}."),
         *(f"Warning: {warning.message}" for warning in page.warnings),
         *(block.text for block in page.blocks if isinstance(block, Sentence)),
         *page.footnotes,
@@ -192,6 +245,19 @@ def _table(table: Table, fit: Fit, caption: str, label: str) -> Iterator[str]:
     yield f"\\setlength{{\\tabcolsep}}{{{fit.padding}pt}}"
     yield f"\\begin{{tabular}}{{{table.alignment}}}"
     yield "\\toprule"
+    if table.groups:
+        yield (
+            " & ".join(
+                f"\\multicolumn{{{span}}}{{c}}{{{_escape(name)}}}" for name, span in table.groups
+            )
+            + " \\\\"
+        )
+        ends = accumulate(span for _, span in table.groups)
+        yield " ".join(
+            f"\\cmidrule(lr){{{end - span + 1}-{end}}}"
+            for (name, span), end in zip(table.groups, ends, strict=True)
+            if name
+        )
     yield line(map(Cell, table.headings))
     yield "\\midrule"
     for number, row in enumerate(table.rows):
@@ -201,7 +267,7 @@ def _table(table: Table, fit: Fit, caption: str, label: str) -> Iterator[str]:
     yield "\\bottomrule"
     yield "\\end{tabular}"
     yield f"\\caption{{\\protect\\sloppy {caption}}}"
-    yield f"\\label{{tab:{label}}}"
+    yield f"\\label{{{label}}}"
     yield f"\\end{{{fit.environment}}}"
 
 

@@ -6,15 +6,22 @@ from collections.abc import Iterator
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.report.page import page_of
+from mtsig_tui.report.paper import one_tables
 from mtsig_tui.report.safety import visible
 
 # Brackets are harmless unless `(` follows, which keeps intervals readable in the source.
 _SPECIAL = re.compile(r"[\\`*_|~$#]|(?<=\])\(|:(?=//)|^[-+](?= )|(?<=^\d)[.)](?= )")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_MOST_COLUMNS = 14
 _RULES = {"l": ":--", "r": "--:", "c": ":-:"}
 
 
 def render(result: Result) -> str:
+    if result.style.layout == "one":
+        tables = list(one_tables(result))
+        table = next((each for each in tables if len(each.headings) <= _MOST_COLUMNS), tables[-1])
+        rows = "\n".join(f"| {' | '.join(line)} |" for line in _lines(table))
+        return f"{rows}\n\n{_escape(table.title)}\n"
     page = page_of(result)
     parts = [f"# {_escape(page.heading)}"]
     for block in page.blocks:
@@ -40,7 +47,7 @@ def _block(block: Block) -> Iterator[str]:
         for caption, texts in block.items:
             items = (f"- {label}: {_escape(text)}" for label, text in texts)
             yield "\n".join([_escape(caption), *items])
-    else:
+    elif isinstance(block, Table):
         yield "\n".join(f"| {' | '.join(line)} |" for line in _lines(block))
         if block.note:
             yield _escape(block.note)
@@ -49,7 +56,8 @@ def _block(block: Block) -> Iterator[str]:
 def _lines(table: Table) -> Iterator[list[str]]:
     # Markdown cannot draw a line between clusters, so it numbers them.
     clustered = table.is_clustered
-    yield [*map(_escape, table.headings), *["Cluster"] * clustered]
+    above = [name for name, span in table.groups for _ in range(span)] or [""] * len(table.headings)
+    yield [*map(_escape, map("{} {}".format, above, table.headings)), *["Cluster"] * clustered]
     yield [_RULES[side] for side in table.alignment + "r" * clustered]
     cluster = 1
     for row in table.rows:

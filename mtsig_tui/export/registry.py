@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from mtsig_tui.analysis.result import Result
@@ -16,21 +17,30 @@ from mtsig_tui.paths import real_path, write_atomically
 @dataclass(frozen=True)
 class Exporter:
     description: str
-    render: Callable[[Result], str]
+    render: Callable[[Result], str | bytes]
 
 
-def _json(result: Result) -> str:
+def render_json(result: Result) -> str:
     from mtsig_tui.export import json_writer
 
     return json_writer.render(result)
 
 
+def _figure(suffix: str, result: Result) -> bytes:
+    from mtsig_tui.export import figures  # Which loads matplotlib.
+
+    return figures.render(result, suffix)
+
+
 EXPORTERS = {
-    ".json": Exporter("JSON: every number; mtsig opens it again", _json),
+    ".json": Exporter("JSON: every number; mtsig opens it again", render_json),
     ".md": Exporter("Markdown: tables and a methods sentence", markdown.render),
     ".tex": Exporter("LaTeX: booktabs tables for a paper", latex.render),
     ".csv": Exporter("CSV: a row for each test", spreadsheet.render),
     ".html": Exporter("HTML: one page, with forest plots", html_page.render),
+    ".pdf": Exporter("PDF: a figure for a column of a paper", partial(_figure, "pdf")),
+    ".svg": Exporter("SVG: the same figure, to edit", partial(_figure, "svg")),
+    ".png": Exporter("PNG: the same figure, for slides", partial(_figure, "png")),
 }
 
 
@@ -68,9 +78,9 @@ def export(result: Result, path: Path, also_protect: Iterable[Path] = ()) -> Non
     write_text(path, EXPORTERS[path.suffix.lower()].render(result))
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str | bytes) -> None:
     with naming(f"{path}: cannot write it"):
-        write_atomically(path, text.encode("utf-8"))
+        write_atomically(path, text.encode("utf-8") if isinstance(text, str) else text)
 
 
 def _is_same_file(one: Path, other: Path) -> bool:

@@ -5,7 +5,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -37,6 +37,7 @@ from mtsig_tui.io.load import reload_run
 from mtsig_tui.metrics.mean import known_direction
 from mtsig_tui.metrics.registry import BLEU, CHRF, EXACT_MATCH, TER, MetricInfo, kind_of
 from mtsig_tui.metrics.scorer import Recalled
+from mtsig_tui.paths import absolute_path, exists, split_key
 from mtsig_tui.phrases import quoted
 from mtsig_tui.report.page import page_of
 from mtsig_tui.stats.inference import significance
@@ -231,6 +232,7 @@ def _frame(document: JsonObject) -> Comparison:
             m.withheld,
             m.note,
             is_human(name, tuple(header.settings.get("human", ()))),
+            m.title,
         )
         for name in header.metric_order
         for m in [header.metrics[name]]
@@ -397,13 +399,13 @@ def open_saved(saved: SavedResult) -> Result:
     return result
 
 
-def experiment_behind(result: Result, workspace: Workspace) -> Experiment:
+def experiment_behind(result: Result, workspace: Workspace, saved_as: Path) -> Experiment:
     """It reads a saved comparison's runs when it needs them, and never runs its metrics."""
     systems = result.lead.systems
     specs = [
         RunSpec(
             Run(system.run_id, system.run_id, Entries(()), repeat=repeat.label),
-            partial(_reloaded, repeat.provenance, system),
+            partial(_reloaded, repeat.provenance, system, saved_as),
         )
         for system in systems
         for repeat in system.repeats or [Repeat("", system.provenance)]
@@ -417,15 +419,37 @@ def experiment_behind(result: Result, workspace: Workspace) -> Experiment:
     return Experiment(plan, replace(workspace, scorers=ChainMap(workspace.scorers, dict(recalled))))
 
 
-def _reloaded(provenance: Provenance | None, system: System) -> Run:
+def _reloaded(provenance: Provenance | None, system: System, saved_as: Path) -> Run:
     try:
         if provenance is None:
             raise InputError("it does not record their files")
-        run = reload_run(provenance)
+        run = reload_run(_moved_with(saved_as, provenance))
     except InputError as error:
         raise InputError(f"This needs the runs behind the saved comparison, but {error}") from None
     was_renamed = system.run_id == system.label != run.run_id
     return run.placed(replace(run.given, system=system.run_id)) if was_renamed else run
+
+
+def _moved_with(saved_as: Path, provenance: Provenance) -> Provenance:
+    """If its files have gone, the same way from the saved file may lead to them. Digests decide."""
+    files = [file.path for file in provenance.files]
+    if all(map(exists, files)):
+        return provenance
+    for old, new in product(provenance.file.path.parents, absolute_path(saved_as).parents):
+
+        def moved(path: Path, old: Path = old, new: Path = new) -> Path:
+            there = new / path.relative_to(old) if path.is_relative_to(old) else path
+            return there if exists(split_key(there)[0]) else path
+
+        if all(exists(moved(path)) for path in files):
+            first, *others = (replace(file, path=moved(file.path)) for file in provenance.files)
+            return replace(
+                provenance,
+                file=first,
+                companions=tuple(others),
+                options=provenance.options.with_paths(moved),
+            )
+    return provenance
 
 
 def _require_sane_numbers(document: object) -> None:

@@ -25,6 +25,7 @@ class Metric(Struct, omit_defaults=True):
     tokens: int = 0
     withheld: bool = False
     note: str = ""
+    title: str = ""
 
 
 class Header(Struct):
@@ -128,6 +129,7 @@ class Comparison(Numbers, kw_only=True):
     top_entries: tuple[TopEntry, ...] | None = None
     why: Why | None = None
     agreement: Agreement | None = None
+    curves: Any = None
     gate: Gate | None = None
     computed_by: str | None = None
     n_tests: Any = UNSET

@@ -46,10 +46,16 @@ def records(result: Result) -> tuple[list[str], list[Record]]:
         # Where a table has nothing to compare with, a row still holds the system's own score.
         alone = [(run, None) for run in range(len(part.systems))]
         is_alone = result.is_table and (part.baseline is None or len(alone) == 1)
+        is_alone = is_alone or result.style.layout == "one" or part.has_steps
         found = _with_slices(part, alone if is_alone else part.shown_pairs)
-        rows += [{"test_set": name, **row} for row in found] if result.is_table else found
+        rows += (
+            [{"test_set": result.set_title(name), **row} for row in found]
+            if result.is_table
+            else found
+        )
+    steps = ["step"] * any(part.has_steps for part in result.parts)
     repeats = _REPEAT_COLUMNS * any(part.has_repeats for part in result.parts)
-    return [*["test_set"] * result.is_table, *_COLUMNS, *repeats], rows
+    return [*["test_set"] * result.is_table, *_COLUMNS, *repeats, *steps], rows
 
 
 def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
@@ -80,6 +86,8 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 if comparison.has_repeats:
                     row[f"{side}_repeats"] = len(comparison.rows[run])
                     row[f"{side}_sd"] = comparison.deviation(metric.name, run)
+                if comparison.has_steps:
+                    row["step"] = comparison.systems[run].step
                 row[f"run_{side}"] = comparison.systems[run].label
                 row[f"score_{side}"] = standings[run].score
                 if metric.name in comparison.intervals:

@@ -14,11 +14,11 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.paths import absolute_path, exists, is_stream, split_key
 from mtsig_tui.phrases import listed, natural_order, suggestion
 
-PLACEHOLDERS = {"{system}": "system", "{set}": "test_set", "{repeat}": "repeat"}
+PLACEHOLDERS = {"{system}": "system", "{set}": "test_set", "{repeat}": "repeat", "{step}": "step"}
 
 _WILDCARD = re.compile(r"(\{[A-Za-z_]\w*\}|\*+)")
 # Where a name could be split in two ways, the system takes the most: `GPT-3.5` has a dot.
-_EXPRESSIONS = {"system": ".+", "test_set": ".+?", "repeat": ".+?"}
+_EXPRESSIONS = {"system": ".+", "test_set": ".+?", "repeat": ".+?", "step": "[0-9]{1,18}"}
 
 Match = tuple[Path, RunKey]
 
@@ -90,7 +90,7 @@ def _expression(part: str, known: RunKey) -> re.Pattern[str]:
         if name is None:
             pieces.append(".*?" if token.startswith("*") else re.escape(token))
         elif value := getattr(known, name):
-            pieces.append(re.escape(value))
+            pieces.append("0*" * (name == "step") + re.escape(value))
         else:
             pieces.append(f"(?P={name})" if name in seen else f"(?P<{name}>{_EXPRESSIONS[name]})")
             seen.add(name)
@@ -162,7 +162,24 @@ def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
         raise InputError(f"{given.system}={path}: name the system or use {{system}}, not both")
     if placeholders and "system" not in placeholders and not key:
         given = replace(given, system=given.system or default_name)
-    return [RunPath(*match, key, is_matched=True) for match in matching_paths(path, given)]
+    return [
+        RunPath(found, _with_step(place), key, is_matched=True)
+        for found, place in matching_paths(path, given)
+    ]
+
+
+def _with_step(place: RunKey) -> RunKey:
+    return (
+        replace(place, system=f"{place.system}@{int(place.step)}", step="") if place.step else place
+    )
+
+
+def as_in(pattern: Path, place: RunKey) -> RunKey:
+    """`ours@500` is the system `ours` and the step 500, to a pattern that has a step."""
+    system, _, step = place.system.rpartition("@")
+    return (
+        replace(place, system=system, step=step) if "{step}" in str(pattern) and system else place
+    )
 
 
 OUTPUTS_FOLDER = "system-outputs"

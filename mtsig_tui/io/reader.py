@@ -1,6 +1,6 @@
 """Reading a file's runs, and joining them with their references, sources and documents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -22,7 +22,7 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, RunsByKey, SavedResult
 from mtsig_tui.io.formats.scores import read_number_lines
 from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
-from mtsig_tui.io.patterns import RunPath, matching_paths, wmt_place_of
+from mtsig_tui.io.patterns import RunPath, as_in, matching_paths, wmt_place_of
 from mtsig_tui.io.registry import Files, format_of, picked
 from mtsig_tui.io.score_files import ScoreFiles
 from mtsig_tui.io.tables.sheet import has_results, is_number, why_not_a_run
@@ -158,13 +158,14 @@ class Reader:
             if not patterns.is_pattern(pattern):
                 return [with_key(pattern, key)]
             with naming(f"{path} ({place}): {flag}"):
-                if not all(getattr(place, name) for name in patterns.placeholders_in(pattern)):
+                known = as_in(pattern, place)
+                if not all(getattr(known, name) for name in patterns.placeholders_in(pattern)):
                     raise InputError(
                         f"{pattern} has a placeholder that this run's path lacks; name the runs by "
                         "a pattern too, such as 'out/{system}/{set}.txt'"
                     )
                 return [
-                    with_key(found, key) for found, _ in patterns.matching_paths(pattern, place)
+                    with_key(found, key) for found, _ in patterns.matching_paths(pattern, known)
                 ]
 
         def file(pattern: Path | None, flag: str) -> Path | None:
@@ -240,20 +241,10 @@ def _files_of(companions: Sequence[TestSetFile]) -> tuple[InputFile, ...]:
 def _typed(options: ReadOptions, place: RunKey) -> ReadOptions:
     """What would have to be typed for this run's test set alone."""
     test_set = RunKey(test_set=place.test_set)
-    return _each_path(options, lambda path: patterns.filled_pattern(path, test_set))
+    return options.with_paths(lambda path: patterns.filled_pattern(path, test_set))
 
 
 def _absolute(options: ReadOptions) -> ReadOptions:
-    return _each_path(
-        options, lambda path: with_key(absolute_path(split_key(path)[0]), split_key(path)[1])
-    )
-
-
-def _each_path(options: ReadOptions, change: Callable[[Path], Path]) -> ReadOptions:
-    return replace(
-        options,
-        references=tuple(map(change, options.references)),
-        source=options.source and change(options.source),
-        documents=options.documents and change(options.documents),
-        scores=tuple((name, change(path)) for name, path in options.scores),
+    return options.with_paths(
+        lambda path: with_key(absolute_path(split_key(path)[0]), split_key(path)[1])
     )

@@ -317,6 +317,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         for k in ("signature", "direction")
     )
     direction = _DIRECTIONS.get(stated) or scored.directions.get(column) or _DIRECTIONS.get(column)
+    run = replace(run, spellings=(*run.spellings, *scored.spellings))
     return run.with_score(
         name, joined(theirs.scores[column]), direction, signature, totals and joined(totals), spans
     )

@@ -15,7 +15,7 @@ from mtsig_tui.data.model import Direction, Run, is_human
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.base import CodeAndMessage, Metric, Setup
-from mtsig_tui.metrics.registry import MetricInfo, kind_of
+from mtsig_tui.metrics.registry import KINDS, MetricInfo, kind_of
 from mtsig_tui.phrases import listed
 
 # The harness's plugins.
@@ -101,10 +101,14 @@ class Mean(Metric):
         }
         info = MetricInfo(name, " / ".join(sorted(signatures)), direction, is_rate, is_plugin)
         logs = [run.logs[name] for run in setup.pairing.runs if name in run.logs]
+        spellings = (
+            s for run in setup.pairing.runs for s in run.spellings if s.lower() == name != s
+        )
         has_failed = any(log.n_failed > _MOST_FAILED * len(setup.pairing) for log in logs)
         return cls(
             replace(
                 info,
+                shown_as="" if name in KINDS else next(spellings, ""),
                 reads=() if logs else None,
                 tokens=sum(log.tokens for log in logs),
                 is_withheld=has_failed,

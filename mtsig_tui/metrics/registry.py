@@ -1,7 +1,7 @@
 """Every metric that mtsig knows by name. Importing this loads none of them."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from mtsig_tui.data.model import COMET_SCORE, METRICX_SCORE, PREFERENCE, Direction, Run, Texts
@@ -87,6 +87,10 @@ class MetricInfo:
     is_withheld: bool = False  # Too many of its scores failed for it to give a verdict.
     note: str = ""
     is_human: bool = False
+    shown_as: str = field(
+        default="", compare=False
+    )  # As its file spells it, or the user renames it.
+    digits: int | None = field(default=None, compare=False)
 
     @cached_property
     def kind(self) -> MetricKind:
@@ -94,7 +98,7 @@ class MetricInfo:
 
     @property
     def title(self) -> str:
-        return self.kind.title
+        return self.shown_as or self.kind.title
 
     @property
     def has_p_value(self) -> bool:

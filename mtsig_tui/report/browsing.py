@@ -1,6 +1,6 @@
 """What a list of runs shows of each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mtsig_tui.data.plan import RunGroup
 from mtsig_tui.format import NO_VALUE, format_score
@@ -14,9 +14,18 @@ def describe_group(group: RunGroup) -> str:
     return " · ".join(filter(None, [group.name, group.language, counted(group.n_entries, "entry")]))
 
 
-def headline_cells(scores: Mapping[str, float]) -> list[str]:
+def headline_cells(
+    scores: Mapping[str, float], names: Sequence[str] = HEADLINE_METRICS
+) -> list[str]:
     """With fixed decimals, so that a column of different runs lines up."""
     return [
-        format_score(scores[name], 3 if name == EXACT_MATCH else 2) if name in scores else NO_VALUE
-        for name in HEADLINE_METRICS
+        format_score(
+            scores[name],
+            3
+            if name == EXACT_MATCH or (name not in HEADLINE_METRICS and abs(scores[name]) < 1)
+            else 2,
+        )
+        if name in scores
+        else NO_VALUE
+        for name in names
     ]

@@ -81,6 +81,9 @@ class Table:
     key_columns: int = 1  # These say which row is which, so every part of a split table has them.
     # A table that may be split to fit a terminal. So many last columns sum it up, and come first.
     summary_columns: int | None = None
+    groups: Sequence[
+        tuple[str, int]
+    ] = ()  # Headings above the headings, each over so many columns.
     # For a paper, where a table stands alone and A and B mean nothing.
     full_title: str = ""
     full_headings: Sequence[str] = ()
@@ -141,7 +144,15 @@ class Examples:
     items: Sequence[tuple[str, Sequence[tuple[str, str]]]]  # A caption, and labelled texts.
 
 
-Block = Table | Sentence | Examples
+@dataclass(frozen=True)
+class Drawing:
+    """In characters, for a terminal only."""
+
+    title: str
+    lines: Sequence[str]
+
+
+Block = Table | Sentence | Examples | Drawing
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from mtsig_tui.format import format_percent
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import set_tables, verdicts, wording
-from mtsig_tui.report.layout import Block, Page, Row, Sentence, Table, cells
+from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict
+from mtsig_tui.report.layout import Block, Drawing, Page, Row, Sentence, Table, cells
 from mtsig_tui.report.tables import (
     Naming,
     agreement_table,
@@ -118,15 +119,21 @@ def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = Fals
     """A brief page has the answer and what it takes to trust it, and whatever was asked for."""
     lead = result.lead
     # A terminal's rows have the names that --metric takes, and that scripts look for.
-    name: Naming = attrgetter("name" if for_terminal else "title")
+
+    def name(metric: MetricInfo) -> str:
+        return (metric.shown_as or metric.name) if for_terminal else metric.title
+
     # A brief page leaves the cells of very many test sets to the exports.
     with_sets = not is_brief or len(result.test_sets) <= _MOST_SETS_ON_A_TERMINAL
     if result.is_table:
         blocks = _test_sets(result, with_sets, is_brief)
+    elif lead.has_steps:
+        blocks = _checkpoints(result, for_terminal, is_brief)
     elif len(lead.systems) == 2:
         blocks = _two_runs(result, name, is_brief)
     else:
         blocks = _many_runs(result) if lead.systems[1:] else _one_run(lead, name)
+    minor = [warning.message for warning in result.warnings if warning.minor]
     agreement = [agreement_table(found)] if (found := result.agreement) else []
     return Page(
         title=_title(result),
@@ -134,8 +141,8 @@ def page_of(result: Result, *, for_terminal: bool = False, is_brief: bool = Fals
         blocks=[
             block for block in (*blocks, *agreement) if not isinstance(block, Table) or block.rows
         ],
-        footnotes=list(filter(None, _footnotes(result, with_sets))),
-        warnings=result.warnings,
+        footnotes=[*filter(None, _footnotes(result, with_sets)), *([] if is_brief else minor)],
+        warnings=result.major_warnings,
         methods=methods_sentence(result),
         signatures=[line for line in signatures(result, attrgetter("name")) if "|" in line],
         test_summary="The average is unweighted. " * result.is_table + test_summary(lead),
@@ -154,6 +161,8 @@ def headline(result: Result, metric: MetricInfo) -> str:
         return gate_verdict(result)
     if result.is_table:
         return set_tables.average_verdict(result, metric)
+    if result.lead.has_steps:
+        return curve_verdict(result.lead, metric)
     if len(result.systems) > 2:
         return verdicts.ranking_verdict(result.lead, metric)
     return verdicts.verdict(as_shown(result.lead), metric)
@@ -272,6 +281,25 @@ def _many_runs(result: Result) -> Iterator[Block]:
         yield from slice_rankings(comparison, field)
 
 
+def _checkpoints(result: Result, for_terminal: bool, is_brief: bool) -> Iterator[Block]:
+    comparison, primary = result.lead, result.primary
+    for metric in [primary] if is_brief and not result.settings.metrics else _featured(result):
+        for curve in comparison.curves(metric):
+            table = curve_table(comparison, metric, curve)
+            if for_terminal:
+                yield Drawing(table.title, list(curve_lines(comparison, metric, curve, 72, 9)))
+            yield replace(table, title="") if for_terminal else table
+    if comparison.baseline is not None or any(system.step is None for system in comparison.systems):
+        yield (
+            ranking_table(comparison, primary, [])
+            if comparison.baseline is None
+            else baseline_table(comparison, primary)
+        )
+    yield from _conclusion(result)
+    for field in comparison.slices:
+        yield from slice_rankings(comparison, field)
+
+
 def _test_sets(table: Result, with_sets: bool, is_brief: bool) -> Iterator[Block]:
     # The marks and the interval say as much as p, and a few sets then fit in 80 columns.
     with_p = not (is_brief and 1 < len(table.test_sets) <= _MOST_SETS_BESIDE_THE_AVERAGE)
@@ -287,7 +315,7 @@ def _test_sets(table: Result, with_sets: bool, is_brief: bool) -> Iterator[Block
         pair = set_tables.against_baseline(table, table.average, system)
         if pair and (test := pair.test(primary.name)) and not test.identical:
             power = verdicts.power(pair, primary, test, "These test sets")
-            yield Sentence(f"{system}, on average: {power}")
+            yield Sentence(f"{table.label_of(system)}, on average: {power}")
     yield from () if table.is_gated else others
     for name, part in table.test_sets.items() if with_sets else ():
         for field in part.slices:

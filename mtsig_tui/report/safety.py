@@ -3,6 +3,8 @@
 import codecs
 import json
 import re
+from collections.abc import Sequence
+from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
@@ -21,7 +23,8 @@ _STAND_INS = {
     **dict.fromkeys("─━╌▔▁╸╺", "-"),
     **dict.fromkeys("│┊┃├┤▌▐▏▕", "|"),
     **dict.fromkeys("╭╮╰╯┼", "+"),
-    **dict.fromkeys("▂▃▄▅▆▇█", "#"),
+    **dict.fromkeys("▂▃▄▅▆▇█◆", "#"),
+    "░": ":",
 }
 
 
@@ -46,6 +49,22 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     characters = error.object[error.start : error.end]
     return "".join(_STAND_INS.get(character, "?") for character in characters), error.end
+
+
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Where some are too long, what they all start or end with goes first."""
+    names = list(map(visible, names))
+    if len(set(names)) > 1 and max(map(cell_len, names)) > width:
+        start = re.sub(r"[^\W_]*$", "", commonprefix(names))
+        end = re.sub(
+            r"^[^\W_]*", "", commonprefix([name[len(start) :][::-1] for name in names])[::-1]
+        )
+        if len(start) > 3:
+            names = [f"…{name[len(start) :]}" for name in names]
+        if len(end) > 3 and max(map(cell_len, names)) > width:
+            names = [f"{name[: -len(end)]}…" for name in names]
+    cut = [elided(name, width) for name in names]
+    return cut if len(set(cut)) == len(set(names)) else names
 
 
 def elided(name: str, width: int) -> str:

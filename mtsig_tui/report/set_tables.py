@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from mtsig_tui.analysis.questions import rank
 from mtsig_tui.analysis.result import Comparison, Result, Wins
-from mtsig_tui.format import NO_VALUE
+from mtsig_tui.format import NO_VALUE, format_range
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import verdicts, wording
@@ -23,7 +24,7 @@ def score_cell(
 ) -> Cell:
     """A system's score on a test set or on the average, marked against the baseline."""
     run = part.position(system) if part else None
-    if part is None or run is None:
+    if part is None or run is None or metric.name not in part.scores:
         return Cell(NO_VALUE)
     test = table.test(part, metric.name, system)
     return Cell(
@@ -77,15 +78,24 @@ def main_table(
         if heading != "p" or table.is_transposed or (with_p and metric.has_p_value)
     ]
     summary, rows = [summary[n] for n in kept], []
+    standings = rank(table.average, metric) if table.average and table.style.sort == "score" else []
+    ranks = {
+        table.average.systems[s.run].run_id: format_range(s.rank_best, s.rank_worst)
+        for s in standings
+        if table.average
+    }
+    summary += ["Rank"] * bool(ranks)
     for system, name in names.items():
         scores = [score_cell(table, part, metric, system) for part in sets.values()]
         pair = against_baseline(table, table.average, system)
         row = cells(name, *scores, *map(summary_cells(table, metric, system).__getitem__, kept))
+        row += cells(ranks.get(system, NO_VALUE)) * bool(ranks)
         rows.append(Row(row, wording.figures_of(pair, metric).span if pair else None))
     decimals = table.average.decimals(metric) if table.average else None
     laid_out = Table(
-        f"{metric.title} against {table.baseline} · {counted(len(table.test_sets), 'test set')}",
-        ["System", *sets, *summary],
+        f"{metric.title} against {table.label_of(table.baseline)} · "
+        f"{counted(len(table.test_sets), 'test set')}",
+        ["System", *map(table.set_title, sets), *summary],
         "l" + "r" * (len(sets) + len(summary)),
         rows,
         note=verdicts.legend(metric, table.settings.alpha),
@@ -116,12 +126,15 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
         names = ([run.run_id for run in part.systems] for part in table.test_sets.values())
         has_all = all(table.baseline in own for own in names)
         reason = "" if has_all else ", which lacks a test set"
-        return f"No average of {metric.title} is tested against {table.baseline}{reason}."
+        return (
+            f"No average of {metric.title} is tested against "
+            f"{table.label_of(table.baseline)}{reason}."
+        )
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
         return f"On average: {verdicts.verdict(pair, metric)}"
     above, below = ("better", "worse") if metric.direction else ("higher", "lower")
     groups = {
-        word: [system for system, winner in winners.items() if winner == side]
+        word: [table.label_of(system) for system, winner in winners.items() if winner == side]
         for word, side in (
             (above, "A"),
             (below, "B"),
@@ -133,4 +146,4 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
     )
     assert table.average
     but = verdicts.dissent(table.average, metric, table.average.shown_pairs)
-    return f"Average {metric.title} against {table.baseline}, {found}.{but}"
+    return f"Average {metric.title} against {table.label_of(table.baseline)}, {found}.{but}"

@@ -114,13 +114,18 @@ def power(
     outlook = f"training noise would hide a gap of {found.detect:g} on any number of entries"
     if found.entries_needed is not None:
         needed = format_roughly(found.entries_needed)
-        only = "only " * (found.entries_needed < comparison.n_scored(metric))
-        outlook = f"a gap of {found.detect:g} would take {only}about {needed} entries"
+        is_more = found.entries_needed >= comparison.n_scored(metric)
+        outlook = (
+            f"a gap of {found.detect:g} would take {'' if is_more else 'only '}about "
+            f"{needed} entries"
+        )
+        # Unless it was asked about, the usual gap is of interest only if it is out of reach.
+        outlook *= is_more or comparison.settings.detect is not None
     subject = "These repeats and entries" if test.training_share else data
     return (
         f"{caution}{subject} can detect a gap of "
         f"{format_size(found.detectable_delta, decimals)} "
-        f"({format_percent(POWER)} power); {outlook}."
+        f"({format_percent(POWER)} power){outlook and f'; {outlook}'}."
     )
 
 

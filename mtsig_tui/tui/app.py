@@ -118,6 +118,8 @@ class MtsigApp(App[None]):
             # Textual would send keys typed ahead to the screen that the key before is about to
             # replace. So each key waits for the last to take effect, and is then acted on at once.
             await caught_up(self)
+            if isinstance(self.screen, RunsScreen) and self.screen.holds_back(event):
+                return
             for priority in (True, False):
                 if await self._check_bindings(event.key, priority):
                     return

@@ -27,6 +27,14 @@ class Kind(StrEnum):
     FAULTY = "faults"
 
 
+class Order(StrEnum):
+    INFLUENCE = "influence"
+    ID = "id"
+    WORST_A = "A's worst"
+    WORST_B = "B's worst"
+    GAP = "gap"
+
+
 @dataclass(frozen=True)
 class Finding:
     """The entries behind a row of the Why tab."""
@@ -41,7 +49,7 @@ class Finding:
 class Query:
     kind: Kind = Kind.ALL
     search: str = ""
-    by_influence: bool = True
+    order: Order = Order.INFLUENCE
     slice: tuple[str, str] | None = None  # A field and its value.
     finding: Finding | None = None
 
@@ -91,10 +99,16 @@ def find_entries(comparison: Comparison, metric: MetricInfo, query: Query, task:
         task.check()
         near.faults.at(entry)
     entries = np.array(found, dtype=np.intp)
-    if query.by_influence:
+    a, b = metric.sign * effects.own_scores
+    keys = {
         # Dropping an entry on which the runs agree moves Δ too, but explains none of it.
-        pull = np.abs(effects.delta_change * effects.favour)
-        entries = entries[np.argsort(-pull[entries], kind="stable")]
+        Order.INFLUENCE: -np.abs(effects.delta_change * effects.favour),
+        Order.WORST_A: a,
+        Order.WORST_B: b,
+        Order.GAP: -np.abs(a - b),
+    }
+    if query.order in keys:
+        entries = entries[np.argsort(keys[query.order][entries], kind="stable")]
     return Matches(near, metric, comparison.decimals(metric), query, effects, entries)
 
 

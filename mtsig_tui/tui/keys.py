@@ -82,7 +82,8 @@ RUNS = {
     "Repeats": "Runs that differ only in their seed can be pooled into one system, on every test "
     "set. Its score is their mean, and its tests count the luck of training too.",
     "Scores": "Recomputed from the text, in the background. … is still to come; – is none.",
-    "Text files": "They become runs once one of them is marked as the reference.",
+    "Text files": "They become runs once one is the reference. mtsig suggests it by its name; "
+    "r marks another.",
 }
 
 PAIR = {
@@ -127,6 +128,13 @@ TABLE = {
     "Plot": "Δ is the highlighted system (A) − the baseline (B), with its interval.",
 }
 
+
+CURVE = {
+    "● ◆ ░": "Each step's score, the best step, and the band of their own intervals.",
+    "Δ from best": "The step less the best one, with a paired test. A step without a star cannot "
+    "be told "
+    "from the best.",
+}
 
 RATING = {
     "1 and 2": "Two systems' translations of the source, in an order drawn anew for each "

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,10 +22,11 @@ from mtsig_tui.io.discovery import BrokenFile, Catalogue, Found, TextFile, disco
 from mtsig_tui.io.patterns import expand
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import real_path
-from mtsig_tui.report.browsing import HEADLINE_METRICS, describe_group
+from mtsig_tui.report.browsing import describe_group
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.session import Session
 
+_SEED = re.compile(r"(?i)(?<![a-z])(?:seed|opt|run|rep|repeat)[\W_]?[0-9]{1,9}(?![0-9a-z])")
 Scores = Mapping[str, Comparison | None]  # By where each run is.
 
 
@@ -48,7 +50,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Order:
-    column: int = 0  # The name, then each of HEADLINE_METRICS.
+    column: int = 0  # The name, then each score.
     is_reversed: bool = False
 
 
@@ -72,7 +74,7 @@ def list_sections(catalogue: Catalogue, root: Path, pools: Mapping[str, RunKey])
         sections.append(Section(describe_group(group), items))
     for title, files in (
         ("Saved comparisons", catalogue.saved),
-        ("Text files · r marks the reference", catalogue.texts),
+        ("Text files", catalogue.texts),
         ("Unreadable", catalogue.broken),
     ):
         items = [Listed(str(f.path), _name(f.path, root), len(sections), f) for f in files]
@@ -95,12 +97,12 @@ def headline(item: Listed, scores: Scores) -> dict[str, float] | None:
     if not item.runs or not all(run.where in scores for run in item.runs):
         return None
     found = [scored.scores if (scored := scores[run.where]) else {} for run in item.runs]
-    shared = (name for name in HEADLINE_METRICS if all(name in each for each in found))
+    shared = (name for name in found[0] if all(name in each for each in found))
     return {name: fmean(each[name][0] for each in found) for name in shared}
 
 
 def arrange(
-    sections: Sequence[Section], scores: Scores, search: str, order: Order
+    sections: Sequence[Section], scores: Scores, search: str, order: Order, columns: Sequence[str]
 ) -> Iterator[Section | Listed]:
     """Each section that has a match, followed by its matches."""
     words = search.casefold().split()
@@ -110,7 +112,7 @@ def arrange(
             key=lambda item: item.label.casefold(), reverse=order.is_reversed and not order.column
         )
         if order.column:
-            items.sort(key=lambda item: _score_rank(item, scores, order))
+            items.sort(key=lambda item: _score_rank(item, scores, order, columns[order.column - 1]))
         if items:
             yield section
             yield from items
@@ -137,9 +139,9 @@ def _matches(item: Listed, section: Section, words: Sequence[str]) -> bool:
     return all(word in text for word in words)
 
 
-def _score_rank(item: Listed, scores: Scores, order: Order) -> tuple[bool, float]:
+def _score_rank(item: Listed, scores: Scores, order: Order, metric: str) -> tuple[bool, float]:
     """The highest first, and those without a score last either way."""
-    score = (headline(item, scores) or {}).get(HEADLINE_METRICS[order.column - 1])
+    score = (headline(item, scores) or {}).get(metric)
     return (True, 0.0) if score is None else (False, score if order.is_reversed else -score)
 
 
@@ -196,7 +198,7 @@ def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, RunKe
     """One system, named by what the runs' names have in common."""
     taken = [row.label for row in listed if row not in picks and row.section == picks[0].section]
     names = [name for item in picks for name in item.names]
-    shared = os.path.commonprefix(names)  # noqa: RUF071 (these are names)
+    shared = os.path.commonprefix(names)
     start = re.sub(r"(?:[\W_]*(?:seed|run|rep|repeat|opt))?[\W_]*\d*$", "", shared) or "pooled"
     system = numbered([*taken, start])[-1]
     repeats = [
@@ -204,6 +206,16 @@ def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, RunKe
     ]
     repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
     return {n: RunKey(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
+
+
+def seed_groups(items: Sequence[Listed]) -> list[list[Listed]]:
+    """Single runs on one test set whose names differ only in the number of a seed."""
+    groups: dict[tuple[int, str], list[Listed]] = defaultdict(list)
+    for item in items:
+        family, count = _SEED.subn("", item.label)
+        if count == 1 and len(item.runs) == 1:
+            groups[item.section, family].append(item)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def unpool(item: Listed, pools: dict[str, RunKey]) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.settings import Settings, Style
 from mtsig_tui.data.model import ReadOptions, RunKey
 from mtsig_tui.metrics.scorer import ScorerOptions
 from mtsig_tui.metrics.specs import Scorers
@@ -25,6 +25,7 @@ class Session:
     use_cache: bool = True
     scorers: Scorers = field(default_factory=dict)
     models: ScorerOptions = field(default_factory=ScorerOptions)
+    style: Style = field(default_factory=Style)
     exported: dict[Path, str | None] = field(default_factory=dict)  # With the headless command.
     # By a run's name, the system and the repeat that the user has made of it, on every test set.
     pools: dict[str, RunKey] = field(default_factory=dict)

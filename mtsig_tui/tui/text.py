@@ -9,6 +9,7 @@ from itertools import groupby, starmap
 from rich.cells import cell_len
 from textual.content import Content
 
+from mtsig_tui.phrases import reworded
 from mtsig_tui.report.layout import Axis, Span, Table
 from mtsig_tui.report.safety import visible
 
@@ -19,6 +20,20 @@ PROVISIONAL = f"italic {MUTED}"
 GOOD, WARNING, BAD = "$text-success", "$text-warning", "$text-error"
 KEY = "bold $text-primary"
 GAP = 2
+_KEY_OF_FLAG = {
+    "ref": "the key r on the Runs screen",
+    "source": "the key S on the Runs screen",
+    "docs": "the key D on the Runs screen",
+    "scores": "the key V on the Runs screen",
+    "method": "the method {}(key m)",
+    "baseline": "baseline (key b) {}",
+    "set": "the key v",
+    "metric": "the metric {}(key s)",
+    "n-bootstrap": "{}resamples (key s)",
+    "n-trials": "{}trials (key s)",
+    "resample-by": "resampling by {}(key s)",
+    "tokenize": "the tokenizer {}(key s)",
+}
 
 
 def styled(text: str, style: str = "") -> Content:
@@ -46,8 +61,17 @@ def side_label(side: str, label: str) -> Content:
     )
 
 
+def in_keys(message: str) -> str:
+    """Advice names the app's keys, where it has one for a flag."""
+    return reworded(
+        message,
+        _KEY_OF_FLAG,
+        lambda key, value: key.format("" if value.isupper() else f"{value} ").strip(),
+    )
+
+
 def warning(message: str) -> Content:
-    return joined(styled("! ", f"bold {WARNING}"), styled(message, WARNING))
+    return joined(styled("! ", f"bold {WARNING}"), styled(in_keys(message), WARNING))
 
 
 def key_hints(*hints: tuple[str, str]) -> Content:

@@ -5,6 +5,7 @@ import pytest
 from builders import entries, write_report
 from driving import SIZES, running
 from mtsig_tui.tui import keys
+from mtsig_tui.tui.text import in_keys
 
 
 async def resize(user, width):
@@ -54,7 +55,9 @@ async def test_w_shows_every_warning_whole(cli):
     async with running(*paths, size=(80, 60)) as user:
         await user.press("w")
         shown = words(user)
-        assert [code for code, text in warnings.items() if f"{code} {text}" not in shown] == []
+        assert [
+            code for code, text in warnings.items() if f"{code} {in_keys(text)}" not in shown
+        ] == []
         await user.press("w")
         assert "Before you report this" not in user.sees
 

@@ -19,7 +19,7 @@ async def test_from_the_verdict_to_an_entry(size):
             "heron-xl is better on chrF++ by 8.49 (95% CI +3.15 to +13.50, p = 0.004)" in user.reads
         )
         assert "chrF++ 83.16 74.66 +8.49 [+3.15, +13.50] 0.004 ** A" in " ".join(user.row.split())
-        assert all(part in user.sees for part in ("█", "Each run, 95% CI", "80% power", "nw:2"))
+        assert all(part in user.sees for part in ("█", "Each run, 95% CI", "nw:2"))
         await user.press("j", "j", "x")
         assert "heron-xl is better on BLEU by 10.40" in user.sees
         await user.press("2")
@@ -109,7 +109,7 @@ async def test_settings_are_checked_as_typed_and_rescore_nothing(cli, monkeypatc
         await user.press(
             "backspace", "0", "0", "down", "down", "0", "down", "down", "down", "right"
         )
-        await user.press("enter", "m", "G", "enter", "e", "enter")
+        await user.press("enter", "m", "G", "enter", "e", "down", "down", "enter")
     assert json.loads(Path("heron-xl_vs_heron-base.json").read_bytes()) == expected
 
 
@@ -144,7 +144,7 @@ async def test_an_export_asks_before_it_replaces_and_never_touches_an_input(pair
         await user.type("good_report.json")
         await user.press("enter")
         assert "one of the input files" in user.reads
-        await user.press("escape", "e", "enter", "enter")
+        await user.press("escape", "e", "down", "down", "enter", "enter")
         assert existing.read_text() == "mine"
         await user.press("enter", "down", "enter")
     assert json.loads(existing.read_bytes())["n_entries"] == 60

@@ -22,9 +22,9 @@ async def test_keys_typed_ahead_reach_the_screens_that_they_open():
         user.hit("space", "j", "enter", "s", *"500", "enter")
         await user.until("over 500 resamples")
         await user.wait()
-        user.hit("e", *"mine.md", "enter")
+        user.hit("e", *"mine.html", "enter")
         await user.until("Wrote")
-    assert "500 resamples" in Path("mine.md").read_text("utf-8")
+    assert "500 resamples" in Path("mine.html").read_text("utf-8")
 
 
 async def test_a_click_on_a_ranking_that_has_no_rows_yet(monkeypatch):

@@ -60,7 +60,7 @@ async def test_picks_and_keys_reach_the_export_and_its_command(cli):
         await user.press("enter", "x")
         assert "BLEU against good 2 systems · 2 test sets" in user.reads
         assert "Test set base good" in user.reads
-        await user.press("e", "enter")
+        await user.press("e", "down", "down", "enter")
     table = assert_the_command_gives_the_same_bytes(cli, user.app)
     assert (table["systems"], table["baseline"]) == (["base", "good"], "good")
     assert (table["primary"], table["transposed"]) == (BLEU, True)
@@ -77,12 +77,12 @@ async def test_a_saved_table_needs_no_inputs():
         assert "Δ -27.61" in user.reads
 
 
-async def test_unless_one_is_picked_the_baseline_has_an_average(cli):
+async def test_the_baseline_is_the_command_lines(cli):
     write_reports(NOISES)
-    first, second = sorted(NOISES)[:2]
+    first = min(NOISES)
     Path(f"out/fr/{first}_report.json").unlink()
     async with running("out", metrics=("chrf++",)) as user:
         await user.press("T")
-        assert f"against {second}" in user.lines[0]
-        await user.press("e", "enter")
+        assert f"against {first}" in user.lines[0]
+        await user.press("e", "down", "down", "enter")
     assert_the_command_gives_the_same_bytes(cli, user.app)

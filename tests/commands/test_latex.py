@@ -25,6 +25,11 @@ MANY = {f"system-number-{n}": 0.03 * n for n in range(1, 27)}
 ONE_SET = ("significance", "out/{system}/en-cs.txt", "--ref", "refs/en-cs.txt")
 SEEDED_SET = ("significance", "out/{system}/{repeat}/en-cs.txt", "--ref", "refs/en-cs.txt")
 
+FIVE_METRICS = [
+    word
+    for name in ("chrf++", "bleu", "ter", "exact", "fault.blank")
+    for word in ("--metric", name)
+]
 # The systems, the number of test sets, and the command.
 CASES = {
     "2-sets": (PLAIN, 2, TABLE),
@@ -41,11 +46,28 @@ CASES = {
     "pair-repeats": (SEEDS, 1, SEEDED_SET),
     "ranking": (MANY, 1, ONE_SET),
     "ranking-awkward": (AWKWARD, 1, [*ONE_SET, "--baseline", "a_b"]),
+    **{
+        f"one-{name}": (
+            systems,
+            count,
+            [*command, "--layout", "one", *FIVE_METRICS[: 2 * n_metrics]],
+        )
+        for name, systems, count, command, n_metrics in (
+            ("pair", dict(list(PLAIN.items())[:2]), 1, ONE_SET, 5),
+            ("ranking", MANY, 1, [*ONE_SET, "--sort", "score"], 3),
+            ("repeats", SEEDS, 1, SEEDED_SET, 3),
+            ("2-sets", PLAIN, 2, TABLE, 2),
+            ("11-sets", PLAIN, 11, [*TABLE, "--sort", "score"], 3),
+            ("9-sets-repeats", SEEDS, 9, SEEDED_TABLE, 2),
+            ("9-sets-awkward", AWKWARD, 9, TABLE, 2),
+            ("11-sets-many", MANY, 11, TABLE, 3),
+        )
+    },
     "long-baseline": ({HASHED: 0.3, "ours": 0.1}, 2, TABLE),
 }
 # The page of ACL's style.
 PREAMBLE = r"""\documentclass[11pt,twocolumn]{article}
-\usepackage{booktabs}
+\usepackage{booktabs,graphicx}
 \setlength{\textwidth}{16cm}\setlength{\columnsep}{0.6cm}\setlength{\textheight}{24.7cm}
 """
 

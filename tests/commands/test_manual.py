@@ -1,7 +1,9 @@
 """Every example in the README and the docs, run on files that have the names which it uses."""
 
 import json
+import os
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -39,19 +41,21 @@ FILES_BY_MAKER = {
     "MetricX": {},
     "mt-metrics-eval": {".": "seg-score"},
     "Google's MQM": {"mqm_ted_ende.tsv": "mqm/toy.tsv"},
+    "Appraise": {".": "esa"},
     "Outputs in one file": {".": "pipes", **BLEURT},
 }
 
 
-def blocks(language):
-    pattern = rf"^```{language}\n(.*?)^```"
-    return [b for page in PAGES for b in re.findall(pattern, page.read_text("utf-8"), re.M | re.S)]
+def blocks(language, page):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def commands():
-    lines = (line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines())
+def commands(page):
+    lines = (
+        line for block in blocks("sh", page) for line in block.replace("\\\n", "").splitlines()
+    )
     # Capitals stand for the reader's own values, and `cards` is run beside its database.
-    return [line for line in lines if re.match(r"mtsig (?!cards|.*SYSTEM)", line)]
+    return [line for line in lines if re.match(r"cd |mtsig (?!cards|.*SYSTEM)", line)]
 
 
 def format_examples():
@@ -70,25 +74,13 @@ def files(scratch):
         texts(0, 0, "expected"),
         [f"Sentence {n} of the source." for n in range(30)],
     )
-    for name in ("ref.txt", "test.ref", "refs/de.txt", "refs/fr.txt"):
-        write_lines(name, references)
-    write_lines("src.txt", sources)
-    write_lines("out.txt", texts(0.2, 1))
-    write_lines("docs.tsv", [n // 2 for n in range(30)])
-    write_report("run", entries(0.2, count=30)).rename("run.json")
-    for number, (name, system) in enumerate({"a": "base", "b": "ours"}.items()):
+    write_lines("ref.txt", references)
+    for number, name in enumerate("ab"):
         write_lines(f"{name}.txt", texts(0.3 - number / 5, number))
         report = write_report(name, entries(0.3 - number / 5, count=30, seed=number))
-        for copy in (f"{name}.json", f"logs/{name}.json"):
-            write(copy, report.read_bytes())
+        write(f"{name}.json", report.read_bytes())
         metricx = [{"hypothesis": text, "prediction": number} for text in texts(0.2, number)]
         write_lines(f"{name}.jsonl", map(json.dumps, metricx))
-        for test_set in ("de", "fr"):
-            write_lines(f"{('prod', 'new')[number]}/{test_set}.txt", texts(0.3 - number / 5, 1))
-            write_lines(f"out/{system}/{test_set}.txt", texts(0.2, number))
-            for seed in (1, 2):
-                write_lines(f"seeds/{system}/{seed}/{test_set}.txt", texts(0.2, 2 * number + seed))
-                write_lines(f"runs/{system}/seed{seed}/test.hyp", texts(0.2, 2 * number + seed))
     for pair in ("en-de", "en-zh"):
         write_lines(f"wmt24/references/{pair}.refA.txt", references)
         write_lines(f"wmt24/sources/{pair}.txt", sources)
@@ -97,11 +89,28 @@ def files(scratch):
             write_lines(f"wmt24/system-outputs/{pair}/{system}.txt", texts(0.2, number))
 
 
-@pytest.mark.parametrize("command", commands())
-def test_a_command_runs(cli, command):
-    outcome = cli(*shlex.split(command, comments=True)[1:])
-    assert outcome.code == 0, outcome.err
-    assert outcome.out
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order_on_the_demos_files(cli, page):
+    Path("fresh").mkdir()
+    os.chdir("fresh")
+    printed, lines, names = "", commands(page), {}
+    for line in lines if "cd demo" in lines else ["mtsig --demo demo", "cd demo", *lines]:
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "cd":
+            os.chdir(*arguments)
+        elif arguments != ["."]:  # That one opens the app, which its own tests drive.
+            outcome = cli(*arguments)
+            assert outcome.code == 0, outcome.err
+            printed += outcome.out
+    for code in blocks("python", page):
+        exec(code, names)
+    for shown in blocks("text", page) if page.name == "tutorial.md" else ():
+        assert " ".join(shown.split()) in " ".join(printed.split())
+
+
+def test_the_generated_parts_are_up_to_date():
+    for page, text in runpy.run_path(str(ROOT / "scripts/manual.py"))["pages"]().items():
+        assert page.read_text("utf-8") == text, "run `make screenshots`"
 
 
 @pytest.mark.parametrize(("maker", "command"), format_examples())
@@ -112,14 +121,8 @@ def test_each_formats_command_runs_on_a_file_of_that_format(cli, maker, command)
             shutil.copytree(SAMPLES / sample, name, dirs_exist_ok=True)
         else:
             write(name, (SAMPLES / sample).read_bytes())
-    test_a_command_runs(cli, command)
-
-
-@pytest.mark.parametrize("code", blocks("python"))
-def test_python_runs(code):
-    names = {"base": texts(0.4, 1), "ours": texts(0.1, 2), "references": texts(0, 0, "expected")}
-    exec(code, names)
-    assert {"compare", "compare_table", "gate"} & set(names)
+    outcome = cli(*shlex.split(command)[1:])
+    assert (outcome.code, bool(outcome.out)) == (0, True), outcome.err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -45,7 +45,7 @@ def test_plain_chrf_is_primary_where_references_have_no_word_pairs(cli):
     assert round(document["significance"][0]["p_value"], 3) == 0.494
     assert "a is better on chrF by" in cli(*JAPANESE).out
     gate = cli("gate", *JAPANESE)
-    assert (gate.code, gate.err.count("[few_word_bigrams]")) == (1, 1)
+    assert (gate.code, gate.err.count("[few_word_bigrams]")) == (1, 0)
     named = cli("gate", *JAPANESE, "--metric", "chrf++")
     assert (named.code, "Prefer --metric corpus_chrf_plain" in named.err) == (0, True)
 

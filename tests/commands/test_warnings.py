@@ -41,7 +41,8 @@ def test_a_clean_comparison_has_none(cli):
 def test_each_warning_reaches_stderr_and_the_exports(cli, tmp_path, code, a, b, detail):
     paths = write_report("a", a), write_report("b", b)
     assert detail in cli.warnings(*paths)[code]
-    assert cli(*paths, "--export", "out.csv").err.count(f"[{code}]") == 1
+    assert cli(*paths, "--export", "out.csv").err.count(f"[{code}]") == (code != "tokenizer")
+    assert (detail in cli(*paths, "--full").out) or code != "tokenizer"
     assert code in (tmp_path / "out.csv").read_text("utf-8")
 
 

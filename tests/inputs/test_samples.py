@@ -15,6 +15,7 @@ LM_EVAL = "samples_toy-en-de_2020-01-01T00-00-00.000000.jsonl"
 # A folder and the arguments to run in it, then each metric's scores for `a` and `b`.
 ANSWERS = {
     "annotator-column a.csv b.csv": {"human": (63.2917, 58.9583)},
+    "esa wave.csv": {"esa": (91.8333, 74.5)},
     "bert-score-cli a.txt b.txt": {"bertscore": (0.925, 0.901)},
     "column-on-ref-file a.csv b.csv --ref ref.csv --column output=phrase "
     "--column reference=phrase_fr": FRENCH,

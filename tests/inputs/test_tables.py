@@ -126,7 +126,7 @@ def test_what_could_be_misread_is_refused(cli, text, cause):
 def test_scores_alone_with_gaps_and_a_direction(cli):
     a = write_lines("a.csv", ["id,Errors", *(f"{n},{n % 3}" for n in range(30)), "30,NA"])
     b = write_lines("b.csv", ["id,Errors", *(f"{n},{n % 3 + 2}" for n in range(30)), "30,99"])
-    assert "b is higher on errors by 2.00" in cli(a, b).out
+    assert "b is higher on Errors by 2.00" in cli(a, b).out
     [result] = cli.json(a, b, "--lower-is-better", "Errors")["significance"]
     assert (result["system_a_score"], result["system_b_score"], result["winner"]) == (1, 3, "A")
 

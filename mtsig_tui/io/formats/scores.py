@@ -187,6 +187,7 @@ def read_seg_score(content: Content) -> RunsByKey:
             score_run(system, metric, scores, "higher"),
             test_set=test_set,
             declares_test_set=bool(test_set),
+            spellings=(content.name[: len(metric)],),
         )
         for system, scores in by_system.items()
         if not all(map(math.isnan, scores))  # It was not rated.

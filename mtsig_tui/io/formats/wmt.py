@@ -254,7 +254,10 @@ def read_wmt25_scores(content: Content) -> RunsByKey:
         {
             # MetricX is stored negated.
             pair: replace(
-                run, directions=dict.fromkeys(run.entries.scores, "higher"), is_score_file=True
+                run,
+                directions=dict.fromkeys(run.entries.scores, "higher"),
+                is_score_file=True,
+                spellings=tuple(content.first_row["metric_scores"]),
             )
             for pair, run in runs.items()
         }

@@ -195,7 +195,12 @@ def table_runs(sheet: Sheet, name: str, options: ReadOptions) -> RunsByKey:
         )
     entries = read_rows(sheet, roles)
     run = Run(
-        name, name, entries, numbered_by_position="id" not in roles, text_paths=text_paths(sheet)
+        name,
+        name,
+        entries,
+        numbered_by_position="id" not in roles,
+        text_paths=text_paths(sheet),
+        spellings=tuple(sheet.headings.values()),
     )
     systems = named[0] if named else _system_columns(entries, options)
     if not systems:

@@ -43,6 +43,7 @@ class AgreementScreen(FullScreen):
                 for name, (test_set, a, b) in cases
             ]
         )
+        self._menu.is_filterable = True
         self._title, self._counts, self._heading = Bar("title"), Pane("counts"), Bar("subject")
 
     def compose(self) -> ComposeResult:

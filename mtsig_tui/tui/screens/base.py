@@ -22,6 +22,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from mtsig_tui.data.model import Run
+from mtsig_tui.io.patterns import is_pattern
 from mtsig_tui.paths import is_folder, real_path
 from mtsig_tui.report.safety import visible
 from mtsig_tui.tui import text
@@ -208,7 +209,7 @@ class OpenDialog(Dialog[Path]):
 
     def compose(self) -> ComposeResult:
         frame = Vertical(self._input, self._menu, self._problem, classes="dialog")
-        frame.border_title = "Open a folder"
+        frame.border_title = "Open a folder, or a pattern such as out/{system}/{set}.txt"
         frame.border_subtitle = text.key_hints(
             ("tab", "go into"), ("enter", "open"), ("esc", "cancel")
         )
@@ -229,6 +230,8 @@ class OpenDialog(Dialog[Path]):
     def on_input_submitted(self) -> None:
         if self._offered:
             self.finish(self._offered[self._menu.cursor])
+        elif is_pattern(typed := Path(self._input.value)):
+            self.finish(typed)
         else:
             self._problem.update(text.joined(f"There is no folder {self._input.value}"))
 
@@ -280,7 +283,13 @@ class FullScreen(Screen[None]):
     def tell(self, message: str, severity: SeverityLevel = "information") -> None:
         self.app.clear_notifications()
         seconds = 10 if severity == "error" else 4
-        self.notify(visible(message), severity=severity, timeout=seconds, markup=False)
+        self.notify(
+            visible(text.in_keys(message)), severity=severity, timeout=seconds, markup=False
+        )
+
+    def copy(self, noun: str, content: str) -> None:
+        self.app.copy_to_clipboard(content)
+        self.tell(f"Copied the {noun}, if this terminal allows it.")
 
     def tell_failure(self, message: str) -> None:
         self.tell(message, "error")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, Static
 
 from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.settings import Style
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import with_export
 from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of
@@ -25,7 +27,14 @@ from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Pane
 from mtsig_tui.tui.widgets.row_list import Menu
 
-_SUFFIXES = list(EXPORTERS)
+# Each a suffix, a layout, a figure and what it is.
+_CHOICES = [
+    (".tex", "one", None, "LaTeX: one table with every metric, for a paper"),
+    (".md", "one", None, "Markdown: the same table"),
+    (".pdf", "each", "matrix", "PDF: a figure of who beats whom"),
+]
+_CHOICES[2:2] = [(suffix, "each", None, each.description) for suffix, each in EXPORTERS.items()]
+_SUFFIXES = [suffix for suffix, *_ in _CHOICES]
 
 
 class _Formats(Menu):
@@ -55,7 +64,7 @@ class ExportDialog(Dialog[str]):
         self._session, self._result, self._words = session, result, command
         self._protected = protected
         self._formats = _Formats(
-            [(suffix, exporter.description) for suffix, exporter in EXPORTERS.items()],
+            [(suffix, description) for suffix, *_, description in _CHOICES],
             focusable=False,
         )
         self._input = Input(f"{self._default_stem()}{_SUFFIXES[0]}", compact=True)
@@ -78,12 +87,19 @@ class ExportDialog(Dialog[str]):
     def _path(self) -> Path:
         return Path(os.path.expanduser(self._input.value.strip()))  # noqa: PTH111 (never raises)
 
+    @property
+    def _style(self) -> Style:
+        _, layout, figure, _ = _CHOICES[self._formats.cursor]
+        style = self._result.style
+        return replace(style, layout=layout, figure=figure or style.figure)
+
     def action_format(self, step: int) -> None:
         self._formats.highlight(self._formats.cursor + step)
         suffix = self._path.suffix
         stem = self._input.value.strip().removesuffix(suffix if suffix.lower() in EXPORTERS else "")
         self._input.value = stem + _SUFFIXES[self._formats.cursor]
         self._input.cursor_position = len(stem)
+        self._describe()
 
     def action_copy(self) -> None:
         if command := self._command_for(self._path):
@@ -113,8 +129,9 @@ class ExportDialog(Dialog[str]):
 
     @on(Input.Changed)
     def _describe(self) -> None:
-        if self._path.suffix.lower() in EXPORTERS:
-            self._formats.highlight(_SUFFIXES.index(self._path.suffix.lower()))
+        suffix = self._path.suffix.lower()
+        if suffix in EXPORTERS and suffix != _SUFFIXES[self._formats.cursor]:
+            self._formats.highlight(_SUFFIXES.index(suffix))
         command = self._command_for(self._path) if self._input.value.strip() else ""
         self._command.display = command is not None
         self._command.show([command or ""], "The same without the app")
@@ -126,13 +143,16 @@ class ExportDialog(Dialog[str]):
             self._session.has_new_files = True
             self.finish(f"Wrote {absolute_path(path)}")
 
-        self._job.start(lambda _: export(self._result, path, self._protected), written)
+        style = self._style
+        self._job.start(
+            lambda _: export(replace(self._result, style=style), path, self._protected), written
+        )
 
     def _complain(self, message: str) -> None:
         self._problem.update(text.joined(message))
 
     def _command_for(self, path: Path) -> str | None:
-        return with_export(self._words, path) if self._words else None
+        return with_export(self._words, self._style, path) if self._words else None
 
     def _default_stem(self) -> str:
         if self._result.is_table:

@@ -19,10 +19,11 @@ from mtsig_tui.io.preferences import RatingSheet, with_preference
 from mtsig_tui.io.score_files import checksum
 from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.curve import CurveScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
 from mtsig_tui.tui.screens.rating import RatingScreen
-from mtsig_tui.tui.screens.result import View
+from mtsig_tui.tui.screens.result import ResultScreen, View
 from mtsig_tui.tui.screens.table import TableScreen
 from mtsig_tui.tui.session import Session
 
@@ -32,7 +33,9 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
         if isinstance(opened, SavedResult):
             result = open_saved(opened)
             experiment = (
-                None if result.is_table else experiment_behind(result, browser.session.workspace)
+                None
+                if result.is_table
+                else experiment_behind(result, browser.session.workspace, opened.path)
             )
             view = View(result, experiment, opened.path, is_as_saved=True)
         else:
@@ -40,7 +43,8 @@ def open_result(browser: FullScreen, opened: list[Run] | SavedResult) -> None:
     except InputError as error:
         browser.tell_failure(str(error))
         return
-    screen = PairScreen if len(view.result.systems) == 2 else RankingScreen
+    screen: type[ResultScreen] = PairScreen if len(view.result.systems) == 2 else RankingScreen
+    screen = CurveScreen if view.result.lead.has_steps else screen
     browser.app.push_screen(
         (TableScreen if view.result.is_table else screen)(browser.session, view)
     )
@@ -100,15 +104,13 @@ def open_table(
         return
     settings = replace(session.settings, top=0, why=False, detect=None)
     if settings.baseline not in plan.systems:
-        # Unless the user has put one first, it is one that has an average to test against.
-        fullest = max(plan.systems, key=lambda system: len(plan.sets_of(system)))
-        is_first = len(systems) > 1 or fullest == plan.systems[0]
-        settings = replace(settings, baseline=None if is_first else fullest)
-    choices = [word for name in systems if len(systems) > 1 for word in ("--system", name)]
+        settings = replace(settings, baseline=None)
     arguments = _table_arguments(session, runs)
     table = Result(settings, plan.systems, {}, pending=tuple(plan.test_sets))
-    words = arguments and [*arguments, *choices, *read_flags(session.read)]
-    browser.app.push_screen(TableScreen(session, View(table, experiment, arguments=words)))
+    words = arguments and [*arguments, *read_flags(session.read)]
+    browser.app.push_screen(
+        TableScreen(session, View(table, experiment, arguments=words, offered=specs))
+    )
 
 
 def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:

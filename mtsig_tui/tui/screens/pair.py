@@ -13,7 +13,7 @@ from mtsig_tui.analysis.explain import why_skip_reason
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.report import verdicts, wording
-from mtsig_tui.report.safety import elided
+from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import PAIR, key
 from mtsig_tui.tui.screens.base import RatingWanted
@@ -58,7 +58,8 @@ class PairScreen(ResultScreen):
     def out_of(cls, whole: ResultScreen, view: View) -> "PairScreen":
         if not view.is_as_saved:  # The pair's own warnings are on their way.
             view = replace(view, result=Result.of(replace(view.result.lead, warnings=())))
-        return cls(whole.session, view, whole.result.primary.name)
+        trail = (whole.TRAIL, *view.trail)
+        return cls(whole.session, replace(view, trail=trail), whole.result.primary.name)
 
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, self.verdict, self._tab_bar, *self._tabs, self.status, KeyBar())
@@ -90,8 +91,10 @@ class PairScreen(ResultScreen):
         if self._tab == 0 or self.job.is_running:
             return
         field = self._slices.field_of(self.comparison)
+        if self._tabs[self._tab] is self._why and self.comparison.why:
+            return
         if self.comparison.close_up is None:
-            self.compute(self.settings)
+            self.compute(replace(self.settings, why=False))
         elif self._tabs[self._tab] is self._why:
             if not (self.comparison.why or why_skip_reason(self.comparison.close_up.pairing)):
                 self.compute(replace(self.settings, why=True))
@@ -145,6 +148,11 @@ class PairScreen(ResultScreen):
         self._entries.enter((message.field, message.value) if message.value else None)
         self.action_tab(self._tabs.index(self._entries))
 
+    @on(WhyTab.EntriesWanted)
+    def _find_entries(self) -> None:
+        self.tell("Reading the runs to find these entries; press enter again in a moment.")
+        self.compute(replace(self.settings, why=True))
+
     @on(WhyTab.Opened)
     def _open_finding(self, message: WhyTab.Opened) -> None:
         self._entries.enter(finding=message.finding)
@@ -153,10 +161,15 @@ class PairScreen(ResultScreen):
     def _draw_bars(self) -> None:
         comparison = self.comparison
         size = wording.size(comparison, self.metric) + " · saved" * self.view.is_as_saved
-        room = max((self.size.width - len(size) - 18) // 2, 8)
-        names = (elided(wording.run_name(run), room) for run in comparison.systems)
+        trail = "".join(f"{elided(step, 14)} › " for step in self.view.trail)
+        counts = [f" ×{len(run.repeats)}" * bool(run.repeats) for run in comparison.systems]
+        room = max((self.size.width - len(size + trail + "".join(counts)) - 18) // 2, 8)
+        names = map(str.__add__, shortened([run.label for run in comparison.systems], room), counts)
         sides = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
-        self.title_bar.show([Item(sides, "swap")], [Item(text.styled(size, text.MUTED))])
+        self.title_bar.show(
+            [Item(text.joined(text.styled(trail, text.MUTED), sides), "swap")],
+            [Item(text.styled(size, text.MUTED))],
+        )
         tabs = [f"{tab + 1} {name}" for tab, name in enumerate(_TAB_NAMES)]
         settings = wording.brief_settings(comparison).split(" · ")
         while settings and len("  ".join([*tabs, " · ".join(settings)])) > self.size.width - 5:

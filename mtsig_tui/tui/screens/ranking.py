@@ -1,8 +1,8 @@
 """Three or more runs: which is best, and which places can be told apart?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -12,10 +12,10 @@ from textual.content import Content
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.phrases import counted
+from mtsig_tui.phrases import counted, natural_order
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Axis, Span
-from mtsig_tui.report.safety import elided
+from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.report.tables import Line, ranking_lines
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import RANKING, key
@@ -49,6 +49,8 @@ class _Layout:
 
 class Standings(RowList):
     """The cursor's row is run A; its column in the matrix is run B."""
+
+    is_filterable = True
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("left,h", "slide(-1)", "Move left in the matrix"),
@@ -94,6 +96,7 @@ class Standings(RowList):
         self._decimals = comparison.decimals(metric)
         self._opponent = self._opponent if baseline is None else baseline
         self.heading_height = 2 if baseline is None and len(standings) >= 10 else 1
+        self._names = shortened([system.label for system in comparison.systems], _LONG_NAME)
         self._rows = []
         for line in standings:
             self._rows += [*[None] * line.starts_cluster, self._row(comparison, metric, line)]
@@ -122,6 +125,13 @@ class Standings(RowList):
         if 0 <= (column := (x - start) // layout.step) < len(layout.columns):
             self._opponent = self._order[layout.columns[column]]
             self.highlight(self.cursor)
+
+    def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
+        return {
+            "name": lambda row: natural_order(
+                own.cells[_NAME].casefold() if (own := self._rows[row]) else ""
+            )
+        }
 
     def can_highlight(self, row: int) -> bool:
         return self._rows[row] is not None
@@ -189,7 +199,7 @@ class Standings(RowList):
             if system.repeats and baseline is None and line.span
             else ()
         )
-        name = f"{system.label} ×{len(system.repeats)}" if system.repeats else system.label
+        name = self._names[run] + f" ×{len(system.repeats)}" * bool(system.repeats)
         return _Row(run, (line.number, name, line.score.text, *last), span, matchups, repeats)
 
     def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
@@ -233,6 +243,7 @@ class Standings(RowList):
 
 class RankingScreen(ResultScreen):
     GUIDE = RANKING
+    TRAIL = "Ranking"
     AUTO_FOCUS = "Standings"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open_pair", "Open the highlighted pair", "pair"),
@@ -294,7 +305,7 @@ class RankingScreen(ResultScreen):
         pair, metric = self._standings.pair, self.metric
         if pair and metric:
             two = replace(self.comparison, slices={}).between(*pair)
-            names = (elided(run.label, max(self.size.width // 2 - 18, 8)) for run in two.systems)
+            names = shortened([run.label for run in two.systems], max(self.size.width // 2 - 18, 8))
             title = text.joined(*map(text.side_label, "AB", names), separator=" vs ")
             verdict = "…" if two.provisional else verdicts.verdict(two, metric)
             hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]

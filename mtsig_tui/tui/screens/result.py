@@ -12,12 +12,15 @@ from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.progress import Progress, finish
 from mtsig_tui.analysis.result import Comparison, Result, ResultWarning
 from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.plan import RunSpec
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import command_for
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.metrics.scorer import ApprovalNeededError
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.page import headline
+from mtsig_tui.report.paper import styled
 from mtsig_tui.report.progress import Stopwatch
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
@@ -63,6 +66,7 @@ RESULT_KEYS = (
     key("e", "export", "Export the result", "export"),
     key("m", "method", "Change the test method", "method"),
     key("s", "settings", "Change the settings", "settings"),
+    key("y", "copy", "Copy the verdict"),
     key("w", "warnings", "Read the warnings and notes"),
 )
 
@@ -76,7 +80,23 @@ class View:
     saved_as: Path | None = None
     is_as_saved: bool = False  # Its runs have not been read again.
     ratings: Path | None = None  # Made in the app.
+    offered: Sequence[RunSpec] = ()  # All the runs that a table could have.
+    trail: tuple[str, ...] = ()  # The way here, as in "Table", "en-de".
     arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
+
+    @property
+    def choices(self) -> list[str]:
+        """The flags that would choose a table's systems and test sets."""
+        places, result = [spec.place for spec in self.offered], self.result
+        plan = self.experiment.plan if self.experiment else None
+        words = []
+        for flag, chosen, every in (
+            ("--system", plan.systems if plan else (), [place.system for place in places]),
+            ("--set", result.test_sets, [place.test_set for place in places]),
+        ):
+            if list(chosen) != list(dict.fromkeys(every)):
+                words += [word for name in chosen for word in (flag, name)]
+        return words
 
     def between(self, a: int, b: int) -> "View":
         experiment = self.experiment and self.experiment.between(a, b)
@@ -86,13 +106,18 @@ class View:
 
 
 class ResultScreen(FullScreen):
+    TRAIL = ""  # What a screen that is opened from this one calls it.
+
     def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
         super().__init__(session)
-        self.view = view  # On screen, and possibly provisional.
+        self.view = replace(
+            view, result=styled(view.result, session.style)
+        )  # On screen, and possibly provisional.
         self.settings = view.result.settings  # The latest that were asked for.
         self.metric_name, self.problem = metric_name, ""
         self.job = Job(self, self._failed)
         self.title_bar, self.verdict, self.status = Bar("title"), Static(id="verdict"), StatusBar()
+        self._previewed: Result | None = None
         self._settled = view if view.is_as_saved else None  # What a cancel goes back to.
 
     @property
@@ -153,7 +178,9 @@ class ResultScreen(FullScreen):
     def redraw(self) -> None:
         result = self.result
         if self.problem and not self._settled:
-            verdict = text.styled(self.problem, text.BAD)
+            choose = [("v", "chooses the systems and test sets")] * result.is_table
+            hints = text.key_hints(("s", "changes the settings"), *choose, ("esc", "goes back"))
+            verdict = text.stacked([text.styled(text.in_keys(self.problem), text.BAD), hints])
         elif result.pending and result.is_table:
             verdict = text.styled(
                 "The average comes once every test set is done…", text.PROVISIONAL
@@ -169,7 +196,7 @@ class ResultScreen(FullScreen):
             markers = f"{verdicts.BETTER} {verdicts.WORSE} p < {result.settings.alpha:g}"
             n_tests = 0 if any(part.provisional for part in result.parts) else result.n_tests
             legend = markers if result.is_table else wording.MARKER_LEGEND
-            self.status.show_summary(legend, n_tests, result.warnings, self._notes_shown)
+            self.status.show_summary(legend, n_tests, result.major_warnings, self._notes_shown)
         self.draw()
 
     def action_back(self) -> None:
@@ -188,7 +215,10 @@ class ResultScreen(FullScreen):
             self.tell("There is no finished result to export yet.", "warning")
         else:
             command = command_for(
-                view.result, self.session.scorers, self.session.models, view.arguments
+                view.result,
+                self.session.scorers,
+                self.session.models,
+                view.arguments and [*view.arguments, *view.choices],
             )
             command = command and command + ["--ratings", str(view.ratings)] * bool(view.ratings)
             protected = [
@@ -197,6 +227,10 @@ class ResultScreen(FullScreen):
             ]
             dialog = ExportDialog(self.session, view.result, command, protected)
             self.app.push_screen(dialog, lambda message: self.tell(message) if message else None)
+
+    def action_copy(self) -> None:
+        if self.metric and self._settled:
+            self.copy("verdict", headline(self.result, self.metric))
 
     def action_metric(self) -> None:
         if self.metric:
@@ -216,8 +250,11 @@ class ResultScreen(FullScreen):
 
     def action_warnings(self) -> None:
         parts = {
-            "Warnings": [(warning.code, warning.message) for warning in self.result.warnings],
-            "Notes": [("·", note) for note in self._notes_shown],
+            "Warnings": [
+                (warning.code, text.in_keys(warning.message))
+                for warning in self.result.major_warnings
+            ],
+            "Notes": [("·", text.in_keys(note)) for note in self._notes_shown],
         }
         if any(parts.values()):
             self.app.push_screen(ReadingDialog("Before you report this", parts))
@@ -242,7 +279,8 @@ class ResultScreen(FullScreen):
 
     @property
     def _notes_shown(self) -> list[str]:
-        return wording.notes(self.comparison) if self.result.test_sets else []
+        minor = [warning.message for warning in self.result.warnings if warning.minor]
+        return [*(wording.notes(self.comparison) if self.result.test_sets else ()), *minor]
 
     def _use_settings(self, settings: Settings | None) -> None:
         if settings:
@@ -274,7 +312,7 @@ class ResultScreen(FullScreen):
             task.post(partial(self._ask_approval, settings), needed)
             raise
         if view.saved_as:
-            result = Result.of(result.lead.with_metrics_of(view.result.lead))
+            result = Result.of(result.lead.with_numbers_of(view.result.lead))
         return replace(view, result=result, is_as_saved=False)
 
     def _ask_approval(self, settings: Settings, needed: ApprovalNeededError) -> None:
@@ -290,9 +328,10 @@ class ResultScreen(FullScreen):
         step, detail, so_far = news
         self.status.show_progress(step, detail)
         # A finished table stays in view until the next is finished too.
+        is_new, self._previewed = so_far is not self._previewed, so_far
         if (
             so_far
-            and so_far.test_sets.get("") is not self.result.test_sets.get("", False)
+            and is_new
             and not (so_far.is_table and (self._settled or so_far.pending == self.result.pending))
         ):
             self._show(replace(self.view, result=so_far))
@@ -319,6 +358,9 @@ class ResultScreen(FullScreen):
 
     def _show(self, view: View) -> None:
         self.view = replace(
-            view, result=replace(view.result, is_transposed=self.result.is_transposed)
+            view,
+            result=replace(
+                styled(view.result, self.session.style), is_transposed=self.result.is_transposed
+            ),
         )
         self.redraw()

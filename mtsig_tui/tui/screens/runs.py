@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
@@ -17,7 +17,7 @@ from mtsig_tui.data.systems import by_system
 from mtsig_tui.demo import DEMO_FOLDER
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, Catalogue, TextFile
-from mtsig_tui.paths import absolute_path, is_folder, real_path
+from mtsig_tui.paths import absolute_path, is_folder
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
@@ -33,13 +33,17 @@ from mtsig_tui.tui.listing import (
     reference_copies,
     scan,
     score_runs,
+    seed_groups,
     unpool,
     why_unpickable,
 )
+from mtsig_tui.tui.marking import described, marked, suggestions
 from mtsig_tui.tui.screens.base import FullScreen, OpenDialog
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, SearchBox
 from mtsig_tui.tui.widgets.run_list import Preview, RunList
+
+_NEVER_HELD = ("q", "ctrl+q", "ctrl+c", "question_mark", "f1", "t", "o", "escape")
 
 
 class RunsScreen(FullScreen):
@@ -48,14 +52,29 @@ class RunsScreen(FullScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "pick", "Pick or unpick this run", "pick"),
         key("enter", "compare", "Compare the picked runs, or open this file", "compare"),
+        key(
+            "r",
+            "mark('references')",
+            "Make this text file the reference, or unmark it",
+            "reference",
+        ),
         key("a", "pick_all", "Pick the whole test set, to rank it", "whole set"),
         key("T", "table", "Make the table of the picked systems, or of all, by test set", "table"),
-        key("p", "pool", "Pool the picked runs as repeats of one system, or undo that", "pool"),
+        key(
+            "p",
+            "pool",
+            "Pool seeds, or the picked runs, as repeats of one system; or undo that",
+            "pool",
+        ),
         key("slash", "search", "Filter by name or test set", "filter"),
         key("o", "open", "Open another folder", "open"),
         key("s", "settings", "Change the settings", "settings"),
-        key("r", "mark_reference(False)", "Make this text file the reference, or unmark it"),
-        key("R", "mark_reference(True)", "Add this text file as a further reference"),
+        key("R", "mark('references', True)", "Add this text file as a further reference"),
+        key("S", "mark('source')", "Make this text file the source, or unmark it"),
+        key("D", "mark('documents')", "Take the documents from this file, or stop doing so"),
+        key(
+            "V", "mark('scores')", "Attach this file's values to the runs as scores, or detach them"
+        ),
         key("ctrl+r,f5", "rescan", "Scan the folder again", "rescan"),
         key("escape", "clear", "Clear the filter, or else the picks"),
     ]
@@ -68,6 +87,7 @@ class RunsScreen(FullScreen):
         self._title, self._status = Bar("title"), Bar("status")
         self._scan, self._scoring = Job(self, self._scan_failed), Job(self, self.tell_failure)
         self._catalogue = Catalogue()
+        self._held_keys: list[events.Key] = []
         self._wanted_picks = [run.where for run in opened] if isinstance(opened, list) else []
 
     def compose(self) -> ComposeResult:
@@ -90,6 +110,28 @@ class RunsScreen(FullScreen):
         else:
             self._score()
 
+    def holds_back(self, event: events.Key) -> bool:
+        """A key that needs more than the scan has found is kept for its end, with all after it."""
+        is_early = not self._list.listed or event.key in ("a", "T", "p")
+        is_scanning = self._scan.is_running or self.session.has_new_files
+        if (
+            not is_scanning
+            or event.key in _NEVER_HELD
+            or not (self._held_keys or (is_early and self.focused is self._list))
+        ):
+            return False
+        self._held_keys.append(event)
+        return True
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if (action, parameters) != ("mark", ("references",)):
+            return True
+        return bool(
+            self._catalogue.texts
+            or self._catalogue.broken
+            or any(run.spare_lines is not None for run in self._catalogue.runs)
+        )
+
     def on_resize(self) -> None:
         self.call_after_refresh(self._describe)
 
@@ -98,7 +140,12 @@ class RunsScreen(FullScreen):
 
     def action_pick(self) -> None:
         item, picks = self._list.highlighted, self._list.picks
-        if item in picks:
+        if item and isinstance(item.found, TextFile) and (suggested := self._suggested):
+            for role, path in suggested.items():
+                self.session.read = marked(self.session.read, role, path)
+            self.tell(f"Using {described(suggested)}.")
+            self._start_afresh(picked=str(absolute_path(item.found.path)))
+        elif item in picks:
             self._set_picks([pick for pick in picks if pick is not item])
         elif item and (skip_reason := why_unpickable(item, picks)):
             self.tell(*skip_reason)
@@ -131,10 +178,7 @@ class RunsScreen(FullScreen):
     def action_table(self) -> None:
         from mtsig_tui.tui.screens.opening import open_table
 
-        if self._scan.is_running:
-            self.tell("The folder is still being scanned.", "warning")
-        else:
-            open_table(self, self._catalogue, self._list.sections, self._list.picks)
+        open_table(self, self._catalogue, self._list.sections, self._list.picks)
 
     def action_pool(self) -> None:
         picks, item, pools = self._list.picks, self._list.highlighted, self.session.pools
@@ -143,6 +187,9 @@ class RunsScreen(FullScreen):
             self._wanted_picks = []
         elif item and len(item.runs) > 1:
             unpool(item, pools)
+        elif groups := seed_groups(self._list.listed):
+            for group in groups:
+                pools.update(pooled(group, self._list.listed))
         else:
             self.tell("Pick the repeats of one system first, then press p.")
         self._show(self._catalogue)
@@ -166,19 +213,20 @@ class RunsScreen(FullScreen):
 
         self.app.push_screen(SettingsDialog(self.session.settings, self.session), self._apply)
 
-    def action_mark_reference(self, also: bool) -> None:
+    def action_mark(self, role: str, also: bool = False) -> None:
         found = self._list.highlighted.found if self._list.highlighted else None
-        if isinstance(found, Run) and found.provenance and found.spare_lines is not None:
+        if (
+            isinstance(found, Run)
+            and found.provenance
+            and (found.spare_lines is not None or role == "scores")
+        ):
             path = found.provenance.file.path
         elif isinstance(found, TextFile | BrokenFile):
-            path = absolute_path(found.path)
+            path = found.path
         else:
-            self.tell("Only a plain text file can be the reference.", "warning")
+            self.tell("Only a plain text file can be marked so.", "warning")
             return
-        before = self.session.read.references
-        others = tuple(marked for marked in before if real_path(marked) != real_path(path))
-        references = others if others != before else (*(others if also else ()), path)
-        self.session.read = replace(self.session.read, references=references)
+        self.session.read = marked(self.session.read, role, path, also=also)
         self._start_afresh()
 
     def action_rescan(self) -> None:
@@ -219,7 +267,15 @@ class RunsScreen(FullScreen):
             [Item(text.styled(f"{activity}{totals}", text.MUTED))],
         )
         picked = [pick.label for pick in self._list.picks]
-        self._status.show([Item(next_step(picked, has_several_sets=len(sets) > 1))])
+        advice = next_step(picked, has_several_sets=len(sets) > 1)
+        if suggested := self._suggested:
+            advice = text.key_hints(("space", f"picks a system, with {described(suggested)}"))
+        elif not (picked or is_scanning) and (groups := seed_groups(self._list.listed)):
+            advice = text.joined(
+                f"{sum(map(len, groups))} runs look like seeds.  ",
+                text.key_hints(("p", "pools them by system")),
+            )
+        self._status.show([Item(advice)])
 
     def _set_picks(self, picks: list[Listed]) -> None:
         self._list.picks, self._wanted_picks = picks, [pick.key for pick in picks]
@@ -248,8 +304,12 @@ class RunsScreen(FullScreen):
                 self._list.scores.clear()
                 self._score()
 
-    def _start_afresh(self) -> None:
-        self._wanted_picks = []
+    @property
+    def _suggested(self) -> dict[str, Path]:
+        return suggestions(self.session.read, [found.path for found in self._catalogue.texts])
+
+    def _start_afresh(self, picked: str = "") -> None:
+        self._wanted_picks = [picked] * bool(picked)
         self._show(Catalogue())
         self.action_rescan()
 
@@ -268,16 +328,24 @@ class RunsScreen(FullScreen):
         picks = [runs[wanted] for wanted in self._wanted_picks if wanted in runs]
         self._list.picks = [pick for pick in picks if pick.section == picks[0].section]
         self._list.sections = sections
-        self._list.rearrange()
+        # A file that has just become a run keeps the cursor.
+        self._list.rearrange(picks[-1].key if picks and not self._list.listed else None)
 
     def _scanned(self, catalogue: Catalogue) -> None:
         self._show(catalogue)
         self._score()
+        self.refresh_bindings()
+        held, self._held_keys = self._held_keys, []
+        for event in held:
+            self.app.post_message(events.Key(event.key, event.character))
 
     def _scan_failed(self, message: str) -> None:
         self.tell_failure(message)
-        if self.session.read.references:
-            self.session.read = replace(self.session.read, references=())
+        self._held_keys = []
+        if self.session.read.companions:
+            self.session.read = replace(
+                self.session.read, references=(), source=None, documents=None, scores=()
+            )
             self.action_rescan()
         self._describe()
 

@@ -232,3 +232,54 @@ class SettingsDialog(Dialog[Settings]):
 
 def _title(name: str) -> str:
     return kind_of(name).title
+
+
+class ChoiceDialog(Dialog[Sequence[Sequence[str]]]):
+    """Columns of ticks. Its result is what is ticked in each."""
+
+    AUTO_FOCUS = "Tick"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "apply", "Apply the choice", priority=True),
+        key("up,k", "app.focus_previous", "Move up", priority=True),
+        key("down,j", "app.focus_next", "Move down", priority=True),
+        key("left,right,tab", "next_column", "Move to the other column", priority=True),
+        key("a", "all", "Tick all of this column, or none"),
+    ]
+
+    def __init__(self, columns: Mapping[str, Mapping[str, bool]]) -> None:
+        super().__init__()
+        self._columns = {
+            title: {name: Tick(name, value) for name, value in own.items()}
+            for title, own in columns.items()
+        }
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame, Horizontal():
+            frame.border_subtitle = text.key_hints(
+                ("space", "tick"), ("a", "all"), ("←→", "column"), ("enter", "apply")
+            )
+            for title, ticks in self._columns.items():
+                yield VerticalScroll(Label(title), *ticks.values(), can_focus=False)
+
+    def action_next_column(self) -> None:
+        other = next(
+            ticks for ticks in self._columns.values() if self.focused not in ticks.values()
+        )
+        next(iter(other.values())).focus()
+
+    def action_all(self) -> None:
+        for ticks in (
+            own.values() for own in self._columns.values() if self.focused in own.values()
+        ):
+            wanted = not all(tick.value for tick in ticks)
+            for tick in (tick for tick in ticks if tick.value != wanted):
+                tick.action_flip()
+
+    def action_apply(self) -> None:
+        chosen = [
+            [name for name, tick in ticks.items() if tick.value] for ticks in self._columns.values()
+        ]
+        if all(chosen):
+            self.finish(chosen)
+        else:
+            self.notify("Tick at least one in each column.", severity="warning")

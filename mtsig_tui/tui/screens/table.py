@@ -1,9 +1,11 @@
 """Systems by test sets: who beats the baseline, where, and on average?"""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 from rich.cells import cell_len
 from textual import on
@@ -12,13 +14,17 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.analysis.average import after_rebasing
+from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.result import Result
+from mtsig_tui.data.plan import make_plan
+from mtsig_tui.errors import InputError
 from mtsig_tui.export.saved import experiment_behind
+from mtsig_tui.format import NO_VALUE
 from mtsig_tui.metrics.registry import MetricInfo
-from mtsig_tui.phrases import counted
+from mtsig_tui.phrases import counted, natural_order
 from mtsig_tui.report import page, verdicts, wording
 from mtsig_tui.report.layout import Cell
-from mtsig_tui.report.safety import elided
+from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.report.set_tables import (
     AVERAGE,
     against_baseline,
@@ -30,6 +36,7 @@ from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import TABLE, key
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
+from mtsig_tui.tui.screens.settings import ChoiceDialog
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
@@ -43,6 +50,8 @@ _WAITING = Cell("…")
 class Grid(RowList):
     """Only the columns in view are drawn. The average stays in view while the test sets scroll."""
 
+    is_filterable = True
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("left,h", "slide(-1)", "Move left"),
         key("right,l", "slide(1)", "Move right"),
@@ -55,6 +64,7 @@ class Grid(RowList):
         self._names: Mapping[str, str] = {}
         self._cells: dict[tuple[str, str | None], Cell] = {}
         self._column = self._first_column = 0
+        self.has_failed = False
 
     @property
     def system(self) -> str:
@@ -74,6 +84,23 @@ class Grid(RowList):
         self._table, self._sets = table, [*table.test_sets, *table.pending, None]
         self._names, self._cells, self._column = shown_names(table), {}, column
         self.set_rows(len(self._sets if table.is_transposed else table.systems), row)
+
+    def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
+        return {
+            "the score in this column": self._rank_of,
+            "name": lambda row: natural_order(self._labels[row].casefold()),
+        }
+
+    def _rank_of(self, row: int) -> float:
+        table, (system, name) = self._table, self._at(row, self._column)
+        part = table and (table.average if name is None else table.test_sets.get(name))
+        if (
+            not (table and part)
+            or (run := part.position(system)) is None
+            or not part.has(table.primary.name, run)
+        ):
+            return math.inf
+        return -table.primary.sign * part.scores[table.primary.name][run]
 
     def action_slide(self, step: int) -> None:
         if self.row_count:
@@ -125,12 +152,18 @@ class Grid(RowList):
 
     @property
     def _set_names(self) -> list[str]:
-        return [name or AVERAGE for name in self._sets]
+        return [
+            self._table.set_title(name) if name and self._table else AVERAGE for name in self._sets
+        ]
 
     @property
     def _headings(self) -> Sequence[str]:
         assert self._table
-        return self._table.systems if self._table.is_transposed else self._set_names
+        return (
+            list(map(self._table.label_of, self._table.systems))
+            if self._table.is_transposed
+            else self._set_names
+        )
 
     @property
     def _labels(self) -> Sequence[str]:
@@ -151,7 +184,7 @@ class Grid(RowList):
         table = self._table
         assert table
         if test_set in table.pending or (test_set is None and table.pending):
-            return _WAITING
+            return Cell(NO_VALUE) if self.has_failed else _WAITING
         if (system, test_set) not in self._cells:
             part = table.average if test_set is None else table.test_sets[test_set]
             cell = score_cell(table, part, table.primary, system, brief=test_set is not None)
@@ -198,11 +231,13 @@ class SetList(Forest, can_focus=False):
 
 class TableScreen(ResultScreen):
     GUIDE = TABLE
+    TRAIL = "Table"
     AUTO_FOCUS = "Grid"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open_pair", "Open this system against the baseline, on this set", "pair"),
         key("c", "metric", "Choose the metric", "metric"),
         key("b", "baseline", "Make this system the baseline", "baseline"),
+        key("v", "choose", "Choose the systems and the test sets", "choose"),
         key("x", "transpose", "Swap the rows and the columns", "flip"),
         key("a", "agreement", "See how far each metric agrees with people", "agreement"),
         *RESULT_KEYS,
@@ -224,6 +259,44 @@ class TableScreen(ResultScreen):
                 replace(self.view, result=after_rebasing(table) if self.view.is_as_saved else table)
             )
 
+    def action_choose(self) -> None:
+        if not (experiment := self.view.experiment):
+            self.tell("A saved table is shown as it was saved. Open its runs to choose among them.")
+            return
+        plan = experiment.plan
+        places = [spec.place for spec in self.view.offered]
+        choices = {
+            "Systems": {place.system: place.system in plan.systems for place in places},
+            "Test sets": {place.test_set: place.test_set in plan.test_sets for place in places},
+        }
+        self.app.push_screen(ChoiceDialog(choices), self._choose)
+
+    def _choose(self, chosen: Sequence[Sequence[str]] | None) -> None:
+        if not (chosen and self.view.experiment):
+            return
+        before = self.view.experiment.plan
+        systems = sorted(
+            chosen[0],
+            key=lambda name: before.systems.index(name) if name in before.systems else math.inf,
+        )
+        try:
+            plan = make_plan(self.view.offered, systems, chosen[1], before.references)
+            experiment = Experiment(plan, self.session.workspace)
+        except InputError as error:
+            self.tell_failure(str(error))
+            return
+        baseline = self.settings.baseline if self.settings.baseline in plan.systems else None
+        table = Result(
+            replace(self.settings, baseline=baseline),
+            plan.systems,
+            {},
+            pending=tuple(plan.test_sets),
+        )
+        self.job.cancel()
+        self.app.switch_screen(
+            TableScreen(self.session, replace(self.view, result=table, experiment=experiment))
+        )
+
     def action_transpose(self) -> None:
         flipped = replace(self.result, is_transposed=not self.result.is_transposed)
         self.view = replace(self.view, result=flipped)
@@ -244,8 +317,12 @@ class TableScreen(ResultScreen):
         if whole := self.view.experiment:
             experiment = whole.between(first, second, test_set)
         else:
-            experiment = experiment_behind(result, self.session.workspace)
-        view = replace(self.view, result=result, experiment=experiment)
+            experiment = experiment_behind(
+                result, self.session.workspace, self.view.saved_as or Path()
+            )
+        view = replace(
+            self.view, result=result, experiment=experiment, trail=(table.set_title(test_set),)
+        )
         self.app.push_screen(PairScreen.out_of(self, view))
 
     def state_verdict(self, metric: MetricInfo) -> Content:
@@ -259,14 +336,19 @@ class TableScreen(ResultScreen):
         table = self.result
         sets = counted(len(table.test_sets) + len(table.pending), "test set")
         facts = [counted(len(table.systems), "system"), sets, *["saved"] * self.view.is_as_saved]
-        title = f"{table.primary.title} against {table.baseline}" if table.metrics else "Table"
+        title = (
+            f"{table.primary.title} against {table.label_of(table.baseline)}"
+            if table.metrics
+            else "Table"
+        )
         how = wording.brief_settings(table.lead) if table.test_sets else ""
         self.title_bar.show(
             [Item(text.styled(title, text.KEY), "metric"), Item(text.joined(" · ".join(facts)))],
             [Item(text.styled(how, text.MUTED), "settings")] if self.size.width >= 100 else [],
         )
+        self._grid.has_failed = bool(self.problem)
         self._grid.show(table)
-        self._notes.show(text.warning(warning.message) for warning in table.warnings)
+        self._notes.show(text.warning(warning.message) for warning in table.major_warnings)
 
     @on(Grid.Highlighted)
     def _describe(self, message: Grid.Highlighted) -> None:
@@ -276,13 +358,18 @@ class TableScreen(ResultScreen):
         parts = {"": table.average, **table.test_sets}
         rows = [
             ForestRow.of(
-                name, name or AVERAGE, pair, table.primary, f"{pair.n_scored(table.primary):,}"
+                name,
+                table.set_title(name) or AVERAGE,
+                pair,
+                table.primary,
+                f"{pair.n_scored(table.primary):,}",
             )
             for name, part in parts.items()
             if (pair := against_baseline(table, part, system))
         ]
-        names = (
-            elided(name, max(self.size.width // 2 - 10, 8)) for name in (system, table.baseline)
+        names = shortened(
+            [table.label_of(system), table.label_of(table.baseline)],
+            max(self.size.width // 2 - 10, 8),
         )
         subject = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         advice = (

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual import on
 from textual.app import ComposeResult
@@ -26,9 +26,10 @@ from mtsig_tui.report import wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.report.tables import top_examples
 from mtsig_tui.tui import text
-from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Query, find_entries
+from mtsig_tui.tui.entry_search import Finding, Kind, Matches, Order, Query, find_entries
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.text import differing_stretches
 from mtsig_tui.tui.widgets.basics import Bar, Item, Pane, SearchBox, excerpt, labelled
 from mtsig_tui.tui.widgets.row_list import RowList
@@ -61,11 +62,14 @@ class EntryList(RowList):
 
     def draw_heading(self, width: int) -> Sequence[Content]:
         assert self.matches
-        by_influence = self.matches.query.by_influence
+        order = self.matches.query.order
         cells: list[Content | str] = [
-            "id" if by_influence else text.styled("id↑", "bold $foreground"),
-            *(text.styled(side, f"bold {text.SIDES[side]}") for side in "AB"),
-            text.styled("Without↓", "bold $foreground") if by_influence else "Without",
+            text.styled("id↑", "bold $foreground") if order is Order.ID else "id",
+            *(
+                text.styled(side + "↑" * (order.value[0] == side), f"bold {text.SIDES[side]}")
+                for side in "AB"
+            ),
+            text.styled("Without↓", "bold $foreground") if order is Order.INFLUENCE else "Without",
             "Win",
             "Source" if self.matches.near.pairing.sources else "",
         ]
@@ -213,7 +217,8 @@ class EntriesTab(Vertical):
         key("F", "next_kind(-1)", "Use the filter before"),
         key("slash", "search", "Search the texts, or for an id", "search"),
         key("enter,space", "expand", "Show the texts in full, or the list again", "in full"),
-        key("o", "reorder", "Order by influence on Δ, or by id"),
+        key("o", "reorder", "Sort by influence on Δ, id, either score or their gap", "sort"),
+        key("y", "copy", "Copy this entry's texts"),
         key("J", "scroll_detail(1)", "Scroll the texts down"),
         key("K", "scroll_detail(-1)", "Scroll the texts up"),
     ]
@@ -257,7 +262,7 @@ class EntriesTab(Vertical):
     def enter(self, part: tuple[str, str] | None = None, finding: Finding | None = None) -> None:
         """List a slice, given as a field and its value, or the entries behind a finding."""
         self._search.action_clear_and_leave()
-        self._query = Query(by_influence=self._query.by_influence, slice=part, finding=finding)
+        self._query = Query(order=self._query.order, slice=part, finding=finding)
 
     def leave(self) -> Query:
         """Widen the list to the whole test set again. Returns what was in view."""
@@ -271,7 +276,26 @@ class EntriesTab(Vertical):
         self.action_kind(list(Kind).index(self._query.kind) + step)
 
     def action_reorder(self) -> None:
-        self._ask(replace(self._query, by_influence=not self._query.by_influence))
+        orders = [*Order, *Order]
+        self._ask(replace(self._query, order=orders[orders.index(self._query.order) + 1]))
+
+    def action_copy(self) -> None:
+        if (matches := self._list.matches) and (entry := self._list.highlighted) is not None:
+            pairing = matches.near.pairing
+            texts = [("source", pairing.sources[entry])] if pairing.sources else []
+            texts += (
+                [("reference", each) for each in pairing.references[entry]]
+                if pairing.references
+                else []
+            )
+            texts += [
+                (label, own[entry])
+                for label, run in zip(pairing.labels, pairing.runs, strict=True)
+                if (own := run.entries.outputs)
+            ]
+            cast("FullScreen", self.screen).copy(
+                "entry", "\n".join(f"{label}: {each}" for label, each in texts)
+            )
 
     def action_expand(self) -> None:
         self.toggle_class("-in-full")
@@ -300,7 +324,11 @@ class EntriesTab(Vertical):
             )
             place = f"{self._list.cursor + 1:,} of {len(matches.entries):,}"
             scope = matches.query.scope and f" in {matches.query.scope}"
-            hints = [("J K", "scroll")] if self.has_class("-in-full") else [("o", "order")]
+            hints = (
+                [("J K", "scroll")]
+                if self.has_class("-in-full")
+                else [("o", f"by {matches.query.order}")]
+            )
             self._detail.border_subtitle = text.joined(text.key_hints(*hints), f"  {place}{scope}")
         else:
             self._detail.border_subtitle = ""

@@ -1,12 +1,15 @@
 """A table of tests with a forest plot at its side: a row for each metric, or for each slice."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from textual.content import Content
 
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.phrases import natural_order
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Axis, Span
 from mtsig_tui.report.safety import elided
@@ -42,6 +45,7 @@ class ForestRow:
 
 class Forest(RowList):
     shares_axis = False
+    is_filterable = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -71,6 +75,12 @@ class Forest(RowList):
         self._axis = Axis.around_zero([row.span for row in scaled if row.span])
         keys = [row.key for row in rows]
         self.set_rows(len(rows), keys.index(key if key in keys else scaled[0].key) if rows else 0)
+
+    def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
+        return {
+            "gap": lambda row: -span.middle if (span := self.rows[row].span) else math.inf,
+            "name": lambda row: natural_order(self.rows[row].cells[_NAME].casefold()),
+        }
 
     def can_highlight(self, row: int) -> bool:
         return not self.rows[row].is_remark

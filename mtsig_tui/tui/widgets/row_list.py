@@ -1,24 +1,52 @@
 """A list that draws only the lines in view, so that its length does not matter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events
+from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
+from textual.screen import ModalScreen
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
+from textual.widgets import Input
 
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.text import KEY, MUTED, fitted, joined, styled
 
 GUTTER = 2
+_WHOLE_ROW = 400
+
+
+class _Filter(ModalScreen[None]):
+    """A line to type in, under the list that it narrows."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "clear", "Clear the filter")]
+
+    def __init__(self, search: str, narrow: Callable[[str], bool]) -> None:
+        super().__init__()
+        self._narrow = narrow
+        self._input = Input(search, "filter; enter keeps it, esc clears it", compact=True)
+
+    def compose(self) -> ComposeResult:
+        yield self._input
+
+    def on_input_changed(self) -> None:
+        self._input.set_class(not self._narrow(self._input.value), "-unmatched")
+
+    def on_input_submitted(self) -> None:
+        self.dismiss()
+
+    def action_clear(self) -> None:
+        self._narrow("")
+        self.dismiss()
 
 
 class RowList(ScrollView, can_focus=True, inherit_bindings=False):
@@ -32,9 +60,12 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         key("pagedown", "page(1)", "Move down a page"),
         key("g,home", "first", "Go to the first row"),
         key("G,end", "last", "Go to the last row"),
+        key("slash", "filter", "Filter the rows"),
+        key("o", "sort", "Sort the rows another way"),
     ]
     ALLOW_SELECT = False
     heading_height = 1
+    is_filterable = False  # Then `sort_keys` may offer other orders too.
 
     @dataclass
     class Highlighted(Message):
@@ -50,6 +81,42 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.row_count = 0
         self.cursor = 0
+        self._search, self._sort_number = "", 0
+        self._shown: Sequence[int] = ()  # The rows that pass the filter, in order.
+
+    def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
+        """By what each sorts, a function of a row."""
+        return {}
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return {"filter": self.is_filterable, "sort": bool(self.sort_keys())}.get(action, True)
+
+    def action_filter(self) -> None:
+        self.app.push_screen(_Filter(self._search, self._filter))
+
+    def action_sort(self) -> None:
+        orders = ["as they came", *(f"by {name}" for name in self.sort_keys())]
+        self._sort_number = (self._sort_number + 1) % len(orders)
+        self.app.clear_notifications()
+        self.notify(f"Sorted {orders[self._sort_number]}", timeout=2, markup=False)
+        self.set_rows(self.row_count)
+        self._reveal_cursor()
+
+    def _filter(self, search: str) -> bool:
+        self._search = search.strip().casefold()
+        self.set_rows(self.row_count)
+        self._reveal_cursor()
+        return not self._search or bool(self._matching())
+
+    def _matching(self) -> list[int]:
+        rows = filter(self.can_highlight, range(self.row_count))
+        return [
+            row for row in rows if self._search in self.draw_row(row, _WHOLE_ROW).plain.casefold()
+        ]
+
+    @property
+    def _place(self) -> int:
+        return self._shown.index(self.cursor) if self.cursor in self._shown else 0
 
     def draw_heading(self, width: int) -> Sequence[Content]:
         raise NotImplementedError
@@ -73,9 +140,8 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         return max(self.scrollable_content_region.width - GUTTER - 1, 1)
 
     @property
-    def rows_in_view(self) -> range:
-        first = self.scroll_offset.y
-        return range(first, min(first + self._page, self.row_count))
+    def rows_in_view(self) -> Sequence[int]:
+        return self._shown[self.scroll_offset.y : self.scroll_offset.y + self._page]
 
     @property
     def _page(self) -> int:
@@ -83,14 +149,26 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def set_rows(self, count: int, cursor: int | None = None) -> None:
         moved = cursor not in (None, self.cursor) or self.cursor >= count
-        self.row_count = count
-        self.virtual_size = Size(0, count + self.heading_height)
+        self.row_count, self._shown = count, range(count)
+        self.cursor = min(self.cursor, max(count - 1, 0))
+        if self._search:
+            self._shown = self._matching() or self._shown
+        if self._sort_number and (keys := list(self.sort_keys().values())):
+            self._shown = sorted(
+                filter(self.can_highlight, self._shown),
+                key=keys[(self._sort_number - 1) % len(keys)],
+            )
+        self.virtual_size = Size(0, len(self._shown) + self.heading_height)
         self.highlight(self.cursor if cursor is None else cursor, reveal=moved)
 
     def highlight(self, row: int, direction: int = 1, *, reveal: bool = True) -> None:
         """Put the cursor on `row`, or else on the nearest row that can have it."""
         row = min(max(row, 0), self.row_count - 1)
-        ways = [range(row, self.row_count), range(row, -1, -1)][::direction] if row >= 0 else []
+        self._move_to(self._shown.index(row) if row in self._shown else 0, direction, reveal=reveal)
+
+    def _move_to(self, place: int, direction: int = 1, *, reveal: bool = True) -> None:
+        place = min(max(place, 0), len(self._shown) - 1)
+        ways = [self._shown[place:], self._shown[place::-1]][::direction]
         self.cursor = next(filter(self.can_highlight, chain(*ways)), 0)
         if reveal:
             self._reveal_cursor()
@@ -98,16 +176,16 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.post_message(self.Highlighted(self))
 
     def action_move(self, step: int) -> None:
-        self.highlight(self.cursor + step, step)
+        self._move_to(self._place + step, step)
 
     def action_page(self, step: int) -> None:
-        self.highlight(self.cursor + step * self._page, step)
+        self._move_to(self._place + step * self._page, step)
 
     def action_first(self) -> None:
-        self.highlight(0)
+        self._move_to(0)
 
     def action_last(self) -> None:
-        self.highlight(self.row_count - 1, -1)
+        self._move_to(self.row_count - 1, -1)
 
     def on_resize(self) -> None:
         self._reveal_cursor()
@@ -118,8 +196,8 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         row = offset.y - self.heading_height + self.scroll_offset.y
         if offset.y < self.heading_height:
             self.heading_clicked(offset.x - GUTTER)
-        elif row < self.row_count and self.can_highlight(row):
-            self.highlight(row)
+        elif row < len(self._shown) and self.can_highlight(self._shown[row]):
+            self._move_to(row)
             self.row_clicked(offset.x - GUTTER, twice=event.chain == 2)
 
     def render_line(self, y: int) -> Strip:
@@ -127,9 +205,10 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         style, gutter, line = self.visual_style, Content(" " * GUTTER), Content()
         if self.row_count and y < self.heading_height:
             line = self.draw_heading(self.row_width)[y].stylize_before(MUTED)
-        elif 0 <= row < self.row_count:
-            line = self.draw_row(row, self.row_width)
-            if row == self.cursor:
+            gutter = styled("/ ", KEY) if self._search else gutter
+        elif 0 <= row < len(self._shown):
+            line = self.draw_row(self._shown[row], self.row_width)
+            if self._shown[row] == self.cursor:
                 style, gutter = self.get_visual_style("row-list--cursor"), styled("▸ ", KEY)
         width = max(self.scrollable_content_region.width, 1)
         content = fitted(joined(gutter, line), width)
@@ -137,7 +216,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _reveal_cursor(self) -> None:
         # The row above stays in view too: it may be the heading of the cursor's group.
-        first = max(min(self.scroll_offset.y, self.cursor - 1), self.cursor - self._page + 1, 0)
+        first = max(min(self.scroll_offset.y, self._place - 1), self._place - self._page + 1, 0)
         self.scroll_to(y=first, animate=False, immediate=True, force=True)
 
 
@@ -157,10 +236,29 @@ class Menu(RowList):
 
     def show(self, options: Sequence[tuple[str, str]], cursor: int = 0) -> None:
         self._options = options
-        self._label_width = text.column_widths([("", ""), *options])[0]
+        self._label_width, self._remark_width = text.column_widths([("", ""), *options])
         self.set_rows(len(options), cursor)
 
     def draw_row(self, row: int, width: int) -> Content:
         label, remark = self._options[row]
-        widths = [min(self._label_width, width), text.width_left(width, [self._label_width])]
+        # Where both cannot fit, a short remark, such as a key, stays whole.
+        label_width = min(self._label_width, width - min(self._remark_width + text.GAP, width // 4))
+        widths = [label_width, text.width_left(width, [label_width])]
         return text.columns([label, text.styled(remark, text.MUTED)], widths, "ll")
+
+
+class Lines(RowList):
+    """A heading, and rows that are laid out already."""
+
+    _lines: Sequence[Content] = ()
+    is_filterable = True
+
+    def show(self, lines: Sequence[Content]) -> None:
+        self._lines = lines
+        self.set_rows(len(lines) - 1)
+
+    def draw_heading(self, width: int) -> Sequence[Content]:
+        return self._lines[:1]
+
+    def draw_row(self, row: int, width: int) -> Content:
+        return self._lines[row + 1]

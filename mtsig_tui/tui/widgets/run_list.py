@@ -1,6 +1,7 @@
 """The list of runs, and the preview of the highlighted one."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar
@@ -10,23 +11,24 @@ from textual.content import Content
 
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.data.model import ReadOptions, Run
-from mtsig_tui.io.content import SavedResult
+from mtsig_tui.data.values import is_bookkeeping
+from mtsig_tui.errors import InputError
+from mtsig_tui.io.content import SavedResult, first_lines
 from mtsig_tui.io.discovery import BrokenFile, TextFile
 from mtsig_tui.io.formats.harness import run_time
-from mtsig_tui.metrics.registry import score_columns
-from mtsig_tui.paths import real_path
+from mtsig_tui.metrics.registry import kind_of, score_columns
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import wording
-from mtsig_tui.report.browsing import headline_cells
+from mtsig_tui.report.browsing import HEADLINE_METRICS, headline_cells
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.listing import Listed, Order, Section, arrange, headline
+from mtsig_tui.tui.marking import role_of
 from mtsig_tui.tui.widgets.basics import Pane, excerpt, labelled
 from mtsig_tui.tui.widgets.row_list import RowList
 
-_HEADINGS = ("Run", "chrF++", "BLEU", "Exact")
-_SCORE_WIDTHS = (7, 6, 6)
+_MOST_COLUMNS, _LONGEST_HEADING = 4, 10
 _PICK_WIDTH = 3
 
 
@@ -43,6 +45,7 @@ class RunList(RowList):
         self.picks: list[Listed] = []
         self.search = ""
         self._order = Order()
+        self._columns: Sequence[str] = HEADLINE_METRICS
         self._rows: list[Section | Listed] = []
 
     @property
@@ -63,19 +66,31 @@ class RunList(RowList):
     def rearrange(self, follow: str | None = None) -> None:
         """Apply the search and the order, with the cursor on `follow` or else where it was."""
         follow = follow or (self.highlighted.key if self.highlighted else None)
-        self._rows = list(arrange(self.sections, self.scores, self.search, self._order))
+        runs = [run for section in self.sections for item in section.items for run in item.runs]
+        stored = [
+            name
+            for name in score_columns(runs)
+            if not (is_bookkeeping(name) or any(name in run.plugin_scores for run in runs))
+        ]
+        has_text = not runs or any(run.entries.outputs and run.entries.references for run in runs)
+        counted_ones = HEADLINE_METRICS[: 2 if stored else 3] if has_text or not stored else ()
+        self._columns = [*counted_ones, *stored][:_MOST_COLUMNS]
+        self._order = self._order if self._order.column <= len(self._columns) else Order()
+        self._rows = list(
+            arrange(self.sections, self.scores, self.search, self._order, self._columns)
+        )
         keys = [row.key if isinstance(row, Listed) else "" for row in self._rows]
         self.set_rows(len(keys), keys.index(follow) if follow in keys else 0)
 
     def action_sort_next(self) -> None:
-        self._sort(Order((self._order.column + 1) % len(_HEADINGS)))
+        self._sort(Order((self._order.column + 1) % len(self._headings)))
 
     def action_sort_reverse(self) -> None:
         self._sort(Order(self._order.column, not self._order.is_reversed))
 
     def heading_clicked(self, x: int) -> None:
         ends = accumulate(width + text.GAP for width in self._widths(self.row_width))
-        column = min(sum(x - _PICK_WIDTH >= end for end in ends), len(_HEADINGS) - 1)
+        column = min(sum(x - _PICK_WIDTH >= end for end in ends), len(self._headings) - 1)
         self._sort(Order(column, self._order == Order(column)))
 
     def row_clicked(self, x: int, *, twice: bool) -> None:
@@ -89,10 +104,15 @@ class RunList(RowList):
 
     def draw_heading(self, width: int) -> Sequence[Content]:
         column = self._order.column
-        headings: list[Content | str] = list(_HEADINGS)
+        headings: list[Content | str] = list(self._headings)
         arrow = "↓" if bool(column) != self._order.is_reversed else "↑"
-        headings[column] = text.styled(f"{_HEADINGS[column]}{arrow}", "bold $foreground")
-        return [text.joined(" " * _PICK_WIDTH, text.columns(headings, self._widths(width), "lrrr"))]
+        headings[column] = text.styled(f"{self._headings[column]}{arrow}", "bold $foreground")
+        return [
+            text.joined(
+                " " * _PICK_WIDTH,
+                text.columns(headings, self._widths(width), "l" + "r" * len(self._columns)),
+            )
+        ]
 
     def draw_row(self, row: int, width: int) -> Content:
         item = self._rows[row]
@@ -106,11 +126,13 @@ class RunList(RowList):
             flag = text.styled(" ! " if isinstance(item.found, BrokenFile) else "   ", text.BAD)
             return text.joined(flag, text.styled(elided(item.label, width - 3), style))
         widths, found = self._widths(width), headline(item, self.scores)
-        scores = ["…"] * 3 if found is None else headline_cells(found)
+        scores = (
+            ["…"] * len(self._columns) if found is None else headline_cells(found, self._columns)
+        )
         repeats = f" ({len(item.runs)} repeats)" if len(item.runs) > 1 else ""
         label = elided(item.label, max(widths[0] - len(repeats), 4)) + repeats
         mark, pick_style = self._pick_mark(item)
-        line = text.columns([label, *scores], widths, "lrrr")
+        line = text.columns([label, *scores], widths, "l" + "r" * len(self._columns))
         return text.joined(mark, line).stylize_before(pick_style or style)
 
     def _pick_mark(self, item: Listed) -> tuple[str, str]:
@@ -123,7 +145,13 @@ class RunList(RowList):
         return f" {side} ", f"bold {text.SIDES[side]}"
 
     def _widths(self, width: int) -> list[int]:
-        return [max(text.width_left(width - _PICK_WIDTH, _SCORE_WIDTHS), 1), *_SCORE_WIDTHS]
+        scores = [max(len(heading) + 1, 6) for heading in self._headings[1:]]
+        return [max(text.width_left(width - _PICK_WIDTH, scores), 1), *scores]
+
+    @property
+    def _headings(self) -> list[str]:
+        titles = (kind_of(name).title.removesuffix(" match") for name in self._columns)
+        return ["Run", *(elided(title, _LONGEST_HEADING) for title in titles)]
 
     def _sort(self, order: Order) -> None:
         self._order = order
@@ -142,7 +170,7 @@ class Preview(Pane):
             case SavedResult():
                 lines = [text.joined("A saved comparison."), text.key_hints(("enter", "opens it"))]
             case TextFile(path):
-                lines = list(_text_file(path, options))
+                lines = [*_text_file(path, options)]
             case BrokenFile(path, reason):
                 lines = [text.styled(reason.removeprefix(f"{path}: "), text.BAD)]
         where = text.styled(Path(item.key).name, text.MUTED)
@@ -187,11 +215,15 @@ def _samples(run: Run, width: int) -> Iterator[Content]:
 
 
 def _text_file(path: Path, options: ReadOptions) -> Iterator[Content]:
-    if real_path(path) in map(real_path, options.references):
-        yield text.styled("This is a reference.", text.GOOD)
-        yield text.key_hints(("r", "unmarks it"))
-    elif real_path(path) in map(real_path, options.companions):
-        yield text.joined("The runs take their sources or documents from this file.")
+    if role := role_of(options, path):
+        yield text.styled(f"This is {role}. The key that marked it unmarks it.", text.GOOD)
     else:
-        yield text.joined("Plain text is scored against a reference. If this file is the one:")
-        yield text.key_hints(("r", "marks it"))
+        yield text.joined(
+            "Mark it: ",
+            text.key_hints(
+                ("r", "reference"), ("S", "source"), ("D", "documents"), ("V", "scores")
+            ),
+        )
+    with suppress(OSError, InputError):
+        lines = first_lines(path).decode(errors="replace").removeprefix("\ufeff").splitlines()
+        yield from (text.styled(excerpt(line, 200), text.MUTED) for line in lines[: 2 * _SAMPLES])

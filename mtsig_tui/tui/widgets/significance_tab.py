@@ -193,8 +193,11 @@ def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     test = comparison.test(metric.name)
     if test and not (comparison.provisional or test.identical):
         yield from map(text.joined, filter(None, [verdicts.variance_source(comparison, metric)]))
-        yield text.joined(verdicts.power(comparison, metric, test))
-    yield from (text.warning(warning.message) for warning in comparison.warnings)
+        if comparison.settings.detect or not test.result.significant:
+            yield text.joined(verdicts.power(comparison, metric, test))
+    yield from (
+        text.warning(warning.message) for warning in comparison.warnings if not warning.minor
+    )
     facts = filter(None, [metric.title, wording.direction(metric), metric.signature])
     yield text.styled(" · ".join(facts), text.MUTED)
-    yield from (text.styled(note, text.MUTED) for note in wording.notes(comparison))
+    yield from (text.styled(text.in_keys(note), text.MUTED) for note in wording.notes(comparison))

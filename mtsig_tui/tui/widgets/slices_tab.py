@@ -22,7 +22,10 @@ from mtsig_tui.tui.widgets.basics import Bar, Item, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 
 _WHOLE = ""  # No slice has this name.
-_NO_FIELDS = "These runs have no field to slice by. A text column, or --docs, would give one."
+_NO_FIELDS = (
+    "These runs have no field to slice by. A text column, or documents (D on the Runs "
+    "screen), would give one."
+)
 
 
 class SliceList(Forest):
@@ -117,8 +120,6 @@ class SlicesTab(Vertical):
         if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
             lines.append(text.styled(verdicts.power(part, metric, test), text.MUTED))
         if value != _WHOLE:
-            lines += [
-                text.styled(f"! {warning.message}", text.WARNING) for warning in part.warnings
-            ]
+            lines += [text.warning(warning.message) for warning in part.warnings]
         lines += ["", *text.table_lines(metrics_table(part, lambda each: elided(each.title, 16)))]
         self._detail.show(lines, f"{value or 'Whole set'} · {wording.size(part)}")

@@ -33,6 +33,7 @@ class Line:
 
 class FindingList(RowList):
     heading_height = 0
+    is_filterable = True
     lines: Sequence[Line] = ()
 
     def can_highlight(self, row: int) -> bool:
@@ -51,6 +52,9 @@ class WhyTab(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open", "Show the entries behind this row", "entries")
     ]
+
+    class EntriesWanted(Message):
+        pass
 
     @dataclass
     class Opened(Message):
@@ -75,7 +79,9 @@ class WhyTab(Vertical):
             skip_reason = (
                 why_skip_reason(comparison.close_up.pairing) if comparison.close_up else ""
             )
-            self._summary.show([f"This tab {skip_reason}." if skip_reason else waiting])
+            self._summary.show(
+                [text.in_keys(f"This tab {skip_reason}.") if skip_reason else waiting]
+            )
             self._remarks.show([])
             self._list.lines = ()
         self._list.set_rows(len(self._list.lines))
@@ -86,6 +92,8 @@ class WhyTab(Vertical):
         if comparison and line and (entries := comparison.findings.get(line.subject)) is not None:
             finding = Finding(line.title, entries, line.phrase, comparison.settings.lowercase)
             self.post_message(self.Opened(finding))
+        elif line:  # A saved file does not say which entries are behind a row.
+            self.post_message(self.EntriesWanted())
 
 
 def _lines(comparison: Comparison, why: Why) -> Iterator[Line]:

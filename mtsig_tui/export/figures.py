@@ -1,0 +1,344 @@
+"""Figures for a column of a paper. This is the only module that imports matplotlib."""
+
+import io
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, cast
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from mtsig_tui.analysis.agreement import heard
+from mtsig_tui.analysis.questions import rank
+from mtsig_tui.analysis.result import Comparison, Result
+from mtsig_tui.errors import InputError
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.phrases import quoted
+from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.curves import band
+from mtsig_tui.report.layout import Span
+from mtsig_tui.report.page import as_shown
+from mtsig_tui.report.safety import shortened, visible
+from mtsig_tui.report.set_tables import AVERAGE
+
+_COLUMN, _PAGE, _ROW = 3.03, 6.3, 0.155  # In inches, as in ACL's style.
+_LONGEST_NAME, _LONGEST_LINE, _MOST_PANELS, _MOST_IN_A_COLUMN = 20, 46, 4, 12
+_FONT = "DejaVu Sans"  # matplotlib's own, so that every machine draws the same.
+# Okabe and Ito's colours, which the colour-blind can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
+_FILLS = {verdicts.WIN: "#0072B2", verdicts.LOSS: "#F6C9A0", verdicts.UNSETTLED: "#FFFFFF"}
+_STYLE = {
+    "font.size": 7,
+    "axes.titlesize": 7,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mtsig",
+    "savefig.dpi": 300,
+}
+_NO_DATES = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+
+
+def render(result: Result, suffix: str) -> bytes:
+    data = io.BytesIO()
+    with mpl.rc_context(_style(result)):
+        plot(result, result.style.figure).savefig(data, format=suffix, metadata=_NO_DATES[suffix])
+    return data.getvalue()
+
+
+def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
+    part = result.average if result.is_table else result.lead
+    is_tested = bool(result.lead.tests) and len(result.systems) > 1
+    kinds: dict[str, tuple[object, Callable[[Result, Axes | None], Axes]]] = {
+        "curve": (part and part.curves(result.primary), _curve),
+        "gaps": (is_tested, _gaps),
+        "matrix": (is_tested and part and len(part.systems) > 2, _matrix),
+    }
+    fitting = [name for name, (fits, _) in kinds.items() if fits]
+    if (kind := kind or next(iter(fitting), "gaps")) not in fitting:
+        raise InputError(
+            f"the figure {quoted(kind)} does not fit this result, which can have "
+            f"{' or '.join(fitting) or 'none without tests'}"
+        )
+    with mpl.rc_context(_style(result)):
+        return cast("Figure", kinds[kind][1](result, ax).figure)
+
+
+def _style(result: Result) -> Any:
+    names = [*map(result.label_of, result.systems), *map(result.set_title, result.test_sets)]
+    names += [
+        *(m.title for m in result.metrics),
+        *(v for values in result.lead.slices.values() for v in values),
+    ]
+    defaults = {
+        k: v for k, v in mpl.rcParamsDefault.items() if not k.startswith(("backend", "interactive"))
+    }
+    return defaults | _STYLE | {"font.family": _fonts_for(visible("".join(names)))}
+
+
+def _fonts_for(text: str) -> list[str]:
+    """Its own font has no Chinese, for one."""
+    fonts, lacking = list[str](), set(map(ord, text))
+    installed = sorted(
+        font_manager.fontManager.ttflist,
+        key=lambda f: (f.name != _FONT, "Sans" not in f.name, f.name),
+    )
+    for font in installed:
+        is_usable = lacking and font.style == "normal" and "Last Resort" not in font.name
+        if is_usable and (
+            found := lacking & font_manager.get_font(font.fname).get_charmap().keys()
+        ):
+            fonts, lacking = [*fonts, font.name], lacking - found
+    if lacking:
+        raise InputError(
+            f"no installed font has {quoted(''.join(map(chr, sorted(lacking))))}; install "
+            "one, or use --rename"
+        )
+    return list(dict.fromkeys([_FONT, *fonts]))
+
+
+def _text(text: str, width: int = _LONGEST_LINE) -> str:
+    """`$` would start a formula."""
+    lines = (textwrap.fill(visible(line), width) for line in text.split("\n"))
+    return re.sub(r"\$", r"\\$", "\n".join(lines))
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return list(map(_text, shortened(list(names), _LONGEST_NAME)))
+
+
+def _new_axes(width: float, heights: Sequence[float], spare: float) -> list[Axes]:
+    figure = Figure((width, sum(heights) + spare), layout="constrained")
+    return list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
+
+
+@dataclass(frozen=True)
+class _Panel:
+    metric: MetricInfo
+    sides: tuple[str, str]  # Δ is the first less the second.
+    rows: dict[str, Span]
+
+
+def _panels(result: Result) -> Iterator[_Panel]:
+    def panel(
+        metric: MetricInfo, a: str, b: str, rows: Iterable[tuple[str, Comparison | None, str]]
+    ) -> _Panel:
+        spans = {}
+        for name, part, system in rows:
+            one, other = (part.position(each) if part else None for each in (system, b))
+            if part and one is not None and other is not None and metric.name in part.scores:
+                spans[name] = wording.figures_of(part, metric, one, other).span
+        sides = a and result.label_of(a), result.label_of(b)
+        return _Panel(metric, sides, {name: span for name, span in spans.items() if span})
+
+    lead, primary = result.lead, result.primary
+    if result.is_table:
+        rivals = [system for system in result.systems if system != result.baseline]
+        parts = {result.set_title(name): part for name, part in result.test_sets.items()}
+        for system in rivals if len(rivals) <= _MOST_PANELS else ():
+            rows = [*parts.items(), (AVERAGE, result.average)][: len(parts) + (len(parts) > 1)]
+            yield panel(primary, system, result.baseline, ((n, p, system) for n, p in rows))
+        if len(rivals) > _MOST_PANELS:
+            yield panel(
+                primary,
+                "",
+                result.baseline,
+                ((result.label_of(s), result.average, s) for s in rivals),
+            )
+    elif len(lead.systems) > 2:
+        order = [lead.systems[own.run].run_id for own in rank(lead, primary)]
+        baseline = result.settings.baseline or order[0]
+        yield panel(
+            primary, "", baseline, ((result.label_of(s), lead, s) for s in order if s != baseline)
+        )
+    else:
+        a, b = (system.run_id for system in as_shown(lead).systems)
+        for values in lead.slices.values():
+            named = {
+                f"{v} ({p.n_scored(primary):,})": p
+                for v, p in values.items()
+                if not p.is_unreliable(primary.name)
+            }
+            yield panel(primary, a, b, ((n, p, a) for n, p in {**named, "All": lead}.items()))
+        for metric in () if lead.slices else heard(lead, lead.metrics):
+            yield panel(metric, a, b, [(metric.title, lead, a)])
+
+
+def _gaps(result: Result, ax: Axes | None) -> Axes:
+    """Each metric has an axis of its own, with 0 in line. Given axes get only the first."""
+    panels = [panel for panel in _panels(result) if panel.rows][: 1 if ax else None]
+    if not panels:
+        raise InputError(
+            "there is no gap to draw, as no system shares every test set with the baseline"
+        )
+    is_by_metric = len({panel.metric.name for panel in panels}) > 1
+    heights = [_ROW * (len(panel.rows) + 0.6) for panel in panels]
+    axes = (
+        [ax]
+        if ax
+        else _new_axes(_COLUMN, heights, 0.25 + (0.42 if is_by_metric else 0.55) * len(panels))
+    )
+    for own, panel in zip(axes, panels, strict=True):
+        for y, (name, span) in enumerate(panel.rows.items()):
+            own.plot([span.lower, span.upper], [y, y], color=_COLOURS[0], linewidth=1.2)
+            fill, shape = (
+                _COLOURS[0] if span.significant else "white",
+                "D" if name in (AVERAGE, "All") else "o",
+            )
+            own.plot(
+                span.middle,
+                y,
+                shape,
+                color=_COLOURS[0],
+                markerfacecolor=fill,
+                markersize=3.6,
+                markeredgewidth=0.8,
+            )
+        own.axvline(0, color="0.35", linewidth=0.6, zorder=0)
+        own.set_yticks(range(len(panel.rows)), _names(panel.rows))
+        own.set_ylim(len(panel.rows) - 0.3, -0.7)
+        own.tick_params(axis="y", length=0)
+        own.spines["left"].set_visible(False)
+        own.grid(axis="y", color="0.92", linewidth=0.5)
+        own.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        if is_by_metric:
+            reach = (
+                1.1
+                * max(abs(end) for span in panel.rows.values() for end in (span.lower, span.upper))
+                or 1
+            )
+            own.set_xlim(-reach, reach)
+        elif own is not axes[0]:
+            own.sharex(axes[0])
+        a, b = shortened([panel.sides[0] or "each", panel.sides[1]], _LONGEST_NAME)
+        word = wording.better(panel.metric)
+        way = (
+            f"{'right' if panel.metric.sign > 0 else 'left'} of 0: {panel.sides[0] and a} {word}"
+        ).replace("  ", " ")
+        own.set_xlabel(
+            _text(way if is_by_metric else f"Δ {panel.metric.title}: {a} − {b}\n{way}", 34)
+        )
+    if is_by_metric:
+        axes[0].set_title(_text(f"Δ: {a} − {b}", 34))
+    axes[0].autoscale(not is_by_metric, axis="x")
+    return axes[0]
+
+
+def _matrix(result: Result, ax: Axes | None) -> Axes:
+    part, metric = result.average or result.lead, result.primary
+    order = [own.run for own in rank(part, metric)]
+    width = _COLUMN if len(order) <= _MOST_IN_A_COLUMN else _PAGE
+    ax = ax or _new_axes(width, [min(width - 1.3, 0.26 * len(order))], 0.75)[0]
+    for y, system in enumerate(order):
+        for x, other in enumerate(order):
+            sign = verdicts.matchup(part, metric, system, other)
+            ax.add_artist(
+                Rectangle(
+                    (x - 0.5, y - 0.5),
+                    1,
+                    1,
+                    facecolor=_FILLS.get(sign, "0.9"),
+                    edgecolor="0.8",
+                    linewidth=0.3,
+                    in_layout=False,
+                )
+            )
+            if sign in (verdicts.WIN, verdicts.LOSS):
+                colour = "white" if sign == verdicts.WIN else "black"
+                ax.text(
+                    x, y, sign, ha="center", va="center_baseline", color=colour, in_layout=False
+                )
+    numbers = [str(place + 1) for place in range(len(order))]
+    names = _names(part.systems[system].label for system in order)
+    ax.set_xticks(range(len(order)), numbers, fontsize=6)
+    ax.set_yticks(range(len(order)), list(map("{}  {}".format, names, numbers)))
+    ax.set(xlim=(-0.5, len(order) - 0.5), ylim=(len(order) - 0.5, -0.5))
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    words = ("better", "worse") if metric.direction else ("higher", "lower")
+    keys = [Patch(facecolor=fill, edgecolor="0.6", linewidth=0.4) for fill in _FILLS.values()]
+    ax.legend(
+        keys,
+        [f"+ {words[0]}", f"− {words[1]}", "unsettled"],
+        title=_text(f"Row against column, on {metric.title}", 30),
+        ncols=3,
+        loc="upper right",
+        bbox_to_anchor=(1, 0),
+        frameon=False,
+        handlelength=1,
+        columnspacing=0.8,
+        handletextpad=0.4,
+        borderpad=0,
+    )
+    return ax
+
+
+def _curve(result: Result, ax: Axes | None) -> Axes:
+    part, metric = result.average or result.lead, result.primary
+    curves = part.curves(metric)
+    flat = [n for n, system in enumerate(part.systems) if system.step is None]
+    ax = ax or _new_axes(_COLUMN, [1.7], 0.45 + 0.13 * ((len(curves) + len(flat) + 1) // 2))[0]
+    looks, lines = (
+        zip(cycle(_COLOURS), cycle(("-", "--", "-.", ":")), cycle("os^vD"), strict=False),
+        [],
+    )
+    for curve, (colour, dashes, shape) in zip(curves, looks, strict=False):
+        steps, spans = (
+            list(curve.steps.values()),
+            [band(part, metric, system) for system in curve.steps],
+        )
+        ax.fill_between(
+            steps,
+            [s.lower for s in spans],
+            [s.upper for s in spans],
+            color=colour,
+            alpha=0.16,
+            linewidth=0,
+        )
+        lines += ax.plot(
+            steps,
+            [s.middle for s in spans],
+            linestyle=dashes,
+            marker=shape,
+            color=colour,
+            linewidth=1,
+            markersize=2.2,
+        )
+        best = curve.steps[curve.best], part.scores[metric.name][curve.best]
+        ax.plot(
+            *best, "*", color=colour, markersize=10, markeredgecolor="white", markeredgewidth=0.4
+        )
+    lines += [
+        ax.axhline(part.scores[metric.name][system], color=colour, linestyle=dashes, linewidth=0.8)
+        for system, (colour, dashes, _) in zip(flat, looks, strict=False)
+    ]
+    names = _names(
+        [*(curve.name for curve in curves), *(part.systems[system].label for system in flat)]
+    )
+    # A name that starts with `_` would be hidden.
+    ax.legend(
+        lines,
+        [f" {name}" for name in names],
+        ncols=1 + (max(map(len, names)) < 15),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        frameon=False,
+        handletextpad=0.2,
+        borderpad=0,
+    )
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.set_xlabel(f"Step (★ best; band: {wording.confidence(part)})")
+    ax.set_ylabel(_text(f"{metric.title} ({wording.direction(metric)})", 30))
+    return ax

@@ -1,0 +1,93 @@
+"""Checkpoints: a curve for each system, and which step is best."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from mtsig_tui.analysis.result import Curve
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.report import wording
+from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict
+from mtsig_tui.tui import keys, text
+from mtsig_tui.tui.keys import key
+from mtsig_tui.tui.screens.pair import PairScreen
+from mtsig_tui.tui.screens.result import RESULT_KEYS, ResultScreen, View
+from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, Pane
+from mtsig_tui.tui.widgets.row_list import Lines
+
+
+class CurveScreen(ResultScreen):
+    GUIDE = keys.CURVE
+    TRAIL = "Steps"
+    AUTO_FOCUS = "Lines"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open_pair", "Open this step against the best", "pair"),
+        key("right,l", "next_curve(1)", "Show the next system", "system"),
+        key("left,h", "next_curve(-1)", "Show the system before"),
+        key("c", "metric", "Choose the metric", "metric"),
+        *RESULT_KEYS,
+    ]
+
+    def __init__(self, session: Session, view: View) -> None:
+        super().__init__(session, view)
+        self._names, self._chart, self._steps = Bar("tabs", gap=0), Pane("curve"), Lines()
+        self._number = 0
+
+    def compose(self) -> ComposeResult:
+        yield from (self.title_bar, self.verdict, self._names, self._chart, self._steps)
+        yield from (self.status, KeyBar())
+
+    @property
+    def _curves(self) -> list[Curve]:
+        return self.comparison.curves(self.metric) if self.metric else []
+
+    def state_verdict(self, metric: MetricInfo) -> Content:
+        return text.styled(curve_verdict(self.comparison, metric), "bold")
+
+    def draw(self) -> None:
+        comparison, metric, curves = self.comparison, self.metric, self._curves
+        self.title_bar.show(
+            [
+                Item(
+                    text.joined(
+                        text.styled("Checkpoints", text.KEY),
+                        f"  {wording.size(comparison, metric)}",
+                    )
+                )
+            ],
+            [Item(text.styled(wording.brief_settings(comparison), text.MUTED), "settings")],
+        )
+        if not (metric and curves):
+            return
+        curve = curves[self._number % len(curves)]
+        self._names.show(
+            [
+                Item.option(each.name, f"next_curve({n - self._number})", is_current=each == curve)
+                for n, each in enumerate(curves)
+            ]
+        )
+        lines = curve_lines(
+            comparison, metric, curve, self.size.width - 4, max(self.size.height // 3 - 2, 4)
+        )
+        self._chart.show(
+            text.joined(line)
+            .highlight_regex("░+", style=text.FAINT)
+            .highlight_regex("[●◆]", style=text.KEY)
+            for line in lines
+        )
+        self._steps.show(text.table_lines(curve_table(comparison, metric, curve)))
+
+    def action_next_curve(self, step: int) -> None:
+        self._number += step
+        self.draw()
+
+    def action_open_pair(self) -> None:
+        if (curves := self._curves) and not self.comparison.provisional:
+            curve = curves[self._number % len(curves)]
+            if (system := list(curve.steps)[self._steps.cursor]) == curve.best:
+                self.tell("This is the best step; move to another.")
+            else:
+                self.app.push_screen(PairScreen.out_of(self, self.view.between(system, curve.best)))
