@@ -12,6 +12,10 @@ class NotARunError(InputError):
     """A well-formed file holds something other than a run, so a folder scan passes over it."""
 
 
+class EncodingError(InputError):
+    """A file's bytes are not text in the encoding that was expected."""
+
+
 class MtsigWarning(UserWarning):
     """Something about a comparison that its reader should know. `code` says which kind."""
 

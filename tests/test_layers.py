@@ -70,8 +70,8 @@ def test_the_headless_path_loads_no_interface_and_no_extra(pair):
         "assert run(['good_report.json', 'poor_report.json', '--export', 'out.html']) == 0\n"
         "assert run(['test', 'good_report.json', '--no-comet']) == 0"
     )
-    assert "sacrebleu" in loaded
-    assert not loaded & {"textual", "torch", "comet", "psycopg"}
+    assert "numpy" in loaded
+    assert not loaded & {"textual", "torch", "comet", "psycopg", "matplotlib"}
 
 
 def test_the_first_screen_does_not_wait_for_numpy():

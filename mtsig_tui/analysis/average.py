@@ -163,7 +163,13 @@ class Tabulation:
         if not average.settings.significance:
             return average
         evidence = {m.name: _divided(self._sums[m.name], len(parts)) for m in average.metrics}
-        average = yield from paired_tests(average, evidence)
+        if len(parts) == 1:  # Its average is itself.
+            [only] = parts
+            average = replace(
+                average, intervals=only.intervals, tests=only.tests, evidence=evidence
+            )
+        else:
+            average = yield from paired_tests(average, evidence)
         if average.baseline is None:
             return average
         warnings = list(borderline(average))

@@ -55,6 +55,12 @@ def run_gate(
         usual = yield from experiment.usual_stats(settings)
         settings = replace(settings, metrics=(usual.primary.name,))
         warnings += [warning for warning in usual.warnings if warning.code == WORD_BIGRAMS]
+        people = (m.title for m in usual.metrics if m.is_human and m != usual.primary)
+        if unheard := listed(
+            title for title in people if title.lower() not in map(str.lower, rule.margins)
+        ):
+            message = f"People's scores ({unheard}) are not judged unless --metric names them."
+            warnings.append(ResultWarning("people_not_judged", message))
 
     def judged(
         name: str, test_set: TestSet, stats: TestSetStats, comparison: Comparison

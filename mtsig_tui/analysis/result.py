@@ -315,7 +315,8 @@ class Comparison:
         scores = {
             n: metric.sign * s for n, s in enumerate(self.scores[metric.name]) if not math.isnan(s)
         }
-        best = {run for run, score in scores.items() if not difference(score, max(scores.values()))}
+        most = max(scores.values(), default=0.0)
+        best = {run for run, score in scores.items() if not difference(score, most)}
         return best if len(best) < len(scores) else set()
 
     def metric(self, name: str) -> MetricInfo | None:
@@ -396,11 +397,14 @@ class Comparison:
         why = self.why or (
             saved.why if is_same and saved.primary.name in (self.primary.name, *lost) else None
         )
+        labels = {system.run_id: system.label for system in saved.systems}  # Perhaps renamed.
+        systems = tuple(replace(s, label=labels.get(s.run_id, s.label)) for s in self.systems)
         if not (lost and is_same and lost <= set(self.settings.metrics or lost)):
-            return replace(self, why=why)
+            return replace(self, why=why, systems=systems)
         return replace(
             self,
             why=why,
+            systems=systems,
             metrics=tuple(self.metric(m.name) or m for m in saved.metrics),
             primary_name=saved.primary.name,
             scored_units={**saved.scored_units, **self.scored_units},

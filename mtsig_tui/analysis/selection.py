@@ -17,6 +17,7 @@ from mtsig_tui.metrics.registry import (
     BUILT_IN,
     CHRF_PLAIN,
     EXACT_MATCH,
+    MODEL_KINDS,
     MetricInfo,
     kind_of,
     resolve_name,
@@ -98,7 +99,8 @@ def require_name(given: str, available: Sequence[str], flag: str) -> str:
         choices = listed(available, most=30) or "none"
         hint = WHICH_CHRF if given.lower() == "chrf" else ""
         hint = " (write python: before a function)" if ".py:" in given else hint
-        hint = hint or suggestion(given, [*available, *(kind_of(n).alias for n in available)])
+        aliases = [*(kind_of(name).alias for name in available), *MODEL_KINDS * (flag == "metric")]
+        hint = hint or suggestion(given, [*available, *aliases])
         raise InputError(f"--{flag}: unknown {quoted(given)}{hint}; these runs have: {choices}")
     return name
 
@@ -107,6 +109,9 @@ def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: Sco
     """A score that the runs hold wins. But with text, `bleu` is BLEU and not a stray column."""
     if given in scorers:
         return resolve_name(given, columns) or scorers[given].name
+    unrated = [name for run in pairing.runs for name in run.unrated if name not in columns]
+    if name := resolve_name(given, unrated):
+        raise InputError(f"nobody rated these systems on {kind_of(name).title}, so leave them out")
     attached = [name for name in columns if any(name in run.directions for run in pairing.runs)]
     return (
         resolve_name(given, attached)

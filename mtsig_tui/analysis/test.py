@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import zip_longest
 from statistics import fmean
 
 import numpy as np
-import sacrebleu
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.agreement import agreement, disagreement, heard
@@ -25,6 +25,7 @@ from mtsig_tui.analysis.sampling import Sampler, Trial
 from mtsig_tui.analysis.selection import TestSetStats
 from mtsig_tui.arrays import Floats
 from mtsig_tui.format import state_p
+from mtsig_tui.metrics.base import sacrebleu_version
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import counted, listed
@@ -34,6 +35,9 @@ from mtsig_tui.stats.inference import (
     BootstrapDistribution,
     Uncertainty,
     detectable_delta,
+    significance,
+    summaries,
+    two_sided_p,
     uncertainty,
 )
 from mtsig_tui.stats.methods import (
@@ -216,6 +220,15 @@ class PairedTest:
         self._scores, self._alpha = frame.scores[metric.name], frame.settings.alpha
         self._systems = [evidence.of_system(runs) for runs in frame.rows]
 
+        # Then one system is tested against all that follow it at once.
+        self._are_plain = not (
+            frame.has_repeats or frame.provisional or np.isnan(evidence.resampled).any()
+        )
+        self._are_plain &= frame.settings.method is Method.BOOTSTRAP and metric.has_p_value
+        self._against = lru_cache(maxsize=1)(
+            partial(summaries, evidence.resampled, alpha=self._alpha)
+        )
+
     def intervals(self) -> tuple[ConfidenceInterval, ...]:
         """One for each system; or none, if no resample has anything to score for one of them."""
         frame, intervals = self._frame, []
@@ -238,6 +251,8 @@ class PairedTest:
         if self.metric.is_withheld:
             return None
         first, second = self._systems[a], self._systems[b]
+        if self._are_plain:
+            return self._plain_test(a, b) if a < b else self._plain_test(b, a).mirrored()
         deltas = inference.resampled_deltas(first.resampled_mean, second.resampled_mean)
         if not len(deltas):
             return None
@@ -267,6 +282,23 @@ class PairedTest:
             identical,
             with_training.degrees_of_freedom,
             with_training.training_share,
+        )
+
+    def _plain_test(self, a: int, b: int) -> PairTest:
+        lower, upper, spread, not_above, not_below = self._against(a)[b - a - 1]
+        scores, count = (self._scores[a], self._scores[b]), self._frame.settings.n_bootstrap
+        delta = difference(*scores)
+        result = significance(
+            self.metric.name,
+            scores,
+            two_sided_p(not_above if delta > 0 else not_below, count) if delta else 1.0,
+            (lower, upper),
+            n_bootstrap=count,
+            alpha=self._alpha,
+            lower_is_better=self.metric.direction == "lower",
+        )
+        return PairTest(
+            result, detectable_delta(spread, self._alpha), (a, b) in self._evidence.identical
         )
 
     def _p_value(
@@ -340,7 +372,7 @@ _FEW_DIFFERING_UNITS = 100
 _FULL_RANDOMISATION_UNITS = 2000
 # A glance that should see this many extreme trials sees under a fifth of them once in 10¹¹ times.
 _EXTREMES_IN_A_GLANCE = 50
-VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu.__version__, "numpy": np.__version__}
+VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu_version(), "numpy": np.__version__}
 
 
 def run_tests(

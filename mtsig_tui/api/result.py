@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -128,20 +129,33 @@ class Result:
     def styled(
         self,
         *,
-        layout: str = "each",
-        caption: str = "",
-        label: str = "",
-        sort: str = "given",
+        layout: str | None = None,
+        caption: str | None = None,
+        label: str | None = None,
+        sort: str | None = None,
         rename: Mapping[str, str] | None = None,
         digits: int | Mapping[str, int] | None = None,
         figure: str | None = None,
     ) -> "Result":
-        """The same result, shown and exported as the flags of these names would have it."""
+        """The same result, shown as the flags of these names would have it. Calls add up."""
+        given: dict[str, Any] = {
+            "layout": layout,
+            "caption": caption,
+            "label": label,
+            "sort": sort,
+            "figure": figure,
+        }
         by_metric = (
             digits if isinstance(digits, Mapping) else {} if digits is None else {"": digits}
         )
+        before = self._numbers.style
         with keywords_in_errors():
-            style = Style(by_metric, rename or {}, sort, layout, caption, label, figure)
+            style = replace(
+                before,
+                digits={**before.digits, **by_metric},
+                rename={**before.rename, **(rename or {})},
+                **{key: value for key, value in given.items() if value is not None},
+            )
             require_fit(self._plain, style)
         restyled = copy.copy(self)
         restyled._numbers = styled(self._plain, style)

@@ -26,7 +26,6 @@ from mtsig_tui.export.registry import (
     check_writable,
     export,
     inputs_of,
-    render_json,
 )
 from mtsig_tui.export.report import ScoreTable
 from mtsig_tui.io.content import SavedResult
@@ -101,6 +100,10 @@ def computed(
                 work(experiment, request.settings, scores.add if request.save_scores else None)
             )
             break
+        except KeyboardInterrupt:
+            if request.use_cache and any(s.is_stored for s in request.scorers.values()):
+                click.echo("Stopped. Finished scores are kept; run this again to go on.", err=True)
+            raise
         except ApprovalNeededError as needed:
             if not (
                 sys.stdin
@@ -117,12 +120,13 @@ def computed(
 def open_as_saved(saved: SavedResult, request: Request) -> Result:
     from mtsig_tui.export.saved import open_saved
 
-    if replace(request.settings, significance=True) != Settings() or request.save_scores:
+    result, asked = open_saved(saved), vars(replace(request.settings, significance=True))
+    allowed = vars(Settings()), vars(result.settings)
+    if request.save_scores or any(all(own[key] != asked[key] for own in allowed) for key in asked):
         raise InputError(
             f"{saved.path}: a saved comparison is shown as it was saved; "
             "to change a setting, name its runs instead"
         )
-    result = open_saved(saved)
     _check_exports(request, [saved.path, *inputs_of(result)])
     return result
 
@@ -137,7 +141,9 @@ def deliver(result: Result, request: Request) -> None:
     if _STDOUT in request.exports:
         if sys.stdout is None:  # The shell has closed it.
             raise BrokenPipeError
-        sys.stdout.buffer.write(render_json(result).encode())
+        from mtsig_tui.export import json_writer
+
+        sys.stdout.buffer.write(json_writer.render(result))
         sys.stdout.buffer.flush()
     else:
         text = console.render(result, in_full=request.in_full, width=_width_of(sys.stdout))

@@ -42,6 +42,8 @@ _GROUPS = {
     "Reading files": "source docs scores column encoding plain-text",
     "The test": "method alpha n-bootstrap n-trials seed resample-by sample",
     "Scoring": "tokenize lowercase lower-is-better higher-is-better target-lang save-scores",
+    "Models and LLMs": "python device batch-size llm-url llm-reference llm-prompt "
+    "llm-concurrency yes",
 }
 _REST = "Other"
 

@@ -1,11 +1,12 @@
 """What a run is, whichever file it came from."""
 
 from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -44,8 +45,12 @@ class ErrorSpan(NamedTuple):
     penalty: float | None = None  # Its part of the entry's score, if that is a sum of penalties.
     start: int = -1
     end: int = -1
+    is_utf16: bool = False  # As a browser counts, for which an emoji is two.
 
     def place_in(self, output: str) -> tuple[int, int] | None:
+        if self.is_utf16:
+            ends = list(accumulate(1 + (ord(character) > 0xFFFF) for character in output))
+            return bisect_right(ends, self.start), bisect_right(ends, self.end - 1) + 1
         if self.start >= 0:
             return self.start, self.end
         start = output.find(self.text) if self.text else -1

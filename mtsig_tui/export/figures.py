@@ -158,7 +158,9 @@ def _panels(result: Result) -> Iterator[_Panel]:
             )
     elif len(lead.systems) > 2:
         order = [lead.systems[own.run].run_id for own in rank(lead, primary)]
-        baseline = result.settings.baseline or order[0]
+        # Beside the one table, both are against the same system.
+        has_baseline = result.settings.baseline or result.style.layout == "one"
+        baseline = result.baseline if has_baseline else order[0]
         yield panel(
             primary, "", baseline, ((result.label_of(s), lead, s) for s in order if s != baseline)
         )
@@ -221,7 +223,7 @@ def _gaps(result: Result, ax: Axes | None) -> Axes:
             own.set_xlim(-reach, reach)
         elif own is not axes[0]:
             own.sharex(axes[0])
-        a, b = shortened([panel.sides[0] or "each", panel.sides[1]], _LONGEST_NAME)
+        a, b = shortened([panel.sides[0] or "system", panel.sides[1]], _LONGEST_NAME)
         word = wording.better(panel.metric)
         way = (
             f"{'right' if panel.metric.sign > 0 else 'left'} of 0: {panel.sides[0] and a} {word}"
@@ -340,5 +342,6 @@ def _curve(result: Result, ax: Axes | None) -> Axes:
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.set_xlabel(f"Step (★ best; band: {wording.confidence(part)})")
-    ax.set_ylabel(_text(f"{metric.title} ({wording.direction(metric)})", 30))
+    title = f"{AVERAGE} {metric.title}" if len(result.test_sets) > 1 else metric.title
+    ax.set_ylabel(_text(f"{title} ({wording.direction(metric)})", 30))
     return ax

@@ -17,16 +17,17 @@ from mtsig_tui.report.safety import strict_json
 from mtsig_tui.stats.methods import Pair, SignificanceResult
 
 Json = dict[str, Any]
+_BULKY = ("test_sets", "average", "deltas", "significance", "test_details")
 _ONLY_IF_SET = ("why", "sample", "human")
 
 
-def render(result: Result) -> str:
+def render(result: Result) -> bytes:
     return strict_json(document_of(result))
 
 
 def to_document(result: Result) -> Json:
     """As it would be read back from the file."""
-    document: Json = json.loads(json.dumps(document_of(result)))
+    document: Json = json.loads(json.dumps(to_builtins(document_of(result))))
     return document
 
 
@@ -88,7 +89,10 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
         list(metrics),
         result.primary.name,
     )
-    document: Json = {**to_builtins(header), **to_builtins(body)}
+    # These are most of a large result, and the encoder needs no copy of them.
+    bulk = {key: value for key in _BULKY if (value := getattr(body, key, None))}
+    rest = structs.replace(body, **dict.fromkeys(bulk, 0))
+    document: Json = to_builtins(header) | to_builtins(rest) | bulk
     slices = (part for parts in document.get("slices", {}).values() for part in parts.values())
     for warning in (warning for part in (document, *slices) for warning in part["warnings"]):
         if not warning.get("minor"):

@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.export import html_page, latex, markdown, spreadsheet
 from mtsig_tui.paths import real_path, write_atomically
 
 
@@ -20,27 +19,20 @@ class Exporter:
     render: Callable[[Result], str | bytes]
 
 
-def render_json(result: Result) -> str:
-    from mtsig_tui.export import json_writer
-
-    return json_writer.render(result)
-
-
-def _figure(suffix: str, result: Result) -> bytes:
-    from mtsig_tui.export import figures  # Which loads matplotlib.
-
-    return figures.render(result, suffix)
+def _lazily(module: str, **keywords: str) -> Callable[[Result], str | bytes]:
+    """A command that prints loads no writer, and matplotlib least of all."""
+    return lambda result: import_module(f"{__package__}.{module}").render(result, **keywords)
 
 
 EXPORTERS = {
-    ".json": Exporter("JSON: every number; mtsig opens it again", render_json),
-    ".md": Exporter("Markdown: tables and a methods sentence", markdown.render),
-    ".tex": Exporter("LaTeX: booktabs tables for a paper", latex.render),
-    ".csv": Exporter("CSV: a row for each test", spreadsheet.render),
-    ".html": Exporter("HTML: one page, with forest plots", html_page.render),
-    ".pdf": Exporter("PDF: a figure for a column of a paper", partial(_figure, "pdf")),
-    ".svg": Exporter("SVG: the same figure, to edit", partial(_figure, "svg")),
-    ".png": Exporter("PNG: the same figure, for slides", partial(_figure, "png")),
+    ".json": Exporter("JSON: every number; mtsig opens it again", _lazily("json_writer")),
+    ".md": Exporter("Markdown: tables and a methods sentence", _lazily("markdown")),
+    ".tex": Exporter("LaTeX: booktabs tables for a paper", _lazily("latex")),
+    ".csv": Exporter("CSV: a row for each test", _lazily("spreadsheet")),
+    ".html": Exporter("HTML: one page, with forest plots", _lazily("html_page")),
+    ".pdf": Exporter("PDF: a figure for a column of a paper", _lazily("figures", suffix="pdf")),
+    ".svg": Exporter("SVG: the same figure, to edit", _lazily("figures", suffix="svg")),
+    ".png": Exporter("PNG: the same figure, for slides", _lazily("figures", suffix="png")),
 }
 
 

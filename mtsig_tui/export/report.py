@@ -43,7 +43,7 @@ _SIGNATURE_KEYS = {
 
 def render_report(
     run: Run, comparison: Comparison, matches: Mapping[str, bool], chrf: Mapping[str, float]
-) -> str:
+) -> bytes:
     """`matches` holds the exact-match flags by id, and `chrf` each entry's own chrF++."""
     original = run.document or {}
     key = entries_key(original)
@@ -73,7 +73,7 @@ def render_report(
             "warnings": [vars(warning) for warning in comparison.warnings],
         },
     }
-    return strict_json(_without_nan(document))
+    return strict_json(document)
 
 
 def _source_log(run: Run, original: JsonObject) -> str | None:
@@ -215,14 +215,6 @@ def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, boo
         ):  # Those are in the original's `plugin_metrics`.
             entry["scores"] = {**(entry.get("scores") or {}), name: values[index]}
     return entry
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 class ScoreTable:

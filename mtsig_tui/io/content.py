@@ -35,7 +35,7 @@ from mtsig_tui.data.model import (
     require_entry_count,
 )
 from mtsig_tui.data.values import as_object, line_numbers
-from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.errors import EncodingError, InputError, NotARunError, naming
 from mtsig_tui.io.patterns import wmt_place_of
 from mtsig_tui.paths import STDIN, absolute_path, is_stream
 
@@ -148,11 +148,11 @@ class Content:
         try:
             text = self.data.decode(encoding or "utf-8")
         except UnicodeError:
-            raise InputError(f"not {encoding or 'UTF-8'} text; {advice}") from None
+            raise EncodingError(f"not {encoding or 'UTF-8'} text; {advice}") from None
         except LookupError:
             raise InputError(f"--encoding {encoding} is not a known text encoding") from None
         if "\0" in text:
-            raise InputError(f"has NUL bytes, so it is not {encoding or 'UTF-8'} text; {advice}")
+            raise EncodingError(f"has NUL bytes, so it is not {encoding or 'UTF-8'} text; {advice}")
         return text.removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Any]:

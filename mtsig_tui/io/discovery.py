@@ -85,15 +85,20 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
         elif not is_file(path) and os.path.exists(path):  # noqa: PTH110 (reading a pipe uses it up)
             yield BrokenFile(path, f"{path}: not a regular file")
         elif not (_is_structured(path) or _looks_like_a_run(path, reader.options)):
-            yield None if _suffix(path) in _ONLY_IF_KNOWN else TextFile(path)
+            yield _as_text(path)
         else:
             for found in _examine(replace(root, path=path), reader):
                 if not isinstance(found, Run):
-                    yield found
+                    yield found or _as_text(path)
                     continue
                 if path.name.endswith("_report.json"):
                     reported.add(path.with_name(path.name.replace("_report.json", ".json")))
-                yield None if _is_corpus(found) else replace(found, is_named=False)
+                yield _as_text(path) if _is_corpus(found) else replace(found, is_named=False)
+
+
+def _as_text(path: Path) -> TextFile | None:
+    """What holds no run may yet be marked as the references, the sources or the documents."""
+    return None if _is_structured(path) or _suffix(path) in _ONLY_IF_KNOWN else TextFile(path)
 
 
 def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:

@@ -113,7 +113,7 @@ def plan_of(runs: Sequence[Run], options: ReadOptions, baseline: str | None = No
             raise InputError(reason)
     if not options.ratings:
         return Plan.of_runs(runs, baseline)
-    plan = Plan.of_runs(with_preference(runs, options.ratings, options.encoding), baseline)
+    plan = Plan.of_runs(with_preference(runs, options.ratings), baseline)
     return replace(plan, inputs=[*plan.inputs, *options.ratings])
 
 

@@ -18,7 +18,7 @@ from statistics import fmean
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import PREFERENCE, ReadOptions, Run, ScoringLog
 from mtsig_tui.data.systems import by_system
-from mtsig_tui.errors import InputError, naming
+from mtsig_tui.errors import EncodingError, InputError, naming
 from mtsig_tui.io.formats.spreadsheets import sheets_in
 from mtsig_tui.io.registry import Files
 from mtsig_tui.paths import write_atomically
@@ -36,6 +36,7 @@ Row = dict[str, str]
 class RatingSheet:
     path: Path
     rows: list[Row]  # With any columns that someone has added.
+    remarks: Sequence[Row] = ()  # Typed under the table.
 
     @classmethod
     def drawn(cls, path: Path, runs: Sequence[Run], count: int, seed: int) -> "RatingSheet":
@@ -62,13 +63,14 @@ class RatingSheet:
         return cls(path, rows)
 
     @classmethod
-    def read(cls, path: Path, encoding: str | None = None) -> "RatingSheet":
+    def read(cls, path: Path) -> "RatingSheet":
+        options = ReadOptions(columns=tuple(("id", name) for name in _NEEDED))
         with naming(path):
-            content = Files().content(
-                path,
-                ReadOptions(encoding=encoding, columns=tuple(("id", name) for name in _NEEDED)),
-            )
-            sheet = next((s for s in sheets_in(content) if set(_NEEDED) <= s.columns.keys()), None)
+            try:
+                sheets = list(sheets_in(Files().content(path, options)))
+            except EncodingError:  # Another encoding would have lost some of the characters.
+                raise InputError("not UTF-8 text; save it as “CSV UTF-8”, or as .xlsx") from None
+            sheet = next((s for s in sheets if set(_NEEDED) <= s.columns.keys()), None)
             if sheet is None or not len(sheet):
                 raise InputError(
                     f"a sheet of ratings needs rows under the columns {listed(_NEEDED)}"
@@ -77,7 +79,9 @@ class RatingSheet:
             name: [_as_typed(str(cell)) for cell in cells] for name, cells in sheet.columns.items()
         }
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return cls(path, [dict.fromkeys(COLUMNS, "") | row for row in rows])
+        rows = [dict.fromkeys(COLUMNS, "") | row for row in rows]
+        remarks = [row for row in rows if not (row["first"] or row["second"] or row["better"])]
+        return cls(path, [row for row in rows if row not in remarks], remarks)
 
     @classmethod
     def opened(cls, path: Path, runs: Sequence[Run], count: int, seed: int) -> "RatingSheet":
@@ -92,7 +96,8 @@ class RatingSheet:
         text = io.StringIO()
         writer = csv.DictWriter(text, list(self.rows[0]))
         writer.writeheader()
-        writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in self.rows)
+        rows = [*self.rows, *self.remarks]
+        writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
         with naming(f"{self.path}: cannot write it"):
             # Without the byte-order mark, Excel misreads UTF-8.
             write_atomically(self.path, text.getvalue().encode("utf-8-sig"))
@@ -105,7 +110,7 @@ class RatingSheet:
         for row in self.rows:
             entry, better = (
                 row["id"].strip().removesuffix(".0"),
-                row["better"].strip().lower().removesuffix(".0"),
+                unicodedata.normalize("NFKC", row["better"]).strip().lower().removesuffix(".0"),
             )
             with naming(f"{self.path}: the row with the id {quoted(entry)}"):
                 shown = [_plain(row["first"]), _plain(row["second"])]
@@ -122,14 +127,19 @@ class RatingSheet:
             )
 
 
-def with_preference(
-    runs: Sequence[Run], paths: Sequence[Path], encoding: str | None = None
-) -> list[Run]:
+def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
     """The runs, each with its share of every rated entry's point, averaged over the raters."""
     by_entry: dict[str, dict[str, float]] = defaultdict(dict)
     n_unfilled = 0
+    seen: dict[frozenset[object], Path] = {}
     for path in paths:
-        for entry, rater, share in RatingSheet.read(path, encoding).shares(runs):
+        shares = list(RatingSheet.read(path).shares(runs))
+        if (first := seen.setdefault(frozenset(shares), path)) is not path:
+            raise InputError(
+                f"{first} and {path} hold the same ratings; name one, or if two people "
+                "made them, put their names under `rater`"
+            )
+        for entry, rater, share in shares:
             who = rater or str(path.resolve())
             if share is None:
                 n_unfilled += 1
@@ -156,12 +166,12 @@ def with_preference(
     )
     scored = []
     for side, run in enumerate(runs):
-        shares = (
+        means = (
             fmean(by_entry[key].values()) if key in by_entry else math.nan
             for key in run.entries.ids
         )
         rated = run.with_score(
-            PREFERENCE, [abs(side - share) for share in shares], "higher", "blind ratings of pairs"
+            PREFERENCE, [abs(side - share) for share in means], "higher", "blind ratings of pairs"
         )
         scored.append(replace(rated, logs={**run.logs, PREFERENCE: log}))
     return scored

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -122,6 +124,23 @@ def implementation_of(name: str) -> type[Metric]:
     module, _, class_name = kind_of(name).implementation.partition(".")
     implementation: type[Metric] = getattr(import_module(f"{__package__}.{module}"), class_name)
     return implementation
+
+
+@cache
+def sacrebleu_version() -> str:
+    """From its metadata's folder: importing it, or importlib.metadata, is a tenth of a pair."""
+    origin = Path(getattr(find_spec("sacrebleu"), "origin", ""))
+    match list(origin.parent.parent.glob("sacrebleu-*.dist-info")):
+        case [folder]:
+            return folder.stem.partition("-")[2]
+    return str(import_module("sacrebleu").__version__)
+
+
+def signature_of(counts: frozenset[int], lowercase: bool, settings: str) -> str:
+    """As sacreBLEU writes it, which the tests check."""
+    references = "var" if len(counts) > 1 else max(counts, default=1)
+    case = "lc" if lowercase else "mixed"
+    return f"nrefs:{references}|case:{case}|{settings}|version:{sacrebleu_version()}"
 
 
 def reference_shape(counts: frozenset[int]) -> list[list[str]]:

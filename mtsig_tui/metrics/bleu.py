@@ -4,18 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain, compress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from sacrebleu import BLEU
-from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
-from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import StoredResults
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import registry
-from mtsig_tui.metrics.base import CodeAndMessage, Setup, TextMetric, reference_shape
+from mtsig_tui.metrics.base import CodeAndMessage, Setup, TextMetric, reference_shape, signature_of
 from mtsig_tui.metrics.languages import KOREAN, default_tokenizer
 from mtsig_tui.metrics.ngrams import (
     Block,
@@ -29,10 +26,16 @@ from mtsig_tui.metrics.ngrams import (
 from mtsig_tui.metrics.registry import MetricInfo
 from mtsig_tui.phrases import listed
 
+if TYPE_CHECKING:  # Importing sacreBLEU takes as long as scoring two systems, so 13a does without.
+    from sacrebleu import BLEU
+
 Tokenizer = Callable[[str], str]
 _MARKS = r"!-&(-,./:-@\[-`{-~"  # ASCII's, but for the apostrophe and the hyphen.
 _PIECES = re.compile(rf"[{_MARKS}]|[^{_MARKS}]+")
 _NEEDS_RULES = re.compile(r"[0-9][-.,]|[.,][0-9]|[&<]")
+# A point or a comma between digits joins them, and a hyphen after a digit stands alone.
+_NUMERIC_PIECES = re.compile(rf"(?:[^-{_MARKS}]|(?<=[0-9])[.,](?=[0-9])|(?<![0-9])-)+|.")
+_QUIRKS = re.compile(r"[.,]{2}[0-9]|<skipped>|&[lg]t;|&amp;[lg]t;")
 _MARKED_WORD = re.compile(rf"(?<!\S)\S*?[-{_MARKS}]\S*")
 
 
@@ -40,7 +43,11 @@ def split_13a(word: str, tokenize: Tokenizer) -> Sequence[str]:
     """13a can go word by word: none of its rules crosses white space, save at a line break."""
     if word.isalnum():
         return (word,)
-    return tokenize(word).split() if _NEEDS_RULES.search(word) else _PIECES.findall(word)
+    if not _NEEDS_RULES.search(word):
+        return _PIECES.findall(word)
+    if _QUIRKS.search(word):
+        return tokenize(word).split()
+    return _NUMERIC_PIECES.findall(word.replace("&quot;", '"').replace("&amp;", "&"))
 
 
 def tokenize_zh(text: str) -> str:
@@ -55,12 +62,16 @@ def tokenize_zh(text: str) -> str:
 
 @cache
 def _western_rules() -> Tokenizer:
+    from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
+
     rules: Tokenizer = TokenizerRegexp()  # type: ignore[no-untyped-call]
     return rules
 
 
 class _Spaced(dict[int, str]):
     def __missing__(self, point: int) -> str:
+        from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
+
         character = chr(point)
         self[point] = f" {character} " if TokenizerZh._is_chinese_char(character) else character
         return self[point]
@@ -69,7 +80,6 @@ class _Spaced(dict[int, str]):
 _SPACED = _Spaced()
 
 
-TOKENIZERS = tuple(BLEU.TOKENIZERS)
 _ORDERS = 4
 _COMMON_WORDS = 50_000
 _PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
@@ -81,11 +91,14 @@ class Bleu(TextMetric):
     width = 2 + 2 * _ORDERS + 1
 
     def __init__(self, tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> None:
-        settings = _load(tokenizer, lowercase, reference_counts)
-        self.info = MetricInfo(registry.BLEU, str(settings.get_signature()), "higher")
+        signature = signature_of(reference_counts, lowercase, "eff:no|tok:13a|smooth:exp")
+        if tokenizer != "13a":
+            signature = str(_load(tokenizer, lowercase, reference_counts).get_signature())
+        self.info = MetricInfo(registry.BLEU, signature, "higher")
         self.tokenizer = tokenizer
         self.arguments = tokenizer, lowercase, reference_counts
-        self._tokenize = tokenize_zh if tokenizer == "zh" else settings.tokenizer
+        theirs = partial(_tokenize_as, (tokenizer, lowercase, reference_counts))
+        self._tokenize: Tokenizer = tokenize_zh if tokenizer == "zh" else theirs
         self._split_13a = partial(split_13a, tokenize=self._tokenize)
         self._split_common = lru_cache(_COMMON_WORDS)(self._split_13a)
         self._lowercase = lowercase
@@ -179,10 +192,18 @@ def log_brevity_penalty(sums: Floats) -> Floats:
     return penalty
 
 
+def _tokenize_as(settings: tuple[str, bool, frozenset[int]], text: str) -> str:
+    return str(_load(*settings).tokenizer(text))
+
+
 @lru_cache(maxsize=8)  # sacreBLEU's own caches keep every tokenizer that was ever used.
-def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> BLEU:
-    if tokenizer not in TOKENIZERS:
-        raise InputError(f"unknown tokenizer {tokenizer!r}; choose from {', '.join(TOKENIZERS)}")
+def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> "BLEU":
+    from sacrebleu import BLEU
+
+    if tokenizer not in BLEU.TOKENIZERS:
+        raise InputError(
+            f"unknown tokenizer {tokenizer!r}; choose from {', '.join(BLEU.TOKENIZERS)}"
+        )
     try:
         return BLEU(lowercase, tokenize=tokenizer, references=reference_shape(reference_counts))
     except (Exception, SystemExit) as error:  # sacreBLEU exits when a download fails.

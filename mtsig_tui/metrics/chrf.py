@@ -7,16 +7,16 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from sacrebleu import CHRF
 
 from mtsig_tui.arrays import Floats, Ints, ratio
 from mtsig_tui.data.model import Texts
 from mtsig_tui.metrics import registry
-from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
+from mtsig_tui.metrics.base import Setup, TextMetric, signature_of
 from mtsig_tui.metrics.ngrams import Block, Lexicon, Tokens, characters, count_matches, ngram_totals
 from mtsig_tui.metrics.registry import CHRF_PLAIN, MetricInfo
 
 _PUNCTUATION = frozenset(string.punctuation)
+_CHARACTER_ORDER, _BETA = 6, 2
 _ENOUGH_BIGRAM_ENTRIES = 30
 WORD_BIGRAMS = "few_word_bigrams"
 FEW_WORD_BIGRAMS = (
@@ -29,12 +29,12 @@ class ChrF(TextMetric):
     """A row holds, for each order, the output's n-grams, the reference's, and the matches."""
 
     def __init__(self, word_order: int, lowercase: bool, reference_counts: frozenset[int]) -> None:
-        settings = CHRF(
-            word_order=word_order, lowercase=lowercase, references=reference_shape(reference_counts)
+        signature = signature_of(
+            reference_counts, lowercase, f"eff:yes|nc:{_CHARACTER_ORDER}|nw:{word_order}|space:no"
         )
         name = registry.CHRF if word_order else CHRF_PLAIN
-        self.info = MetricInfo(name, str(settings.get_signature()), "higher")
-        self.width = 3 * (CHRF.CHAR_ORDER + word_order) + 1
+        self.info = MetricInfo(name, signature, "higher")
+        self.width = 3 * (_CHARACTER_ORDER + word_order) + 1
         self.arguments = word_order, lowercase, reference_counts
         self._word_order = word_order
         self._lexicon = Lexicon(_split_off_punctuation)
@@ -47,7 +47,7 @@ class ChrF(TextMetric):
         self._lexicon.clear()
 
     def count(self, block: Block) -> Iterator[Floats]:
-        parts = [_triples(block, characters(block.words), CHRF.CHAR_ORDER)]
+        parts = [_triples(block, characters(block.words), _CHARACTER_ORDER)]
         if self._word_order:
             parts.append(_triples(block, block.tokens(self._lexicon), self._word_order))
         rows = np.concatenate([*parts, block.has_reference[..., None]], axis=-1, dtype=np.float64)
@@ -67,7 +67,7 @@ class ChrF(TextMetric):
             recall += matched / np.maximum(in_reference, 1)
             orders += (in_output > 0) & (in_reference > 0)
         precision, recall = ratio(precision, orders), ratio(recall, orders)
-        weight = CHRF.BETA**2
+        weight = _BETA**2
         return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
 
 

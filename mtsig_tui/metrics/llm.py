@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import http.client
+import io
 import json
 import os
 import queue
@@ -14,7 +15,7 @@ import urllib.request
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 import msgspec
@@ -26,11 +27,13 @@ from mtsig_tui.metrics.scorer import (
     OUTPUT,
     REFERENCES,
     SOURCE,
+    News,
     Score,
     Scorer,
     ScorerOptions,
     Segment,
 )
+from mtsig_tui.phrases import quoted
 
 PROMPT = """\
 You review one translation. The user's message is a JSON object with the `source` text and its \
@@ -54,7 +57,10 @@ _ERROR = {"span": _TEXT, "category": _TEXT, "severity": {"enum": ["minor", "majo
 _ANSWERS, _ATTEMPTS = 3, 6
 _TIMEOUT_SECONDS, _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 300.0, 1.0, 120.0
 _MOST_BYTES = 2**22
-_TOO_LONG = re.compile(r"context|too long|too large|token limit|content.(?:filter|policy)", re.I)
+_REFUSALS = {"temperature": "temperature", "response_format": "response.format|json.schema"}
+_TOO_LONG = re.compile(
+    r"context(?! deadline| cancel)|too long|too large|token limit|content.(?:filter|policy)", re.I
+)
 
 
 def _object(properties: Mapping[str, object]) -> dict[str, object]:
@@ -75,14 +81,23 @@ _SCHEMA = _object(
 
 
 class _Error(msgspec.Struct):
-    span: str
+    span: str | None
     category: str
-    severity: Literal["minor", "major"]
+    severity: str
+
+    def as_kept(self) -> tuple[str, str, str]:
+        """A server that ignores the schema may well say "Major", or "critical"."""
+        severity = "major" if self.severity.lower() in ("major", "critical") else "minor"
+        return self.span or "", self.category.strip().lower(), severity
 
 
 class _Answer(msgspec.Struct):
     errors: list[_Error]
     score: Annotated[float, msgspec.Meta(ge=0, le=100)]
+
+
+class _UnusableError(Exception):
+    """Why one entry gets no score."""
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -135,22 +150,26 @@ class Judge(Scorer):
         suited._languages = {role: name for role, name in languages.items() if name}
         return suited
 
-    def score(self, segments: Sequence[Segment]) -> Generator[Mapping[int, Score], None, None]:
+    def score(
+        self, segments: Sequence[Segment]
+    ) -> Generator[Mapping[int, Score] | News, None, None]:
         url, stopped, waiting = self.address, threading.Event(), iter(list(enumerate(segments)))
         results: queue.Queue[tuple[int, Score] | Exception] = queue.Queue()
+        reasons: list[str] = []
 
         def work() -> None:
             try:
                 for position, segment in waiting:  # One iterator, which the threads share.
                     if stopped.is_set():
                         return
-                    results.put((position, self._judged(segment, url, stopped)))
+                    results.put((position, self._judged(segment, url, stopped, reasons)))
             except Exception as error:
                 results.put(error)
 
         # Daemons, so that cancelling need not wait for a slow answer.
         for _ in range(min(self._options.llm_concurrency, len(segments))):
             threading.Thread(target=work, daemon=True).start()
+        has_told = False
         try:
             for _ in segments:
                 while not (result := _next_of(results)):
@@ -159,6 +178,9 @@ class Judge(Scorer):
                     yield dict(each for each in list(results.queue) if isinstance(each, tuple))
                     raise result
                 yield dict([result])
+                if reasons and not has_told:
+                    has_told = True
+                    yield News(f"{self.model} gave an entry no score: {reasons[0]}.")
         finally:
             stopped.set()
 
@@ -182,27 +204,36 @@ class Judge(Scorer):
             raise InputError("OPENAI_API_KEY has a character that no key has; set it again")
         return f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
 
-    def _judged(self, segment: Segment, url: str, stopped: threading.Event) -> Score:
+    def _judged(
+        self, segment: Segment, url: str, stopped: threading.Event, reasons: list[str]
+    ) -> Score:
+        """If there is no score, `reasons` gains why."""
         texts = {**self._languages, "source": segment.source, "translation": segment.output}
         texts |= {"reference": segment.references[0]} if segment.references else {}
         messages = [("system", self._prompt), ("user", json.dumps(texts, ensure_ascii=False))]
         tokens = 0
         for _ in range(_ANSWERS):
-            if (reply := self._ask(messages, url, stopped)) is None:
+            try:
+                text, used = self._ask(messages, url, stopped)
+            except _UnusableError as error:
+                reason = str(error)
                 break
-            text, used = reply
             tokens += used
-            with suppress(msgspec.DecodeError, UnicodeError):
+            try:
                 answer = msgspec.json.decode(_unwrapped(text), type=_Answer)
-                errors = [(e.span, e.category.strip().lower(), e.severity) for e in answer.errors]
+            except (msgspec.DecodeError, UnicodeError):
+                reason = f"it answered {quoted(self._without_key(text))}"
+                messages[2:] = [("assistant", text[:500] or "…"), ("user", _REMINDER)]
+            else:
+                errors = [error.as_kept() for error in answer.errors]
                 return Score(answer.score, errors=errors, tokens=tokens)
-            messages[2:] = [("assistant", text[:500] or "…"), ("user", _REMINDER)]
+        reasons.append(reason)
         return Score(None, tokens=tokens, has_failed=True)
 
     def _ask(
         self, messages: Sequence[tuple[str, str]], url: str, stopped: threading.Event
-    ) -> tuple[str, int] | None:
-        """The answer and the tokens used; None if the server will not take this entry."""
+    ) -> tuple[str, int]:
+        """The answer and the tokens used."""
         chat = [{"role": role, "content": content} for role, content in messages]
         for attempt in range(_ATTEMPTS):
             wishes, pause = dict(self._wishes), _FIRST_PAUSE_SECONDS * 2**attempt
@@ -215,8 +246,9 @@ class Judge(Scorer):
                     error.code in (408, 429),
                 )
                 if error.code in (400, 413, 422, 500) and _TOO_LONG.search(said):
-                    return None
-                if error.code in (400, 422) and (refused := [w for w in wishes if w in said]):
+                    raise _UnusableError(f"the server {problem}") from None
+                refused = [wish for wish in wishes if re.search(_REFUSALS[wish], said, re.I)]
+                if error.code in (400, 422) and refused:
                     self._wishes.pop(refused[0], None)
                     continue
                 if not (is_busy or error.code >= 500):
@@ -240,7 +272,7 @@ class Judge(Scorer):
                     else "cuts the connection"
                 )
             if attempt + 1 < _ATTEMPTS and stopped.wait(min(pause, _LONGEST_PAUSE_SECONDS)):
-                return None
+                raise _UnusableError("cancelled")
         raise InputError(
             f"{url} still {problem} after {_ATTEMPTS} tries. Finished scores are kept; run this "
             "again later, or with a lower --llm-concurrency"
@@ -258,6 +290,8 @@ class Judge(Scorer):
                 raise ConnectionResetError
         try:
             reply = json.loads(data)
+            if reply.get("error"):  # A proxy's way to say that its provider failed.
+                raise urllib.error.HTTPError(url, 502, "", response.headers, io.BytesIO(data))
             tokens = (reply.get("usage") or {}).get("total_tokens") or 0
             return str(reply["choices"][0]["message"].get("content") or ""), int(tokens)
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -271,9 +305,11 @@ class Judge(Scorer):
             said = json.loads(error.read(_MOST_BYTES))
         while isinstance(said, dict):
             said = said.get("error") or said.get("message") or said.get("detail") or ""
-        text = " ".join(str(said).split())
         # A server may quote the key that it refuses, whole or in part.
-        return "" if error.code in (401, 403) else text.replace(self._key or "\0", "…")[:200]
+        return "" if error.code in (401, 403) else self._without_key(str(said))[:200]
+
+    def _without_key(self, text: str) -> str:
+        return " ".join(text.split()).replace(self._key or "\0", "…")
 
     def _remedy(self, status: int) -> str:
         if status in (401, 403):
@@ -291,8 +327,9 @@ def _next_of(
 
 
 def _unwrapped(text: str) -> str:
-    """Without a reasoning model's thoughts, or a Markdown fence."""
-    return text.rpartition("</think>")[2].strip().removeprefix("```json").strip("`")
+    """Without a reasoning model's thoughts, a Markdown fence, or words around it."""
+    text = text.rpartition("</think>")[2]
+    return text[text.find("{") : text.rfind("}") + 1]
 
 
 def _retry_after(header: str | None) -> float:

@@ -30,6 +30,7 @@ from mtsig_tui.metrics.scorer import (
     ScorerOptions,
     Segment,
 )
+from mtsig_tui.phrases import suggestion
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,10 @@ class ModelScorer(Scorer):
             self.model = place if layer.isdecimal() else self.model
             self._layer = int(layer) if layer.isdecimal() else _LAYERS.get(Path(self.model).name, 0)
             if not self._layer:
-                raise InputError(f"say which layer of {model} to use, as in bertscore:{model}@9")
+                raise InputError(
+                    f"say which layer of {self.model}{suggestion(self.model, _LAYERS)} to use, "
+                    f"as in bertscore:{self.model}@9"
+                )
         self._path = Path(self.model).expanduser()
         self._child: _Child | None = None
         self._in_use = threading.Lock()  # Two of the app's screens may be at work.

@@ -311,6 +311,8 @@ def _test_sets(table: Result, with_sets: bool, is_brief: bool) -> Iterator[Block
     yield first
     yield from others if table.is_gated else ()
     yield from _conclusion(table)
+    if table.average and table.average.has_steps:
+        yield Sentence(f"On the average, {curve_verdict(table.average, primary)}")
     for system in table.systems if table.settings.detect else ():
         pair = set_tables.against_baseline(table, table.average, system)
         if pair and (test := pair.test(primary.name)) and not test.identical:

@@ -34,11 +34,23 @@ def require_fit(result: Result, style: Style) -> None:
         for name in given:
             if name and not any(_is_called(metric, name) for metric in metrics):
                 require_known(name, list(filter(None, dict.fromkeys(known))), f"name in {flag}:")
-    shown = styled(result, style)
-    if len(set(map(shown.label_of, shown.systems))) < len(
-        set(map(result.label_of, result.systems))
+    before, after = _names(result), _names(styled(result, style))
+    for noun, names in after.items():
+        if len(names) < len(before[noun]):
+            raise InputError(f"--rename gives two {noun} one name")
+    if any(part.has_steps for part in result.parts) and len(after["curves"]) > len(
+        before["curves"]
     ):
-        raise InputError("--rename gives two systems one name")
+        raise InputError("--rename would part a checkpoint from its curve; rename the system")
+
+
+def _names(result: Result) -> dict[str, set[str]]:
+    return {
+        "systems": set(map(result.label_of, result.systems)),
+        "test sets": {AVERAGE, *map(result.set_title, result.test_sets)},
+        "metrics": {metric.title for part in result.parts for metric in part.metrics},
+        "curves": {system.family for part in result.parts for system in part.systems},
+    }
 
 
 def styled(result: Result, style: Style) -> Result:
@@ -153,6 +165,14 @@ def one_tables(result: Result) -> Iterator[Table]:
             for system in systems
         ]
 
+    def by_set(metric: MetricInfo) -> list[Row]:
+        rows = [
+            Row(cells(name, *(score_cell(result, part, metric, system) for system in systems)))
+            for name, part in parts.items()
+        ]
+        places = Row(cells("Rank", *(ranks.get(system, NO_VALUE) for system in systems)))
+        return rows + [places] * (bool(ranks) and metric == result.primary)
+
     def block(metric: MetricInfo, rows: list[Row]) -> list[Row]:
         blanks = [""] * (len(rows[0].cells) - 1)
         heading = Row(cells(Cell(metric.title, bold=True), *blanks), starts_group=True)
@@ -171,22 +191,9 @@ def one_tables(result: Result) -> Iterator[Table]:
         )
         yield table(["System", *parts, *last], [row for rows in blocks for row in rows])
     if len(parts) > 1:
-        blocks = (
-            block(
-                m,
-                [
-                    Row(cells(name, *(score_cell(result, p, m, s) for s in systems)))
-                    for name, p in parts.items()
-                ],
-            )
-            for m in metrics
-        )
-        ranked = [
-            Row(cells("Rank", *(ranks.get(s, NO_VALUE) for s in systems)), starts_group=True)
-        ] * bool(ranks)
         yield table(
             ["Test set", *map(result.label_of, systems)],
-            [*(row for rows in blocks for row in rows), *ranked],
+            [row for metric in metrics for row in block(metric, by_set(metric))],
         )
 
 
@@ -200,10 +207,16 @@ def _caption(result: Result, metrics: Sequence[MetricInfo], is_ranked: bool) -> 
         else wording.size(lead)
     )
     counts = sorted({len(s.repeats) for part in result.parts for s in part.systems} - {0})
+    missing = {
+        system
+        for part in result.parts
+        for system in result.systems
+        if (run := part.position(system)) is None or not all(part.has(m.name, run) for m in metrics)
+    }
     untested = listed(metric.title for metric in metrics if not metric.has_p_value)
     marks = (
-        f"{BETTER} marks a score significantly better than "
-        f"{result.label_of(result.baseline)}'s, and "
+        f"{BETTER} marks a score significantly better than that of "
+        f"{result.label_of(result.baseline)}, and "
         f"{WORSE} one significantly worse ({wording.method(lead)}, p < "
         f"{result.settings.alpha:g}, uncorrected)."
     )
@@ -217,6 +230,9 @@ def _caption(result: Result, metrics: Sequence[MetricInfo], is_ranked: bool) -> 
         marks * bool(lead.tests),
         untested
         and f"On {untested}, a mark means that the gap's {wording.confidence(lead)} leaves out 0.",
-        f"Ranks are the places on {result.primary.title} that the tests leave open." * is_ranked,
+        f"{NO_VALUE} marks a missing score." * any(missing),
+        f"Where {result.label_of(result.baseline)} has none, nothing is tested."
+        * (result.baseline in missing and bool(lead.tests)),
+        f"Rank is the range of places on {result.primary.title} that the tests allow." * is_ranked,
     )
     return " ".join(filter(None, sentences))

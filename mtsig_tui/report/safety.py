@@ -33,10 +33,18 @@ def visible(text: str) -> str:
     return text if text.isprintable() else text.translate(_VISIBLE)
 
 
-def strict_json(document: object) -> str:
-    """JSON that any parser accepts, and that UTF-8 can hold."""
-    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
-    return _SURROGATES.sub("\ufffd", text) + "\n"
+def strict_json(document: object) -> bytes:
+    """JSON that any parser accepts: UTF-8, with null for NaN."""
+    import msgspec
+
+    try:
+        data = msgspec.json.encode(document)
+    except UnicodeEncodeError:  # Half a character, as in a file's name that is not UTF-8.
+        text = json.dumps(msgspec.to_builtins(document), ensure_ascii=False)
+        data = msgspec.json.encode(json.loads(_SURROGATES.sub("\ufffd", text)))
+    del document  # A large table has tens of megabytes in each of these forms.
+    data = msgspec.json.format(data, indent=2)
+    return data + b"\n"
 
 
 def stand_in_errors() -> str:

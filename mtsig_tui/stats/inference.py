@@ -13,6 +13,8 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.stats.methods import TIE, Method, Pair, SignificanceResult, difference
 from mtsig_tui.stats.resampling import SegmentStats
 
+_VALUES_AT_A_TIME = 2**16  # So many stay in the processor's cache.
+
 
 def resampled_deltas(scores_a: Floats, scores_b: Floats) -> Floats:
     """Δ on each resample that has something to score, with ties at exactly zero."""
@@ -26,12 +28,39 @@ def percentile_interval(values: Floats, alpha: float) -> tuple[float, float]:
 
     That is the default test's own threshold, so an interval excludes zero when p < alpha.
     """
-    count = len(values)
+    k, ordered = _tail(len(values), alpha), np.sort(values)
+    return float(ordered[k - 1]), float(ordered[-k])
+
+
+def _tail(count: int, alpha: float) -> int:
     k = int(alpha * (count + 1) / 2) + 1
     while k > 1 and not 2 * k / (count + 1) < alpha:
         k -= 1
-    ordered = np.sort(values)
-    return float(ordered[k - 1]), float(ordered[-k])
+    return k
+
+
+def summaries(
+    resampled: Floats, run: int, alpha: float
+) -> list[tuple[float, float, float, int, int]]:
+    """Of its Δ from each later run: the interval, the SD, and how often Δ ≤ 0 and Δ ≥ 0."""
+    found: list[tuple[float, float, float, int, int]] = []
+    k = _tail(resampled.shape[1], alpha)
+    step = max(_VALUES_AT_A_TIME // resampled.shape[1], 1)
+    for start in range(run + 1, len(resampled), step):
+        deltas = resampled[run] - resampled[start : start + step]
+        deltas[np.abs(deltas) <= TIE] = 0.0
+        counts = (deltas <= 0).sum(axis=1), (deltas >= 0).sum(axis=1)
+        spreads = deltas.std(axis=1)
+        deltas.sort(axis=1)
+        found += zip(
+            *(column.tolist() for column in (deltas[:, k - 1], deltas[:, -k], spreads, *counts)),
+            strict=True,
+        )
+    return found
+
+
+def two_sided_p(contrary: int, count: int) -> float:
+    return min(1.0, 2 * (contrary + 1) / (count + 1))
 
 
 def bootstrap_p_value(delta: float, deltas: Floats, method: Method) -> float:
@@ -42,9 +71,7 @@ def bootstrap_p_value(delta: float, deltas: Floats, method: Method) -> float:
         sizes = np.abs(deltas)
         return (1 + int(np.count_nonzero(sizes - sizes.mean() > abs(delta)))) / (count + 1)
     contrary = int(np.count_nonzero(deltas <= 0 if delta > 0 else deltas >= 0))
-    if method is Method.KOEHN:
-        return contrary / count
-    return min(1.0, 2 * (contrary + 1) / (count + 1))
+    return contrary / count if method is Method.KOEHN else two_sided_p(contrary, count)
 
 
 def significance(

@@ -49,7 +49,7 @@ async def test_keys_mark_documents_and_scores_which_become_a_column():
     for name, score in (("a", 0.25), ("b", 0.75)):
         Path(folder, f"{name}.bleurt").write_text(f"{score}\n" * 92)
     async with running(folder) as user:
-        await user.press("slash", "z", ".", "t", "enter", "D", "slash", "escape", "g", "V")
+        await user.press("G", "D", "g", "V")
         read = user.app.session.read
         assert (read.documents.name, read.scores[0][0]) == ("z.txt", "bleurt")
     async with running(SAMPLES / "mqm") as user:
@@ -85,8 +85,15 @@ async def test_a_table_is_trimmed_filtered_sorted_and_names_the_way_to_a_pair():
         assert "rival" not in user.sees
         await user.press("o", "g")
         assert "ours" in user.row
+        await user.pilot.click("Grid", offset=(4, 2))
+        assert "base" in user.row  # The second as they are now sorted.
+        await user.pilot.click("Grid", offset=(4, 1))
+        assert "ours" in user.row
         await user.press("slash", "t", "i", "n", "enter")
         assert "tiny" in user.row
+        await user.press("escape", "g")
+        assert "ours" in user.row
+        await user.press("G")
         await user.press("y")
         assert user.app.clipboard.startswith("Average chrF++ against base")
         await user.press("enter")

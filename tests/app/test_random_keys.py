@@ -39,7 +39,7 @@ async def test_random_keys_and_clicks_never_crash_the_app(cli, monkeypatch, seed
     monkeypatch.setattr(jobs, "describe_failure", lambda error: failures.append(error) or "failed")
     monkeypatch.setattr(jobs, "_REPORT_SECONDS", 0.005)
     # Those that download a model are no business of a test's.
-    monkeypatch.setattr("mtsig_tui.tui.screens.settings.TOKENIZERS", ("13a", "char"))
+    monkeypatch.setattr("sacrebleu.BLEU.TOKENIZERS", ("13a", "char"))
     monkeypatch.setattr("mtsig_tui.tui.app.MtsigApp.action_quit", lambda _: None)
     monkeypatch.setattr("mtsig_tui.tui.screens.runs.RunsScreen.action_open", lambda _: None)
     monkeypatch.setattr("mtsig_tui.tui.screens.export.export", lambda *_: None)

@@ -72,7 +72,8 @@ def test_each_distinct_output_is_judged_once_blind_and_kept(cli, server):
 def test_another_prompt_or_a_reference_is_another_signature(cli, server):
     write("prompt.txt", "Be harsh.")
     others = [(), ("--llm-prompt", "prompt.txt"), ("--llm-reference", "--ref", "alpha.txt")]
-    assert len({cli.json(*judged(*flags))["metrics"]["llm"]["signature"] for flags in others}) == 3
+    others.insert(2, ("--target-lang", "German"))
+    assert len({cli.json(*judged(*flags))["metrics"]["llm"]["signature"] for flags in others}) == 4
     assert server.requests[60]["messages"][0]["content"] == "Be harsh."
     assert ['"reference"' in server.requests[n]["messages"][1]["content"] for n in (0, -1)] == [
         False,
@@ -90,6 +91,8 @@ def test_a_larger_sample_keeps_the_smaller_ones_entries(cli, server):
     [
         lambda: (429, {"Retry-After": "0.01"}, "slow down"),
         lambda: (503, {}, "busy"),
+        lambda: (500, {}, "context deadline exceeded"),
+        lambda: (200, {}, "the provider failed"),
         lambda: None,
         lambda: time.sleep(1.2),
         lambda: "I cannot help with that.",
@@ -189,3 +192,38 @@ async def test_the_app_asks_shows_quick_metrics_first_and_marks_errors(server, m
         await user.wait()
         await user.press("3")
         assert "LLM: major addition" in user.reads
+
+
+def test_a_server_without_schemas_may_answer_loosely(cli, server):
+    def loosely(texts):
+        if "response_format" in server.requests[-1]:
+            return 400, {}, "json_schema is not supported"
+        answer = review(texts).replace('"major"', '"Critical"').replace('"Nebel"', "null")
+        return f"Here is my review: {answer} I hope that it helps."
+
+    server.answer = loosely
+    document = cli.json(*judged("--why", "--llm-concurrency", 1))
+    assert scores(document) == [95.5, 85.5]
+    assert document["why"]["errors"]["llm"][0]["bucket"] == "major addition"
+
+
+@pytest.mark.parametrize("fault", ["Not for sk-secret.", (400, {}, "Not for so long a context")])
+def test_the_first_entry_without_a_score_is_explained(cli, server, fault):
+    failing(server, lambda: fault, times=99, lines=(7, 9))
+    said = cli(*judged()).err
+    assert (said.count("Not for"), "sk-secret" in said) == (1, False)
+
+
+def test_ctrl_c_says_that_nothing_is_lost(cli, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(llm, "_next_of", interrupted)
+    outcome = cli(*judged())
+    assert (outcome.code, "Finished scores are kept" in outcome.err) == (130, True)
+
+
+def test_a_saved_result_takes_the_flags_that_it_was_saved_with(cli):
+    shown = cli(*judged("--why", "--export", "out.json")).out
+    assert cli("significance", "out.json", "--why").out == shown
+    assert "as it was saved" in cli.error("significance", "out.json", "--seed", 7)

@@ -11,6 +11,8 @@ import pytest
 from builders import column, entries, spawn, write, write_lines
 from driving import running
 from mtsig_tui.metrics import model_child
+from mtsig_tui.metrics.models import ModelScorer
+from mtsig_tui.metrics.scorer import ScorerOptions
 
 # Scores an output by its length, and dies or hangs where a file tells it to.
 PYTHON = f"""#!{sys.executable}
@@ -117,3 +119,10 @@ async def test_the_settings_say_what_a_missing_model_needs(pair, monkeypatch):
         user.app.screen._boxes["bertscore"].value = True
         await user.press("enter")
         assert "pip install 'mtsig-tui[bertscore]'" in user.reads
+
+
+def test_a_checkpoint_that_was_saved_again_has_another_signature(scratch):
+    path = write("model.ckpt", "weights")
+    before = ModelScorer("comet", str(path), "", ScorerOptions()).signature
+    os.utime(path, (1, 1))
+    assert ModelScorer("comet", str(path), "", ScorerOptions()).signature != before

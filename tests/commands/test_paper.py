@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 from itertools import combinations
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from builders import write_table
 from driving import running
 from mtsig_tui import InputError, compare, compare_table
 from mtsig_tui.data.model import ReadOptions
+from mtsig_tui.report.paper import one_tables
 
 TABLE = ("table", "sets/out/{system}/{set}.txt", "--ref", "sets/refs/{set}.txt")
 PAIR = ("significance", "base.txt", "ours.txt", "--ref", "ref.txt")
@@ -75,7 +77,7 @@ def test_one_table_has_the_numbers_of_the_json_with_the_baseline_first(cli):
     score = cli.json(*TABLE)["test_sets"]["en-de"]["scores"]["ours"]["corpus_bleu"]
     assert (rows[1][2], rows[1][-1]) == (f"**{score:.1f}** ▲", "1")
     assert caption.startswith("Main results.")
-    assert "better than tiny's" in caption
+    assert "better than that of tiny" in caption
     assert "did you mean 'ours'" in cli.error(*TABLE, "--rename", "our=x")
     assert "one name" in cli.error(*TABLE, "--rename", "ours=base")
 
@@ -200,3 +202,75 @@ async def test_the_app_draws_the_curve_and_opens_a_step():
         assert "◆" in user.sees
         await user.press("right", "enter")
         assert "Steps › A ours@1000 vs B ours@" in user.reads
+
+
+@pytest.mark.parametrize(
+    ("command", "names", "problem"),
+    [
+        (TABLE, ["en-de=X", "en-es=X"], "two test sets"),
+        (TABLE, ["en-de=Average"], "two test sets"),
+        (PAIR, ["bleu=chrF++"], "two metrics"),
+        (PAIR, ["ours=base"], "two systems"),
+        (STEPS, ["ours@8000=Final"], "from its curve"),
+    ],
+)
+def test_a_new_name_never_merges_or_splits(cli, command, names, problem):
+    assert problem in cli.error(*command, *(f"--rename={name}" for name in names))
+
+
+def test_the_caption_says_what_was_not_tested_and_ranks_stand_under_their_metric(cli):
+    assert "missing" not in markdown(cli, *TABLE)[1]
+    for flags in (["--transpose"], []):
+        rows, _ = markdown(cli, *TABLE, "--sort", "score", *flags)
+        names = [row[0].strip("*") for row in rows]
+        assert not flags or names.index("Rank") == names.index("BLEU") - 1
+    Path("sets/out/rival/en-fr.txt").unlink()
+    assert "nothing is tested" not in markdown(cli, *TABLE)[1]
+    caption = markdown(cli, *TABLE, "--baseline", "rival")[1]
+    assert "– marks a missing score. Where rival has none, nothing is tested." in caption
+
+
+def test_a_table_in_blocks_ranks_only_the_primary_metric():
+    result = compare_table("sets/out/{system}/{set}.txt", references="sets/refs/{set}.txt")
+    _, blocks, _ = one_tables(result.styled(sort="score")._numbers)
+    assert [bool(row.cells[-1].text) for row in blocks.rows] == [False, *[True] * 4, *[False] * 5]
+
+
+def test_styles_add_up_and_a_figure_shares_the_one_tables_baseline():
+    result = compare({"a": [1, 2] * 30, "b": [3, 4] * 30, "c": [5, 6] * 30})
+    assert "− c" in result.plot().axes[0].get_xlabel()
+    chained = result.styled(layout="one", rename={"b": "B"}).styled(digits=1)
+    assert (
+        chained.to_markdown()
+        == result.styled(layout="one", rename={"b": "B"}, digits=1).to_markdown()
+    )
+    assert "− a" in chained.plot().axes[0].get_xlabel()
+
+
+def test_a_figure_says_which_side_is_better_and_hollows_what_is_unsettled(cli):
+    rows = [
+        (system, n, score)
+        for n in range(60)
+        for system, score in (("a", n % 7), ("b", n % 7 + 3), ("c", n % 7 + n % 2 - 0.5))
+    ]
+    write_table("e.csv", "system id ter", rows)
+    [axes] = compare("e.csv", baseline="a", lower_is_better=["ter"]).plot().axes
+    assert "left of 0: better" in axes.get_xlabel()
+    dots = {line.get_xdata()[0]: line.get_markerfacecolor() for line in axes.lines[1::2]}
+    assert {gap: fill == "white" for gap, fill in dots.items()} == {0: True, 3: False}
+
+
+def test_a_table_of_steps_names_the_best_on_average(cli):
+    for step, system in ((1, "tiny"), (2, "base"), (3, "ours")):
+        shutil.copytree(f"sets/out/{system}", f"many/model/{step}")
+    said = cli("table", "many/{system}/{step}/{set}.txt", *TABLE[2:]).out
+    assert "model is best on chrF++ at step 3, ahead of every earlier step" in " ".join(
+        said.split()
+    )
+
+
+async def test_a_saved_name_outlasts_a_new_computation(cli):
+    cli(*PAIR, "--rename", "ours=Mine", "--export", "saved.json")
+    async with running("saved.json") as user:
+        await user.press("3", "1")
+        assert "Mine is better" in user.reads

@@ -10,6 +10,7 @@ import pytest
 from builders import SAMPLES, column, entries, write, write_lines, write_table
 from driving import running
 from mtsig_tui import compare, load
+from mtsig_tui.io.formats.ratings import _spans
 
 NOISES = {"best": 0.1, "middle": 0.3, "worst": 0.5, "unrated": 0.2}
 SYSTEMS = {
@@ -167,3 +168,35 @@ def test_wmt24s_known_answers(cli, data):
     assert table["test_sets"]["en-zh"]["scores"]["GPT-4"]["esa"] == pytest.approx(90.7224, abs=1e-4)
     write("table.json", json.dumps(table))
     assert "123 of 171" in cli("table.json").out
+
+
+def test_agreement_follows_peoples_direction_and_a_tie_is_against_nobody():
+    def counts(metric, by_system, **keywords):
+        result = compare(
+            {s: SYSTEMS[s] for s in LEVELS}, REFERENCES, scores={metric: by_system}, **keywords
+        )
+        found = result.to_dict()["agreement"]["metrics"]["corpus_chrf"]
+        return found["pairs"], found["same_winner"], found["stars_against"]
+
+    penalties = {name: [v and 100 - v for v in values] for name, values in ESA.items()}
+    assert counts("mqm", penalties, lower_is_better=["mqm"]) == counts("esa", ESA) == (3, 2, 1)
+    assert counts("esa", ESA | {"middle": ESA["best"]}) == (2, 2, 0)
+
+
+def test_a_browsers_offsets_count_an_emoji_twice():
+    [span] = _spans('[{"start_i": 3, "end_i": 7, "severity": "minor"}]')
+    assert [text[slice(*span.place_in(text))] for text in ("😆 Zlaté b", "ha Zlat😆")] == [
+        "Zlaté",
+        "Zlat😆",
+    ]
+
+
+def test_a_gate_says_when_it_passes_over_people(cli):
+    for name in ("best", "middle"):
+        write_lines(f"{name}.txt", SYSTEMS[name])
+        write_lines(f"{name}.esa", [value or 50 for value in ESA[name]])
+    write_lines("ref.txt", REFERENCES)
+    gate = "gate", "middle.txt", "best.txt", "--ref", "ref.txt", "--scores", "esa={system}.esa"
+    assert "People's scores (ESA) are not judged" in cli(*gate).err
+    outcome = cli(*gate, "--metric", "esa")
+    assert (outcome.code, "not judged" in outcome.err) == (1, False)

@@ -140,3 +140,14 @@ async def test_rating_in_the_app_is_blind_saved_at_each_key_and_resumes():
         assert "chrF++" in user.sees
     [alpha, _] = with_preference(load_runs(list(map(Path, PAIR[:2])), Reader(read)), [path])
     assert np.nansum(alpha.entries.scores["preference"]) >= 98
+
+
+def test_a_copy_is_no_second_rater_and_an_untidy_sheet_is_read_or_explained(cli):
+    frame = filled(cli).replace({"better": {"1": "\uff11"}})
+    frame.loc[len(frame), "source"] = "Rated on a train."
+    frame.to_csv("copy.csv", index=False)
+    assert preference(cli.json("significance", *PAIR, "--ratings", "copy.csv")) == [1, 0]
+    both = "significance", *PAIR, "--ratings", "r.csv", "--ratings", "copy.csv"
+    assert "hold the same ratings" in cli.error(*both)
+    frame.to_csv("copy.csv", index=False, encoding="utf-16")
+    assert "CSV UTF-8" in cli.error(*both)

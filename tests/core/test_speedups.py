@@ -61,7 +61,21 @@ def test_the_beams_distance_and_alignment_are_sacrebleus():
 
 @settings(max_examples=400)
 @given(
-    st.lists(st.sampled_from([*"aé中。19 ..,,-'\"<>(\t\u3000☃", "&amp;", "<skipped>"]), max_size=10)
+    st.lists(
+        st.sampled_from(
+            [
+                *"aé中。19 ..,,-'\"<>(\t\u3000☃",
+                "&amp;",
+                "&quot;",
+                "lt;",
+                "quot;",
+                "&gt;",
+                "&E;",
+                "<skipped>",
+            ]
+        ),
+        max_size=10,
+    )
 )
 def test_the_quick_tokenizers_give_sacrebleus_tokens(pieces):
     text, slow = "".join(pieces), Tokenizer13a()

@@ -244,6 +244,7 @@ def _spans(cell: str) -> tuple[ErrorSpan, ...]:
                 None,
                 int(span["start_i"]),
                 int(span["end_i"]) + 1,
+                is_utf16=True,
             )
             for span in json.loads(cell or "[]")
         )

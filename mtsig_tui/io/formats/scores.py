@@ -37,10 +37,13 @@ from mtsig_tui.phrases import listed, quoted
 _BERT_SCORE = re.compile(r"\S+ P: \S+ R: \S+ F1: \S+\s*")
 
 
+_LONGEST_NUMBER = 64
+
+
 def is_number_lines(content: Content) -> bool:
     """Numbers but for a few stray lines are scores with a fault, which `read` will name."""
     head = content.head
-    numbers = list(filter(is_number, head))
+    numbers = [line for line in head if len(line) < _LONGEST_NUMBER and is_number(line)]
     is_numeric = len(numbers) > 0.8 * len(head) and any(map(str.isdigit, "".join(numbers)))
     return _is_bert_score(content) or (is_numeric and (len(head) > 1 or not content.could_be_text))
 

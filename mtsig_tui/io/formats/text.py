@@ -205,9 +205,11 @@ def _refusal(head: list[str]) -> str:
 
 def _are_printed_scores(lines: list[str]) -> bool:
     """Known tools' lines, or lines that differ in nothing but their numbers."""
-    if 2 * sum(map(bool, map(_PRINTED_SCORE.fullmatch, lines))) > len(lines):
+    if 2 * sum(
+        bool(_PRINTED_SCORE.fullmatch(line)) for line in lines if " = " in line or "F1:" in line
+    ) > len(lines):
         return True
-    scored = (line for line in lines if _DECIMAL.search(line))
+    scored = (line for line in lines if re.search(r"\.\d", line))
     forms = Counter(re.sub(r"\d+", "", _DECIMAL.sub("", line)) for line in scored)
     return any(
         count > max(0.8 * len(lines), 1) and (len(form.split()) < 3 or re.search("[:=\t]", form))

@@ -31,9 +31,9 @@ from mtsig_tui.tui.widgets.row_list import Menu
 _CHOICES = [
     (".tex", "one", None, "LaTeX: one table with every metric, for a paper"),
     (".md", "one", None, "Markdown: the same table"),
+    *((suffix, "each", None, each.description) for suffix, each in EXPORTERS.items()),
     (".pdf", "each", "matrix", "PDF: a figure of who beats whom"),
 ]
-_CHOICES[2:2] = [(suffix, "each", None, each.description) for suffix, each in EXPORTERS.items()]
 _SUFFIXES = [suffix for suffix, *_ in _CHOICES]
 
 
@@ -64,7 +64,11 @@ class ExportDialog(Dialog[str]):
         self._session, self._result, self._words = session, result, command
         self._protected = protected
         self._formats = _Formats(
-            [(suffix, description) for suffix, *_, description in _CHOICES],
+            [
+                (suffix, description)
+                for suffix, _, figure, description in _CHOICES
+                if not figure or len(result.systems) > 2
+            ],
             focusable=False,
         )
         self._input = Input(f"{self._default_stem()}{_SUFFIXES[0]}", compact=True)
@@ -161,4 +165,5 @@ class ExportDialog(Dialog[str]):
             re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40]
             for run in self._result.lead.systems
         ]
-        return "_vs_".join(labels) if len(labels) == 2 else "ranking"
+        many = "curve" if self._result.lead.has_steps else "ranking"
+        return "_vs_".join(labels) if len(labels) == 2 else many

@@ -268,7 +268,7 @@ class RunsScreen(FullScreen):
         )
         picked = [pick.label for pick in self._list.picks]
         advice = next_step(picked, has_several_sets=len(sets) > 1)
-        if suggested := self._suggested:
+        if item and isinstance(item.found, TextFile) and (suggested := self._suggested):
             advice = text.key_hints(("space", f"picks a system, with {described(suggested)}"))
         elif not (picked or is_scanning) and (groups := seed_groups(self._list.listed)):
             advice = text.joined(

@@ -17,7 +17,6 @@ from mtsig_tui.analysis.result import Result
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.bleu import TOKENIZERS
 from mtsig_tui.metrics.models import MODELS, lack_of
 from mtsig_tui.metrics.registry import BUILT_IN, DEFAULTS, kind_of, resolve_name, score_columns
 from mtsig_tui.metrics.specs import asked_for
@@ -158,6 +157,8 @@ class SettingsDialog(Dialog[Settings]):
             self.finish(settings)
 
     def _fields(self) -> Iterator[tuple[str, Widget]]:
+        from sacrebleu import BLEU
+
         settings = self._settings
         for name, (label, _) in _NUMBERS.items():
             yield label, Input(str(getattr(settings, name)), id=name, compact=True, max_length=40)
@@ -172,7 +173,7 @@ class SettingsDialog(Dialog[Settings]):
             (
                 "Tokenizer",
                 "tokenize",
-                {"": "by script"} | {name: name for name in TOKENIZERS},
+                {"": "by script"} | {name: name for name in BLEU.TOKENIZERS},
                 settings.tokenize or "",
             ),
             ("Case", "case", {"": "matters", "lower": "ignored"}, "lower" * settings.lowercase),
@@ -255,11 +256,12 @@ class ChoiceDialog(Dialog[Sequence[Sequence[str]]]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame, Horizontal():
+            frame.border_title = " and ".join(self._columns).capitalize()
             frame.border_subtitle = text.key_hints(
                 ("space", "tick"), ("a", "all"), ("←→", "column"), ("enter", "apply")
             )
             for title, ticks in self._columns.items():
-                yield VerticalScroll(Label(title), *ticks.values(), can_focus=False)
+                yield Vertical(Label(title), VerticalScroll(*ticks.values(), can_focus=False))
 
     def action_next_column(self) -> None:
         other = next(

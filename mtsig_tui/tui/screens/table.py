@@ -238,9 +238,10 @@ class TableScreen(ResultScreen):
         key("c", "metric", "Choose the metric", "metric"),
         key("b", "baseline", "Make this system the baseline", "baseline"),
         key("v", "choose", "Choose the systems and the test sets", "choose"),
+        *RESULT_KEYS[:2],
         key("x", "transpose", "Swap the rows and the columns", "flip"),
         key("a", "agreement", "See how far each metric agrees with people", "agreement"),
-        *RESULT_KEYS,
+        *RESULT_KEYS[2:],
     ]
 
     def __init__(self, session: Session, view: View) -> None:

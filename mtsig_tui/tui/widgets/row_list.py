@@ -61,6 +61,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         key("g,home", "first", "Go to the first row"),
         key("G,end", "last", "Go to the last row"),
         key("slash", "filter", "Filter the rows"),
+        key("escape", "unfilter", "Clear the filter"),
         key("o", "sort", "Sort the rows another way"),
     ]
     ALLOW_SELECT = False
@@ -89,10 +90,17 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         return {}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"filter": self.is_filterable, "sort": bool(self.sort_keys())}.get(action, True)
+        return {
+            "filter": self.is_filterable,
+            "unfilter": bool(self._search),
+            "sort": bool(self.sort_keys()),
+        }.get(action, True)
 
     def action_filter(self) -> None:
         self.app.push_screen(_Filter(self._search, self._filter))
+
+    def action_unfilter(self) -> None:
+        self._filter("")
 
     def action_sort(self) -> None:
         orders = ["as they came", *(f"by {name}" for name in self.sort_keys())]
