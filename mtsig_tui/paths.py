@@ -1,7 +1,10 @@
 """Paths, and writing files atomically."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
+
+Pieces = Iterator[bytes | memoryview]
 
 STDIN = Path("-")
 
@@ -43,13 +46,13 @@ def exists(path: Path | str) -> bool:
     return os.path.lexists(path)
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path, data: bytes | Pieces, *, durable: bool = True) -> None:
     """Write beside `path`, then rename. `durable` also waits for the disk."""
     target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
     partial = target.with_name(f".mtsig-{os.urandom(8).hex()}.part")
     try:
         with partial.open("xb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

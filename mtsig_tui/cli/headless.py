@@ -143,7 +143,7 @@ def deliver(result: Result, request: Request) -> None:
             raise BrokenPipeError
         from mtsig_tui.export import json_writer
 
-        sys.stdout.buffer.write(json_writer.render(result))
+        sys.stdout.buffer.writelines(json_writer.render(result))
         sys.stdout.buffer.flush()
     else:
         text = console.render(result, in_full=request.in_full, width=_width_of(sys.stdout))

@@ -12,6 +12,7 @@ from mtsig_tui.analysis.result import Comparison, PairTest, Result, System, outc
 from mtsig_tui.data.model import Provenance
 from mtsig_tui.export import schema
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
+from mtsig_tui.paths import Pieces
 from mtsig_tui.report import wording
 from mtsig_tui.report.safety import strict_json
 from mtsig_tui.stats.methods import Pair, SignificanceResult
@@ -21,7 +22,7 @@ _BULKY = ("test_sets", "average", "deltas", "significance", "test_details")
 _ONLY_IF_SET = ("why", "sample", "human")
 
 
-def render(result: Result) -> bytes:
+def render(result: Result) -> Pieces:
     return strict_json(document_of(result))
 
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.paths import real_path, write_atomically
+from mtsig_tui.paths import Pieces, real_path, write_atomically
 
 
 @dataclass(frozen=True)
 class Exporter:
     description: str
-    render: Callable[[Result], str | bytes]
+    render: Callable[[Result], str | bytes | Pieces]
 
 
-def _lazily(module: str, **keywords: str) -> Callable[[Result], str | bytes]:
+def _lazily(module: str, **keywords: str) -> Callable[[Result], str | bytes | Pieces]:
     """A command that prints loads no writer, and matplotlib least of all."""
     return lambda result: import_module(f"{__package__}.{module}").render(result, **keywords)
 
@@ -70,7 +70,7 @@ def export(result: Result, path: Path, also_protect: Iterable[Path] = ()) -> Non
     write_text(path, EXPORTERS[path.suffix.lower()].render(result))
 
 
-def write_text(path: Path, text: str | bytes) -> None:
+def write_text(path: Path, text: str | bytes | Pieces) -> None:
     with naming(f"{path}: cannot write it"):
         write_atomically(path, text.encode("utf-8") if isinstance(text, str) else text)
 

@@ -30,6 +30,7 @@ from mtsig_tui.io.formats.harness import REPORT_VERSION, SCORING_STANDARD, entri
 from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.metrics.mean import uncovered_target
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_MATCH, KINDS, TER
+from mtsig_tui.paths import Pieces
 from mtsig_tui.report.safety import strict_json
 
 Json = dict[str, Any]
@@ -43,7 +44,7 @@ _SIGNATURE_KEYS = {
 
 def render_report(
     run: Run, comparison: Comparison, matches: Mapping[str, bool], chrf: Mapping[str, float]
-) -> bytes:
+) -> Pieces:
     """`matches` holds the exact-match flags by id, and `chrf` each entry's own chrF++."""
     original = run.document or {}
     key = entries_key(original)

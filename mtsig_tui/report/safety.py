@@ -3,10 +3,12 @@
 import codecs
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
+
+from mtsig_tui.paths import Pieces
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _VISIBLE = {
@@ -33,18 +35,21 @@ def visible(text: str) -> str:
     return text if text.isprintable() else text.translate(_VISIBLE)
 
 
-def strict_json(document: object) -> bytes:
-    """JSON that any parser accepts: UTF-8, with null for NaN."""
+def strict_json(document: Mapping[str, object]) -> Pieces:
+    """JSON that any parser accepts: UTF-8, with null for NaN. A key at a time, to spare memory."""
     import msgspec
 
-    try:
-        data = msgspec.json.encode(document)
-    except UnicodeEncodeError:  # Half a character, as in a file's name that is not UTF-8.
-        text = json.dumps(msgspec.to_builtins(document), ensure_ascii=False)
-        data = msgspec.json.encode(json.loads(_SURROGATES.sub("\ufffd", text)))
-    del document  # A large table has tens of megabytes in each of these forms.
-    data = msgspec.json.format(data, indent=2)
-    return data + b"\n"
+    def encoded(value: object) -> bytes:
+        try:
+            return msgspec.json.encode(value)
+        except UnicodeEncodeError:  # Half a character, as in a file's name that is not UTF-8.
+            text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+            return msgspec.json.encode(json.loads(_SURROGATES.sub("\ufffd", text)))
+
+    for position, (key, value) in enumerate(document.items()):
+        yield b"," if position else b"{"
+        yield memoryview(msgspec.json.format(encoded({key: value})))[len("{") : -len("\n}")]
+    yield b"\n}\n"
 
 
 def stand_in_errors() -> str:

@@ -256,7 +256,7 @@ def test_a_figure_says_which_side_is_better_and_hollows_what_is_unsettled(cli):
     write_table("e.csv", "system id ter", rows)
     [axes] = compare("e.csv", baseline="a", lower_is_better=["ter"]).plot().axes
     assert "left of 0: better" in axes.get_xlabel()
-    dots = {line.get_xdata()[0]: line.get_markerfacecolor() for line in axes.lines[1::2]}
+    dots = {round(line.get_xdata()[0]): line.get_markerfacecolor() for line in axes.lines[1::2]}
     assert {gap: fill == "white" for gap, fill in dots.items()} == {0: True, 3: False}
 
 
