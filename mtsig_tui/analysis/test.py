@@ -481,6 +481,9 @@ def _randomisation_check(
         for pair in comparison.shown_pairs
         for name, test in comparison.p_tests(*pair).items()
         if test.result.significant
+        # One statistic is enough to rule out nearly every pair, and far quicker.
+        and np.count_nonzero(np.subtract(*samples[name].statistics[list(pair), :, 0]))
+        < _FEW_DIFFERING_UNITS
         and len(units := samples[name].differing(*pair)) < _FEW_DIFFERING_UNITS
     }
     only = None

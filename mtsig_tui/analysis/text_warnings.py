@@ -237,10 +237,10 @@ _LEFTOVERS = (
     ),
     (
         "language tags",
-        r"^\W*[a-z]{3}_[A-Z][a-z]{3}|^(?:__[\w-]+__|<2\w+>|>>\w+<<|[a-z]{2}_[A-Z]{2} )",
+        r"^(?:\W*[a-z]{3}_[A-Z][a-z]{3}|__[\w-]+__|<2\w+>|>>\w+<<|[a-z]{2}_[A-Z]{2} )",
         0.02,
     ),
-    ("a tokenizer's marks", r"￭|@-@|Ġ\w| ##\w|\|\d+-\d+\|", 0.02),
+    ("a tokenizer's marks", r"￭|@-@|Ġ\w|#(?<= #)#\w|\|\d+-\d+\|", 0.02),
 )
 # French puts a space before ! ? ; and :, but no language does before these.
 _STOPS = ".,。，"

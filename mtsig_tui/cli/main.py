@@ -132,6 +132,9 @@ def main() -> NoReturn:
     # Our matrices are small, and BLAS's idle threads spin, which starves a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Once it has freed a block this large, glibc reuses memory instead of mapping it afresh for
+    # each array, which spares most page faults.
+    bytes(8 * 2**20)
     # Keystrokes and workers' pipes wait for a busy thread many times over, by default 5 ms each.
     sys.setswitchinterval(0.0005)
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])

@@ -141,6 +141,7 @@ def serve() -> None:
 
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)  # Texts make many objects but few cycles.
+    bytes(8 * 2**20)  # As in `main`, so that glibc reuses memory.
     Thread(target=listen, daemon=True).start()
     try:
         while True:
