@@ -157,13 +157,14 @@ def test_metricx_in_batches_equals_one_entry_at_a_time(metricx, kind):
     assert expected == our_scores(f"{kind}:{metricx}")
 
 
+# The script needs transformers 4.30, which `pip install --target` can put into its clone.
 @pytest.mark.skipif("MTSIG_METRICX_REPO" not in os.environ, reason="needs google-research/metricx")
 @pytest.mark.parametrize("kind", ["metricx", "metricx-qe"])
 def test_metricx_equals_its_makers_script(metricx, kind):
     rows = (dict(zip(("source", "hypothesis", "reference"), t, strict=True)) for t in TRIPLES)
     given, written = write_lines("in.jsonl", map(json.dumps, rows)), Path("out.jsonl").absolute()
     flags = {
-        "tokenizer": metricx,
+        "tokenizer": "google-t5/t5-small",
         "model_name_or_path": metricx,
         "max_input_length": 1536,
         "batch_size": 1,
