@@ -29,7 +29,8 @@ class Terminal:
         started, seen = perf_counter(), b""
         os.write(self._descriptor, keys.encode())
         while expected.encode() not in seen:
-            if not select.select([self._descriptor], [], [], PATIENCE_SECONDS)[0]:
+            left = started + PATIENCE_SECONDS - perf_counter()
+            if left < 0 or not select.select([self._descriptor], [], [], left)[0]:
                 sys.exit(f"the app never showed {expected!r}")
             seen = seen[-100:] + os.read(self._descriptor, 2**16)
         return perf_counter() - started
