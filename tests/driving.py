@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from threading import Event
 
@@ -13,7 +13,7 @@ from textual.keys import _character_to_key
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.demo import DEMO_FOLDER
-from mtsig_tui.io.load import open_paths
+from mtsig_tui.io.load import SeveralTestSetsError, open_paths
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session
@@ -113,7 +113,9 @@ class User:
 async def running(*paths, size=SIZES[0], wait=True, read=None, scorers=(), **settings):
     read = read or ReadOptions()
     paths = tuple(map(Path, paths)) or (DEMO_FOLDER,)
-    opened = None if paths[0].is_dir() else open_paths(paths, Reader(read))
+    opened = None
+    with suppress(SeveralTestSetsError):
+        opened = None if paths[0].is_dir() else open_paths(paths, Reader(read))
     app = MtsigApp(Session(paths, read, Settings(**settings), scorers=dict(scorers)), opened)
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot)

@@ -234,7 +234,9 @@ class TestSet:
         quick = replace(settings, metrics=tuple(m.info.name for m in selection.metrics), by=())
         comparison = finish(run_tests(finish(self.measure(quick, workspace)), workspace.memory))
         awaited = tuple(kind_of(scorer.name).title for scorer in selection.scorers)
-        return Result.of(replace(comparison, awaited=awaited))
+        # Whatever is done with this result goes on to ask for the awaited metrics too.
+        asked = replace(comparison.settings, metrics=settings.metrics and selection.wanted)
+        return Result.of(replace(comparison, settings=asked, awaited=awaited))
 
     def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
         """For each that scoring would make to a server, the metric's name and a key."""

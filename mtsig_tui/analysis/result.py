@@ -555,7 +555,8 @@ class Result:
 
     def led_by(self, metric: str) -> "Result":
         """With another primary metric."""
-        names = (metric, *(other.name for other in self.metrics if other.name != metric))
+        shown = (other.name for other in self.metrics)
+        names = tuple(dict.fromkeys([metric, *shown, *self.settings.metrics]))
         result = self.with_parts(
             lambda part: replace(
                 part, primary_name=metric, settings=replace(part.settings, metrics=names)

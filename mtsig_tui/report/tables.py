@@ -104,6 +104,8 @@ def slices_table(comparison: Comparison, field: str, metric: MetricInfo) -> Tabl
 
 
 def top_examples(comparison: Comparison) -> Iterator[Examples]:
+    if not comparison.top_entries:
+        return
     metric = comparison.primary
     for side, run in zip("AB", comparison.systems, strict=True):
         items = []

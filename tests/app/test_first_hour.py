@@ -75,12 +75,8 @@ def test_a_shortened_name_keeps_the_part_that_differs():
 
 
 async def test_a_table_is_trimmed_filtered_sorted_and_names_the_way_to_a_pair():
-    async with running(
-        "sets/out/base/en-de.txt", read=ReadOptions((Path("sets/refs/en-de.txt"),))
-    ) as user:
-        user.app.session.read = SETS
-        user.app.session.paths = (Path("sets/out/{system}/{set}.txt"),)
-        await user.press("f5", "escape", "T", "v", "j", "j", "space", "right", "space", "enter")
+    async with running("sets/out/{system}/{set}.txt", read=SETS) as user:
+        await user.press("T", "v", "j", "j", "space", "right", "space", "enter")
         assert "3 systems · 2 test sets" in user.reads
         assert "rival" not in user.sees
         await user.press("o", "g")
