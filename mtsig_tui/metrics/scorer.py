@@ -262,9 +262,10 @@ def _keys(signature: str, segments: Sequence[Segment]) -> list[bytes]:
 
 
 def _require_one_kind(scores: Sequence[Score]) -> None:
-    firsts = {
-        s.total is None: n for n, s in reversed(list(enumerate(scores))) if s.value is not None
-    }
+    firsts: dict[bool, int] = {}
+    for position, score in enumerate(scores):
+        if score.value is not None:
+            firsts.setdefault(score.total is None, position)
     if len(firsts) > 1:
         problem = "returned a number on some entries and (hits, total) on others; keep to one"
         raise SegmentError(max(firsts.values()), problem)
