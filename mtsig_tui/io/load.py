@@ -267,7 +267,10 @@ def _on_one_test_set(runs: Iterable[Run], where: Path) -> list[Run]:
         with naming(where):
             limits.require_run_count(len(group.runs))
     if len(groups) > 1:
-        raise _several_test_sets(where, [group.name for group in groups])
+        names = [group.name for group in groups]
+        if len(set(names)) < len(names):  # They differ only in their entries.
+            names = [f"{group.runs[0].name}'s {group.name}" for group in groups]
+        raise _several_test_sets(where, names)
     return groups[0].runs
 
 

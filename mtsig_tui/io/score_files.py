@@ -1,7 +1,6 @@
 """`--scores NAME=PATH`: a run's scores from another file, joined by id or by line."""
 
 import math
-import operator
 import re
 import zlib
 from collections import defaultdict
@@ -206,29 +205,25 @@ def context_of(entries: Entries) -> dict[str, list[str]]:
 
 def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
     """What `--save-scores` wrote is known by the outputs that were scored, whatever their name."""
-    ours = dict(zip(run.entries.ids, map(checksum, run.entries.outputs or ()), strict=False))
-    found = [
-        score_file
-        for score_file in score_files
-        for theirs in [score_file.run.entries]
-        if all(map(operator.eq, map(ours.get, theirs.ids), theirs.fields[CHECKSUM]))
-    ]
-    if not found:
-        raise InputError(f"it was not written for the outputs of {run.where} as they are now")
-    for role, texts in context_of(run.entries).items():
-        ours = dict(zip(run.entries.ids, texts, strict=True))
-        column = CONTEXT.format(role)
-        found = [
-            f
-            for f in found
+
+    def agreeing(files: Sequence[ScoreFile], column: str, sums: Iterable[str]) -> list[ScoreFile]:
+        ours = dict(zip(run.entries.ids, sums, strict=False))
+        return [
+            file
+            for file in files
             if all(
-                map(
-                    operator.eq,
-                    map(ours.get, f.run.entries.ids),
-                    f.run.entries.fields.get(column, ()),
+                theirs in (ours.get(entry), ours.get(entry.removesuffix(".0")))
+                for entry, theirs in zip(
+                    file.run.entries.ids, file.run.entries.fields.get(column, ()), strict=False
                 )
             )
         ]
+
+    found = agreeing(score_files, CHECKSUM, map(checksum, run.entries.outputs or ()))
+    if not found:
+        raise InputError(f"it was not written for the outputs of {run.where} as they are now")
+    for role, sums in context_of(run.entries).items():
+        found = agreeing(found, CONTEXT.format(role), sums)
         if not found:
             raise InputError(f"its scores of {run.where} were computed with other {role}s")
     return max(

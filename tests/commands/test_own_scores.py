@@ -1,6 +1,7 @@
 """`--metric python:…`, `--save-scores`, and COMET's gap."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,9 @@ def test_scores_split_over_jobs_are_joined_and_stale_ones_refused(cli):
         assert cli("significance", run, *saving).code == 0
     command = ("significance", "out/{system}/de/1.txt", "--ref", "ref.txt")
     reading = (*command, "--scores", "recall=job-*.csv", "--metric", "recall")
+    job = Path("job-good.csv")  # As pandas saves a column of ids that it took for decimals.
+    job.write_text(re.sub(r"(?m)^(good,\d+)", r"\1.0", job.read_text("utf-8")), "utf-8")
+    assert "good,1.0," in job.read_text("utf-8")
     assert numbers(cli.json(*reading)) == numbers(cli.json(*command, *RECALL))
     write_lines("out/poor/de/1.txt", column(entries(0.5), "predicted"))
     assert "job-poor.csv" in cli.error(*reading)

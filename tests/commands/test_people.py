@@ -131,6 +131,22 @@ def test_the_files_of_a_campaign_are_one_and_documents_place_their_lines(cli, fi
     assert "document" in cli.error(*flags, "--docs", "docs.txt")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(",", ";"), (",", "\t"), (",", ", "), ("\n", "\r"), ("\n", ",\r\n"), (",TGT", ".0,TGT")],
+)
+def test_an_export_reads_the_same_after_a_spreadsheet(cli, old, new):
+    export = SAMPLES / "esa" / "wave.csv"
+    saved = write("wave.csv", export.read_text("utf-8").replace(old, new).encode())
+    assert cli.json(saved)["significance"] == cli.json(export)["significance"]
+
+
+def test_systems_rated_on_different_lines_are_told_apart(cli):
+    lines = {"a": range(9), "b": range(20, 29)}
+    appraise("wave.csv", [("r1", s, n, "TGT", 80, "d", 1) for s in lines for n in lines[s]])
+    assert "(a's en-de, b's en-de)" in cli.error("significance", "wave.csv")
+
+
 def test_ratings_of_none_of_the_systems_are_refused(cli):
     paths = [write_lines(f"{name}.txt", SYSTEMS[name]) for name in ("best", "worst")]
     write_table("esa.csv", "system id esa", [(system, 1, 50) for system in "xy"])

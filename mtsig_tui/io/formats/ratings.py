@@ -1,6 +1,7 @@
 """People's ratings, as their campaigns publish them."""
 
 import csv
+import io
 import json
 import re
 from collections import defaultdict
@@ -135,7 +136,10 @@ def read_mqm_averages(content: Content) -> RunsByKey:
 # Appraise's export of error span annotation (ESA), filtered as WMT's own script does.
 
 ESA = "esa"
-_APPRAISE_ROW = re.compile(r'(?:"?[^,]*"?,){2}"?\d+"?,"?(?:TGT|BAD)"?,"?[a-z]{3}"?,"?[a-z]{3}"?,')
+# A rater, a system, a line, a kind and two languages. A spreadsheet may change the delimiter.
+_APPRAISE_ROW = re.compile(
+    r'(?:[^,;\t]*([,;\t])){2} ?"?[\d.]+"?\1 ?"?(?:TGT|BAD)"?(?:\1 ?"?[a-z]{3}"?){2}\1'
+)
 _TWO_LETTERS = {
     "ces": "cs",
     "deu": "de",
@@ -160,14 +164,21 @@ _TWO_LETTERS |= {
 
 
 def is_appraise(content: Content) -> bool:
-    return any(map(_APPRAISE_ROW.match, content.head[:2]))
+    return bool(_appraise_delimiter(content))
+
+
+def _appraise_delimiter(content: Content) -> str:
+    return next((row[1] for line in content.head[:2] if (row := _APPRAISE_ROW.match(line))), "")
 
 
 def read_appraise(content: Content) -> RunsByKey:
     found = defaultdict(list)
-    for number, cells in enumerate(csv.reader(content.lines()), start=1):
+    lines = io.StringIO(content.text, newline=None)
+    rows = csv.reader(lines, delimiter=_appraise_delimiter(content), skipinitialspace=True)
+    for number, cells in enumerate(rows, start=1):
         if not any(map(str.strip, cells)) or (number == 1 and cells[3:4] not in (["TGT"], ["BAD"])):
             continue
+        cells = cells if any(cells[12:]) else cells[:12]
         with naming(f"line {number}"):
             if len(cells) != 12:
                 raise InputError(f"Appraise's ESA export has 12 cells a row, not {len(cells)}")
@@ -179,7 +190,7 @@ def read_appraise(content: Content) -> RunsByKey:
             ):
                 continue
             rating = Rating(
-                line,
+                line.removesuffix(".0"),
                 rater,
                 number_in(ended),
                 number_in(score),
