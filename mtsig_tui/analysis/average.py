@@ -75,7 +75,9 @@ def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
     same = [name for name, message in messages.items() if message == first]
     others = listed((name for name in messages if name not in same), most=8)
     where = "every test set" if same == every_set and len(same) > 1 else listed(same, most=8)
-    return f"On {where}: {first}" + (f" Likewise on {others}." if others else "")
+    return f"On {where}: {first}" + (
+        f" Similar, with other details, on {others}." if others else ""
+    )
 
 
 def _missing_cells(table: Result) -> Iterator[ResultWarning]:
