@@ -222,6 +222,7 @@ def _caption(result: Result, metrics: Sequence[MetricInfo], is_ranked: bool) -> 
     )
     sentences = (
         result.style.caption or f"{subject} on {sets}.",
+        wording.other_sizes(lead, metrics) * (len(result.test_sets) == 1),
         f"Scores with ± are the mean and SD over {' or '.join(map(str, counts))} runs."
         * bool(counts),
         wording.lower_is_better(metrics),

@@ -130,10 +130,10 @@ def _part_of(part: int, whole: int, noun: str) -> str:
     return counted(whole, noun) if part == whole else f"{part:,} of {counted(whole, noun)}"
 
 
-def other_sizes(comparison: Comparison) -> str:
+def other_sizes(comparison: Comparison, metrics: Sequence[MetricInfo] = ()) -> str:
     """A sentence on the metrics that are scored on other entries than the primary one, or ""."""
     usual = comparison.n_scored(comparison.primary)
-    others = [metric for metric in comparison.metrics if comparison.n_scored(metric) != usual]
+    others = [m for m in metrics or comparison.metrics if comparison.n_scored(m) != usual]
     sizes = listed((f"{m.title} {comparison.n_scored(m):,}" for m in others), most=6)
     return sizes and f"Entries scored by the other metrics: {sizes}."
 

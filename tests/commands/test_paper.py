@@ -36,6 +36,14 @@ def markdown(cli, *command):
     ], caption
 
 
+def test_the_caption_gives_the_size_of_a_metric_that_covers_fewer_entries(cli):
+    rows = [(s, n, n % 7 + len(s)) for s in ("base", "ours") for n in [1, *range(53, 93)]]
+    write_table("few.csv", "system id esa", rows)
+    _, caption = markdown(cli, *PAIR, "--scores", "esa=few.csv")
+    assert "ESA on 92 entries. Entries scored by the other metrics: ESA 41." in caption
+    assert "other metrics" not in markdown(cli, *PAIR)[1]
+
+
 def test_the_demo_never_writes_into_a_used_folder(cli):
     assert "not empty" in cli.error("--demo", ".")
 
