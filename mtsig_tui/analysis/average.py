@@ -7,16 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from mtsig_tui.analysis.agreement import DISAGREE, disagreement
+from mtsig_tui.analysis.paired import paired_tests, with_scores
 from mtsig_tui.analysis.progress import Steps
 from mtsig_tui.analysis.result import Comparison, Repeat, Result, ResultWarning, System
+from mtsig_tui.analysis.result_warnings import borderline, document_check
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import (
-    borderline,
-    document_check,
-    paired_tests,
-    starred_p_values,
-    with_scores,
-)
+from mtsig_tui.analysis.test import starred_p_values
 from mtsig_tui.data.model import Texts
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import listed

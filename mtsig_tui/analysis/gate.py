@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.experiment import Experiment, Review, TestSet
+from mtsig_tui.analysis.experiment import Experiment, Review
 from mtsig_tui.analysis.input_warnings import COLLAPSED, error_marks
 from mtsig_tui.analysis.progress import Steps
 from mtsig_tui.analysis.result import Comparison, Gate, Outcome, Result, ResultWarning
 from mtsig_tui.analysis.selection import WHICH_CHRF, TestSetStats, require_name
 from mtsig_tui.analysis.settings import Settings
 from mtsig_tui.analysis.test import run_tests
+from mtsig_tui.analysis.test_set import TestSet
 from mtsig_tui.analysis.text_warnings import MISALIGNED
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.data.align import Pairing

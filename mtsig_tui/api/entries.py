@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from mtsig_tui.analysis.experiment import Experiment, TestSet
+from mtsig_tui.analysis.experiment import Experiment
+from mtsig_tui.analysis.paired import paired_tests
 from mtsig_tui.analysis.progress import finish
 from mtsig_tui.analysis.result import Comparison, Result, System
 from mtsig_tui.analysis.sampling import Sampler
 from mtsig_tui.analysis.settings import Settings
-from mtsig_tui.analysis.test import paired_tests
+from mtsig_tui.analysis.test_set import TestSet
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.api.options import Call, in_keywords, keywords_in_errors
 from mtsig_tui.data.align import id_order, pair_runs, same_text

@@ -6,9 +6,10 @@ from typing import cast
 
 import numpy as np
 
-from mtsig_tui.analysis.experiment import Experiment, TestSet
+from mtsig_tui.analysis.experiment import Experiment
 from mtsig_tui.analysis.result import CloseUp, ResultWarning
 from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.test_set import TestSet
 from mtsig_tui.analysis.workspace import Workspace
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.cli.options import Request

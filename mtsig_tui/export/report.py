@@ -11,10 +11,10 @@ from statistics import fmean
 from typing import Any
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.experiment import TestSet
 from mtsig_tui.analysis.progress import Steps
 from mtsig_tui.analysis.result import Comparison
 from mtsig_tui.analysis.selection import TestSetStats
+from mtsig_tui.analysis.test_set import TestSet
 from mtsig_tui.data.model import (
     COMET_SCORE,
     METRICX_SCORE,

@@ -9,7 +9,7 @@ import pytest
 
 from builders import SAMPLES
 from driving import running
-from mtsig_tui.analysis import experiment
+from mtsig_tui.analysis import test_set
 from mtsig_tui.data.model import ReadOptions
 from mtsig_tui.report.safety import shortened
 from mtsig_tui.tui.screens import runs
@@ -125,7 +125,7 @@ async def test_a_saved_comparison_moves_with_its_inputs_and_keeps_its_why(
     cli("base.txt", "ours.txt", "--ref", "ref.txt", "--why", "--export", "sets/saved.json")
     os.chdir("..")
     Path("demo").rename("moved")
-    monkeypatch.setattr(experiment, "explain", None)
+    monkeypatch.setattr(test_set, "explain", None)
     async with running("moved/sets/saved.json") as user:
         await user.press("4", "3")
         assert "1 of 92" in user.reads

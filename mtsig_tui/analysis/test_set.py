@@ -1,0 +1,316 @@
+"""One test set of an experiment: its aligned runs, and what is counted and scored on them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+
+import numpy as np
+
+from mtsig_tui import limits
+from mtsig_tui.analysis.explain import Tally, error_parts, explain, why_skip_reason
+from mtsig_tui.analysis.input_warnings import left_out_metrics, review
+from mtsig_tui.analysis.progress import Progress, Steps, finish, relabelled
+from mtsig_tui.analysis.questions import split, top_entries, with_ratings
+from mtsig_tui.analysis.result import (
+    CloseUp,
+    Comparison,
+    Result,
+    find_run,
+    median_repeat,
+    systems_of,
+)
+from mtsig_tui.analysis.selection import Selection, TestSetStats, choose_primary, select_metrics
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.analysis.test import run_tests
+from mtsig_tui.analysis.text_warnings import review_texts
+from mtsig_tui.analysis.why import Why
+from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.arrays import Floats
+from mtsig_tui.data.align import Pairing, pair_runs
+from mtsig_tui.data.model import Run
+from mtsig_tui.errors import InputError
+from mtsig_tui.metrics.base import Setup, TextMetric
+from mtsig_tui.metrics.bleu import Bleu
+from mtsig_tui.metrics.chrf import lacks_word_bigrams
+from mtsig_tui.metrics.counting import count_texts
+from mtsig_tui.metrics.faults import Faults
+from mtsig_tui.metrics.languages import special_script
+from mtsig_tui.metrics.registry import BLEU, CHRF_PLAIN, DEFAULTS, MetricInfo, kind_of
+from mtsig_tui.metrics.scorer import (
+    NotStoredError,
+    Scorer,
+    Step,
+    unscored,
+    with_scores_of,
+)
+from mtsig_tui.phrases import counted, listed
+from mtsig_tui.stats.methods import Method
+from mtsig_tui.stats.resampling import SegmentStats
+
+_BYTES_PER_TEST = 600
+
+
+class TestSet:
+    """One test set's aligned runs. Whatever is worked out from their texts is worked out once."""
+
+    __test__ = False
+
+    def __init__(self, runs: Sequence[Run], pairing: Pairing, faults: Faults | None = None) -> None:
+        self._runs, self.pairing = runs, pairing
+        self.faults = faults or Faults(pairing)
+        self._counts: dict[MetricInfo, Floats] = {}
+        self._tallies: dict[object, Tally] = {}
+        self._samples: dict[tuple[int, int], TestSet] = {}
+
+    def of_systems(self, systems: Sequence[int]) -> "TestSet":
+        """Some of the systems, in this order, with what is known of them."""
+        rows = [row for system in systems for row in self.pairing.systems[system]]
+        runs = [self._runs[row] for row in rows]
+        if len(rows) < len(self._runs) and not self.pairing.is_whole:
+            return TestSet(runs, pair_runs(runs))  # By themselves, they may share more entries.
+        pairing = self.pairing.of_runs(
+            [self.pairing.systems[system] for system in systems], systems
+        )
+        part = TestSet(runs, pairing, self.faults.of(pairing))
+        part._counts = {info: counts[rows] for info, counts in self._counts.items()}
+        return part
+
+    def measure(
+        self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None = None
+    ) -> Steps[TestSetStats]:
+        """`defaults` are the text metrics to use unless the settings name some."""
+        # Whatever can be refused is refused before the slow work starts.
+        selection = self._select(settings, workspace, defaults)
+        members = dict(split(self.pairing, field) for field in settings.by)
+        systems = systems_of(self.pairing)
+        _require_fit(self.pairing, settings, selection)
+        _require_memory(selection, settings, n_slices=sum(map(len, members.values())))
+        # Names are kept in full, so that a comparison reads alike however it was asked for.
+        baseline = settings.baseline and systems[find_run(systems, settings.baseline)].run_id
+        in_full = replace(
+            settings,
+            by=tuple(members),
+            metrics=settings.metrics and selection.wanted,
+            baseline=baseline,
+        )
+        if selection.scorers:
+            early = cache(partial(self._quick_result, selection, settings, workspace))
+            steps = self._score(selection, workspace)
+            lost = yield from relabelled(
+                steps, partial(replace, preview=early) if selection.metrics else replace
+            )
+            selection = self._select(settings, workspace, defaults)
+            selection = replace(selection, left_out=(*selection.left_out, *lost))
+
+        samples = yield from self.count(selection, workspace)
+        metrics = tuple(m.info for m in selection.metrics if samples[m.info.name].is_scored)
+        if not metrics:
+            reasons = listed(left_out_metrics(selection, ()), separator="; ")
+            raise InputError(
+                f"nothing to score in {self.pairing.where}{reasons and f': {reasons}'}"
+            )
+        stats = TestSetStats(
+            in_full,
+            systems,
+            self.pairing.ids,
+            self.pairing.documents,
+            members,
+            metrics,
+            choose_primary(metrics, samples, is_named=bool(settings.metrics)),
+            {metric.name: samples[metric.name] for metric in metrics},
+            gaps={m.info: m.gaps(selection.setup) for m in selection.metrics if m.info in metrics},
+        )
+        warnings = review(selection, stats, self._text_warnings)
+        return replace(stats, warnings=(*warnings, *workspace.warnings))
+
+    def count(self, selection: Selection, workspace: Workspace) -> Steps[dict[str, SegmentStats]]:
+        pairing, setup = self.pairing, selection.setup
+        new = [
+            metric
+            for metric in selection.metrics
+            if isinstance(metric, TextMetric) and metric.info not in self._counts
+        ]
+        if new and pairing.has_text:
+            steps = count_texts(
+                new,
+                [run.scored_outputs() for run in pairing.runs],
+                setup.references,
+                lowercase=setup.lowercase,
+                caches=workspace.caches,
+                workers=workspace.workers,
+            )
+            rows = yield from relabelled(
+                steps, lambda done: Progress("Scoring", done, len(pairing))
+            )
+            self._counts.update(zip((metric.info for metric in new), rows, strict=True))
+        for metric in selection.metrics:
+            yield from (Progress("Checking", done, len(pairing)) for done in metric.prepare(setup))
+        return {
+            m.info.name: SegmentStats(
+                m.statistics(setup, self._counts.get(m.info)), m.score, m.info.is_human
+            )
+            for m in selection.metrics
+        }
+
+    def select(self, metric: str, settings: Settings, workspace: Workspace) -> Selection:
+        """One built-in metric, whatever was asked for."""
+        return self._select(replace(settings, metrics=(metric,)), workspace, None)
+
+    def explained(
+        self, comparison: Comparison, stats: TestSetStats, workspace: Workspace
+    ) -> Steps[Comparison]:
+        """With its entries at hand, and `--why` and `--top` if they were asked for."""
+        settings, primary = comparison.settings, comparison.primary
+        shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(self.pairing.systems)]
+        near = CloseUp(self.pairing, stats.samples, self.faults)
+        if comparison.has_repeats:
+            pairing = self.pairing.of_runs([[row] for row in shown], range(len(shown)))
+            samples = {name: sample.of_runs(shown) for name, sample in near.samples.items()}
+            near = CloseUp(pairing, samples, self.faults.of(pairing))
+        if settings.why:
+            why, findings = Why(), dict[object, Sequence[int]]()
+            if self.pairing.has_text:
+                why, findings = yield from self._explain_texts(stats, shown, workspace)
+            errors, behind = yield from error_parts(self.pairing, stats, shown, workspace.memory)
+            comparison = replace(
+                comparison, why=replace(why, errors=errors), findings={**findings, **behind}
+            )
+        if settings.top:
+            top = top_entries(near.pairing, near.samples[primary.name], primary, settings.top)
+            top = tuple(with_ratings(entry, near.pairing, comparison.metrics) for entry in top)
+            comparison = replace(comparison, top_entries=top)
+        return replace(comparison, close_up=near)
+
+    def _explain_texts(
+        self, stats: TestSetStats, shown: Sequence[int], workspace: Workspace
+    ) -> Steps[tuple[Why, dict[object, Sequence[int]]]]:
+        selection = self.select(BLEU, stats.settings, workspace)
+        [bleu] = selection.metrics
+        assert isinstance(bleu, Bleu)
+        [sample] = (yield from self.count(selection, workspace)).values()
+        if (tally := self._tallies.get((bleu.info, *shown))) is None:
+            tally = Tally(self.pairing, bleu.words, bleu.tokenizer, shown)
+            yield from (Progress("Explaining", done, len(self.pairing)) for done in tally.count())
+            self._tallies[bleu.info, *shown] = tally
+        return (
+            yield from explain(self.pairing, stats, sample, tally, self.faults, workspace.memory)
+        )
+
+    def _select(
+        self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None
+    ) -> Selection:
+        setup = Setup(
+            self.pairing,
+            self._script,
+            self.faults,
+            settings.lowercase,
+            settings.tokenize,
+            settings.target_lang,
+            human=settings.human,
+        )
+        defaults = defaults or with_plain_chrf(DEFAULTS, [setup.references])
+        return select_metrics(setup, settings, workspace.scorers, defaults)
+
+    def _quick_result(
+        self, selection: Selection, settings: Settings, workspace: Workspace
+    ) -> Result:
+        """Of the metrics that need no waiting for."""
+        quick = replace(settings, metrics=tuple(m.info.name for m in selection.metrics), by=())
+        comparison = finish(run_tests(finish(self.measure(quick, workspace)), workspace.memory))
+        awaited = tuple(kind_of(scorer.name).title for scorer in selection.scorers)
+        # Whatever is done with this result goes on to ask for the awaited metrics too.
+        asked = replace(comparison.settings, metrics=settings.metrics and selection.wanted)
+        return Result.of(replace(comparison, settings=asked, awaited=awaited))
+
+    def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
+        """For each that scoring would make to a server, the metric's name and a key."""
+        for scorer in self._select(settings, workspace, None).scorers:
+            suited = scorer.suited_to(self.pairing, settings.target_lang)
+            keys = unscored(suited, self.pairing, workspace.store) if scorer.is_metered else ()
+            yield from ((scorer.name, key) for key in keys)
+
+    def sampled(self, size: int, seed: int) -> "TestSet":
+        """A larger sample keeps a smaller one's entries."""
+        if not 0 < size < len(self.pairing):
+            return self
+        if (size, seed) not in self._samples:
+            drawn = np.random.default_rng(seed).permutation(len(self.pairing))[:size]
+            self._samples[size, seed] = TestSet(
+                self._runs, self.pairing.of_entries(sorted(drawn.tolist()))
+            )
+        return self._samples[size, seed]
+
+    def _score(self, selection: Selection, workspace: Workspace) -> Steps[list[str]]:
+        """The runs then hold these scores like any others. Returns those that could not be had."""
+        lost = []
+        for scorer in selection.scorers:
+            suited = scorer.suited_to(self.pairing, selection.setup.target_lang)
+            steps = with_scores_of(suited, self.pairing, workspace.store)
+            try:
+                self.pairing = yield from relabelled(steps, partial(_scoring, scorer))
+            except NotStoredError as error:
+                lost.append(str(error))
+        return lost
+
+    @cached_property
+    def _script(self) -> str | None:
+        return special_script((self.pairing.references or ()) if self.pairing.has_text else ())
+
+    @cached_property
+    def _text_warnings(self) -> dict[str, str]:
+        return review_texts(self.pairing)
+
+
+def _scoring(scorer: Scorer, step: Step) -> Progress:
+    return Progress(kind_of(scorer.name).title, step[0], step[1], is_slow=True, news=step[2])
+
+
+def with_plain_chrf(
+    defaults: Sequence[str], test_sets: Iterable[Sequence[tuple[str, ...]]]
+) -> Sequence[str]:
+    """If one test set's references call for plain chrF, all must have it."""
+    return (*defaults, CHRF_PLAIN) if any(map(lacks_word_bigrams, test_sets)) else defaults
+
+
+def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> None:
+    """Refuse the settings that these runs cannot meet."""
+    if settings.top and len(pairing.systems) != 2:
+        raise InputError(f"--top explains the gap between two runs, not {len(pairing.systems)}")
+    if settings.why and (
+        skip_reason := why_skip_reason(pairing, any(s.is_metered for s in selection.scorers))
+    ):
+        raise InputError(f"--why {skip_reason}")
+    if len(pairing.systems) < len(pairing.runs) and settings.method is not Method.BOOTSTRAP:
+        raise InputError(
+            f"--method {settings.method} cannot count the luck of training. Systems with repeats "
+            "have a test of their own, so leave --method out, or name one run of each"
+        )
+    if settings.resample_by != "doc":
+        return
+    if pairing.documents is None:
+        raise InputError(
+            f"--resample-by doc needs document ids, and there are none in {pairing.where}; "
+            "add --docs FILE, or a doc_id column"
+        )
+    documents = zip(pairing.ids, pairing.documents, strict=True)
+    if lacking := [entry_id for entry_id, document in documents if not document]:
+        raise InputError(
+            f"--resample-by doc: no document id for {counted(len(lacking), 'entry')} "
+            f"({listed(lacking, 3)}) in {pairing.where}"
+        )
+
+
+def _require_memory(selection: Selection, settings: Settings, n_slices: int) -> None:
+    pairing = selection.setup.pairing
+    n_runs, n_metrics = len(pairing.runs), len(selection.wanted)
+    width = sum(max(metric.width, 4) for metric in selection.metrics) + 4 * len(selection.scorers)
+    copies = 2 if n_slices or settings.resample_by == "doc" else 1
+    statistics = 8 * n_runs * len(pairing) * width * copies
+    resampled = 8 * n_runs * n_metrics * settings.n_bootstrap * copies
+    tests = _BYTES_PER_TEST * math.comb(n_runs, 2) * n_metrics * (1 + n_slices)
+    limits.require_memory(
+        statistics + (resampled + tests if settings.significance else 0),
+        f"comparing {counted(n_runs, 'run')} on {counted(n_metrics, 'metric')}",
+        "use fewer runs, metrics, slices or resamples",
+    )

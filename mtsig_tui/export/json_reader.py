@@ -1,0 +1,223 @@
+"""Reading back the comparison or the table that `json_writer` wrote."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import convert
+
+from mtsig_tui import limits
+from mtsig_tui.analysis.result import Comparison, Gate, PairTest, Repeat, Result, System
+from mtsig_tui.analysis.settings import Settings
+from mtsig_tui.data.model import (
+    InputFile,
+    JsonObject,
+    Provenance,
+    ReadOptions,
+    RunKey,
+    is_human,
+)
+from mtsig_tui.errors import InputError
+from mtsig_tui.export import schema
+from mtsig_tui.io.content import TABLE_FORMAT
+from mtsig_tui.metrics.registry import MetricInfo
+from mtsig_tui.stats.inference import significance
+from mtsig_tui.stats.methods import (
+    NO_INTERVAL,
+    Pair,
+    SignificanceResult,
+)
+
+_T = TypeVar("_T")
+
+
+def read_result(document: JsonObject) -> Result:
+    if document["format"] != TABLE_FORMAT:
+        return Result.of(_comparison(document))
+    frame, saved = _frame(document), convert(document, schema.Table)
+    limits.require_set_count(len(saved.test_sets))
+    table = Result(
+        frame.settings,
+        saved.systems,
+        {name: _comparison(saved.test_sets[name]) for name in saved.test_set_order},
+        frame.metrics,
+        frame.primary_name,
+        _comparison(saved.average) if saved.average["scores"] else None,
+        saved.warnings,
+        saved.transposed,
+        gate_on=saved.gate.on if saved.gate else "each",
+    )
+    if table.baseline not in table.systems:
+        raise ValueError("its baseline is none of its systems")
+    if not all(part.metric(metric.name) for part in table.parts for metric in table.metrics):
+        raise ValueError("a test set lacks one of its metrics")
+    return table
+
+
+def require_possible(result: SignificanceResult) -> SignificanceResult:
+    if result.winner not in ("A", "B", None) or not 0 <= result.p_value <= 1:
+        raise ValueError(f"{result.metric_name} has an impossible winner or p-value")
+    return result
+
+
+def _frame(document: JsonObject) -> Comparison:
+    """What the header says."""
+    if convert(document["format_version"], int) > schema.FORMAT_VERSION:
+        raise InputError("this comparison was saved by a newer mtsig; upgrade to open it")
+    header = convert(document, schema.Header)
+    metrics = tuple(
+        MetricInfo(
+            name,
+            m.signature,
+            m.direction,
+            bool(m.is_rate),
+            "." in name and m.is_plugin,
+            m.reads,
+            m.tokens,
+            m.withheld,
+            m.note,
+            is_human(name, tuple(header.settings.get("human", ()))),
+            m.title,
+        )
+        for name in header.metric_order
+        for m in [header.metrics[name]]
+    )
+    return Comparison(
+        convert(header.settings, Settings),
+        systems=(),
+        n_entries=0,
+        metrics=metrics,
+        primary_name=header.primary,
+        versions=convert(header.settings.get("versions", {}), dict[str, str]),
+    )
+
+
+def _comparison(document: JsonObject) -> Comparison:
+    why = document.get("why")
+    if isinstance(why, dict) and (rest := why.get("without_faults")) and rest["p_value"] is None:
+        document = {**document, "why": {**why, "without_faults": {**rest, "p_value": math.nan}}}
+    frame, saved = _frame(document), convert(document, schema.Comparison)
+    limits.require_run_count(len(saved.runs))
+    frame = replace(frame, systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
+    comparison = replace(
+        _with_numbers(frame, saved),
+        slices={
+            field: {value: _with_numbers(frame, part) for value, part in parts.items()}
+            for field, parts in saved.slices.items()
+        },
+        top_entries=saved.top_entries or (),
+        why=saved.why,
+        agreement=saved.agreement,
+        gate=convert(saved.gate, Gate | None, from_attributes=True),
+        saved_notes=saved.notes,
+    )
+    if comparison.gate and not all(
+        m.is_withheld or comparison.test(m.name) for m in comparison.metrics
+    ):
+        raise ValueError("its gate lacks the tests that decided it")
+    return comparison
+
+
+def _system(run: schema.Run) -> System:
+    run_id, n_entries = convert(run.run_id, str), convert(run.n_entries, int)
+    repeats = tuple(
+        Repeat(repeat.label, _origin(repeat, RunKey(run_id, repeat=repeat.label)))
+        for repeat in run.repeats or ()
+    )
+    provenance = repeats[0].provenance if repeats else _origin(run, RunKey())
+    return System(run_id, run.label, n_entries, provenance, repeats)
+
+
+def _origin(run: schema.Run, place: RunKey) -> Provenance | None:
+    given = run.read_with
+    if not (given and run.path and run.sha256):
+        return None
+    options = ReadOptions(
+        references=tuple(map(Path, given.references)),
+        source=Path(given.source) if given.source else None,
+        documents=Path(given.docs) if given.docs else None,
+        encoding=given.encoding,
+        columns=given.columns,
+        scores=tuple((name, Path(path)) for name, path in given.scores),
+        plain_text=given.plain_text,
+        without_references=not given.references,
+    )
+    companions = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
+    return Provenance(InputFile(Path(run.path), run.sha256), options, companions, given.key, place)
+
+
+def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
+    scores = _by_metric(frame, saved.scores, math.nan)
+    is_tested = frame.settings.significance and scores  # A slice may have nothing to score.
+    untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
+    return replace(
+        frame,
+        n_entries=saved.n_entries,
+        n_documents=saved.n_documents,
+        metrics=tuple(metric for metric in frame.metrics if metric.name in scores),
+        scored_units=saved.scored_units,
+        scored_entries=saved.scored_entries,
+        scores=scores,
+        repeat_scores={
+            name: tuple(
+                saved.repeats[run.run_id].scores[name]
+                if run.repeats and not math.isnan(score)
+                else (score,)
+                for run, score in zip(frame.systems, by_run, strict=True)
+            )
+            for name, by_run in scores.items()
+            if frame.has_repeats
+        },
+        intervals=_by_metric(frame, saved.confidence_intervals, NO_INTERVAL),
+        tests={pair: _tests(frame, saved, pair, untested) for pair in frame.pairs if is_tested},
+        warnings=saved.warnings,
+    )
+
+
+def _by_metric(
+    frame: Comparison, by_run: Mapping[str, Mapping[str, _T]], unrated: _T
+) -> dict[str, tuple[_T, ...]]:
+    rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
+    return {
+        m.name: tuple(row.get(m.name, unrated) if m.is_human else row[m.name] for row in rows)
+        for m in frame.metrics
+        if any(m.name in row for row in rows)
+    }
+
+
+def _tests(
+    frame: Comparison,
+    saved: schema.Numbers,
+    pair: Pair,
+    untested: Mapping[tuple[str, str, str], schema.Untested],
+) -> dict[str, PairTest]:
+    a, b = (frame.systems[run].run_id for run in pair)
+    results, details = saved.significance, saved.test_details or {}
+    if isinstance(results, dict):
+        results, details = results[schema.pair_key(a, b)], details[schema.pair_key(a, b)]
+    elif results is None or len(frame.systems) > 2:
+        raise ValueError("its tests do not say which runs they compare")
+    by_metric = convert(details, dict[str, schema.Details])
+    tests = {r.metric_name: _test(require_possible(r), by_metric[r.metric_name]) for r in results}
+    for metric in frame.metrics:
+        if gap := untested.get((a, b, metric.name)) or untested.get((b, a, metric.name)):
+            result = significance(
+                metric.name,
+                (gap.system_a_score, gap.system_b_score),
+                None,
+                (gap.ci_lower, gap.ci_upper),
+                n_bootstrap=frame.settings.n_bootstrap,
+                alpha=frame.settings.alpha,
+                lower_is_better=metric.direction == "lower",
+            )
+            test = _test(result, by_metric[metric.name])
+            tests[metric.name] = test if gap.pair == (a, b) else test.mirrored()
+    return tests
+
+
+def _test(result: SignificanceResult, details: schema.Details) -> PairTest:
+    share = details.training_share if isinstance(details.training_share, float) else None
+    degrees = None if share is None else details.degrees_of_freedom or math.inf
+    return PairTest(result, details.detectable_delta, details.identical, degrees, share)
