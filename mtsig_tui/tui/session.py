@@ -1,6 +1,6 @@
 """What the app's screens share."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,6 +25,17 @@ _LASTING_SETTINGS = ("method", "n_bootstrap", "n_trials", "alpha", "seed")
 _LIST_MEMORY_BYTES = 16 * 2**20
 
 
+class _ExportAwareWatcher(Watcher):
+    """The app writes its exports in one step, so a scan need not wait for them to stop growing."""
+
+    def __init__(self, exported: Container[Path]) -> None:
+        super().__init__()
+        self._exported = exported
+
+    def is_growing(self, path: Path) -> bool:
+        return super().is_growing(path) and absolute_path(path) not in self._exported
+
+
 @dataclass
 class Session:
     paths: tuple[Path, ...]
@@ -35,8 +46,11 @@ class Session:
     has_new_files: bool = True
     catalogue: Catalogue = field(default_factory=Catalogue)
     named: Sequence[RunSpec] = ()  # Of a result that came before any list.
-    watcher: Watcher = field(default_factory=Watcher)
+    watcher: Watcher = field(init=False)
     readings: tuple[object, Readings] = (None, {})  # The last scan's, with what they depend on.
+
+    def __post_init__(self) -> None:
+        self.watcher = _ExportAwareWatcher(self.exported)
 
     @property
     def folder(self) -> Path:

@@ -74,7 +74,9 @@ class RunsScreen(CatalogueScreen):
     ]
 
     def holds_back(self, event: events.Key) -> bool:
-        needs_more = not self._list.listed or event.key in ("a", "T", "p")
+        # Exports are listed after the runs, and only once the scan has read them.
+        may_want_an_export = bool(self.session.exported) and event.key in ("G", "end", "enter")
+        needs_more = not self._list.listed or event.key in ("a", "T", "p") or may_want_an_export
         return self._scan.holds_back(event, is_early=needs_more and self.focused is self._list)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
