@@ -18,7 +18,7 @@ from mtsig_tui.data.model import Run, RunKey, Texts, is_reference
 from mtsig_tui.data.systems import by_system, label_runs, numbered
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, Catalogue, Found, TextFile
-from mtsig_tui.paths import real_path
+from mtsig_tui.paths import absolute_path, real_path
 from mtsig_tui.phrases import natural_order
 from mtsig_tui.report.browsing import describe_group
 from mtsig_tui.tui.jobs import Task
@@ -37,6 +37,12 @@ class Listed:
     found: Found | Recent  # For a system with repeats, the first.
     runs: tuple[Run, ...] = ()
     names: Texts = ()  # By which `Session.pools` knows each of the runs.
+
+    @property
+    def files(self) -> set[Path]:
+        if isinstance(self.found, Run | Recent):
+            return {absolute_path(run.provenance.file.path) for run in self.runs if run.provenance}
+        return {absolute_path(self.found.path)}
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,20 @@ def arrange(
         if items:
             yield section
             yield from items
+
+
+def successor(item: Listed, before: Sequence[Listed], after: Sequence[Listed]) -> Listed | None:
+    """Where the cursor goes in a rebuilt list: to the same row, the same file, or a neighbour."""
+    by_key = {row.key: row for row in after}
+    if item.key in by_key:
+        return by_key[item.key]
+    files, old_keys = item.files, {row.key for row in before}
+    # A file that becomes a run, or stops being one, gets a new key.
+    of_the_same_file = (row for row in after if row.key not in old_keys and row.files & files)
+    place = before.index(item)
+    by_nearness = sorted(range(len(before)), key=lambda own: (abs(own - place), own < place))
+    neighbours = (by_key[key] for own in by_nearness if (key := before[own].key) in by_key)
+    return next(chain(of_the_same_file, neighbours), None)
 
 
 def describe_paths(paths: Sequence[Path]) -> str:

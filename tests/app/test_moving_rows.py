@@ -1,5 +1,6 @@
 """Scans that end, and files that change, between one key and the next."""
 
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -8,6 +9,7 @@ from mtsig_tui.io.watching import Watcher
 from mtsig_tui.tui import scanning
 from mtsig_tui.tui.app import FilesChanged
 from support.app_user import running
+from support.builders import entries, write, write_report
 
 EXPORT = "e", "down", "down", "enter"
 
@@ -59,3 +61,31 @@ async def test_keys_typed_ahead_of_the_scan_that_finds_an_export_open_it(pair, p
         released.set()
         await user.wait()
         assert "60 entries · saved" in user.sees
+
+
+async def test_the_cursor_stays_on_a_file_that_becomes_a_run_or_stops_being_one(pair, poll):
+    late = write_report("late", entries(0.2))
+    whole = late.read_bytes()
+    write(late.name, whole[:300])
+    async with running(".") as user:
+        await poll(user)
+        await user.press("G")
+        write(late.name, whole)
+        await poll(user, times=2)
+        assert "3 runs" in user.sees
+        assert "late" in user.row
+        write(late.name, whole[:300])
+        await poll(user, times=2)
+        assert "late_report.json" in user.row
+
+
+async def test_the_cursor_goes_to_a_neighbour_of_a_run_that_is_deleted(poll):
+    for number in range(5):
+        write_report(f"run{number}", entries(number / 10))
+    async with running(".") as user:
+        await poll(user)
+        await user.press("G", "up")
+        for deleted, neighbour in (("run3", "run4"), ("run4", "run2")):
+            Path(f"{deleted}_report.json").unlink()
+            await poll(user, times=2)
+            assert neighbour in user.row

@@ -229,9 +229,7 @@ class CatalogueScreen(FullScreen):
         }
         picks = [runs[wanted] for wanted in self._wanted_picks if wanted in runs]
         self._list.picks = [pick for pick in picks if pick.section == picks[0].section]
-        self._list.sections = sections
-        # A file that has just become a run keeps the cursor.
-        self._list.rearrange(picks[-1].key if picks and not self._list.listed else None)
+        self._list.replace_sections(sections)
 
     def _scanned(self, catalogue: Catalogue) -> None:
         named = (spec.run for spec in self.session.named if not spec.reload)

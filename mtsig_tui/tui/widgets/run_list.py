@@ -26,7 +26,7 @@ from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.gaps import Gaps, Question, key_of
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import Listed, Order, Section, arrange, headline
+from mtsig_tui.tui.listing import Listed, Order, Section, arrange, headline, successor
 from mtsig_tui.tui.marking import role_of
 from mtsig_tui.tui.recent import Recent
 from mtsig_tui.tui.widgets.basics import Pane, excerpt, labelled
@@ -134,6 +134,16 @@ class RunList(RowList):
         )
         keys = [row.key if isinstance(row, Listed) else "" for row in self._rows]
         self.set_rows(len(keys), keys.index(follow) if follow in keys else 0)
+
+    def replace_sections(self, sections: Sequence[Section]) -> None:
+        """This can come between any two keys, so the cursor keeps to what the user had chosen."""
+        item, before = self.highlighted, self.listed
+        self.sections = sections
+        rows = arrange(sections, self.scores, self.search, Order(), self._columns)
+        heir = item and successor(item, before, [row for row in rows if isinstance(row, Listed)])
+        if not before and self.picks:  # A text file that was picked has just become a run.
+            heir = self.picks[-1]
+        self.rearrange(heir.key if heir else None)
 
     def action_sort_next(self) -> None:
         self._sort(Order((self._order.column + 1) % (1 + len(self._columns))))
