@@ -51,17 +51,22 @@ class Scanning:
     def holds_back(self, event: events.Key, *, is_early: bool) -> bool:
         """A key that needs more than the scan has found is kept for its end, with all after it."""
         is_scanning = self.is_awaited or self._screen.session.has_new_files
-        if not is_scanning or event.key in _NEVER_HELD or not (self._held_keys or is_early):
+        if event.key in _NEVER_HELD or not (self._held_keys or (is_scanning and is_early)):
             return False
         self._held_keys.append(event)
         return True
 
     def _finished(self, catalogue: Catalogue) -> None:
         self._on_done(catalogue)
+        if self._held_keys:
+            self._screen.app.call_later(self._release_keys)
+
+    async def _release_keys(self) -> None:
+        """All in one turn of the app's queue: posted to its end, later keys would overtake them."""
         held = self._held_keys
         self._held_keys = []
         for event in held:
-            self._screen.app.post_message(events.Key(event.key, event.character))
+            await self._screen.app.on_event(events.Key(event.key, event.character))
 
     def _failed(self, message: str) -> None:
         self._held_keys = []

@@ -8,6 +8,7 @@ import pytest
 from mtsig_tui.io.watching import Watcher
 from mtsig_tui.tui import scanning
 from mtsig_tui.tui.app import FilesChanged
+from mtsig_tui.tui.screens.catalogue import CatalogueScreen
 from support.app_user import running
 from support.builders import entries, write, write_report
 
@@ -89,3 +90,20 @@ async def test_the_cursor_goes_to_a_neighbour_of_a_run_that_is_deleted(poll):
             Path(f"{deleted}_report.json").unlink()
             await poll(user, times=2)
             assert neighbour in user.row
+
+
+async def test_a_key_pressed_as_a_scan_ends_comes_after_those_that_waited(monkeypatch):
+    released, scan, scanned = Event(), scanning.scan, CatalogueScreen._scanned
+
+    def with_a_key(screen, catalogue):
+        user.hit("space")
+        scanned(screen, catalogue)
+
+    monkeypatch.setattr(scanning, "scan", lambda *arguments: released.wait(20) and scan(*arguments))
+    monkeypatch.setattr(CatalogueScreen, "_scanned", with_a_key)
+    async with running(wait=False) as user:
+        await user.until("scanning")
+        await user.press_while_busy("G")
+        released.set()
+        await user.wait()
+        assert " A wren-mini" in user.sees
