@@ -55,7 +55,9 @@ async def test_filtering_and_sorting():
         assert len(names()) == 4
 
 
-async def test_an_empty_folder_then_another_then_a_rescan(tmp_path):
+async def test_an_empty_folder_then_another_then_a_rescan(tmp_path, monkeypatch):
+    # The watcher would find the new run by itself, or hold it back as still being written.
+    monkeypatch.setattr("mtsig_tui.io.watching.Watcher.poll", lambda *_: set())
     (tmp_path / "empty").mkdir()
     write_report("full/one", entries(0.1))
     async with running("empty") as user:
