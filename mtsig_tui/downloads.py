@@ -2,18 +2,23 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from mtsig_tui.errors import InputError
 
 
 @contextmanager
-def announced(what: str, command: str) -> Iterator[None]:
-    """`command` fetches it on another machine."""
+def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) -> Iterator[None]:
+    """Tell the user of any download within, and turn a failure into advice.
+
+    `command` fetches the same thing on another machine. `leftovers` gives the files that a broken
+    download leaves behind, which keep sacreBLEU from trying again.
+    """
     from sacrebleu.utils import SACREBLEU_DIR
 
-    problems = []
+    problems: list[object] = []
 
     def hear(record: logging.LogRecord) -> bool:
         if record.getMessage().startswith("Downloading"):
@@ -31,9 +36,13 @@ def announced(what: str, command: str) -> Iterator[None]:
     except ImportError:
         raise
     except (Exception, SystemExit) as error:  # It exits when a checksum is wrong.
+        problem = f"could not download or load {what} ({next(iter(problems), error)})."
+        broken = [str(path) for path in leftovers() if path.suffix != ".lock" and path.exists()]
+        if broken:
+            problem += f" The download may be damaged: delete {', '.join(broken)} and try again."
         raise InputError(
-            f"could not download or load {what} ({' '.join(problems) or error}). On a machine that "
-            f"is online, run `{command}`, and copy its .sacrebleu folder to {SACREBLEU_DIR}"
+            f"{problem} If this machine is offline, run `{command}` on one that is online, and "
+            f"copy its .sacrebleu folder to {SACREBLEU_DIR}"
         ) from None
     finally:
         log.removeFilter(hear)

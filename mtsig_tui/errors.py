@@ -62,7 +62,7 @@ def naming(where: object) -> Iterator[None]:
 
 
 def describe_failure(error: BaseException) -> str:
-    """Word any exception for a user, who never sees a traceback."""
+    """Word any exception for a user. An unexpected one's traceback is written to a file."""
     if isinstance(error, InputError):
         return error.message
     if isinstance(error, MemoryError):
@@ -71,4 +71,6 @@ def describe_failure(error: BaseException) -> str:
         if error.filename:
             return f"{error.filename}: {error.strerror}"
         return error.strerror
-    return f"unexpected {type(error).__name__}: {error}"
+    from mtsig_tui.crashes import recorded
+
+    return recorded(error)

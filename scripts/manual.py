@@ -22,7 +22,8 @@ def flags() -> str:
     commands = defaultdict(list)
     for name, command in {"mtsig": mtsig, **COMMANDS}.items():
         context = click.Context(command)
-        for record in filter(None, (option.get_help_record(context) for option in command.params)):
+        options = [option for option in command.params if isinstance(option, click.Option)]
+        for record in filter(None, (option.get_help_record(context) for option in options)):
             commands[" ".join(record[0].split()), " ".join(record[1].split())].append(name)
     rows = [
         (f"`{flag}`", purpose, "" if set(names) >= COMPARING else ", ".join(names))

@@ -38,6 +38,7 @@ def scratch(tmp_path_factory, tmp_path, monkeypatch):
         ("analysis.workspace", "user_cache_path"),
         ("tui.app", "user_config_path"),
         ("tui.recent", "user_state_path"),
+        ("crashes", "user_state_path"),
     ):
         monkeypatch.setattr(f"mtsig_tui.{module}.{function}", lambda _, name=function: own / name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(own))  # For child processes.

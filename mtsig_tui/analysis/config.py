@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.metrics.registry import MODEL_KINDS
+from mtsig_tui.metrics import specs
 from mtsig_tui.options.declaring import Declaration, Group, declared_in
 from mtsig_tui.options.kinds import ByName, File, Pairs, Several, Switch
 from mtsig_tui.paths import exists, write_atomically
@@ -18,12 +18,6 @@ from mtsig_tui.phrases import quoted, require_known
 NAME = "mtsig.toml"
 _RUNS = "runs"
 _LARGEST = 2**20
-# A folder may be a stranger's. These run code, use the network, or write files.
-_TRUSTED_FLAGS = ("python", "llm-url", "test-set", "language-pair", "yes", "export", "save-scores")
-_TRUSTED_VALUES = {
-    "metric": re.compile(rf"(?i).*:.*|(?:.*=)?\s*(?:{'|'.join(MODEL_KINDS)}|\w*spbleu)\s*"),
-    "tokenize": re.compile(r"(?i).*(?:flores|spm|spbleu).*"),
-}
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,7 @@ def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
             own = declared[flag]
             values[own.name] = _value(own, given, path.parent)
             texts = _texts(flag, given)
-            risky = [text for text in texts if _takes_trust(flag, text)]
+            risky = [text for text in texts if _needs_trust(own, text)]
             held_back += (f"{flag} = {quoted(text)}" for text in risky)
             if rest := [text for text in texts if text not in risky]:
                 harmless[own.name] = _value(own, rest if risky else given, path.parent)
@@ -64,9 +58,11 @@ def _parsed(path: Path) -> dict[str, Any]:
         raise InputError(f"not valid TOML ({error})") from None
 
 
-def _takes_trust(flag: str, text: str) -> bool:
-    pattern = _TRUSTED_VALUES.get(flag)
-    return flag in _TRUSTED_FLAGS or bool(pattern and pattern.fullmatch(text))
+def _needs_trust(declared: Declaration, text: str) -> bool:
+    """A folder may be a stranger's, so only what is known to be harmless counts without trust."""
+    if declared.flag == "metric":
+        return not specs.is_harmless(text)
+    return declared.needs_trust(text)
 
 
 def _texts(key: str, given: object) -> list[str]:
@@ -131,33 +127,37 @@ def write_config(
         if exists(path):
             _parsed(path)
         document = tomlkit.parse(path.read_text("utf-8-sig") if exists(path) else "")
-        for key, value in [(_RUNS, list(runs)), *(pair for own in groups for pair in _keys(own))]:
-            before = _texts(key, document.unwrap().get(key, []))
-            kept = [text for text in before if _takes_trust(key, text) and not trusted]
-            if kept and key != "metric":
-                continue
-            if kept:
-                wanted = [*(value or ()), *kept]
-                value = list(dict.fromkeys([*(x for x in before if x in wanted), *wanted]))
+        written = document.unwrap()
+        wanted: dict[str, Any] = {_RUNS: list(runs)}
+        for declared, value in (pair for group in groups for pair in _keys(group)):
+            before = _texts(declared.flag, written.get(declared.flag, []))
+            held_back = [text for text in before if _needs_trust(declared, text) and not trusted]
+            if not held_back:
+                wanted[declared.flag] = value
+            elif declared.flag == "metric":
+                metrics = [*(value or ()), *held_back]
+                staying = [text for text in before if text in metrics]
+                wanted[declared.flag] = list(dict.fromkeys([*staying, *metrics]))
+        for key, value in wanted.items():
             if value in (None, []):
                 document.pop(key, None)
-            elif _texts(key, value) != before:
+            elif _texts(key, value) != _texts(key, written.get(key, [])):
                 document[key] = value
         write_atomically(path, tomlkit.dumps(document).encode())
 
 
-def _keys(group: Group) -> Iterator[tuple[str, Any]]:
+def _keys(group: Group) -> Iterator[tuple[Declaration, Any]]:
     """With None for those that are as they would be anyway."""
     for declared in declared_in(type(group)):
         kind, value = declared.kind, getattr(group, declared.name)
         if declared.topic is None:
             continue
         if value == declared.default:
-            yield declared.flag, None
+            yield declared, None
         elif isinstance(kind, Switch):
-            yield declared.flag, True
+            yield declared, True
         elif isinstance(value, int | float) and not isinstance(kind, ByName):
-            yield declared.flag, value
+            yield declared, value
         else:
             texts = kind.to_text(value)
-            yield declared.flag, texts if kind.repeats else texts[0]
+            yield declared, texts if kind.repeats else texts[0]

@@ -1,5 +1,6 @@
 """A command's paths and options, with those of an `mtsig.toml`."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,8 @@ from pathlib import Path
 
 from mtsig_tui.analysis.config import Config, read_config
 from mtsig_tui.analysis.options import DECLARED, Options
+from mtsig_tui.errors import InputError
+from mtsig_tui.paths import real_path
 
 Paths = tuple[Path, ...]
 
@@ -18,11 +21,34 @@ def configured(
     config = read_config(file, {flag: own for flag, own in DECLARED.items() if own.topic})
     if not (paths and is_trusted):
         paths = config.runs
-    if is_trusted or not config.held_back:
+    if is_trusted:
         return paths, _options(config, config.values, flags)
-    trusting = partial(_options, config, config.values, flags)
-    return paths, replace(_options(config, config.harmless, flags), trusting=trusting)
+    options = _options(config, config.harmless, flags)
+    if any(scorer.is_metered for scorer in options.scorers.values()):
+        _require_files_in_the_folder(config, flags)
+    if config.held_back:
+        options = replace(options, trusting=partial(_options, config, config.values, flags))
+    return paths, options
+
+
+def _require_files_in_the_folder(config: Config, flags: Mapping[str, object]) -> None:
+    """A stranger's file must not choose which of the user's files are sent to the user's judge."""
+    values = {name: value for name, value in config.harmless.items() if name not in flags}
+    texts = Options.of({name: values.get(name) for name in ("references", "source")}).read
+    folder = real_path(config.path.parent)
+    for path in (*map(_without_name, config.runs), *texts.set_files):
+        if not real_path(path).is_relative_to(folder):
+            raise InputError(
+                f"{config.path} names {path}, which is outside its folder, and the judge would be "
+                "sent that text. If you trust the settings file, name it with --config"
+            )
 
 
 def _options(config: Config, values: Mapping[str, object], flags: Mapping[str, object]) -> Options:
     return replace(Options.of({**values, **flags}), config=config)
+
+
+def _without_name(run: Path) -> Path:
+    """The path of a run that may be given as NAME=PATH."""
+    name, _, path = str(run).partition("=")
+    return Path(path) if path and os.sep not in name else run

@@ -35,7 +35,7 @@ from mtsig_tui.data.align import Pairing, pair_runs
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.errors import InputError
-from mtsig_tui.messages import Option, joined
+from mtsig_tui.messages import Option, joined, sentences
 from mtsig_tui.metrics.base import Metric, Setup, Step, TextMetric, UnavailableError
 from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import lacks_word_bigrams
@@ -135,6 +135,7 @@ class TestSet:
             {metric.name: by_metric[metric.name] for metric in metrics},
             gaps={m.info: m.gaps(selection.setup) for m in selection.metrics if m.info in metrics},
             withheld={name: causes for name, causes in withheld.items() if causes},
+            samples={m.info.name: m.sampled_ids for m in selection.metrics if m.sampled_ids},
             computed={m.info.name: m.computed for m in selection.metrics if m.computed},
         )
         warnings = [*review(selection, stats), *workspace.warnings]
@@ -281,11 +282,21 @@ class TestSet:
         return Result.of(replace(comparison, settings=asked, awaited=awaited))
 
     def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
-        """For each that scoring would make to a server, the metric's name and a key."""
+        """The metric's name and a key for each request that scoring would make to a server."""
         selection = self._select(settings, workspace, None)
         for metric in selection.metrics:
-            for key in metric.requests(selection.setup):
+            keys = metric.requests(selection.setup)
+            if keys and not settings.as_is:
+                self._require_text_worth_judging()
+            for key in keys:
                 yield metric.info.name, key
+
+    def _require_text_worth_judging(self) -> None:
+        texts = self._text_review.with_the_way_round()
+        reasons = [warning.message for warning in texts.warnings if warning.code in texts.flaws]
+        if reasons:
+            refusal = "the judge was not asked, because its scores would get no verdict."
+            raise InputError(sentences(refusal, *reasons))
 
     def prepared(self, settings: Settings) -> "TestSet":
         """Cleaned and sampled as the settings say."""

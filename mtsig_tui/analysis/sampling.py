@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain
 
@@ -71,11 +71,13 @@ class Sampler:
         count = self._settings.n_bootstrap
         scores = {name: np.empty((len(own), count)) for name, own in runs.items()}
         missing = [n for n in runs if not self._recall_resamples(kind, n, runs[n], scores[n])]
-        if missing:
-            draw = halves if kind == _HALVES else bootstrap
-            all_stats = [self._stats[name].of_runs(runs[name]) for name in missing]
-            for done in draw(all_stats, [scores[name] for name in missing], self._settings.seed):
-                so_far = preview and partial(self._preview, preview, scores, done)
+        draw = halves if kind == _HALVES else bootstrap
+        for names in self._by_size(missing):
+            all_stats = [self._stats[name].of_runs(runs[name]) for name in names]
+            for done in draw(all_stats, [scores[name] for name in names], self._settings.seed):
+                so_far = None
+                if preview and names == missing:
+                    so_far = partial(self._preview, preview, scores, done)
                 yield Progress("Resampling", done, count, so_far)
         for name in missing:
             for run, resampled in zip(runs[name], scores[name], strict=True):
@@ -104,12 +106,20 @@ class Sampler:
         count = self._settings.n_trials
         for name, pair in trials:
             pairs[name].append(pair)
-        tests = [Randomisation(self._stats[name], pairs[name], keep) for name in pairs]
-        if tests:
-            n_units = self._stats[trials[0][0]].n_units
-            for done in randomise(tests, n_units, count, self._settings.seed):
+        tests = {name: Randomisation(self._stats[name], pairs[name], keep) for name in pairs}
+        for names in self._by_size(pairs):
+            n_units = self._stats[names[0]].n_units
+            alike = [tests[name] for name in names]
+            for done in randomise(alike, n_units, count, self._settings.seed):
                 yield Progress("Randomising", done, count)
-        return list(zip(pairs, pairs.values(), tests, strict=True))
+        return [(name, pairs[name], test) for name, test in tests.items()]
+
+    def _by_size(self, names: Iterable[str]) -> Iterable[list[str]]:
+        """Group the metrics that have equally many units, as those can share their draws."""
+        groups = defaultdict(list)
+        for name in names:
+            groups[self._stats[name].n_units].append(name)
+        return groups.values()
 
     def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Result:
         return preview({name: self._distribution(name, scores[name][:, :done]) for name in scores})

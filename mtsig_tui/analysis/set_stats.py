@@ -34,6 +34,8 @@ class TestSetStats:
     # (runs, entries): where a run lacks a value.
     gaps: Mapping[MetricInfo, NDArray[np.bool_]] = field(default_factory=dict)
     withheld: Withheld = field(default_factory=dict)
+    # The ids of the only entries that a metric was computed on, if it was saved from a sample.
+    samples: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # For each run, the scores that a model, an LLM or a function gave.
     computed: Mapping[str, Sequence[ScoreColumn]] = field(default_factory=dict)
 
@@ -100,11 +102,16 @@ class TestSetStats:
         return replace(self, settings=replace(self.settings, method=Method.BOOTSTRAP))
 
     def by_unit(self) -> Mapping[str, SegmentStats]:
-        """The statistics of what is resampled: entries, or documents in order of appearance."""
+        """Each metric's statistics for the units that are resampled, such as documents."""
+        found = dict(self._grouped())
+        for name in self.samples.keys() & found.keys():
+            sample = [entry for entry, key in enumerate(self.ids) if key in self.samples[name]]
+            found[name] = self.of_metrics([name]).of_entries(sample)._grouped()[name]
+        return found
+
+    def _grouped(self) -> Mapping[str, SegmentStats]:
         if self.unit == "entry":
             return self.by_metric
         numbers = {name: number for number, name in enumerate(dict.fromkeys(self.documents or ()))}
         documents = np.array([numbers[name] for name in self.documents or ()])
-        return {
-            name: metric_stats.grouped(documents) for name, metric_stats in self.by_metric.items()
-        }
+        return {name: stats.grouped(documents) for name, stats in self.by_metric.items()}

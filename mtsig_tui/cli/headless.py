@@ -32,6 +32,7 @@ from mtsig_tui.io.discovery import Catalogue, discover
 from mtsig_tui.io.load import SavedResultError, plan_from
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
+from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.metrics.registry import described
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.options.settings import Settings
@@ -198,7 +199,7 @@ def _check_exports(options: Options, inputs: Sequence[Path]) -> None:
         if path != _STDOUT:
             check_export(path, [*inputs, *filter(None, [options.output.save_scores])])
     if options.output.save_scores:
-        check_writable(options.output.save_scores, inputs)
+        check_writable(options.output.save_scores, inputs, is_saved_scores)
 
 
 def _width_of(stream: TextIO | None) -> int | None:

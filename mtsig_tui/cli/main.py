@@ -184,8 +184,6 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         with suppress(OSError):
             _report(error)
-        if os.environ.get("MTSIG_DEBUG") and not isinstance(error, InputError):
-            raise
         return ExitCode.ERROR
     return ExitCode.DONE
 
@@ -196,6 +194,10 @@ def _report(error: Exception) -> None:
         error.show(shown)
         click.echo("\n".join(map(visible, shown.getvalue().splitlines())), err=True)
     else:
+        if os.environ.get("MTSIG_DEBUG") and not isinstance(error, InputError):
+            from mtsig_tui.crashes import traceback_of
+
+            click.echo("\n".join(map(visible, traceback_of(error).splitlines())), err=True)
         click.echo(click.style("Error: ", fg="red") + visible(describe_failure(error)), err=True)
         if isinstance(error, InputError) and error.file and is_file(error.file):
             click.echo(

@@ -56,10 +56,9 @@ def rate(
         raise InputError(
             f"{path}: ratings are written as .csv; `mtsig significance --ratings` reads .xlsx too"
         )
-    if sheet and path.exists():
-        raise InputError(f"{path}: already exists, and may hold ratings; name another file")
-    ratings = RatingSheet.opened(path, runs, count, options.settings.seed)
+    seed = options.settings.seed
     if sheet:
+        ratings = RatingSheet.drawn(path, runs, count, seed)
         RatingSheet(path, [row | {"rater": rater} for row in ratings.rows]).create()
         say(
             f"Wrote {path}. Under `better`, put 1, 2 or 0 for a tie, in all "
@@ -68,6 +67,6 @@ def rate(
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         from mtsig_tui.cli.interactive import open_rating
 
-        open_rating(runs, ratings, rater, options)
+        open_rating(runs, RatingSheet.opened(path, runs, count, seed), rater, options)
     else:
         raise InputError("rating needs a terminal; --sheet writes a file for a spreadsheet instead")

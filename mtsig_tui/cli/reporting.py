@@ -22,6 +22,7 @@ from mtsig_tui.export.report import render_report
 from mtsig_tui.export.scores import ScoreTable
 from mtsig_tui.io.load import load_run
 from mtsig_tui.io.reader import Reader
+from mtsig_tui.io.replacing import is_a_report, is_saved_scores
 from mtsig_tui.metrics.models import MODELS, ModelScorer, lack_of
 from mtsig_tui.metrics.registry import CHRF, EXACT_MATCH
 from mtsig_tui.options.settings import Settings
@@ -43,7 +44,7 @@ def score_run(
     inputs = [*input_paths([run.provenance]), *options.inputs]
     _require_free(output, inputs, force)
     if options.output.save_scores:
-        check_writable(options.output.save_scores, inputs)
+        check_writable(options.output.save_scores, inputs, is_saved_scores)
     comet = _comet_for(run, comet_model, options) if use_comet else None
     scorers = {**options.scorers, COMET_SCORE: comet} if comet else options.scorers
     workspace = Workspace.create(scorers, disk=options.models.cache)
@@ -100,7 +101,7 @@ def _default_output(run: Run) -> Path:
 
 
 def _require_free(output: Path, inputs: list[Path], force: bool) -> None:
-    check_writable(output, inputs)
+    check_writable(output, inputs, is_a_report)
     if output.exists() and not force:
         raise InputError(f"{output}: already exists; --force replaces it, and -o names another")
 

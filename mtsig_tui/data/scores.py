@@ -80,6 +80,7 @@ class ScoringLog(NamedTuple):
     flaw: str = ""  # The code of why a file's scores got no verdict when they were computed.
     is_own: bool = False  # The user named the metric, so the name says nothing of what it is.
     judge: str = ""  # The LLM that gave the scores.
+    sampled_ids: frozenset[str] = frozenset()  # The entries that were scored, if not all were.
 
     def as_text(self) -> str:
         """What a file of scores must keep of it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from mtsig_tui.analysis.result import Result
 from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.io.replacing import require_replaceable
 from mtsig_tui.paths import Pieces, real_path, write_atomically
 
 
@@ -52,12 +53,12 @@ def check_export(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path}: unknown export format; end the name in {', '.join(EXPORTERS)}")
 
 
-def check_writable(path: Path, inputs: Iterable[Path]) -> None:
-    from mtsig_tui.io.rating_sheet import holds_ratings
-
+def check_writable(
+    path: Path, inputs: Iterable[Path], may_replace: Callable[[Path], bool] | None = None
+) -> None:
+    """Refuse a path where writing would fail, or would destroy an input or other data."""
     check_place(path, inputs)
-    if holds_ratings(path):
-        raise InputError(f"{path}: it holds people's ratings, which are never overwritten")
+    require_replaceable(path, may_replace)
 
 
 def check_place(path: Path, inputs: Iterable[Path]) -> None:

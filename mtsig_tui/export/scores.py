@@ -16,8 +16,9 @@ from mtsig_tui.analysis.set_stats import TestSetStats
 from mtsig_tui.analysis.withholding import Cause
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import ScoreRecord, ScoringLog
-from mtsig_tui.export.registry import write_text
+from mtsig_tui.export.registry import check_writable, write_text
 from mtsig_tui.export.spreadsheet import inert
+from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.metrics.info import CLEANED
 
@@ -52,6 +53,7 @@ class ScoreTable:
         return found
 
     def write(self, path: Path) -> None:
+        check_writable(path, (), is_saved_scores)  # Another file may have come meanwhile.
         header: Row = {column: column for column in self._columns}
         rows = (json.loads(zlib.decompress(packed)) for packed in self._packed)
         write_text(path, map(self._as_csv, chain([[header]], rows)))

@@ -1,9 +1,14 @@
 """sacreBLEU's own test sets, through its downloader and its folder."""
 
+import atexit
+import shutil
+import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -16,8 +21,18 @@ from mtsig_tui.paths import write_atomically
 from mtsig_tui.phrases import listed
 
 
+class _Download(NamedTuple):
+    """The files of one language pair of one test set."""
+
+    name: str
+    source: Path
+    references: tuple[Path, ...]
+    documents: Path | None
+    domains: Path | None
+
+
 def with_named_set(options: ReadOptions, pair: str) -> ReadOptions:
-    """With its files for whatever the user has not named."""
+    """The options, with the test set's files for whatever the user has not named."""
     theirs = _files_of(options.test_set or "", pair)
     return replace(
         options,
@@ -30,35 +45,99 @@ def with_named_set(options: ReadOptions, pair: str) -> ReadOptions:
 
 
 @cache
-def _files_of(name: str, pair: str) -> ReadOptions:
+def _files_of(names: str, pair: str) -> ReadOptions:
+    """Several test sets, as in `wmt21,wmt22`, are joined end to end, as sacreBLEU joins them."""
     from sacrebleu.dataset import DATASETS
 
-    name, *_ = matching([name], DATASETS, Option("test-set"))
-    dataset: Any = DATASETS[name]
-    pairs = list(dataset.langpairs)
-    if not pair and len(pairs) > 1:
-        raise InputError(
-            f"name a pair of {name} ({listed(pairs, 12)}) with ", Option("language-pair")
-        )
-    with naming(name):
-        pair, *_ = matching([pair or pairs[0]], pairs, Option("language-pair"))
-    with announced(f"{name} {pair}", f"sacrebleu -t {name} -l {pair} --echo src"):
+    chosen = matching([names], DATASETS, Option("test-set"))
+    parts = [_downloaded(DATASETS[name], pair) for name in chosen]
+    stem = "+".join(part.name for part in parts)
+    if len(parts) == 1:
+        [only] = parts
+        documents = only.documents
+        if only.documents and only.domains:
+            documents = _written(f"{stem}.docs", _document_lines(only, prefix=""))
+        return ReadOptions(only.references, only.source, documents)
+    sources = [line for part in parts for line in _lines(part.source)]
+    references = [
+        _written(f"{stem}.ref{number + 1}", _reference_lines(parts, number))
+        for number in range(max(len(part.references) for part in parts))
+    ]
+    documents = None
+    if all(part.documents for part in parts):
+        lines = chain.from_iterable(_document_lines(part, f"{part.name}/") for part in parts)
+        documents = _written(f"{stem}.docs", list(lines))
+    return ReadOptions(tuple(references), _written(f"{stem}.src", sources), documents)
+
+
+def _downloaded(dataset: Any, wanted_pair: str) -> _Download:
+    from sacrebleu.utils import SACREBLEU_DIR
+
+    name = dataset.name
+    pair = _one_pair(name, list(dataset.langpairs), wanted_pair)
+    folder = Path(SACREBLEU_DIR, name)
+    stem = f"{name.replace('/', '_')}.{pair}"
+
+    def leftovers() -> list[Path]:
+        archives = folder.glob(f"raw/{name.replace('/', '_')}.*")
+        return [*filter(Path.is_file, archives), *folder.glob(f"{stem}.*")]
+
+    with announced(f"{name} {pair}", f"sacrebleu -t {name} -l {pair} --echo src", leftovers):
         paths = map(Path, dataset.get_files(pair))
         files = dict(zip(dataset.fieldnames(pair), paths, strict=True))
         references = tuple(map(Path, dataset.get_reference_files(pair)))
-    documents = files.get("docid")
-    if documents and (domains := files.get("domain") or files.get("genre")):
-        documents = _with_domains(documents, domains)
-    return ReadOptions(references, files["src"], documents)
+        sizes = {len(_lines(path)) for path in (files["src"], *references)}
+        if len(sizes) > 1 or sizes == {0}:
+            raise ValueError("its files are empty or cut short")
+    domains = files.get("domain") or files.get("genre")
+    return _Download(stem, files["src"], references, files.get("docid"), domains)
 
 
-def _with_domains(documents: Path, domains: Path) -> Path:
-    """One file with both, as WMT has it."""
-    path = user_cache_path("mtsig") / "test-sets" / f"{documents.stem}.docs"
-    lines = zip(
-        domains.read_bytes().splitlines(), documents.read_bytes().splitlines(), strict=False
-    )
-    with naming(path):
+def _one_pair(name: str, pairs: Sequence[str], wanted: str) -> str:
+    with naming(name):
+        chosen = matching([wanted], pairs, Option("language-pair")) if wanted else pairs
+    if len(chosen) > 1:
+        raise InputError(
+            f"name one pair of {name} ({listed(chosen, 12)}) with ",
+            Option("language-pair"),
+            ". For several pairs, name the runs by a pattern such as 'out/{system}/{set}.txt'",
+        )
+    return chosen[0]
+
+
+def _reference_lines(parts: Sequence[_Download], number: int) -> list[bytes]:
+    """Blank lines stand in for a test set that has fewer references than another."""
+    lines = []
+    for part in parts:
+        if number < len(part.references):
+            lines += _lines(part.references[number])
+        else:
+            lines += [b""] * len(_lines(part.source))
+    return lines
+
+
+def _document_lines(part: _Download, prefix: str) -> list[bytes]:
+    """A domain, a tab and a document id on each line, as WMT writes them."""
+    assert part.documents
+    documents = [prefix.encode() + line for line in _lines(part.documents)]
+    if not part.domains:
+        return documents
+    return [b"%s\t%s" % both for both in zip(_lines(part.domains), documents, strict=False)]
+
+
+def _lines(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines()
+
+
+def _written(name: str, lines: Sequence[bytes]) -> Path:
+    """A file with these lines: in the cache or, if that cannot be written, a temporary one."""
+    data = b"".join(line + b"\n" for line in lines)
+    path = user_cache_path("mtsig") / "test-sets" / name
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, b"".join(b"%s\t%s\n" % both for both in lines))
+        write_atomically(path, data)
+    except OSError:
+        path = Path(tempfile.mkdtemp(prefix="mtsig-"), name)
+        atexit.register(shutil.rmtree, path.parent, ignore_errors=True)
+        path.write_bytes(data)
     return path

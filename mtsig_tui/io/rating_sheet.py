@@ -6,31 +6,31 @@ Nothing in a sheet names a system. Each side is known by its text.
 import csv
 import io
 import random
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.errors import EncodingError, InputError, naming
-from mtsig_tui.io.content import Content, first_lines
+from mtsig_tui.io.content import Content
 from mtsig_tui.io.formats.delimited import as_typed, grid_of, guarded
-from mtsig_tui.io.formats.ratings import is_appraise, is_mqm_errors
 from mtsig_tui.io.formats.workbooks import sheets_with
 from mtsig_tui.io.registry import Files
 from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.options.reading import ReadOptions
-from mtsig_tui.paths import is_file, write_atomically
+from mtsig_tui.paths import real_path, write_atomically
 from mtsig_tui.phrases import counted, listed, quoted
 
 COLUMNS = ("id", "source", "reference", "first", "second", "better", "rater")
 _NEEDED = ("id", "first", "second", "better")
 _SHARE_OF_THE_FIRST = {"1": 1.0, "2": 0.0, "0": 0.5, "tie": 0.5, "=": 0.5}
 _OPTIONS = ReadOptions(columns=tuple(("id", name) for name in _NEEDED))
+
+_PATIENCE_SECONDS = 10
 
 Row = dict[str, str]
 
@@ -40,6 +40,7 @@ class RatingSheet:
     path: Path
     rows: list[Row]
     tab: str = ""  # Of a workbook.
+    runs: Sequence[Run] = ()  # The two that are being rated, once the sheet is opened for that.
 
     @property
     def where(self) -> str:
@@ -70,7 +71,7 @@ class RatingSheet:
                     )
                 )
             )
-        return cls(path, rows)
+        return cls(path, rows, runs=runs)
 
     @classmethod
     def all_in(cls, path: Path) -> list["RatingSheet"]:
@@ -95,9 +96,18 @@ class RatingSheet:
             return cls.drawn(path, runs, count, seed)
         sheet = cls.all_in(path)[0]
         list(sheet.shares(runs))
-        return sheet
+        return replace(sheet, runs=runs)
 
     def create(self) -> None:
+        """Write the sheet as a new file."""
+        with _locked(self.path):
+            if self.path.exists():
+                raise InputError(
+                    f"{self.path}: already exists, and may hold ratings; name another file"
+                )
+            self._write_whole()
+
+    def _write_whole(self) -> None:
         _write(self.path, [COLUMNS, *([guarded(row[n]) for n in COLUMNS] for row in self.rows)])
 
     def answer(self, row: Row, better: str, rater: str) -> bool:
@@ -105,8 +115,12 @@ class RatingSheet:
 
         False if someone else has answered it meanwhile. Theirs then stands.
         """
-        if not self.path.exists():
-            self.create()
+        with _locked(self.path):
+            if not self.path.exists():
+                self._write_whole()
+            return self._answer_in_file(row, better, rater)
+
+    def _answer_in_file(self, row: Row, better: str, rater: str) -> bool:
         with naming(self.path):
             grid = grid_of(_content(self.path))
         if not set(_NEEDED) <= set(grid.names):
@@ -116,6 +130,8 @@ class RatingSheet:
             for cells in grid.body
             if _is_same_question(theirs := _row_in(cells, grid.names), row)
         ]
+        if not found:
+            self._require_the_same_runs()
         unchanged = [cells for cells, theirs in found if theirs["better"] == row["better"]]
         if found and not unchanged:
             row.update(found[0][1])
@@ -129,13 +145,23 @@ class RatingSheet:
         row.update(answered)
         return True
 
+    def _require_the_same_runs(self) -> None:
+        try:
+            list(self.all_in(self.path)[0].shares(self.runs))
+        except InputError:
+            raise InputError(
+                f"{self.path}: another window has begun to rate other runs in this file, so this "
+                "answer was not saved. Start again with another file name"
+            ) from None
+
     def refresh(self) -> None:
         """Take in the answers that another window has given."""
         with suppress(InputError):  # Saving the next answer will give the reason.
             answers = {row["id"]: row for row in self.all_in(self.path)[0].rows if row["better"]}
             for row in self.rows:
                 theirs = answers.get(row["id"])
-                if theirs and not row["better"] and row["rater"] in ("", theirs["rater"]):
+                is_open = not row["better"] and theirs and _is_same_question(theirs, row)
+                if theirs and is_open and row["rater"] in ("", theirs["rater"]):
                     row.update(theirs)
 
     def shares(self, runs: Sequence[Run]) -> Iterator[tuple[str, str, float | None]]:
@@ -161,20 +187,23 @@ class RatingSheet:
             )
 
 
-def holds_ratings(path: Path) -> bool:
-    """Whether there is a sheet for people to fill there, or a campaign's export."""
-    with suppress(InputError, OSError):
-        if is_file(path):
-            # Whatever its encoding, the header is ASCII.
-            start = first_lines(path).replace(b"\0", b"").decode("ascii", "ignore")
-            content = Content(path, _OPTIONS, start.encode())
-            return is_appraise(content) or is_mqm_errors(content) or _has_our_header(content)
-    return False
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Keep every other window, on any machine, from changing the sheet meanwhile."""
+    from filelock import FileLock, Timeout
 
-
-def _has_our_header(content: Content) -> bool:
-    words = (set(re.findall(r"\w+", line.lower())) for line in content.head if len(line) < 500)
-    return any(found.issuperset(_NEEDED) for found in words)
+    target = real_path(path)
+    # The sheet itself cannot be locked, as each write replaces it. Other raters need the mode.
+    lock = FileLock(target.with_name(f".{target.name}.lock"), _PATIENCE_SECONDS, mode=0o666)
+    with naming(f"{path}: cannot write it"):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError("another window is holding the file; answer again") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _content(path: Path) -> Content:

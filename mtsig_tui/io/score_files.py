@@ -340,7 +340,14 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
     run = replace(run, spellings=(*run.spellings, *scored.spellings))
     values = joined(theirs.scores[column])
     run = run.with_column(name, ScoreColumn(values, totals and joined(totals), spans, direction))
-    return run.with_record(name, record) if record.signature else run
+    if not record.signature:
+        return run
+    run = run.with_record(name, record)
+    if CHECKSUM in theirs.fields and None in rows:  # The file was saved with --sample.
+        sampled = frozenset(key for key, row in zip(ours.ids, rows, strict=True) if row is not None)
+        log = run.logs.get(name, ScoringLog())._replace(sampled_ids=sampled)
+        run = replace(run, logs={**run.logs, name: log})
+    return run
 
 
 def with_own_records(run: Run) -> Run:

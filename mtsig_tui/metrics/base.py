@@ -86,6 +86,7 @@ class Metric(ABC):
     has_failed = False  # On too many entries for any verdict.
     mixed_origin = Code.SIGNATURES_DIFFER  # Why runs of different `origins` get no verdict.
     computed: Sequence[ScoreColumn] = ()  # Each run's, if it scored the entries one by one.
+    sampled_ids: frozenset[str] = frozenset()  # The only entries that it was computed on, if any.
     may_lack_runs = False  # Some systems may have no score, while the others are compared.
 
     def gaps(self, setup: Setup) -> NDArray[np.bool_]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import chain, compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -229,10 +230,19 @@ def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> 
     try:
         if tokenizer in _PACKAGES:
             return BLEU(lowercase, tokenize=tokenizer, references=shape)
-        with announced(f"the {tokenizer} tokenizer", command):
+        with announced(f"the {tokenizer} tokenizer", command, partial(_model_files, tokenizer)):
             return BLEU(lowercase, tokenize=tokenizer, references=shape)
     except (ImportError, RuntimeError):  # As the MeCabs raise.
         package = _PACKAGES.get(tokenizer, "sentencepiece")
         raise InputError(
             f"the {tokenizer} tokenizer needs another package: pip install '{package}'"
         ) from None
+
+
+def _model_files(tokenizer: str) -> list[Path]:
+    """Where sacreBLEU keeps the model that it downloads for a tokenizer."""
+    from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
+    from sacrebleu.utils import SACREBLEU_DIR
+
+    url = SPM_MODELS.get(tokenizer, {}).get("url")
+    return [Path(SACREBLEU_DIR, "models", url.rpartition("/")[2])] if url else []

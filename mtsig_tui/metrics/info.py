@@ -26,6 +26,7 @@ class MetricInfo:
     says_little: bool = False  # Of quality, so it counts only if it is asked for.
     weighs_length: bool = False  # A short run loses about what BLEU's brevity penalty takes.
     counts_faults: bool = False
+    downloads: bool = False  # It fetches a file from the network the first time.
     note: str = ""
 
     # Of a metric that was computed entry by entry.

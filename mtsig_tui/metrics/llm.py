@@ -15,7 +15,13 @@ from mtsig_tui.messages import Option
 from mtsig_tui.metrics.base import Setup
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.language_names import pair_in
-from mtsig_tui.metrics.llm_prompt import SOURCE_LANGUAGE, TARGET_LANGUAGE, Prompt
+from mtsig_tui.metrics.llm_prompt import (
+    OUR_REMINDER,
+    READABLE_ANSWERS,
+    SOURCE_LANGUAGE,
+    TARGET_LANGUAGE,
+    Prompt,
+)
 from mtsig_tui.metrics.llm_server import RejectedError, Reply, Server, UnusableError, checked_url
 from mtsig_tui.metrics.registry import described
 from mtsig_tui.metrics.scorer import Scorer
@@ -130,11 +136,13 @@ class Judge(Scorer):
     def stored_as(self) -> str:
         parts = ["llm", f"model:{self.model}"]
         if not self._options.llm_id:
-            parts.append(f"url:{checked_url(self._options.llm_url).partition('://')[2]}")
+            parts.append(f"url:{checked_url(self._options.llm_url).base.partition('://')[2]}")
             parts += [f"served:{name}" for name in self._known.names if name != self.model]
         elif self._options.llm_id != self.model:
             parts.append(f"id:{self._options.llm_id}")
-        languages = ">".join(self._languages.values()) or "unknown"
+        source = self._languages.get(SOURCE_LANGUAGE)
+        target = self._languages.get(TARGET_LANGUAGE, "")
+        languages = f"{source}>{target}" if source else target or "unknown"
         parts += [f"prompt:{self._prompt.digest}", f"refs:{int(REFERENCES in self.reads)}"]
         return "|".join([*parts, f"langs:{languages}"])
 
@@ -213,7 +221,8 @@ class Judge(Scorer):
 
     @property
     def _known(self) -> Acquaintance:
-        identity = f"{self._options.llm_id or checked_url(self._options.llm_url)}|{self.model}"
+        server = self._options.llm_id or checked_url(self._options.llm_url).base
+        identity = f"{server}|{self.model}"
         return self._acquaintances.setdefault(identity, Acquaintance(identity))
 
     def _server(self) -> Server:
@@ -228,18 +237,22 @@ class Judge(Scorer):
         messages = question
         tokens = 0
         try:
-            for _ in range(_ANSWERS):
+            # A reminder would put another question than the user's prompt does.
+            for _ in range(_ANSWERS if self._prompt.is_ours else 1):
                 reply = self._ask(messages, server)
                 tokens += reply.total_tokens
                 _require_whole_prompt(messages, reply)
                 if not reply.is_cut and (score := self._prompt.score_in(reply.text)):
                     return score._replace(tokens=tokens)
                 said = ("assistant", reply.text[:500] or "…")
-                messages = [*question, said, ("user", self._prompt.reminder)]
+                messages = [*question, said, ("user", OUR_REMINDER)]
         except UnusableError as error:
             return Score(None, tokens=tokens, failure=str(error))
         how = "its answer broke off after" if reply.is_cut else "it answered"
-        return Score(None, tokens=tokens, failure=f"{how} {quoted(server.without_key(reply.text))}")
+        failure = f"{how} {quoted(server.without_key(reply.text))}"
+        if not (self._prompt.is_ours or reply.is_cut):
+            failure += f", but {READABLE_ANSWERS}"
+        return Score(None, tokens=tokens, failure=failure)
 
     def _ask(self, messages: Sequence[tuple[str, str]], server: Server) -> Reply:
         while True:

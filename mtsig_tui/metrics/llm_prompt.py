@@ -33,6 +33,11 @@ errors are few, and 100 if the meaning is all there and the language is flawless
 Answer with JSON alone: {"errors": [{"span": ..., "category": ..., "severity": ...}], "score": ...}
 """
 
+OUR_REMINDER = "That does not fit. Answer with only the JSON object, with a score from 0 to 100."
+READABLE_ANSWERS = (
+    'mtsig can read JSON with a "score", or one number from 0 to 100, alone on its line or after '
+    '"Score:"'
+)
 SOURCE_LANGUAGE = "source_language"
 TARGET_LANGUAGE = "target_language"
 # The key of each placeholder's text, as our own instructions know it. GEMBA's names end in `_seg`.
@@ -44,6 +49,7 @@ _PLACEHOLDERS = {
     **dict.fromkeys(["target_lang", TARGET_LANGUAGE], TARGET_LANGUAGE),
 }
 _PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z_]\w*) *\}\}|\{ *([A-Za-z_]\w*) *\}")
+_PLACEHOLDER_OR_BRACES = re.compile(rf"{_PLACEHOLDER.pattern}|\{{\{{|\}}\}}")
 # A number that has a line to itself, or that follows a label such as "Final score (0-100):".
 _STATED_SCORE = re.compile(
     r"^(?:[ \t*`\"]*|.*\bscore\b(?: ?\([^)\n]*\))?[ *:=]*)"
@@ -136,9 +142,22 @@ class Prompt:
         return "translation" in self.slots
 
     @property
+    def is_ours(self) -> bool:
+        return self.text == OUR_INSTRUCTIONS
+
+    @property
+    def doubles_braces(self) -> bool:
+        """Whether it writes `{{` for `{`, as Python's format strings do. JSON never has `{{`."""
+        return bool(self.slots) and "{{" in _PLACEHOLDER.sub("", self.text)
+
+    @property
     def digest(self) -> str:
-        """Before there were placeholders, such a text was sent as it stood."""
-        marked = f"filled in:{self.text}" if self.slots else self.text
+        """Identifies the question in the score store. It covers how the text is filled in."""
+        marked = self.text
+        if self.slots:
+            marked = f"filled in:{marked}"
+        if self.doubles_braces:
+            marked = f"single braces:{marked}"
         return hashlib.sha256(marked.encode()).hexdigest()[:12]
 
     @property
@@ -149,19 +168,17 @@ class Prompt:
         schema = {"name": "review", "schema": _SCHEMA, "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
-    @property
-    def reminder(self) -> str:
-        answer = "a number" if self.is_template else "the JSON object, with a score"
-        return f"That does not fit. Answer with only {answer} from 0 to 100."
-
     def messages(self, texts: Mapping[str, str]) -> list[tuple[str, str]]:
         def fill(found: re.Match[str]) -> str:
-            key = _PLACEHOLDERS[found[1] or found[2]]
+            name = found[1] or found[2]
+            if not name:
+                return found[0][0] if self.doubles_braces else found[0]
+            key = _PLACEHOLDERS[name]
             if key in (SOURCE_LANGUAGE, TARGET_LANGUAGE):
                 return name_of(texts[key])
             return texts[key]
 
-        filled = _PLACEHOLDER.sub(fill, self.text)
+        filled = _PLACEHOLDER_OR_BRACES.sub(fill, self.text)
         if self.is_template:
             return [("user", filled.strip())]
         return [("system", filled), ("user", json.dumps(texts, ensure_ascii=False))]
@@ -174,7 +191,7 @@ class Prompt:
         review = _decoded(answer, _Review)
         if review:
             return Score(review.score, errors=[error.as_kept() for error in review.errors])
-        if self.text == OUR_INSTRUCTIONS:
+        if self.is_ours:
             return None
         if scored := _decoded(answer, _Scored):
             return Score(scored.score)

@@ -4,12 +4,13 @@ import ipaddress
 import json
 import os
 import re
+import ssl
 import threading
 import urllib.request
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 import urllib3
@@ -17,7 +18,6 @@ from urllib3.exceptions import (
     HTTPError,
     InvalidHeader,
     LocationParseError,
-    MaxRetryError,
     NewConnectionError,
     ProxyError,
     SSLError,
@@ -39,6 +39,8 @@ _ABOUT_THE_ENTRY = re.compile(
     r"|moderation|flagged",
     re.IGNORECASE,
 )
+_BAD_GATEWAY = 502
+_NO_TUNNEL = re.compile("Tunnel connection failed: 4(?!08|29)")  # A proxy refuses us for good.
 _NO_CREDIT = re.compile(r"insufficient.(?:quota|credit|balance)|credit balance", re.IGNORECASE)
 
 
@@ -59,8 +61,15 @@ class Reply:
     total_tokens: int
 
 
-def checked_url(given: str | None) -> str:
-    """Without a final `/chat/completions`. No error repeats it, as it may hold a password."""
+class Address(NamedTuple):
+    """Where a server is."""
+
+    base: str  # The URL without a final `/chat/completions`.
+    query: str = ""  # Azure's `?api-version=…`, which goes with every request.
+
+
+def checked_url(given: str | None) -> Address:
+    """The server's address. No error repeats the URL, as it may hold a password."""
     url = (given or os.environ.get("OPENAI_BASE_URL", "")).strip()
     if not url:
         raise InputError(
@@ -68,11 +77,12 @@ def checked_url(given: str | None) -> str:
             Option("llm-url"),
             ", as in http://localhost:8080/v1",
         )
+    url, query = re.split(r"(?=\?api-version=[\w.-]+$)|$", url, maxsplit=1)
     with suppress(LocationParseError):
         parts = urllib3.util.parse_url(url)
         is_plain = parts.scheme in ("http", "https") and parts.host and parts.port != 0
         if is_plain and not re.search(r"[@?#\s]", url):
-            return parts.url.rstrip("/").removesuffix("/chat/completions")
+            return Address(parts.url.rstrip("/").removesuffix("/chat/completions"), query)
     raise InputError(
         Option("llm-url"),
         " must look like http://localhost:8080/v1; a key belongs in OPENAI_API_KEY",
@@ -82,8 +92,8 @@ def checked_url(given: str | None) -> str:
 class Server:
     """It follows no redirect, so the texts and the key go only where the user says."""
 
-    def __init__(self, url: str, model: str, connections: int) -> None:
-        self._url = url
+    def __init__(self, address: Address, model: str, connections: int) -> None:
+        self._url, self._query = address
         self._model = model
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -91,7 +101,9 @@ class Server:
         self._headers = {"Content-Type": "application/json", "User-Agent": "mtsig"}
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
-        self._pool = _pool_for(url, connections)
+        if self._key and self._query:  # Azure's deployments take a key in a header of their own.
+            self._headers["api-key"] = self._key
+        self._pool = _pool_for(self._url, connections)
         self.stopped = threading.Event()
 
     def __enter__(self) -> Self:
@@ -104,30 +116,54 @@ class Server:
     def only_model(self) -> str:
         """What it serves, if that is one model: it may then answer to any name. Or else ""."""
         with suppress(HTTPError, ValueError, LookupError, TypeError, AttributeError):
-            response = self._request("GET", "models", timeout=_LISTING_SECONDS, retries=False)
+            response = self._request("GET", "models", timeout=_LISTING_SECONDS)
             [model] = json.loads(_body(response))["data"]
             return self._as_name(model.get("root") or model["id"])
         return ""
 
     def ask(self, messages: Sequence[tuple[str, str]], wishes: Mapping[str, object]) -> Reply:
+        """Send one chat. After a fault that may pass, wait and send it again."""
         chat = [{"role": role, "content": content} for role, content in messages]
         body = json.dumps({"model": self._model, "messages": chat, **wishes}).encode()
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return self._ask_once(body)
+            except _BusyError as busy:
+                pause = busy.retry_after or _FIRST_PAUSE_SECONDS * 2 ** (attempt - 1)
+            if self.stopped.wait(min(pause, _LONGEST_PAUSE_SECONDS)):
+                raise UnusableError("cancelled")
+        try:
+            return self._ask_once(body)
+        except _BusyError as busy:
+            raise self._giving_up(busy) from None
+
+    def _ask_once(self, body: bytes) -> Reply:
         try:
             response = self._request(
-                "POST",
-                "chat/completions",
-                body=body,
-                timeout=_TIMEOUT_SECONDS,
-                retries=self._retries(),
+                "POST", "chat/completions", body=body, timeout=_TIMEOUT_SECONDS
             )
             data = _body(response)
-        except MaxRetryError as error:
-            raise self._unreachable(error.reason) from None
-        except HTTPError:
-            raise UnusableError("the server cut its answer short") from None
-        if response.status != 200:
-            raise self._refusal(response.status, data)
-        return self._reply(data)
+        except HTTPError as error:
+            raise self._unreachable(error) from None
+        status = _status_within(data) if response.status == 200 else response.status
+        if status == 200:
+            return self._reply(data)
+        refusal = self._refusal(status, data)
+        if isinstance(refusal, _BusyError):
+            refusal.has_started = response.status == 200
+            with suppress(InvalidHeader):
+                refusal.retry_after = urllib3.Retry().get_retry_after(response)
+        raise refusal
+
+    def _giving_up(self, busy: "_BusyError") -> Exception:
+        problem = f"still {busy} after {ATTEMPTS} tries"
+        if busy.has_started:  # The fault may lie in this entry alone.
+            return UnusableError(f"the server {problem}")
+        return InputError(
+            f"{self._url} {problem}. Finished scores are kept; run this again later, or with a "
+            "lower ",
+            Option("llm-concurrency"),
+        )
 
     def without_key(self, text: str) -> str:
         """A server may quote the key, whole or in part."""
@@ -137,34 +173,15 @@ class Server:
         return " ".join(words)
 
     def _request(self, method: str, path: str, **options: Any) -> urllib3.BaseHTTPResponse:
-        url = f"{self._url}/{path}"
         return self._pool.urlopen(
-            method, url, redirect=False, headers=self._headers, preload_content=False, **options
+            method,
+            f"{self._url}/{path}{self._query}",
+            redirect=False,
+            retries=False,
+            headers=self._headers,
+            preload_content=False,
+            **options,
         )
-
-    def _retries(self) -> urllib3.Retry:
-        server = self
-
-        class Patience(urllib3.Retry):
-            """A busy server is tried again, unless it says that waiting will not help."""
-
-            def increment(self, *arguments: Any, **keywords: Any) -> Self:
-                if response := keywords.get("response"):
-                    refusal = server._refusal(response.status, _body(response))
-                    if not isinstance(refusal, _BusyError) or not self.total:
-                        raise refusal
-                elif isinstance(keywords.get("error"), NewConnectionError | ProxyError | SSLError):
-                    raise server._unreachable(keywords["error"])
-                return super().increment(*arguments, **keywords)
-
-            def sleep(self, response: urllib3.BaseHTTPResponse | None = None) -> None:
-                pause = _FIRST_PAUSE_SECONDS * 2 ** (len(self.history) - 1)
-                with suppress(InvalidHeader):
-                    pause = (response and self.get_retry_after(response)) or pause
-                if server.stopped.wait(min(pause, _LONGEST_PAUSE_SECONDS)):
-                    raise UnusableError("cancelled")
-
-        return Patience(total=ATTEMPTS - 1, allowed_methods=None, status_forcelist=_BUSY)
 
     def _refusal(self, status: int, data: bytes) -> Exception:
         said = _message_in(data)
@@ -180,7 +197,7 @@ class Server:
         if status == 451 or (status in (403, 500) and _ABOUT_THE_ENTRY.search(said)):
             return UnusableError(f"the server {problem}")
         if status in _BUSY:
-            return _BusyError(self._url, problem)
+            return _BusyError(problem)
         if status in (401, 403):
             return InputError(f"{self._url} {problem}; it refused the key, so check OPENAI_API_KEY")
         return InputError(
@@ -189,34 +206,34 @@ class Server:
             " is right",
         )
 
-    def _unreachable(self, cause: Exception | None) -> InputError:
-        if isinstance(cause, ProxyError):  # Its text may hold the proxy's password.
+    def _unreachable(self, error: HTTPError) -> Exception:
+        """What to raise when no whole reply came."""
+        cause = error.original_error if isinstance(error, ProxyError) else error
+        if isinstance(cause, SSLError) and isinstance(cause.args[0], ssl.SSLEOFError):
+            return _BusyError("cuts the connection")
+        is_turned_away = isinstance(cause, NewConnectionError | SSLError)
+        if isinstance(error, ProxyError) and (is_turned_away or _NO_TUNNEL.search(str(cause))):
+            # The error's own text may hold the proxy's password.
             return InputError(f"{self._url} cannot be reached through the proxy; see no_proxy")
-        if isinstance(cause, NewConnectionError | SSLError):
+        if is_turned_away:
             return InputError(
                 f"{self._url} cannot be reached ({cause.__cause__ or cause}); start the server, "
                 "or mend ",
                 Option("llm-url"),
             )
         if isinstance(cause, urllib3.exceptions.TimeoutError):
-            return _BusyError(self._url, "does not answer in time")
-        return _BusyError(self._url, "cuts the connection")
+            return _BusyError("does not answer in time")
+        return _BusyError("cuts the connection")
 
     def _reply(self, data: bytes) -> Reply:
-        choice: Mapping[str, Any]
         try:
             reply = json.loads(data)
-            if reply.get("error"):  # A gateway's way to say that its provider failed.
-                text = f"an error: {_message_in(data)}"
-                choice = {"finish_reason": "error"}
-            else:
-                choice = _first_choice(reply)
-                text = self._text_of(choice)
+            choice = _first_choice(reply)
             usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
             return Reply(
-                text,
+                self._text_of(choice),
                 self._as_name(reply.get("model") or ""),
-                choice.get("finish_reason") in ("length", "error"),
+                choice.get("finish_reason") == "length",
                 _count(usage.get("prompt_tokens")),
                 _count(usage.get("total_tokens")),
             )
@@ -253,13 +270,23 @@ def _first_choice(reply: Mapping[str, Any]) -> Mapping[str, Any]:
     return next(iter(reply.get("choices") or ()), {"finish_reason": "content_filter"})
 
 
-class _BusyError(InputError):
-    def __init__(self, url: str, problem: str) -> None:
-        super().__init__(
-            f"{url} still {problem} after {ATTEMPTS} tries. Finished scores are kept; run "
-            "this again later, or with a lower ",
-            Option("llm-concurrency"),
-        )
+def _status_within(data: bytes) -> int:
+    """The true status of a reply. A gateway says 200 once its model has started, come what may."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        reply = json.loads(data)
+        choice = (reply.get("choices") or [{}])[0]
+        error = reply.get("error") or choice.get("error")
+        if error or choice.get("finish_reason") == "error":
+            code = str(error.get("code")) if isinstance(error, dict) else ""
+            return int(code) if re.fullmatch("[45][0-9][0-9]", code) else _BAD_GATEWAY
+    return 200
+
+
+class _BusyError(Exception):
+    """A fault that may pass. Its text goes on from "the server", as in "cuts the connection"."""
+
+    retry_after: float | None = None  # The seconds that the server asks us to wait.
+    has_started = False  # The server took the request, and then its model failed.
 
 
 def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
@@ -267,7 +294,8 @@ def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
     parts = urllib3.util.parse_url(url)
     proxy = urllib.request.getproxies().get(parts.scheme or "")
     host = (parts.host or "").strip("[]")
-    if not proxy or _is_this_machine(host) or urllib.request.proxy_bypass(parts.netloc or ""):
+    is_exempt = urllib.request.proxy_bypass(parts.netloc or "") or _is_in_an_exempt_range(host)
+    if not proxy or is_exempt or _is_this_machine(host):
         return urllib3.PoolManager(maxsize=connections)
     try:
         via = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
@@ -275,6 +303,15 @@ def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
         return urllib3.ProxyManager(via.url, proxy_headers=headers, maxsize=connections)
     except (HTTPError, ValueError):
         raise InputError(f"{parts.scheme}_proxy must look like http://HOST:PORT") from None
+
+
+def _is_in_an_exempt_range(host: str) -> bool:
+    """`no_proxy` may hold ranges such as 10.0.0.0/8, which urllib does not understand."""
+    for entry in re.split(r"[,\s]+", urllib.request.getproxies().get("no", "")):
+        with suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False):
+                return True
+    return False
 
 
 def _is_this_machine(host: str) -> bool:
@@ -297,7 +334,7 @@ def _message_in(data: bytes) -> str:
         if isinstance(value, list):
             return [text for item in value for text in texts(item)]
         if isinstance(value, dict):
-            keys = ("error", "message", "detail", "msg", "metadata", "raw", "reasons")
+            keys = ("choices", "error", "message", "detail", "msg", "metadata", "raw", "reasons")
             return texts([value.get(key) for key in keys])
         return [value] if isinstance(value, str) else []
 

@@ -40,7 +40,8 @@ class Mean(Metric):
 
         logs = [column.log for column in columns if column and column.log]
         self.has_failures = any(log.n_failed for log in logs)
-        self.has_failed = has_too_many_failures(logs, len(setup.pairing))
+        self.sampled_ids = frozenset[str]().union(*(log.sampled_ids for log in logs))
+        self.has_failed = has_too_many_failures(logs, len(self.sampled_ids) or len(setup.pairing))
         signatures = {column.signature or "mean of stored values" for column in columns if column}
         self.info = replace(
             self.info,

@@ -35,7 +35,7 @@ _COUNTED = [
     ),
     ("bleu.Bleu", MetricInfo(BLEU, "BLEU", "higher", weighs_length=True)),
     ("chrf.ChrF", MetricInfo(CHRF_PLAIN, "chrF", "higher", weighs_length=True)),
-    ("bleu.SpBleu", MetricInfo(SP_BLEU, "spBLEU", "higher", weighs_length=True)),
+    ("bleu.SpBleu", MetricInfo(SP_BLEU, "spBLEU", "higher", weighs_length=True, downloads=True)),
     ("ter.Ter", MetricInfo(TER, "TER", "lower")),
     *(
         ("rates.FaultRate", MetricInfo(name, title, "lower", is_rate=True, counts_faults=True))

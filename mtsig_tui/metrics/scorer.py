@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore
 
 _FAILURES_TO_GIVE_UP = 10
+_HOPELESS_SHARE = 3 * MOST_FAILED  # Far enough above the limit that a bad start does not reach it.
 _SPOT_CHECKS = 8
 
 
@@ -271,11 +272,13 @@ def _compute(
                 scores.update(found)
                 n_done += len(found)
                 failures += filter(None, (score.failure for score in found.values()))
-                is_hopeless = n_done == len(failures) >= min(_FAILURES_TO_GIVE_UP, len(segments))
+                has_many_failures = len(failures) >= min(_FAILURES_TO_GIVE_UP, len(segments))
+                is_hopeless = has_many_failures and len(failures) > _HOPELESS_SHARE * n_done
                 if is_hopeless and not is_a_retry:
                     raise InputError(
-                        f"{scorer.info.judge} gave no score for any of {n_done} entries, so it was "
-                        f"asked no more: {failures[0]}"
+                        f"{scorer.info.judge} gave no score for {len(failures):,} of {n_done:,} "
+                        "entries. That is too many for a verdict, so it was asked no more. On one "
+                        f"of them, {failures[0]}"
                     )
                 yield Step(n_done, len(wanted), news)
     except SegmentError as error:

@@ -5,10 +5,10 @@ Only the front ends call this, so nothing in a saved file can make mtsig run any
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.registry import BUILT_IN, MODEL_KINDS
+from mtsig_tui.metrics.registry import BUILT_IN, MODEL_KINDS, described, resolve_name
 from mtsig_tui.options.models import ModelOptions
 from mtsig_tui.phrases import quoted
 
@@ -42,31 +42,54 @@ def need_no_references(names: Sequence[str], scorers: "Scorers") -> bool:
     return bool(names) and all(n in scorers and not scorers[n].needs_references for n in names)
 
 
+def is_harmless(metric: str) -> bool:
+    """Whether asking for this metric runs no code of anyone else's and uses no network."""
+    if _parsed(metric):
+        return False
+    built_in = resolve_name(metric, BUILT_IN)
+    return not (built_in and described(built_in).downloads)
+
+
+class _Spec(NamedTuple):
+    """A request for a function, an LLM or a trained model."""
+
+    name: str
+    kind: str
+    argument: str
+
+
+def _parsed(metric: str) -> _Spec | None:
+    """Read a metric's description without running anything. A plain name gives None."""
+    found = _SPEC.fullmatch(metric)
+    if not found:
+        return None
+    spec = _Spec(found["name"] or "", found["kind"].lower(), found["argument"] or "")
+    if spec.kind in MODEL_KINDS or (spec.kind in ("python", "llm") and spec.argument):
+        return spec
+    return None
+
+
 def _scorer(metric: object, options: ModelOptions) -> "Scorer | None":
     if not isinstance(metric, str):
         from mtsig_tui.metrics.own import OwnScorer
 
         return OwnScorer(metric)
-    if not (spec := _SPEC.fullmatch(metric)):
+    spec = _parsed(metric)
+    if spec is None:
         return None
-    kind = spec["kind"].lower()
-    name = spec["name"] or ""
-    argument = spec["argument"] or ""
-    if kind == "python" and argument:
+    if spec.kind == "python":
         from mtsig_tui.metrics.own import imported
 
-        return imported(argument, name, metric)
+        return imported(spec.argument, spec.name, metric)
     scorer: Scorer
-    if kind == "llm" and argument:
+    if spec.kind == "llm":
         from mtsig_tui.metrics.llm import Judge
 
-        scorer = Judge(argument, name, options)
-    elif kind in MODEL_KINDS:
+        scorer = Judge(spec.argument, spec.name, options)
+    else:
         from mtsig_tui.metrics.models import ModelScorer
 
-        scorer = ModelScorer(kind, argument, name, options)
-    else:
-        return None
+        scorer = ModelScorer(spec.kind, spec.argument, spec.name, options)
     scorer.spec = metric
-    scorer.gives_way = not (name or argument)
+    scorer.gives_way = not (spec.name or spec.argument)
     return scorer

@@ -1,6 +1,6 @@
 """How an option is declared."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
@@ -39,6 +39,9 @@ class Declaration:
     usually: str = ""  # What happens without it, where the default does not say.
     is_everyday: bool = False  # It goes to the top of the help.
     is_for_python: bool = True
+    # Whether a stranger's `mtsig.toml` may set it: that is, whether it runs no code, uses no
+    # network and writes no file. A function judges each value that is given.
+    is_harmless: bool | Callable[[str], bool] = False
     name: str = ""  # The field's.
 
     def accept(self, value: object) -> object:
@@ -51,6 +54,12 @@ class Declaration:
     def from_text(self, typed: object) -> object:
         with self._named_in_errors():
             return self.kind.from_text(typed)
+
+    def needs_trust(self, text: str) -> bool:
+        """Whether an `mtsig.toml` must be trusted before it may give this option this value."""
+        if callable(self.is_harmless):
+            return not self.is_harmless(text)
+        return not self.is_harmless
 
     @contextmanager
     def _named_in_errors(self) -> Iterator[None]:

@@ -24,8 +24,11 @@ class ModelOptions(Group):
         Topic.MODELS,
         "For trained metrics: cpu, cuda, cuda:1 or mps.",
         usually="a GPU if there is one",
+        is_harmless=True,
     )
-    batch_size: int = option(16, Whole(1, 1024), Topic.MODELS, "Texts that a model reads at once.")
+    batch_size: int = option(
+        16, Whole(1, 1024), Topic.MODELS, "Texts that a model reads at once.", is_harmless=True
+    )
     llm_url: str | None = option(
         None,
         Text("URL"),
@@ -46,15 +49,22 @@ class ModelOptions(Group):
         Topic.MODELS,
         "Your own instructions for the LLM, or a template with {source} and {output}.",
     )
-    llm_concurrency: int = option(8, Whole(1, 1024), Topic.MODELS, "Requests at once.")
+    llm_concurrency: int = option(
+        8, Whole(1, 1024), Topic.MODELS, "Requests at once.", is_harmless=True
+    )
     source_lang: str | None = option(
-        None, Text(), Topic.SCORING, "A name or ISO code, for the LLM."
+        None, Text(), Topic.SCORING, "A name or ISO code, for the LLM.", is_harmless=True
     )
     yes: bool = option(
         False, Switch(), Topic.MODELS, f"Allow over {limits.MAX_UNASKED_REQUESTS:,} requests."
     )
     cache: bool = option(
-        True, Switch(), Topic.SCORING, "Use neither the cache nor the score store.", flag="no-cache"
+        True,
+        Switch(),
+        Topic.SCORING,
+        "Use neither the cache nor the score store.",
+        flag="no-cache",
+        is_harmless=True,
     )
 
     @property

@@ -46,9 +46,10 @@ class ReadOptions(Group):
         "References, one a line. Repeat for several.",
         flag="ref",
         is_everyday=True,
+        is_harmless=True,
     )
     source: Path | None = option(
-        None, File(), Topic.READING, "Sources, one a line.", keyword="sources"
+        None, File(), Topic.READING, "Sources, one a line.", keyword="sources", is_harmless=True
     )
     documents: Path | None = option(
         None,
@@ -56,6 +57,7 @@ class ReadOptions(Group):
         Topic.READING,
         "A document id a line, or a domain, a tab and a document id.",
         flag="docs",
+        is_harmless=True,
     )
     test_set: str | None = option(
         None,
@@ -73,21 +75,24 @@ class ReadOptions(Group):
         Pairs("NAME=FILE", Text(), File()),
         Topic.READING,
         "Per-entry scores to test beside the text, as in 'bleurt=scores/{system}.txt'.",
+        is_harmless=True,
     )
     ratings: tuple[Path, ...] = option(
         (),
         Several(File()),
         Topic.EXPLORING,
         "Blind ratings from `mtsig rate`. Repeat for several raters.",
+        is_harmless=True,
     )
     plain_text: bool = option(
         False,
         Switch(),
         Topic.READING,
         "Read every line as text, even if it looks like JSON, tags, numbers or cells.",
+        is_harmless=True,
     )
     encoding: str | None = option(
-        None, Text(), Topic.READING, "Of every input file.", usually="UTF-8"
+        None, Text(), Topic.READING, "Of every input file.", usually="UTF-8", is_harmless=True
     )
     columns: tuple[tuple[str, str], ...] = option(
         (),
@@ -96,18 +101,28 @@ class ReadOptions(Group):
         f"Which field is the {', '.join(ALL_ROLES)}: by its name, a JMESPath or its position from "
         "1. score:NAME=FIELD names a score, and ROLE=- says that no field has the role.",
         flag="column",
+        is_harmless=True,
     )
     rows: str | None = option(
-        None, Text("PATH"), Topic.READING, "Where the rows are, or which to keep, as a JMESPath."
+        None,
+        Text("PATH"),
+        Topic.READING,
+        "Where the rows are, or which to keep, as a JMESPath.",
+        is_harmless=True,
     )
     missing: tuple[str, ...] = option(
-        (), Several(ScoreText("VALUE")), Topic.READING, "A score that stands for none, such as -1."
+        (),
+        Several(ScoreText("VALUE")),
+        Topic.READING,
+        "A score that stands for none, such as -1.",
+        is_harmless=True,
     )
     resegment: bool = option(
         False,
         Switch(),
         Topic.READING,
         "Cut whole documents, or a stream of speech, into the references' segments.",
+        is_harmless=True,
     )
 
     # These follow from other options.
@@ -155,6 +170,7 @@ class Choice(Group):
         Topic.CHOOSING,
         "Compare only these systems. Repeat for several, in order.",
         flag="system",
+        is_harmless=True,
     )
     test_sets: tuple[str, ...] = option(
         (),
@@ -163,12 +179,14 @@ class Choice(Group):
         "Use only these test sets, as in 'en-*'. Repeat for several, in order.",
         flag="set",
         keyword="sets",
+        is_harmless=True,
     )
     average_by: str | None = option(
         None,
         Text("FIELD"),
         Topic.CHOOSING,
         "Make a test set of each value of this field, such as domain, and test their average.",
+        is_harmless=True,
     )
 
     def wants(self, test_set: str) -> bool:

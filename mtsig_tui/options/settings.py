@@ -29,12 +29,28 @@ RELIABLE_UNITS = 10
 # Under so many, the bootstrap is too sure of itself. Documents vary in size, so it needs more.
 _FEW_UNITS = {"entry": 50, "doc": 100}
 _SMALLEST_DETECT = 1e-9
+_OFFLINE_TOKENIZERS = frozenset({"none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab"})
 
 
 def _tokenizers() -> Iterable[str]:
     from sacrebleu import BLEU
 
     return list(BLEU.TOKENIZERS)
+
+
+def _tokenizer_rules(text: str) -> dict[str, str]:
+    """Each tokenizer's name, keyed by the test sets that it is for, in the order of the rules."""
+    rules: dict[str, str] = {}
+    for rule in text.split(Rules.SEPARATOR):
+        test_sets, _, name = rule.rpartition("=")
+        if name:
+            rules.pop(test_sets, None)  # A rule that is given again counts from its later place.
+            rules[test_sets] = name
+    return rules
+
+
+def _needs_no_download(rules: str) -> bool:
+    return _OFFLINE_TOKENIZERS.issuperset(_tokenizer_rules(rules).values())
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,7 @@ class Settings(Group):
         "takes halves; koehn is one-sided; sacrebleu matches its --paired-bs; ar is approximate "
         "randomisation.",
         label="Method",
+        is_harmless=True,
     )
     n_bootstrap: int = option(
         1000,
@@ -54,6 +71,7 @@ class Settings(Group):
         Topic.TESTING,
         f"Resamples, up to {limits.MAX_RESAMPLES:,}.",
         label="Resamples",
+        is_harmless=True,
     )
     alpha: float = option(
         0.05,
@@ -61,9 +79,15 @@ class Settings(Group):
         Topic.TESTING,
         "The significance level; intervals cover 1 − A.",
         label="α",
+        is_harmless=True,
     )
     seed: int = option(
-        12345, Whole(), Topic.TESTING, "The same seed gives the same numbers.", label="Seed"
+        12345,
+        Whole(),
+        Topic.TESTING,
+        "The same seed gives the same numbers.",
+        label="Seed",
+        is_harmless=True,
     )
     n_trials: int = option(
         10_000,
@@ -71,6 +95,7 @@ class Settings(Group):
         Topic.TESTING,
         "Trials of approximate randomisation.",
         label="Trials (ar)",
+        is_harmless=True,
     )
     resample_by: str = option(
         "auto",
@@ -79,6 +104,7 @@ class Settings(Group):
         "Resample single entries, or whole documents. auto takes documents if there are 10 or "
         "more.",
         label="Resample by",
+        is_harmless=True,
     )
     metrics: tuple[str, ...] = option(
         (),
@@ -101,21 +127,28 @@ class Settings(Group):
         "'*-zh=zh' is for some test sets.",
         label="Tokenizer",
         usually="by the references' script",
+        is_harmless=_needs_no_download,
     )
     lowercase: bool = option(
-        False, Switch(), Topic.SCORING, "Ignore case in BLEU and chrF.", label="Ignore case"
+        False,
+        Switch(),
+        Topic.SCORING,
+        "Ignore case in BLEU and chrF.",
+        label="Ignore case",
+        is_harmless=True,
     )
     lower_is_better: tuple[str, ...] = option(
-        (), Several(MetricName()), Topic.SCORING, "A score's direction."
+        (), Several(MetricName()), Topic.SCORING, "A score's direction.", is_harmless=True
     )
     higher_is_better: tuple[str, ...] = option(
-        (), Several(MetricName()), Topic.SCORING, "A score's direction."
+        (), Several(MetricName()), Topic.SCORING, "A score's direction.", is_harmless=True
     )
     by: tuple[str, ...] = option(
         (),
         Several(Text("FIELD")),
         Topic.EXPLORING,
         "Repeat the test within each domain, difficulty, segment, doc, length or text column.",
+        is_harmless=True,
     )
     baseline: str | None = option(
         None,
@@ -123,6 +156,7 @@ class Settings(Group):
         Topic.CHOOSING,
         "Show each system against this one.",
         usually="none; in a table, the first that has every test set",
+        is_harmless=True,
     )
     groups: tuple[tuple[str, str], ...] = option(
         (),
@@ -130,6 +164,7 @@ class Settings(Group):
         Topic.CHOOSING,
         "Test the average of some test sets, as in 'into English=*-en'. Commas part several.",
         flag="group",
+        is_harmless=True,
     )
     detect: float | None = option(
         None,
@@ -137,6 +172,7 @@ class Settings(Group):
         Topic.EXPLORING,
         "Estimate the entries needed to detect a gap of D.",
         usually="1, or 0.01 for a rate",
+        is_harmless=True,
     )
     cost: str | None = option(
         None,
@@ -144,10 +180,21 @@ class Settings(Group):
         Topic.EXPLORING,
         "The column with each entry's cost, to find a cheaper run that is as good.",
         usually="a harness's cost_usd, or else its latency_s",
+        is_harmless=True,
     )
-    top: int = option(0, Whole(), Topic.EXPLORING, "Show the N entries that most favour each run.")
+    top: int = option(
+        0,
+        Whole(),
+        Topic.EXPLORING,
+        "Show the N entries that most favour each run.",
+        is_harmless=True,
+    )
     target_lang: str | None = option(
-        None, Text(), Topic.SCORING, "A name or ISO code, for the LLM and COMET's warning."
+        None,
+        Text(),
+        Topic.SCORING,
+        "A name or ISO code, for the LLM and COMET's warning.",
+        is_harmless=True,
     )
     significance: bool = option(True, Switch(), None, "Give scores alone, with no tests.")
     why: bool = option(
@@ -156,20 +203,25 @@ class Settings(Group):
         Topic.EXPLORING,
         "Explain the gap between two runs: faults, length and words.",
         is_everyday=True,
+        is_harmless=True,
     )
     human: tuple[str, ...] = option(
         (),
         Several(MetricName()),
         Topic.READING,
         "A score that is people's, as esa, mqm, da and human are.",
+        is_harmless=True,
     )
-    sample: int = option(0, Whole(), Topic.TESTING, "Compare on only N entries, drawn by the seed.")
+    sample: int = option(
+        0, Whole(), Topic.TESTING, "Compare on only N entries, drawn by the seed.", is_harmless=True
+    )
     clean: bool = option(
         False,
         Switch(),
         Topic.SCORING,
         "First remove special tokens, subword marks, HTML entities and <think> blocks.",
         label="Clean leftovers",
+        is_harmless=True,
     )
     as_is: bool = option(
         False,
@@ -177,6 +229,7 @@ class Settings(Group):
         Topic.SCORING,
         "Test even text that has such leftovers or has slipped, and scores such as -1.",
         label="Test flawed text",
+        is_harmless=True,
     )
 
     def __post_init__(self) -> None:
@@ -190,8 +243,7 @@ class Settings(Group):
     @property
     def tokenizers(self) -> dict[str, str]:
         """By the test sets that each is for; "" stands for all the others."""
-        rules = (rule.rpartition("=") for rule in (self.tokenize or "").split(Rules.SEPARATOR))
-        return {sets: name for sets, _, name in rules if name}
+        return _tokenizer_rules(self.tokenize or "")
 
     def on_test_set(self, name: str) -> "Settings":
         """With its one tokenizer. Of the rules that fit, the last counts."""
@@ -247,12 +299,14 @@ class Rule(Group):
         "Repeat for several metrics.",
         flag="margin",
         keyword="margin",
+        is_harmless=True,
     )
     on: str = option(
         "each",
         OneOf(["each", "average"]),
         Topic.GATING,
         "Of several test sets: whether each must pass, or only their average.",
+        is_harmless=True,
     )
 
     @property

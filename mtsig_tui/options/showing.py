@@ -22,18 +22,21 @@ class Style(Group):
         Topic.STYLING,
         "Decimals.",
         usually="enough to show every starred gap",
+        is_harmless=True,
     )
     rename: Mapping[str, str] = option(
         {},
         ByName("OLD=NEW", Text(), needs_a_name=True),
         Topic.STYLING,
         "Show a system, a test set or a metric under another name.",
+        is_harmless=True,
     )
     sort: str = option(
         "given",
         OneOf(["given", "score", "name"]),
         Topic.STYLING,
         "The order of a table's systems; score adds their ranks.",
+        is_harmless=True,
     )
     layout: str | None = option(
         None,
@@ -42,16 +45,24 @@ class Style(Group):
         "one puts every metric into a single .tex or .md table, and a row for each system into a "
         ".csv.",
         usually="one for .tex, else each",
+        is_harmless=True,
     )
-    transpose: bool = option(False, Switch(), Topic.STYLING, "Put the test sets down the side.")
-    caption: str = option("", Text("TEXT"), Topic.STYLING, "The start of the table's caption.")
-    label: str = option("", Text("KEY"), Topic.STYLING, "The table's LaTeX label.")
+    transpose: bool = option(
+        False, Switch(), Topic.STYLING, "Put the test sets down the side.", is_harmless=True
+    )
+    caption: str = option(
+        "", Text("TEXT"), Topic.STYLING, "The start of the table's caption.", is_harmless=True
+    )
+    label: str = option(
+        "", Text("KEY"), Topic.STYLING, "The table's LaTeX label.", is_harmless=True
+    )
     figure: str | None = option(
         None,
         OneOf(FIGURES),
         Topic.STYLING,
         "What a .pdf, .svg or .png shows.",
         usually="gaps, or curve if there are steps",
+        is_harmless=True,
     )
 
     def __post_init__(self) -> None:
@@ -82,6 +93,7 @@ class Output(Group):
         Topic.EXPORTING,
         "Print all that the exports have, such as each run's interval.",
         is_for_python=False,
+        is_harmless=True,
     )
     save_scores: Path | None = option(
         None,

@@ -19,8 +19,10 @@ from textual.theme import Theme
 from textual.widgets import OptionList
 
 from mtsig_tui.data.plan import Plan
+from mtsig_tui.errors import describe_failure
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.paths import write_atomically
+from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.keys import caught_up, key
 from mtsig_tui.tui.palette import Actions, Palette
@@ -154,6 +156,13 @@ class MtsigApp(App[None]):
         self._has_ended.set()
 
     def _watch_files(self) -> None:
+        try:
+            self._poll_until_the_end()
+        except Exception as error:
+            problem = f"New files will no longer show by themselves: {describe_failure(error)}"
+            self.notify(visible(problem), severity="error", timeout=60, markup=False)
+
+    def _poll_until_the_end(self) -> None:
         pause = 0.0
         while not self._has_ended.wait(pause):
             started = thread_time()

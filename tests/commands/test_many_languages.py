@@ -142,6 +142,7 @@ def toy_set(monkeypatch):
     write_lines("server/toy/en-de.xml", [f"<dataset>{documents}</dataset>"])
     url = Path(shutil.make_archive("toy", "gztar", "server")).absolute().as_uri()
     monkeypatch.setattr("sacrebleu.dataset.base.SACREBLEU_DIR", str(Path("sacre").absolute()))
+    monkeypatch.setattr("sacrebleu.utils.SACREBLEU_DIR", str(Path("sacre").absolute()))
     toy = sacre.WMTXMLDataset("toy", [url], langpairs={"en-de": ["toy/en-de.xml"]}, refs=["B"])
     monkeypatch.setitem(sacre.DATASETS, "toy", toy)
     monkeypatch.setattr(named_sets, "user_cache_path", lambda _: Path("cache").absolute())

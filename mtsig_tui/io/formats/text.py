@@ -50,8 +50,7 @@ def read_plain_text(content: Content) -> RunsByKey:
 def segments_in(content: Content) -> Texts:
     """Marian and Moses put scores and alignments after ` ||| `. N-best lists start with an id."""
     lines = split_lines(content.text)
-    head = content.head
-    if content.options.plain_text or 2 * sum("||| " in line for line in head) <= len(head):
+    if content.options.plain_text or not _has_decoder_fields(content.head):
         return lines
     rows = [re.split(r" ?\|\|\|(?: |$)", line) for line in lines]
     is_n_best = all(len(row) > 2 and row[0].isdecimal() for row in rows if row != [""])
@@ -68,6 +67,10 @@ def segments_in(content: Content) -> Texts:
     if lacking := [str(entry) for entry in range(len(best)) if entry not in best]:
         raise InputError(f"as an n-best list, it has no translation for {listed(lacking)}")
     return tuple(map(best.__getitem__, range(len(best))))
+
+
+def _has_decoder_fields(lines: Sequence[str]) -> bool:
+    return 2 * sum("||| " in line for line in lines) > len(lines)
 
 
 def name_of(content: Content) -> str:
@@ -99,8 +102,8 @@ def split_lines(text: str) -> Texts:
 
 _ID = r"[\w.:-]*(?:[^\W\d][\w.:-]*\d|\d[_-]\d+[_-]\d)[\w.:-]*"
 _WITH_AN_ID = (
-    re.compile(rf"(?P<id>{_ID})(?:[ \t]+(?P<text>[^\t]*))?", re.ASCII),
-    re.compile(rf"(?P<text>[^\t]*?) *\((?P<id>{_ID})\) *", re.ASCII),
+    re.compile(rf"(?P<id>{_ID}|[\d_-]*\d)(?:[ \t]+(?P<text>[^\t]*))?", re.ASCII),
+    re.compile(rf"(?P<text>[^\t]*?)[ \t]*\((?P<id>{_ID}|[\d_-]*\d)\)[ \t]*", re.ASCII),
 )
 _FEWEST_UTTERANCES = 5
 
@@ -123,10 +126,14 @@ def read_transcript(content: Content) -> RunsByKey:
 
 def _id_pattern(content: Content) -> re.Pattern[str] | None:
     head = content.head
+    if _has_decoder_fields(head):  # An n-best list numbers its lines too.
+        return None
     for pattern in _WITH_AN_ID:
         found = list(takewhile(bool, map(pattern.fullmatch, head)))
         ids = {match["id"] for match in found if match}
-        if len(ids) == len(head) >= _FEWEST_UTTERANCES:
+        # Numbers beside numbers are a table of scores.
+        has_words = any(re.search(r"[^\W\d]{2}", match["text"] or "") for match in found if match)
+        if has_words and len(ids) == len(head) >= _FEWEST_UTTERANCES:
             return pattern
     return None
 

@@ -12,6 +12,7 @@ from mtsig_tui.data.model import JsonObject, Run
 from mtsig_tui.data.scores import Direction
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.content import Content, RunsByKey, parse_json
+from mtsig_tui.io.formats.pearmut import is_pearmut, pearmut_rows
 from mtsig_tui.io.tables.layouts import table_runs
 from mtsig_tui.io.tables.sheet import Sheet, sheet_of_objects
 from mtsig_tui.options.reading import ReadOptions
@@ -20,7 +21,7 @@ from mtsig_tui.options.reading import ReadOptions
 @dataclass(frozen=True)
 class Tool:
     name: str
-    signature: frozenset[str]  # The keys that its first row has.
+    wrote: Callable[[JsonObject], bool]  # Tells its files by their first row.
     roles: Mapping[str, str]  # Those of the user's outrank these.
     rows: Callable[[Iterable[Any]], Iterable[JsonObject]] = iter  # If its own are not the entries.
     system: Callable[[Content], str] = lambda content: content.stem
@@ -54,6 +55,10 @@ class Tool:
         if test_set := self.test_set(content):
             return replace(run, test_set=test_set, declares_test_set=True)
         return run
+
+
+def has_keys(*keys: str) -> Callable[[JsonObject], bool]:
+    return lambda row: row.keys() >= set(keys)
 
 
 def _llama_factory_system(content: Content) -> str:
@@ -92,6 +97,28 @@ def _lighteval_task(content: Content) -> str:
 
 
 _INSPECT_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_INSPECT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}  # In any case.
+
+
+def _inspect_value(value: object) -> object:
+    """A scorer's value with its grades as numbers. It may be a dict of several values."""
+    if isinstance(value, dict):
+        return {name: _inspect_value(part) for name, part in value.items()}
+    if isinstance(value, str):
+        return _INSPECT_GRADES.get(value, _INSPECT_WORDS.get(value.lower(), value))
+    return float(value) if isinstance(value, bool) else value
+
+
+def _inspect_scores(scores: Mapping[str, JsonObject]) -> dict[str, object]:
+    """Each scorer's value. A dict gives a score `SCORER.KEY` for each of its keys."""
+    found: dict[str, object] = {}
+    for scorer, score in scores.items():
+        value = _inspect_value(score["value"])
+        if isinstance(value, dict):
+            found.update({f"{scorer}.{name}": part for name, part in value.items()})
+        else:
+            found[scorer] = value
+    return found
 
 
 def _inspect_rows(logs: Iterable[Any]) -> Iterator[JsonObject]:
@@ -99,7 +126,6 @@ def _inspect_rows(logs: Iterable[Any]) -> Iterator[JsonObject]:
     has_epochs = len({sample.get("epoch") for sample in log["samples"]}) > 1
     for sample in log["samples"]:
         choices = sample["output"].get("choices") or [{"message": {"content": ""}}]
-        scores = {name: score["value"] for name, score in (sample.get("scores") or {}).items()}
         yield {
             "id": sample["id"],
             "epoch": sample["epoch"] if has_epochs else None,
@@ -110,7 +136,7 @@ def _inspect_rows(logs: Iterable[Any]) -> Iterator[JsonObject]:
             "output": _text_of(choices[0]["message"]["content"]),
             "error": sample.get("error"),
             "metadata": sample.get("metadata"),
-            **{name: _INSPECT_GRADES.get(str(value), value) for name, value in scores.items()},
+            **_inspect_scores(sample.get("scores") or {}),
         }
 
 
@@ -162,41 +188,9 @@ def _inspect_log(content: Content, *, with_samples: bool = False) -> JsonObject:
         raise InputError(f"this is no log of Inspect's ({error})") from None
 
 
-def _pearmut_rows(pages: Iterable[Any]) -> Iterator[JsonObject]:
-    """A line is one rater's page. A later one replaces it, and a reset voids it."""
-    latest: dict[object, JsonObject] = {}
-    for page in pages:
-        if page.get("annotation") == "__RESET__":
-            latest = {key: own for key, own in latest.items() if not _is_reset(own, page)}
-        elif "item" in page and "annotation" in page:
-            latest[page["user_id"], page["item_i"]] = page
-    documents: dict[object, object] = {}
-    for page in latest.values():
-        keys = [item.get("item_id", item.get("src")) for item in page["item"]]
-        for key, item, ratings in zip(keys, page["item"], page["annotation"], strict=False):
-            if item.get("validation"):  # A tutorial, or a check of attention.
-                continue
-            for system, rating in ratings.items():
-                yield {
-                    "id": key,
-                    "document": documents.setdefault(key, keys[0]),  # A page is a document.
-                    "src": item.get("src"),
-                    "ref": item.get("ref"),
-                    "system": system,
-                    "tgt": item["tgt"][system],
-                    "user_id": page["user_id"],
-                    "human": rating.get("score"),
-                    **(rating.get("sliders") or {}),
-                }
-
-
-def _is_reset(page: JsonObject, reset: JsonObject) -> bool:
-    return page["item_i"] == reset["item_i"] and reset["user_id"] in (None, page["user_id"])
-
-
 INSPECT = Tool(
     "Inspect",
-    frozenset({"eval", "samples"}),
+    has_keys("eval", "samples"),
     {
         "id": "id",
         "reference": "target",
@@ -212,7 +206,7 @@ TOOLS = (
     INSPECT,
     Tool(
         "lighteval",
-        frozenset({"doc", "model_response"}),
+        has_keys("doc", "model_response"),
         {"id": "doc.id", "reference": "gold", "output": "output"},
         _lighteval_rows,
         system=_lighteval_system,
@@ -220,7 +214,7 @@ TOOLS = (
     ),
     Tool(
         "Pearmut",
-        frozenset({"annotation", "user_id", "item_i"}),
+        is_pearmut,
         {
             "id": "id",
             "document": "document",
@@ -228,13 +222,14 @@ TOOLS = (
             "reference": "ref",
             "output": "tgt",
             "system": "system",
+            "set": "campaign",
         },
-        _pearmut_rows,
+        pearmut_rows,
         directions={"human": "higher"},
     ),
     Tool(
         "LLaMA-Factory",
-        frozenset({"predict", "label"}),
+        has_keys("predict", "label"),
         {"output": "predict", "reference": "label"},
         system=_llama_factory_system,
     ),
@@ -242,8 +237,9 @@ TOOLS = (
 
 
 def tool_of(first_row: object) -> Tool | None:
-    keys = first_row.keys() if isinstance(first_row, dict) else set()
-    return next((tool for tool in TOOLS if tool.signature <= keys), None)
+    if not isinstance(first_row, dict):
+        return None
+    return next((tool for tool in TOOLS if tool.wrote(first_row)), None)
 
 
 def is_a_tools(content: Content) -> bool:
