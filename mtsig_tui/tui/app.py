@@ -25,7 +25,7 @@ from mtsig_tui.paths import write_atomically
 from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.keys import caught_up, key
-from mtsig_tui.tui.palette import Actions, Palette
+from mtsig_tui.tui.palette import Palette
 from mtsig_tui.tui.screens.base import AverageWanted, FullScreen, OutputsWanted, RatingWanted
 from mtsig_tui.tui.screens.runs import RunsScreen
 from mtsig_tui.tui.session import Session
@@ -221,11 +221,7 @@ class MtsigApp(App[None]):
         open_average(wanted.screen, wanted.runs, wanted.field)
 
     def action_command_palette(self) -> None:
-        self.push_screen(
-            Palette(
-                [Actions], placeholder="Search the actions, runs, metrics, test sets and themes"
-            )
-        )
+        self.push_screen(Palette())
 
     def action_toggle_dark(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name

@@ -4,17 +4,49 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from inspect import isawaitable
 
-from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual import events
+from textual.app import ComposeResult
+from textual.command import (
+    CommandInput,
+    CommandList,
+    CommandPalette,
+    DiscoveryHit,
+    Hit,
+    Hits,
+    Provider,
+    SearchIcon,
+)
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.widgets import LoadingIndicator
 
 from mtsig_tui.tui import text
 from mtsig_tui.tui.closing import ClosesOnce
 from mtsig_tui.tui.keys import described_bindings
 from mtsig_tui.tui.screens.base import FullScreen
 
+_PLACEHOLDER = "Search the actions, runs, metrics, test sets and themes"
+
+
+class _Hits(CommandList):
+    def on_click(self, click: events.Click) -> None:
+        """A row stays on the screen for a moment after a new search has removed it."""
+        if click.style.meta.get("option", 0) >= self.option_count:
+            click.prevent_default().stop()
+
 
 class Palette(CommandPalette, ClosesOnce[None]):
-    pass
+    def __init__(self) -> None:
+        super().__init__([Actions])
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="--container"):
+            with Horizontal(id="--input"):
+                yield SearchIcon()
+                yield CommandInput(placeholder=_PLACEHOLDER, select_on_focus=False)
+            with Vertical(id="--results"):
+                yield _Hits()
+                yield LoadingIndicator()
 
 
 class Actions(Provider):

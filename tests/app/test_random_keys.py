@@ -3,6 +3,7 @@ import os
 import random
 
 import pytest
+from rich.style import Style
 from textual import events
 from textual.geometry import Region
 from textual.widgets import OptionList
@@ -88,3 +89,13 @@ async def test_paging_a_list_that_is_not_laid_out_yet_does_nothing(monkeypatch, 
         options.highlighted = 1
         await user.press(page_key)
         assert options.highlighted == 1
+
+
+async def test_a_click_on_a_row_that_the_palette_has_just_removed_does_nothing():
+    async with running() as user:
+        await user.press("ctrl+p")
+        hits = user.app.screen.query_one(OptionList)
+        gone = Style.from_meta({"option": hits.option_count})
+        hits.post_message(events.Click(hits, 1, 1, 0, 0, 1, False, False, False, style=gone))
+        await user.wait()
+        assert hits.is_attached

@@ -129,3 +129,14 @@ def test_few_units_and_noisy_training_widen_the_bar():
     assert family.scores["few"] == pytest.approx(expected)
     family.add("seeds", -3, deltas, 1000, Uncertainty(9.0, 4, training_share=0.9))
     assert family.scores["seeds"] == pytest.approx(stats.norm.ppf(stats.t.cdf(-1, 4)))
+
+
+def test_a_drop_is_judged_in_one_tail_of_a_two_sided_test():
+    """The worst of 20 has its bar at -3.02 for α/2, where α would put it at -2.80."""
+    draws = np.random.default_rng(0).normal(size=(20, 20_000))
+    for sigmas, failed in ((-2.93, set()), (-3.12, {0})):
+        family = Family(draws.shape[1])
+        for key, noise in enumerate(draws):
+            gain = sigmas if key == 0 else 0.0
+            family.add(key, gain, gain + noise, 10**6, None)
+        assert family.beyond_chance(0.05) == failed

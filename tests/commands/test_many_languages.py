@@ -435,3 +435,43 @@ def test_lists_in_memory_reach_a_function_as_lists(kind):
     outputs = {name: list(own.output) for name, own in frame.groupby("system")}
     by = {"terms": list(frame.terms[:20])}
     assert compare(outputs, by=by, metrics=term_recall).scores == expected
+
+
+@pytest.mark.usefixtures("toy_set")
+def test_several_named_sets_are_joined_and_several_pairs_refused(cli, monkeypatch):
+    toy = sacre.DATASETS["toy"]
+    pairs = {"en-de": ["toy/en-de.xml"], "en-at": ["toy/en-de.xml"]}
+    again = sacre.WMTXMLDataset("again", toy.data, langpairs=pairs, refs=["B"])
+    monkeypatch.setitem(sacre.DATASETS, "again", again)
+    twice = [write_lines(f"{n}.txt", 2 * lines_of(f"out/{n}/en-de.txt")) for n in ("base", "good")]
+    found = cli.json(*twice, "-t", "toy,again", "-l", "en-de")
+    assert (found["n_entries"], found["n_documents"]) == (60, 20)
+    assert "en-de, en-at" in cli.error("significance", *twice, "-t", "again", "-l", "en-de,en-at")
+
+
+@pytest.mark.usefixtures("toy_set")
+def test_a_named_set_needs_no_cache(cli):
+    write_lines("cache", ["A file stands where the folder would be."])
+    assert cli.json("table", TABLE[1], "-t", "toy")["test_sets"]["en-de"]["n_documents"] == 10
+
+
+@pytest.mark.usefixtures("toy_set")
+def test_a_broken_download_is_named(cli):
+    archive = Path("toy.tar.gz").read_bytes()
+    Path("toy.tar.gz").write_bytes(archive[:50])
+    problem = cli.error("table", TABLE[1], "-t", "toy")
+    Path("toy.tar.gz").write_bytes(archive)
+    for name in problem.partition("delete ")[2].partition(" and try")[0].split(", "):
+        Path(name).unlink()
+    assert cli("table", TABLE[1], "-t", "toy").code == 0
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [(["*=char", "de=intl"], "intl"), (["de=intl", "*=char"], "char"), (["de=intl", "zh"], "intl")],
+)
+def test_the_last_tokenizer_rule_that_fits_counts(cli, rules, expected):
+    write_sets()
+    flags = [word for rule in rules for word in ("--tokenize", rule)]
+    signature = cli.json(*TABLE, *flags)["test_sets"]["de"]["metrics"]["corpus_bleu"]["signature"]
+    assert f"|tok:{expected}|" in signature

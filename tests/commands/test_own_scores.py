@@ -219,3 +219,16 @@ def test_saved_scores_remember_the_text_that_they_are_of(cli):
     assert cli.json(*read_back, "--as-is")["significance"]
     cleaned = cli.json(*ONE_SET, *RECALL, "--clean", "--save-scores", "s.csv")
     assert cli.json(*read_back)["significance"] == cleaned["significance"] != []
+
+
+@pytest.mark.parametrize("in_documents", [False, True])
+@pytest.mark.parametrize("method", ["auto", "ar"])
+def test_scores_of_a_sample_give_the_same_test_when_read_back(cli, in_documents, method):
+    write("sizes.py", "def size(output): return len(output)")
+    runs = [write_report(name, entries(0.3, name, 300, in_documents=in_documents)) for name in "ab"]
+    command = ("significance", *runs, "--method", method, "-m", "bleu")
+    saving = ("-m", "python:sizes.py:size", "--sample", 120, "--save-scores", "s.csv")
+    [_, first] = cli.json(*command, *saving)["significance"]
+    [bleu, again] = cli.json(*command, "-m", "size", "--scores", "size=s.csv")["significance"]
+    assert again == first
+    assert [bleu] == cli.json(*command)["significance"]

@@ -2,13 +2,14 @@
 
 import csv
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from mtsig_tui import compare
+from mtsig_tui import InputError, compare
 from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.rating_sheet import RatingSheet
@@ -252,3 +253,30 @@ def test_no_export_replaces_ratings(cli):
 def test_a_sheet_of_version_1_2_opens_whole(cli):
     document = cli.json("significance", *PAIR, "--ratings", GOLDEN / "ratings-1.csv")
     assert (preference(document), document["scored_entries"]) == ([0.75, 0.25], {"preference": 12})
+
+
+def answer_every_other_row(first):
+    sheet = RatingSheet.opened(Path("r.csv"), runs_of("alpha", "beta"), 60, 1)
+    return sum(sheet.answer(row, str(first + 1), "") for row in sheet.rows[first::2])
+
+
+def runs_of(*names):
+    return load_runs([Path(f"{name}.txt") for name in names], Reader(READ))
+
+
+def test_two_windows_that_answer_at_once_lose_nothing():
+    with ThreadPoolExecutor(2) as windows:
+        assert list(windows.map(answer_every_other_row, [0, 1])) == [30, 30]
+    assert column(RatingSheet.all_in(Path("r.csv"))[0].rows, "better") == ["1", "2"] * 30
+
+
+def test_two_windows_on_different_pairs_cannot_share_a_new_file():
+    write_lines("gamma.txt", [f"{text} doch" for text in POOR])
+    one, other = (
+        RatingSheet.opened(Path("r.csv"), runs_of("alpha", rival), 9, 1)
+        for rival in ("beta", "gamma")
+    )
+    assert one.answer(one.rows[0], "1", "")
+    with pytest.raises(InputError, match="not saved"):
+        other.answer(other.rows[0], "2", "")
+    assert "".join(column(opened().rows, "better")) == "1"

@@ -115,7 +115,9 @@ def test_a_saved_file_opens_to_the_same_bytes_without_its_inputs(cli, arguments)
     assert exports(cli, write("saved.json", before["json"])) == before
 
 
-@pytest.mark.parametrize("name", ["table-1.json", "comparison-1-repeats.json"])
+@pytest.mark.parametrize(
+    "name", ["table-1.json", "table-1-groups.json", "comparison-1-repeats.json"]
+)
 def test_files_of_every_released_format_still_open(cli, name):
     """These files are never regenerated."""
     saved, opened = json.loads((GOLDEN / name).read_bytes()), cli.json(GOLDEN / name)

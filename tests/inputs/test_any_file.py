@@ -18,8 +18,11 @@ CASES = SAMPLES.with_name("cases")
 TEXT = {"corpus_chrf": (82.56, 65.78), "corpus_bleu": (69.35, 47.71)}  # By sacreBLEU.
 INSPECT = {"corpus_chrf": (85.83, 67.54), "corpus_bleu": (75.10, 52.05)}
 SHEETS = "references-in-a-sheet study.xlsx::outputs --ref study.xlsx::sentences"
+TRANSCRIPTS = {"corpus_chrf": (86.98, 74.72), "corpus_bleu": (77.57, 55.07)}
 # A folder and the arguments to run in it, then every metric that is tested, with both scores.
 ANSWERS = {
+    "ids-in-transcripts a.trn b.trn --ref ref.trn": TRANSCRIPTS,
+    "ids-in-transcripts a.text b.text --ref ref.text": TRANSCRIPTS,
     "automl-tsv a.tsv b.tsv --column output=3 --column reference=2": TEXT,
     "inspect-log a.json b.json": {**INSPECT, "stored_chrf": (86.44, 66.20)},
     "inspect-log a.json b.json --column output=samples[].output.choices[0].message.content "
@@ -250,6 +253,16 @@ def test_inspect_archives_are_read_from_their_folder(cli):
     assert scores_in(cli.json("logs"))["corpus_chrf"] == pytest.approx((85.83, 67.54), abs=0.006)
     Path("logs/a.eval").write_bytes(Path("logs/a.eval").read_bytes()[:500])
     assert "a.eval: this is no log" in cli.error("significance", "logs/a.eval", "logs/b.eval")
+
+
+def test_inspects_words_and_grades_are_numbers(cli):
+    for name, word, grade in (("a", "Yes", "C"), ("b", "no", "P")):
+        log = json.loads((CASES / "inspect-log" / f"{name}.json").read_text())
+        for sample in log["samples"]:
+            sample["scores"] = {"fluent": {"value": word}, "parts": {"value": {"terms": grade}}}
+        Path(f"{name}.json").write_text(json.dumps(log))
+    found = scores_in(cli.json("a.json", "b.json", "-m", "fluent", "-m", "parts.terms"))
+    assert found == {"fluent": (1, 0), "parts.terms": (1, 0.5)}
 
 
 def test_pearmut_keeps_a_raters_last_word(cli):

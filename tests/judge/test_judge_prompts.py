@@ -107,3 +107,32 @@ def test_a_prompt_that_just_fills_a_usual_context_was_cut():
     llm._require_whole_prompt(prompt, llm_server.Reply("", "", False, 2047, 0))
     with pytest.raises(llm_server.UnusableError, match="2,048 tokens"):
         llm._require_whole_prompt(prompt, llm_server.Reply("", "", False, 2048, 0))
+
+
+def test_a_users_prompt_is_never_followed_by_another_question(cli, server):
+    write("stars.txt", "Give {output} one to five stars.")
+    server.answer = lambda _: "★★★★☆"
+    problem = cli.error(*judged("--llm-prompt", "stars.txt", "--llm-concurrency", 1))
+    assert "★★★★☆" in problem
+    assert "0 to 100" in problem
+    assert {len(request["messages"]) for request in server.requests} == {1}
+
+
+def test_doubled_braces_reach_the_judge_single(cli, server):
+    write("json.txt", 'Judge {output}. Answer as {{"score": 50}}.')
+    server.answer = lambda _: '{"score": 70}'
+    assert scores(cli.json(*judged("--llm-prompt", "json.txt"))) == [70, 70]
+    assert server.requests[0]["messages"][0]["content"].endswith('as {"score": 50}.')
+
+
+def test_the_two_languages_have_a_key_each(cli, server):
+    cli.json(*judged("--source-lang", "en"))
+    cli.json(*judged("--target-lang", "en"))
+    assert len(server.requests) == 2 * 60
+
+
+def test_text_that_would_get_no_verdict_costs_no_request(cli, server):
+    write("beta.txt", Path("beta.txt").read_text().replace("\n", "</s>\n"))
+    assert "--clean" in cli.error(*judged())
+    assert server.requests == []
+    assert scores(cli.json(*judged("--clean"))) == [95.5, 85.5]

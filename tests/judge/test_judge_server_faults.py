@@ -193,3 +193,52 @@ def test_one_filtered_entry_costs_only_that_entry(cli, server, answer):
     document = cli.json(*judged())
     assert document["scored_entries"]["llm"] == COUNT - 1
     assert "temperature" not in document["metrics"]["llm"]["signature"]
+
+
+def test_an_error_within_a_reply_is_waited_out(cli, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(llm_server.threading.Event, "wait", recording(pauses))
+    failing(server, lambda: (200, {}, {"code": 502, "message": "overloaded"}), times=4)
+    assert cli.json(*judged())["scored_entries"]["llm"] == COUNT
+    assert pauses == [0.001, 0.002, 0.004, 0.008]
+
+
+def recording(pauses):
+    wait = llm_server.threading.Event.wait
+
+    def waiting(event, timeout=None):
+        if timeout:
+            pauses.append(timeout)
+        return wait(event, timeout)
+
+    return waiting
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with serving() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        yield proxy
+
+
+def test_a_connection_that_a_proxy_drops_is_tried_again(cli, proxy):
+    failing(proxy, lambda: None, times=2)
+    assert scores(cli.json(*judged("--llm-url", "http://judge.invalid/v1"))) == [95.5, 85.5]
+
+
+@pytest.mark.parametrize(("ranges", "n_proxied"), [("10.0.0.0/8, 127.0.0.0/8", 0), ("::/8", 60)])
+def test_a_range_in_no_proxy_keeps_the_key_from_the_proxy(
+    cli, proxy, monkeypatch, ranges, n_proxied
+):
+    monkeypatch.setattr(llm_server, "_is_this_machine", lambda _: False)
+    monkeypatch.setenv("no_proxy", ranges)
+    assert scores(cli.json(*judged())) == [95.5, 85.5]
+    assert len(proxy.requests) == n_proxied
+
+
+def test_a_deployment_of_azures_gets_its_version_and_its_key(cli, server):
+    path = "/openai/deployments/judge/chat/completions?api-version=2024-10-21"
+    assert cli(*judged("--llm-url", server.url.removesuffix("/v1") + path)).code == 0
+    assert {(each["path"], each["api-key"]) for each in server.requests} == {(path, "sk-secret")}

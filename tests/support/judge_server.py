@@ -31,7 +31,8 @@ def serving():
 
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.requests.append({**body, "key": self.headers["Authorization"]})
+            keys = {"key": self.headers["Authorization"], "api-key": self.headers["api-key"]}
+            server.requests.append({**body, **keys, "path": self.path})
             first, *others = (message["content"] for message in body["messages"])
             is_template = body["messages"][0]["role"] == "user"
             answer = server.answer(first if is_template else json.loads(others[0]))

@@ -1,7 +1,7 @@
 """Pearmut's logs of people's ratings, and the download from its dashboard."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import fmean
 from typing import Any
@@ -39,49 +39,103 @@ def _is_a_line(row: object) -> bool:
 
 
 def _ratings_in(lines: Iterable[JsonObject]) -> Iterator[JsonObject]:
+    pages = _pages_that_count(lines)
+    # A dynamic campaign shows a check with an empty validation if its rules name other systems.
+    checks = {_place(page, n) for page, n, item in _items_on(pages) if item.get("validation")}
+    ids = _SegmentIds(pages)
+    documents: dict[object, object] = {}
     # A rater may get one page again with other systems, so a later page replaces no earlier one.
-    by_rater: dict[object, dict[object, JsonObject]] = {}
+    latest: dict[object, JsonObject] = {}
+    for page in pages:
+        its_ids = list(ids.on(page))
+        for n, (item, ratings) in enumerate(zip(page["item"], page["annotation"], strict=False)):
+            is_check = "validation" in item and _place(page, n) in checks
+            if is_check or not isinstance(ratings, dict):  # A form's answers are texts or numbers.
+                continue
+            for row in _rows_of(item, ratings):
+                latest[page["user_id"], its_ids[n], row["system"]] = {
+                    "id": its_ids[n],
+                    "document": documents.setdefault(its_ids[n], its_ids[0]),  # A page is one.
+                    "user_id": page["user_id"],
+                    **row,
+                }
+    yield from latest.values()
+
+
+def _pages_that_count(lines: Iterable[JsonObject]) -> list[JsonObject]:
+    by_rater: dict[object, list[JsonObject]] = {}
     for line in lines:
         if line.get("annotation") == _RESET:
             by_rater.pop(line["user_id"], None)
         elif "item" in line and not _NOT_DATA.match(str(line["item_i"])):
-            latest = by_rater.setdefault(line["user_id"], {})
-            latest.update(((row["id"], row["system"]), row) for row in _ratings_on(line))
-    documents: dict[object, object] = {}
-    for latest in by_rater.values():
-        for row in latest.values():
-            yield {**row, "document": documents.setdefault(row["id"], row["document"])}
+            by_rater.setdefault(line["user_id"], []).append(line)
+    return [page for pages in by_rater.values() for page in pages]
 
 
-def _ratings_on(page: JsonObject) -> Iterator[JsonObject]:
-    ids = list(_segment_ids(page["item"]))
-    for segment_id, item, ratings in zip(ids, page["item"], page["annotation"], strict=False):
-        # A form's answers are texts or numbers. An item with a validation checks the rater.
-        if not isinstance(ratings, dict) or item.get("validation"):
-            continue
-        for system, rating in ratings.items():
-            score = _score_of(rating)
-            if score is not None and system in item["tgt"]:
-                yield {
-                    "id": segment_id,
-                    "document": ids[0],  # A page is a document.
-                    "src": item.get("src"),
-                    "ref": item.get("ref"),
-                    "system": system,
-                    "tgt": item["tgt"][system],
-                    "user_id": page["user_id"],
-                    "human": score,
-                    **(rating.get("sliders") or {}),
-                }
+def _items_on(pages: Iterable[JsonObject]) -> Iterator[tuple[JsonObject, int, JsonObject]]:
+    return ((page, n, item) for page in pages for n, item in enumerate(page["item"]))
 
 
-def _segment_ids(items: Iterable[JsonObject]) -> Iterator[object]:
-    """A segment without an id is known by its source, and by how often its page has had that."""
-    seen = Counter[object]()
-    for item in items:
-        source = item.get("src")
-        seen[source] += 1
-        yield item.get("item_id", source if seen[source] == 1 else f"{source} #{seen[source]}")
+def _place(page: JsonObject, position: int) -> object:
+    return page["item_i"], position, page["item"][position].get("src")
+
+
+def _rows_of(item: JsonObject, ratings: JsonObject) -> Iterator[JsonObject]:
+    for system, rating in ratings.items():
+        score = _score_of(rating)
+        if score is not None and system in item["tgt"]:
+            yield {
+                "src": item.get("src"),
+                "ref": item.get("ref"),
+                "system": system,
+                "tgt": item["tgt"][system],
+                "human": score,
+                **(rating.get("sliders") or {}),
+            }
+
+
+class _SegmentIds:
+    """A segment without an id is known by its text, and by a number if others have that text."""
+
+    def __init__(self, pages: Iterable[JsonObject]) -> None:
+        # Raters may get one segment on differently cut pages. It is two segments only if a system
+        # has two outputs for it, or if one rater met the same system's output on both pages.
+        self._in_several_documents: set[str] = set()
+        self._numbers: defaultdict[str, dict[object, int]] = defaultdict(dict)
+        outputs: dict[object, object] = {}
+        met_on: dict[object, object] = {}
+        for page in pages:
+            texts = _texts_on(page)
+            for text, item in zip(texts, page["item"], strict=True):
+                if "item_id" in item or item.get("validation"):
+                    continue
+                for system, output in item.get("tgt", {}).items():
+                    first_output = outputs.setdefault((text, system), output)
+                    first_page = met_on.setdefault((text, system, page["user_id"]), texts)
+                    if first_output != output or first_page != texts:
+                        self._in_several_documents.add(text[0])
+
+    def on(self, page: JsonObject) -> Iterator[object]:
+        texts = _texts_on(page)
+        for (text, count), item in zip(texts, page["item"], strict=True):
+            number = count
+            if text in self._in_several_documents:
+                numbers = self._numbers[text]
+                number = numbers.setdefault((texts, count), len(numbers) + 1)
+            yield item.get("item_id", text if number == 1 else f"{text} #{number}")
+
+
+def _texts_on(page: JsonObject) -> tuple[tuple[str, int], ...]:
+    """Each source, or failing that the reference or the outputs, and how often it has come up."""
+    seen = Counter[str]()
+    texts = []
+    for item in page["item"]:
+        text = (
+            item.get("src") or item.get("ref") or " | ".join(sorted(item.get("tgt", {}).values()))
+        )
+        seen[text] += 1
+        texts.append((text, seen[text]))
+    return tuple(texts)
 
 
 def _score_of(rating: JsonObject) -> object:

@@ -113,6 +113,8 @@ class SettingsDialog(Dialog[Settings]):
     @on(Select.Changed)
     @on(Ticks.SelectedChanged)
     def _check(self) -> Settings | None:
+        if any(menu.is_blank() for menu in self.query(Select)):  # It gets its value as it mounts.
+            return None
         try:
             settings = self._read()
         except InputError as error:
