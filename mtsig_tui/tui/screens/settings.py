@@ -113,7 +113,8 @@ class SettingsDialog(Dialog[Settings]):
     @on(Select.Changed)
     @on(Ticks.SelectedChanged)
     def _check(self) -> Settings | None:
-        if any(menu.is_blank() for menu in self.query(Select)):  # It gets its value as it mounts.
+        fields = (self._primary, *self._fields.values())
+        if any(field.value is Select.NULL for field in fields):  # A menu has no value until shown.
             return None
         try:
             settings = self._read()
