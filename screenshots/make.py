@@ -8,9 +8,9 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
-from mtsig_tui.analysis.configured import configured
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.demo.files import write_demo
+from mtsig_tui.options.with_file import configured
 
 FOLDER = Path(__file__).absolute().parent
 WIDE, SMALL = (110, 32), (80, 24)

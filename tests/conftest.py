@@ -35,7 +35,7 @@ def scratch(tmp_path_factory, tmp_path, monkeypatch):
     """Every test works in an empty folder, with a cache and preferences of its own."""
     own = tmp_path_factory.mktemp("user")
     for module, function in (
-        ("analysis.workspace", "user_cache_path"),
+        ("analysis.engine.workspace", "user_cache_path"),
         ("tui.app", "user_config_path"),
         ("tui.recent", "user_state_path"),
         ("crashes", "user_state_path"),

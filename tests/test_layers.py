@@ -10,8 +10,23 @@ import mtsig_tui
 from support.builders import column, entries, write_lines
 
 PACKAGE = Path(mtsig_tui.__file__).parent
-LAYERS = ["stats", "options", "data", "io", "metrics", "analysis", "report", "export", "cards"]
-LAYERS += ["tui", "api", "cli"]
+# A module is in the layer with the longest name that it starts with.
+LAYERS = [
+    ["stats"],
+    ["options"],
+    ["data"],
+    ["io", "harness.reports"],
+    ["metrics"],
+    ["options.chosen", "options.settings_file", "options.with_file"],
+    ["analysis"],
+    ["report"],
+    ["export", "harness"],
+    ["cards"],
+    ["tui"],
+    ["api"],
+    ["cli"],
+]
+LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
 
 
 def imported_names(path):
@@ -24,8 +39,17 @@ def imported_names(path):
         yield from (name for name in names if name.startswith("mtsig_tui."))
 
 
+def layer_of(module):
+    fitting = [name for name in LEVELS if f"{module}.".startswith(f"mtsig_tui.{name}.")]
+    return max(fitting, key=len, default=None)
+
+
 def imported_layers(path):
-    return {name.split(".")[1] for name in imported_names(path)}
+    return set(filter(None, map(layer_of, imported_names(path))))
+
+
+def module_at(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
 
 
 def modules_loaded_by(code):
@@ -34,21 +58,18 @@ def modules_loaded_by(code):
     return set(result.stderr.decode().splitlines()[-1].split())
 
 
-@pytest.mark.parametrize("layer", LAYERS)
+@pytest.mark.parametrize("layer", LEVELS)
 def test_imports_point_only_up_the_list(layer):
-    forbidden = set(LAYERS[LAYERS.index(layer) + 1 :])
+    forbidden = {name for name, level in LEVELS.items() if level > LEVELS[layer]}
     if layer in ("metrics", "analysis"):
         forbidden |= {"io"}
-    paths = list((PACKAGE / layer).rglob("*.py"))
+    paths = [path for path in PACKAGE.rglob("*.py") if layer_of(module_at(path)) == layer]
     assert paths
-    assert [(p.name, bad) for p in paths if (bad := forbidden & set(imported_layers(p)))] == []
+    assert [(p.name, bad) for p in paths if (bad := forbidden & imported_layers(p))] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    paths = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
-        for path in PACKAGE.rglob("*.py")
-    }
+    paths = {module_at(path): path for path in PACKAGE.rglob("*.py")}
     graph = {
         module: {
             name if name in paths else name.rpartition(".")[0] for name in imported_names(path)
@@ -60,7 +81,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_the_shared_modules_use_no_layer():
     shared = [path for path in PACKAGE.glob("*.py") if not path.name.startswith("__")]
-    assert not {layer for path in shared for layer in imported_layers(path)} & set(LAYERS)
+    assert not {layer for path in shared for layer in imported_layers(path)}
 
 
 def test_the_headless_path_loads_no_interface_and_no_extra(pair):

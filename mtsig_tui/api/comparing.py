@@ -5,12 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from mtsig_tui.analysis import result as numbers
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.gate import run_gate
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.progress import Steps, finish
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import Steps, finish
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.gate import run_gate
+from mtsig_tui.analysis.results import result as numbers
 from mtsig_tui.api.gathering import Gatherer, SetData, slicing
 from mtsig_tui.api.keyword_types import CompareKeywords, GateKeywords
 from mtsig_tui.api.keywords import COMPARING, GATING, keywords_in_errors
@@ -20,6 +19,7 @@ from mtsig_tui.export.saved import open_saved
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.report.progress import with_progress

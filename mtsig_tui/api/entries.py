@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.paired import paired_tests
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.engine.paired import paired_tests
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.api.keywords import keywords_in_errors
 from mtsig_tui.api.resampling import (
     Entry,

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.api import columns
 from mtsig_tui.api.columns import Columns, as_path, is_frame
 from mtsig_tui.api.frames import frame_runs
@@ -24,6 +23,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.set_files import TestSetFile
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import counted, require_known
 

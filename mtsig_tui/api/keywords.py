@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
-from mtsig_tui.analysis.options import DECLARED, Options
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option, as_flag, worded
+from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.declaring import Declaration, Topic
 from mtsig_tui.options.kinds import ByName, Number, Pairs, Several, Switch, Whole
 from mtsig_tui.phrases import require_known

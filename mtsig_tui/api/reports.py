@@ -7,21 +7,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.api.keyword_types import ReportKeywords
 from mtsig_tui.api.keywords import COMPARING, as_keyword
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import plan_of
 from mtsig_tui.errors import InputError, MtsigWarning, naming
 from mtsig_tui.export.json_writer import to_document
-from mtsig_tui.io.formats.harness import read_report
+from mtsig_tui.harness.reports import read_report
 from mtsig_tui.io.load import find_specs, with_ratings
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.messages import worded
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.phrases import quoted
 from mtsig_tui.report.styling import require_fit, styled
 from mtsig_tui.stats.methods import SignificanceResult

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from mtsig_tui.analysis.measuring import TestSet
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.sampling import Sampler
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.measuring import TestSet
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.sampling import Sampler
+from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run, Scoring
 from mtsig_tui.errors import InputError
-from mtsig_tui.io.formats.harness import read_entries
+from mtsig_tui.harness.reports import read_entries
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.methods import Method

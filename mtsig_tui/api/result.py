@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import click
 
-from mtsig_tui.analysis import result
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.selection import require_name
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.selection import require_name
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results import result
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.api.keyword_types import StyleKeywords
 from mtsig_tui.api.keywords import STYLING, as_keyword, keywords_in_errors
 from mtsig_tui.errors import InputError, MtsigWarning
@@ -26,6 +25,7 @@ from mtsig_tui.export.json_writer import to_document
 from mtsig_tui.export.registry import export
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.messages import worded
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.kinds import MetricName
 from mtsig_tui.options.showing import Style
 from mtsig_tui.paths import absolute_path

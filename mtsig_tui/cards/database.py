@@ -9,10 +9,10 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.input_warnings import is_rounding_of
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.checks.input_warnings import is_rounding_of
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.cards import COLUMNS, migration
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import COMET_SCORE

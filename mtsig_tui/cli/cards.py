@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cards import migration
 from mtsig_tui.cli.flags import HELP, PATH, taking
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import format_score
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.phrases import counted, quoted
 from mtsig_tui.report.safety import visible
 
@@ -58,7 +58,7 @@ def cards(
         from mtsig_tui.cards.database import store
     except ImportError:
         raise InputError("this needs the [postgres] extra: pip install 'psycopg[binary]'") from None
-    from mtsig_tui.analysis.workspace import Workspace
+    from mtsig_tui.analysis.engine.workspace import Workspace
     from mtsig_tui.cards.database import card_for
     from mtsig_tui.io.load import load_runs
     from mtsig_tui.io.reader import Reader

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.flags import COMPARING, HELP, PATH, Command, taking
+from mtsig_tui.options.chosen import Options
 
 
 @click.command(cls=Command, context_settings=HELP)

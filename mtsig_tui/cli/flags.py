@@ -11,8 +11,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from mtsig_tui.analysis.options import DECLARED, Options
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN, MODEL_KINDS
+from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.declaring import Declaration, Topic
 from mtsig_tui.options.kinds import File, MetricName, Several, Switch
 from mtsig_tui.paths import is_file
@@ -120,7 +120,7 @@ def _with_config(
     file = named or folder / "mtsig.toml"
     if not named and (paths[1:] or writes_the_demo or not is_file(file)):
         return paths, Options.of(values)
-    from mtsig_tui.analysis.configured import configured
+    from mtsig_tui.options.with_file import configured
 
     typed = {
         name: value

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.flags import HELP, PATH, SCORING, Command, ExitCode, taking
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Topic
 
 
@@ -32,8 +32,8 @@ def gate(baseline_path: Path, candidate_path: Path, options: Options) -> None:
       2  bad input, or any other error
       3  undecided: the interval spans M, or the input is incomplete or broken
     """
-    from mtsig_tui.analysis.findings import Outcome
-    from mtsig_tui.analysis.gate import run_gate
+    from mtsig_tui.analysis.questions.gate import run_gate
+    from mtsig_tui.analysis.results.findings import Outcome
     from mtsig_tui.cli.headless import computed, deliver
     from mtsig_tui.io.load import gate_plan_from
     from mtsig_tui.io.reader import Reader

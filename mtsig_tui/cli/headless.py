@@ -11,11 +11,10 @@ from typing import TextIO
 
 import click
 
-from mtsig_tui.analysis.experiment import Experiment, Review, headline_scores
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.progress import Steps, finish
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment, Review, headline_scores
+from mtsig_tui.analysis.engine.progress import Steps, finish
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import ApprovalNeededError, InputError
@@ -34,6 +33,7 @@ from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.metrics.registry import described
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import listed

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.flags import HELP, PATH, Command, taking
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Topic
 
 

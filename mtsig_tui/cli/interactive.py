@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.flags import ExitCode
 from mtsig_tui.data.model import Run
 from mtsig_tui.io.load import SavedResultError, plan_from
 from mtsig_tui.io.rating_sheet import RatingSheet
 from mtsig_tui.io.reader import Reader
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.paths import is_file, is_folder
 from mtsig_tui.report.safety import visible

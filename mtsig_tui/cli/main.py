@@ -16,7 +16,6 @@ from typing import Any, NoReturn
 import click
 from click.shell_completion import CompletionItem, shell_complete
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.cards import cards
 from mtsig_tui.cli.comparing import compare, significance, table
 from mtsig_tui.cli.flags import (
@@ -34,6 +33,7 @@ from mtsig_tui.cli.rate import rate
 from mtsig_tui.cli.report import test
 from mtsig_tui.errors import InputError, describe_failure
 from mtsig_tui.metrics.workers import Workers
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.paths import exists, is_file, is_folder
 from mtsig_tui.report.safety import stand_in_errors, visible
 from mtsig_tui.version import __version__

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.flags import HELP, PATH, SCORING, Command, taking
 from mtsig_tui.errors import InputError
+from mtsig_tui.options.chosen import Options
 
 
 @click.command(cls=Command, context_settings=HELP)

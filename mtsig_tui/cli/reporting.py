@@ -6,25 +6,25 @@ from typing import cast
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import CloseUp
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.measuring import TestSet
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.measuring import TestSet
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.comparison import CloseUp
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.data.join import rows_by_key
 from mtsig_tui.data.model import Run, input_paths
 from mtsig_tui.data.scores import COMET_SCORE
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.registry import check_writable, write_text
-from mtsig_tui.export.report import render_report
 from mtsig_tui.export.scores import ScoreTable
+from mtsig_tui.harness.report_writer import render_report
 from mtsig_tui.io.load import load_run
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.replacing import is_a_report, is_saved_scores
 from mtsig_tui.metrics.models import MODELS, ModelScorer, lack_of
 from mtsig_tui.metrics.registry import CHRF, EXACT_MATCH
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.report.progress import with_progress
 from mtsig_tui.warning import Code

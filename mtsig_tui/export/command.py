@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import Provenance, input_paths
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Group, declared_in
 from mtsig_tui.options.kinds import Switch
 from mtsig_tui.options.reading import ReadOptions

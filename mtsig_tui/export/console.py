@@ -7,7 +7,7 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.messages import Wording, as_flag, worded
 from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
 from mtsig_tui.report.page import Page, as_shown

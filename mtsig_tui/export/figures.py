@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from mtsig_tui.analysis.agreement import heard
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.agreement import heard
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo

@@ -9,11 +9,11 @@ from typing import TypeVar
 from msgspec import convert
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Gate, PairTest
-from mtsig_tui.analysis.result import Result, SetGroup
-from mtsig_tui.analysis.systems import Repeat, System
-from mtsig_tui.analysis.withholding import Cause, Withheld, pairs_with
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Gate, PairTest
+from mtsig_tui.analysis.results.result import Result, SetGroup
+from mtsig_tui.analysis.results.systems import Repeat, System
+from mtsig_tui.analysis.results.withholding import Cause, Withheld, pairs_with
 from mtsig_tui.data.model import InputFile, JsonObject, Provenance, RunKey
 from mtsig_tui.data.scores import METRICX_SCORE, is_human
 from mtsig_tui.errors import InputError

@@ -8,13 +8,14 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs, to_builtins
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.cost import best_and_cheapest
-from mtsig_tui.analysis.findings import PairTest
-from mtsig_tui.analysis.questions import power_of, rank
-from mtsig_tui.analysis.result import Result, outcome_of
-from mtsig_tui.analysis.systems import System
-from mtsig_tui.analysis.why import Why
+from mtsig_tui.analysis.questions.cost import best_and_cheapest
+from mtsig_tui.analysis.questions.power import power_of
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import PairTest
+from mtsig_tui.analysis.results.result import Result, outcome_of
+from mtsig_tui.analysis.results.systems import System
+from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.data.model import Provenance
 from mtsig_tui.export import schema
 from mtsig_tui.export.strict_json import strict_json

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.options.showing import Style
 from mtsig_tui.report import verdicts, wording

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import NO_VALUE
 from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
 from mtsig_tui.report.page import Page

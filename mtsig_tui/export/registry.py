@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.replacing import require_replaceable

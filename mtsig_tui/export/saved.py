@@ -6,10 +6,10 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.systems import Repeat, System
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.data.model import (
     Entries,
     Provenance,
@@ -18,8 +18,8 @@ from mtsig_tui.data.model import (
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export import json_writer
-from mtsig_tui.export.harness_reader import read_harness_comparison
 from mtsig_tui.export.json_reader import read_result
+from mtsig_tui.harness.comparisons import read_harness_comparison
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT, SavedResult
 from mtsig_tui.io.load import reload_run
 from mtsig_tui.metrics.scorer import Recalled

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from mtsig_tui.analysis.findings import Agreement, Outcome, TopEntry
-from mtsig_tui.analysis.why import Why
-from mtsig_tui.analysis.withholding import Cause
+from mtsig_tui.analysis.results.findings import Agreement, Outcome, TopEntry
+from mtsig_tui.analysis.results.why import Why
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.scores import Direction
 from mtsig_tui.options.settings import Unit
 from mtsig_tui.stats.methods import ConfidenceInterval, SignificanceResult

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 from pathlib import Path
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.measuring import TestSet
-from mtsig_tui.analysis.progress import Steps
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.withholding import Cause
+from mtsig_tui.analysis.engine.measuring import TestSet
+from mtsig_tui.analysis.engine.progress import Steps
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import ScoreRecord, ScoringLog
 from mtsig_tui.export.registry import check_writable, write_text

@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import marker
 from mtsig_tui.io.formats.delimited import CSV_EXPORT_COLUMNS, guarded
 from mtsig_tui.report import wording

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
+from mtsig_tui.harness.reports import read_harness
 from mtsig_tui.io.content import Content, SavedResult
 from mtsig_tui.io.formats.delimited import read_delimited, sheet_of_lines
-from mtsig_tui.io.formats.harness import read_harness
 from mtsig_tui.io.formats.objects import objects_in, read_objects
 from mtsig_tui.io.formats.scores import read_json_lists, sheet_of_lists
 from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns

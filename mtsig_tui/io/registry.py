@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mtsig_tui.data.model import InputFile, Run
 from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.harness import reports as harness
 from mtsig_tui.io.content import (
     Content,
     RunsByKey,
@@ -16,7 +17,6 @@ from mtsig_tui.io.content import (
     read_bytes,
     read_saved_result,
 )
-from mtsig_tui.io.formats import harness
 from mtsig_tui.io.formats.delimited import is_delimited, read_delimited
 from mtsig_tui.io.formats.llm_logs import (
     is_bigscience,

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.harness.reports import entries_key
 from mtsig_tui.io.formats.delimited import CSV_EXPORT_COLUMNS
-from mtsig_tui.io.formats.harness import entries_key
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.registry import Files

@@ -1,8 +1,8 @@
 """Costs in words and cells."""
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.cost import best_and_cheapest
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.questions.cost import best_and_cheapest
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.scores import COST, LATENCY
 from mtsig_tui.format import format_share, format_size
 from mtsig_tui.report import verdicts, wording

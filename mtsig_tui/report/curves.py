@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Curve
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Curve
 from mtsig_tui.format import NO_VALUE, format_score
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo

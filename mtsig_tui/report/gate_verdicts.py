@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Gate, Outcome
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Gate, Outcome
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import (
     format_size,
     state_p,

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import format_percent
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed

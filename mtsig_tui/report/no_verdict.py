@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.withholding import Cause
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
 

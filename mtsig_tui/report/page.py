@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.messages import Message, Option, Wording, as_flag, sentences, worded
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed

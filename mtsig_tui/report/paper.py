@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from mtsig_tui.analysis.agreement import heard
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.agreement import heard
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import NO_VALUE
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import click
 
-from mtsig_tui.analysis.progress import Progress, Steps, finish
+from mtsig_tui.analysis.engine.progress import Progress, Steps, finish
 from mtsig_tui.report.safety import visible
 
 _SETTLING_SECONDS = 0.2

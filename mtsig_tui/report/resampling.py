@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import RELIABLE_UNITS
 from mtsig_tui.phrases import counted, listed

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Wins
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Wins
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import NO_VALUE, format_range
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo

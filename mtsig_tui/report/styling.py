@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import NO_VALUE, format_range
 from mtsig_tui.messages import Message, Option

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Agreement
-from mtsig_tui.analysis.questions import power_of, rank
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.power import power_of
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Agreement
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import (
     NO_VALUE,
     format_influence,

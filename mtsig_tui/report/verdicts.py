@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from statistics import median
 
-from mtsig_tui.analysis.agreement import camps, favours
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import PairTest
-from mtsig_tui.analysis.questions import beats, power_of, rank
+from mtsig_tui.analysis.questions.agreement import camps, favours
+from mtsig_tui.analysis.questions.power import power_of
+from mtsig_tui.analysis.questions.ranks import beats, rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.format import (
     format_delta,
     format_percent,

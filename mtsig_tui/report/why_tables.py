@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mtsig_tui.analysis.agreement import camps
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.why import Why
+from mtsig_tui.analysis.questions.agreement import camps
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.format import format_delta, format_interval, format_score, state_p
 from mtsig_tui.messages import Message
 from mtsig_tui.metrics.registry import FAULTS

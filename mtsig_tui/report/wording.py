@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mtsig_tui.analysis.comparison import Comparison, median_repeat
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.results.comparison import Comparison, median_repeat
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.model import Provenance
 from mtsig_tui.format import (
     MARKERS,

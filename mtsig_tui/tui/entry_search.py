@@ -7,8 +7,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import CloseUp, Comparison
-from mtsig_tui.analysis.questions import Effects, entry_effects, split
+from mtsig_tui.analysis.questions.influence import Effects, entry_effects
+from mtsig_tui.analysis.questions.slices import split
+from mtsig_tui.analysis.results.comparison import CloseUp, Comparison
 from mtsig_tui.arrays import Ints
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_blank

@@ -15,7 +15,7 @@ from mtsig_tui.tui.listing import Listed
 from mtsig_tui.tui.session import Session
 
 if TYPE_CHECKING:
-    from mtsig_tui.analysis.comparison import Comparison
+    from mtsig_tui.analysis.results.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def find_gaps(
     task: Task,
 ) -> Gaps:
     """Until nothing more is `wanted`, which changes as the user scrolls."""
-    from mtsig_tui.analysis.experiment import Experiment
-    from mtsig_tui.analysis.progress import finish
+    from mtsig_tui.analysis.engine.experiment import Experiment
+    from mtsig_tui.analysis.engine.progress import finish
 
     settings = settings_for_gaps(session)
     gaps: Gaps = {}

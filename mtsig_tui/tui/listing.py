@@ -12,7 +12,7 @@ from statistics import fmean
 
 from textual.notifications import SeverityLevel
 
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.grouping import system_names
 from mtsig_tui.data.model import Run, RunKey, Texts, is_reference
 from mtsig_tui.data.systems import by_system, label_runs, numbered
@@ -186,8 +186,8 @@ def score_runs(
     task: Task,
 ) -> Scores:
     """The runs that are in view at the moment come first."""
-    from mtsig_tui.analysis.experiment import headline_scores
-    from mtsig_tui.analysis.progress import finish
+    from mtsig_tui.analysis.engine.experiment import headline_scores
+    from mtsig_tui.analysis.engine.progress import finish
 
     scores = {}
     waiting = {run.where: run for run in runs}

@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from mtsig_tui.analysis.config import NAME, with_function_moved, write_config
 from mtsig_tui.data.model import Run
+from mtsig_tui.options.settings_file import NAME, with_function_moved, write_config
 from mtsig_tui.paths import absolute_path, is_folder
 from mtsig_tui.tui.session import Session
 

@@ -7,18 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.data.model import Run, RunKey
 from mtsig_tui.data.plan import RunSpec
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.discovery import Catalogue
 from mtsig_tui.io.watching import Readings, Watcher
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, is_file, is_folder
 
 if TYPE_CHECKING:
-    from mtsig_tui.analysis.workspace import Workspace
+    from mtsig_tui.analysis.engine.workspace import Workspace
 
 # Metrics, tokenizers and documents belong to one test set; these suit any.
 _LASTING_SETTINGS = ("method", "n_bootstrap", "n_trials", "alpha", "seed")
@@ -75,7 +75,7 @@ class Session:
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from mtsig_tui.analysis.workspace import Workspace
+        from mtsig_tui.analysis.engine.workspace import Workspace
 
         return Workspace.create(self.options.scorers, memory=True, disk=self.options.models.cache)
 
@@ -104,8 +104,8 @@ class Session:
 
     def leave_for(self, folder: Path) -> None:
         """The files and the baseline were about the folder that is being left."""
-        from mtsig_tui.analysis.config import NAME
-        from mtsig_tui.analysis.configured import configured
+        from mtsig_tui.options.settings_file import NAME
+        from mtsig_tui.options.with_file import configured
 
         if is_file(folder / NAME):
             self.paths, options = configured((), {}, folder / NAME, is_trusted=False)

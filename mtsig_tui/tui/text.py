@@ -6,8 +6,8 @@ from itertools import starmap
 from rich.cells import cell_len
 from textual.content import Content
 
-from mtsig_tui.analysis.options import DECLARED
 from mtsig_tui.messages import Option, as_flag, worded
+from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.report.layout import Table
 from mtsig_tui.report.safety import visible
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.options import Options
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import Run
 from mtsig_tui.export.command import command_for, flags_of
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice, ReadOptions
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated, table_of
-from mtsig_tui.analysis.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.registry import CHRF
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from mtsig_tui.analysis.average import Tabulation
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.gate import Referee
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
-from mtsig_tui.analysis.systems import Repeat, System
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.average import Tabulation
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.gate import Referee
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.io.load import load_runs

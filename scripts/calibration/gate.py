@@ -6,9 +6,9 @@ Each set is a random sample of the entries, with the two systems' outputs swappe
 import numpy as np
 
 from calibration.common import print_heading, print_row, simulated, table_of
-from mtsig_tui.analysis.findings import Outcome
-from mtsig_tui.analysis.gate import Referee
-from mtsig_tui.analysis.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.questions.gate import Referee
+from mtsig_tui.analysis.results.findings import Outcome
 from mtsig_tui.options.settings import Rule
 
 SETS = 20

@@ -7,9 +7,9 @@ repeat then takes a random share of its outputs from a weaker system: that is th
 import numpy as np
 
 from calibration.common import is_significant, print_heading, print_row, simulated
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.stats.inference import collapsed_repeats

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibration.common import print_heading, print_row
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.arrays import Ints
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.options.settings import Settings

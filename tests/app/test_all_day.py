@@ -12,10 +12,10 @@ import pytest
 from rich.color import Color, ColorSystem
 
 from mtsig_tui import compare
-from mtsig_tui.analysis.configured import configured
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.io.watching import Watcher
 from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.options.with_file import configured
 from mtsig_tui.tui.app import DARK, LIGHT
 from mtsig_tui.tui.saving import save_session
 from mtsig_tui.tui.session import Session

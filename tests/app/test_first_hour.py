@@ -7,7 +7,7 @@ from threading import Event
 
 import pytest
 
-from mtsig_tui.analysis import measuring
+from mtsig_tui.analysis.engine import measuring
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.report.safety import shortened
 from mtsig_tui.tui import scanning

@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.metrics.own import OwnScorer
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.tui import jobs

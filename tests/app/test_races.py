@@ -8,7 +8,7 @@ import pytest
 from textual import events
 from textual.widgets._toast import Toast
 
-from mtsig_tui.analysis import experiment
+from mtsig_tui.analysis.engine import experiment
 from mtsig_tui.tui import jobs
 from mtsig_tui.tui.widgets import entries_tab
 from support.app_user import running

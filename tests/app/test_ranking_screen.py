@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mtsig_tui.analysis import sampling
+from mtsig_tui.analysis.engine import sampling
 from mtsig_tui.demo import DEMO_FOLDER
 from mtsig_tui.metrics.chrf import ChrF
 from support.app_user import SIZES, running

@@ -1,6 +1,6 @@
 import pytest
 
-from mtsig_tui.analysis import experiment, measuring
+from mtsig_tui.analysis.engine import experiment, measuring
 from mtsig_tui.demo import DEMO_FOLDER
 from support.app_user import running
 from support.builders import entries, write_report

@@ -1,8 +1,8 @@
 from pathlib import Path
 from threading import Event
 
-from mtsig_tui.analysis import experiment, sampling
-from mtsig_tui.analysis.progress import Progress
+from mtsig_tui.analysis.engine import experiment, sampling
+from mtsig_tui.analysis.engine.progress import Progress
 from mtsig_tui.metrics.chrf import ChrF
 from support.app_user import running
 from support.tables import (

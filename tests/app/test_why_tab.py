@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mtsig_tui.analysis import experiment
+from mtsig_tui.analysis.engine import experiment
 from mtsig_tui.demo import DEMO_FOLDERS
 from mtsig_tui.tui import listing
 from mtsig_tui.tui.widgets.entries_tab import EntryDetail

@@ -18,7 +18,7 @@ def traceback(monkeypatch, scratch):
         return path, path.read_text()
 
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    monkeypatch.setattr("mtsig_tui.analysis.sampling.bootstrap", fail)
+    monkeypatch.setattr("mtsig_tui.analysis.engine.sampling.bootstrap", fail)
     return read
 
 

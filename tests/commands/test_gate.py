@@ -64,6 +64,6 @@ def test_comet_gates_by_its_interval(gate):
 
 
 def test_a_crash_looks_like_neither_a_pass_nor_a_failure(pair, monkeypatch, capsys):
-    monkeypatch.setattr("mtsig_tui.analysis.gate.run_gate", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("mtsig_tui.analysis.questions.gate.run_gate", lambda *_, **__: 1 / 0)
     assert run(["gate", *map(str, pair)]) == 2
     assert "Traceback" not in capsys.readouterr().err

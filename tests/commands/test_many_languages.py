@@ -15,12 +15,12 @@ import sacrebleu
 from sacrebleu import dataset as sacre
 
 from mtsig_tui import InputError, compare, compare_table, load
-from mtsig_tui.analysis import experiment
-from mtsig_tui.analysis.options import Options
+from mtsig_tui.analysis.engine import experiment
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.io import named_sets
 from mtsig_tui.io.patterns import matching_paths
 from mtsig_tui.metrics import bleu
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice
 from support.app_user import User, running
 from support.builders import write_lines

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from mtsig_tui import limits
-from mtsig_tui.analysis import experiment, measuring
+from mtsig_tui.analysis.engine import experiment, measuring
 from mtsig_tui.cli.main import with_wildcards_expanded
 from mtsig_tui.io.load import reload_run
 from mtsig_tui.metrics.workers import usable_cores

@@ -10,11 +10,11 @@ import pytest
 
 import mtsig_tui
 from mtsig_tui import InputError, compare, compare_reports, compare_table, load
-from mtsig_tui.analysis.options import DECLARED, Options
 from mtsig_tui.api.keywords import as_keyword
 from mtsig_tui.cli.main import COMMANDS
 from mtsig_tui.export.command import flags_of
 from mtsig_tui.messages import Message, Option, joined, worded
+from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.warning import Code
 from support.app_user import running

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mtsig_tui import compare
-from mtsig_tui.analysis import experiment, measuring
+from mtsig_tui.analysis.engine import experiment, measuring
 from support.app_user import running
 from support.builders import (
     by_metric,

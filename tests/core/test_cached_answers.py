@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.reader import Reader

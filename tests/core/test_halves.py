@@ -8,9 +8,9 @@ import pytest
 from sacrebleu import CHRF
 
 from mtsig_tui import bootstrap_ci, compare, compare_table, corpus_chrf, paired_bootstrap
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.data.model import Entries, Run
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.values import line_numbers

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sacrebleu import BLEU, CHRF, TER
 
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import counting, ngrams
 from mtsig_tui.metrics.bleu import Bleu

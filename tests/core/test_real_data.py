@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from sacrebleu import BLEU, CHRF, TER
 
-from mtsig_tui.analysis import text_warnings
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.checks import text_warnings
+from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.reader import Reader

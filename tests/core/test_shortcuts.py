@@ -13,8 +13,8 @@ import pytest
 from sacrebleu import CHRF, TER
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.sampling import Sampler
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.sampling import Sampler
 from mtsig_tui.metrics import ngrams, workers
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.chrf import ChrF

@@ -15,7 +15,7 @@ from sacrebleu.metrics.lib_ter import BeamEditDistance, translation_edit_rate
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.metrics import counting, ngrams, workers
 from mtsig_tui.metrics.bleu import Bleu, split_13a, tokenize_zh
 from mtsig_tui.metrics.chrf import ChrF

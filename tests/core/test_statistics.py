@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sacrebleu import CHRF
 
 from mtsig_tui import corpus_chrf, exact_match_rate, paired_bootstrap
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.stats import inference
 from mtsig_tui.stats.inference import detectable_delta
 from mtsig_tui.stats.methods import Method

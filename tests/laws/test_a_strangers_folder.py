@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from mtsig_tui.analysis.configured import configured
-from mtsig_tui.analysis.options import DECLARED
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.metrics.registry import ALIASES, KNOWN, MODEL_KINDS
+from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.options.kinds import Number, OneOf, Switch, Whole
+from mtsig_tui.options.with_file import configured
 from support.app_user import User
 from support.builders import column, entries, write, write_lines
 from support.judge_server import serving

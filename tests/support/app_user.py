@@ -10,9 +10,9 @@ from rich.console import Console
 from textual import events
 from textual.keys import _character_to_key
 
-from mtsig_tui.analysis.options import Options
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.demo import DEMO_FOLDER
+from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 
@@ -123,7 +123,7 @@ class Brake:
     """Keeps the bootstrap at its first batch until released, so that tests need no timing."""
 
     def __init__(self, monkeypatch):
-        from mtsig_tui.analysis import sampling
+        from mtsig_tui.analysis.engine import sampling
 
         self.released, self.stopped, bootstrap = Event(), Event(), sampling.bootstrap
 

@@ -9,6 +9,7 @@ from itertools import islice
 from mtsig_tui.data.model import JsonObject, is_blank
 from mtsig_tui.data.scores import COMET_SCORE
 from mtsig_tui.errors import InputError, naming
+from mtsig_tui.harness.reports import entries_key
 from mtsig_tui.io.content import (
     PLAIN_TEXT_HINT,
     Content,
@@ -17,7 +18,6 @@ from mtsig_tui.io.content import (
     require_line_count,
     score_run,
 )
-from mtsig_tui.io.formats.harness import entries_key
 from mtsig_tui.io.formats.text import name_of
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.io.tables.layouts import single_run, table_runs

@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.report.tables import agreement_table
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.keys import key

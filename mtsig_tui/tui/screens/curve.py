@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.reactive import var
 
-from mtsig_tui.analysis.findings import Curve
+from mtsig_tui.analysis.results.findings import Curve
 from mtsig_tui.report import wording
 from mtsig_tui.report.curves import curve_table
 from mtsig_tui.tui import guides, text

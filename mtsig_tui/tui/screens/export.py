@@ -14,7 +14,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import with_export
 from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of

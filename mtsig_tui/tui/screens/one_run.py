@@ -11,13 +11,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.agreement import heard
-from mtsig_tui.analysis.comparison import CloseUp, Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.progress import finish
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.questions.agreement import heard
+from mtsig_tui.analysis.results.comparison import CloseUp, Comparison
 from mtsig_tui.data.model import Run
 from mtsig_tui.format import NO_VALUE, format_score
-from mtsig_tui.io.formats.harness import run_time
+from mtsig_tui.harness.reports import run_time
 from mtsig_tui.metrics.registry import FAULTS
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording

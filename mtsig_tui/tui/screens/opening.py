@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import ValidationError, convert
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.systems import find_run, named_systems
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import find_run, named_systems
 from mtsig_tui.data.model import Run, input_paths, is_reference
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import plan_of, table_plan

@@ -8,10 +8,10 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.progress import finish
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import finish
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import InputError

@@ -9,9 +9,9 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.reactive import var
 
-from mtsig_tui.analysis.agreement import camps
-from mtsig_tui.analysis.explain import why_skip_reason
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.questions.agreement import camps
+from mtsig_tui.analysis.questions.explain import why_skip_reason
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.safety import elided, shortened

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.agreement import heard
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.questions.agreement import heard
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, natural_order

@@ -11,10 +11,10 @@ from textual.content import Content
 from textual.reactive import var
 from textual.widgets import Static
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.progress import Progress, finish
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.engine.progress import Progress, finish
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import Run, input_paths
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.systems import by_system

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Button, Input, Label, OptionList, Select, Static
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option, worded

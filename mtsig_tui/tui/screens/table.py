@@ -14,14 +14,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.experiment import Experiment
-from mtsig_tui.analysis.options import DECLARED
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.table_warnings import after_rebasing
+from mtsig_tui.analysis.checks.table_warnings import after_rebasing
+from mtsig_tui.analysis.engine.experiment import Experiment
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.planning import table_plan
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.saved import experiment_behind
 from mtsig_tui.format import NO_VALUE
+from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import counted, natural_order

@@ -17,7 +17,7 @@ from textual.content import Content, Span
 from textual.message import Message
 from textual.widgets import Input
 
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_blank
 from mtsig_tui.format import NO_VALUE, format_influence, format_score

@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.content import Content
 
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import natural_order
 from mtsig_tui.report import wording

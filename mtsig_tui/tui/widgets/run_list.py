@@ -9,13 +9,13 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
+from mtsig_tui.harness.reports import run_time
 from mtsig_tui.io.content import SavedResult, first_lines
 from mtsig_tui.io.discovery import BrokenFile, TextFile
-from mtsig_tui.io.formats.harness import run_time
 from mtsig_tui.messages import worded
 from mtsig_tui.metrics.registry import described, score_columns
 from mtsig_tui.options.reading import ReadOptions

@@ -12,8 +12,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import wording

@@ -10,8 +10,8 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import slice_fields
+from mtsig_tui.analysis.questions.slices import slice_fields
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.safety import elided

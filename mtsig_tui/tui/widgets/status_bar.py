@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mtsig_tui.analysis.progress import Progress
+from mtsig_tui.analysis.engine.progress import Progress
 from mtsig_tui.phrases import counted
 from mtsig_tui.tui import text
 from mtsig_tui.tui.widgets.basics import Bar, Item

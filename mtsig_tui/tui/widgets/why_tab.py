@@ -10,9 +10,9 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.explain import why_skip_reason
-from mtsig_tui.analysis.why import Why
+from mtsig_tui.analysis.questions.explain import why_skip_reason
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.messages import Message
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import FAULTS

@@ -9,27 +9,28 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import CloseUp, Comparison, median_repeat
-from mtsig_tui.analysis.cost import with_expenses
-from mtsig_tui.analysis.explain import Tally, error_parts, explain, why_skip_reason
-from mtsig_tui.analysis.input_warnings import left_out_metrics, review
-from mtsig_tui.analysis.leftovers import cleaned
-from mtsig_tui.analysis.progress import Progress, Steps, finish, relabelled
-from mtsig_tui.analysis.questions import split, with_top_entries
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.selection import (
+from mtsig_tui.analysis.checks.input_warnings import left_out_metrics, review
+from mtsig_tui.analysis.checks.leftovers import cleaned
+from mtsig_tui.analysis.checks.text_warnings import TextReview, cleaning_done, review_texts
+from mtsig_tui.analysis.engine.progress import Progress, Steps, finish, relabelled
+from mtsig_tui.analysis.engine.selection import (
     Selection,
     choose_primary,
     require_a_known_score,
     select_metrics,
 )
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
-from mtsig_tui.analysis.systems import System, find_run, systems_of
-from mtsig_tui.analysis.text_warnings import TextReview, cleaning_done, review_texts
-from mtsig_tui.analysis.why import Why
-from mtsig_tui.analysis.withholding import Cause, pairs_of_mixed_origin, pairs_with
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.cost import with_expenses
+from mtsig_tui.analysis.questions.explain import Tally, error_parts, explain, why_skip_reason
+from mtsig_tui.analysis.questions.influence import with_top_entries
+from mtsig_tui.analysis.questions.slices import split
+from mtsig_tui.analysis.results.comparison import CloseUp, Comparison, median_repeat
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import System, find_run, systems_of
+from mtsig_tui.analysis.results.why import Why
+from mtsig_tui.analysis.results.withholding import Cause, pairs_of_mixed_origin, pairs_with
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing, pair_runs
 from mtsig_tui.data.model import Run

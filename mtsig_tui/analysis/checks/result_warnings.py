@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.format import state_p
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.settings import RELIABLE_UNITS

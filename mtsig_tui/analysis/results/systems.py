@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mtsig_tui.analysis.withholding import Cause
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Provenance, Run
 from mtsig_tui.data.systems import by_system, label_runs, unique_ids

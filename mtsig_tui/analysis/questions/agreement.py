@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Agreement, MetricAgreement
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Agreement, MetricAgreement
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats.methods import TIE

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.experiment import Experiment, Review
-from mtsig_tui.analysis.findings import Gate, Outcome
-from mtsig_tui.analysis.input_warnings import error_marks
-from mtsig_tui.analysis.measuring import TestSet
-from mtsig_tui.analysis.progress import Steps
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.selection import require_name
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
-from mtsig_tui.analysis.withholding import Cause
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.checks.input_warnings import error_marks
+from mtsig_tui.analysis.engine.experiment import Experiment, Review
+from mtsig_tui.analysis.engine.measuring import TestSet
+from mtsig_tui.analysis.engine.progress import Steps
+from mtsig_tui.analysis.engine.selection import require_name
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Gate, Outcome
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_reference
 from mtsig_tui.errors import InputError

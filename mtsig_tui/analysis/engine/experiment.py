@@ -14,16 +14,16 @@ from statistics import median
 from typing import NamedTuple
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.input_warnings import sparse_runs
-from mtsig_tui.analysis.measuring import TestSet, with_plain_chrf
-from mtsig_tui.analysis.progress import Progress, Steps, relabelled
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
-from mtsig_tui.analysis.systems import System, find_run, named_systems
-from mtsig_tui.analysis.text_warnings import left_out_references
-from mtsig_tui.analysis.workspace import Workspace
+from mtsig_tui.analysis.checks.input_warnings import sparse_runs
+from mtsig_tui.analysis.checks.text_warnings import left_out_references
+from mtsig_tui.analysis.engine.measuring import TestSet, with_plain_chrf
+from mtsig_tui.analysis.engine.progress import Progress, Steps, relabelled
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.systems import System, find_run, named_systems
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run, Texts
 from mtsig_tui.data.names import matching
@@ -115,7 +115,7 @@ class Experiment:
     def _tabulate(
         self, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[Result]:
-        from mtsig_tui.analysis.average import Tabulation
+        from mtsig_tui.analysis.engine.average import Tabulation
 
         plan = self.plan
         if settings.why or settings.top:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mtsig_tui.analysis.config import Config, read_config
-from mtsig_tui.analysis.options import DECLARED, Options
 from mtsig_tui.errors import InputError
+from mtsig_tui.options.chosen import DECLARED, Options
+from mtsig_tui.options.settings_file import Config, read_config
 from mtsig_tui.paths import real_path
 
 Paths = tuple[Path, ...]

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtsig_tui.analysis.agreement import agreement, disagreement
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import Agreement
-from mtsig_tui.analysis.paired import paired_tests, with_scores
-from mtsig_tui.analysis.progress import Progress, Steps, as_one_step, finish
-from mtsig_tui.analysis.questions import rank
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.result_warnings import result_warnings
-from mtsig_tui.analysis.sampling import Sampler
-from mtsig_tui.analysis.set_stats import TestSetStats
+from mtsig_tui.analysis.checks.result_warnings import result_warnings
+from mtsig_tui.analysis.engine.paired import paired_tests, with_scores
+from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step, finish
+from mtsig_tui.analysis.engine.sampling import Sampler
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.questions.agreement import agreement, disagreement
+from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import Agreement
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.metrics.base import sacrebleu_version
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.stats.inference import (

@@ -17,8 +17,8 @@ from mtsig_tui.options.showing import Output, Style
 from mtsig_tui.phrases import listed
 
 if TYPE_CHECKING:
-    from mtsig_tui.analysis.config import Config
     from mtsig_tui.metrics.scorer import Scorers
+    from mtsig_tui.options.settings_file import Config
 
 _G = TypeVar("_G", bound=Group)
 _GROUPS = (ReadOptions, Choice, Settings, ModelOptions, Rule, Style, Output)

@@ -9,10 +9,10 @@ from itertools import combinations
 from statistics import stdev
 from typing import TYPE_CHECKING
 
-from mtsig_tui.analysis.findings import Agreement, Curve, Gate, PairTest, TopEntry
-from mtsig_tui.analysis.systems import System, find_run
-from mtsig_tui.analysis.why import Why
-from mtsig_tui.analysis.withholding import Cause, Withheld, among
+from mtsig_tui.analysis.results.findings import Agreement, Curve, Gate, PairTest, TopEntry
+from mtsig_tui.analysis.results.systems import System, find_run
+from mtsig_tui.analysis.results.why import Why
+from mtsig_tui.analysis.results.withholding import Cause, Withheld, among
 from mtsig_tui.data.align import Pairing, consecutive
 from mtsig_tui.data.model import Texts
 from mtsig_tui.format import decimals_for

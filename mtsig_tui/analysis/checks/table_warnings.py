@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from mtsig_tui.analysis.agreement import disagreement
-from mtsig_tui.analysis.result import Result
-from mtsig_tui.analysis.result_warnings import borderline
+from mtsig_tui.analysis.checks.result_warnings import borderline
+from mtsig_tui.analysis.questions.agreement import disagreement
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.messages import Message, Option, joined, sentences
 from mtsig_tui.phrases import listed
 from mtsig_tui.warning import Code, ResultWarning

@@ -12,11 +12,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.progress import Progress, Steps, as_one_step
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.significance import run_tests
-from mtsig_tui.analysis.why import Bucket, Phrase, Sides, Why
+from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.why import Bucket, Phrase, Sides, Why
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.messages import Message, Option

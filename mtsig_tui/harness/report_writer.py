@@ -8,12 +8,12 @@ from statistics import fmean
 from typing import Any
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import Comparison
+from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.model import SLICE_FIELDS, JsonObject, Run, Scoring, Texts
 from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE
 from mtsig_tui.export.scores import record_of
 from mtsig_tui.export.strict_json import strict_json
-from mtsig_tui.io.formats.harness import REPORT_VERSION, SCORING_STANDARD, entries_key
+from mtsig_tui.harness.reports import REPORT_VERSION, SCORING_STANDARD, entries_key
 from mtsig_tui.metrics.comet import uncovered_target
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_MATCH, KNOWN, TER
 from mtsig_tui.paths import Pieces

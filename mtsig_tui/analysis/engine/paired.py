@@ -9,9 +9,9 @@ from statistics import fmean
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import PairTest
-from mtsig_tui.analysis.progress import Progress, Steps
+from mtsig_tui.analysis.engine.progress import Progress, Steps
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.stats import inference

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.selection import Selection
-from mtsig_tui.analysis.set_stats import TestSetStats
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.engine.selection import Selection
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run, Scoring, is_blank
 from mtsig_tui.format import decimals_for, format_score

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mtsig_tui.analysis import leftovers
-from mtsig_tui.analysis.slips import AlignmentCheck, Misalignment
-from mtsig_tui.analysis.withholding import Cause
+from mtsig_tui.analysis.checks import leftovers
+from mtsig_tui.analysis.checks.slips import AlignmentCheck, Misalignment
+from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_reference
 from mtsig_tui.messages import Message, Option, sentences

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.results.result import Result
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")

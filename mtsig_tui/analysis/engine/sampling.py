@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.progress import Progress, Steps
-from mtsig_tui.analysis.result import Result
+from mtsig_tui.analysis.engine.progress import Progress, Steps
+from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.cache import MemoryCache, digest
 from mtsig_tui.options.settings import Settings

@@ -8,9 +8,9 @@ from typing import Any, cast
 from msgspec import Struct, convert
 
 from mtsig_tui import limits
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.findings import PairTest
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import PairTest
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.model import JsonObject
 from mtsig_tui.data.scores import COMET_SCORE, Direction
 from mtsig_tui.data.systems import numbered

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.paired import paired_tests, with_scores
-from mtsig_tui.analysis.progress import Steps
-from mtsig_tui.analysis.result import Result, SetGroup
-from mtsig_tui.analysis.result_warnings import borderline
-from mtsig_tui.analysis.systems import Repeat, System, find_run
-from mtsig_tui.analysis.table_warnings import review
-from mtsig_tui.analysis.withholding import Cause, among
+from mtsig_tui.analysis.checks.result_warnings import borderline
+from mtsig_tui.analysis.checks.table_warnings import review
+from mtsig_tui.analysis.engine.paired import paired_tests, with_scores
+from mtsig_tui.analysis.engine.progress import Steps
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Result, SetGroup
+from mtsig_tui.analysis.results.systems import Repeat, System, find_run
+from mtsig_tui.analysis.results.withholding import Cause, among
 from mtsig_tui.data.align import consecutive
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.names import matching

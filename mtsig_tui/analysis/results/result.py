@@ -4,8 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mtsig_tui.analysis.comparison import Comparison, primary_of
-from mtsig_tui.analysis.findings import Agreement, MetricAgreement, Outcome, PairTest, Wins, worst
+from mtsig_tui.analysis.results.comparison import Comparison, primary_of
+from mtsig_tui.analysis.results.findings import (
+    Agreement,
+    MetricAgreement,
+    Outcome,
+    PairTest,
+    Wins,
+    worst,
+)
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.metrics.info import MetricInfo

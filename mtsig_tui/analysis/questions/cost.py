@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from mtsig_tui.analysis.comparison import Comparison
-from mtsig_tui.analysis.questions import beats, rank
-from mtsig_tui.analysis.systems import System
+from mtsig_tui.analysis.questions.ranks import beats, rank
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import COST, LATENCY

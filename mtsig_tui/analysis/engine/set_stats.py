@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsig_tui.analysis.comparison import primary_of
-from mtsig_tui.analysis.systems import System
-from mtsig_tui.analysis.withholding import Withheld
+from mtsig_tui.analysis.results.comparison import primary_of
+from mtsig_tui.analysis.results.systems import System
+from mtsig_tui.analysis.results.withholding import Withheld
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.metrics.info import MetricInfo

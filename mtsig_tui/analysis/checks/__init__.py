@@ -1,0 +1,1 @@
+"""What can be wrong with the texts, the runs or a result."""

@@ -1,0 +1,1 @@
+"""From a plan to a result: reading, scoring, resampling and testing."""

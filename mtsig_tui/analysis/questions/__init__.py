@@ -1,0 +1,1 @@
+"""What users ask beyond a p-value: ranks, slices, power, cost, causes and the gate."""

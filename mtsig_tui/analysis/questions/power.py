@@ -1,0 +1,29 @@
+"""The smallest gap that a test set can detect, and the entries that a smaller gap would take."""
+
+from dataclasses import dataclass
+
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.findings import PairTest
+from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.options.settings import RELIABLE_UNITS
+from mtsig_tui.stats.inference import entries_needed
+
+
+@dataclass(frozen=True)
+class Power:
+    detectable_delta: float | None
+    detect: float
+    entries_needed: int | None
+
+
+def power_of(comparison: Comparison, metric: MetricInfo, test: PairTest) -> Power:
+    wanted = comparison.settings.detect
+    # `--detect 2` is in the primary metric's points; it would be absurd for a rate.
+    if wanted is None or metric.is_rate != comparison.primary.is_rate:
+        wanted = 0.01 if metric.is_rate else 1.0
+    detectable = test.detectable_delta
+    if detectable is None:
+        return Power(None, wanted, None)
+    n_entries = comparison.n_scored(metric)
+    needed = entries_needed(n_entries, detectable, wanted, test.training_share or 0.0)
+    return Power(detectable, wanted, None if needed is None else max(needed, RELIABLE_UNITS))

@@ -1,0 +1,81 @@
+"""Splitting a test set's entries by a field, such as their domain."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtsig_tui import limits
+from mtsig_tui.data.align import Pairing, id_order
+from mtsig_tui.data.values import values_of
+from mtsig_tui.errors import InputError
+from mtsig_tui.messages import Option
+from mtsig_tui.phrases import listed, quoted
+
+LENGTH = "length"
+
+
+DOCUMENT = "doc"
+
+
+_NO_VALUE = "(none)"
+
+
+def slice_fields(pairing: Pairing) -> list[str]:
+    """The fields that these runs can be sliced by."""
+    derived = {
+        LENGTH: any(pairing.references or ()) or pairing.sources,
+        DOCUMENT: pairing.documents,
+    }
+    return list(dict.fromkeys([*pairing.fields, *(name for name, has in derived.items() if has)]))
+
+
+def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
+    """The field's proper name, and the positions of the entries in each of its slices."""
+    fields = slice_fields(pairing)
+    field = next((name for name in fields if wanted.strip().lower() == name.lower()), None)
+    if any(wanted.strip().lower() in run.entries.averaged_over for run in pairing.runs):
+        raise InputError(
+            Option("by"),
+            f" {quoted(wanted)}: an entry's score is the mean over several of these. To "
+            "test each apart, use ",
+            Option("column", f"set={wanted}"),
+        )
+    if field is None:
+        raise InputError(
+            Option("by"),
+            f" {quoted(wanted)}: these runs have no such field; they have: "
+            f"{listed(fields, most=12) or 'none'}",
+        )
+    if field in pairing.fields:
+        values: Sequence[str] = pairing.fields[field]
+    else:
+        values = _length_quartiles(pairing) if field == LENGTH else pairing.documents or ()
+    members: dict[str, list[int]] = {}
+    for position, value in enumerate(values):
+        members.setdefault(value or _NO_VALUE, []).append(position)
+    if len(members) > limits.MAX_SLICES:
+        raise InputError(
+            Option("by", f"{field}"),
+            f" gives {len(members):,} slices, over the limit of {limits.MAX_SLICES:,}",
+        )
+    kept = values_of(field, (value or _NO_VALUE for value in values))
+    order = sorted(kept, key=lambda value: (value == _NO_VALUE, id_order(value)))
+    return field, {value: members[value] for value in order}
+
+
+def _length_quartiles(pairing: Pairing) -> list[str]:
+    """References of one length always share a slice, so there can be fewer than four."""
+    lengths = [len(texts[0].strip()) if texts else 0 for texts in pairing.references or ()]
+    if not any(lengths):
+        lengths = [len(text.strip()) for text in pairing.sources or ()]
+    edges = np.quantile(lengths, [0.25, 0.5, 0.75]).tolist()
+    by_quartile: dict[int, list[int]] = {}
+    for length in set(lengths):
+        by_quartile.setdefault(bisect_left(edges, length), []).append(length)
+    names = {
+        length: f"Q{quartile + 1} ({min(members)}–{max(members)} chars)"
+        for quartile, members in by_quartile.items()
+        for length in members
+    }
+    return [names[length] for length in lengths]
