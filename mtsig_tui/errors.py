@@ -11,6 +11,7 @@ class InputError(ValueError):
     """A file or setting cannot be used. The message names it and gives the cause."""
 
     file: Path | None = None  # If it is about how that file is read.
+    remedy: tuple[str, ...] = ()  # More flags, with which the command has been found to work.
 
     def __init__(self, *parts: str | Option) -> None:
         self.message = Message(*parts)

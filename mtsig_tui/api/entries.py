@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mtsig_tui.analysis.engine.paired import paired_tests
+from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import finish
-from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.systems import System
+from mtsig_tui.analysis.results.metric_result import MetricResult, grouped_by_system
 from mtsig_tui.api.keywords import keywords_in_errors
 from mtsig_tui.api.resampling import (
     Entry,
@@ -20,7 +19,7 @@ from mtsig_tui.api.resampling import (
     stats_of,
     summed_distribution,
 )
-from mtsig_tui.data.align import id_order, same_text
+from mtsig_tui.data.align import consecutive, id_order, same_text
 from mtsig_tui.data.model import Entries, Texts, present
 from mtsig_tui.data.values import as_id, convert_column
 from mtsig_tui.errors import InputError, MtsigWarning
@@ -110,12 +109,12 @@ def paired_bootstrap(
     if metric_fn is corpus_chrf and lacks_word_bigrams(_references(ordered_a)):
         message = f"{FEW_WORD_BIGRAMS} compare_reports tests plain chrF on such text."
         warnings.warn(MtsigWarning(message, Code.FEW_WORD_BIGRAMS.value), stacklevel=2)
-    comparison = _compare([ordered_a, ordered_b], metric_fn, metric_name, settings)
-    if comparison is None:
+    found = _compare([ordered_a, ordered_b], metric_fn, metric_name, settings)
+    if found is None:
         return SignificanceResult(
             metric_name, 0.0, 0.0, 0.0, 1.0, n_bootstrap, 1 - alpha, False, None, 0.0, 0.0
         )
-    if (test := comparison.test(_NAME)) is None:
+    if (test := found.test(0, 1)) is None:
         raise InputError(f"{metric_name} has nothing to score in one of the runs")
     return replace(test.result, metric_name=metric_name)
 
@@ -143,12 +142,12 @@ def bootstrap_ci(
     if settings.method is not Method.AUTO:  # Every other method has the bootstrap's intervals.
         settings = replace(settings, method=Method.BOOTSTRAP)
     entries = _checked(entries, metric_fn)
-    comparison = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)
-    if comparison is None or not comparison.intervals:
+    found = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)
+    if found is None or not found.intervals:
         return ConfidenceInterval(
             metric_name, 0.0, 0.0, 0.0, 0.0, n_bootstrap, 1 - alpha, len(entries), seed
         )
-    return replace(comparison.intervals[_NAME][0], metric_name=metric_name)
+    return replace(found.intervals[0], metric_name=metric_name)
 
 
 def _settings(method: Any, n_bootstrap: int, alpha: float, seed: int, resample_by: str) -> Settings:
@@ -157,7 +156,7 @@ def _settings(method: Any, n_bootstrap: int, alpha: float, seed: int, resample_b
 
 def _compare(
     runs: Sequence[list[Entry]], metric_fn: MetricFunction, metric_name: str, settings: Settings
-) -> Comparison | None:
+) -> MetricResult | None:
     """None if there is nothing to score."""
     if not runs[0]:
         return None
@@ -170,14 +169,11 @@ def _compare(
         return None
     if np.isnan(distribution.observed).any():
         raise InputError(f"{metric_name} has nothing to score in one of the runs")
-    frame = Comparison(
-        settings,
-        systems=tuple(System("", "", len(run)) for run in runs),
-        n_entries=len(runs[0]),
-        metrics=(MetricInfo(_NAME, direction="higher"),),
-        scores={_NAME: tuple(distribution.observed.tolist())},
-    )
-    return finish(paired_tests(frame, {_NAME: distribution}))
+    rows = consecutive([1] * len(runs))
+    scores = grouped_by_system(distribution.observed.tolist(), rows)
+    scored = MetricResult(MetricInfo(_NAME, direction="higher"), scores)
+    [result] = finish(tested(Design(settings, rows, len(runs[0])), [scored], {_NAME: distribution}))
+    return result
 
 
 def _checked(entries: Iterable[Entry], metric_fn: MetricFunction) -> list[Entry]:

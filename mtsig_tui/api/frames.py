@@ -10,8 +10,8 @@ from mtsig_tui.api.columns import is_missing
 from mtsig_tui.data.model import Run, is_blank
 from mtsig_tui.data.values import as_json_value, is_bookkeeping
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.io.tables.layouts import table_runs
-from mtsig_tui.io.tables.paths import chosen_rows
+from mtsig_tui.io.choosing import runs_in
+from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.roles import FALLBACKS, ROLES, column_name
 from mtsig_tui.io.tables.sheet import sheet_of_objects
 from mtsig_tui.options.reading import ReadOptions
@@ -46,10 +46,10 @@ def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> lis
 def _read(rows: Sequence[Row], given: ReadOptions, has_references: bool) -> list[Run]:
     named = given.columns
     options = replace(given.without_set_files(), without_references=False)
-    sheet = chosen_rows(sheet_of_objects(rows), options)
+    parts = [Rows.of_sheet(_NAME, sheet_of_objects(rows))]
     if has_references:
         options = replace(options, references=(Path("references"),))
-    runs = list(table_runs(sheet, _NAME, options).values())
+    runs = list(runs_in(parts, options).values())
     entries = runs[0].entries
     if runs[0].name != _NAME or entries.outputs:
         return runs
@@ -59,7 +59,7 @@ def _read(rows: Sequence[Row], given: ReadOptions, has_references: bool) -> list
     else:
         systems = [name for name in entries.scores if not is_bookkeeping(name)]
     columns = tuple(("system", name) for name in systems) if len(systems) > 1 else ()
-    return list(table_runs(sheet, _NAME, replace(options, columns=named + columns)).values())
+    return list(runs_in(parts, replace(options, columns=named + columns)).values())
 
 
 def _require_whole_texts(rows: Sequence[Row], runs: Sequence[Run]) -> None:

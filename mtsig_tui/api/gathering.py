@@ -13,11 +13,11 @@ from mtsig_tui.data.align import unequal_lengths
 from mtsig_tui.data.model import Entries, Run, RunKey, Texts
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import Contender, gate_plan, plan_of
-from mtsig_tui.data.scores import ScoreColumn, is_human
+from mtsig_tui.data.scores import Origin, ScoreColumn, is_human
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.data.values import as_field, line_numbers
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.io.load import find_specs, gate_plan_from, load_runs, with_ratings
+from mtsig_tui.io.load import find_specs, gate_plan_from, heeding, with_ratings
 from mtsig_tui.io.patterns import Argument, RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.set_files import TestSetFile
@@ -82,7 +82,12 @@ class Gatherer:
             specs = self._by_test_set(data)
         else:
             specs = self._specs(data)
-        plan = plan_of(specs, options.choice, options.settings.baseline, as_table=as_table)
+        plan = plan_of(
+            heeding(specs, options.read),
+            options.choice,
+            options.settings.baseline,
+            as_table=as_table,
+        )
         return self._with_inputs(with_ratings(plan, options.read))
 
     def gate_plan(self, data: SetData) -> Plan:
@@ -96,6 +101,7 @@ class Gatherer:
         if choice.test_sets and not is_by_set:
             raise InputError(Option("set"), " is for patterns, or dicts by test set")
         specs = list(self._by_test_set(_regrouped(data)) if is_by_set else self._specs(data))
+        specs = list(heeding(specs, self._options.read))
         baseline, candidate = (
             Contender(name, name, [spec for spec in specs if spec.run.name == name])
             for name in data.systems
@@ -145,7 +151,9 @@ class Gatherer:
         runs = []
         arguments = []
         for number, each in enumerate(found):
-            own = [each] if isinstance(each, Run) else load_runs([each], reader)
+            own = (
+                [each] if isinstance(each, Run) else [s.load() for s in find_specs([each], reader)]
+            )
             runs += own
             arguments += [0 if is_frame(data.systems) else number] * len(own)
         if not runs:
@@ -237,7 +245,7 @@ def _entries(items: list[Any]) -> Entries:
     if isinstance(values, tuple):
         entries = Entries(ids, values)
     else:
-        entries = Entries(ids, scores={"score": values})
+        entries = Entries(ids, scores={"score": ScoreColumn(values, origin=Origin.FOUND)})
     entries.validate()
     return entries
 

@@ -17,7 +17,8 @@ from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import plan_of
 from mtsig_tui.errors import InputError, MtsigWarning, naming
 from mtsig_tui.export.json_writer import to_document
-from mtsig_tui.harness.reports import read_report
+from mtsig_tui.harness.reports import report_rows
+from mtsig_tui.io.choosing import require_heeded, runs_in
 from mtsig_tui.io.load import find_specs, with_ratings
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.messages import worded
@@ -62,7 +63,7 @@ def run_significance_tests(
         raise InputError(
             f"expected two runs, found {len(plan.specs)}; use compare_reports for more"
         )
-    return [test.result for test in _tested(plan, options).lead.p_tests(0, 1).values()]
+    return [test.result for test in _tested(plan, options).only.p_tests(0, 1).values()]
 
 
 @COMPARING.shown_in
@@ -106,15 +107,18 @@ def _plan(reports: Iterable[Report], options: Options) -> Plan:
     specs: list[RunSpec] = []
     for number, report in enumerate(reports, start=1):
         if isinstance(report, str | PathLike):
-            specs += (replace(spec, argument=number) for spec in find_specs([Path(report)], reader))
+            found = find_specs([Path(report)], reader)
+            specs += (replace(spec, argument=number) for spec in found)
             continue
         with naming(f"report {number}"):
             if not isinstance(report, Mapping):
                 raise InputError(f"must be a dict or a path, not a {type(report).__name__}")
-            run = reader.join(read_report(report, f"run_{number}"))
-        specs.append(RunSpec(run, argument=number))
+            rows = report_rows(report, f"run_{number}", options.read).about(document=None)
+            runs = runs_in([rows], options.read).values()
+            specs += (RunSpec(reader.join(run), argument=number) for run in runs)
     if not specs:
         raise InputError("there are no reports")
+    require_heeded((spec.load() for spec in specs), options.read)
     return with_ratings(plan_of(specs, options.choice, options.settings.baseline), options.read)
 
 

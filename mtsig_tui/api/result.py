@@ -19,6 +19,7 @@ from mtsig_tui.analysis.results import result
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.api.keyword_types import StyleKeywords
 from mtsig_tui.api.keywords import STYLING, as_keyword, keywords_in_errors
+from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.errors import InputError, MtsigWarning
 from mtsig_tui.export import console, html_page, latex, markdown, spreadsheet
 from mtsig_tui.export.json_writer import to_document
@@ -110,10 +111,10 @@ class Result:
     @property
     def test_sets(self) -> dict[str, "Result"]:
         """Each of a table's test sets, as a comparison."""
-        if not self._numbers.is_table:
-            return {}
         found = {}
         for name, part in self._numbers.test_sets.items():
+            if name == ONLY_SET:
+                break
             found[name] = Result(result.Result.of(part), replace(self._options, style=Style()))
             found[name]._inputs = self._inputs
         return found
@@ -238,12 +239,10 @@ class Result:
 
     def _part(self, test_set: str | None) -> Comparison:
         numbers = self._numbers
-        if not numbers.is_table:
-            if test_set is not None:
-                raise InputError("test_set is for tables, and this result has one test set")
-            return numbers.lead
+        if test_set is not None and ONLY_SET in numbers.test_sets:
+            raise InputError("test_set is for tables, and this result has one test set")
         if test_set is not None:
             require_known(test_set, [*numbers.test_sets, *numbers.groups], "test set")
-        if part := numbers.part(test_set):
+        if part := numbers.overall if test_set is None else numbers.part(test_set):
             return part
         raise InputError("no system has every test set, so there is no average; name a test set")

@@ -70,7 +70,7 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
     """Our intervals may stand beside the report's scores only if those are our scores too."""
     stored = run.stored
     settings = Settings(metrics=DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase)
-    comparison = finish(Experiment.of_run(run, workspace).test(settings)).lead
+    comparison = finish(Experiment.of_run(run, workspace).test(settings)).only
     for metric in comparison.metrics:
         theirs = stored.scores.get(metric.name)
         [ours] = comparison.scores[metric.name]

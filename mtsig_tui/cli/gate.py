@@ -34,13 +34,15 @@ def gate(baseline_path: Path, candidate_path: Path, options: Options) -> None:
     """
     from mtsig_tui.analysis.questions.gate import run_gate
     from mtsig_tui.analysis.results.findings import Outcome
-    from mtsig_tui.cli.headless import computed, deliver
+    from mtsig_tui.cli.headless import computed, deliver, finding_a_remedy
     from mtsig_tui.io.load import gate_plan_from
     from mtsig_tui.io.reader import Reader
 
-    plan = gate_plan_from([baseline_path, candidate_path], Reader(options.read, options.choice))
-    work = partial(run_gate, rule=options.rule)
-    result = computed(plan, options, work, allow_one=plan.is_table)
+    paths = [baseline_path, candidate_path]
+    with finding_a_remedy(paths, options):
+        plan = gate_plan_from(paths, Reader(options.read, options.choice))
+        work = partial(run_gate, rule=options.rule)
+        result = computed(plan, options, work, allow_one=plan.is_table)
     deliver(result, options)
     codes = {
         Outcome.PASS: ExitCode.DONE,

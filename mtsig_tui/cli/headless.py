@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -88,13 +89,30 @@ def compare_paths(
 ) -> None:
     _name_the_config(options)
     reader = Reader(options.read, options.choice)
-    try:
-        plan = plan_from(paths, reader, options.settings.baseline, as_table=as_table)
-    except SavedResultError as found:
-        result = open_as_saved(found.saved, options)
-    else:
-        result = computed(plan, options, allow_one=allow_one or bool(options.output.save_scores))
+    allow_one = allow_one or bool(options.output.save_scores)
+    with finding_a_remedy(paths, options):
+        try:
+            plan = plan_from(paths, reader, options.settings.baseline, as_table=as_table)
+        except SavedResultError as found:
+            result = open_as_saved(found.saved, options)
+        else:
+            result = computed(plan, options, allow_one=allow_one)
     deliver(result, options)
+
+
+@contextmanager
+def finding_a_remedy(paths: Sequence[Path], options: Options) -> Iterator[None]:
+    """If the runs are refused for the way they were read, look for flags that would mend that."""
+    try:
+        yield
+    except InputError as error:
+        if error.file or any(each.flag in ("column", "ref") for each in error.message.options):
+            from mtsig_tui.export.command import flags_of
+            from mtsig_tui.io.advice import working_options
+
+            if more := working_options(paths, options.read, options.choice):
+                error.remedy = tuple(flags_of(more))
+        raise
 
 
 def computed(

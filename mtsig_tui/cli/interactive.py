@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from mtsig_tui.cli.flags import ExitCode
+from mtsig_tui.cli.headless import finding_a_remedy
 from mtsig_tui.data.model import Run
 from mtsig_tui.io.load import SavedResultError, plan_from
 from mtsig_tui.io.rating_sheet import RatingSheet
@@ -21,7 +22,9 @@ from mtsig_tui.tui.session import Session
 
 
 def open_app(paths: Sequence[Path], options: Options) -> None:
-    _run(app_for(paths, options))
+    with finding_a_remedy(paths, options):
+        app = app_for(paths, options)
+    _run(app)
 
 
 def app_for(paths: Sequence[Path], options: Options) -> MtsigApp:
@@ -51,7 +54,7 @@ def open_rating(runs: list[Run], sheet: RatingSheet, rater: str, options: Option
 
     session = Session((Path(),), options, has_new_files=False)
     _run(MtsigApp(session, start=lambda browser: start_rating(browser, runs, sheet, rater)))
-    if sheet.path.exists():
+    if sheet.path.exists() and any(row["better"] for row in sheet.rows):
         click.echo(visible(f"The ratings are in {sheet.path}"), err=True)
 
 

@@ -183,12 +183,12 @@ def run(arguments: Sequence[str]) -> int:
         return ExitCode.PIPE_CLOSED
     except Exception as error:
         with suppress(OSError):
-            _report(error)
+            _report(error, arguments)
         return ExitCode.ERROR
     return ExitCode.DONE
 
 
-def _report(error: Exception) -> None:
+def _report(error: Exception, arguments: Sequence[str]) -> None:
     if isinstance(error, click.ClickException):
         shown = io.StringIO()  # It may quote an argument, escape codes and all.
         error.show(shown)
@@ -199,7 +199,11 @@ def _report(error: Exception) -> None:
 
             click.echo("\n".join(map(visible, traceback_of(error).splitlines())), err=True)
         click.echo(click.style("Error: ", fg="red") + visible(describe_failure(error)), err=True)
-        if isinstance(error, InputError) and error.file and is_file(error.file):
+        if isinstance(error, InputError) and error.remedy:
+            command = shlex.join(["mtsig", *arguments, *error.remedy])
+            click.echo("This command reads the files. Check that its roles are right:", err=True)
+            click.echo(visible(f"  {command}"), err=True)
+        elif isinstance(error, InputError) and error.file and is_file(error.file):
             click.echo(
                 visible(f"To see how it is read: mtsig inspect {shlex.quote(str(error.file))}"),
                 err=True,

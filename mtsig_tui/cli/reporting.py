@@ -57,11 +57,11 @@ def score_run(
         result = _with_comet(result, experiment)
 
     _require_free(output, inputs, force)
-    near = result.lead.close_up
+    near = result.only.close_up
     assert experiment.only and near
     chrf = _entry_chrf(experiment.only.prepared(options.settings), options.settings, workspace)
     scored = _in_order_of(run, near.pairing.runs[0])
-    write_text(output, render_report(scored, result.lead, _matches(near), chrf))
+    write_text(output, render_report(scored, result.only, _matches(near), chrf))
     if options.output.save_scores:
         scores.write(options.output.save_scores)
     deliver(result, options)

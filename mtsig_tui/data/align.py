@@ -1,6 +1,5 @@
 """Lining up several runs on the entries that they share."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -297,6 +296,7 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             available = counted(len(before) + run.spare_lines, "line")
             raise unequal_lengths(run.where, available, longest.where, counted(count, "line"))
         blanks = ("",) * (count - len(before))
+        rows = [*range(len(before)), *[None] * len(blanks)]
         entries = Entries(
             ids=line_numbers(count),
             outputs=before.outputs and before.outputs + blanks,
@@ -304,13 +304,7 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             sources=before.sources and before.sources + blanks,
             documents=before.documents and before.documents + blanks,
             fields={name: texts + blanks for name, texts in before.fields.items()},
-            scores={
-                name: (*found, *[math.nan] * len(blanks)) for name, found in before.scores.items()
-            },
-            totals={
-                name: (*found, *[math.nan] * len(blanks)) for name, found in before.totals.items()
-            },
-            spans={name: found + ((),) * len(blanks) for name, found in before.spans.items()},
+            scores={name: column.take(rows) for name, column in before.scores.items()},
         )
         return replace(run, entries=entries)
 

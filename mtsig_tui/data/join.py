@@ -13,6 +13,7 @@ from mtsig_tui.data.model import Entries
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import natural_order, quoted
 
+ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
 _CHARACTERS = 160  # Of each text.
 _SAMPLE = 40
 

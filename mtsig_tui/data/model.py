@@ -1,25 +1,22 @@
 """What a run is, whichever file it came from."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from mtsig_tui import limits
 from mtsig_tui.data.scores import (
-    Direction,
-    ErrorSpan,
+    Origin,
     Rating,
     ScoreColumn,
-    ScoreRecord,
-    ScoringLog,
     is_human,
 )
 from mtsig_tui.errors import InputError
+from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import quoted
 
@@ -54,11 +51,7 @@ class Entries:
     errors: Texts | None = None
     exact_flags: tuple[bool | None, ...] | None = None
     fields: Mapping[str, Texts] = field(default_factory=dict)
-    scores: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    totals: Mapping[str, Sequence[float]] = field(default_factory=dict)  # Of scores that are hits.
-    spans: Mapping[str, tuple[tuple[ErrorSpan, ...], ...]] = field(
-        default_factory=dict
-    )  # By score.
+    scores: Mapping[str, ScoreColumn] = field(default_factory=dict)
     averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
 
     def __len__(self) -> int:
@@ -76,11 +69,6 @@ class Entries:
         def pick(column: tuple[_T, ...]) -> tuple[_T, ...]:
             return tuple([column[position] for position in positions])
 
-        def pick_numbers(columns: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
-            return {
-                n: array("d", map(column.__getitem__, positions)) for n, column in columns.items()
-            }
-
         return Entries(
             ids=pick(self.ids),
             outputs=self.outputs and pick(self.outputs),
@@ -90,9 +78,7 @@ class Entries:
             errors=self.errors and pick(self.errors),
             exact_flags=self.exact_flags and pick(self.exact_flags),
             fields={name: pick(column) for name, column in self.fields.items()},
-            scores=pick_numbers(self.scores),
-            totals=pick_numbers(self.totals),
-            spans={name: pick(column) for name, column in self.spans.items()},
+            scores={name: column.take(positions) for name, column in self.scores.items()},
             averaged_over=self.averaged_over,
         )
 
@@ -205,6 +191,13 @@ class StoredResults:
     plugins: Texts = ()
 
 
+class Uncut(NamedTuple):
+    """A run's whole documents or speech, and the test set whose segments they are cut into."""
+
+    outputs: Entries
+    test_set: Entries
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     run_id: str
@@ -219,13 +212,6 @@ class Run:
     target_language: str = ""
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
-    directions: Mapping[str, Direction] = field(default_factory=dict)  # As its format has them.
-    signatures: Mapping[str, str] = field(
-        default_factory=dict
-    )  # Of the scores that mtsig computed.
-    logs: Mapping[str, ScoringLog] = field(default_factory=dict)  # Of the same.
-    spellings: Texts = ()  # Its scores' names, in the case in which its file has them.
-    plugin_scores: frozenset[str] = frozenset()  # Those of its scores that a harness plugin gave.
     unrated: Mapping[str, str] = field(default_factory=dict)  # Why it lacks a score of people's.
     ratings: tuple[Rating, ...] = ()  # Of a campaign, which other files may go on with.
     is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
@@ -235,9 +221,10 @@ class Run:
     document: JsonObject | None = None  # A harness file whole, for those who ask to keep it.
     text_paths: Texts = ()  # Where a table has text below its top level, which was not read.
     unread: Mapping[str, str] = field(default_factory=dict)  # Why a field is no score after all.
-    named_scores: Texts = ()  # The fields that the user said are its scores.
-    nested_scores: frozenset[str] = frozenset()  # Those from below a row's top level.
-    is_resegmented: bool = False
+    uncut: "Uncut | None" = None  # Its text before `--resegment` cut it.
+    heeded: frozenset[Option] = frozenset()  # The choices of fields that its files could follow.
+    kept_rows: tuple[bool, ...] = ()  # For each row of its file, whether `--rows` kept it.
+    n_closing_rows: int = 0  # Rows of sums or means under its table, which were left out.
     expenses: Mapping[str, float] = field(default_factory=dict)  # A harness's, summed over entries.
     spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
 
@@ -292,64 +279,24 @@ class Run:
             spare_lines=None,
         )
 
-    def column(self, name: str) -> ScoreColumn | None:
-        entries = self.entries
-        if name not in entries.scores:
-            return None
-        return ScoreColumn(
-            entries.scores[name],
-            entries.totals.get(name),
-            entries.spans.get(name),
-            self.directions.get(name),
-            self.signatures.get(name, ""),
-            self.logs.get(name),
-        )
+    @property
+    def named_scores(self) -> list[str]:
+        """The scores that the user named as such."""
+        scores = self.entries.scores
+        return [name for name in scores if scores[name].origin is Origin.NAMED]
+
+    @property
+    def given_outputs(self) -> Texts:
+        """The outputs as the system gave them, before any cutting."""
+        return (self.uncut.outputs if self.uncut else self.entries).outputs or ()
 
     def with_column(self, name: str, column: ScoreColumn) -> "Run":
-        """In place of any score of that name."""
-        run = self.without_score(name)
-        entries = replace(
-            run.entries, scores={**run.entries.scores, name: array("d", column.values)}
-        )
-        if column.totals:
-            entries = replace(entries, totals={**entries.totals, name: array("d", column.totals)})
-        if column.spans:
-            entries = replace(entries, spans={**entries.spans, name: tuple(column.spans)})
-        run = replace(run, entries=entries, directions={**run.directions, name: column.direction})
-        if column.signature:
-            run = replace(run, signatures={**run.signatures, name: column.signature})
-        if column.log:
-            run = replace(run, logs={**run.logs, name: column.log})
-        return run
-
-    def with_record(self, name: str, record: ScoreRecord) -> "Run":
-        """With what its file says of how one of its scores was computed."""
-        run = replace(self, signatures={**self.signatures, name: record.signature})
-        if record.direction:
-            run = replace(run, directions={**run.directions, name: record.direction})
-        if record.log:
-            run = replace(run, logs={**run.logs, name: ScoringLog.from_text(record.log)})
-        return run
-
-    def without_score(self, name: str) -> "Run":
-        """With nothing left of a score that its file had."""
-
-        def others(by_name: Mapping[str, _T]) -> dict[str, _T]:
-            return {key: value for key, value in by_name.items() if key != name}
-
-        entries = replace(
-            self.entries,
-            scores=others(self.entries.scores),
-            totals=others(self.entries.totals),
-            spans=others(self.entries.spans),
-        )
+        """The run with this column in place of any score, or stored total, of that name."""
+        totals = {key: total for key, total in self.stored.scores.items() if key != name}
         return replace(
             self,
-            entries=entries,
-            stored=replace(self.stored, scores=others(self.stored.scores)),
-            signatures=others(self.signatures),
-            logs=others(self.logs),
-            plugin_scores=self.plugin_scores - {name},
+            entries=replace(self.entries, scores={**self.entries.scores, name: column}),
+            stored=replace(self.stored, scores=totals),
         )
 
     def scored_outputs(self) -> Texts:
@@ -361,3 +308,8 @@ class Run:
             errored = zip(outputs, self.entries.errors, strict=False)
             return tuple(["" if error else output for output, error in errored])
         return outputs
+
+
+def columns_named(name: str, runs: Iterable[Run]) -> list[ScoreColumn]:
+    """The score of that name in each run that has it."""
+    return [run.entries.scores[name] for run in runs if name in run.entries.scores]

@@ -51,7 +51,6 @@ class Plan:
 
     systems: Texts
     test_sets: Mapping[str, Sequence[RunSpec]]  # Each in the order of `systems`.
-    is_table: bool = False
     references: Texts = ()  # The names of runs that were left out as copies of the reference.
     inputs: Sequence[Path] = ()  # Every file that was named, even if no run of it was chosen.
     unjudged: Texts = ()  # For the gate: the test sets that only the candidate has.
@@ -70,6 +69,11 @@ class Plan:
         )
 
     @property
+    def is_table(self) -> bool:
+        """Whether its test sets have names, so that they get columns and an average."""
+        return ONLY_SET not in self.test_sets
+
+    @property
     def specs(self) -> list[RunSpec]:
         return list(chain.from_iterable(self.test_sets.values()))
 
@@ -83,6 +87,8 @@ class Plan:
         return (self.systems_on_all(self.test_sets) or self.systems)[0]
 
     def require_rivals(self) -> None:
+        if len(self.systems) == 1 and self.is_table:
+            return
         if len(self.systems) < 2:
             run = self.specs[0].run
             problem = f"a comparison needs two or more systems, and there is only {self.systems[0]}"
@@ -93,7 +99,7 @@ class Plan:
                 raise InputError(problem)
             raise InputError(
                 f"{problem}. If one column names the systems, or if its columns "
-                f" ({listed(columns, 8)}) are systems, name each with ",
+                f"({listed(columns, 8)}) are systems, name each with ",
                 Option("column", "system=NAME"),
             )
         if all(len(self._systems_on(name)) == 1 for name in self.test_sets):
@@ -106,13 +112,16 @@ class Plan:
     def between(self, a: int, b: int, test_set: str) -> "Plan":
         """A comparison of two of a test set's systems, by their positions there."""
         systems = self._systems_on(test_set)
-        labels = [own[0].place.system for own in systems] if self.is_table else self.systems
+        labels = [
+            specs[0].place.system or name
+            for specs, name in zip(systems, self.systems, strict=False)
+        ]
         return Plan((labels[a], labels[b]), {ONLY_SET: systems[a] + systems[b]}, inputs=self.inputs)
 
     def keeping(self, test_set: str, kept: Sequence[bool]) -> "Plan":
         """With only some of a test set's systems."""
         specs = list(chain.from_iterable(compress(self._systems_on(test_set), kept)))
-        systems = self.systems if self.is_table else tuple(compress(self.systems, kept))
+        systems = self.systems if test_set else tuple(compress(self.systems, kept))
         return replace(self, systems=systems, test_sets={**self.test_sets, test_set: specs})
 
     def _systems_on(self, test_set: str) -> list[list[RunSpec]]:

@@ -194,7 +194,6 @@ def table_plan(
     plan = Plan(
         tuple(systems),
         {name: members for name, members in by_set.items() if members},
-        is_table=True,
         references=references,
         inputs=input_paths(spec.run.provenance for spec in offered),
         offered=offered,

@@ -21,6 +21,7 @@ _CHARACTER = re.compile(rf"[^\W{_UNSPACED}]+|\S")  # Or a word of another script
 _MARKS = "\"'.,;:!?()[]«»„“”‘’¿¡…–—-"
 _SENTENCE_END = re.compile("[.!?…。！？।][\"'»“”’)）」』]*\\s*$")
 _STILL_THE_END = "”’」』）。！？…!?"
+_WINDOW = 2**16  # Tokens. A test set of WMT's size is aligned in one piece.
 _REACH = 30  # How many tokens a cut may move from where the whole alignment puts it.
 _EDITS_FOR_A_SENTENCE_END = 3
 
@@ -104,10 +105,7 @@ class _Cutter:
     def _aligned(self) -> list[int]:
         """Where each entry starts, and the last ends, at the least edit distance over all."""
         everything = list(chain.from_iterable(self._theirs))
-        facing = [0]  # For each place among the references' tokens, its place in the stream.
-        for step in Levenshtein.opcodes(everything, self._tokens):
-            strides = range(1, step.src_end - step.src_start + 1)
-            facing += (min(step.dest_start + stride, step.dest_end) for stride in strides)
+        facing = _places_in(self._tokens, everything)
         ends = list(accumulate(map(len, self._theirs)))
         cuts = [facing[end] if end < ends[-1] else len(self._tokens) for end in ends]
         return [0, *cuts]
@@ -142,3 +140,23 @@ class _Cutter:
         if cut in (0, len(self._tokens)) or self._stream[offset - 1].isspace():
             return 0
         return math.inf if unicodedata.category(self._stream[offset])[0] == "M" else 1
+
+
+def _places_in(stream: Sequence[int], references: Sequence[int]) -> list[int]:
+    """For each place among the references' tokens, the place in the stream that faces it.
+
+    Aligning takes quadratic time, so a very long text is aligned a window at a time.
+    """
+    facing = [0]
+    while (done := len(facing) - 1) < len(references):
+        start, left = facing[-1], len(references) - done
+        is_last = left <= _WINDOW
+        size = left if is_last else _WINDOW // 2
+        stop = start + math.ceil((len(stream) - start) * size / left)
+        window = []
+        for step in Levenshtein.opcodes(references[done : done + size], stream[start:stop]):
+            strides = range(1, step.src_end - step.src_start + 1)
+            window += [start + min(step.dest_start + stride, step.dest_end) for stride in strides]
+        # The two windows do not end at the same word, which spoils the alignment near their ends.
+        facing += window if is_last else window[: size * 3 // 4]
+    return facing

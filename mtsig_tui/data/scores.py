@@ -1,8 +1,12 @@
 """Per-entry scores, and what is known of how they came about."""
 
+import math
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -28,6 +32,8 @@ Direction = Literal["higher", "lower"] | None  # Which way a score is better.
 DIRECTIONS: Mapping[str, Direction] = {"higher": "higher", "lower": "lower"}
 
 
+_RESEGMENTED = "|reseg:yes"
+_CLEANED = "|clean:yes"
 _LOG = re.compile(r"cut:([0-9]{1,9})\|failed:([0-9]{1,9})\|flaw:(\w*)\|own:([01])\|judge:(.*)")
 
 
@@ -98,15 +104,77 @@ class ScoringLog(NamedTuple):
         return cls(int(cut), int(failed), flaw=flaw, is_own=own == "1", judge=judge)
 
 
-class ScoreColumn(NamedTuple):
-    """One run's values of one score."""
+@dataclass(frozen=True)
+class Signature:
+    """Everything that moves a metric's scores. As text, it is what a paper should report."""
 
-    values: Sequence[float]
+    settings: str = ""  # The metric's own, in sacreBLEU's style.
+    tokenizer: str = ""  # These two repeat a part of `settings`, for code that needs that part.
+    model: str = ""
+    is_resegmented: bool = False
+    is_cleaned: bool = False
+
+    def __str__(self) -> str:
+        return self.settings + _RESEGMENTED * self.is_resegmented + _CLEANED * self.is_cleaned
+
+    def __bool__(self) -> bool:
+        return bool(self.settings)
+
+    @classmethod
+    def from_a_file(cls, text: str) -> "Signature":
+        """Read a signature that a file holds as text."""
+        settings = text.removesuffix(_CLEANED).removesuffix(_RESEGMENTED)
+        parts = dict(part.partition(":")[::2] for part in settings.split("|"))
+        marks = text[len(settings) :]
+        tokenizer, model = parts.get("tok", ""), parts.get("model", "")
+        return cls(settings, tokenizer, model, _RESEGMENTED in marks, _CLEANED in marks)
+
+
+class Origin(Enum):
+    """Why a column of numbers is taken for a score."""
+
+    NAMED = auto()  # The user gave it the role, so it leads the result.
+    DECLARED = auto()  # Its format says so, or it was attached or computed as a score.
+    PLUGIN = auto()  # A plugin of the harness gave it.
+    FOUND = auto()  # It is a number in a row, and may be no score at all.
+    NESTED = auto()  # It is a number below a row's top level, where most are settings.
+
+
+class ScoreColumn(NamedTuple):
+    """One run's values of one score, with all that is known about them."""
+
+    values: Sequence[float]  # NaN where an entry has no score.
     totals: Sequence[float] | None = None  # If the values are hits, what each is out of.
     spans: Sequence[tuple[ErrorSpan, ...]] | None = None
     direction: Direction = None
-    signature: str = ""
+    signature: Signature = Signature()
     log: ScoringLog | None = None
+    origin: Origin = Origin.DECLARED
+    spelling: str = ""  # Its name in the case that its file uses.
+
+    @property
+    def is_declared(self) -> bool:
+        return self.origin in (Origin.NAMED, Origin.DECLARED)
+
+    def take(self, rows: Sequence[int | None]) -> "ScoreColumn":
+        """The column for these rows. A row of None has no score."""
+
+        def pick(numbers: Sequence[float]) -> Sequence[float]:
+            return array("d", [math.nan if row is None else numbers[row] for row in rows])
+
+        spans = self.spans and [() if row is None else self.spans[row] for row in rows]
+        return self._replace(
+            values=pick(self.values), totals=self.totals and pick(self.totals), spans=spans
+        )
+
+    def with_record(self, record: "ScoreRecord") -> "ScoreColumn":
+        """The column, with what its file says of how it was computed."""
+        return self._replace(
+            signature=Signature.from_a_file(record.signature),
+            direction=record.direction or self.direction,
+            log=ScoringLog.from_text(record.log) if record.log else self.log,
+            origin=self.origin if self.is_declared else Origin.DECLARED,
+        )
 
 
 class ScoreRecord(NamedTuple):

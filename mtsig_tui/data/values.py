@@ -153,7 +153,18 @@ def is_well_known_score(name: str) -> bool:
 
 
 def is_count(name: str) -> bool:
-    return bool(_COUNT.fullmatch(name.lower()))
+    return bool(_COUNT.fullmatch(name.lower())) or is_a_spread(name)
+
+
+def is_a_spread(name: str) -> bool:
+    """Whether a column of this name holds how much some scores vary."""
+    return bool(re.fullmatch(r"(?:.*[\W_])?(?:std|stdev|stddev|sd|stderr)", name.lower()))
+
+
+def counts_entries(name: str) -> bool:
+    """Whether a column of this name holds how many sentences its row is about."""
+    nouns = "sent(?:ence)?s|seg(?:ment)?s|lines|examples|entries"
+    return bool(re.fullmatch(rf"(?:(?:n|num|number_of|#)[\W_]?)?(?:{nouns})", name.lower()))
 
 
 def values_of(field: str, cells: Iterable[str]) -> set[str]:

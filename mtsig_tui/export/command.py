@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.data.model import Provenance, input_paths
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Group, declared_in
@@ -24,11 +24,11 @@ def command_for(
     settings = result.asked_settings
     specs = {scorer.name: scorer.spec for scorer in options.scorers.values()}
     metrics = tuple(specs.get(name, name) for name in settings.metrics)
-    if result.is_table:
+    if result.shape is Shape.TABLE:
         verb = "table"
     else:
         verb = "significance" if settings.significance else "compare"
-        arguments = _arguments(result.lead)
+        arguments = _arguments(result.only)
     if result.is_gated or not (arguments and all(metrics)):
         return None
     models = replace(options.models, cache=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import click
 from rich.cells import cell_len
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.messages import Wording, as_flag, worded
 from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
 from mtsig_tui.report.page import Page, as_shown
@@ -31,8 +31,8 @@ def render(
     page = Page(result, for_terminal=True, is_brief=not in_full, wording=wording)
     lines = [_prose(page.heading, width, bold=True)]
     blocks = list(page.blocks)
-    if not result.is_table and len(result.systems) == 2 and isinstance(blocks[0], Table):
-        first, second = (visible(run_name(run)) for run in as_shown(result.lead).systems)
+    if result.shape is Shape.PAIR and isinstance(blocks[0], Table):
+        first, second = (visible(run_name(run)) for run in as_shown(result.only).systems)
         role = "" if result.settings.baseline is None else " (baseline)"
         lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")

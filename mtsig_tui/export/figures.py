@@ -1,6 +1,7 @@
 """Figures for a column of a paper. This is the only module that imports matplotlib."""
 
 import io
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from mtsig_tui.analysis.questions.agreement import heard
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo
@@ -26,6 +27,7 @@ from mtsig_tui.phrases import quoted
 from mtsig_tui.report import no_verdict, verdicts, wording
 from mtsig_tui.report.curves import band
 from mtsig_tui.report.layout import Span
+from mtsig_tui.report.one_system import named_parts
 from mtsig_tui.report.page import as_shown
 from mtsig_tui.report.safety import shortened, visible
 from mtsig_tui.report.set_tables import AVERAGE
@@ -69,18 +71,20 @@ def render(result: Result, suffix: str) -> bytes:
 
 
 def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
-    part = result.average if result.is_table else result.lead
-    is_tested = bool(result.lead.tests) and len(result.systems) > 1
+    part = result.overall
+    is_tested = result.example.is_tested
     kinds: dict[str, tuple[object, Callable[[Result, Axes | None], Axes]]] = {
         "curve": (part and part.curves(result.primary), _curve),
         "gaps": (is_tested, _gaps),
+        "scores": (len(result.systems) == 1 and result.example.intervals, _scores),
         "matrix": (is_tested and part and len(part.systems) > 2, _matrix),
     }
     fitting = [name for name, (fits, _) in kinds.items() if fits]
     if (kind := kind or next(iter(fitting), "gaps")) not in fitting:
         raise InputError(
-            f"the figure {quoted(kind)} does not fit this result, which can have "
-            f"{' or '.join(fitting) or 'none without tests'}"
+            Option("figure", kind),
+            " does not fit this result, which can have "
+            f"{' or '.join(fitting) or 'none without tests'}",
         )
     withheld = no_verdict.on_result(result, [result.primary])
     if withheld and not _has_a_verdict(result, kind):
@@ -90,20 +94,20 @@ def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
 
 
 def _has_a_verdict(result: Result, kind: str) -> bool:
-    part = result.average or result.lead
+    part = result.overall or result.example
     metric = result.primary
     if kind == "curve":
         return any(curve.best is not None for curve in part.curves(metric))
     if kind == "matrix":
         return bool(part.contenders(metric.name))
-    return any(panel.rows for panel in _panels(result))
+    return any(panel.spans for panel in _panels(result))
 
 
 def _style(result: Result) -> Any:
     names = [*map(result.label_of, result.systems), *map(result.set_title, result.columns)]
     names += [
         *(m.title for m in result.metrics),
-        *(v for values in result.lead.slices.values() for v in values),
+        *(v for values in result.example.slices.values() for v in values),
     ]
     defaults = {
         k: v for k, v in mpl.rcParamsDefault.items() if not k.startswith(("backend", "interactive"))
@@ -154,24 +158,29 @@ def _new_axes(width: float, heights: Sequence[float], spare: float) -> list[Axes
 class _Panel:
     metric: MetricInfo
     sides: tuple[str, str]  # Δ is the first less the second.
-    rows: dict[str, Span]
+    rows: dict[str, Span | None]  # None for a gap that gets no verdict.
     dots: Mapping[str, Sequence[float]] = field(default_factory=dict)  # What a row averages.
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        return {name: span for name, span in self.rows.items() if span}
 
 
 def _panels(result: Result) -> Iterator[_Panel]:
     def panel(
         metric: MetricInfo, a: str, b: str, rows: Iterable[tuple[str, Comparison | None, str]]
     ) -> _Panel:
-        spans = {}
+        spans: dict[str, Span | None] = {}
         for name, part, system in rows:
             one, other = (part.position(each) if part else None for each in (system, b))
             if part and one is not None and other is not None and metric.name in part.scores:
-                spans[name] = wording.figures_of(part, metric, one, other).span
-        sides = a and result.label_of(a), result.label_of(b)
-        return _Panel(metric, sides, {name: span for name, span in spans.items() if span})
+                span = wording.figures_of(part, metric, one, other).span
+                if span or part.why_withheld(metric.name, one, other):
+                    spans[name] = span
+        return _Panel(metric, (a and result.label_of(a), result.label_of(b)), spans)
 
-    lead, primary = result.lead, result.primary
-    if result.is_table:
+    example, primary = result.example, result.primary
+    if result.shape is Shape.TABLE:
         rivals = [system for system in result.systems if system != result.baseline]
         rows = [(result.set_title(name), part) for name, part in result.columns.items()]
         panels = {
@@ -189,34 +198,37 @@ def _panels(result: Result) -> Iterator[_Panel]:
         else:
             averages = ((result.label_of(s), result.average, s) for s in rivals)
             dots = {
-                result.label_of(system): [span.middle for span in own.rows.values()]
+                result.label_of(system): [span.middle for span in own.spans.values()]
                 for system, own in panels.items()
             }
             yield replace(panel(primary, "", result.baseline, averages), dots=dots)
-    elif len(lead.systems) > 2:
-        order = [lead.systems[line.run].run_id for line in ranking_lines(lead, primary)]
+    elif len(example.systems) > 2:
+        order = [example.systems[line.run].run_id for line in ranking_lines(example, primary)]
         # Beside the one table, both are against the same system.
         has_baseline = result.settings.baseline or result.style.layout == "one"
         baseline = result.baseline if has_baseline else order[0]
         yield panel(
-            primary, "", baseline, ((result.label_of(s), lead, s) for s in order if s != baseline)
+            primary,
+            "",
+            baseline,
+            ((result.label_of(s), example, s) for s in order if s != baseline),
         )
     else:
-        a, b = (system.run_id for system in as_shown(lead).systems)
-        for values in lead.slices.values():
+        a, b = (system.run_id for system in as_shown(example).systems)
+        for values in example.slices.values():
             named = {
                 f"{v} ({p.n_scored(primary):,})": p
                 for v, p in values.items()
                 if not p.is_unreliable(primary.name)
             }
-            yield panel(primary, a, b, ((n, p, a) for n, p in {**named, "All": lead}.items()))
-        for metric in () if lead.slices else heard(lead, lead.metrics):
-            yield panel(metric, a, b, [(metric.title, lead, a)])
+            yield panel(primary, a, b, ((n, p, a) for n, p in {**named, "All": example}.items()))
+        for metric in () if example.slices else heard(example, example.metrics):
+            yield panel(metric, a, b, [(metric.title, example, a)])
 
 
 def _gaps(result: Result, ax: Axes | None) -> Axes:
     """Each metric has an axis of its own, with 0 in line. Given axes get only the first."""
-    panels = [panel for panel in _panels(result) if panel.rows][: 1 if ax else _MOST_METRICS]
+    panels = [panel for panel in _panels(result) if panel.spans][: 1 if ax else _MOST_METRICS]
     if not panels:
         raise InputError(
             "there is no gap to draw, as no system shares every test set with the baseline"
@@ -230,11 +242,12 @@ def _gaps(result: Result, ax: Axes | None) -> Axes:
     axes = [ax] if ax else _new_axes(_COLUMN, heights, min(spare, _TALLEST - sum(heights)))
     for own, panel, height in zip(axes, panels, n_rows, strict=True):
         _draw_rows(own, panel, height)
+        own.axvline(0, color="0.35", linewidth=0.6, zorder=0)
         a, b = shortened([panel.sides[0] or "system", panel.sides[1]], _LONGEST_NAME)
         side = "right" if panel.metric.sign > 0 else "left"
         word = wording.better(panel.metric)
         if is_by_metric:
-            ends = (abs(end) for span in panel.rows.values() for end in (span.lower, span.upper))
+            ends = (abs(end) for span in panel.spans.values() for end in (span.lower, span.upper))
             reach = 1.1 * max(ends) or 1
             own.set_xlim(-reach, reach)
             own.set_xlabel(_text(f"{side} of 0: {a} {word}", 34))
@@ -261,7 +274,8 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
     if len(places) > height:
         summaries = [name for name in places if name in _SUMMARIES]
         others = [name for name in places if name not in summaries]
-        others.sort(key=lambda name: -panel.rows[name].middle)
+        spans = panel.spans
+        others.sort(key=lambda name: -spans[name].middle if name in spans else math.inf)
         last = height - 1 - len(summaries)
         places = {name: last * n / (len(others) - 1) for n, name in enumerate(others)}
         places |= dict.fromkeys(summaries, height - 1)
@@ -269,6 +283,10 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
         ax.set_ylabel(f"{len(others):,}, by gap", labelpad=-18)
     for name, y in places.items():
         span = panel.rows[name]
+        if span is None:
+            place = ax.get_yaxis_transform()
+            ax.text(0.5, y, "no verdict", transform=place, ha="center", va="center", color="0.35")
+            continue
         size = 1.0 if name in named else 0.45
         if dots := panel.dots.get(name):
             ax.scatter(dots, [y] * len(dots), s=9, c="0.7", marker="|", linewidths=0.4)
@@ -282,7 +300,6 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
             markersize=3.6 * size,
             markeredgewidth=0.8 * size**2,
         )
-    ax.axvline(0, color="0.35", linewidth=0.6, zorder=0)
     ax.set_yticks([places[name] for name in named], _names(named))
     ax.set_ylim(height - 0.3, -0.7)
     ax.tick_params(axis="y", length=0)
@@ -291,8 +308,19 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
+def _scores(result: Result, ax: Axes | None) -> Axes:
+    """One system's score and interval on each test set."""
+    metric = result.primary
+    spans = {name: band(part, metric, 0) for name, part in named_parts(result).items()}
+    height = min(len(spans), _MOST_ROWS)
+    ax = ax or _new_axes(_COLUMN, [_ROW * (height + 0.6)], 0.55)[0]
+    _draw_rows(ax, _Panel(metric, ("", ""), dict(spans)), height)
+    ax.set_xlabel(_text(f"{metric.title} of {result.label_of(result.systems[0])}", 34))
+    return ax
+
+
 def _matrix(result: Result, ax: Axes | None) -> Axes:
-    part = result.average or result.lead
+    part = result.overall or result.example
     metric = result.primary
     order = [own.run for own in rank(part, metric)]
     width = _COLUMN if len(order) <= _MOST_IN_A_COLUMN else _PAGE
@@ -341,7 +369,7 @@ def _matrix(result: Result, ax: Axes | None) -> Axes:
 
 
 def _curve(result: Result, ax: Axes | None) -> Axes:
-    part = result.average or result.lead
+    part = result.overall or result.example
     metric = result.primary
     curves = part.curves(metric)
     flat = [n for n, system in enumerate(part.systems) if system.step is None]

@@ -40,9 +40,9 @@ def render(result: Result) -> str:
 
 def _with_examples(result: Result) -> Result:
     """Its reader may have no mtsig to look at the entries with."""
-    pair = result.lead
+    pair = result.example
     is_a_tested_pair = len(pair.systems) == 2 and pair.test(pair.primary.name) and not pair.gate
-    if result.is_table or pair.top_entries or not (is_a_tested_pair and pair.close_up):
+    if pair.top_entries or not (is_a_tested_pair and pair.close_up):
         return result
     shown = with_top_entries(pair, pair.close_up, _EXAMPLES)
     return replace(result, test_sets=dict.fromkeys(result.test_sets, shown))

@@ -1,27 +1,28 @@
 """Reading back the comparison or the table that `json_writer` wrote."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import TypeVar
+from itertools import combinations
+from typing import NamedTuple, TypeVar
 
 from msgspec import convert
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, PairTest
+from mtsig_tui.analysis.results.metric_result import MetricResult
 from mtsig_tui.analysis.results.result import Result, SetGroup
 from mtsig_tui.analysis.results.systems import Repeat, System
-from mtsig_tui.analysis.results.withholding import Cause, Withheld, pairs_with
-from mtsig_tui.data.model import InputFile, JsonObject, Provenance, RunKey
-from mtsig_tui.data.scores import METRICX_SCORE, is_human
+from mtsig_tui.analysis.results.withholding import Cause
+from mtsig_tui.data.model import JsonObject, RunKey
+from mtsig_tui.data.scores import METRICX_SCORE, Signature, is_human
 from mtsig_tui.errors import InputError
 from mtsig_tui.export import schema
+from mtsig_tui.export.origins import provenance_of
 from mtsig_tui.io.content import TABLE_FORMAT
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import BUILT_IN, described
-from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.stats.inference import significance
 from mtsig_tui.stats.methods import (
@@ -75,21 +76,26 @@ def require_possible(result: SignificanceResult) -> SignificanceResult:
     return result
 
 
-def _frame(document: JsonObject) -> Comparison:
-    """What the header says."""
+class _Frame(NamedTuple):
+    """What a file's header says, which holds for its slices too."""
+
+    settings: Settings
+    metrics: tuple[MetricInfo, ...]
+    primary_name: str | None
+    versions: Mapping[str, str]
+    systems: tuple[System, ...] = ()
+    computed_by: str | None = None
+    failed: tuple[str, ...] = ()  # The metrics on which no pair has a verdict.
+
+
+def _frame(document: JsonObject) -> _Frame:
     if convert(document["format_version"], int) > schema.FORMAT_VERSION:
         raise InputError("this comparison was saved by a newer mtsig; upgrade to open it")
     header = convert(document, schema.Header)
     human = tuple(header.settings.get("human", ()))
     metrics = tuple(_metric(name, header.metrics[name], human) for name in header.metric_order)
-    return Comparison(
-        convert(header.settings, Settings),
-        systems=(),
-        n_entries=0,
-        metrics=metrics,
-        primary_name=header.primary,
-        versions=convert(header.settings.get("versions", {}), dict[str, str]),
-    )
+    versions = convert(header.settings.get("versions", {}), dict[str, str])
+    return _Frame(convert(header.settings, Settings), metrics, header.primary, versions)
 
 
 def _metric(name: str, saved: schema.Metric, human: tuple[str, ...]) -> MetricInfo:
@@ -101,7 +107,7 @@ def _metric(name: str, saved: schema.Metric, human: tuple[str, ...]) -> MetricIn
         known = replace(described(meant), name=name, is_human=is_human(name, human))
     return replace(
         known,
-        signature=saved.signature,
+        signature=Signature.from_a_file(saved.signature),
         direction=saved.direction,
         is_rate=saved.is_rate,
         is_plugin="." in name and saved.is_plugin,
@@ -123,11 +129,10 @@ def _comparison(document: JsonObject) -> Comparison:
     limits.require_run_count(len(saved.runs))
     if len({tuple(field for field, _ in run.expenses or ()) for run in saved.runs}) > 1:
         raise ValueError("its runs have different kinds of cost")
-    frame = replace(frame, systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
+    frame = frame._replace(systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
     if saved.resampled is None:  # Such files name no pairs, and only an LLM's failures withheld.
         failed = [name for name, metric in document["metrics"].items() if metric.get("withheld")]
-        every_pair = pairs_with([Cause.UNSCORED] * len(frame.systems))
-        frame = replace(frame, withheld=dict.fromkeys(failed, every_pair))
+        frame = frame._replace(failed=tuple(failed))
     comparison = replace(
         _with_numbers(frame, saved),
         slices={
@@ -151,89 +156,71 @@ def _system(run: schema.Run) -> System:
     run_id = convert(run.run_id, str)
     n_entries = convert(run.n_entries, int)
     repeats = tuple(
-        Repeat(repeat.label, _origin(repeat, RunKey(run_id, repeat=repeat.label)))
+        Repeat(repeat.label, provenance_of(repeat, RunKey(run_id, repeat=repeat.label)))
         for repeat in run.repeats or ()
     )
-    provenance = repeats[0].provenance if repeats else _origin(run, RunKey())
+    provenance = repeats[0].provenance if repeats else provenance_of(run, RunKey())
     flaw, expenses = run.flaw or None, run.expenses or ()
     return System(run_id, run.label, n_entries, provenance, repeats, flaw, expenses)
 
 
-def _origin(run: schema.Run, place: RunKey) -> Provenance | None:
-    given = run.read_with
-    if not (given and run.path and run.sha256):
-        return None
-    options = ReadOptions(
-        references=tuple(map(Path, given.references)),
-        source=Path(given.source) if given.source else None,
-        documents=Path(given.docs) if given.docs else None,
-        encoding=given.encoding,
-        columns=given.columns,
-        scores=tuple((name, Path(path)) for name, path in given.scores),
-        plain_text=given.plain_text,
-        rows=given.rows,
-        missing=given.missing,
-        resegment=given.resegment,
-        within=given.within,
-        without_references=not given.references,
-    )
-    set_files = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)
-    return Provenance(
-        InputFile(Path(run.path), run.sha256),
-        options,
-        set_files,
-        given.key,
-        place,
-        other_references=given.other_references,
-    )
-
-
-def _with_numbers(frame: Comparison, saved: schema.Numbers) -> Comparison:
-    scores = _by_metric(frame, saved.scores, math.nan)
-    is_tested = frame.settings.significance and scores  # A slice may have nothing to score.
-    untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
-    return replace(
-        frame,
-        n_entries=saved.n_entries,
-        n_documents=saved.n_documents,
-        metrics=tuple(metric for metric in frame.metrics if metric.name in scores),
-        resampled=saved.resampled or frame.settings.unit_for(None),
-        withheld=frame.withheld or _withheld(frame, saved),
-        scored_units=saved.scored_units,
-        scored_entries=saved.scored_entries,
-        scores=scores,
-        repeat_scores={
-            name: tuple(
-                saved.repeats[run.run_id].scores[name]
-                if run.repeats and not math.isnan(score)
-                else (score,)
-                for run, score in zip(frame.systems, by_run, strict=True)
-            )
-            for name, by_run in scores.items()
-            if frame.has_repeats
-        },
-        intervals=_by_metric(frame, saved.confidence_intervals, NO_INTERVAL),
-        tests={pair: _tests(frame, saved, pair, untested) for pair in frame.pairs if is_tested},
-        warnings=saved.warnings,
-    )
-
-
-def _withheld(frame: Comparison, saved: schema.Numbers) -> Withheld:
+def _with_numbers(frame: _Frame, saved: schema.Numbers) -> Comparison:
     ids = [system.run_id for system in frame.systems]
-    found: dict[str, dict[Pair, Cause]] = {}
+    pairs = list(combinations(range(len(ids)), 2))
+    scores = _by_metric(frame, saved.scores, math.nan)
+    intervals = _by_metric(frame, saved.confidence_intervals, NO_INTERVAL)
+    is_tested = bool(
+        frame.settings.significance and scores and pairs
+    )  # A slice may have no scores.
+    untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
+    tests = {pair: _tests(frame, saved, pair, untested) for pair in pairs if is_tested}
+    withheld = {name: dict.fromkeys(pairs, Cause.UNSCORED) for name in frame.failed}
     for gap in saved.withheld:
         a, b = sorted(map(ids.index, gap.pair))
-        found.setdefault(gap.metric_name, {})[a, b] = gap.code
-    return found
+        withheld.setdefault(gap.metric_name, {})[a, b] = gap.code
+
+    def repeat_scores(name: str) -> Iterator[tuple[float, ...]]:
+        for system, score in zip(frame.systems, scores[name], strict=True):
+            if system.repeats and not math.isnan(score):
+                yield saved.repeats[system.run_id].scores[name]
+            else:
+                yield (score,)
+
+    def result_of(metric: MetricInfo) -> MetricResult:
+        name = metric.name
+        return MetricResult(
+            metric,
+            tuple(repeat_scores(name)),
+            saved.scored_entries.get(name),
+            saved.scored_units.get(name),
+            withheld.get(name, {}),
+            intervals.get(name, ()),
+            {pair: found[name] for pair, found in tests.items() if name in found},
+        )
+
+    return Comparison(
+        frame.settings,
+        frame.systems,
+        saved.n_entries,
+        saved.n_documents,
+        tuple(result_of(metric) for metric in frame.metrics if metric.name in scores),
+        frame.primary_name,
+        saved.resampled or frame.settings.unit_for(None),
+        is_tested,
+        warnings=saved.warnings,
+        versions=frame.versions,
+        computed_by=frame.computed_by,
+    )
 
 
 def _by_metric(
-    frame: Comparison, by_run: Mapping[str, Mapping[str, _T]], unrated: _T
+    frame: _Frame, by_run: Mapping[str, Mapping[str, _T]], unrated: _T
 ) -> dict[str, tuple[_T, ...]]:
     rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
+    has_people = any(metric.is_human and metric.direction for metric in frame.metrics)
     return {
         m.name: tuple(
-            row[m.name] if m.name in BUILT_IN and not frame.people else row.get(m.name, unrated)
+            row[m.name] if m.name in BUILT_IN and not has_people else row.get(m.name, unrated)
             for row in rows
         )
         for m in frame.metrics
@@ -242,7 +229,7 @@ def _by_metric(
 
 
 def _tests(
-    frame: Comparison,
+    frame: _Frame,
     saved: schema.Numbers,
     pair: Pair,
     untested: Mapping[tuple[str, str, str], schema.Untested],

@@ -13,11 +13,11 @@ from mtsig_tui.analysis.questions.power import power_of
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
-from mtsig_tui.analysis.results.result import Result, outcome_of
+from mtsig_tui.analysis.results.result import Result, Shape, outcome_of
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.analysis.results.why import Why
-from mtsig_tui.data.model import Provenance
 from mtsig_tui.export import schema
+from mtsig_tui.export.origins import saved_run
 from mtsig_tui.export.strict_json import strict_json
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
 from mtsig_tui.paths import Pieces
@@ -40,8 +40,8 @@ def to_document(result: Result) -> Json:
 
 
 def document_of(result: Result) -> Json:
-    if not result.is_table:
-        return _comparison(result.lead)
+    if result.shape is not Shape.TABLE:
+        return _comparison(result.only)
     gate = schema.TableGate(
         outcome=result.outcome,
         on=result.gate_on,
@@ -84,7 +84,7 @@ def _average(average: Comparison | None) -> Json:
 def _with_header(format_name: str, result: Result, body: Struct) -> Json:
     metrics = {
         m.name: schema.Metric(
-            signature=m.signature,
+            signature=str(m.signature),
             direction=m.direction,
             is_rate=m.is_rate,
             is_plugin=m.is_plugin,
@@ -102,7 +102,7 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
     header = schema.Header(
         format_name,
         schema.FORMAT_VERSION,
-        {**vars(result.settings), "versions": dict(result.lead.versions)},
+        {**vars(result.settings), "versions": dict(result.example.versions)},
         metrics,
         list(metrics),
         result.primary.name,
@@ -172,9 +172,9 @@ def _cost(comparison: Comparison) -> Json | None:
 
 
 def _system(system: System) -> schema.Run:
-    repeats = [_run(repeat.label, repeat.provenance) for repeat in system.repeats]
+    repeats = [saved_run(repeat.label, repeat.provenance) for repeat in system.repeats]
     return structs.replace(
-        _run(system.label, system.provenance),
+        saved_run(system.label, system.provenance),
         run_id=system.run_id,
         n_entries=system.n_entries,
         repeats=repeats or UNSET,
@@ -183,40 +183,19 @@ def _system(system: System) -> schema.Run:
     )
 
 
-def _run(label: str, provenance: Provenance | None) -> schema.Run:
-    if provenance is None:
-        return schema.Run(label=label)
-    options = provenance.options
-    read_with = schema.ReadWith(
-        key=provenance.key,
-        references=list(map(str, options.references)),
-        source=str(options.source) if options.source else None,
-        docs=str(options.documents) if options.documents else None,
-        encoding=options.encoding,
-        columns=options.columns,
-        scores=tuple((name, str(path)) for name, path in options.scores),
-        plain_text=options.plain_text,
-        rows=options.rows,
-        missing=options.missing,
-        resegment=options.resegment,
-        within=options.within,
-        other_references=provenance.other_references,
-        companions=[schema.File(str(file.path), file.sha256) for file in provenance.set_files],
-    )
-    file = provenance.file
-    return schema.Run(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
-
-
 def _slice(part: Comparison) -> schema.Numbers:
     numbers = _numbers(part)
     numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
-    if part.settings.significance and not part.tests:  # Even with nothing to score it has the key.
+    if (
+        part.settings.significance and not part.is_tested
+    ):  # Even with nothing to score it has the key.
         numbers.significance = [] if len(part.systems) == 2 else {}
     return numbers
 
 
 def _numbers(comparison: Comparison) -> schema.Numbers:
     ids = [run.run_id for run in comparison.systems]
+    results = comparison.by_metric
 
     def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
         return {
@@ -236,7 +215,9 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
     numbers = schema.Numbers(
         n_entries=comparison.n_entries,
         n_documents=comparison.n_documents,
-        scored_units=dict(comparison.scored_units),
+        scored_units={
+            name: each.n_units for name, each in results.items() if each.n_units is not None
+        },
         resampled=comparison.resampled,
         scores=by_run(comparison.scores),
         deltas=by_pair(
@@ -248,8 +229,8 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
             run.run_id: schema.Repeats(
                 labels=[repeat.label for repeat in run.repeats],
                 scores={
-                    name: by[n]
-                    for name, by in comparison.repeat_scores.items()
+                    name: each.repeat_scores[n]
+                    for name, each in results.items()
                     if comparison.has(name, n)
                 },
                 sd={
@@ -261,7 +242,9 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
             for n, run in enumerate(comparison.systems)
             if run.repeats
         },
-        scored_entries=dict(comparison.scored_entries),
+        scored_entries={
+            n: each.n_entries for n, each in results.items() if each.n_entries is not None
+        },
         confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
         withheld=[
             schema.Withheld((ids[a], ids[b]), metric.name, cause)
@@ -270,11 +253,13 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
         ],
         warnings=_in_plain_text(comparison.warnings),
     )
-    if not comparison.tests:
+    if not comparison.is_tested:
         return numbers
     numbers.significance = by_pair(rows)
     numbers.test_details = by_pair(
-        lambda pair: {name: _details(test) for name, test in comparison.tests[pair].items()}
+        lambda pair: {
+            name: _details(test) for name, test in comparison.tests_between(*pair).items()
+        }
     )
     baseline = comparison.baseline
     numbers.untested = [
@@ -285,13 +270,15 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
         for a, b in (pair[::-1] if pair[0] == baseline else pair for pair in comparison.pairs)
         if (test := comparison.test(metric.name, a, b))
     ]
-    if len(ids) == 2:
-        numbers.power = {
-            metric.name: power_of(comparison, metric, test)
-            for metric in comparison.metrics
-            if (test := comparison.test(metric.name))
-        }
-    else:
+    if len(ids) == 2 or comparison.settings.detect:
+        numbers.power = by_pair(
+            lambda pair: {
+                metric.name: power_of(comparison, metric, test)
+                for metric in comparison.metrics
+                if (test := comparison.test(metric.name, *pair))
+            }
+        )
+    if len(ids) > 2:
         numbers.ranking = ranking_rows(comparison)
     if baseline is not None:
         numbers.against_baseline = {ids[a]: rows((a, b)) for a, b in comparison.shown_pairs}

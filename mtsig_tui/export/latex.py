@@ -178,7 +178,7 @@ def _one_table(result: Result, page: Page) -> Iterator[str]:
 def _across_pages(paper: PaperTables, result: Result, label: str) -> Iterator[str]:
     """As floats with one number. Unlike a longtable, those work in two columns too."""
     tables = list(paper.layouts())[:1]
-    if result.has_average:
+    if result.has_average and len(result.systems) > 1:
         tables = [paper.sets_down_together()]
         if sum(_FITS[-1].widths(tables[0])) > _PAGE:
             tables = paper.sets_down_apart()

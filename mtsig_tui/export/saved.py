@@ -38,8 +38,8 @@ def open_saved(saved: SavedResult) -> Result:
                 result = read_result(document)
             else:
                 result = Result.of(read_harness_comparison(document))
-            if len(result.systems) < 2 or not result.metrics:
-                raise InputError("this comparison has no two runs with scores")
+            if not (result.systems and result.metrics):
+                raise InputError("this comparison has no runs with scores")
             # Parts that contradict each other fail here, rather than later on a screen.
             page = Page(result)
             _ = page.heading, page.blocks, page.footnotes, page.methods
@@ -55,7 +55,7 @@ def open_saved(saved: SavedResult) -> Result:
 
 def experiment_behind(result: Result, workspace: Workspace, saved_as: Path) -> Experiment:
     """It reads a saved comparison's runs when it needs them, and never runs its metrics."""
-    systems = result.lead.systems
+    systems = result.only.systems
     specs = [
         RunSpec(
             Run(system.run_id, system.run_id, Entries(()), repeat=repeat.label),

@@ -6,6 +6,7 @@ import json
 import math
 import zlib
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -15,14 +16,16 @@ from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.model import Run
-from mtsig_tui.data.scores import ScoreRecord, ScoringLog
+from mtsig_tui.data.scores import ScoreColumn, ScoreRecord, ScoringLog
+from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export.registry import check_writable, write_text
 from mtsig_tui.export.spreadsheet import inert
 from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
-from mtsig_tui.metrics.info import CLEANED
+from mtsig_tui.paths import is_file
 
 Row = dict[str, object]
+_PLACE = ("system", "set", "repeat", "id")
 
 
 class ScoreTable:
@@ -45,8 +48,8 @@ class ScoreTable:
                 place = {key: value for key, value in place.items() if value}
                 # The file will be checked against the texts as they are read, before any cleaning.
                 rows = _checksums(test_set.as_read.runs[position], roles)
-                for metric in run.signatures:
-                    _add_scores(rows, run, metric, record_of(found, system, run, metric))
+                for metric, record in records_of(found, system, run).items():
+                    _add_scores(rows, run.entries.scores[metric], metric, record)
                 rows = [{**place, **row} for row in rows]
                 self._columns |= dict.fromkeys(column for row in rows for column in row)
                 self._packed.append(zlib.compress(json.dumps(rows).encode(), 1))
@@ -54,9 +57,25 @@ class ScoreTable:
 
     def write(self, path: Path) -> None:
         check_writable(path, (), is_saved_scores)  # Another file may have come meanwhile.
+        self._require_nothing_lost(path)
         header: Row = {column: column for column in self._columns}
         rows = (json.loads(zlib.decompress(packed)) for packed in self._packed)
         write_text(path, map(self._as_csv, chain([[header]], rows)))
+
+    def _require_nothing_lost(self, path: Path) -> None:
+        """An earlier file may be the only copy of scores that were paid for."""
+        if not is_file(path):
+            return
+        rows = (row for packed in self._packed for row in json.loads(zlib.decompress(packed)))
+        places = {tuple(inert(row.get(key, "")) for key in _PLACE) for row in rows}
+        with naming(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            earlier = csv.DictReader(file)
+            is_covered = all(tuple(row.get(key, "") for key in _PLACE) in places for row in earlier)
+            if not (is_covered and set(earlier.fieldnames or ()) <= self._columns.keys()):
+                raise InputError(
+                    "this file has saved scores of other systems, entries or metrics, so mtsig "
+                    "does not replace it. Choose another name, or delete the file first"
+                )
 
     def _as_csv(self, rows: Iterable[Row]) -> bytes:
         text = io.StringIO()
@@ -65,19 +84,28 @@ class ScoreTable:
         return text.getvalue().encode()
 
 
-def record_of(comparison: Comparison, system: int, run: Run, metric: str) -> ScoreRecord:
-    """What must travel with one run's scores, so that they give the same verdict elsewhere."""
-    signature = run.signatures[metric]
-    log = run.logs.get(metric, ScoringLog())
+def records_of(comparison: Comparison, system: int, run: Run) -> dict[str, ScoreRecord]:
+    """What must travel with each computed score, so that it gives the same verdict elsewhere."""
+    return {
+        metric: _record_of(comparison, system, column, metric)
+        for metric, column in run.entries.scores.items()
+        if column.signature
+    }
+
+
+def _record_of(
+    comparison: Comparison, system: int, column: ScoreColumn, metric: str
+) -> ScoreRecord:
+    signature = column.signature
+    log = column.log or ScoringLog()
     if log.is_computed:
-        if comparison.settings.clean:
-            signature += CLEANED
+        signature = replace(signature, is_cleaned=comparison.settings.clean)
         if Cause.UNSCORED in comparison.withheld.get(metric, {}).values():
             log = log._replace(flaw=Cause.UNSCORED)
         elif flaw := comparison.systems[system].flaw:
             log = log._replace(flaw=flaw)
     info = comparison.metric(metric)
-    return ScoreRecord(signature, info.direction if info else None, log.as_text())
+    return ScoreRecord(str(signature), info.direction if info else None, log.as_text())
 
 
 def _roles_read(comparison: Comparison) -> set[str]:
@@ -100,10 +128,10 @@ def _checksums(run: Run, roles: Collection[str]) -> list[Row]:
     return rows
 
 
-def _add_scores(rows: list[Row], run: Run, metric: str, record: ScoreRecord) -> None:
-    columns = {metric: run.entries.scores[metric]}
-    if totals := run.entries.totals.get(metric):
-        columns = {f"{metric}_hits": columns[metric], f"{metric}_total": totals}
+def _add_scores(rows: list[Row], scores: ScoreColumn, metric: str, record: ScoreRecord) -> None:
+    columns = {metric: scores.values}
+    if scores.totals:
+        columns = {f"{metric}_hits": scores.values, f"{metric}_total": scores.totals}
     for column, values in columns.items():
         for row, value in zip(rows, values, strict=False):
             row[column] = "" if math.isnan(value) else value

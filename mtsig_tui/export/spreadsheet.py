@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.format import marker
 from mtsig_tui.io.formats.delimited import CSV_EXPORT_COLUMNS, guarded
 from mtsig_tui.report import wording
@@ -44,22 +44,21 @@ def render(result: Result) -> str:
 def records(result: Result) -> tuple[list[str], list[Record]]:
     """The columns, and the rows. A row lacks the cells that it has no value for."""
     rows: list[Record] = []
+    is_table = result.shape is Shape.TABLE
     averages = {name: group.average for name, group in result.groups.items()}
     for name, part in {**result.test_sets, **averages, _AVERAGE: result.average}.items():
         if part is None:
             continue
         # Where a table has nothing to compare with, a row still holds the system's own score.
         alone = [(run, None) for run in range(len(part.systems))]
-        is_alone = result.is_table and (part.baseline is None or len(alone) == 1)
+        is_alone = len(alone) == 1 or (is_table and part.baseline is None)
         is_alone = is_alone or result.style.layout == "one" or part.has_steps
         found = _with_slices(part, alone if is_alone else part.shown_pairs)
         rows += (
-            [{"test_set": result.set_title(name), **row} for row in found]
-            if result.is_table
-            else found
+            [{"test_set": result.set_title(name), **row} for row in found] if is_table else found
         )
     columns = list(_COLUMNS)
-    if result.is_table:
+    if is_table:
         columns.insert(0, "test_set")
     if any(part.has_repeats for part in result.parts):
         columns += _REPEAT_COLUMNS
@@ -88,7 +87,7 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 "delta": None if b is None else comparison.delta(metric.name, a, b),
                 "direction": metric.direction,
                 "n_entries": comparison.n_scored(metric),
-                "signature": metric.signature,
+                "signature": str(metric.signature),
                 "warnings": " ".join(warning.code for warning in comparison.warnings),
             }
             test = None if b is None else comparison.test(metric.name, a, b)
@@ -107,7 +106,7 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 if test and run in standings:
                     row[f"{side}_rank_best"] = standings[run].rank_best
                     row[f"{side}_rank_worst"] = standings[run].rank_worst
-            if comparison.tests:
+            if comparison.is_tested:
                 row.update(alpha=settings.alpha, seed=settings.seed, draws=settings.draws)
                 row.update(method=wording.method(comparison), resample_by=comparison.resampled)
             row.update(withheld=_withheld(comparison, metric.name, a, b))

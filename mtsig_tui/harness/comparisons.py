@@ -10,9 +10,10 @@ from msgspec import Struct, convert
 from mtsig_tui import limits
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
+from mtsig_tui.analysis.results.metric_result import MetricResult
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.model import JsonObject
-from mtsig_tui.data.scores import COMET_SCORE, Direction
+from mtsig_tui.data.scores import COMET_SCORE, Direction, Signature
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.export.json_reader import require_possible
 from mtsig_tui.metrics.directions import known_direction
@@ -89,21 +90,29 @@ def read_harness_comparison(document: JsonObject) -> Comparison:
     metrics = tuple(
         described(
             name,
-            signature=(summaries[0].chrf_signature or "") if name == CHRF else "",
+            signature=Signature((summaries[0].chrf_signature or "") if name == CHRF else ""),
             direction=directions.get(name, known_direction(name)),
             is_rate=not name.startswith("corpus_") and all(0 <= score <= 1 for score in values),
             is_plugin="." in name,
         )
         for name, values in scores.items()
     )
+    intervals = _chrf_intervals(summaries, scores.get(CHRF, ()), settings)
+    results = tuple(
+        MetricResult(
+            metric,
+            tuple((score,) for score in scores[metric.name]),
+            intervals=intervals.get(metric.name, ()),
+            tests={pair: each[metric.name] for pair, each in tests.items() if metric.name in each},
+        )
+        for metric in metrics
+    )
     return Comparison(
         settings,
         runs,
         n_entries=min(run.n_entries for run in runs),
-        metrics=metrics,
-        scores=scores,
-        intervals=_chrf_intervals(summaries, scores.get(CHRF, ()), settings),
-        tests=tests,
+        results=results,
+        is_tested=bool(tests),
         computed_by="mt-eval-harness",
     )
 

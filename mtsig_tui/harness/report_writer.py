@@ -1,6 +1,5 @@
 """One run's report, in the harness's shape."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +9,8 @@ from typing import Any
 from mtsig_tui import limits
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.model import SLICE_FIELDS, JsonObject, Run, Scoring, Texts
-from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE
-from mtsig_tui.export.scores import record_of
+from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE, Origin
+from mtsig_tui.export.scores import records_of
 from mtsig_tui.export.strict_json import strict_json
 from mtsig_tui.harness.reports import REPORT_VERSION, SCORING_STANDARD, entries_key
 from mtsig_tui.metrics.comet import uncovered_target
@@ -58,7 +57,7 @@ def render_report(
             "resample_by": settings.resample_by,
             "resampled": comparison.resampled,
             "scorers": {
-                name: record_of(comparison, 0, run, name)._asdict() for name in run.signatures
+                name: record._asdict() for name, record in records_of(comparison, 0, run).items()
             },
             "versions": dict(comparison.versions),
             "warnings": [
@@ -117,8 +116,7 @@ def _total_cost(entries: Iterable[JsonObject]) -> float | None:
 
 def _tokenizer(comparison: Comparison) -> str | None:
     bleu = comparison.metric(BLEU)
-    signed = dict(part.split(":", 1) for part in bleu.signature.split("|")) if bleu else {}
-    return comparison.settings.tokenize or signed.get("tok")
+    return comparison.settings.tokenize or (bleu.signature.tokenizer if bleu else None)
 
 
 def _config(run: Run, original: JsonObject, target_lang: str | None) -> Json:
@@ -149,7 +147,7 @@ def _overall(
         **{name: score for name, score in scores.items() if name in known},
         "scores": {name: score for name, score in scores.items() if name not in known},
         "sacrebleu_signatures": {
-            _SIGNATURE_KEYS[metric.name]: metric.signature
+            _SIGNATURE_KEYS[metric.name]: str(metric.signature)
             for metric in comparison.metrics
             if metric.name in _SIGNATURE_KEYS
         },
@@ -180,8 +178,7 @@ def _overall(
 
 def _comet_model(run: Run) -> str | None:
     """The harness has a key for it, apart from the signature."""
-    signed = re.match(r"comet\|model:(.*?)\|revision:", run.signatures.get(COMET_SCORE, ""))
-    return signed[1] if signed else run.stored.comet_model or None
+    return run.entries.scores[COMET_SCORE].signature.model or run.stored.comet_model or None
 
 
 def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, bool]) -> Json:
@@ -208,11 +205,9 @@ def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, boo
             entry["fields"] = {**(entry.get("fields") or {}), name: texts[index]}
         elif str(entry.get(name)) != texts[index]:  # Keep a difficulty of 2 a number.
             entry[name] = texts[index]
-    for name, values in entries.scores.items():
+    for name, scores in entries.scores.items():
         if name in (COMET_SCORE, METRICX_SCORE):
-            entry[name] = values[index]
-        elif (
-            name not in run.plugin_scores and name not in entries.totals
-        ):  # Those are in the original's `plugin_metrics`.
-            entry["scores"] = {**(entry.get("scores") or {}), name: values[index]}
+            entry[name] = scores.values[index]
+        elif scores.origin is not Origin.PLUGIN and not scores.totals:  # The original has those.
+            entry["scores"] = {**(entry.get("scores") or {}), name: scores.values[index]}
     return entry

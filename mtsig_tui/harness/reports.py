@@ -18,10 +18,22 @@ from mtsig_tui.data.model import (
     StoredResults,
     require_entry_count,
 )
-from mtsig_tui.data.scores import COMET_SCORE, COST, DIRECTIONS, LATENCY, METRICX_SCORE, ScoreRecord
+from mtsig_tui.data.scores import (
+    COMET_SCORE,
+    COST,
+    DIRECTIONS,
+    LATENCY,
+    METRICX_SCORE,
+    Origin,
+    ScoreColumn,
+    ScoreRecord,
+)
 from mtsig_tui.data.values import as_label, as_object, as_score, convert_column, member
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.content import Content, RunsByKey
+from mtsig_tui.io.content import Content
+from mtsig_tui.io.rows import Rows
+from mtsig_tui.io.tables.sheet import sheet_of_objects
+from mtsig_tui.options.reading import ReadOptions
 
 REPORT_VERSION = 1
 SCORING_STANDARD = "standard/1"
@@ -43,9 +55,9 @@ def is_harness(content: Content) -> bool:
     return is_object and (content.suffix == ".json" or bool(entries_key(document)))
 
 
-def read_harness(content: Content) -> RunsByKey:
-    run = read_report(content.json_object, content.stem.removesuffix("_report"))
-    return {None: replace(run, document=content.json_object)}
+def read_harness(content: Content) -> list[Rows]:
+    name = content.stem.removesuffix("_report")
+    return [report_rows(content.json_object, name, content.options)]
 
 
 def entries_key(document: JsonObject) -> str | None:
@@ -61,7 +73,7 @@ def entries_key(document: JsonObject) -> str | None:
     return None
 
 
-def read_report(document: JsonObject, default_id: str) -> Run:
+def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> Rows:
     key = entries_key(document)
     if key is None:
         raise NotARunError("not a report or run log: it has no `entries` with `predicted` text")
@@ -74,7 +86,8 @@ def read_report(document: JsonObject, default_id: str) -> Run:
     if any("id" in row for row in document[key]):
         ids = convert_column("id", (row.get("id") for row in document[key]), values.as_id)
         entries = replace(entries, ids=ids)
-    entries.validate()
+    if not entries:
+        raise InputError("there are no entries")
 
     config = member(document, "config", as_object)
     run_id = member(document, "run_id", as_label)
@@ -99,16 +112,13 @@ def read_report(document: JsonObject, default_id: str) -> Run:
         stored=_stored_results(member(document, "overall", as_object), ours),
         scoring=_scoring(document, ours),
         expenses=_expenses(document[key]),
-        plugin_scores=frozenset(
-            name
-            for row in document[key]
-            for name in _plugin_values(row.get("plugin_metrics") or {})
-        ),
+        document=document,
     )
-    for name, record in _records(member(document, "overall", as_object), ours).items():
-        if name in entries.scores:
-            run = run.with_record(name, record)
-    return run
+    rows = Rows(run, sheet_of_objects(document[key])) if options.names_fields else Rows(run)
+    records = _records(member(document, "overall", as_object), ours)
+    return rows.with_scores(
+        lambda name, column: column.with_record(records[name]) if name in records else column
+    )
 
 
 def _expenses(rows: Sequence[JsonObject]) -> dict[str, float]:
@@ -161,12 +171,16 @@ def read_entries(rows: Sequence[object]) -> Entries:
         references = tuple(first + more for first, more in zip(references, extra, strict=True))
     fields = {name: column(name, as_label) for name in SLICE_FIELDS}
     fields.update(_columns(column("fields", as_object) or (), as_label))
-    scores = _columns(
-        list(map(_plugin_values, column("plugin_metrics", as_object) or ())), as_score
-    )
-    scores.update(_columns(column("scores", as_object) or (), as_score))
+    plugins = list(map(_plugin_values, column("plugin_metrics", as_object) or ()))
+    found = _columns(column("scores", as_object) or (), as_score)
     for name in (COMET_SCORE, METRICX_SCORE):
-        scores[name] = column(name, as_score) or ()
+        found[name] = column(name, as_score) or ()
+    scores = {
+        name: ScoreColumn(numbers, origin=origin)
+        for origin, columns in ((Origin.PLUGIN, _columns(plugins, as_score)), (Origin.FOUND, found))
+        for name, numbers in columns.items()
+        if not all(map(math.isnan, numbers))
+    }
     documents = column("doc_id", as_label)
     return Entries(
         ids=values.line_numbers(len(entries)),
@@ -177,7 +191,7 @@ def read_entries(rows: Sequence[object]) -> Entries:
         errors=column("error", values.as_error),
         exact_flags=column("exact_match", values.as_boolean),
         fields={name: texts for name, texts in fields.items() if texts and any(texts)},
-        scores={name: found for name, found in scores.items() if not all(map(math.isnan, found))},
+        scores=scores,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from mtsig_tui.data.model import InputFile, Run
+from mtsig_tui.data.model import InputFile, Run, columns_named
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import only_system
 from mtsig_tui.data.scores import PREFERENCE
@@ -52,7 +52,8 @@ def read_anew(plan: Plan, changed: Sequence[InputFile], ratings: Sequence[Path])
         return RunSpec(_read_again(spec.run, reader_for(provenance.options)), place=spec.place)
 
     test_sets = {name: list(map(current, specs)) for name, specs in plan.test_sets.items()}
-    if ratings and any(PREFERENCE in spec.run.logs for spec in plan.test_sets.get("", ())):
+    preferences = columns_named(PREFERENCE, (spec.run for spec in plan.test_sets.get("", ())))
+    if ratings and any(column.log for column in preferences):
         runs = with_preference([spec.load() for spec in test_sets[""]], ratings)
         test_sets[""] = list(map(RunSpec, runs))
     return replace(plan, test_sets=test_sets)

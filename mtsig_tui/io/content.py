@@ -4,37 +4,28 @@ import gzip
 import hashlib
 import io
 import json
-import math
 import os
 import re
 import select
 import stat
 import sys
 import zlib
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from mtsig_tui import limits
-from mtsig_tui.data.align import id_order
 from mtsig_tui.data.model import (
-    Entries,
     InputFile,
     JsonObject,
-    Run,
-    Texts,
     is_blank,
-    present,
     require_entry_count,
 )
-from mtsig_tui.data.scores import Direction
-from mtsig_tui.data.values import as_object, line_numbers
-from mtsig_tui.errors import EncodingError, InputError, NotARunError, naming
+from mtsig_tui.errors import EncodingError, InputError, NotARunError
 from mtsig_tui.io.patterns import wmt_place_of
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
@@ -104,8 +95,6 @@ _OPENS_LIKE_JSON = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"|\[\s*-?[0-9]*\.[0-9])')
 _TWO_JSON_LINES = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _HEAD_LINES = 200
-
-RunsByKey = Mapping[str | None, Run]  # The key is None in a file that can hold only one run.
 
 
 class Content:
@@ -269,81 +258,3 @@ def is_saved_result(content: Content) -> bool:
         document.get("format") in (COMPARISON_FORMAT, TABLE_FORMAT)
         or "overall_comparison" in document
     )
-
-
-def read_saved_result(content: Content) -> SavedResult:
-    return SavedResult(content.path, content.json_object)
-
-
-_T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class EntryRow:
-    id: str
-    output: str | None = None
-    references: Texts = ()
-    source: str = ""
-    document: str = ""
-    domain: str = ""
-    error: str = ""
-    scores: Mapping[str, float] = field(default_factory=dict)
-
-
-def run_of(name: str, segments: Sequence[EntryRow], test_set: str = "") -> Run:
-    def column(values: Iterable[_T]) -> tuple[_T, ...] | None:
-        found = tuple(values)
-        return found if any(found) else None
-
-    require_entry_count(len(segments))
-    metrics = dict.fromkeys(metric for segment in segments for metric in segment.scores)
-    limits.require_key_count(len(metrics), len(segments))
-    scores = {m: array("d", (s.scores.get(m, math.nan) for s in segments)) for m in metrics}
-    has_outputs = any(segment.output is not None for segment in segments)
-    domains = column(segment.domain for segment in segments)
-    entries = Entries(
-        ids=tuple(segment.id for segment in segments),
-        outputs=tuple(segment.output or "" for segment in segments) if has_outputs else None,
-        references=column(present(segment.references) for segment in segments),
-        sources=column(segment.source for segment in segments),
-        documents=column(segment.document for segment in segments),
-        errors=column(segment.error for segment in segments),
-        fields={"domain": domains} if domains else {},
-        scores={
-            metric: values for metric, values in scores.items() if not all(map(math.isnan, values))
-        },
-    )
-    entries.validate()
-    return Run(name, name, entries, test_set=test_set, declares_test_set=bool(test_set))
-
-
-def in_order(segments: Iterable[EntryRow]) -> list[EntryRow]:
-    return sorted(segments, key=lambda segment: id_order(segment.id))
-
-
-def score_run(name: str, metric: str, values: Sequence[float], direction: Direction = None) -> Run:
-    """One score a line of the test set."""
-    require_entry_count(len(values))
-    entries = Entries(line_numbers(len(values)), scores={metric: values})
-    return Run(
-        name,
-        name,
-        entries,
-        directions={metric: direction},
-        is_score_file=True,
-        numbered_by_position=True,
-    )
-
-
-def keyed(runs: Mapping[str, Run]) -> RunsByKey:
-    """A file's only run needs no key."""
-    if len(runs) == 1:
-        return {None: next(iter(runs.values()))}
-    return dict(runs.items())
-
-
-def numbered_rows(content: Content, read_row: Callable[[JsonObject], _T]) -> Iterator[_T]:
-    """Each JSON row as `read_row` has it, with the row's number in any error."""
-    for number, row in enumerate(content.rows(), start=1):
-        with naming(f"row {number}"):
-            yield read_row(as_object(row))

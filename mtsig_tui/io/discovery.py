@@ -13,11 +13,10 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import JSON_SUFFIXES, Content, SavedResult, first_lines
 from mtsig_tui.io.formats.delimited import TABLE_DELIMITERS
 from mtsig_tui.io.formats.llm_logs import is_superseded
-from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text
-from mtsig_tui.io.formats.wmt import read_wmt_xml
+from mtsig_tui.io.formats.text import NeedsReferenceError
 from mtsig_tui.io.patterns import COMPANION_FOLDERS, OUTPUTS_FOLDER, RunPath, wmt_place_of
 from mtsig_tui.io.reader import Reader
-from mtsig_tui.io.registry import format_of
+from mtsig_tui.io.registry import PLAIN_TEXT, WMT_XML, format_of
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import is_file, is_folder, real_path
 
@@ -198,9 +197,7 @@ def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
     with suppress(InputError, OSError):
         start = Content(path, options, first_lines(path))
         form = format_of(start)
-        return form is not read_plain_text and (
-            form is not read_wmt_xml or "<dataset" in start.text
-        )
+        return form is not PLAIN_TEXT and (form is not WMT_XML or "<dataset" in start.text)
     return False
 
 

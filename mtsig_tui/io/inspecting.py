@@ -8,25 +8,35 @@ from pathlib import Path
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
-from mtsig_tui.harness.reports import read_harness
+from mtsig_tui.io.choosing import chosen_rows
 from mtsig_tui.io.content import Content, SavedResult
-from mtsig_tui.io.formats.delimited import read_delimited, sheet_of_lines
-from mtsig_tui.io.formats.objects import objects_in, read_objects
-from mtsig_tui.io.formats.scores import read_json_lists, sheet_of_lists
-from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
-from mtsig_tui.io.formats.tools import INSPECT, Tool, inspect_sheet, read_inspect_archive
-from mtsig_tui.io.formats.workbooks import read_excel, workbook_sheets
+from mtsig_tui.io.formats.delimited import sheet_of_lines
+from mtsig_tui.io.formats.text import NeedsReferenceError, tab_columns
+from mtsig_tui.io.formats.workbooks import workbook_sheets
 from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.reader import Reader
-from mtsig_tui.io.registry import Files, Format, known_format
+from mtsig_tui.io.registry import (
+    HARNESS,
+    JSON,
+    JSON_AT_A_PATH,
+    PLAIN_TEXT,
+    TABLE,
+    WORKBOOK,
+    Files,
+    Format,
+    format_of,
+)
+from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.entries import prepared
-from mtsig_tui.io.tables.paths import chosen_rows, is_nested, searched, text_paths, way_to_rows
+from mtsig_tui.io.tables.paths import is_nested, searched, text_paths, way_to_rows
 from mtsig_tui.io.tables.roles import column_name
 from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
 from mtsig_tui.paths import split_key
 
 _EXAMPLES = 3
+_SAMPLE = 40
+_FIXED_ROLES = ("id", "output", "reference", "source", "document")
 _EMPTY: Collection[object] = (None, "", [], {})
 
 
@@ -34,7 +44,11 @@ _EMPTY: Collection[object] = (None, "", [], {})
 class Field:
     path: str  # As the user would name it.
     roles: Sequence[str]
-    examples: Sequence[object]
+    sample: Sequence[object]  # Its first cells, the empty ones too.
+
+    @property
+    def examples(self) -> list[object]:
+        return [cell for cell in self.sample if cell not in _EMPTY][:_EXAMPLES]
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Inspection:
     format: str = ""
     n_rows: int = 0
     rows_at: str = ""  # Where its fields were found, if the user has yet to say so.
-    fields: Sequence[Field] = ()  # None, for a format whose roles are fixed.
+    fields: Sequence[Field] = ()  # Plain text has none.
     sheets: Sequence[str] = ()
     runs: Sequence[Run] = ()
     problem: str = ""  # Why it would be refused.
@@ -61,7 +75,7 @@ def inspect_file(named: Path, options: ReadOptions, files: Files | None = None) 
         raise InputError(f"{path}: {error.strerror}") from None
     found = _with_runs(found, files)
     with suppress(InputError):  # That is the problem that reading has met.
-        form = known_format(content)
+        form = format_of(content)
         found = replace(found, format=form.name)
         found = _with_fields(found, form, content)
     return found
@@ -82,54 +96,43 @@ def _with_runs(found: Inspection, files: Files) -> Inspection:
 
 def _with_fields(found: Inspection, form: Format, content: Content) -> Inspection:
     options = content.options
-    if form.read is read_harness and found.problem and not options.rows:
-        if rows_at := way_to_rows(content.json_object):
-            found = replace(found, rows_at=rows_at)
-            content.options = options = replace(options, rows=rows_at)
-        form = Format("JSON", form.accepts, read_objects)
-    elif form.read is read_plain_text and tab_columns(content.head) > 1:
-        form = Format("a table", form.accepts, read_delimited)
-    sheet, tool = _sheet_of(form, content)
-    if sheet is None:
-        return found
-    if form.read is read_excel:
+    if form is HARNESS and found.problem and not options.rows:
+        form = JSON_AT_A_PATH if way_to_rows(content.json_object) else JSON
+        found = replace(found, rows_at=way_to_rows(content.json_object))
+        options = replace(options, rows=found.rows_at or None)
+    elif form is PLAIN_TEXT and tab_columns(content.head) > 1:
+        form = TABLE
+    # With a field asked for, the formats keep those of their fields that have no role.
+    content.options = replace(options, asked_fields=(*options.asked_fields, "id"))
+    parts = [Rows.of_sheet("", sheet_of_lines(content))] if form is TABLE else form.read(content)
+    if form is WORKBOOK:
         found = replace(found, sheets=[title for title, _ in workbook_sheets(content)])
-    roles: Mapping[str, Sequence[str]] = {}
-    if tool:
-        options = tool.options(options, sheet)
+    rows = max(chosen_rows(parts, options), key=len, default=None)
+    if rows is None or rows.proposal.is_plain_text:
+        return found
+    sheet = rows.fields
+    roles: dict[str, list[str]]
     try:
-        table = prepared(sheet, options, guess=tool is None)
-        sheet, roles = table.sheet, table.roles
+        table = prepared(rows, options)
+        roles = table.roles
+        if not rows.proposal.entries:
+            sheet = table.sheet
     except InputError:
         roles = {role: [column_name(name)] for role, name in options.columns if name != NO_FIELD}
-    name = f"{form.name}, from {tool.name}" if tool and form.read is read_objects else form.name
+    if rows.proposal.entries:
+        roles = {
+            role: [role] for role in _FIXED_ROLES if (role, NO_FIELD) not in options.columns
+        } | roles
     fields = [field for field in _fields(sheet, roles) if field.examples]
-    return replace(found, format=name, n_rows=len(sheet), fields=fields)
-
-
-def _sheet_of(form: Format, content: Content) -> tuple[Sheet | None, Tool | None]:
-    if form.read is read_objects:
-        return objects_in(content)
-    if form.read is read_inspect_archive:
-        return inspect_sheet(content), INSPECT
-    if form.read is read_json_lists:
-        return sheet_of_lists(content), None
-    if form.read is read_delimited:
-        return chosen_rows(sheet_of_lines(content), content.options), None
-    if form.read is read_excel:
-        sheets = {}
-        for title, read in workbook_sheets(content):
-            with suppress(InputError):
-                sheets[title] = read()
-        chosen = sheets.get(content.key.partition("::")[0])
-        return chosen or max(sheets.values(), key=len, default=None), None
-    return None, None
+    return replace(found, format=form.name, n_rows=len(sheet), fields=fields)
 
 
 def _fields(sheet: Sheet, roles: Mapping[str, Sequence[str]]) -> Iterator[Field]:
     def field(name: str, path: str, cells: Collection[object]) -> Field:
-        examples = list(islice((cell for cell in cells if cell not in _EMPTY), _EXAMPLES))
-        return Field(path, [role for role, names in roles.items() if name in names], examples)
+        sample = list(islice(cells, _SAMPLE))
+        if all(cell in _EMPTY for cell in sample):
+            sample = list(islice((cell for cell in cells if cell not in _EMPTY), _EXAMPLES))
+        return Field(path, [role for role, names in roles.items() if name in names], sample)
 
     for name, cells in sheet.columns.items():
         if not is_nested(cells):

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from mtsig_tui import limits
 from mtsig_tui.data.model import Entries, InputFile, Provenance, Run, input_paths
-from mtsig_tui.data.plan import ONLY_SET, Plan, RunSpec
+from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import Contender, gate_plan, only_system, plan_of
 from mtsig_tui.data.scores import is_human
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.errors import InputError
+from mtsig_tui.io.choosing import require_heeded
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, TextFile, discover, is_passed_over
 from mtsig_tui.io.formats.ratings import one_campaign
@@ -47,7 +48,18 @@ def plan_from(
     specs = _of_one_wmt_folder(arguments, baseline, reader) or _with_baseline(
         find_specs(arguments, reader), baseline, reader
     )
-    return with_ratings(plan_of(specs, reader.choice, baseline, as_table=as_table), reader.options)
+    plan = plan_of(heeding(specs, reader.options), reader.choice, baseline, as_table=as_table)
+    return with_ratings(plan, reader.options)
+
+
+def heeding(specs: Iterable[RunSpec], options: ReadOptions) -> Iterable[RunSpec]:
+    """The same runs, provided that each `--column` and `--rows` fits one of their files."""
+    if not (options.columns or options.rows):
+        return specs
+    found = list(specs)
+    if found:
+        require_heeded((spec.load() for spec in found), options)
+    return found
 
 
 def _of_one_wmt_folder(
@@ -69,25 +81,29 @@ def _with_baseline(
         paths.update(input_paths([spec.run.provenance])[:1])
         yield spec
     if baseline and is_file(Path(baseline)) and absolute_path(Path(baseline)) not in paths:
-        yield RunSpec(load_run(absolute_path(Path(baseline)), reader), argument=-1)
+        found = find_specs([absolute_path(Path(baseline))], reader)
+        yield RunSpec(only_system(baseline, [[spec.load()] for spec in found])[0], argument=-1)
 
 
 def with_ratings(plan: Plan, options: ReadOptions) -> Plan:
     if not options.ratings:
         return plan
-    if plan.is_table:
+    if len(plan.test_sets) > 1:
         raise InputError(
             Option("ratings"), " are of two runs on one test set; choose it with ", Option("set")
         )
     from mtsig_tui.io.preferences import with_preference
 
-    runs = with_preference([spec.run for spec in plan.specs], options.ratings)
-    return replace(plan, test_sets={ONLY_SET: list(map(RunSpec, runs))})
+    [(name, specs)] = plan.test_sets.items()
+    runs = with_preference([spec.load() for spec in specs], options.ratings)
+    rated = [RunSpec(run, place=spec.place) for run, spec in zip(runs, specs, strict=True)]
+    return replace(plan, test_sets={name: rated})
 
 
 def gate_plan_from(arguments: Sequence[Path], reader: Reader) -> Plan:
     """Of the baseline and the candidate."""
     found = [list(_specs_of([targets], reader)) for targets in expand(arguments)]
+    heeding(chain.from_iterable(found), reader.options)
     given_names = [specs[0].run.given.system if specs else "" for specs in found]
     usual_names = default_names(arguments)
     names = numbered([a or b for a, b in zip(given_names, usual_names, strict=True)])
@@ -96,7 +112,7 @@ def gate_plan_from(arguments: Sequence[Path], reader: Reader) -> Plan:
 
 
 def load_runs(arguments: Sequence[Argument], reader: Reader) -> list[Run]:
-    return [spec.load() for spec in find_specs(arguments, reader)]
+    return [spec.load() for spec in heeding(find_specs(arguments, reader), reader.options)]
 
 
 def load_run(argument: Path, reader: Reader) -> Run:
@@ -146,7 +162,7 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
     targets = [
         (argument, target)
         for argument, own in enumerate(by_argument)
-        for target in own
+        for target in _with_their_own_names(own, reader)
         if not is_passed_over(target, reader)
     ]
     if reader.options.language_pair and any(target.given.test_set for _, target in targets):
@@ -181,6 +197,18 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
             yield RunSpec(run, argument=campaign[0].argument)
 
 
+def _with_their_own_names(targets: Sequence[RunPath], reader: Reader) -> Sequence[RunPath]:
+    """A pattern without {system} stands for one system, unless its files each hold several."""
+    if not (targets and targets[0].is_named_by_default) or targets[0].path.suffix == ".txt":
+        return targets
+    unnamed = [replace(each, given=replace(each.given, system="")) for each in targets]
+    with suppress(InputError):  # Reading it under its name will give the reason.
+        found = reader.read(unnamed[0])
+        if isinstance(found, list) and len({run.name for run in found}) > 1:
+            return unnamed
+    return targets
+
+
 def _reloading(provenance: Provenance, reader: Reader) -> Callable[[], Run] | None:
     """None for a pipe; and for a file of many runs, which would be read again for each."""
     if provenance.key or not is_file(provenance.file.path):
@@ -203,6 +231,12 @@ def reload_run(provenance: Provenance) -> Run:
         if file not in current:
             raise InputError(f"{file.path} has changed since the comparison was saved")
     return run
+
+
+def read_as_before(provenance: Provenance, now: ReadOptions) -> Run:
+    """Read a run as it was read before, whether or not its files have changed since."""
+    options = replace(provenance.options, human=now.human, asked_fields=now.asked_fields)
+    return _read_again(provenance, Reader(options))
 
 
 def _unread(target: RunPath, reader: Reader) -> RunSpec:

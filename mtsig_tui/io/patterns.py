@@ -38,6 +38,7 @@ _EXPRESSIONS = {
     "repeat": ".+?",
 }
 _STEP = r"[0-9]{1,15}(?:\.[0-9]{1,6})?[kKmM]|[0-9]{1,18}"
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
 _THOUSANDS = {"k": 10**3, "m": 10**6}
 
 Match = tuple[Path, RunKey]
@@ -145,6 +146,7 @@ class RunPath:
     given: RunKey = RunKey()
     key: str | None = None
     is_matched: bool = False  # By a pattern.
+    is_named_by_default: bool = False  # Its system has the name of the pattern's fixed parts.
 
     def __str__(self) -> str:
         return str(self.path)
@@ -169,7 +171,8 @@ def default_names(paths: Sequence[Path]) -> Texts:
     names = []
     for ours in parts:
         distinct = [part for part in ours if not all(part in theirs for theirs in parts)]
-        names.append("/".join(distinct or ours[-1:]) or "system")
+        telling = [part for part in ours if f".{part}" not in _DATA_SUFFIXES]
+        names.append("/".join(distinct or telling[-1:]) or "system")
     return numbered(names)
 
 
@@ -200,10 +203,15 @@ def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
     placeholders = placeholders_in(path)
     if given.system and "system" in placeholders:
         raise InputError(f"{given.system}={path}: name the system or use {{system}}, not both")
-    if placeholders and "system" not in placeholders and not key:
-        given = replace(given, system=given.system or default_name)
+    is_named_by_default = bool(placeholders) and not (
+        "system" in placeholders or key or given.system
+    )
+    if is_named_by_default:
+        given = replace(given, system=default_name)
     return [
-        RunPath(found, _settled(place), key, is_matched=True)
+        RunPath(
+            found, _settled(place), key, True, is_named_by_default and "step" not in placeholders
+        )
         for found, place in matching_paths(path, given)
     ]
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from statistics import fmean
 
 from mtsig_tui.data.model import Run
-from mtsig_tui.data.scores import PREFERENCE, ScoreColumn, ScoringLog
+from mtsig_tui.data.scores import PREFERENCE, ScoreColumn, ScoringLog, Signature
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.rating_sheet import RatingSheet
+from mtsig_tui.messages import Option
 from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.warning import Code, ResultWarning
 
@@ -19,6 +20,11 @@ _FEWEST = 30
 
 def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
     """The runs, each with its share of every rated entry's point, averaged over the raters."""
+    if len(runs) != 2:
+        raise InputError(
+            Option("ratings"),
+            f" are of two systems with one run each, not of {counted(len(runs), 'run')}",
+        )
     by_entry: dict[str, dict[str, float]] = defaultdict(dict)
     n_unfilled = 0
     seen: dict[frozenset[object], RatingSheet] = {}
@@ -52,7 +58,7 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
         )
         shares = [abs(side - share) for share in means]
         column = ScoreColumn(
-            shares, direction="higher", signature="blind ratings of pairs", log=log
+            shares, direction="higher", signature=Signature("blind ratings of pairs"), log=log
         )
         scored.append(run.with_column(PREFERENCE, column))
     return scored

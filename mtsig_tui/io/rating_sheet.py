@@ -41,6 +41,7 @@ class RatingSheet:
     rows: list[Row]
     tab: str = ""  # Of a workbook.
     runs: Sequence[Run] = ()  # The two that are being rated, once the sheet is opened for that.
+    _knows_the_file: bool = False  # Until then, another window may make the file for other runs.
 
     @property
     def where(self) -> str:
@@ -96,7 +97,7 @@ class RatingSheet:
             return cls.drawn(path, runs, count, seed)
         sheet = cls.all_in(path)[0]
         list(sheet.shares(runs))
-        return replace(sheet, runs=runs)
+        return replace(sheet, runs=runs, _knows_the_file=True)
 
     def create(self) -> None:
         """Write the sheet as a new file."""
@@ -118,6 +119,9 @@ class RatingSheet:
         with _locked(self.path):
             if not self.path.exists():
                 self._write_whole()
+            elif not self._knows_the_file:
+                self._require_the_same_runs()
+            self._knows_the_file = True
             return self._answer_in_file(row, better, rater)
 
     def _answer_in_file(self, row: Row, better: str, rater: str) -> bool:

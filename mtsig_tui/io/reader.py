@@ -14,17 +14,18 @@ from mtsig_tui.data.model import (
     Scoring,
     StoredResults,
     Texts,
+    Uncut,
     is_reference,
 )
 from mtsig_tui.data.scores import is_human
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.io import patterns
-from mtsig_tui.io.content import PLAIN_TEXT_HINT, RunsByKey, SavedResult
-from mtsig_tui.io.formats.scores import read_number_lines
-from mtsig_tui.io.formats.text import NeedsReferenceError, read_plain_text, tab_columns
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, SavedResult
+from mtsig_tui.io.formats.text import NeedsReferenceError, tab_columns
 from mtsig_tui.io.patterns import RunPath, as_in, matching_paths, wmt_place_of
-from mtsig_tui.io.registry import Files, format_of, picked, read_as
+from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, Files, format_of, picked, read_as
+from mtsig_tui.io.rows import RunsByKey
 from mtsig_tui.io.score_files import ScoreFiles, with_own_records
 from mtsig_tui.io.set_files import TestSetFile, around_lines, entries_of, onto_rows, read_set_files
 from mtsig_tui.io.tables.numbers import is_number
@@ -117,15 +118,17 @@ class Reader:
         if options.scores:
             raise InputError(Option("scores"), " takes files only beside runs that are files too")
         self.inputs += options.set_files
+        set_files = self._suiting(options, run)
+        run = _heeding(run, set_files)
         if options.resegment and run.entries.outputs:
-            return _resegmented(run, self._suiting(options, run))
-        return replace(run, entries=onto_rows(run.entries, self._suiting(options, run), name))
+            return _resegmented(run, set_files)
+        return replace(run, entries=onto_rows(run.entries, set_files, name))
 
     def _runs_in(self, path: Path, key: str | None) -> tuple[InputFile, RunsByKey | SavedResult]:
         content = self._files.content(path, self.options, key)
         form = format_of(content)
-        if form is read_number_lines and self._has_numbers_for_references():
-            form = read_plain_text
+        if form is NUMBERS and self._has_numbers_for_references():
+            form = PLAIN_TEXT
         return content.file, read_as(form, content)
 
     def _has_numbers_for_references(self) -> bool:
@@ -233,8 +236,10 @@ class Reader:
         if self._keep_own_references and run.entries.references and options.references:
             options = replace(options, references=(), source=None, documents=None)
         set_files = self._suiting(options, run)
+        run = _heeding(run, set_files)
         provenance = replace(provenance, options=options, set_files=_files_of(set_files))
-        if options.resegment and options.references and run.entries.outputs:
+        can_be_cut = options.references or not self._keep_own_references
+        if options.resegment and can_be_cut and run.entries.outputs:
             with naming(path):
                 return _resegmented(replace(run, provenance=provenance), set_files)
         if options.references:  # The report's own scores were against other references.
@@ -257,6 +262,7 @@ class Reader:
         if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
             raise InputError(f"{path}: ", *headerless(width), "; ", PLAIN_TEXT_HINT)
         set_files = self._suiting(options, run)
+        run = _heeding(run, set_files)
         provenance = replace(provenance, set_files=_files_of(set_files))
         if place and not provenance.options.references:
             others = [path for path in place.all_references() if path not in options.references]
@@ -272,7 +278,7 @@ class Reader:
 
     def _suiting(self, options: ReadOptions, run: Run) -> list[TestSetFile]:
         set_files = self._set_files(replace(options, scores=()))
-        return [*(each.suiting(run.entries.outputs or ()) for each in set_files), *self._at_hand]
+        return [*(each.suiting(run) for each in set_files), *self._at_hand]
 
 
 def _resegmented(run: Run, set_files: Sequence[TestSetFile]) -> Run:
@@ -289,7 +295,7 @@ def _resegmented(run: Run, set_files: Sequence[TestSetFile]) -> Run:
         entries=entries,
         stored=StoredResults(),
         scoring=Scoring.AS_IT_STANDS,
-        is_resegmented=True,
+        uncut=Uncut(run.entries, test_set),
         numbered_by_position=entries.ids == line_numbers(len(entries)),
     )
 
@@ -302,6 +308,10 @@ def _require_no_verdict_marks(run: Run) -> None:
             "its outputs start with a grader's [PASS] or [FAIL], as in promptfoo's CSV. Those "
             "would be scored as words, so export the results as JSON"
         )
+
+
+def _heeding(run: Run, set_files: Sequence[TestSetFile]) -> Run:
+    return replace(run, heeded=run.heeded.union(*(each.heeded for each in set_files)))
 
 
 def _files_of(set_files: Sequence[TestSetFile]) -> tuple[InputFile, ...]:

@@ -1,147 +1,124 @@
 """Every format that mtsig reads. The first that accepts a file reads it."""
 
 import shlex
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mtsig_tui.data.model import InputFile, Run
+from mtsig_tui.data.model import InputFile
 from mtsig_tui.errors import InputError, NotARunError, naming
-from mtsig_tui.harness import reports as harness
+from mtsig_tui.harness import reports
+from mtsig_tui.io.choosing import runs_in
 from mtsig_tui.io.content import (
+    PLAIN_TEXT_HINT,
     Content,
-    RunsByKey,
     SavedResult,
     is_saved_result,
     read_bytes,
-    read_saved_result,
 )
-from mtsig_tui.io.formats.delimited import is_delimited, read_delimited
-from mtsig_tui.io.formats.llm_logs import (
-    is_bigscience,
-    is_lm_eval,
-    is_mt_lens,
-    read_bigscience,
-    read_lm_eval,
-    read_mt_lens,
+from mtsig_tui.io.formats import (
+    delimited,
+    llm_logs,
+    objects,
+    ratings,
+    scores,
+    text,
+    tools,
+    wmt,
+    workbooks,
 )
-from mtsig_tui.io.formats.objects import (
-    has_chosen_rows,
-    is_json_rows,
-    is_parquet,
-    read_objects,
-    with_implied_rows,
-)
-from mtsig_tui.io.formats.ratings import (
-    is_appraise,
-    is_mqm_averages,
-    is_mqm_errors,
-    read_appraise,
-    read_mqm_averages,
-    read_mqm_errors,
-)
-from mtsig_tui.io.formats.scores import (
-    is_comet_json,
-    is_comet_output,
-    is_json_lists,
-    is_number_lines,
-    is_seg_score,
-    read_comet_json,
-    read_comet_output,
-    read_json_lists,
-    read_number_lines,
-    read_seg_score,
-)
-from mtsig_tui.io.formats.text import (
-    is_fairseq,
-    is_opus_compare,
-    is_plain_text,
-    is_transcript,
-    is_unreadable,
-    read_fairseq,
-    read_opus_compare,
-    read_plain_text,
-    read_transcript,
-    read_unreadable,
-)
-from mtsig_tui.io.formats.tools import is_a_tools, is_inspect_archive, read_inspect_archive
-from mtsig_tui.io.formats.wmt import (
-    is_wmt25,
-    is_wmt25_scores,
-    is_wmt_sgml,
-    is_wmt_xml,
-    read_wmt25,
-    read_wmt25_scores,
-    read_wmt_sgml,
-    read_wmt_xml,
-)
-from mtsig_tui.io.formats.workbooks import is_excel, read_excel
-from mtsig_tui.io.tables.numbers import as_number, without_missing
+from mtsig_tui.io.rows import Rows, RunsByKey
 from mtsig_tui.io.tables.paths import way_to_rows
+from mtsig_tui.io.tables.roles import has_results, why_not_a_run
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import is_file, split_key
 from mtsig_tui.phrases import listed, quoted, suggestion
 
-Read = Callable[[Content], RunsByKey | SavedResult]
+
+def _each_part(parts: Sequence[Rows], content: Content) -> RunsByKey:
+    return runs_in(parts, content.options)
+
+
+def _table_or_text(parts: Sequence[Rows], content: Content) -> RunsByKey:
+    runs = runs_in(parts, content.options)
+    if content.could_be_text and not (content.options.role or any(map(has_results, runs.values()))):
+        raise NotARunError(why_not_a_run(next(iter(runs.values()))), "; ", PLAIN_TEXT_HINT)
+    return runs
 
 
 class Format(NamedTuple):
     name: str
     accepts: Callable[[Content], bool]
-    read: Read
+    read: Callable[[Content], list[Rows]]
+    combine: Callable[[Sequence[Rows], Content], RunsByKey] = _each_part
 
 
-PLAIN_TEXT = Format("plain text, a segment a line", is_plain_text, read_plain_text)
+WORKBOOK = Format(
+    "an Excel workbook", workbooks.is_excel, workbooks.read_excel, workbooks.workbook_runs
+)
+SAVED_RESULT = Format("a saved comparison", is_saved_result, lambda _: [])
+JSON_AT_A_PATH = Format("JSON, at a path", objects.has_rows_at_a_path, objects.read_rows_at_a_path)
+HARNESS = Format("a report or a log of mt-eval-harness", reports.is_harness, reports.read_harness)
+JSON = Format("JSON", objects.is_json_rows, objects.read_json_rows)
+WMT_XML = Format("WMT's XML", wmt.is_wmt_xml, wmt.read_wmt_xml)
+SEG_SCORE = Format("scores of mt-metrics-eval", scores.is_seg_score, scores.read_seg_score)
+TABLE = Format("a table", delimited.is_delimited, delimited.read_delimited, _table_or_text)
+NUMBERS = Format("scores, a number a line", scores.is_number_lines, scores.read_number_lines)
+PLAIN_TEXT = Format("plain text, a segment a line", text.is_plain_text, text.read_plain_text)
 FORMATS = (
-    Format("a log of Inspect", is_inspect_archive, read_inspect_archive),
-    Format("an Excel workbook", is_excel, read_excel),
-    Format("Parquet", is_parquet, read_objects),
-    Format("a saved comparison", is_saved_result, read_saved_result),
-    Format("JSON", has_chosen_rows, read_objects),
-    Format("JSON", is_a_tools, read_objects),
-    Format("comet-score's JSON", is_comet_json, read_comet_json),
-    Format("results of MT-Lens", is_mt_lens, read_mt_lens),
-    Format("samples of lm-evaluation-harness", is_lm_eval, read_lm_eval),
-    Format("samples of BigScience's lm-evaluation-harness", is_bigscience, read_bigscience),
-    Format("WMT25's outputs", is_wmt25, read_wmt25),
-    Format("WMT25's scores", is_wmt25_scores, read_wmt25_scores),
-    Format("JSON with a list for each field", is_json_lists, read_json_lists),
-    Format("a report or a log of mt-eval-harness", harness.is_harness, harness.read_harness),
-    Format("JSON", is_json_rows, read_objects),
-    Format("WMT's SGML", is_wmt_sgml, read_wmt_sgml),
-    Format("WMT's XML", is_wmt_xml, read_wmt_xml),
-    Format("a log of fairseq-generate", is_fairseq, read_fairseq),
-    Format("what comet-score prints", is_comet_output, read_comet_output),
-    Format("Appraise's ratings", is_appraise, read_appraise),
-    Format("MQM, a row for each error", is_mqm_errors, read_mqm_errors),
-    Format("MQM's averages", is_mqm_averages, read_mqm_averages),
-    Format("scores of mt-metrics-eval", is_seg_score, read_seg_score),
-    Format("a comparison of OPUS-MT", is_opus_compare, read_opus_compare),
-    Format("a table", is_delimited, read_delimited),
-    Format("scores, a number a line", is_number_lines, read_number_lines),
-    Format("a format that mtsig does not read", is_unreadable, read_unreadable),
-    Format("a transcript, with an id on each line", is_transcript, read_transcript),
+    Format("an archive of Inspect", tools.is_inspect_archive, tools.read_inspect_archive),
+    WORKBOOK,
+    Format("Parquet", objects.is_parquet, objects.read_parquet),
+    SAVED_RESULT,
+    JSON_AT_A_PATH,
+    *(Format(tool.name, tool.accepts, tool.read) for tool in tools.TOOLS),
+    Format("comet-score's JSON", scores.is_comet_json, scores.read_comet_json),
+    Format("results of MT-Lens", llm_logs.is_mt_lens, llm_logs.read_mt_lens),
+    Format("samples of lm-evaluation-harness", llm_logs.is_lm_eval, llm_logs.read_lm_eval),
+    Format(
+        "samples of BigScience's lm-evaluation-harness",
+        llm_logs.is_bigscience,
+        llm_logs.read_bigscience,
+    ),
+    Format("WMT25's outputs", wmt.is_wmt25, wmt.read_wmt25),
+    Format("WMT25's scores", wmt.is_wmt25_scores, wmt.read_wmt25_scores),
+    Format("JSON with a list for each field", scores.is_json_lists, scores.read_json_lists),
+    Format(
+        "JSON with a list for each test set",
+        scores.is_lists_by_test_set,
+        scores.read_lists_by_test_set,
+    ),
+    HARNESS,
+    JSON,
+    Format("WMT's SGML", wmt.is_wmt_sgml, wmt.read_wmt_sgml),
+    WMT_XML,
+    Format("a log of fairseq-generate", text.is_fairseq, text.read_fairseq),
+    Format("what comet-score prints", scores.is_comet_output, scores.read_comet_output),
+    Format("Appraise's ratings", ratings.is_appraise, ratings.read_appraise),
+    Format("MQM, a row for each error", ratings.is_mqm_errors, ratings.read_mqm_errors),
+    Format("MQM's averages", ratings.is_mqm_averages, ratings.read_mqm_averages),
+    SEG_SCORE,
+    Format("a comparison of OPUS-MT", text.is_opus_compare, text.read_opus_compare),
+    TABLE,
+    NUMBERS,
+    Format("a format that mtsig does not read", text.is_unreadable, text.read_unreadable),
+    Format("a transcript, with an id on each line", text.is_transcript, text.read_transcript),
     PLAIN_TEXT,
 )
-_OF_FIELDS = (read_objects, read_delimited, read_excel, read_json_lists)
 
 
-def known_format(content: Content) -> Format:
+def format_of(content: Content) -> Format:
     if content.options.plain_text:
         return PLAIN_TEXT
     return next(each for each in FORMATS if each.accepts(content))
 
 
-def format_of(content: Content) -> Read:
-    """The function that reads it."""
-    return known_format(content).read
-
-
-def read_as(read: Read, content: Content) -> RunsByKey | SavedResult:
+def read_as(form: Format, content: Content) -> RunsByKey | SavedResult:
+    if form is SAVED_RESULT:
+        return SavedResult(content.path, content.json_object)
     try:
-        found = read(content)
+        return form.combine(form.read(content), content)
     except NotARunError as error:
         path = "" if content.options.rows else _way_to_rows(content)
         if not path:
@@ -151,21 +128,10 @@ def read_as(read: Read, content: Content) -> RunsByKey | SavedResult:
             f". There are rows at {path}; read them with ",
             Option("rows", shlex.quote(path)),
         ) from None
-    if isinstance(found, SavedResult) or read in _OF_FIELDS or not content.options.missing:
-        return found
-    return {key: _without_missing(run, content.options.missing) for key, run in found.items()}
 
 
 def _way_to_rows(content: Content) -> str:
     return "" if content.data.startswith((b"PK", b"PAR1")) else way_to_rows(content.json_object)
-
-
-def _without_missing(run: Run, missing: Collection[str]) -> Run:
-    scores = {
-        name: [as_number(cell) for cell in without_missing(values, missing)]
-        for name, values in run.entries.scores.items()
-    }
-    return replace(run, entries=replace(run.entries, scores=scores))
 
 
 class Files:
@@ -177,7 +143,7 @@ class Files:
             self._piped[path] = read_bytes(path)
         data = self._piped[path] if path in self._piped else read_bytes(path)
         content = Content(path, options, data, key or "")
-        content.options = with_implied_rows(content)
+        content.options = objects.with_implied_rows(content)
         return content
 
     def runs(self, named: Path, options: ReadOptions) -> tuple[InputFile, RunsByKey]:

@@ -22,6 +22,11 @@ _GLANCE_BYTES = 2**16
 def require_replaceable(path: Path, is_of_the_same_kind: Callable[[Path], bool] | None) -> None:
     """Refuse a file that holds data, unless it is an export or of the kind being written."""
     with naming(path):
+        if is_file(path) and b"\\documentclass" in _start(path):
+            raise InputError(
+                "this is a whole LaTeX document, so mtsig does not replace it. Choose another "
+                "name, and \\input that file"
+            )
         if not is_file(path) or _is_an_export(path) or not _holds_data(path):
             return
         if not (is_of_the_same_kind and is_of_the_same_kind(path)):

@@ -17,7 +17,7 @@ from mtsig_tui.data.scores import (
     COMET_SCORE,
     DIRECTIONS,
     METRICX_SCORE,
-    ScoreColumn,
+    Origin,
     ScoreRecord,
     ScoringLog,
     is_human,
@@ -65,7 +65,13 @@ class ScoreFile:
 
 class ScoreFiles:
     def __init__(self, files: Files, options: ReadOptions) -> None:
-        how = ReadOptions(encoding=options.encoding, columns=options.columns, role="score")
+        how = ReadOptions(
+            encoding=options.encoding,
+            columns=options.columns,
+            rows=options.rows,
+            missing=options.missing,
+            role="score",
+        )
         self._read = lru_cache(maxsize=8)(partial(files.runs, options=how))
         self._typed = options.scores
         self._human = options.human
@@ -327,43 +333,36 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
                 )
             )
 
-    def joined(values: Sequence[float]) -> list[float]:
-        return [math.nan if row is None else values[row] for row in rows]
-
-    marked = theirs.spans.get(column)
-    spans = marked and [() if row is None else marked[row] for row in rows]
     metric = column.removesuffix("_hits")
-    totals = theirs.scores.get(f"{metric}_total") if metric != column else None
+    scores = theirs.scores[column]
+    if metric != column and f"{metric}_total" in theirs.scores:
+        scores = scores._replace(totals=theirs.scores[f"{metric}_total"].values)
     record = _record_in(scored, metric, column)
     _require_same_kind(name, metric, record.signature)
-    direction = scored.directions.get(column) or ("higher" if column == COMET_SCORE else None)
-    run = replace(run, spellings=(*run.spellings, *scored.spellings))
-    values = joined(theirs.scores[column])
-    run = run.with_column(name, ScoreColumn(values, totals and joined(totals), spans, direction))
-    if not record.signature:
-        return run
-    run = run.with_record(name, record)
+    direction = scores.direction or ("higher" if column == COMET_SCORE else None)
+    scores = scores.take(rows)._replace(direction=direction, origin=Origin.DECLARED)
+    if record.signature:
+        scores = scores.with_record(record)
     if CHECKSUM in theirs.fields and None in rows:  # The file was saved with --sample.
         sampled = frozenset(key for key, row in zip(ours.ids, rows, strict=True) if row is not None)
-        log = run.logs.get(name, ScoringLog())._replace(sampled_ids=sampled)
-        run = replace(run, logs={**run.logs, name: log})
-    return run
+        scores = scores._replace(log=(scores.log or ScoringLog())._replace(sampled_ids=sampled))
+    return replace(run.with_column(name, scores), heeded=run.heeded | scored.heeded)
 
 
 def with_own_records(run: Run) -> Run:
     """A file of saved scores says what they are when it is read as runs, too."""
-    for name in run.entries.scores:
+    for name, column in run.entries.scores.items():
         record = _record_in(run, name, name)
-        if record.signature and name not in run.signatures:
-            run = run.with_record(name, record)
+        if record.signature and not column.signature:
+            run = run.with_column(name, column.with_record(record))
     return run
 
 
 def _record_in(scored: Run, metric: str, column: str) -> ScoreRecord:
     """Beside its scores, --save-scores writes what they are. So does a report."""
-    if column in scored.signatures:
-        log = scored.logs.get(column, ScoringLog())
-        return ScoreRecord(scored.signatures[column], None, log.as_text())
+    scores = scored.entries.scores[column]
+    if scores.signature:
+        return ScoreRecord(str(scores.signature), None, (scores.log or ScoringLog()).as_text())
     fields = scored.entries.fields
     signature, direction, log_text = (
         max(
@@ -374,7 +373,7 @@ def _record_in(scored: Run, metric: str, column: str) -> ScoreRecord:
     )
     judge = re.match(r"llm\|model:(.*?)\|", signature)
     if judge and not log_text:  # Version 1.2 kept no log, and left a failure's cell blank.
-        n_blank = sum(map(math.isnan, scored.entries.scores[column]))
+        n_blank = sum(map(math.isnan, scores.values))
         log_text = ScoringLog(n_failed=n_blank, judge=judge[1]).as_text()
     return ScoreRecord(signature, DIRECTIONS.get(direction), log_text)
 

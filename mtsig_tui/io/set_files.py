@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import cast
 
 from mtsig_tui.data.align import unequal_lengths
-from mtsig_tui.data.join import Rows, Side, matching_rows, mean_likeness
+from mtsig_tui.data.join import ALIKE, Rows, Side, matching_rows, mean_likeness
 from mtsig_tui.data.model import (
     Entries,
     InputFile,
     Run,
-    Texts,
     is_blank,
     present,
     require_segment_lengths,
@@ -20,16 +20,14 @@ from mtsig_tui.data.model import (
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, SavedResult
-from mtsig_tui.io.formats.scores import read_number_lines, read_seg_score
-from mtsig_tui.io.formats.text import read_plain_text, segments_in, split_lines, tab_columns
-from mtsig_tui.io.registry import Files, format_of, picked
+from mtsig_tui.io.formats.text import segments_in, split_lines, tab_columns
+from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, SEG_SCORE, Files, format_of, picked, read_as
 from mtsig_tui.io.tables.roles import column_advice
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import counted, listed, quoted
 
-_ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
 _CLEAR_LEAD = 0.1
 RESEGMENT_HINT = Message(
     ". If the outputs are whole documents or speech, add ", Option("resegment")
@@ -44,6 +42,8 @@ class TestSetFile:
     entries: Entries
     is_text: bool  # Then blank lines at its end may be entries or not.
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
+    by_test_set: Mapping[str, Entries] = field(default_factory=dict)  # If it holds several.
+    heeded: frozenset[Option] = frozenset()
 
     @property
     def where(self) -> str:
@@ -74,10 +74,23 @@ class TestSetFile:
             count -= 1
         return count
 
-    def suiting(self, outputs: Texts) -> "TestSetFile":
-        """Of a file with several languages, the one that the outputs are in."""
+    def suiting(self, run: Run) -> "TestSetFile":
+        """The part that goes with the run: its rows, its test set and its language."""
+        has_every_row = self.used == len(run.kept_rows) > len(run.entries) == sum(run.kept_rows)
+        if has_every_row and not self.side.has_ids:
+            kept = self.entries.take(list(compress(range(self.used), run.kept_rows)))
+            return replace(self, entries=replace(kept, ids=line_numbers(len(kept)))).suiting(run)
+        if self.by_test_set:
+            if run.test_set not in self.by_test_set:
+                raise InputError(
+                    f"{self.where}: it holds several test sets ({listed(self.by_test_set)}), and "
+                    f"{run.name} is on none of them by name; name one, as in "
+                    f"{self.name}::{next(iter(self.by_test_set))}"
+                )
+            return replace(self, entries=self.by_test_set[run.test_set], by_test_set={})
         if not self.alternatives:
             return self
+        outputs = run.entries.outputs or ()
         fits = {
             name: mean_likeness(outputs, found.first_references)
             for name, found in self.alternatives.items()
@@ -89,7 +102,7 @@ class TestSetFile:
                 "into; name it, as in ",
                 Option("ref", f"{self.name}::{best}"),
             )
-        return TestSetFile(self.provenance, self.alternatives[best], is_text=False)
+        return replace(self, entries=self.alternatives[best], alternatives={})
 
 
 def read_set_files(options: ReadOptions, files: Files) -> list[TestSetFile]:
@@ -109,30 +122,34 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSet
         # Saying that it has a reference tells the formats that it could be plain text.
         content = files.content(path, replace(options, references=(path,), role=role), key)
         form = format_of(content)
-        if form in (read_plain_text, read_number_lines, read_seg_score):
+        if form in (PLAIN_TEXT, NUMBERS, SEG_SCORE):
             return _of_lines(content, role)
-        runs = form(content)
+        runs = read_as(form, content)
         if isinstance(runs, SavedResult):
             raise InputError(f"this is a saved comparison, not a {role}")
         chosen = dict(options.columns).get(role)
+        heeded = frozenset[Option]().union(*(run.heeded for run in runs.values()))
+        if chosen in runs:
+            heeded |= {Option("column", f"{role}={chosen}")}
         runs = picked(runs, key or (chosen if chosen in runs else None))
         corpora = [run for run in runs.values() if not run.entries.outputs] or [*runs.values()]
         by_language = {run.target_code: run.entries for run in corpora if run.target_code}
         if role == "source" and key in by_language:  # Then that language is the source.
-            return TestSetFile(
-                content.file,
-                Entries(corpora[0].entries.ids, sources=tuple(corpora[0].entries.first_references)),
-                False,
-            )
-        if len({run.test_set for run in corpora}) > 1 or (
-            role == "source" and len(by_language) > 1
-        ):
+            first = corpora[0].entries
+            entries = Entries(first.ids, sources=tuple(first.first_references))
+            return TestSetFile(content.file, entries, False, heeded=heeded)
+        if role == "source" and len(by_language) > 1:
             raise InputError(
-                f"it holds several {role}s; name one, as in {path.name}::{next(iter(runs))}"
+                f"it holds several sources; name one, as in {path.name}::{next(iter(runs))}"
             )
-        entries = _as_set_file(corpora[0], role)
+        by_test_set = {run.test_set: _as_set_file(run, role) for run in reversed(corpora)}
         return TestSetFile(
-            content.file, entries, False, by_language if len(by_language) > 1 else {}
+            content.file,
+            by_test_set[corpora[0].test_set],
+            is_text=False,
+            alternatives=by_language if len(by_language) > 1 else {},
+            by_test_set=by_test_set if len(by_test_set) > 1 else {},
+            heeded=heeded,
         )
 
 
@@ -162,7 +179,7 @@ def _of_lines(content: Content, role: str) -> TestSetFile:
     width = 1 if content.options.plain_text else tab_columns(lines)
     rows = [line.split("\t") if width > 1 else [line] for line in lines]
     columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
-    if any(mean_likeness(columns[0], other) < _ALIKE for other in columns[1:]):
+    if any(mean_likeness(columns[0], other) < ALIKE for other in columns[1:]):
         raise InputError(
             f"its lines have {width} tab-separated cells, too unlike each other to be "
             "several references. Keep the references' column alone; ",
@@ -216,11 +233,24 @@ def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tupl
         sizes = counted(available, "line"), counted(count, "line")
         error = unequal_lengths(shortest.where, sizes[0], longest.where, sizes[1])
         problem = f"{error}{_explanation(shortest, longest, outputs)}"
+        if outputs is longest and _is_n_best(outputs, set_files[0]):
+            raise InputError(
+                f"{error}. It may be an n-best list, with {count // set_files[0].used} outputs for "
+                "each segment: keep only the best of each"
+            )
         if outputs in (shortest, longest) and outputs.used:
             raise InputError(problem, RESEGMENT_HINT)
         raise InputError(problem)
     entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])
     return onto_rows(entries, set_files, outputs.where), available - count
+
+
+def _is_n_best(outputs: TestSetFile, references: TestSetFile) -> bool:
+    """Whether it has several times as many lines as the references, and as much more text."""
+    times, rest = divmod(outputs.used, max(references.used, 1))
+    usual_length = sum(map(len, references.entries.first_references))
+    length = sum(map(len, outputs.entries.outputs or ()))
+    return not rest and times > 1 and length > 0.75 * times * usual_length > 0
 
 
 def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object) -> Entries:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import StoredResults
+from mtsig_tui.data.scores import Signature
 from mtsig_tui.downloads import announced
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
@@ -97,7 +98,7 @@ class Bleu(TextMetric):
         signature = signature_of(reference_counts, lowercase, "eff:no|tok:13a|smooth:exp")
         if tokenizer != "13a":
             signature = str(_load(tokenizer, lowercase, reference_counts).get_signature())
-        self.info = registry.described(registry.BLEU, signature=signature)
+        self.info = registry.described(registry.BLEU, signature=Signature(signature, tokenizer))
         self.tokenizer = tokenizer
         self.arguments = tokenizer, lowercase, reference_counts
         theirs = partial(_tokenize_as, (tokenizer, lowercase, reference_counts))

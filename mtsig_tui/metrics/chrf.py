@@ -10,6 +10,7 @@ import numpy as np
 
 from mtsig_tui.arrays import Floats, Ints, ratio
 from mtsig_tui.data.model import Texts
+from mtsig_tui.data.scores import Signature
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, signature_of
 from mtsig_tui.metrics.ngrams import Block, Lexicon, Tokens, characters, count_matches, ngram_totals
@@ -32,7 +33,7 @@ class ChrF(TextMetric):
             reference_counts, lowercase, f"eff:yes|nc:{_CHARACTER_ORDER}|nw:{word_order}|space:no"
         )
         name = registry.CHRF if word_order else CHRF_PLAIN
-        self.info = described(name, signature=signature)
+        self.info = described(name, signature=Signature(signature))
         self.width = 3 * (_CHARACTER_ORDER + word_order) + 1
         self.arguments = word_order, lowercase, reference_counts
         self._word_order = word_order

@@ -151,7 +151,10 @@ def _keys(
     versions = (__version__, unicodedata.unidata_version)
     runs = [_fingerprint(texts) for texts in outputs]
     return [
-        [digest(versions, metric.info.name, metric.info.signature, test_set, run) for run in runs]
+        [
+            digest(versions, metric.info.name, str(metric.info.signature), test_set, run)
+            for run in runs
+        ]
         for metric in metrics
     ]
 

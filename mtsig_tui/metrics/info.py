@@ -3,10 +3,7 @@
 from dataclasses import dataclass, field
 
 from mtsig_tui.data.model import Texts
-from mtsig_tui.data.scores import Direction
-
-CLEANED = "|clean:yes"  # Ends the signature of a metric that read cleaned text.
-RESEGMENTED = "|reseg:yes"  # Comes before that, if the text was cut anew.
+from mtsig_tui.data.scores import Direction, Signature
 
 
 @dataclass(frozen=True)
@@ -16,7 +13,7 @@ class MetricInfo:
     name: str
     usual_title: str = ""
     direction: Direction = None
-    signature: str = ""
+    signature: Signature = field(default_factory=Signature)
     tested_by: str = ""  # The tool that gives its p-value, if mtsig gives none.
     is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
     is_human: bool = False

@@ -9,18 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, Ints, ratio
-from mtsig_tui.data.scores import Direction, ScoreColumn, ScoringLog
+from mtsig_tui.data.scores import Direction, ScoreColumn, ScoringLog, Signature
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.base import Metric, Setup
 from mtsig_tui.metrics.directions import stored_direction
-from mtsig_tui.metrics.info import CLEANED
 from mtsig_tui.metrics.scoring_warnings import has_too_many_failures, scoring_warnings
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.warning import Code, ResultWarning
 
 # A neural metric's float32 scores vary by about this share with the device and the batch.
 _FLOAT_NOISE = 32 * float(np.finfo(np.float32).eps)
+
+
+_STORED = Signature("mean of stored values")
 
 
 class Mean(Metric):
@@ -42,10 +44,11 @@ class Mean(Metric):
         self.has_failures = any(log.n_failed for log in logs)
         self.sampled_ids = frozenset[str]().union(*(log.sampled_ids for log in logs))
         self.has_failed = has_too_many_failures(logs, len(self.sampled_ids) or len(setup.pairing))
-        signatures = {column.signature or "mean of stored values" for column in columns if column}
+        signatures = {column.signature or _STORED for column in columns if column}
+        signature = Signature(" / ".join(sorted(map(str, signatures))))
         self.info = replace(
             self.info,
-            signature=" / ".join(sorted(signatures)),
+            signature=signatures.pop() if len(signatures) == 1 else signature,
             direction=self._direction(setup),
             is_rate=self.info.is_rate or self._lies_between_0_and_1(),
             note=next((log.note for log in logs), ""),
@@ -71,9 +74,8 @@ class Mean(Metric):
         return [log.flaw for log in self._logs()]
 
     def origins(self, setup: Setup) -> list[str]:
-        return [
-            column.signature.removesuffix(CLEANED) if column else "" for column in self._columns
-        ]
+        signatures = (column.signature if column else Signature() for column in self._columns)
+        return [str(replace(signature, is_cleaned=False)) for signature in signatures]
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
         yield from self.origin_warnings(setup)

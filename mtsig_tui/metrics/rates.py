@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.model import Entries, is_blank
+from mtsig_tui.data.scores import Signature
 from mtsig_tui.messages import Message, joined
 from mtsig_tui.metrics import languages
 from mtsig_tui.metrics.base import BuiltIn, Setup, Step, TextMetric
@@ -20,7 +21,7 @@ from mtsig_tui.warning import Code, ResultWarning
 class ExactMatch(TextMetric):
     """A row holds whether the entry matches, and whether it counts (it has no error)."""
 
-    info = described(EXACT_MATCH, signature="flag:own|else:nfc+lc+space|errors:skip")
+    info = described(EXACT_MATCH, signature=Signature("flag:own|else:nfc+lc+space|errors:skip"))
     width = 2
     cost = 0
 
@@ -92,7 +93,7 @@ class FaultRate(BuiltIn):
         signature = f"faults:{'+'.join(kinds)}|version:1"
         if "wrong_language" in kinds and languages.older_model():
             signature += f"|py3langid:{languages.older_model()}"
-        self.info = described(name, signature=signature)
+        self.info = described(name, signature=Signature(signature))
         self._kinds = kinds
 
     @classmethod

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Self
 
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run, Scoring, Texts, is_blank
-from mtsig_tui.data.scores import ErrorSpan, ScoreColumn, ScoringLog
+from mtsig_tui.data.scores import ErrorSpan, ScoreColumn, ScoringLog, Signature
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.base import Setup, Step, UnavailableError
-from mtsig_tui.metrics.info import CLEANED, RESEGMENTED, MetricInfo
+from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.mean import Mean
 from mtsig_tui.metrics.scoring_warnings import MOST_FAILED
 from mtsig_tui.metrics.segments import REFERENCES, SOURCE, News, Score, Segment, SegmentError
@@ -34,6 +34,7 @@ class Scorer(Mean):
     """It lasts as long as a command or the app. A copy `suited_to` each test set does the work."""
 
     is_slow = True
+    model = ""  # The trained model or the LLM that gives its scores, if one does.
     spec = ""  # What `--metric` would take for it, if anything.
     is_stored = True  # Then its signature names everything that moves a score.
     gives_way = False  # It was asked for by a bare name, which may as well mean a stored score.
@@ -118,7 +119,7 @@ class Scorer(Mean):
         self.computed = setup.computed[self.original]
         self.take(self.computed, setup)
         log = self.computed[0].log
-        if log and log.stored_as != self.info.signature:
+        if log and log.stored_as != str(self.info.signature):
             self.info = replace(self.info, stored_as=log.stored_as)
 
     def requests(self, setup: Setup) -> set[bytes]:
@@ -143,7 +144,7 @@ class Recalled(Scorer):
 
     @property
     def signature(self) -> str:
-        return self._saved.signature.removesuffix(CLEANED).removesuffix(RESEGMENTED)
+        return self._saved.signature.settings
 
     @property
     def stored_as(self) -> str:
@@ -199,6 +200,8 @@ def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | 
     if REFERENCES in (scorer.reads or [REFERENCES]):
         references = pairing.references
     sources = pairing.sources if SOURCE in (scorer.reads or [SOURCE]) else None
+    # A field may differ between the systems, as their post-edits do.
+    fields = {name: _field_of(run, name.lower(), pairing) for name in scorer.fields}
     for entry, output in enumerate(outputs or ()):
         lacks = (references and not references[entry]) or (sources and is_blank(sources[entry]))
         if lacks and scorer.reads:
@@ -208,8 +211,20 @@ def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | 
                 "" if is_blank(output) else output,
                 references[entry] if references else (),
                 sources[entry] if sources else "",
-                tuple((name, pairing.fields[name.lower()][entry]) for name in scorer.fields),
+                tuple((name, texts[entry]) for name, texts in fields.items()),
             )
+
+
+def _field_of(run: Run, name: str, pairing: Pairing) -> Texts:
+    """The run's own values of a field; or, if it has none, those that all the others agree on."""
+    if name in run.entries.fields:
+        return run.entries.fields[name]
+    columns = {other.entries.fields[name] for other in pairing.runs if name in other.entries.fields}
+    if len(columns) > 1:
+        raise InputError(
+            f"{run.where} has no field {quoted(name)}, and the other runs differ in it"
+        )
+    return columns.pop()
 
 
 def _scored(
@@ -344,4 +359,5 @@ def _column(scorer: Scorer, scores: Sequence[Score], tokens: int) -> ScoreColumn
         is_own=scorer.info.is_own,
         judge=scorer.info.judge,
     )
-    return ScoreColumn(values, totals, spans, scorer.info.direction, scorer.signature, log)
+    signature = Signature(scorer.signature, model=scorer.model)
+    return ScoreColumn(values, totals, spans, scorer.info.direction, signature, log)

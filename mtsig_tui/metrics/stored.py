@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from mtsig_tui.arrays import Floats
-from mtsig_tui.data.model import Run
-from mtsig_tui.data.scores import COMET_SCORE, PREFERENCE, is_human
+from mtsig_tui.data.model import Run, columns_named
+from mtsig_tui.data.scores import COMET_SCORE, PREFERENCE, Origin, Signature, is_human
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.base import Setup
 from mtsig_tui.metrics.comet import language_warnings
@@ -28,19 +28,18 @@ def stored_score(name: str, setup: Setup) -> "StoredScore":
 
 
 def _described_by_files(name: str, runs: Sequence[Run], human: tuple[str, ...]) -> MetricInfo:
-    logs = [run.logs[name] for run in runs if name in run.logs]
+    columns = columns_named(name, runs)
+    logs = [column.log for column in columns if column.log]
     if any(log.is_own for log in logs):
         return MetricInfo(name, is_own=True, is_human=name in human)
     info = described(
         name,
         is_human=is_human(name, human),
-        is_plugin=any(name in run.plugin_scores for run in runs),
+        is_plugin=any(column.origin is Origin.PLUGIN for column in columns),
     )
-    if (
-        name == PREFERENCE and logs
-    ):  # It comes from sheets of ratings, and not from the runs' files.
+    if name == PREFERENCE and logs:  # It comes from sheets of ratings, not from the runs' files.
         return replace(info, reads=())
-    spellings = [spelling for run in runs for spelling in run.spellings if spelling != name]
+    spellings = [column.spelling for column in columns if column.spelling != name]
     if name not in KNOWN:
         return replace(info, shown_as=next((s for s in spellings if s.lower() == name), ""))
     return info
@@ -51,7 +50,7 @@ class StoredScore(Mean):
 
     def __init__(self, info: MetricInfo, setup: Setup) -> None:
         self.info = info
-        self.take([run.column(info.name) for run in setup.pairing.runs], setup)
+        self.take([run.entries.scores.get(info.name) for run in setup.pairing.runs], setup)
 
     def skip_reason(self, setup: Setup) -> str:
         """Why these runs cannot be compared on it, or ""."""
@@ -95,7 +94,8 @@ class StoredComet(StoredScore):
             self.mixed_origin = Code.COMET_MODELS
         models = ",".join(sorted(set(self._origins) - {""}))
         if models and not any(signatures):
-            self.info = replace(self.info, signature=f"{self.info.signature}|model:{models}")
+            signature = Signature(f"{self.info.signature}|model:{models}", model=models)
+            self.info = replace(self.info, signature=signature)
 
     def origins(self, setup: Setup) -> list[str]:
         return self._origins

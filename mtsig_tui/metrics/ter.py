@@ -13,6 +13,7 @@ from sacrebleu import TER
 
 from mtsig_tui import limits
 from mtsig_tui.arrays import Floats, ratio
+from mtsig_tui.data.scores import Signature
 from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
@@ -217,7 +218,9 @@ class Ter(TextMetric):
 
     def __init__(self, asian: bool, reference_counts: frozenset[int]) -> None:
         settings = _load(asian, reference_counts)
-        self.info = registry.described(registry.TER, signature=str(settings.get_signature()))
+        self.info = registry.described(
+            registry.TER, signature=Signature(str(settings.get_signature()))
+        )
         self.arguments = asian, reference_counts
         self._tokenize = settings.tokenizer
         self._no_rows = np.empty((0, self.width))

@@ -252,3 +252,14 @@ class ByName(Kind):
 
     def to_text(self, value: Any) -> list[str]:
         return [f"{name}={each}".removeprefix("=") for name, each in value.items()]
+
+
+class OneOrByName(ByName):
+    """As `ByName`, but a value that has no name and no company is kept by itself."""
+
+    def accept(self, value: Any) -> Any:
+        by_name = super().accept(value)
+        return by_name[""] if list(by_name) == [""] else by_name or None
+
+    def to_text(self, value: Any) -> list[str]:
+        return super().to_text(value if isinstance(value, Mapping) else {"": value})

@@ -141,6 +141,11 @@ class ReadOptions(Group):
     def has_references(self) -> bool:
         return bool(self.references or self.test_set)
 
+    @property
+    def names_fields(self) -> bool:
+        """Whether the user may mean fields that a file's format gives no role."""
+        return bool(self.columns or self.rows or self.asked_fields)
+
     def with_paths(self, change: Callable[[Path], Path]) -> "ReadOptions":
         return replace(
             self,

@@ -14,6 +14,7 @@ from mtsig_tui.options.kinds import (
     MetricName,
     Number,
     OneOf,
+    OneOrByName,
     Pairs,
     Rules,
     Several,
@@ -25,6 +26,7 @@ from mtsig_tui.phrases import matches
 from mtsig_tui.stats.methods import Method, fewest_draws
 
 Unit = Literal["entry", "doc"]
+Gaps = float | dict[str, float] | None  # One for every metric, or some by name.
 RELIABLE_UNITS = 10
 # Under so many, the bootstrap is too sure of itself. Documents vary in size, so it needs more.
 _FEW_UNITS = {"entry": 50, "doc": 100}
@@ -166,11 +168,14 @@ class Settings(Group):
         flag="group",
         is_harmless=True,
     )
-    detect: float | None = option(
+    detect: Gaps = option(
         None,
-        Number("D", lambda gap: _SMALLEST_DETECT <= gap < math.inf, "a positive number"),
+        OneOrByName(
+            "[METRIC=]D",
+            Number("D", lambda gap: _SMALLEST_DETECT <= gap < math.inf, "a positive number"),
+        ),
         Topic.EXPLORING,
-        "Estimate the entries needed to detect a gap of D.",
+        "Estimate the entries needed to detect a gap of D. Repeat for several metrics.",
         usually="1, or 0.01 for a rate",
         is_harmless=True,
     )

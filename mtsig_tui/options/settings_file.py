@@ -13,7 +13,7 @@ from mtsig_tui.metrics import specs
 from mtsig_tui.options.declaring import Declaration, Group, declared_in
 from mtsig_tui.options.kinds import ByName, File, Pairs, Several, Switch
 from mtsig_tui.paths import exists, write_atomically
-from mtsig_tui.phrases import quoted, require_known
+from mtsig_tui.phrases import require_known
 
 NAME = "mtsig.toml"
 _RUNS = "runs"
@@ -41,7 +41,7 @@ def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
             values[own.name] = _value(own, given, path.parent)
             texts = _texts(flag, given)
             risky = [text for text in texts if _needs_trust(own, text)]
-            held_back += (f"{flag} = {quoted(text)}" for text in risky)
+            held_back += (f"{flag} = {text!r}" for text in risky)
             if rest := [text for text in texts if text not in risky]:
                 harmless[own.name] = _value(own, rest if risky else given, path.parent)
     return Config(path, runs or (path.parent,), values, harmless, tuple(held_back))

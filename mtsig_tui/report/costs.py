@@ -6,6 +6,7 @@ from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.scores import COST, LATENCY
 from mtsig_tui.format import format_share, format_size
 from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.layout import Row, Table, cells
 
 _TITLES = {COST: "Cost", LATENCY: "Latency"}
 
@@ -42,4 +43,22 @@ def cheaper_choice(comparison: Comparison) -> str:
         f"{_amount(best, field)}) and is not {verdicts.surely(metric)} worse; the "
         f"{wording.confidence(comparison)} allows a drop of up to "
         f"{format_size(drop, comparison.decimals(metric))} {metric.title}."
+    )
+
+
+def costs_table(comparison: Comparison) -> Table:
+    metric = comparison.primary
+    rows = [
+        Row(
+            cells(
+                system.label,
+                wording.own_score(comparison, metric, run),
+                *expense_cells(system).values(),
+            )
+        )
+        for run, system in enumerate(comparison.systems)
+    ]
+    costs = list(expense_cells(comparison.systems[0]))
+    return Table(
+        "What each system costs", ["System", metric.title, *costs], "lr" + "r" * len(costs), rows
     )

@@ -25,7 +25,7 @@ def curve_verdict(comparison: Comparison, metric: MetricInfo) -> str:
             f"{curve.name} is {'best' if metric.direction else 'highest'} on {metric.title} "
             f"at step {best:,}"
         )
-        if comparison.tests and curve.best != next(iter(curve.steps)):
+        if comparison.is_tested and curve.best != next(iter(curve.steps)):
             finding += (
                 f"; step {earliest:,} is the earliest that cannot be told from it"
                 if earliest < best

@@ -5,7 +5,7 @@ from itertools import islice
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, Outcome
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.format import (
     format_size,
     state_p,
@@ -20,7 +20,7 @@ _MOST_DETAILED_SETS = 12
 
 
 def gate_verdict(result: Result) -> str:
-    if not result.is_table:
+    if result.shape is not Shape.TABLE:
         return f"Gate: {result.outcome.upper()} (A is the baseline, B the candidate)"
     every = f"all {len(result.test_sets):,} test sets and on their average"
     if result.gate_on == "average":
@@ -34,8 +34,8 @@ def gate_verdict(result: Result) -> str:
 
 
 def gate_details(result: Result) -> Iterator[str]:
-    if not result.is_table:
-        yield from _reasons(result.lead)
+    if result.shape is not Shape.TABLE:
+        yield from _reasons(result.only)
         yield from _worst_cell(result)
         return
     shown = _deciding(result) or {"the average": result.average}
@@ -82,7 +82,7 @@ def _worst_cell(result: Result) -> Iterator[str]:
         test = part.test(metric.name)
         settings = part.settings
         assert test
-        sides = (1, 0) if result.is_table else (0, 1)  # As the table above has them.
+        sides = (1, 0) if name else (0, 1)  # As the table above has them.
         evidence = f"Δ {figures_of(part, metric, *sides).delta}"
         if metric.has_p_value:
             evidence += f", {state_p(test.result.p_value, settings.alpha, settings.draws)}"
@@ -123,7 +123,7 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     decimals = comparison.decimals(metric)
     margin = gate.margin_of(metric.name)
     if comparison.is_unreliable(metric.name):
-        units = counted(comparison.scored_units[metric.name], comparison.unit)
+        units = counted(comparison.n_units(metric.name), comparison.unit)
         return f"only {units} scored, too few to decide"
     if margin is not None:
         drop = f"a drop larger than {margin:g}"

@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from mtsig_tui.data.model import Run
+from mtsig_tui.data.model import Run, columns_named
 from mtsig_tui.data.values import is_bookkeeping, is_count, is_well_known_score
 from mtsig_tui.io.inspecting import Field, Inspection
 from mtsig_tui.io.tables.roles import column_name
@@ -108,7 +108,9 @@ def first_entries(runs: Sequence[Run]) -> Examples:
         if entries.outputs:
             texts.append(("out", entries.outputs[row]))
         scores = {
-            name: own[row] for name, own in entries.scores.items() if not math.isnan(own[row])
+            name: column.values[row]
+            for name, column in entries.scores.items()
+            if not math.isnan(column.values[row])
         }
         facts = [
             f"Entry {entries.ids[row]}",
@@ -126,8 +128,8 @@ def extreme_scores(runs: Sequence[Run]) -> dict[str, str]:
     """A mark of failure lies at one end of its scale. By value, how many there are."""
     found = {}
     for name in dict.fromkeys(name for run in runs for name in run.entries.scores):
-        own = (value for run in runs for value in run.entries.scores.get(name, ()))
-        counts = Counter(value for value in own if not math.isnan(value))
+        values = (value for column in columns_named(name, runs) for value in column.values)
+        counts = Counter(value for value in values if not math.isnan(value))
         for value in (min(counts), max(counts)) if counts else ():
             found[f"{value:.15g}"] = f"{counted(counts[value], 'time')} in {name}"
     return found

@@ -18,20 +18,23 @@ _AVERAGE = (
 
 
 def methods_sentence(result: Result) -> str:
-    lead = result.lead
+    example = result.example
     if result.has_average:
         sets = counted(len(result.test_sets), "test set")
         data = f"each of {sets} and on their unweighted average{resampling.units(result)}"
-        sentences = [_how(lead, data, result.n_tests), wording.table_sample(result), _AVERAGE]
+        sentences = [_how(example, data, result.n_tests), wording.table_sample(result), _AVERAGE]
         sentences += (
             f"{name} is the average of {listed(map(result.set_title, group.test_sets), 12)}."
             for name, group in result.groups.items()
         )
     else:
-        sentences = [_how(lead, wording.size(lead), result.n_tests), wording.other_sizes(lead)]
-    sentences += [*resampling.few_documents(result), resampling.halves(result), _repeats(lead)]
+        sentences = [
+            _how(example, wording.size(example), result.n_tests),
+            wording.other_sizes(example),
+        ]
+    sentences += [*resampling.few_documents(result), resampling.halves(result), _repeats(example)]
     untested = listed(metric.title for metric in result.metrics if not metric.has_p_value)
-    if untested and lead.tests:
+    if untested and example.is_tested:
         sentences.append(f"Gaps on {untested} have intervals but no p-values.")
     sentences.append(no_verdict.on_result(result, result.metrics))
     if signed := "; ".join(signatures(result, lambda metric: metric.title)):
@@ -45,7 +48,7 @@ def signatures(result: Result, name: Callable[[MetricInfo], str]) -> list[str]:
     for metric in result.metrics:
         sets = defaultdict(list)
         for set_name, part in result.test_sets.items():
-            sets[(part.metric(metric.name) or metric).signature].append(set_name)
+            sets[str((part.metric(metric.name) or metric).signature)].append(set_name)
         usual = max(sets, key=lambda signature: len(sets[signature]))
         if usual:
             lines.append(f"{name(metric)}: {usual}")
@@ -55,13 +58,13 @@ def signatures(result: Result, name: Callable[[MetricInfo], str]) -> list[str]:
 
 def test_summary(result: Result) -> str:
     """Short enough for a caption."""
-    lead, settings = result.lead, result.settings
+    example, settings = result.example, result.settings
     draws = counted(settings.draws, "trial" if settings.method is Method.AR else "resample")
     sentences = []
     if result.has_average:
         sentences += ["The average is unweighted.", wording.table_sample(result)]
-    sentences.append(f"Test: {wording.method(lead)}, {draws}, uncorrected.")
-    if lead.has_repeats:
+    sentences.append(f"Test: {wording.method(example)}, {draws}, uncorrected.")
+    if example.has_repeats:
         sentences.append("Scores with ± are the mean and SD over repeats.")
     sentences.append(no_verdict.on_result(result, result.metrics))
     return " ".join(filter(None, sentences))
@@ -71,8 +74,10 @@ def _how(comparison: Comparison, data: str, n_tests: int) -> str:
     settings = comparison.settings
     version = comparison.versions.get("mtsig")
     tool = f" with mtsig {version}" if version else ""
-    if not comparison.tests:
-        return f"Scores were computed{tool} on {data}, with no test."
+    if not comparison.is_tested:
+        drawn = f"{counted(settings.n_bootstrap, 'resample')}, seed {settings.seed}"
+        how = f", with percentile bootstrap intervals ({drawn})" if comparison.intervals else ""
+        return f"Scores were computed{tool} on {data}{how}, with no test."
     resamples = counted(settings.n_bootstrap, "resample")
     draws = counted(settings.n_trials, "trial") if settings.method is Method.AR else resamples
     kind = f"percentile bootstrap intervals from {resamples}"
@@ -95,7 +100,7 @@ def _repeats(comparison: Comparison) -> str:
     if not counts:
         return ""
     sentence = f"Scores are means ± SD over {' or '.join(map(str, counts))} repeats."
-    if comparison.tests:
+    if comparison.is_tested:
         sentence += (
             " The variance of a difference adds that between repeats to that of a paired bootstrap "
             "of the test set, less the part they share, with Satterthwaite's degrees of freedom."

@@ -10,7 +10,7 @@ from mtsig_tui.phrases import listed
 
 _REASONS = {
     Cause.MISALIGNED: "{outputs} stand beside the wrong references",
-    Cause.UNPROCESSED: "{outputs} have leftovers of decoding",
+    Cause.UNPROCESSED: "{outputs} hold more than their translations",
     Cause.UNICODE_FORMS: "{outputs} are in another Unicode form than the references",
     Cause.SIGNATURES_DIFFER: "the scores come from different models, prompts or functions",
     Cause.COMET_MODELS: "the scores come from different models",
@@ -50,7 +50,7 @@ def on_result(result: Result, metrics: Sequence[MetricInfo]) -> str:
     sentences = []
     for reason in titles:
         where = ""
-        if result.is_table:
+        if any(places[reason]):
             where = f" for {listed(places[reason])} or the average"
         sentences.append(f"{opening} on {listed(titles[reason])}{where}, as {reason}.")
     return " ".join(sentences)

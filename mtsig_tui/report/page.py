@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 
+from mtsig_tui.analysis.questions.power import asked_gap
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.messages import Message, Option, Wording, as_flag, sentences, worded
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
-from mtsig_tui.report import no_verdict, resampling, set_tables, verdicts, wording
-from mtsig_tui.report.costs import cheaper_choice
+from mtsig_tui.report import no_verdict, one_system, resampling, set_tables, verdicts, wording
+from mtsig_tui.report.costs import cheaper_choice, costs_table
 from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict
 from mtsig_tui.report.gate_verdicts import gate_details, gate_verdict
 from mtsig_tui.report.layout import Block, Drawing, Row, Sentence, Table, cells
@@ -22,6 +23,7 @@ from mtsig_tui.report.tables import (
     baseline_table,
     intervals_table,
     metrics_table,
+    pairs_power_table,
     power_table,
     ranking_table,
     slice_rankings,
@@ -61,7 +63,7 @@ class Page:
         self._wording = wording
         # A brief page leaves the cells of grouped or very many test sets to the exports.
         is_crowded = result.groups or len(result.test_sets) > _MOST_SETS_ON_A_TERMINAL
-        self._with_sets = not (is_brief and is_crowded)
+        self._with_sets = not (is_brief and is_crowded and len(result.systems) > 1)
 
     @property
     def title(self) -> str:
@@ -78,13 +80,16 @@ class Page:
         result, metric = self._result, self._metric
         if result.is_gated:
             return gate_verdict(result)
-        if result.is_table:
-            return set_tables.average_verdict(result, metric)
-        if result.lead.has_steps:
-            return curve_verdict(result.lead, metric)
-        if len(result.systems) > 2:
-            return verdicts.ranking_verdict(result.lead, metric)
-        return verdicts.verdict(as_shown(result.lead), metric)
+        if len(result.systems) == 1:
+            return one_system.summary(result, metric)
+        match result.shape:
+            case Shape.TABLE:
+                return set_tables.average_verdict(result, metric)
+            case Shape.STEPS:
+                return curve_verdict(result.only, metric)
+            case Shape.RANKING:
+                return verdicts.ranking_verdict(result.only, metric)
+        return verdicts.verdict(as_shown(result.only), metric)
 
     @cached_property
     def details(self) -> list[str]:
@@ -95,16 +100,16 @@ class Page:
             found += gate_details(result)
         elif not no_verdict.on_result(result, [self._metric]):
             found.append(no_verdict.on_result(result, _featured(result)))
-        if not result.is_table and (len(result.systems) > 2 or result.settings.cost):
-            found.append(cheaper_choice(result.lead))
         if result.overall:
+            if len(result.systems) > 2 or result.settings.cost:
+                found.append(cheaper_choice(result.overall))
             found.append(verdicts.variance_source(result.overall, self._metric))
         return self._worded(found)
 
     @cached_property
     def power(self) -> str:
         """What a pair's test set could have shown, if the gap is open or that was asked; or ""."""
-        pair = as_shown(self._result.lead)
+        pair = as_shown(self._result.only)
         test = pair.test(self._metric.name)
         if not test or test.identical or pair.gate or pair.provisional:
             return ""
@@ -115,20 +120,21 @@ class Page:
     @cached_property
     def blocks(self) -> list[Block]:
         result = self._result
-        conclusion = []
-        if len(result.systems) > 1 or result.is_table:
-            conclusion = [Sentence(self.verdict, bold=True), *map(Sentence, self.details)]
-        if result.is_table:
-            found = _test_sets(result, conclusion, self._with_sets, self._is_brief)
-        elif result.lead.has_steps:
-            found = _checkpoints(result, conclusion, self._for_terminal, self._is_brief)
-        elif len(result.systems) == 2:
-            found = _two_runs(result, conclusion, self.power, self._name, self._is_brief)
-        elif len(result.systems) > 2:
-            found = _many_runs(result, conclusion)
-        else:
-            found = _one_run(result.lead, self._name)
-        blocks = list(found)
+        conclusion = [Sentence(self.verdict, bold=True), *map(Sentence, self.details)]
+        match result.shape:
+            case Shape.TABLE if len(result.systems) == 1:
+                found = _one_system(result, conclusion)
+            case Shape.TABLE:
+                found = _test_sets(result, conclusion, self._with_sets, self._is_brief)
+            case Shape.STEPS:
+                found = _checkpoints(result, conclusion, self._for_terminal, self._is_brief)
+            case Shape.PAIR:
+                found = _two_runs(result, conclusion, self.power, self._name, self._is_brief)
+            case Shape.RANKING:
+                found = _many_runs(result, conclusion)
+            case Shape.ONE_RUN:
+                found = _one_run(result.only, self._name)
+        blocks = [*found, *_further_answers(result)]
         if result.agreement:
             blocks.append(agreement_table(result, result.agreement))
         return [self._worded_block(b) for b in blocks if not isinstance(b, Table) or b.rows]
@@ -150,7 +156,7 @@ class Page:
         minor = [warning.message for warning in self._result.warnings if warning.minor]
         choice = wording.reference_choice(self._result.parts)
         references = choice and f"Scored {choice}."
-        return self._worded([references, *wording.notes(self._result.lead), *minor])
+        return self._worded([references, *wording.notes(self._result.example), *minor])
 
     @cached_property
     def warnings(self) -> list[ResultWarning]:
@@ -202,43 +208,46 @@ def _featured(result: Result) -> list[MetricInfo]:
 
 
 def _title(result: Result) -> str:
-    if result.is_table:
+    if result.shape is Shape.TABLE:
         return (
             f"{counted(len(result.systems), 'system')} on "
             f"{counted(len(result.test_sets), 'test set')}"
         )
-    labels = [run.label for run in as_shown(result.lead).systems]
+    labels = [run.label for run in as_shown(result.only).systems]
     if len(labels) < 4:
         return " vs ".join(labels)
     return f"{len(labels)} runs compared"
 
 
 def _heading(result: Result) -> str:
-    lead = result.lead
+    example = result.example
     parameters = wording.parameters(result.settings)
-    if result.is_table:
-        return f"Table ({wording.method(lead)}, {parameters}{resampling.units(result)})"
-    if lead.tests:
-        return f"Significance Tests ({wording.method(lead)}, {parameters}, {wording.size(lead)})"
-    if lead.intervals:
-        kind = "t intervals" if lead.has_repeats else "percentile bootstrap"
-        return f"Scores ({kind}, {parameters}, {wording.size(lead)})"
-    return f"Scores ({wording.size(lead)}, not resampled)"
+    if result.shape is Shape.TABLE:
+        how = wording.method(example) if len(result.systems) > 1 else "percentile bootstrap"
+        return f"Table ({how}, {parameters}{resampling.units(result)})"
+    if example.is_tested:
+        return (
+            f"Significance Tests ({wording.method(example)}, {parameters}, {wording.size(example)})"
+        )
+    if example.intervals:
+        kind = "t intervals" if example.has_repeats else "percentile bootstrap"
+        return f"Scores ({kind}, {parameters}, {wording.size(example)})"
+    return f"Scores ({wording.size(example)}, not resampled)"
 
 
 def _footnotes(result: Result, with_sets: bool) -> Iterator[str]:
     featured = _featured(result)
     if result.n_tests:
-        legend = "" if result.is_table else f"{wording.MARKER_LEGEND}."
+        legend = "" if result.shape is Shape.TABLE else f"{wording.MARKER_LEGEND}."
         yield sentences(legend, wording.test_count(result.n_tests))
-    if result.is_table:
+    if result.shape is Shape.TABLE:
         yield wording.table_sample(result)
         yield wording.mixed_tokenizers(result, featured)
     else:
-        yield wording.other_sizes(result.lead)
+        yield wording.other_sizes(result.only)
     yield wording.lower_is_better(featured)
     yield wording.found_references(result.parts)
-    yield from wording.notes(result.lead)
+    yield from wording.notes(result.example)
     yield from (f"{m.title} used {counted(m.tokens, 'token')}." for m in result.metrics if m.tokens)
     if not with_sets:
         yield Message(
@@ -246,7 +255,7 @@ def _footnotes(result: Result, with_sets: bool) -> Iterator[str]:
             f" gives the scores on each of the {len(result.test_sets):,} test sets.",
         )
     others = listed(metric.title for metric in result.metrics if metric not in featured)
-    if others and result.is_table:
+    if others and result.shape is Shape.TABLE:
         yield Message(f"The JSON and the CSV also have {others}; ", Option("metric"), " shows one.")
 
 
@@ -268,10 +277,10 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
 def _two_runs(
     result: Result, conclusion: Sequence[Sentence], power: str, name: Naming, is_brief: bool
 ) -> Iterator[Block]:
-    pair = as_shown(result.lead)
+    pair = as_shown(result.only)
     detect = result.settings.detect
     table = metrics_table(pair, name, is_brief)
-    if result.lead.baseline is not None:
+    if result.only.baseline is not None:
         table = replace(table, title=f"{table.title} (baseline)")
     yield table
     if (test := pair.test(pair.primary.name)) or pair.why_withheld(pair.primary.name):
@@ -283,24 +292,51 @@ def _two_runs(
             yield power_table(pair, name)
         if not is_brief:
             yield intervals_table(pair, name)
+    yield from _why(pair)
+    for field in pair.slices:
+        yield from (slices_table(pair, field, metric) for metric in _featured(result))
+    yield from _top(pair)
+
+
+def _why(pair: Comparison) -> Iterator[Block]:
     if pair.why:
         from mtsig_tui.report.why_tables import why_blocks
 
         yield from why_blocks(pair, pair.why)
-    for field in pair.slices:
-        yield from (slices_table(pair, field, metric) for metric in _featured(result))
+
+
+def _top(pair: Comparison) -> Iterator[Block]:
     if pair.top_entries and pair.has_repeats:
         yield Sentence(wording.median_repeats(pair))
     yield from top_examples(pair)
 
 
+def _further_answers(result: Result) -> Iterator[Block]:
+    """Costs and power, for any result that has the systems that they need."""
+    overall, settings = result.overall, result.settings
+    if not overall:
+        return
+    has_cost_column = result.shape is Shape.RANKING and not settings.baseline
+    if settings.cost and not has_cost_column:
+        yield costs_table(overall)
+    if settings.detect and result.shape in (Shape.RANKING, Shape.STEPS):
+        yield pairs_power_table(overall, _featured(result))
+
+
+def _one_system(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block]:
+    metrics = sorted(_featured(result), key=lambda metric: metric != result.primary)
+    yield one_system.scores_table(result, metrics)
+    yield from conclusion
+    yield from _slices_by_set(result)
+
+
 def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block]:
-    comparison = result.lead
+    comparison = result.only
     featured = _featured(result)
     if comparison.baseline is not None:
         yield from (baseline_table(comparison, metric) for metric in featured)
-        if source := verdicts.variance_source(comparison, result.primary):
-            yield Sentence(source)
+        remarks = cheaper_choice(comparison), verdicts.variance_source(comparison, result.primary)
+        yield from map(Sentence, filter(None, remarks))
         if withheld := no_verdict.on_result(result, featured):
             yield Sentence(withheld, bold=True)
     else:
@@ -308,7 +344,7 @@ def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block
         yield ranking_table(comparison, comparison.primary, others)
         if (people := comparison.people) in others and people:
             yield ranking_table(comparison, people, [comparison.primary])
-        if comparison.tests:
+        if comparison.is_tested:
             if comparison.contenders(comparison.primary.name):
                 yield win_matrix(comparison)
             yield from conclusion
@@ -319,7 +355,7 @@ def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block
 def _checkpoints(
     result: Result, conclusion: Sequence[Sentence], for_terminal: bool, is_brief: bool
 ) -> Iterator[Block]:
-    comparison, primary = result.lead, result.primary
+    comparison, primary = result.only, result.primary
     for metric in [primary] if is_brief and not result.settings.metrics else _featured(result):
         for curve in comparison.curves(metric):
             table = curve_table(comparison, metric, curve)
@@ -365,14 +401,24 @@ def _test_sets(
         yield from (set_tables.main_table(table, metric, table.test_sets) for metric in metrics)
     if with_sets:
         yield from _slices_by_set(table)
+    for name, part in table.test_sets.items():
+        if part.why or part.top_entries:
+            pair = as_shown(part)
+            a, b = (system.label for system in pair.systems)
+            yield Sentence(f"On {table.set_title(name)}, A is {a} and B is {b}.", bold=True)
+            yield from (*_why(pair), *_top(pair))
 
 
 def _power_on_average(table: Result) -> Iterator[Sentence]:
     for system in table.systems:
         pair = set_tables.against_baseline(table, table.average, system)
-        if pair and (test := pair.test(table.primary.name)) and not test.identical:
-            power = verdicts.power(pair, table.primary, test, "These test sets")
-            yield Sentence(f"{table.label_of(system)}, on average: {power}")
+        for metric in table.metrics if pair else ():
+            is_asked = metric == table.primary or isinstance(table.settings.detect, dict)
+            test = pair and is_asked and asked_gap(pair, metric) and pair.test(metric.name)
+            if pair and test and not test.identical:
+                power = verdicts.power(pair, metric, test, "These test sets")
+                on = "on average" if metric == table.primary else f"on average {metric.title}"
+                yield Sentence(f"{table.label_of(system)}, {on}: {power}")
 
 
 def _slices_by_set(table: Result) -> Iterator[Table]:

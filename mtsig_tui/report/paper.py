@@ -12,7 +12,7 @@ from mtsig_tui.format import NO_VALUE
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
-from mtsig_tui.report import no_verdict, wording
+from mtsig_tui.report import no_verdict, one_system, wording
 from mtsig_tui.report.layout import Cell, Row, Table, cells
 from mtsig_tui.report.set_tables import AVERAGE, score_cell, unscored
 from mtsig_tui.report.styling import rank_ranges, systems_in_order
@@ -24,7 +24,7 @@ class PaperTables:
 
     def __init__(self, result: Result) -> None:
         self._result = result
-        self._metrics = heard(result.lead, result.metrics)
+        self._metrics = heard(result.example, result.metrics)
         self._set_heading = (result.average_by or "test set").capitalize()
         self._parts = {result.set_title(name): part for name, part in result.columns.items()}
         if result.has_average:
@@ -49,12 +49,16 @@ class PaperTables:
         self._metrics.sort(key=lambda metric: metric != people)
         self._ranked_by = people
         for system, (above, own) in zip(ranked[1:], pairwise(standings), strict=True):
-            if own.cluster != above.cluster and overall.tests:
+            if own.cluster != above.cluster and overall.is_tested:
                 self._cluster_starts.add(system)
 
     def layouts(self) -> Iterator[Table]:
         """The most compact first."""
         has_several_metrics = len(self._metrics) > 1
+        if len(self._systems) == 1 and any(self._parts):
+            table = one_system.scores_table(self._result, self._metrics)
+            yield replace(table, title=sentences(f"{table.title}.", *self._about_the_scores()))
+            return
         if len(self._parts) == 1:
             yield self._metrics_side_by_side()
             return
@@ -97,7 +101,7 @@ class PaperTables:
         rank_heading = ["Rank"] if self._ranks else []
         headings = ["System", *(metric.title for _, metric in columns), *rank_heading]
         table = self._table(headings, self._by_system(columns, is_ranked=True))
-        if not self._result.is_table:
+        if not any(self._parts):
             return table
         groups = [("", 1), *((name, len(self._metrics)) for name in self._parts)]
         return replace(table, groups=groups + [("", 1) for _ in rank_heading])
@@ -116,6 +120,9 @@ class PaperTables:
 
     def _cell(self, part: Comparison | None, metric: MetricInfo, system: str) -> Cell:
         cell = score_cell(self._result, part, metric, system)
+        if part and metric.direction and len(self._systems) < len(self._result.systems):
+            shown = [run for name in self._systems if (run := part.position(name)) is not None]
+            cell = replace(cell, bold=part.position(system) in part.best_runs(metric, shown))
         return cell if self._has_baseline else replace(cell, marker="")
 
     def _by_system(
@@ -163,8 +170,8 @@ class PaperTables:
             each = result.average_by or "test set"
             yield result.style.caption or f"{subject} on each {each} and their unweighted average."
         else:
-            yield result.style.caption or f"{subject} on {wording.size(result.lead)}."
-            yield wording.other_sizes(result.lead, metrics)
+            yield result.style.caption or f"{subject} on {wording.size(result.example)}."
+            yield wording.other_sizes(result.example, metrics)
         if result.has_average:
             yield wording.table_sample(result)
             yield wording.mixed_tokenizers(result, metrics)
@@ -176,13 +183,13 @@ class PaperTables:
         yield from (f"On {m.title}, better means higher." for m in metrics if not m.direction)
 
     def _about_the_marks(self) -> Iterator[str]:
-        result, metrics, lead = self._result, self._metrics, self._result.lead
+        result, metrics, example = self._result, self._metrics, self._result.example
         baseline = result.label_of(result.baseline)
-        has_marks = lead.tests and self._has_baseline
+        has_marks = example.is_tested and self._has_baseline
         withheld = no_verdict.on_result(result, metrics)
         if withheld:
             yield "Of the scores that get a verdict, the best is in bold."
-        else:
+        elif len(self._systems) > 1:
             yield "The best score is in bold."
         if has_marks:
             yield (
@@ -192,7 +199,7 @@ class PaperTables:
         yield withheld
         untested = listed(metric.title for metric in metrics if not metric.has_p_value)
         if untested and self._has_baseline:
-            confidence = wording.confidence(lead)
+            confidence = wording.confidence(example)
             yield f"On {untested}, a mark means that the gap's {confidence} leaves out 0."
         incomplete = [own for own in self._systems if _lacks_a_score(result, own, metrics)]
         if incomplete:
@@ -215,7 +222,7 @@ class PaperTables:
     @property
     def _test(self) -> str:
         result = self._result
-        return f"{wording.method(result.lead)}, p < {result.settings.alpha:g}, uncorrected"
+        return f"{wording.method(result.example)}, p < {result.settings.alpha:g}, uncorrected"
 
 
 def _lacks_a_score(result: Result, system: str, metrics: Sequence[MetricInfo]) -> bool:

@@ -22,14 +22,14 @@ def units(result: Result) -> str:
 def few_documents(result: Result) -> Iterator[str]:
     """Where there were too few to resample, the result cannot speak for other documents."""
     few = {name: part for name, part in result.test_sets.items() if _has_few_documents(part)}
-    if few and result.is_table:
+    if any(few):
         yield (
             f"On {listed(map(result.set_title, few), 8)} there are under {RELIABLE_UNITS} "
             "documents, so entries were resampled, and the result is about those documents."
         )
     elif few:
         yield (
-            f"The entries come from only {counted(result.lead.n_documents, 'document')}, so "
+            f"The entries come from only {counted(result.only.n_documents, 'document')}, so "
             "entries were resampled, and the result is about those documents."
         )
     if any(
@@ -88,7 +88,7 @@ def _slices(whole: Comparison) -> Mapping[str, Comparison]:
 def _uses_halves(part: Comparison, metric: MetricInfo) -> bool:
     if metric.name not in part.intervals:
         return False
-    if part.scored_units.get(metric.name, 0) < part.settings.halves_below(part.resampled):
+    if part.n_units(metric.name) < part.settings.halves_below(part.resampled):
         return not all(system.repeats for system in part.systems)
     tests = (part.tests_between(*pair).get(metric.name) for pair in part.shown_pairs)
     return any(test.halves and not test.identical for test in tests if test)

@@ -39,7 +39,7 @@ def score_cell(
 
 
 def summary_headings(table: Result) -> list[str]:
-    confidence = wording.confidence(table.lead)
+    confidence = wording.confidence(table.example)
     overall = AVERAGE if table.has_average else table.set_title(next(iter(table.test_sets)))
     return [overall, "Δ", f"{confidence} on Δ", "p", f"{verdicts.BETTER} / {verdicts.WORSE}"]
 
@@ -160,11 +160,11 @@ def groups_table(table: Result, metric: MetricInfo) -> Table:
                 rows.append(Row(row, shown.span))
     return Table(
         f"{metric.title} against {table.label_of(table.baseline)} · by group",
-        ["Group", "System", "Sets", "Δ", f"{wording.confidence(table.lead)} on Δ", "p"],
+        ["Group", "System", "Sets", "Δ", f"{wording.confidence(table.example)} on Δ", "p"],
         "llrrrr",
         rows,
         key_columns=2,
-        plot=Plot("Δ against zero", against_zero=True, decimals=table.lead.decimals(metric)),
+        plot=Plot("Δ against zero", against_zero=True, decimals=table.example.decimals(metric)),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import NO_VALUE, format_range
@@ -42,6 +42,10 @@ def require_fit(result: Result, style: Style) -> None:
                     list(filter(None, dict.fromkeys(known))),
                     Message("name in ", Option(flag), ":"),
                 )
+    if style.transpose and result.shape is not Shape.TABLE:
+        raise InputError(
+            Option("transpose"), " is for a table of test sets, which `mtsig table` makes"
+        )
     before = _names(result)
     after = _names(styled(result, style))
     for noun, names in after.items():
@@ -78,7 +82,9 @@ def styled(result: Result, style: Style) -> Result:
 
     def renamed(part: Comparison) -> Comparison:
         systems = tuple(replace(system, label=_label_of(system, style)) for system in part.systems)
-        return replace(part, systems=systems, metrics=with_style(part.metrics))
+        metrics = zip(part.results, with_style(part.metrics), strict=True)
+        results = tuple(replace(each, info=info) for each, info in metrics)
+        return replace(part, systems=systems, results=results)
 
     result = replace(
         result.with_parts(renamed),
@@ -86,7 +92,7 @@ def styled(result: Result, style: Style) -> Result:
         style=style,
         set_titles=_set_titles(result, style),
     )
-    if not (result.is_table and result.metrics):
+    if not (result.shape is Shape.TABLE and result.metrics):
         return result
     return replace(
         result,
@@ -106,7 +112,7 @@ def _digits_of(metric: MetricInfo, result: Result, style: Style) -> int | None:
     for name, digits in style.digits.items():
         if _is_called(metric, name):
             return digits
-    if "" in style.digits or not result.is_table:
+    if "" in style.digits or result.shape is not Shape.TABLE:
         return style.digits.get("")
     return max(part.decimals(own) for part in result.parts if (own := part.metric(metric.name)))
 
@@ -149,7 +155,7 @@ def rank_ranges(result: Result, metric: MetricInfo) -> dict[str, str]:
         return {}
     return {
         part.systems[own.run].run_id: format_range(own.rank_best, own.rank_worst)
-        if part.tests
+        if part.is_tested
         else NO_VALUE
         for own in rank(part, metric)
     }

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, product, zip_longest
 
-from mtsig_tui.analysis.questions.power import power_of
+from mtsig_tui.analysis.questions.power import asked_gap, power_of
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.findings import Agreement
+from mtsig_tui.analysis.results.findings import Agreement, PairTest
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import (
     NO_VALUE,
@@ -67,17 +67,18 @@ def intervals_table(comparison: Comparison, name: Naming) -> Table:
 
 def power_table(comparison: Comparison, name: Naming) -> Table:
     """The primary metric has a sentence instead."""
+    asked = comparison.settings.detect
     rows = []
     for metric in comparison.metrics:
         test = comparison.test(metric.name)
-        if test is None or test.result.significant or metric == comparison.primary:
+        is_named = isinstance(asked, dict) and metric.name in asked
+        if (
+            test is None
+            or (test.result.significant and not is_named)
+            or metric == comparison.primary
+        ):
             continue
-        power = power_of(comparison, metric, test)
-        if power.detectable_delta is not None:
-            detectable = format_size(power.detectable_delta, comparison.decimals(metric))
-            count = power.entries_needed
-            needed = "more repeats" if count is None else format_roughly(count)
-            rows.append(Row(cells(name(metric), detectable, f"{power.detect:g}", needed)))
+        rows += _power_rows(comparison, metric, test, [name(metric)])
     title = f"Not significant is not the same: what {format_percent(POWER)} power can detect"
     return Table(
         title,
@@ -86,6 +87,33 @@ def power_table(comparison: Comparison, name: Naming) -> Table:
         rows,
         full_title=f"{title} ({' against '.join(_labels(comparison))})",
     )
+
+
+def pairs_power_table(comparison: Comparison, metrics: Sequence[MetricInfo]) -> Table:
+    """For three or more systems: each against the baseline or the best step, or else the next."""
+    pairs = comparison.shown_pairs
+    if pairs == comparison.pairs:
+        pairs = list(pairwise(standing.run for standing in rank(comparison, comparison.primary)))
+    rows = []
+    for metric, (a, b) in product(metrics, pairs):
+        if asked_gap(comparison, metric) and (test := comparison.test(metric.name, a, b)):
+            pair = f"{comparison.systems[a].label} vs {comparison.systems[b].label}"
+            rows += _power_rows(comparison, metric, test, [metric.title, pair])
+    headings = ["Metric", "Pair", "Detectable Δ", "To detect", "Entries needed"]
+    title = f"What {format_percent(POWER)} power can detect"
+    return Table(title, headings, "llrrr", rows, key_columns=2)
+
+
+def _power_rows(
+    comparison: Comparison, metric: MetricInfo, test: PairTest, names: Sequence[str]
+) -> list[Row]:
+    power = power_of(comparison, metric, test)
+    if power.detectable_delta is None:
+        return []
+    detectable = format_size(power.detectable_delta, comparison.decimals(metric))
+    count = power.entries_needed
+    needed = "more repeats" if count is None else format_roughly(count)
+    return [Row(cells(*names, detectable, f"{power.detect:g}", needed))]
 
 
 def slices_table(comparison: Comparison, field: str, metric: MetricInfo) -> Table:
@@ -142,14 +170,14 @@ def _labels(comparison: Comparison) -> list[str]:
 
 
 def test_columns(comparison: Comparison) -> tuple[list[str], str]:
-    if not comparison.tests:
+    if not comparison.is_tested:
         return [], ""
     return [f"{wording.confidence(comparison)} on Δ", "p-value", "Sig?"], "rrl"
 
 
 def test_cells(comparison: Comparison, shown: wording.Figures) -> list[Cell]:
     found = cells(shown.interval, shown.p_value, Cell(shown.answer, marker=shown.marker))
-    return found if comparison.tests else []
+    return found if comparison.is_tested else []
 
 
 def _row(comparison: Comparison, metric: MetricInfo, before: list[str], after: list[str]) -> Row:
@@ -204,7 +232,7 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
         if run not in ranked
     ]
     unranked.sort(key=lambda line: not comparison.has(metric.name, line.run))
-    is_tested = any(metric.name in tests for tests in comparison.tests.values())
+    is_tested = bool(comparison.by_metric[metric.name].tests)
     return [
         Line(
             own.run,
@@ -241,7 +269,7 @@ def ranking_table(
     scores = [{line.run: line.score for line in ranking_lines(comparison, m)} for m in others]
     for line, below in zip_longest(lines, lines[1:]):
         row = cells(line.number, wording.run_name(comparison.systems[line.run]), line.score)
-        if comparison.tests:
+        if comparison.is_tested:
             shown = below and wording.figures_of(comparison, metric, line.run, below.run)
             row += cells(
                 line.interval, line.ranks, Cell(shown.p_value, marker=shown.marker) if shown else ""
@@ -252,7 +280,9 @@ def ranking_table(
         row += cells(*expense_cells(comparison.systems[line.run]).values())
         rows.append(Row(row, line.span, line.starts_cluster))
     last = [*(other.title for other in others), *expense_cells(comparison.systems[0])]
-    middle = [wording.confidence(comparison), "Rank", "p vs next"] if comparison.tests else ["Δ"]
+    middle = (
+        [wording.confidence(comparison), "Rank", "p vs next"] if comparison.is_tested else ["Δ"]
+    )
     is_clustered = any(line.starts_cluster for line in lines)
     note = ""
     if is_clustered:
@@ -260,7 +290,7 @@ def ranking_table(
     return Table(
         f"Ranking by {metric.title}",
         ["#", "Run", metric.title, *middle, *last],
-        f"rlr{'rrl' if comparison.tests else 'r'}{'r' * len(last)}",
+        f"rlr{'rrl' if comparison.is_tested else 'r'}{'r' * len(last)}",
         rows,
         note=sentences(note, _without_a_score(comparison, metric)),
         is_clustered=is_clustered,
@@ -368,7 +398,7 @@ def _slice_column(part: Comparison, metric: MetricInfo, baseline: int | None) ->
     column = {}
     for line in ranking_lines(part, metric):
         if baseline is None:
-            ranks = f" ({line.ranks})" if part.tests else ""
+            ranks = f" ({line.ranks})" if part.is_tested else ""
             column[line.run] = Cell(line.score.text + ranks, line.score.bold)
         else:
             shown = wording.figures_of(part, metric, line.run, baseline)

@@ -115,7 +115,7 @@ def power(
     caution = ""
     if not test.result.significant:
         caution = f"{'Not significant' if metric.has_p_value else 'That'} does not mean equal. "
-    n_units = comparison.scored_units.get(metric.name, comparison.n_entries)
+    n_units = comparison.n_units(metric.name)
     # Even a gap that every unit shows comes up in one half of so many, on either side.
     if test.halves and 2 * 0.5**n_units >= comparison.settings.alpha:
         return f"{caution}On {counted(n_units, comparison.unit)}, no gap at all can be detected."
@@ -175,7 +175,7 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
     standings = rank(comparison, metric)
     first = comparison.systems[standings[0].run].label
     best = "best" if metric.direction else "highest"
-    if not any(metric.name in tests for tests in comparison.tests.values()):
+    if not comparison.by_metric[metric.name].tests:
         return f"{first} has the {best} {metric.title}; the differences have not been tested."
     but = dissent(comparison, metric, ((standings[0].run, other.run) for other in standings[1:]))
     people = comparison.people

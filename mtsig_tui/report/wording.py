@@ -1,6 +1,5 @@
 """A comparison's figures, method and notes, worded once for the app, the console and exports."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -145,7 +144,7 @@ def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
         entries = f"a sample of {entries}"
     if comparison.resampled == "entry":
         return entries
-    documents = comparison.scored_units.get(metric.name if metric else "", comparison.n_documents)
+    documents = comparison.n_units(metric.name if metric else "")
     return f"{entries} in {_part_of(documents, comparison.n_documents, 'document')}"
 
 
@@ -160,8 +159,8 @@ def mixed_tokenizers(table: Result, metrics: Iterable[MetricInfo]) -> str:
     for metric in metrics:
         sets = defaultdict(list)
         for name, part in table.test_sets.items():
-            if found := re.search(r"\btok:([^|]+)", (part.metric(metric.name) or metric).signature):
-                sets[found[1]].append(table.set_title(name))
+            if tokenizer := (part.metric(metric.name) or metric).signature.tokenizer:
+                sets[tokenizer].append(table.set_title(name))
         if len(sets) > 1:
             *others, usual = sorted(sets, key=lambda tokenizer: len(sets[tokenizer]))
             uses = "; ".join(f"{own} on {listed(sets[own], 4)}" for own in others)
@@ -281,7 +280,7 @@ def notes(comparison: Comparison) -> list[str]:
     return found + [
         f"{metric.title} gets intervals but no p-value; `{metric.tested_by}` gives one."
         for metric in comparison.metrics
-        if comparison.tests and not metric.has_p_value
+        if comparison.is_tested and not metric.has_p_value
     ]
 
 

@@ -62,7 +62,7 @@ def find_gaps(
         try:
             runs = [replace(run, is_named=True) for side in question for run in side.runs]
             steps = Experiment(Plan.of_runs(runs), session.list_workspace).test(settings)
-            gaps[key_of(question)] = _gap_in(finish(steps, lambda _: task.check()).lead)
+            gaps[key_of(question)] = _gap_in(finish(steps, lambda _: task.check()).only)
         except InputError:  # Comparing the two will give the reason.
             gaps[key_of(question)] = Gap()
         task.post(show, dict(gaps))

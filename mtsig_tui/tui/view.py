@@ -47,7 +47,7 @@ class View:
     def between(self, a: int, b: int) -> "View":
         experiment = self.experiment and self.experiment.between(a, b)
         return replace(
-            self, result=Result.of(self.result.lead.between(a, b)), experiment=experiment
+            self, result=Result.of(self.result.only.between(a, b)), experiment=experiment
         )
 
     def command(self, options: Options) -> list[str] | None:

@@ -47,4 +47,4 @@ async def test_a_key_cuts_whole_documents_and_the_entries_show_the_pieces():
         assert "out Die Bäckerei an der Ecke öffnet um sechs Uhr. Entry 2" in user.reads
         await user.press("enter", "space", "down", "enter")
         assert "corpus_chrf" in user.sees or "chrF++" in user.sees
-        assert user.app.screen.result.lead.n_entries == 30
+        assert user.app.screen.result.only.n_entries == 30

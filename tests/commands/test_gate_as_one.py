@@ -140,3 +140,4 @@ def test_a_drop_is_judged_in_one_tail_of_a_two_sided_test():
             gain = sigmas if key == 0 else 0.0
             family.add(key, gain, gain + noise, 10**6, None)
         assert family.beyond_chance(0.05) == failed
+        assert (family.beyond_chance(0.01), family.beyond_chance(0.1)) == (set(), {0})

@@ -327,7 +327,7 @@ async def test_the_app_averages_by_a_field_and_groups_the_sets():
         await user.press("enter")
         assert re.search(r"both +chat +news +Average", user.sees)
         await user.press("right", "enter")
-        assert user.app.screen.result.lead.n_entries == 15
+        assert user.app.screen.result.only.n_entries == 15
 
 
 def test_wmt24_as_its_own_script_ranks_it(cli, data):
@@ -468,7 +468,12 @@ def test_a_broken_download_is_named(cli):
 
 @pytest.mark.parametrize(
     ("rules", "expected"),
-    [(["*=char", "de=intl"], "intl"), (["de=intl", "*=char"], "char"), (["de=intl", "zh"], "intl")],
+    [
+        (["*=char", "de=intl"], "intl"),
+        (["de=intl", "*=char"], "char"),
+        (["de=intl", "zh"], "intl"),
+        (["de=zh", "*=char", "de=intl"], "intl"),
+    ],
 )
 def test_the_last_tokenizer_rule_that_fits_counts(cli, rules, expected):
     write_sets()

@@ -145,7 +145,7 @@ async def test_rating_in_the_app_is_blind_saved_at_each_key_and_resumes():
         assert "alpha is better on Preference" in user.reads
         assert "chrF++" in user.sees
     [alpha, _] = with_preference(load_runs(list(map(Path, PAIR[:2])), Reader(read)), [path])
-    assert np.nansum(alpha.entries.scores["preference"]) >= 98
+    assert np.nansum(alpha.entries.scores["preference"].values) >= 98
 
 
 def test_a_copy_is_no_second_rater_and_an_untidy_sheet_is_read_or_explained(cli):
@@ -256,7 +256,7 @@ def test_a_sheet_of_version_1_2_opens_whole(cli):
 
 
 def answer_every_other_row(first):
-    sheet = RatingSheet.opened(Path("r.csv"), runs_of("alpha", "beta"), 60, 1)
+    sheet = RatingSheet.opened(Path(["r.csv", "link.csv"][first]), runs_of("alpha", "beta"), 60, 1)
     return sum(sheet.answer(row, str(first + 1), "") for row in sheet.rows[first::2])
 
 
@@ -265,13 +265,15 @@ def runs_of(*names):
 
 
 def test_two_windows_that_answer_at_once_lose_nothing():
+    Path("link.csv").symlink_to("r.csv")
     with ThreadPoolExecutor(2) as windows:
         assert list(windows.map(answer_every_other_row, [0, 1])) == [30, 30]
     assert column(RatingSheet.all_in(Path("r.csv"))[0].rows, "better") == ["1", "2"] * 30
 
 
 def test_two_windows_on_different_pairs_cannot_share_a_new_file():
-    write_lines("gamma.txt", [f"{text} doch" for text in POOR])
+    shared = int(opened().rows[0]["id"]) - 1  # Both pairs have the same texts in their first row.
+    write_lines("gamma.txt", [x + " doch" * (n < 140 and n != shared) for n, x in enumerate(POOR)])
     one, other = (
         RatingSheet.opened(Path("r.csv"), runs_of("alpha", rival), 9, 1)
         for rival in ("beta", "gamma")

@@ -15,6 +15,9 @@ DATA = {
     "wave.csv": lambda: shutil.copy(next((SAMPLES / "esa").glob("*.csv")), "wave.csv"),
     "run.json": lambda: write_report("other", entries(0.2)).rename("run.json"),
     "rows.json": lambda: write("rows.json", '[{"mt": "ja", "ref": "ja"}]'),
+    "LOUD.CSV": lambda: write("LOUD.CSV", "Satz;Note\n1;2\n"),
+    "long.csv": lambda: write("long.csv", "metric,value\nbleu,2\n"),
+    "paper.tex": lambda: write("paper.tex", "\\documentclass{article}\n"),
     "scores.md": lambda: write("scores.md", "0.5\n0.7\n0.1\n"),
 }
 
@@ -43,3 +46,12 @@ def test_saved_scores_replace_only_saved_scores(cli, pair):
     assert "esa.csv" in cli.error(*pair, "-m", OWN, "--save-scores", "esa.csv")
     assert [cli(*pair, "-m", OWN, "--save-scores", "s.csv").code for _ in range(2)] == [0, 0]
     assert "s.csv" in cli.error(*pair, "--export", "s.csv")
+
+
+@pytest.mark.parametrize("other", [("-m", f"length={OWN}"), ("-m", OWN, "--sample", 20)])
+def test_saved_scores_are_not_replaced_by_fewer_or_other_ones(cli, pair, other):
+    write("own.py", "def size(output): return len(output)")
+    cli(*pair, "-m", OWN, "--save-scores", "s.csv")
+    before = Path("s.csv").read_bytes()
+    assert "s.csv" in cli.error(*pair, *other, "--save-scores", "s.csv")
+    assert Path("s.csv").read_bytes() == before

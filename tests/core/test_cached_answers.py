@@ -89,7 +89,7 @@ def compare(runs, settings, workspace):
     paths = [write_report(f"run{number}", rows) for number, rows in enumerate(runs)]
     return finish(
         Experiment(Plan.of_runs(load_runs(paths, Reader(ReadOptions()))), workspace).test(settings)
-    ).lead
+    ).only
 
 
 def numbers(comparison):

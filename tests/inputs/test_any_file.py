@@ -62,7 +62,7 @@ ANSWERS = {
 REFUSALS = {
     "automl-tsv a.tsv b.tsv": "no header",
     "minus-one-scores judgments.csv": "10 scores of exactly -1",
-    "one-score-a-file a.comet b.comet": "as of a whole corpus",
+    "one-score-a-file a.comet b.comet": "a whole corpus",
     "promptfoo-csv results.csv": "[PASS] or [FAIL]",
     "source-as-reference out/{system}/news.{set}.* --ref raw/news.{set}.*": "en-de.en does not fit",
 }
@@ -338,3 +338,90 @@ def test_a_blank_line_near_the_top_costs_no_row(cli, header):
     flags = [] if header else ["--column=system=1", "--column=id=2", "--column=score:score=3"]
     found = cli.json(write_lines("scores.txt", [first, "", *rows]), *flags)
     assert scores_in(found) == {"score": (1, 2)}
+
+
+@pytest.mark.parametrize(("line", "cause"), [(0, "repeated"), (None, "line 5")])
+def test_a_transcript_with_a_repeated_or_a_lost_id_is_refused(cli, line, cause):
+    set_up("ids-in-transcripts")
+    lines = Path("b.text").read_text().splitlines()
+    lines[4] = "Hier fehlt die Nummer." if line is None else lines[line]
+    write_lines("b.text", lines)
+    assert cause in cli.error("significance", "a.text", "b.text", "--ref", "ref.text")
+
+
+def test_closing_rows_are_told_by_their_numbers(cli):
+    found = cli.json(*set_up("closing-rows-label-last a.csv b.csv"))
+    assert scores_in(found) == {"bleurt_score": pytest.approx((-0.105, 0.013), abs=0.0006)}
+    assert found["n_entries"] == 36
+    assert "entries_excluded" in [warning["code"] for warning in found["warnings"]]
+
+
+@pytest.mark.parametrize("name", ["ranks.csv", "weak_third.csv"])
+def test_a_judgement_counts_for_the_two_systems_that_it_compares(cli, name):
+    set_up("pairwise-ranks")
+    winner = "system1rank < system2rank && system1Id || system1rank > system2rank && system2Id"
+    command = ["significance", name, "--column", f"winner={winner} || 'tie'"]
+    if name == "ranks.csv":
+        command += advised(cli.error(*command))
+    found = cli.json(*command)
+    assert (found["n_entries"], found["significance"][0]["significant"]) == (16, False)
+    assert scores_in(found) == {"preference": pytest.approx((0.688, 0.312), abs=0.001)}
+
+
+def test_a_table_of_whole_test_sets_gets_no_verdict(cli):
+    assert "each entry" in cli.error("significance", *set_up("table-of-corpus-scores results.csv"))
+
+
+def test_a_function_gets_each_systems_own_post_edit(cli):
+    found = cli.json(*set_up("own-field edits.csv -m python:metric.py:untouched"))
+    assert scores_in(found) == {"untouched": pytest.approx((1 / 3, 1 / 2))}
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "json-lists-by-test-set a.json b.json --ref refs.json",
+        "set-pattern-on-wide-tables data/{set}.csv",
+    ],
+)
+def test_test_sets_by_key_or_by_file(cli, case):
+    first, second = cli.json("table", *set_up(case))["test_sets"].values()
+    assert scores_in(first)["corpus_chrf"] == pytest.approx((87.71, 78.79), abs=0.006)
+    assert scores_in(second)["corpus_bleu"] == pytest.approx((75.69, 50.39), abs=0.006)
+
+
+@pytest.mark.parametrize("path", ["en_de", "en_de[].{output:@}"])
+def test_a_path_to_the_rows_serves_the_references_too(cli, path):
+    found = cli.json(
+        *set_up("json-lists-by-test-set a.json b.json --ref refs.json"), "--rows", path
+    )
+    assert scores_in(found)["corpus_chrf"] == pytest.approx((87.71, 78.79), abs=0.006)
+
+
+BLOCKS = {
+    "corpus_chrf": (86.98, 74.72),
+    "corpus_bleu": (77.57, 55.07),
+    "comet_score": (87.94, 86.16),
+}
+
+
+@pytest.mark.parametrize("layout", ["named", "repeated", "objects", "one object"])
+def test_each_systems_block_brings_its_scores(cli, layout):
+    set_up("column-blocks")
+    rows = pd.read_csv("sheet.csv").to_numpy().tolist()
+    roles = ("reference=German: Reference", "output=German: MT1", "output=German: MT2")
+    arguments = ["sheet.csv", *(f"--column={role}" for role in roles)]
+    if layout == "repeated":
+        header = [["", "", "", "one", "", "two", ""], ["id", "src", "ref", *["MT", "Comet"] * 2]]
+        pd.DataFrame(header + rows).to_csv("sheet.csv", header=False, index=False)
+        arguments = ["sheet.csv"]
+    elif layout != "named":
+        objects = []
+        for key, _, reference, a, a_score, b, b_score in rows:
+            systems = {"one": {"mt": a, "comet": a_score}, "two": {"mt": b, "comet": b_score}}
+            systems = systems if layout == "objects" else {"engines": systems}
+            objects.append({"id": key, "ref": reference, **systems})
+        arguments = [write_rows("sheet.jsonl", objects)]
+    found = cli.json(*arguments)
+    assert scores_in(found) == {name: pytest.approx(x, abs=0.006) for name, x in BLOCKS.items()}
+    assert layout == "named" or list(found["scores"]) == ["one", "two"]

@@ -90,7 +90,6 @@ REFUSALS = {
     "po-as-plain-text a.po b.po --ref ref.po": "gettext",
     "runaway-output a.txt b.txt.gz --ref ref.txt --metric ter": "line 5 has",
     "ref-glob a.txt b.txt --ref ref0 ref1": "ref1 looks like another reference",
-    "summary-rows a.csv b.csv": "('Total') looks like a summary",
 }
 LEFTOVERS = {
     "html-entities a.txt b.txt --ref ref.txt": "HTML entities in a",

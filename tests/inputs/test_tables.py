@@ -108,8 +108,6 @@ def test_an_ambiguous_column_is_named_with_the_way_to_settle_it(cli, reads_as_cl
         ('id,hyp,ref\n1,"one,two\n', "unbalanced quotes"),
         ("id,hyp,hyp\n1,a,b\n", "two columns"),
         ("id,human\n1,2\n1,3\n", "repeated"),
-        ("id,hyp,ref,human\n1,a,b,2\nTotal,,,2\n", "looks like a summary"),
-        ("item,human\nfirst,2\nsecond,4\nAverage:,3\n", "looks like a summary"),
         ("human\n1\n\n3\n", "line 3 is empty"),
         ("1,2\n3,4\n", "no header"),
         ("id,text\n1,a\n", "--column output=NAME"),
@@ -160,3 +158,28 @@ def test_comet_score_output_holds_a_run_a_key(cli):
     assert "comet_score" not in by_metric(document["significance"])
     swapped = cli.json("comet.json::out/b.txt", "comet.json::out/a.txt")
     assert swapped["deltas"]["comet_score"] == -0.25
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Total,{total}",
+        "Average:,{mean:.2f}",
+        "Mittel,{mean:.1f}\nAnzahl,20",
+        "r21,{mean}",
+        ",{total}",
+    ],
+)
+def test_closing_rows_are_left_out(cli, closing):
+    for name, shift in (("a", 0), ("b", 0.4)):
+        values = [round(n * n % 17 + n / 7 + shift, 3) for n in range(20)]
+        last = closing.format(total=round(sum(values), 3), mean=sum(values) / 20)
+        write_lines(f"{name}.csv", ["id,human", *(f"r{n},{x}" for n, x in enumerate(values)), last])
+    assert cli.json("a.csv", "b.csv")["n_entries"] == 20
+
+
+@pytest.mark.parametrize("last", ["r20,3", "r20,3.0", "best,3.5"])
+def test_a_last_entry_that_is_near_the_mean_stays(cli, last):
+    for name in "ab":
+        write_lines(f"{name}.csv", ["id,human", *(f"r{n},{n % 5 + 1}" for n in range(20)), last])
+    assert cli.json("a.csv", "b.csv")["n_entries"] == 21

@@ -19,6 +19,11 @@ from support.judging import COUNT, failing, judged, scores
         lambda: (503, {}, "busy"),
         lambda: (500, {}, "context deadline exceeded"),
         lambda: (200, {}, "the provider failed"),
+        lambda: {
+            "choices": [
+                {"error": {"code": 503}, **reply(review({"translation": ""}))["choices"][0]}
+            ]
+        },
         lambda: None,
         lambda: time.sleep(1.2),
         lambda: "I cannot help with that.",

@@ -47,6 +47,10 @@ CHANGES = ("os.mkdir", "os.rename", "os.remove")
 _watchers = []
 
 
+def _is_bytecode(path):
+    return "__pycache__" in path or path.startswith(sys.pycache_prefix or "\0")
+
+
 def _audit(event, arguments):
     for watch in _watchers:
         watch(event, arguments)
@@ -62,7 +66,7 @@ def watching(own_folder):
     here = str(Path.cwd())
 
     def is_outside(path):
-        is_named = isinstance(path, str | os.PathLike) and "__pycache__" not in str(path)
+        is_named = isinstance(path, str | os.PathLike) and not _is_bytecode(str(path))
         return is_named and not Path(path).absolute().is_relative_to(own_folder)
 
     def watch(event, arguments):

@@ -35,8 +35,10 @@ def our_scores(metric, references=REFERENCES):
     keywords = {"metrics": [metric], "batch_size": 3, "as_is": True}  # One reference is shuffled.
     result = compare(SYSTEMS, references, sources=SOURCES, **keywords)
     assert "1 in a," in {w.code: str(w) for w in result.warnings}["truncated"]
-    [name], runs = result.scores, result._numbers.lead.close_up.pairing.runs
-    return pytest.approx([score for run in runs for score in run.entries.scores[name]], abs=1e-5)
+    [name], runs = result.scores, result._numbers.only.close_up.pairing.runs
+    return pytest.approx(
+        [score for run in runs for score in run.entries.scores[name].values], abs=1e-5
+    )
 
 
 def test_bertscore_equals_its_makers():

@@ -67,7 +67,7 @@ def review(selection: Selection, stats: TestSetStats) -> Iterator[ResultWarning]
     setup = selection.setup
     pairing = setup.pairing
     messages = {
-        Code.ENTRIES_EXCLUDED: _excluded(pairing),
+        Code.ENTRIES_EXCLUDED: sentences(_closing_rows(pairing), _excluded(pairing)),
         Code.SCORES_MISSING: _scores_missing(selection, stats),
         Code.ERRORED_ENTRIES: _errored(pairing),
         Code.BLANK_OUTPUTS: _blank_outputs(pairing),
@@ -160,6 +160,11 @@ def _excluded(pairing: Pairing) -> str:
     )
 
 
+def _closing_rows(pairing: Pairing) -> str:
+    counts = _per_run(pairing, (run.n_closing_rows for run in pairing.runs))
+    return counts and f"Rows of sums or means at the end of a table were left out: {counts}."
+
+
 def _scores_missing(selection: Selection, stats: TestSetStats) -> str:
     pairing = selection.setup.pairing
     # These two have warnings of their own.
@@ -207,7 +212,7 @@ def _errored(pairing: Pairing) -> str:
 def _count_blanks(run: Run) -> int:
     """Of cut text, only those of a blank document: the others are the cutting's doing."""
     outputs = run.entries.outputs or ()
-    if not run.is_resegmented:
+    if not run.uncut:
         return sum(map(is_blank, outputs))
     documents = run.entries.documents or ("",) * len(outputs)
     filled = {own for own, text in zip(documents, outputs, strict=True) if not is_blank(text)}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from mtsig_tui.data.align import Pairing
-from mtsig_tui.data.model import Run, Texts
+from mtsig_tui.data.model import Run, Texts, Uncut
 
 USUAL_SHARE = 0.02  # Of the lines. A text may well quote a mark once or twice.
 
@@ -72,17 +72,27 @@ def _byte_pieces(found: re.Match[str]) -> str:
         return letters
 
 
-_THINK = "think(?:ing)?"
+_THINK = r"(?:\w+:)?think(?:ing)?"
+_REASONING = "reasoning, such as <think> blocks"
+_CLOSED_REASONING = (
+    rf"<{_THINK}>.*?</{_THINK}>|\[THINK\].*?\[/THINK\]"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis.*?<\|end\|>"
+)
+_SIGNS_OF_REASONING = ("think", "THINK]", "<|channel|>")
 # In the order in which they are removed.
 LEFTOVERS = (
-    # A chat template may open the block itself, and a cut answer never closes it.
-    Leftover("<think> blocks", ("think",), rf"(?s)<{_THINK}>.*?(?:</{_THINK}>|$)"),
-    Leftover("<think> blocks", ("</think",), rf"(?s)^.*</{_THINK}>"),
+    Leftover(_REASONING, _SIGNS_OF_REASONING, f"(?s){_CLOSED_REASONING}"),
+    # An answer that was cut never closes the block, and a chat template may open it itself.
+    Leftover(
+        _REASONING, _SIGNS_OF_REASONING, rf"(?s)(?:<{_THINK}>|\[THINK\]|<\|channel\|>analysis).*"
+    ),
+    Leftover(_REASONING, ("</", "[/THINK]"), rf"(?s)^.*(?:</{_THINK}>|\[/THINK\])"),
     Leftover(
         "special tokens",
-        ("<", "[PAD]", "[SEP]", "[/INST]"),
-        r"<\|im_start\|>assistant|<start_of_turn>model|<\|\w+\|>|\[(?:PAD|SEP|/INST)\]"
-        r"|</?(?:s|pad|bos|eos|extra_id_\d+|(?:start|end)_of_turn)>",
+        ("<", "["),
+        r"<\|(?:im_start|start)\|>assistant|<\|start_header_id\|>\w+|<\|channel\|>\w+"
+        r"|<start_of_turn>model|<[|｜][^<>|｜\s]{1,40}[|｜]>|\[(?:PAD|SEP|CLS|/INST)\]"
+        r"|</?(?:s|answer|extra_id_\d+|(?:start|end)_of_turn|(?i:pad|bos|eos))>",
     ),
     Leftover(
         "language tags",
@@ -130,7 +140,7 @@ def leftovers_in(pairing: Pairing) -> list[list[str]]:
     """The names of those that could change a verdict: in each run, and last in the references."""
     expected = expected_texts(pairing)
     suspects = [kind for kind in LEFTOVERS if not kind.belongs_to(expected)]
-    in_runs = [_habits_of(run.entries.outputs or (), suspects) for run in pairing.runs]
+    in_runs = [_habits_of(run.given_outputs, suspects) for run in pairing.runs]
     in_references = _subword_marks_in(_references(pairing))
     return [[kind.name for kind in kinds] for kinds in (*in_runs, in_references)]
 
@@ -167,12 +177,15 @@ def _cleaned_run(run: Run, kinds: Sequence[Leftover], references: tuple[Texts, .
     if before is None:
         return run
     # Joining pieces would wreck a line that only quotes their mark.
-    wanted = [*kinds, *_subword_marks_in(before)]
+    wanted = [*kinds, *_subword_marks_in(run.given_outputs)]
     in_order = [kind for kind in LEFTOVERS if kind in wanted]
-    outputs = tuple(
-        _without(in_order, output, own)
-        for output, own in zip(before, references or [()] * len(before), strict=True)
-    )
+    if run.uncut:
+        run, outputs = _cleaned_and_cut(run, run.uncut, in_order)
+    else:
+        outputs = tuple(
+            _without(in_order, output, its_references)
+            for output, its_references in zip(before, references or [()] * len(before), strict=True)
+        )
     entries = replace(run.entries, outputs=outputs, references=references)
     if outputs == before and references == run.entries.references:
         return run
@@ -182,6 +195,23 @@ def _cleaned_run(run: Run, kinds: Sequence[Leftover], references: tuple[Texts, .
         flags = tuple(flag if old == new else None for flag, old, new in lines)
         entries = replace(entries, exact_flags=flags)
     return replace(run, entries=entries, stored=replace(run.stored, scores={}))
+
+
+def _cleaned_and_cut(run: Run, uncut: Uncut, kinds: Sequence[Leftover]) -> tuple[Run, Texts]:
+    """Clean the run's whole documents, and only then cut them into the outputs of its entries."""
+    from mtsig_tui.data.resegment import resegmented
+
+    lines = run.given_outputs
+    if kinds[:1] == [LEFTOVERS[0]] and not any("\n" in line for line in lines):
+        # Reasoning may run over several lines. They stay, blank, as a line may be a document.
+        text = re.sub(kinds[0].pattern, lambda block: "\n" * block[0].count("\n"), "\n".join(lines))
+        lines = tuple(text.split("\n"))
+    whole = replace(uncut.outputs, outputs=tuple(_without(kinds, line) for line in lines))
+    if whole.outputs == run.given_outputs:
+        return run, run.entries.outputs or ()
+    by_id = dict(zip(uncut.test_set.ids, resegmented(whole, uncut.test_set), strict=True))
+    pieces = tuple(by_id[key] for key in run.entries.ids)
+    return replace(run, uncut=uncut._replace(outputs=whole)), pieces
 
 
 def _without(kinds: Sequence[Leftover], line: str, references: Texts = ()) -> str:

@@ -28,14 +28,15 @@ def _unmeasured_luck(comparison: Comparison) -> Iterator[ResultWarning]:
 
 
 def _size(comparison: Comparison) -> Iterator[ResultWarning]:
-    units, noun = comparison.scored_units, comparison.unit
+    units = {metric.name: comparison.n_units(metric.name) for metric in comparison.metrics}
+    noun = comparison.unit
     if few := _sizes(comparison, units, noun, range(RELIABLE_UNITS)):
         message = f"Only {few}: with under {RELIABLE_UNITS}, results are unreliable. Add data."
         yield Code.TOO_FEW_ENTRIES.saying(message)
     risk = "intervals may be too narrow"
     if comparison.settings.method is Method.AUTO and not comparison.has_repeats:
         # Halves keep their level on few documents, so only a lack of text is worth a warning.
-        units = comparison.scored_entries
+        units = {metric.name: comparison.n_scored(metric) for metric in comparison.metrics}
         noun = "entry"
         risk = "only a large gap can show"
     if few := _sizes(comparison, units, noun, range(RELIABLE_UNITS, _COMFORTABLE_UNITS)):

@@ -22,6 +22,7 @@ _NEAR_SHIFTS = (*range(-4, 0), *range(1, 5))
 _FARTHEST_SHIFT = 2000
 _LARGEST_MISFIT = 0.7  # In log length, so that one runaway output cannot outweigh its neighbours.
 _PROBES = 40
+_PIECES_TO_TRY = 1000
 _SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
 _CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # In `_likeness`.
 _TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, at the least.
@@ -65,6 +66,21 @@ class AlignmentCheck:
         if found.shift is None:  # Either shuffled, or no translation of this test set.
             return self._scattered(outputs, worst, _WIDEST_SHUFFLE) or found
         return found
+
+    def find_in_cut_text(self, pieces: Texts) -> Misalignment | None:
+        """Where documents were cut in the wrong order. Cutting has made every length fit."""
+        sample = range(0, len(pieces), len(pieces) // _PIECES_TO_TRY + 1)
+        fits = {entry: self._likeness(pieces[entry], entry) for entry in sample if pieces[entry]}
+        strays = []
+        for entry in sorted(fits, key=fits.__getitem__)[:_PROBES]:
+            home = self._likeliest_home(pieces[entry], entry, _WIDEST_SHUFFLE)
+            lead = self._likeness(pieces[entry], home) - fits[entry]
+            if abs(home - entry) > 1 and lead > 1.5 * _CLEAR_LEAD:
+                strays.append((entry, home))
+        if len({home for _, home in strays}) < _SHORTEST_SLIP:
+            return None
+        entry, home = min(strays)
+        return Misalignment(entry, home - entry, is_scattered=True)
 
     def are_foreign(self, runs: Sequence[Texts]) -> bool:
         """Whether most of them are of another test set or language than the references."""

@@ -22,7 +22,12 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
             "If they translate the same sources, the average's interval is too narrow: complete "
             "the runs.",
         )
-    yield from disagreement(*(part for part in table.parts if part.baseline is not None))
+    parts = {name: table.part(name) for name in (*table.groups, *table.test_sets)}
+    if table.has_average:
+        parts = {"the average": table.average, **parts}
+    yield from disagreement(
+        {n: part for n, part in parts.items() if part and part.settings.baseline}
+    )
     by_code: dict[str, dict[str, str]] = defaultdict(dict)
     major: set[str] = set()
     average = {"the average": table.average} if table.average else {}

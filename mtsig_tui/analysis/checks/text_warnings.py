@@ -4,19 +4,22 @@ import math
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from mtsig_tui.analysis.checks import leftovers
 from mtsig_tui.analysis.checks.slips import AlignmentCheck, Misalignment
+from mtsig_tui.analysis.checks.wrappers import wrapper_in
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
-from mtsig_tui.data.model import is_reference
+from mtsig_tui.data.model import Run, is_reference
 from mtsig_tui.messages import Message, Option, sentences
 from mtsig_tui.metrics.languages import script_shares
 from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.warning import Code, ResultWarning
 
+_HARMLESS_EFFECT = 0.1  # Of leftovers, in points of chrF++.
+_LONGEST_CUT_TEXT = 1.7  # Times the references' length.
 _SAMPLED_LINES = 200
 _SHORTEST_MESSAGE = 5  # Characters.
 _FEWEST_MESSAGES = 3
@@ -55,16 +58,29 @@ class TextReview:
         return TextReview(self.flaws, warnings)
 
 
-def review_texts(pairing: Pairing) -> TextReview:
-    references = pairing.references or ()
-    in_runs = leftovers.leftovers_in(pairing)
-    in_references = in_runs.pop()
+def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float]]) -> TextReview:
+    """`cleaning_effects` gives how far `--clean` would move each run's chrF++. It is slow."""
+    *in_runs, in_references = leftovers.leftovers_in(pairing)
     in_another_form = leftovers.lines_in_another_form(pairing)
+    is_cleanable = [
+        bool(names or in_references) or leftovers.is_habit(count, len(pairing))
+        for names, count in zip(in_runs, in_another_form, strict=True)
+    ]
+    matters = is_cleanable
+    if any(is_cleanable) and pairing.has_text:
+        effects = zip(is_cleanable, cleaning_effects(), strict=True)
+        matters = [is_so and not abs(effect) < _HARMLESS_EFFECT for is_so, effect in effects]
+    # What is wrong with a run that needs cleaning will show once that is done.
+    expected = leftovers.expected_texts(pairing)
+    wrappers = [
+        "" if needs_cleaning else _wrapper(run, expected)
+        for run, needs_cleaning in zip(pairing.runs, matters, strict=True)
+    ]
     misplaced: list[Misalignment | None] = [None] * len(pairing.runs)
     messages: dict[Code, str] = {}
     if pairing.has_text:
-        check = AlignmentCheck(references)
-        misplaced = [check.find(run.entries.outputs or ()) for run in pairing.runs]
+        check = AlignmentCheck(pairing.references or ())
+        misplaced = [_misalignment(run, check) for run in pairing.runs]
         messages = {
             Code.MISALIGNED: _misaligned(pairing, check, misplaced),
             Code.STRAY_REFERENCE: _stray_reference(pairing, check),
@@ -72,27 +88,50 @@ def review_texts(pairing: Pairing) -> TextReview:
             Code.OTHER_SCRIPT: _other_scripts(pairing),
             Code.REFERENCE_AS_RUN: _references_as_runs(pairing),
         }
-    left_over = _left_over(pairing, in_runs, in_references)
-    messages[Code.UNPROCESSED_TEXT] = sentences(left_over, _tokenised(pairing))
     warnings = [code.saying(text) for code, text in messages.items() if text]
-    flaws = [
-        _flaw(misalignment, [*names, *in_references], leftovers.is_habit(count, len(pairing)))
-        for misalignment, names, count in zip(misplaced, in_runs, in_another_form, strict=True)
+    causes = [
+        Cause.UNPROCESSED if names or in_references else Cause.UNICODE_FORMS for names in in_runs
     ]
-    return TextReview(flaws, [*warnings, *_unicode_forms(pairing, in_another_form)])
+    flaws = list(map(_flaw, misplaced, wrappers, matters, causes))
+    wrapped, tokenised = _wrapped(pairing, wrappers), _tokenised(pairing)
+    if unprocessed := sentences(_left_over(pairing, in_runs, in_references), wrapped, tokenised):
+        is_serious = bool(tokenised) or Cause.UNPROCESSED in flaws
+        warnings.append(Code.UNPROCESSED_TEXT.saying(unprocessed).graded(is_serious=is_serious))
+    return TextReview(flaws, [*warnings, *_unicode_forms(pairing, in_another_form, flaws)])
+
+
+def _misalignment(run: Run, check: AlignmentCheck) -> Misalignment | None:
+    outputs = run.entries.outputs or ()
+    return check.find(outputs) or (check.find_in_cut_text(outputs) if run.uncut else None)
 
 
 def _flaw(
-    misalignment: Misalignment | None, left_over: Sequence[str], is_in_another_form: bool
+    misalignment: Misalignment | None, wrapper: str, needs_cleaning: bool, cause: Cause
 ) -> Cause | None:
     # Outputs that fit no reference at all may be merely bad.
     if misalignment and misalignment.shift is not None:
         return Cause.MISALIGNED
-    if left_over:
+    if wrapper:
         return Cause.UNPROCESSED
-    if is_in_another_form:
-        return Cause.UNICODE_FORMS
-    return None
+    return cause if needs_cleaning else None
+
+
+def _wrapper(run: Run, expected: Sequence[str]) -> str:
+    """What the run's outputs have beside their translations, as the end of a sentence; or ""."""
+    if run.uncut:
+        usual_length = sum(map(len, run.uncut.test_set.first_references))
+        times = sum(map(len, run.given_outputs)) / max(usual_length, 1)
+        if times > _LONGEST_CUT_TEXT:
+            return f"are {times:.1f} times as long as the references, as an n-best list would be"
+    return wrapper_in(run.given_outputs, expected)
+
+
+def _wrapped(pairing: Pairing, wrappers: Sequence[str]) -> str:
+    runs = zip(pairing.labels, wrappers, strict=True)
+    cases = listed((f"those of {label} {wrapper}" for label, wrapper in runs if wrapper), 3, "; ")
+    return cases and (
+        f"Most outputs hold more than a translation: {cases}. Remove that text from the outputs."
+    )
 
 
 def cleaning_done(before: Pairing, after: Pairing) -> ResultWarning:
@@ -245,8 +284,10 @@ def _tokenised(pairing: Pairing) -> str:
     return f"There are {case}. Detokenise them before scoring."
 
 
-def _unicode_forms(pairing: Pairing, counts: Sequence[int]) -> list[ResultWarning]:
-    serious = [count > leftovers.USUAL_SHARE * len(pairing) for count in counts]
+def _unicode_forms(
+    pairing: Pairing, counts: Sequence[int], flaws: Sequence[Cause | None]
+) -> list[ResultWarning]:
+    serious = [flaw is Cause.UNICODE_FORMS for flaw in flaws]
     named = serious if any(serious) else counts
     labels = listed(
         label for label, is_named in zip(pairing.labels, named, strict=True) if is_named

@@ -3,6 +3,7 @@
 Sets of one size thus share their rows, as translations of the same sources must.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,23 +12,23 @@ import numpy as np
 
 from mtsig_tui.analysis.checks.result_warnings import borderline
 from mtsig_tui.analysis.checks.table_warnings import review
-from mtsig_tui.analysis.engine.paired import paired_tests, with_scores
+from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import Steps
 from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.metric_result import MetricResult
 from mtsig_tui.analysis.results.result import Result, SetGroup
 from mtsig_tui.analysis.results.systems import Repeat, System, find_run
-from mtsig_tui.analysis.results.withholding import Cause, among
 from mtsig_tui.data.align import consecutive
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.names import matching
 from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.scores import Signature
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import quoted
 from mtsig_tui.stats.inference import BootstrapDistribution
-from mtsig_tui.stats.methods import Pair
 
 
 class Tabulation:
@@ -61,7 +62,7 @@ class Tabulation:
                 self._of_groups[title].add(part)
         sizes = [run.n_entries for run in part.systems]
         self._sets_by_size[max(sizes)].setdefault(0 if {*sizes} == {len(ids)} else hash(ids), name)
-        self.so_far = _with_set(self.so_far, name, replace(part, distributions={}))
+        self.so_far = _with_set(self.so_far, name, part.without_resamples())
 
     def conclude(self) -> Steps[Result]:
         table = self.so_far
@@ -77,6 +78,9 @@ class Tabulation:
         primary = table.primary.name
         sets = {name: replace(part, primary_name=primary) for name, part in table.test_sets.items()}
         table = replace(table, test_sets=sets, groups=groups, average=average)
+        if average and average.baseline is None and not table.is_baseline_named:
+            # The first system has turned out to have too few entries on some test set.
+            table = replace(table.against(average.systems[0].run_id), is_baseline_named=False)
         unaligned = [
             list(found.values()) for found in self._sets_by_size.values() if len(found) > 1
         ]
@@ -107,29 +111,38 @@ class _Average:
     def add(self, part: Comparison) -> None:
         self._keep_those_in(part)
         if rows := [row for system in self._positions(part) for row in part.rows[system]]:
-            found = {metric: own.of_runs(rows) for metric, own in part.distributions.items()}
+            found = {r.info.name: r.resamples.of_runs(rows) for r in part.results if r.resamples}
             if self._parts:
                 found = {m: self._sums[m] + found[m] for m in found.keys() & self._sums.keys()}
             self._sums = found
-        self._parts.append(replace(part, distributions={}))
+        self._parts.append(part.without_resamples())
 
     def tested(self, table: Result) -> Steps[Comparison | None]:
         if not self._averaged:
             return None
-        average = self._untested(table)
-        if not average.settings.significance:
-            return average
-        distributions = {m.name: self._sums[m.name] / len(self._parts) for m in average.metrics}
-        only, *others = self._parts
-        if others or len(only.systems) > len(self._averaged):
-            average = yield from paired_tests(average, distributions)
-        else:  # Its average is itself.
-            average = replace(
-                average, intervals=only.intervals, tests=only.tests, distributions=distributions
-            )
-        if average.baseline is None:
-            return average
-        return replace(average, warnings=tuple(borderline(average)))
+        parts = self._parts
+        baseline = table.baseline if table.baseline in self._averaged else None
+        settings = replace(table.settings, baseline=baseline)
+        n_entries = sum(part.n_entries for part in parts)
+        by_set = [[part.systems[system] for system in self._positions(part)] for part in parts]
+        systems = tuple(_averaged_system(each, n_entries) for each in zip(*by_set, strict=True))
+        rows = consecutive(len(system.provenances) for system in systems)
+        results = tuple(self._averaged_result(metric) for metric in table.metrics)
+        if settings.significance:
+            means = {m.name: self._sums[m.name] / len(parts) for m in table.metrics}
+            results = yield from tested(Design(settings, rows, n_entries), results, means)
+        average = Comparison(
+            settings,
+            systems,
+            n_entries,
+            n_documents=sum(part.n_documents for part in parts),
+            results=results,
+            primary_name=table.primary.name,
+            resampled="doc" if all(part.resampled == "doc" for part in parts) else "entry",
+            is_tested=settings.significance and len(systems) > 1,
+            versions=parts[0].versions,
+        )
+        return replace(average, warnings=tuple(borderline(average))) if baseline else average
 
     def _keep_those_in(self, part: Comparison) -> None:
         """A system that was set aside on a test set has no average after all."""
@@ -146,56 +159,35 @@ class _Average:
         ids = [run.run_id for run in part.systems]
         return [ids.index(system) for system in self._averaged]
 
-    def _untested(self, table: Result) -> Comparison:
-        parts = self._parts
-        names = [m.name for m in table.metrics]
-        n_entries = sum(part.n_entries for part in parts)
-        by_set = [[part.systems[system] for system in self._positions(part)] for part in parts]
-        runs = tuple(_averaged_system(each, n_entries) for each in zip(*by_set, strict=True))
-        withheld: dict[str, dict[Pair, Cause]] = defaultdict(dict)
-        for part in parts:
-            for name, causes in among(part.withheld, self._positions(part)).items():
-                withheld[name].update(causes)
-        frame = Comparison(
-            replace(
-                table.settings,
-                baseline=table.baseline if table.baseline in self._averaged else None,
-            ),
-            runs,
-            n_entries,
-            n_documents=sum(part.n_documents for part in parts),
-            metrics=table.metrics,
-            primary_name=table.primary.name,
-            scored_units={name: sum(part.scored_units[name] for part in parts) for name in names},
-            scored_entries={
-                name: sum(part.scored_entries[name] for part in parts) for name in names
-            },
-            resampled="doc" if all(part.resampled == "doc" for part in parts) else "entry",
-            withheld={name: withheld[name] for name in names if name in withheld},
-            versions=parts[0].versions,
+    def _averaged_result(self, metric: MetricInfo) -> MetricResult:
+        """The mean scores, before any test. A pair with no verdict on some test set has none."""
+        by_set = [
+            part.by_metric[metric.name].among(self._positions(part), ()) for part in self._parts
+        ]
+        by_system = zip(*(result.repeat_scores for result in by_set), strict=True)
+        return MetricResult(
+            metric,
+            tuple(tuple(np.mean(scores, axis=0).tolist()) for scores in by_system),
+            n_entries=sum(part.n_scored(metric) for part in self._parts),
+            n_units=sum(part.n_units(metric.name) for part in self._parts),
+            withheld={pair: cause for each in by_set for pair, cause in each.withheld.items()},
         )
-        means = {
-            name: np.mean([self._scores(part, name) for part in parts], axis=0) for name in names
-        }
-        return with_scores(frame, means)
-
-    def _scores(self, part: Comparison, metric: str) -> list[float]:
-        """One for each repeat of each averaged system."""
-        by_system = part.repeat_scores.get(metric) or [(score,) for score in part.scores[metric]]
-        return [score for system in self._positions(part) for score in by_system[system]]
 
 
 def _averaged_system(by_set: Sequence[System], n_entries: int) -> System:
     first = by_set[0]
     repeats = tuple(Repeat(repeat.label) for repeat in first.repeats)
     flaw = next((system.flaw for system in by_set if system.flaw), None)
-    return System(first.run_id, first.label, n_entries, None, repeats, flaw)
+    costs = [dict(system.expenses) for system in by_set]
+    shared = [field for field in costs[0] if all(field in each for each in costs)]
+    expenses = tuple((field, math.fsum(each[field] for each in costs)) for field in shared)
+    return System(first.run_id, first.label, n_entries, None, repeats, flaw, expenses)
 
 
 def _in_common(one: MetricInfo, other: MetricInfo) -> MetricInfo:
     return replace(
         one,
-        signature=one.signature if one.signature == other.signature else "",
+        signature=one.signature if one.signature == other.signature else Signature(),
         is_rate=one.is_rate and other.is_rate,
         tokens=one.tokens + other.tokens,
     )
@@ -212,7 +204,12 @@ def _with_set(table: Result, name: str, part: Comparison) -> Result:
         ]
     return replace(
         table,
-        settings=replace(table.settings, metrics=part.settings.metrics, by=part.settings.by),
+        settings=replace(
+            table.settings,
+            metrics=part.settings.metrics,
+            by=part.settings.by,
+            detect=part.settings.detect,
+        ),
         test_sets={**table.test_sets, name: part},
         metrics=tuple(metrics),
         primary_name=table.primary_name or part.primary_name,

@@ -4,6 +4,7 @@ The gate, the slices, `--why`, the app and the API all ask it, and none starts a
 """
 
 import math
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
@@ -63,6 +64,7 @@ class Experiment:
         self.plan = plan
         self.workspace = workspace
         self._test_sets: dict[str, TestSet] = {}
+        self._protected: str | None = None  # A table's baseline, if the user named it.
         self._set_aside: dict[str, list[System]] = {}  # By test set.
 
     @classmethod
@@ -88,6 +90,7 @@ class Experiment:
             matching(filter(None, settings.tokenizers), names, Option("tokenize"))
         if settings.groups and not self.plan.is_table:
             raise InputError(Option("group"), " is for several test sets, and these runs have one")
+        _require_a_pair(settings, self.plan)
         if settings.why:
             languages.load_ahead()
         with ExitStack() as stack:
@@ -118,16 +121,9 @@ class Experiment:
         from mtsig_tui.analysis.engine.average import Tabulation
 
         plan = self.plan
-        if settings.why or settings.top:
-            raise InputError(
-                Option("why" if settings.why else "top"),
-                " is for two runs on one test set; choose them with ",
-                Option("system"),
-                " and ",
-                Option("set"),
-            )
         table = Tabulation(settings, plan)
         settings = table.so_far.settings
+        self._protected = settings.baseline if table.so_far.is_baseline_named else None
         if settings.method is Method.AR:
             n_pairs = math.comb(len(plan.systems), 2)
             n_trials = n_pairs * settings.n_trials * (len(settings.metrics) or 2)
@@ -162,10 +158,11 @@ class Experiment:
         """In the table's order, so that no sum depends on which worker was quicker."""
         assert workspace.workers
         plans = [
-            Plan(self.plan.systems, {name: specs}, is_table=True)
-            for name, specs in self.plan.test_sets.items()
+            Plan(self.plan.systems, {name: specs}) for name, specs in self.plan.test_sets.items()
         ]
-        work = partial(_column_of, settings, self._defaults(settings), workspace.disk)
+        work = partial(
+            _column_of, settings, self._defaults(settings), self._protected, workspace.disk
+        )
         workspace.workers.start(len(plans))
         early: dict[int, Column] = {}
         n_done = 0
@@ -188,14 +185,16 @@ class Experiment:
     def _column(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[Column]:
-        if all(spec.place.system != settings.baseline for spec in self.plan.test_sets[name]):
-            settings = replace(settings, baseline=None)
         with naming(name):
+            pairing = (yield from self._read(name, settings)).pairing
+            if settings.baseline not in pairing.system_ids:
+                settings = replace(settings, baseline=None)
+            if len(pairing.systems) < 2:
+                settings = replace(settings, why=False, top=0)
             comparison = yield from self._compare(name, settings, workspace, review)
-        ids = (yield from self._read(name, settings)).pairing.ids
         if not workspace.memory:  # Only the app comes back to a test set.
             del self._test_sets[name]
-        return Column(name, comparison, ids)
+        return Column(name, replace(comparison, close_up=None, findings={}), pairing.ids)
 
     def _compare(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
@@ -203,12 +202,11 @@ class Experiment:
         test_set = yield from self._read(name, settings)
         settings = settings.on_test_set(self._name_of(name))
         stats = yield from test_set.measure(settings, workspace, self._defaults(settings))
-        comparison = yield from run_tests(stats, workspace.memory, keep_trials=self.plan.is_table)
+        comparison = yield from run_tests(stats, workspace.memory, keep_trials=name != ONLY_SET)
         if name in self._set_aside:
             warning = sparse_runs(self._set_aside[name])
             comparison = replace(comparison, warnings=(warning, *comparison.warnings))
-        if not self.plan.is_table:
-            comparison = yield from test_set.explained(comparison, stats, workspace)
+        comparison = yield from test_set.explained(comparison, stats, workspace)
         if review:
             comparison = yield from review(name, test_set, stats, comparison)
         return comparison
@@ -251,8 +249,12 @@ class Experiment:
         if all(kept):
             return runs
         names = named_systems(runs)
-        if settings.baseline:
+        if name == ONLY_SET and settings.baseline:
             kept[find_run(names, settings.baseline)] = True
+        kept = [
+            is_kept or system.run_id == self._protected
+            for is_kept, system in zip(kept, names, strict=True)
+        ]
         if all(kept) or sum(kept) < 2:
             return runs
         self._set_aside[name] = [
@@ -278,13 +280,32 @@ class Experiment:
         return with_plain_chrf(_TABLE_DEFAULTS, map(references, self.plan.test_sets))
 
 
+def _require_a_pair(settings: Settings, plan: Plan) -> None:
+    """Refuse the questions that need more systems than there are, or fewer."""
+    count = len(plan.systems)
+    if settings.detect and count == 1:
+        raise InputError(Option("detect"), " is about a gap, so it needs two or more systems")
+    if not (settings.why or settings.top) or count == 2:
+        return
+    problem = f" explains the gap between two systems, not {count}"
+    if count == 1:
+        raise InputError(Option("why" if settings.why else "top"), problem)
+    two = Option("system", shlex.quote(",".join(plan.systems[:2])))
+    raise InputError(Option("why" if settings.why else "top"), problem, "; choose two, as in ", two)
+
+
 def _column_of(
-    settings: Settings, defaults: Sequence[str] | None, disk: DiskCache | None, plan: Plan
+    settings: Settings,
+    defaults: Sequence[str] | None,
+    protected: str | None,
+    disk: DiskCache | None,
+    plan: Plan,
 ) -> Iterator[Column | None]:
     """A worker's task: the one test set of this plan, from its files to its tests."""
     [name] = plan.test_sets
     experiment = Experiment(plan, Workspace(disk=disk, workers=Workers(most=0)), allow_one=True)
     experiment._table_defaults = defaults or ()
+    experiment._protected = protected
     steps = experiment._column(name, settings, experiment.workspace, None)
     try:
         while True:
@@ -305,4 +326,4 @@ def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps
         result = yield from experiment.test(untested)
     except InputError:  # Comparing the run will give the reason.
         return None
-    return result.lead
+    return result.only

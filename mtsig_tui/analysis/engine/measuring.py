@@ -17,6 +17,7 @@ from mtsig_tui.analysis.engine.selection import (
     Selection,
     choose_primary,
     require_a_known_score,
+    require_name,
     select_metrics,
 )
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
@@ -35,6 +36,7 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing, pair_runs
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import ScoreColumn
+from mtsig_tui.data.values import counts_entries, is_a_spread
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option, joined, sentences
 from mtsig_tui.metrics.base import Metric, Setup, Step, TextMetric, UnavailableError
@@ -42,10 +44,10 @@ from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import lacks_word_bigrams
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.metrics.faults import Faults
-from mtsig_tui.metrics.info import CLEANED, RESEGMENTED, MetricInfo
+from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.languages import special_script
-from mtsig_tui.metrics.registry import BLEU, CHRF_PLAIN, DEFAULTS
-from mtsig_tui.options.settings import Settings
+from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS
+from mtsig_tui.options.settings import RELIABLE_UNITS, Gaps, Settings
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.resampling import SegmentStats
@@ -106,6 +108,7 @@ class TestSet:
             by=tuple(members),
             metrics=settings.metrics and selection.wanted,
             baseline=baseline,
+            detect=_with_full_names(settings.detect, selection.wanted),
         )
         selection = yield from self._prepared(selection, settings, workspace)
         by_metric = yield from self._statistics(selection, workspace)
@@ -173,10 +176,13 @@ class TestSet:
             except UnavailableError as error:
                 left_out.append(error.message)
                 continue
-            if metric.reads_outputs and any(run.is_resegmented for run in self.pairing.runs):
-                metric.info = replace(metric.info, signature=metric.info.signature + RESEGMENTED)
-            if settings.clean and metric.reads_outputs:
-                metric.info = replace(metric.info, signature=metric.info.signature + CLEANED)
+            if metric.reads_outputs:
+                signature = replace(
+                    metric.info.signature,
+                    is_resegmented=any(run.uncut for run in self.pairing.runs),
+                    is_cleaned=settings.clean,
+                )
+                metric.info = replace(metric.info, signature=signature)
             ready.append(metric)
         return replace(selection, metrics=tuple(ready), left_out=tuple(left_out))
 
@@ -331,7 +337,16 @@ class TestSet:
         """A sample could miss a slip, so it goes by the whole test set."""
         if self._whole:
             return self._whole._text_review
-        return review_texts(self.pairing)
+        return review_texts(self.pairing, self._cleaning_effects)
+
+    def _cleaning_effects(self) -> list[float]:
+        """How far cleaning would move each run's chrF++."""
+        clean = TestSet(self._runs, cleaned(self.pairing))
+        before, after = (
+            finish(each.built_in(CHRF, Settings(), Workspace()))[1].observed
+            for each in (self, clean)
+        )
+        return list(after - before)
 
 
 def _progress_of(metric: Metric, step: Step, preview: Callable[[], Result] | None) -> Progress:
@@ -368,15 +383,10 @@ def with_plain_chrf(
 
 def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> None:
     """Refuse the settings that these runs cannot meet."""
-    is_one_score = set(pairing.original_sizes) == {1} and not pairing.runs[0].entries.outputs
-    if is_one_score and settings.significance and len(pairing.systems) > 1:
+    if _holds_corpus_scores(pairing) and settings.significance and len(pairing.systems) > 1:
         raise InputError(
-            f"{pairing.where}: each system has just one score, as of a whole corpus. That cannot "
-            "be tested: mtsig needs a score for each entry, or the translations"
-        )
-    if settings.top and len(pairing.systems) != 2:
-        raise InputError(
-            Option("top"), f" explains the gap between two runs, not {len(pairing.systems)}"
+            f"{pairing.where}: its scores look like those of a whole corpus. They cannot be "
+            "tested: mtsig needs a score for each entry, or the translations"
         )
     if settings.why and (
         skip_reason := why_skip_reason(pairing, any(m.info.judge for m in selection.metrics))
@@ -406,6 +416,24 @@ def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> 
             f": no document id for {counted(len(lacking), 'entry')} ({listed(lacking, 3)}) "
             f"in {pairing.where}",
         )
+
+
+def _with_full_names(gaps: Gaps, metrics: Sequence[str]) -> Gaps:
+    if not isinstance(gaps, dict):
+        return gaps
+    return {name and require_name(name, metrics, "detect"): gap for name, gap in gaps.items()}
+
+
+def _holds_corpus_scores(pairing: Pairing) -> bool:
+    """Whether each system has one row, or rows that each sum up many sentences."""
+    entries = pairing.runs[0].entries
+    if entries.outputs or entries.sources or entries.references:
+        return False
+    sizes = (column.values for name, column in entries.scores.items() if counts_entries(name))
+    has_sizes = any(min(values) >= RELIABLE_UNITS for values in sizes)
+    is_short = len(pairing) < RELIABLE_UNITS
+    has_spreads = any(map(is_a_spread, entries.scores))
+    return set(pairing.original_sizes) == {1} or has_sizes or (is_short and has_spreads)
 
 
 def _require_memory(selection: Selection, settings: Settings, n_slices: int) -> None:

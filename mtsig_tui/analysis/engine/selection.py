@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from mtsig_tui.data.align import Pairing
-from mtsig_tui.data.model import Run
-from mtsig_tui.data.scores import Direction
+from mtsig_tui.data.model import Run, columns_named
+from mtsig_tui.data.scores import Direction, Origin
 from mtsig_tui.data.values import is_well_known_score
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Message, Option, sentences
@@ -75,11 +75,12 @@ def select_metrics(
         left_out += _without_values(pairing.runs, columns)
         left_out += _unread_scores(pairing.runs)
         numbers = [name for name in columns if not _is_no_score(name, setup)]
-        nested = _nested(pairing.runs)
         for metric in metrics:
             name = metric.info.name
             is_vouched_for = name in BUILT_IN or _is_vouched_for(name, setup)
-            if not is_vouched_for and (numbers != [name] or name in nested):
+            if not is_vouched_for and (
+                numbers != [name] or _comes_from(Origin.NESTED, name, setup)
+            ):
                 metric.info = replace(metric.info, is_guessed=True)
     return Selection(setup, wanted, tuple(metrics), tuple(left_out))
 
@@ -146,7 +147,7 @@ def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Sc
     for run in pairing.runs:
         if name := resolve_name(given, run.unread):
             raise InputError(f"{run.where}: ", run.unread[name])
-    attached = [name for name in columns if any(name in run.directions for run in pairing.runs)]
+    attached = [name for run in pairing.runs for name in _declared_in(run)]
     return (
         resolve_name(given, attached)
         or resolve_name(given, BUILT_IN if pairing.has_text else ())
@@ -160,7 +161,9 @@ def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> lis
     is_rated = (
         columns
         and pairing.references is None
-        and all(run.directions or (run.provenance and run.provenance.key) for run in pairing.runs)
+        and all(
+            _declared_in(run) or (run.provenance and run.provenance.key) for run in pairing.runs
+        )
     )
     if is_rated or not any(run.entries.outputs for run in pairing.runs):
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
@@ -170,19 +173,22 @@ def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> lis
         return [*named, *defaults]
     stored = [name for name in columns if not _is_no_score(name, setup)]
     if defaults or any(_is_vouched_for(name, setup) for name in stored):
-        nested = _nested(runs)
+        nested = [name for name in stored if _comes_from(Origin.NESTED, name, setup)]
         stored = [name for name in stored if name not in nested or _is_vouched_for(name, setup)]
     stored.sort(key=lambda name: described(name).has_p_value)
     return sorted([*defaults, *stored], key=lambda name: name == CHRF_PLAIN)
 
 
-def _nested(runs: Sequence[Run]) -> frozenset[str]:
-    """The numbers below the top level, which are mostly settings and statistics."""
-    return frozenset[str]().union(*(run.nested_scores for run in runs))
+def _declared_in(run: Run) -> list[str]:
+    return [name for name, column in run.entries.scores.items() if column.is_declared]
+
+
+def _comes_from(origin: Origin, name: str, setup: Setup) -> bool:
+    return any(column.origin is origin for column in columns_named(name, setup.pairing.runs))
 
 
 def _is_vouched_for(name: str, setup: Setup) -> bool:
-    is_a_plugins = any(name in run.plugin_scores for run in setup.pairing.runs)
+    is_a_plugins = _comes_from(Origin.PLUGIN, name, setup)
     return _is_declared(name, setup) or is_a_plugins or is_well_known_score(name)
 
 
@@ -190,7 +196,7 @@ def _is_declared(name: str, setup: Setup) -> bool:
     """As a score: by the user, or by its format."""
     if name in setup.human or name in setup.directions:
         return True
-    return any(name in run.directions or name in run.signatures for run in setup.pairing.runs)
+    return any(column.is_declared for column in columns_named(name, setup.pairing.runs))
 
 
 def _is_no_score(name: str, setup: Setup) -> bool:
@@ -199,8 +205,7 @@ def _is_no_score(name: str, setup: Setup) -> bool:
         return False
     if is_raw_count(name):
         return True
-    every = (run.entries.scores for run in setup.pairing.runs)
-    columns = [scores[name] for scores in every if name in scores]
+    columns = [column.values for column in columns_named(name, setup.pairing.runs)]
     return not _is_vouched_for(name, setup) and all(map(_is_a_counter, columns))
 
 

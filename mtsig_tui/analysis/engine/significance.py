@@ -1,20 +1,22 @@
 """Testing one test set's statistics: the whole, and its slices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mtsig_tui.analysis.checks.result_warnings import result_warnings
-from mtsig_tui.analysis.engine.paired import paired_tests, with_scores
+from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step, finish
-from mtsig_tui.analysis.engine.sampling import Sampler
+from mtsig_tui.analysis.engine.sampling import Sampler, Trial
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.questions.agreement import agreement, disagreement
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Agreement
+from mtsig_tui.analysis.results.metric_result import MetricResult, grouped_by_system
 from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.data.align import consecutive
 from mtsig_tui.metrics.base import sacrebleu_version
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.stats.inference import (
@@ -23,7 +25,6 @@ from mtsig_tui.stats.inference import (
 from mtsig_tui.stats.methods import (
     Method,
 )
-from mtsig_tui.stats.resampling import SegmentStats
 from mtsig_tui.version import __version__
 
 VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu_version(), "numpy": np.__version__}
@@ -33,14 +34,14 @@ def run_tests(
     stats: TestSetStats, memory: MemoryCache | None = None, *, keep_trials: bool = False
 ) -> Steps[Comparison]:
     """Test the whole set, and each of its slices alike. An average of sets needs `keep_trials`."""
-    whole = yield from _test(stats, memory, keep_trials)
+    whole = yield from compare_systems(stats, memory, keep_trials)
     parts: dict[str, dict[str, Comparison]] = {field: {} for field in stats.slices}
     work = [(field, value) for field, values in stats.slices.items() for value in values]
     for done, (field, value) in enumerate(work):
-        steps = _test(stats.of_entries(stats.slices[field][value]), memory)
+        steps = compare_systems(stats.of_entries(stats.slices[field][value]), memory)
         part = yield from as_one_step(steps, Progress("Slicing", done, len(work)))
-        parts[field][value] = replace(part, distributions={})
-    warnings = (*disagreement(whole), *stats.warnings, *whole.warnings)
+        parts[field][value] = part.without_resamples()
+    warnings = (*disagreement({"": whole}), *stats.warnings, *whole.warnings)
     agreed = yield from _agreement(stats, whole, memory)
     return replace(whole, slices=parts, warnings=warnings, agreement=agreed)
 
@@ -49,65 +50,81 @@ def _agreement(
     stats: TestSetStats, whole: Comparison, memory: MemoryCache | None
 ) -> Steps[Agreement | None]:
     people = whole.people
-    if not (people and whole.tests and len(whole.metrics) > 1) or len(rank(whole, people)) < 3:
+    if not (people and whole.is_tested and len(whole.metrics) > 1) or len(rank(whole, people)) < 3:
         return None
     rated = np.flatnonzero(stats.by_metric[people.name].statistics[..., -1].any(axis=0)).tolist()
     part = stats.of_entries(rated).for_intervals()
-    tested = yield from as_one_step(_test(part, memory), Progress("Checking against people", 0, 1))
-    return agreement(tested, people, len(rated))
+    steps = compare_systems(part, memory)
+    on_rated = yield from as_one_step(steps, Progress("Checking against people", 0, 1))
+    return agreement(on_rated, people, len(rated))
 
 
-def _test(
+def compare_systems(
     stats: TestSetStats, memory: MemoryCache | None, keep_trials: bool = False
 ) -> Steps[Comparison]:
+    """The whole test, from each entry's statistics to the p-values."""
     settings = stats.settings
-    by_metric = stats.by_unit()
-    frame = _frame(stats, by_metric)
-    if not (settings.significance and by_metric):
-        return frame
+    rows = consecutive(len(system.provenances) for system in stats.systems)
+    design = Design(settings, rows, len(stats.ids))
+
+    # 1. Sum the statistics within each unit that is resampled, and score every run.
+    by_unit = stats.by_unit()
+    scored = [
+        MetricResult(
+            metric,
+            grouped_by_system(by_unit[metric.name].observed.tolist(), rows),
+            n_entries=stats.by_metric[metric.name].n_scored,
+            n_units=by_unit[metric.name].n_scored,
+            withheld=stats.withheld.get(metric.name, {}),
+        )
+        for metric in stats.metrics
+    ]
+    if not (settings.significance and scored):
+        return _comparison(stats, scored)
 
     def preview(so_far: Mapping[str, BootstrapDistribution]) -> Result:
-        return Result.of(finish(paired_tests(replace(frame, provisional=True), so_far)))
+        early = design._replace(is_provisional=True)
+        return Result.of(_comparison(stats, finish(tested(early, scored, so_far)), early))
 
-    sampler = Sampler(by_metric, settings, memory)
-    single_runs = [runs.start for runs in frame.rows if len(runs) == 1]
+    # 2. Draw the resamples, which all the runs and metrics share, and score every run on each.
+    sampler = Sampler(by_unit, settings, memory)
+    single_runs = [runs.start for runs in rows if len(runs) == 1]
     few = settings.halves_below(stats.unit)
     distributions = yield from sampler.resample(few, single_runs, preview)
+
+    # 3. Approximate randomisation gets its p-values from trials of its own.
     if settings.method is Method.AR:
-        distributions = yield from _randomised(frame, distributions, sampler, keep_trials)
-    comparison = yield from paired_tests(frame, distributions)
+        trials = [(m.name, pair) for m in stats.metrics if m.has_p_value for pair in design.pairs]
+        distributions = yield from _randomised(trials, distributions, sampler, keep_trials)
+
+    # 4. Read each system's interval and each pair's test off the resampled scores.
+    comparison = _comparison(stats, (yield from tested(design, scored, distributions)), design)
     return replace(comparison, warnings=result_warnings(comparison))
 
 
-def _frame(stats: TestSetStats, by_unit: Mapping[str, SegmentStats]) -> Comparison:
-    """The comparison before anything is resampled."""
-    frame = Comparison(
+def _comparison(
+    stats: TestSetStats, results: Sequence[MetricResult], design: Design | None = None
+) -> Comparison:
+    return Comparison(
         settings=stats.settings,
         systems=stats.systems,
         n_entries=len(stats.ids),
         n_documents=stats.n_documents,
-        metrics=stats.metrics,
+        results=tuple(results),
         primary_name=stats.primary_name,
-        scored_units={name: metric_stats.n_scored for name, metric_stats in by_unit.items()},
-        scored_entries={
-            name: metric_stats.n_scored for name, metric_stats in stats.by_metric.items()
-        },
         resampled=stats.unit,
-        withheld=stats.withheld,
+        is_tested=bool(design and design.pairs),
+        provisional=bool(design and design.is_provisional),
         versions=VERSIONS,
-    )
-    return with_scores(
-        frame, {name: metric_stats.observed for name, metric_stats in by_unit.items()}
     )
 
 
 def _randomised(
-    frame: Comparison,
+    trials: Sequence[Trial],
     distributions: Mapping[str, BootstrapDistribution],
     sampler: Sampler,
     keep_trials: bool,
 ) -> Steps[dict[str, BootstrapDistribution]]:
-    trials = [(m.name, pair) for m in frame.metrics if m.has_p_value for pair in frame.pairs]
     found = dict(distributions)
     if keep_trials:
         tests = yield from sampler.run_trials(trials, keep=True)
@@ -118,5 +135,6 @@ def _randomised(
         return found
     by_trial = yield from sampler.randomise(trials)
     for name in {name for name, _ in trials}:
-        found[name] = replace(found[name], randomised={p: by_trial[name, p] for p in frame.pairs})
+        p_values = {pair: p_value for (its, pair), p_value in by_trial.items() if its == name}
+        found[name] = replace(found[name], randomised=p_values)
     return found

@@ -1,6 +1,6 @@
 """Where metrics contradict each other, and how far each agrees with people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Agreement, MetricAgreement
@@ -43,8 +43,9 @@ def heard(comparison: Comparison, metrics: Iterable[MetricInfo]) -> list[MetricI
     ]
 
 
-def disagreement(*parts: Comparison) -> Iterator[ResultWarning]:
-    """One warning, however many pairs and test sets there are."""
+def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarning]:
+    """One warning, however many pairs and test sets there are. A lone test set needs no name."""
+    parts = named_parts.values()
     pairs = [(part, pair) for part in parts if len(part.metrics) > 1 for pair in part.shown_pairs]
     cases = [(part, pair, found) for part, pair in pairs if all(found := camps(part, *pair))]
     if not cases:
@@ -60,9 +61,11 @@ def disagreement(*parts: Comparison) -> Iterator[ResultWarning]:
     count = ":"
     if pairs[1:]:
         count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For one,"
+    if place := next(name for name, each in named_parts.items() if each is part):
+        count += f" on {place},"
     remedy = "Report both, or ask people"
     if any(camp[0].is_human for camp in found):
-        remedy = "Go by people"
+        remedy = "Go by people there" if place else "Go by people"
     yield Code.METRICS_DISAGREE.saying(
         f"The metrics disagree{count} {claims[0]}, but {claims[1]}. {remedy}."
     )

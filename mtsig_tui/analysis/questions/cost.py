@@ -40,7 +40,7 @@ def with_expenses(
 
 def _total(run: Run, field: str, pairing: Pairing) -> float:
     if (column := run.entries.scores.get(field.lower())) is not None:
-        return math.fsum(column)
+        return math.fsum(column.values)
     is_of_equal_work = len(set(pairing.original_sizes)) == 1
     return run.expenses.get(field, math.nan) if is_of_equal_work else math.nan
 

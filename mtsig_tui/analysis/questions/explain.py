@@ -160,13 +160,15 @@ _PHASE = "Explaining"
 
 
 def why_skip_reason(pairing: Pairing, is_to_be_judged: bool = False) -> str:
-    if len(pairing.systems) != 2:
-        return f"explains the gap between two runs, not {len(pairing.systems)}; name just two"
-    if not (pairing.has_text or is_to_be_judged or pairing.runs[0].entries.spans):
+    if not (pairing.has_text or is_to_be_judged or _has_marked_errors(pairing)):
         return Message(
             "needs both runs' outputs and their references (", Option("ref"), "), not scores alone"
         )
     return ""
+
+
+def _has_marked_errors(pairing: Pairing) -> bool:
+    return any(column.spans for column in pairing.runs[0].entries.scores.values())
 
 
 def explain(
@@ -223,7 +225,8 @@ def error_parts(
     parts = {}
     findings = Findings()
     for metric in stats.metrics:
-        columns = [run.entries.spans.get(metric.name, ()) for run in pairing.runs]
+        scores = (run.entries.scores.get(metric.name) for run in pairing.runs)
+        columns = [(column and column.spans) or () for column in scores]
         is_scored = stats.by_metric[metric.name].statistics[..., -1]
         errors = [
             (run, entry, " ".join(filter(None, [error.severity, error.category])), error.penalty)

@@ -19,6 +19,7 @@ from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_reference
+from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.info import MetricInfo
@@ -97,8 +98,6 @@ class Referee:
         return comparison
 
     def decided(self, result: Result) -> Result:
-        if not result.is_table:
-            return Result.of(self._among_all("", result.lead))
         average = result.average
         if average and len(average.systems) == 2:
             average = _by_itself(average, self._rule, ())
@@ -109,7 +108,8 @@ class Referee:
                 [name] = result.test_sets
                 average = self._among_all(name, average)
         test_sets = {name: self._among_all(name, part) for name, part in result.test_sets.items()}
-        return replace(result, test_sets=test_sets, average=average, gate_on=self._rule.on)
+        decider = "each" if ONLY_SET in test_sets else self._rule.on
+        return replace(result, test_sets=test_sets, average=average, gate_on=decider)
 
     def _add_cells(self, name: str | None, comparison: Comparison) -> None:
         gate = comparison.gate
@@ -119,11 +119,13 @@ class Referee:
             is_decided = gate.metrics[metric.name] is not Outcome.UNDECIDED
             if not (test and is_decided and gate.margin_of(metric.name) is None):
                 continue
-            deltas = comparison.distributions[metric.name].system_deltas(*comparison.rows)
+            resamples = comparison.resamples(metric.name)
+            assert resamples
+            deltas = resamples.system_deltas(*comparison.rows)
             gain = -metric.sign * test.result.delta
             gains = -metric.sign * deltas
-            repeats = map(comparison.distributions[metric.name].of_system, comparison.rows)
-            n_units = comparison.scored_units[metric.name]
+            repeats = map(resamples.of_system, comparison.rows)
+            n_units = comparison.n_units(metric.name)
             self._family.add((name, metric.name), gain, gains, n_units, uncertainty(*repeats))
 
     def _among_all(self, name: str | None, comparison: Comparison) -> Comparison:

@@ -71,7 +71,7 @@ def with_peoples_scores(top: TopEntry, pairing: Pairing, metrics: Sequence[Metri
     entry = pairing.ids.index(top.entry_id)
     ratings = dict[str, tuple[float, float]]()
     for name in (metric.name for metric in metrics if metric.is_human):
-        a, b = (run.entries.scores[name][entry] for run in pairing.runs)
+        a, b = (run.entries.scores[name].values[entry] for run in pairing.runs)
         if not math.isnan(a + b):
             ratings |= {name: (a, b)}
     return replace(top, ratings=ratings)

@@ -17,13 +17,19 @@ class Power:
 
 
 def power_of(comparison: Comparison, metric: MetricInfo, test: PairTest) -> Power:
-    wanted = comparison.settings.detect
-    # `--detect 2` is in the primary metric's points; it would be absurd for a rate.
-    if wanted is None or metric.is_rate != comparison.primary.is_rate:
-        wanted = 0.01 if metric.is_rate else 1.0
+    wanted = asked_gap(comparison, metric) or (0.01 if metric.is_rate else 1.0)
     detectable = test.detectable_delta
     if detectable is None:
         return Power(None, wanted, None)
     n_entries = comparison.n_scored(metric)
     needed = entries_needed(n_entries, detectable, wanted, test.training_share or 0.0)
     return Power(detectable, wanted, None if needed is None else max(needed, RELIABLE_UNITS))
+
+
+def asked_gap(comparison: Comparison, metric: MetricInfo) -> float | None:
+    """The gap on this metric that the user wants to detect, if any."""
+    asked = comparison.settings.detect
+    gaps = asked if isinstance(asked, dict) else {"": asked}
+    # `--detect 2` is in the primary metric's points; it would be absurd for a rate.
+    is_on_its_scale = metric.is_rate == comparison.primary.is_rate
+    return gaps.get(metric.name) or (gaps.get("") if is_on_its_scale else None)

@@ -10,9 +10,10 @@ from statistics import stdev
 from typing import TYPE_CHECKING
 
 from mtsig_tui.analysis.results.findings import Agreement, Curve, Gate, PairTest, TopEntry
+from mtsig_tui.analysis.results.metric_result import MetricResult
 from mtsig_tui.analysis.results.systems import System, find_run
 from mtsig_tui.analysis.results.why import Why
-from mtsig_tui.analysis.results.withholding import Cause, Withheld, among
+from mtsig_tui.analysis.results.withholding import Cause, Withheld
 from mtsig_tui.data.align import Pairing, consecutive
 from mtsig_tui.data.model import Texts
 from mtsig_tui.format import decimals_for
@@ -51,16 +52,10 @@ class Comparison:
     systems: tuple[System, ...]
     n_entries: int
     n_documents: int = 0
-    metrics: tuple[MetricInfo, ...] = ()
+    results: tuple[MetricResult, ...] = ()
     primary_name: str | None = None
-    scored_units: Mapping[str, int] = field(default_factory=dict)
-    scored_entries: Mapping[str, int] = field(default_factory=dict)
-    scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    repeat_scores: Mapping[str, tuple[tuple[float, ...], ...]] = field(default_factory=dict)
-    intervals: Mapping[str, tuple[ConfidenceInterval, ...]] = field(default_factory=dict)
-    tests: Mapping[Pair, Mapping[str, PairTest]] = field(default_factory=dict)
     resampled: Unit = "entry"
-    withheld: Withheld = field(default_factory=dict)
+    is_tested: bool = False  # Its pairs were tested, though some may have got no verdict.
     slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
     top_entries: tuple[TopEntry, ...] = ()
     why: Why | None = None
@@ -72,14 +67,39 @@ class Comparison:
     saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
     provisional: bool = False
     awaited: Texts = ()  # The titles of slow metrics that are still being scored.
-    # Not saved. The resamples, and the entries behind `why`.
-    distributions: Mapping[str, "BootstrapDistribution"] = field(
-        default_factory=dict, compare=False, repr=False
-    )
+    # The entries behind `why`, and all the entries. Neither is saved.
     findings: Mapping[object, Sequence[int]] = field(
         default_factory=dict, compare=False, repr=False
     )
     close_up: CloseUp | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def metrics(self) -> tuple[MetricInfo, ...]:
+        return tuple(result.info for result in self.results)
+
+    @cached_property
+    def by_metric(self) -> Mapping[str, MetricResult]:
+        return {result.info.name: result for result in self.results}
+
+    @cached_property
+    def scores(self) -> Mapping[str, tuple[float, ...]]:
+        return {name: result.scores for name, result in self.by_metric.items()}
+
+    @cached_property
+    def intervals(self) -> Mapping[str, tuple[ConfidenceInterval, ...]]:
+        return {name: each.intervals for name, each in self.by_metric.items() if each.intervals}
+
+    @cached_property
+    def withheld(self) -> Withheld:
+        return {name: each.withheld for name, each in self.by_metric.items() if each.withheld}
+
+    def resamples(self, metric: str) -> "BootstrapDistribution | None":
+        """None once they have been dropped, as in a saved result."""
+        result = self.by_metric.get(metric)
+        return result.resamples if result else None
+
+    def without_resamples(self) -> "Comparison":
+        return replace(self, results=tuple(replace(r, resamples=None) for r in self.results))
 
     @property
     def has_repeats(self) -> bool:
@@ -139,7 +159,7 @@ class Comparison:
         """The standard deviation of a system's repeats."""
         if not (self.systems[run].repeats and self.has(metric, run)):
             return None
-        return stdev(self.repeat_scores[metric][run])
+        return stdev(self.by_metric[metric].repeat_scores[run])
 
     @property
     def primary(self) -> MetricInfo:
@@ -209,7 +229,10 @@ class Comparison:
 
     def tests_between(self, one: int, other: int) -> Mapping[str, PairTest]:
         """In these, A is whichever of the two runs comes first."""
-        return self.tests.get((min(one, other), max(one, other)), {})
+        pair = (min(one, other), max(one, other))
+        return {
+            name: each.tests[pair] for name, each in self.by_metric.items() if pair in each.tests
+        }
 
     def p_tests(self, one: int, other: int) -> Mapping[str, PairTest]:
         """Those that have a p-value."""
@@ -217,18 +240,19 @@ class Comparison:
         return {m.name: tests[m.name] for m in self.metrics if m.has_p_value and m.name in tests}
 
     def test(self, metric: str, a: int = 0, b: int = 1) -> PairTest | None:
-        test = self.tests_between(a, b).get(metric)
-        return test.mirrored() if test and a > b else test
+        result = self.by_metric.get(metric)
+        return result.test(a, b) if result else None
 
     def delta(self, metric: str, a: int = 0, b: int = 1) -> float:
         test = self.test(metric, a, b)
         scores = self.scores[metric]
         return test.result.delta if test else difference(scores[a], scores[b])
 
-    def best_runs(self, metric: MetricInfo) -> set[int]:
+    def best_runs(self, metric: MetricInfo, among: Iterable[int] | None = None) -> set[int]:
         """The runs with the best score; none if all are tied."""
         scores = {
-            run: metric.sign * self.scores[metric.name][run] for run in self.contenders(metric.name)
+            run: metric.sign * self.scores[metric.name][run]
+            for run in self.contenders(metric.name, among)
         }
         most = max(scores.values(), default=0.0)
         best = {run for run, score in scores.items() if not difference(score, most)}
@@ -273,14 +297,21 @@ class Comparison:
 
     def n_scored(self, metric: MetricInfo) -> int:
         """The entries on which the metric has something to score."""
-        return self.scored_entries.get(metric.name, self.n_entries)
+        result = self.by_metric.get(metric.name)
+        return self.n_entries if result is None or result.n_entries is None else result.n_entries
+
+    def n_units(self, metric: str) -> int:
+        """The units, such as documents, on which the metric has something to score."""
+        result = self.by_metric.get(metric)
+        if result and result.n_units is not None:
+            return result.n_units
+        return self.n_documents if self.resampled == "doc" else self.n_entries
 
     def is_unreliable(self, metric: str) -> bool:
-        return self.scored_units.get(metric, RELIABLE_UNITS) < RELIABLE_UNITS
+        return metric in self.by_metric and self.n_units(metric) < RELIABLE_UNITS
 
     def between(self, a: int, b: int) -> "Comparison":
         """Two of the runs, in this order, from the numbers at hand."""
-        tests = {m.name: test for m in self.metrics if (test := self.test(m.name, a, b))}
         is_swap = len(self.systems) == 2
         rows = [*self.rows[a], *self.rows[b]]
         top, why = (self.top_entries, self.why) if is_swap else ((), None)
@@ -288,12 +319,7 @@ class Comparison:
             self,
             settings=replace(self.settings, baseline=None),
             systems=(self.systems[a], self.systems[b]),
-            scores={name: (by_run[a], by_run[b]) for name, by_run in self.scores.items()},
-            repeat_scores={
-                name: (by_run[a], by_run[b]) for name, by_run in self.repeat_scores.items()
-            },
-            intervals={name: (by_run[a], by_run[b]) for name, by_run in self.intervals.items()},
-            tests={(0, 1): tests} if self.tests else {},
+            results=tuple(result.among([a, b], rows) for result in self.results),
             slices={
                 name: {value: part.between(a, b) for value, part in parts.items()}
                 for name, parts in self.slices.items()
@@ -303,8 +329,6 @@ class Comparison:
             gate=self.gate if is_swap and a < b else None,
             agreement=None,
             saved_notes=None,
-            distributions={name: found.of_runs(rows) for name, found in self.distributions.items()},
-            withheld=among(self.withheld, [a, b]),
             findings={},
             close_up=None,
         )
@@ -325,15 +349,8 @@ class Comparison:
             self,
             why=why,
             systems=systems,
-            metrics=tuple(self.metric(m.name) or m for m in saved.metrics),
+            results=tuple(self.by_metric.get(each.info.name, each) for each in saved.results),
             primary_name=saved.primary.name,
-            scored_units={**saved.scored_units, **self.scored_units},
-            scored_entries={**saved.scored_entries, **self.scored_entries},
-            scores={**saved.scores, **self.scores},
-            repeat_scores={**saved.repeat_scores, **self.repeat_scores},
-            intervals={**saved.intervals, **self.intervals},
-            withheld={**saved.withheld, **self.withheld},
-            tests={pair: {**saved.tests.get(pair, {}), **own} for pair, own in self.tests.items()},
         )
 
 
@@ -341,7 +358,7 @@ def median_repeat(comparison: Comparison, run: int) -> int:
     """By the primary metric; of an even number, the lower of the middle two."""
     if not comparison.has_repeats:
         return 0
-    scores = comparison.repeat_scores[comparison.primary.name][run]
+    scores = comparison.by_metric[comparison.primary.name].repeat_scores[run]
     return sorted(range(len(scores)), key=scores.__getitem__)[(len(scores) - 1) // 2]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 
 from mtsig_tui.analysis.results.comparison import Comparison, primary_of
@@ -19,6 +20,14 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.options.showing import Style
 from mtsig_tui.warning import ResultWarning
+
+
+class Shape(Enum):
+    ONE_RUN = auto()
+    PAIR = auto()
+    RANKING = auto()
+    STEPS = auto()
+    TABLE = auto()  # Any number of systems, on test sets that have names.
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,6 @@ class Result:
     average: Comparison | None = None  # Of the systems that have every test set.
     warnings: tuple[ResultWarning, ...] = ()
     is_transposed: bool = False
-    is_table: bool = True
     pending: Texts = ()  # The test sets that are still to come.
     style: Style = field(default_factory=Style)
     gate_on: str = "each"  # Or "average", if only that one's test decides.
@@ -60,17 +68,31 @@ class Result:
             only.metrics,
             only.primary_name,
             warnings=only.warnings,
-            is_table=False,
         )
 
     @property
-    def overall(self) -> Comparison | None:
-        """What the verdict is about: a table's average, or a comparison's test set."""
-        return self.average if self.is_table else self.lead
+    def shape(self) -> Shape:
+        """How it is laid out. Only pages, screens and the saved formats need to ask."""
+        if ONLY_SET not in self.test_sets:
+            return Shape.TABLE
+        if self.only.has_steps:
+            return Shape.STEPS
+        return {1: Shape.ONE_RUN, 2: Shape.PAIR}.get(len(self.systems), Shape.RANKING)
 
     @property
-    def lead(self) -> Comparison:
-        """A comparison's test set; or, of a table's, the one that best shows how it was tested."""
+    def only(self) -> Comparison:
+        """Its test set, where it is known to have just one."""
+        [only] = self.test_sets.values()
+        return only
+
+    @property
+    def overall(self) -> Comparison | None:
+        """What the verdict is about: the average over the test sets, or else the only one."""
+        return self.test_sets.get(ONLY_SET, self.average)
+
+    @property
+    def example(self) -> Comparison:
+        """The test set that best shows how all of them were tested."""
         return max(self.test_sets.values(), key=lambda part: (part.has_repeats, len(part.systems)))
 
     @property
@@ -110,7 +132,7 @@ class Result:
     @property
     def n_tests(self) -> int:
         parts = self.parts if self.has_average else self.test_sets.values()
-        return sum(p.n_tests for p in parts if p.baseline is not None or not self.is_table)
+        return sum(p.n_tests for p in parts if p.settings.baseline or not self.settings.baseline)
 
     @property
     def major_warnings(self) -> list[ResultWarning]:
@@ -184,10 +206,13 @@ class Result:
         return Wins(winners.count("A"), winners.count("B"), winners.count(None))
 
     def warned(self, *warnings: ResultWarning) -> "Result":
-        """With these warnings first."""
-        if self.is_table:
-            return replace(self, warnings=(*warnings, *self.warnings))
-        return Result.of(replace(self.lead, warnings=(*warnings, *self.warnings)))
+        """The same result, with these warnings before its others."""
+        everything = (*warnings, *self.warnings)
+        test_sets = {
+            name: replace(part, warnings=everything) if name == ONLY_SET else part
+            for name, part in self.test_sets.items()
+        }
+        return replace(self, test_sets=test_sets, warnings=everything)
 
     def against(self, baseline: str | None) -> "Result":
         """With another baseline, from the numbers at hand."""

@@ -32,19 +32,6 @@ def pairs_with(flaws: Sequence[Cause | None]) -> dict[Pair, Cause]:
     return {(a, b): cause for a, b in pairs if (cause := flaws[a] or flaws[b])}
 
 
-def among(withheld: Withheld, systems: Sequence[int]) -> Withheld:
-    """For only these systems, in this order."""
-    before = {
-        (a, b): (min(systems[a], systems[b]), max(systems[a], systems[b]))
-        for a, b in combinations(range(len(systems)), 2)
-    }
-    found = {
-        metric: {pair: causes[was] for pair, was in before.items() if was in causes}
-        for metric, causes in withheld.items()
-    }
-    return {metric: causes for metric, causes in found.items() if causes}
-
-
 def pairs_of_mixed_origin(origins: Sequence[Set[str]], cause: Cause) -> dict[Pair, Cause]:
     """The pairs whose scores come from more than one model, given each system's known ones."""
     if len(set[str]().union(*origins)) < 2:

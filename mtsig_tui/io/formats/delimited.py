@@ -12,16 +12,13 @@ from mtsig_tui import limits
 from mtsig_tui.data.model import Texts, is_blank
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, RunsByKey, require_line_count
-from mtsig_tui.io.tables.layouts import table_runs
+from mtsig_tui.io.content import Content, require_line_count
+from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.numbers import is_number
-from mtsig_tui.io.tables.paths import chosen_rows
 from mtsig_tui.io.tables.roles import (
     column_name,
-    has_results,
     is_position,
     known_names,
-    why_not_a_run,
 )
 from mtsig_tui.io.tables.sheet import (
     HEADER_SEARCH_ROWS,
@@ -80,13 +77,8 @@ def is_delimited(content: Content) -> bool:
     return is_piped_table or sum(name in known for name in header.names) >= 2
 
 
-def read_delimited(content: Content) -> RunsByKey:
-    runs = table_runs(
-        chosen_rows(read_sheet(content), content.options), content.stem, content.options
-    )
-    if content.could_be_text and not (content.options.role or any(map(has_results, runs.values()))):
-        raise NotARunError(why_not_a_run(next(iter(runs.values()))), "; ", PLAIN_TEXT_HINT)
-    return runs
+def read_delimited(content: Content) -> list[Rows]:
+    return [Rows.of_sheet(content.stem, read_sheet(content))]
 
 
 def read_sheet(content: Content) -> Sheet:
@@ -99,7 +91,9 @@ def read_sheet(content: Content) -> Sheet:
         raise NotARunError("this is an exported table of results, not a run")
     if '"' not in text:  # Or a cell could span lines.
         require_line_count(text, header_lines=header.line + 1)
-    return sheet_of_cells(header.headings, _rows(text, header), header.delimiter)
+    above = list(islice(_lines(text), max(header.line, 0)))[-1:]
+    titles = next(csv.reader(above, delimiter=header.delimiter), [])
+    return sheet_of_cells(header.headings, _rows(text, header), header.delimiter, titles)
 
 
 @dataclass

@@ -1,14 +1,12 @@
 """The logs of tools that evaluate language models."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
-from mtsig_tui.data.model import JsonObject, Run, Texts
-from mtsig_tui.data.scores import Direction
+from mtsig_tui.data.model import JsonObject, Texts
+from mtsig_tui.data.scores import Origin, ScoreColumn
 from mtsig_tui.data.values import (
     as_id,
     as_label,
@@ -20,15 +18,8 @@ from mtsig_tui.data.values import (
     member,
 )
 from mtsig_tui.errors import InputError, NotARunError, naming
-from mtsig_tui.io.content import (
-    Content,
-    EntryRow,
-    RunsByKey,
-    in_order,
-    keyed,
-    numbered_rows,
-    run_of,
-)
+from mtsig_tui.io.content import Content
+from mtsig_tui.io.rows import EntryRow, Rows, grouped_rows, in_order, keyed
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.io.tables.paths import listed_texts
 from mtsig_tui.io.tables.roles import ROLES
@@ -44,10 +35,8 @@ def is_lm_eval(content: Content) -> bool:
     return {"doc_id", "filtered_resps"} <= content.first_row.keys()
 
 
-def read_lm_eval(content: Content) -> RunsByKey:
-    by_filter = defaultdict(list)
-    for name, segment in numbered_rows(content, _segment):
-        by_filter[name].append(segment)
+def read_lm_eval(content: Content) -> list[Rows]:
+    by_filter = grouped_rows(content, _segment)
     outputs = (segment.output or "" for segments in by_filter.values() for segment in segments)
     if all(re.fullmatch(r"-\d+\.\d+(?:e-?\d+)?", output) for output in outputs):
         raise NotARunError(_NO_TEXT)  # Log-likelihoods are logged as strings too.
@@ -55,7 +44,7 @@ def read_lm_eval(content: Content) -> RunsByKey:
     # The folder is the model's name or path, with __ for each slash.
     owner, _, system = content.folder.rpartition("__") if task else ("", "", content.stem)
     runs = {
-        name: run_of(
+        name: Rows.of_entries(
             f"{system} {name}" if len(by_filter) > 1 else system,
             in_order(segments),
             task[1] if task else "",
@@ -63,7 +52,7 @@ def read_lm_eval(content: Content) -> RunsByKey:
         for name, segments in by_filter.items()
     }
     traits = {"owner": owner.replace("__", "/")}
-    return keyed({name: replace(run, traits=traits) for name, run in runs.items()})
+    return keyed({name: rows.about(traits=traits) for name, rows in runs.items()})
 
 
 def is_superseded(path: Path) -> bool:
@@ -75,7 +64,7 @@ def is_superseded(path: Path) -> bool:
     return any(other and other[1] == ours[1] and (other[2] or "") > ours[2] for other in others)
 
 
-def _segment(row: JsonObject) -> tuple[str, EntryRow]:
+def _segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
     responses = row.get("filtered_resps")
     output = responses[0] if isinstance(responses, list) and responses else None
     if not isinstance(output, str):
@@ -91,7 +80,7 @@ def _segment(row: JsonObject) -> tuple[str, EntryRow]:
         _source(member(row, "doc", as_object), references),
         scores={STANDARD_NAMES.get(name, name): score for name, score in scores.items()},
     )
-    return member(row, "filter", as_label), segment
+    return member(row, "filter", as_label), [segment]
 
 
 def _references(target: object) -> Texts:
@@ -125,13 +114,11 @@ def is_bigscience(content: Content) -> bool:
     )
 
 
-def read_bigscience(content: Content) -> RunsByKey:
-    by_prompt = defaultdict(list)
-    for prompt, segment in numbered_rows(content, _bigscience_segment):
-        by_prompt[prompt].append(segment)
+def read_bigscience(content: Content) -> list[Rows]:
+    by_prompt = grouped_rows(content, _bigscience_segment)
     return keyed(
         {
-            prompt: run_of(
+            prompt: Rows.of_entries(
                 f"{content.stem} {prompt}" if len(by_prompt) > 1 else content.stem,
                 in_order(segments),
             )
@@ -140,9 +127,9 @@ def read_bigscience(content: Content) -> RunsByKey:
     )
 
 
-def _bigscience_segment(row: JsonObject) -> tuple[str, EntryRow]:
+def _bigscience_segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
     texts = member(row, "pred", as_text), member(row, "target", as_references)
-    return member(row, "prompt_name", as_label), EntryRow(member(row, "doc_id", as_id), *texts)
+    return member(row, "prompt_name", as_label), [EntryRow(member(row, "doc_id", as_id), *texts)]
 
 
 # MT-Lens's results: for each task, parallel lists of texts and scores.
@@ -157,7 +144,7 @@ def is_mt_lens(content: Content) -> bool:
     return bool(_tasks(content))
 
 
-def read_mt_lens(content: Content) -> RunsByKey:
+def read_mt_lens(content: Content) -> list[Rows]:
     model = PureWindowsPath(member(content.json_object, "model_name", as_label)).name
     runs = {}
     for task, results in _tasks(content).items():
@@ -176,7 +163,7 @@ def _tasks(content: Content) -> dict[str, JsonObject]:
     }
 
 
-def _run(name: str, task: str, results: JsonObject) -> Run:
+def _run(name: str, task: str, results: JsonObject) -> Rows:
     count = len(results[_OUTPUTS])
 
     def column(key: str, convert: Callable[[object], _T]) -> tuple[_T, ...]:
@@ -198,12 +185,14 @@ def _run(name: str, task: str, results: JsonObject) -> Run:
         )
         for row, found in enumerate(texts)
     ]
-    # The file's own `higher_is_better` is wrong for these two.
-    directions: dict[str, Direction] = {
-        metric: "lower" if metric.startswith(("sentence_ter", "metricx")) else "higher"
-        for metric in scores
-    }
-    return replace(run_of(name, segments, task), directions=directions, numbered_by_position=True)
+    rows = Rows.of_entries(name, segments, task).about(numbered_by_position=True)
+    return rows.with_scores(_with_its_direction)
+
+
+def _with_its_direction(metric: str, column: ScoreColumn) -> ScoreColumn:
+    """The file's own `higher_is_better` is wrong for TER and MetricX."""
+    is_an_error = metric.startswith(("sentence_ter", "metricx"))
+    return column._replace(direction="lower" if is_an_error else "higher", origin=Origin.DECLARED)
 
 
 def _metric_name(key: str) -> str:

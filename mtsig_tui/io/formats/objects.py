@@ -9,14 +9,15 @@ from mtsig_tui import limits
 from mtsig_tui.data.model import JsonObject, require_entry_count
 from mtsig_tui.data.values import as_json_value
 from mtsig_tui.errors import InputError
-from mtsig_tui.io.content import Content, RunsByKey
-from mtsig_tui.io.formats.tools import Tool, tool_of
-from mtsig_tui.io.tables.layouts import table_runs
-from mtsig_tui.io.tables.paths import rows_at
+from mtsig_tui.io.content import Content
+from mtsig_tui.io.formats.tools import tool_of
+from mtsig_tui.io.rows import Rows
+from mtsig_tui.io.tables.filters import is_a_filter, rows_at
+from mtsig_tui.io.tables.paths import way_to_rows
 from mtsig_tui.io.tables.sheet import (
-    Sheet,
     sheet_of_objects,
 )
+from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 
 
@@ -35,34 +36,43 @@ def with_implied_rows(content: Content) -> ReadOptions:
     return replace(options, rows=rows, columns=columns)
 
 
-def has_chosen_rows(content: Content) -> bool:
-    return bool(content.options.rows and not content.options.role and content.is_json)
+def has_rows_at_a_path(content: Content) -> bool:
+    """Whether `--rows` says where the rows are. A file beside the runs may have them elsewhere."""
+    path = content.options.rows
+    if not (path and content.is_json) or is_a_filter(path):
+        return False
+    return not content.options.role or bool(rows_at(path, _document(content)))
+
+
+def read_rows_at_a_path(content: Content) -> list[Rows]:
+    path, document = content.options.rows or "", _document(content)
+    found = rows_at(path, document)
+    if not found:
+        where = way_to_rows(document)
+        hint = f"; there are some at {where}" if where else ""
+        raise InputError(Option("rows", path), f" leads to no rows{hint}")
+    rows = Rows.of_sheet(content.stem, sheet_of_objects(found))
+    return [rows.about(heeded=frozenset({Option("rows")}))]
+
+
+def _document(content: Content) -> object:
+    return content.json_object or list(content.rows())
 
 
 def is_json_rows(content: Content) -> bool:
     return content.is_json
 
 
-def read_objects(content: Content) -> RunsByKey:
-    sheet, tool = objects_in(content)
-    if tool:
-        return tool.read(sheet, content)
-    return table_runs(sheet, content.stem, content.options)
+def read_json_rows(content: Content) -> list[Rows]:
+    return [Rows.of_sheet(content.stem, sheet_of_objects(content.rows()))]
 
 
-def objects_in(content: Content) -> tuple[Sheet, Tool | None]:
-    """Its rows, and the tool that wrote them if that is known."""
-    options = content.options
-    rows = _parquet_objects(content) if is_parquet(content) else content.rows()
-    if options.rows and not options.role:
-        is_one_document = not is_parquet(content) and content.json_object
-        document = content.json_object if is_one_document else list(rows)
-        return sheet_of_objects(rows_at(options.rows, document)), None
-    first = list(islice(rows, 1))
-    tool = tool_of(first[0]) if first else None
-    if tool:
-        return tool.sheet_of(chain(first, rows)), tool
-    return sheet_of_objects(chain(first, rows)), None
+def read_parquet(content: Content) -> list[Rows]:
+    objects = _parquet_objects(content)
+    first = list(islice(objects, 1))
+    if first and (tool := tool_of(first[0])):
+        return [tool.rows_in(chain(first, objects), content)]
+    return [Rows.of_sheet(content.stem, sheet_of_objects(chain(first, objects)))]
 
 
 def _parquet_objects(content: Content) -> Iterator[JsonObject]:

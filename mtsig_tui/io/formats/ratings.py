@@ -10,13 +10,14 @@ from dataclasses import replace
 from statistics import fmean, multimode
 
 from mtsig_tui.data.model import Run, is_blank
-from mtsig_tui.data.scores import ErrorSpan, Rating, ScoreColumn
+from mtsig_tui.data.scores import ErrorSpan, Rating
 from mtsig_tui.data.values import as_label, as_text
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.io.content import Content, EntryRow, RunsByKey, in_order, run_of
+from mtsig_tui.io.content import Content
 from mtsig_tui.io.formats.delimited import read_sheet
+from mtsig_tui.io.rows import EntryRow, Rows, in_order
 from mtsig_tui.io.tables.numbers import number_in
-from mtsig_tui.io.tables.sheet import HEADER_SEARCH_ROWS
+from mtsig_tui.io.tables.sheet import HEADER_SEARCH_ROWS, Sheet
 from mtsig_tui.phrases import listed, natural_order, quoted, require_known
 
 # Google's MQM ratings: a row for each error that a rater marked.
@@ -48,7 +49,7 @@ def _mqm_name(heading: str) -> str:
     return next((ours for ours, theirs in _OTHER_NAMES.items() if name in theirs), name)
 
 
-def read_mqm_errors(content: Content) -> RunsByKey:
+def read_mqm_errors(content: Content) -> list[Rows]:
     sheet = read_sheet(content)
     columns = {_mqm_name(name): cells for name, cells in sheet.columns.items()} | dict(
         sheet.columns
@@ -80,7 +81,8 @@ def read_mqm_errors(content: Content) -> RunsByKey:
             )
         documents[entry_id] = document
     texts = {name: _texts(columns, name) for name in ("source", "target")}
-    runs: dict[str | None, Run] = {}
+    parts = []
+    others = _fields_of_entries(sheet, columns) if content.options.names_fields else {}
     for system, by_entry in penalties.items():
         segments = (
             EntryRow(
@@ -89,21 +91,39 @@ def read_mqm_errors(content: Content) -> RunsByKey:
                 source=texts["source"].get((system, entry_id), ""),
                 document=documents[entry_id],
                 scores={MQM: fmean(by_rater.values())},
+                others=others.get((system, entry_id), {}),
             )
             for entry_id, by_rater in by_entry.items()
         )
-        run = run_of(system, in_order(segments))
+        rated = Rows.of_entries(system, in_order(segments))
         spans = [
             tuple(
                 e._replace(penalty=(e.penalty or 0) / len(by_entry[key]))
                 for e in errors[system, key]
             )
-            for key in run.entries.ids
+            for key in rated.proposal.entries.ids
         ]
-        runs[system] = run.with_column(
-            MQM, ScoreColumn(run.entries.scores[MQM], None, spans, "lower")
-        )
-    return runs
+        parts.append(replace(_with_spans(rated.scored("lower"), spans), key=system))
+    return parts
+
+
+def _with_spans(rows: Rows, spans: Sequence[tuple[ErrorSpan, ...]]) -> Rows:
+    return rows.with_scores(lambda _, column: column._replace(spans=spans))
+
+
+def _fields_of_entries(
+    sheet: Sheet, columns: Mapping[str, Collection[object]]
+) -> dict[tuple[str, str], dict[str, object]]:
+    """By system and id, the fields that are the same in all the rows of each entry."""
+    keys = list(
+        zip(map(as_label, columns["system"]), map(as_label, columns["seg_id"]), strict=True)
+    )
+    found: dict[tuple[str, str], dict[str, object]] = {key: {} for key in keys}
+    for name, cells in sheet.columns.items():
+        values = set(zip(keys, cells, strict=True))
+        for key, cell in values if len(values) == len(found) else ():
+            found[key][sheet.headings[name]] = cell
+    return found
 
 
 def _marked(target: str, category: str, severity: str, weight: float) -> ErrorSpan:
@@ -144,7 +164,7 @@ def is_mqm_averages(content: Content) -> bool:
     return any(line.lower().split() == _HEADER for line in lines if "_" in line)
 
 
-def read_mqm_averages(content: Content) -> RunsByKey:
+def read_mqm_averages(content: Content) -> list[Rows]:
     by_system = defaultdict(list)
     has_started = False
     for number, line in enumerate(content.lines(), start=1):
@@ -155,12 +175,12 @@ def read_mqm_averages(content: Content) -> RunsByKey:
                 by_system[cells[0]].append(EntryRow(cells[2], scores={MQM: number_in(cells[1])}))
         if line.lower().split() == _HEADER:
             has_started = True
-    runs = {system: run_of(system, segments) for system, segments in by_system.items()}
-    return {
-        system: replace(run, directions={MQM: "higher"}, is_score_file=True)
-        for system, run in runs.items()
-        if run.entries.scores
-    }
+    parts = (Rows.of_entries(system, segments) for system, segments in by_system.items())
+    return [
+        replace(rows.scored("higher").about(is_score_file=True), key=rows.proposal.name)
+        for rows in parts
+        if rows.proposal.entries.scores
+    ]
 
 
 # Appraise's export of error span annotation (ESA), filtered as WMT's own script does.
@@ -209,7 +229,7 @@ def _appraise_delimiter(content: Content) -> str:
     )
 
 
-def read_appraise(content: Content) -> RunsByKey:
+def read_appraise(content: Content) -> list[Rows]:
     found = defaultdict(list)
     has_started = False
     lines = io.StringIO(content.text, newline=None)
@@ -243,16 +263,17 @@ def read_appraise(content: Content) -> RunsByKey:
         pair = "-".join(_TWO_LETTERS.get(code, code) for code in (source, target))
         found[re.sub(r"^wmt\d+\.", "", system), pair].append(rating)
     placed = _placed(found)
-    return {
-        f"{system}::{pair}": _rated(system, pair, own) for (system, pair), own in placed.items()
-    }
+    return [
+        replace(_rated(system, pair, ratings), key=f"{system}::{pair}")
+        for (system, pair), ratings in placed.items()
+    ]
 
 
 def one_campaign(runs: Iterable[Run]) -> list[Run]:
     """Each system's ratings on each test set, whichever files they are in."""
     parts = defaultdict(list)
     for run in runs:
-        parts[run.name, run.test_set].append(run)
+        parts[f"{run.name}::{run.repeat}", run.test_set].append(run)
     gathered = {key: [each for run in own for each in run.ratings] for key, own in parts.items()}
     merged = []
     for key, ratings in _placed(gathered).items():
@@ -265,7 +286,7 @@ def one_campaign(runs: Iterable[Run]) -> list[Run]:
             first.provenance, set_files=(*first.provenance.set_files, *files)
         )
         merged.append(
-            replace(first, entries=_rated("", "", ratings).entries, provenance=provenance)
+            replace(first, entries=_rated("", "", ratings).proposal.entries, provenance=provenance)
         )
     return merged
 
@@ -309,7 +330,7 @@ def _by_document(campaign: Campaign) -> Campaign:
     return placed
 
 
-def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Run:
+def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Rows:
     latest: dict[str, dict[str, Rating]] = defaultdict(dict)
     for rating in sorted(ratings, key=lambda rating: rating.ended):
         latest[rating.line][rating.rater] = rating
@@ -321,13 +342,14 @@ def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Run:
         )
         for line, own in latest.items()
     )
-    run = run_of(system, in_order(segments), pair)
+    rows = Rows.of_entries(system, in_order(segments), pair)
     spans = [
         tuple(span for rating in latest[line].values() for span in rating.spans)
-        for line in run.entries.ids
+        for line in rows.proposal.entries.ids
     ]
-    run = run.with_column(ESA, ScoreColumn(run.entries.scores[ESA], None, spans, "higher"))
-    return replace(run, ratings=tuple(ratings), is_score_file=True)
+    return _with_spans(rows.scored("higher"), spans).about(
+        ratings=tuple(ratings), is_score_file=True
+    )
 
 
 def _spans(cell: str) -> tuple[ErrorSpan, ...]:

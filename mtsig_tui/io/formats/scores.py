@@ -4,26 +4,20 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import replace
-from itertools import islice
+from itertools import combinations, islice
 
+from mtsig_tui.data.join import ALIKE, mean_likeness
 from mtsig_tui.data.model import JsonObject, is_blank
-from mtsig_tui.data.scores import COMET_SCORE
+from mtsig_tui.data.scores import COMET_SCORE, ScoreColumn
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.harness.reports import entries_key
-from mtsig_tui.io.content import (
-    PLAIN_TEXT_HINT,
-    Content,
-    RunsByKey,
-    keyed,
-    require_line_count,
-    score_run,
-)
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, require_line_count
 from mtsig_tui.io.formats.text import name_of
+from mtsig_tui.io.rows import Rows, keyed, score_rows
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
-from mtsig_tui.io.tables.layouts import single_run, table_runs
 from mtsig_tui.io.tables.numbers import is_number, number_in, read_scores
 from mtsig_tui.io.tables.roles import column_name, known_names
-from mtsig_tui.io.tables.sheet import Sheet, is_heading, sheet_of_cells, sheet_of_objects
+from mtsig_tui.io.tables.sheet import is_heading, sheet_of_cells, sheet_of_objects
 from mtsig_tui.phrases import listed, quoted
 
 # One score a line, as BLEURT and many scripts write them; or bert-score's P, R and F a line.
@@ -42,7 +36,7 @@ def is_number_lines(content: Content) -> bool:
     return _is_bert_score(content) or (is_numeric and (len(head) > 1 or not content.could_be_text))
 
 
-def read_number_lines(content: Content) -> RunsByKey:
+def read_number_lines(content: Content) -> list[Rows]:
     require_line_count(content.text)
     # A blank line is a missing value, except at the end.
     lines = (
@@ -59,9 +53,8 @@ def read_number_lines(content: Content) -> RunsByKey:
     scores = read_scores(metric, cells.columns[metric], "")
     if scores is None:
         raise InputError("it starts with numbers and goes on with text; ", PLAIN_TEXT_HINT)
-    return {
-        None: score_run(name_of(content), metric, scores, None if metric == "score" else "higher")
-    }
+    column = ScoreColumn(scores, direction=None if metric == "score" else "higher")
+    return [score_rows(name_of(content), metric, column)]
 
 
 def _is_bert_score(content: Content) -> bool:
@@ -75,11 +68,11 @@ def is_comet_json(content: Content) -> bool:
     return bool(content.json_object) and all(map(_is_scored, content.json_object.values()))
 
 
-def read_comet_json(content: Content) -> RunsByKey:
-    return {
-        key: single_run(sheet_of_objects(rows), key.removesuffix(".txt"), content.options)
+def read_comet_json(content: Content) -> list[Rows]:
+    return [
+        Rows.of_sheet(key.removesuffix(".txt"), sheet_of_objects(rows), key)
         for key, rows in content.json_object.items()
-    }
+    ]
 
 
 def _is_scored(rows: object) -> bool:
@@ -97,7 +90,7 @@ def is_comet_output(content: Content) -> bool:
     return any(_SEGMENT.fullmatch(line) for line in content.head if "\t" in line)
 
 
-def read_comet_output(content: Content) -> RunsByKey:
+def read_comet_output(content: Content) -> list[Rows]:
     by_file: dict[str, list[float]] = defaultdict(list)
     for number, line in enumerate(content.lines(), start=1):
         if found := _SEGMENT.fullmatch(line):
@@ -110,7 +103,10 @@ def read_comet_output(content: Content) -> RunsByKey:
         file: file.removesuffix(".txt") if len(by_file) > 1 else content.stem for file in by_file
     }
     return keyed(
-        {file: score_run(names[file], COMET_SCORE, scores) for file, scores in by_file.items()}
+        {
+            file: score_rows(names[file], COMET_SCORE, ScoreColumn(scores))
+            for file, scores in by_file.items()
+        }
     )
 
 
@@ -122,21 +118,52 @@ _FEWEST_ENTRIES = 5  # BLEU's four precisions are no entries.
 def is_json_lists(content: Content) -> bool:
     """A model's configuration has lists too, but of whole numbers."""
     known = known_names(content.options.columns) | {"score", "scores"}
-    return not entries_key(content.json_object) and any(
+    columns = _columns(content)
+    is_telling = any(
         column_name(name) in known or any(isinstance(cell, float) for cell in cells)
-        for name, cells in _columns(content).items()
+        for name, cells in columns.items()
+    )
+    return not entries_key(content.json_object) and (is_telling or _are_parallel(content))
+
+
+def is_lists_by_test_set(content: Content) -> bool:
+    """Whether the file is `{test set: [sentences]}`."""
+    lists = content.json_object.values()
+    return bool(lists) and all(map(_is_a_list_of_sentences, lists))
+
+
+def read_lists_by_test_set(content: Content) -> list[Rows]:
+    return [
+        Rows.of_sheet(content.stem, sheet_of_objects(texts), name).about(
+            test_set=name, declares_test_set=True
+        )
+        for name, texts in content.json_object.items()
+    ]
+
+
+def _is_a_list_of_sentences(cells: object) -> bool:
+    if not (isinstance(cells, list) and all(isinstance(cell, str) for cell in cells)):
+        return False
+    sentences = [cell for cell in cells if " " in cell or not cell.isascii()]
+    return len(cells) >= _FEWEST_ENTRIES and 2 * len(sentences) > len(cells)
+
+
+def _are_parallel(content: Content) -> bool:
+    """Whether some of the file's lists translate the same text, so that they are no test sets."""
+    if not is_lists_by_test_set(content):
+        return False
+    lists = combinations(content.json_object.values(), 2)
+    return len(set(map(len, content.json_object.values()))) == 1 and any(
+        mean_likeness(one, other) > 2 * ALIKE for one, other in islice(lists, 100)
     )
 
 
-def sheet_of_lists(content: Content) -> Sheet:
+def read_json_lists(content: Content) -> list[Rows]:
     columns = _columns(content)
     rows = zip(*columns.values(), strict=True)
-    return sheet_of_objects(dict(zip(columns, row, strict=True)) for row in rows)
-
-
-def read_json_lists(content: Content) -> RunsByKey:
-    runs = table_runs(sheet_of_lists(content), content.stem, content.options)
-    return {key: replace(run, is_score_file=not run.entries.outputs) for key, run in runs.items()}
+    sheet = sheet_of_objects(dict(zip(columns, row, strict=True)) for row in rows)
+    has_text = any(map(_is_a_list_of_sentences, columns.values())) or "output" in columns
+    return [Rows.of_sheet(content.stem, sheet).about(is_score_file=not has_text)]
 
 
 def _columns(content: Content) -> JsonObject:
@@ -172,7 +199,7 @@ def is_seg_score(content: Content) -> bool:
     return is_scored and not is_number(rows[0][0]) and rows[0][0] == rows[1][0] == rows[2][0]
 
 
-def read_seg_score(content: Content) -> RunsByKey:
+def read_seg_score(content: Content) -> list[Rows]:
     require_line_count(content.text)
     by_system: dict[str, list[float]] = defaultdict(list)
     for number, line in enumerate(content.lines(), start=1):
@@ -185,16 +212,14 @@ def read_seg_score(content: Content) -> RunsByKey:
         found = listed(f"{system} has {size:,}" for size, system in sizes.items()) or "it is empty"
         raise InputError(f"each system must have a line for every segment, but {found}")
     test_set, metric = _named_in(content)
-    return {
-        system: replace(
-            score_run(system, metric, scores, "higher"),
-            test_set=test_set,
-            declares_test_set=bool(test_set),
-            spellings=(content.name[: len(metric)],),
-        )
-        for system, scores in by_system.items()
-        if not all(map(math.isnan, scores))  # It was not rated.
-    }
+    spelling = content.name[: len(metric)]
+    parts = []
+    for system, scores in by_system.items():
+        if not all(map(math.isnan, scores)):  # Otherwise it was not rated.
+            column = ScoreColumn(scores, direction="higher", spelling=spelling)
+            rows = replace(score_rows(system, metric, column), key=system)
+            parts.append(rows.about(test_set=test_set, declares_test_set=bool(test_set)))
+    return parts
 
 
 def _named_in(content: Content) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 from mtsig_tui import limits
 from mtsig_tui.data.model import (
@@ -17,8 +17,9 @@ from mtsig_tui.data.model import (
 )
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, EntryRow, RunsByKey, in_order, run_of
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content
 from mtsig_tui.io.patterns import wmt_place_of, wmt_system_in
+from mtsig_tui.io.rows import EntryRow, Rows, in_order
 from mtsig_tui.phrases import listed
 
 # One segment a line. Any file that no other format accepts is taken for this.
@@ -34,17 +35,17 @@ def is_plain_text(content: Content) -> bool:
     return True
 
 
-def read_plain_text(content: Content) -> RunsByKey:
+def read_plain_text(content: Content) -> list[Rows]:
     lines = segments_in(content)
     name = name_of(content)
     place = wmt_place_of(content.path)
     label = wmt_system_in(content.name) or name
     run = Run(name, label, Entries(line_numbers(len(lines)), lines), spare_lines=0)
     if place is None:
-        return {None: run}
+        return [Rows(run)]
     source, _, target = place.pair.partition("-")
     run = replace(run, source_language=source, target_code=target)
-    return {None: replace(run, test_set=place.test_set, declares_test_set=True)}
+    return [Rows(replace(run, test_set=place.test_set, declares_test_set=True))]
 
 
 def segments_in(content: Content) -> Texts:
@@ -112,7 +113,7 @@ def is_transcript(content: Content) -> bool:
     return _id_pattern(content) is not None
 
 
-def read_transcript(content: Content) -> RunsByKey:
+def read_transcript(content: Content) -> list[Rows]:
     pattern = _id_pattern(content)
     assert pattern
     rows = []
@@ -121,7 +122,7 @@ def read_transcript(content: Content) -> RunsByKey:
             rows.append(EntryRow(found["id"], found["text"] or ""))
         elif not is_blank(line):
             raise InputError(f"line {number} lacks the id that the others have; ", PLAIN_TEXT_HINT)
-    return {None: run_of(name_of(content), rows)}
+    return [Rows.of_entries(name_of(content), rows)]
 
 
 def _id_pattern(content: Content) -> re.Pattern[str] | None:
@@ -129,11 +130,12 @@ def _id_pattern(content: Content) -> re.Pattern[str] | None:
     if _has_decoder_fields(head):  # An n-best list numbers its lines too.
         return None
     for pattern in _WITH_AN_ID:
-        found = list(takewhile(bool, map(pattern.fullmatch, head)))
-        ids = {match["id"] for match in found if match}
+        found = list(filter(None, map(pattern.fullmatch, head)))
+        n_ids = len({match["id"] for match in found})
         # Numbers beside numbers are a table of scores.
-        has_words = any(re.search(r"[^\W\d]{2}", match["text"] or "") for match in found if match)
-        if has_words and len(ids) == len(head) >= _FEWEST_UTTERANCES:
+        has_words = any(re.search(r"[^\W\d]{2}", match["text"] or "") for match in found)
+        # Reading it then names the few lines that lack an id, or that repeat one.
+        if has_words and n_ids >= max(0.8 * len(head), _FEWEST_UTTERANCES):
             return pattern
     return None
 
@@ -148,7 +150,7 @@ def is_fairseq(content: Content) -> bool:
     return bool(_HYPOTHESIS.search(content.text, 0, 2**18))
 
 
-def read_fairseq(content: Content) -> RunsByKey:
+def read_fairseq(content: Content) -> list[Rows]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for line in content.lines():
         if tagged := _TAGGED.fullmatch(line):
@@ -164,7 +166,7 @@ def read_fairseq(content: Content) -> RunsByKey:
         for entry_id, texts in found.items()
     )
     name = content.folder if content.stem.startswith("generate-") else content.stem
-    return {None: run_of(name, in_order(segments))}
+    return [Rows.of_entries(name, in_order(segments))]
 
 
 # OPUS-MT's `.compare`: a source, a reference, an output and a blank line.
@@ -182,7 +184,7 @@ def is_opus_compare(content: Content) -> bool:
     )
 
 
-def read_opus_compare(content: Content) -> RunsByKey:
+def read_opus_compare(content: Content) -> list[Rows]:
     lines = list(split_lines(content.text.rstrip()))
     lines += [""] * (-len(lines) % 4)
     for number in range(3, len(lines), 4):
@@ -195,7 +197,7 @@ def read_opus_compare(content: Content) -> RunsByKey:
     segments = [
         EntryRow(str(n), output, (reference,), source) for n, (source, reference, output) in texts
     ]
-    return {None: replace(run_of(content.stem, segments), numbered_by_position=True)}
+    return [Rows.of_entries(content.stem, segments).about(numbered_by_position=True)]
 
 
 # Files with a structure that mtsig does not read. Scored as sentences, they would mislead.
@@ -227,7 +229,7 @@ def is_unreadable(content: Content) -> bool:
     return bool(_refusal(content.head))
 
 
-def read_unreadable(content: Content) -> RunsByKey:
+def read_unreadable(content: Content) -> list[Rows]:
     raise NotARunError(f"{_refusal(content.head)}; ", PLAIN_TEXT_HINT)
 
 
@@ -242,7 +244,7 @@ def _refusal(head: list[str]) -> str:
     keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}
     if len(keys) > 0.7 * len(lines):
         return f"this is a localisation file, which mtsig does not read; {_EXTRACT}"
-    without_tokens = (re.sub(r"<\|\w+\|>", "", line) for line in lines)
+    without_tokens = (re.sub(r"<\|[\w.]+\|>", "", line) for line in lines)
     bars = Counter(line.count("|") for line in without_tokens if "||" not in line)
     if any(n > 1 and count > max(0.9 * len(lines), 2) for n, count in bars.items()):
         return "this is a table with | between its cells; save it as CSV or TSV"

@@ -8,19 +8,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import JsonObject, Run
+from mtsig_tui.data.model import JsonObject
 from mtsig_tui.data.scores import Direction
 from mtsig_tui.errors import InputError
-from mtsig_tui.io.content import Content, RunsByKey, parse_json
+from mtsig_tui.io.content import Content, parse_json
 from mtsig_tui.io.formats.pearmut import is_pearmut, pearmut_rows
-from mtsig_tui.io.tables.layouts import table_runs
-from mtsig_tui.io.tables.sheet import Sheet, sheet_of_objects
-from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.io.rows import Rows
+from mtsig_tui.io.tables.sheet import sheet_of_objects
 
 
 @dataclass(frozen=True)
 class Tool:
-    name: str
+    name: str  # Of its files, as in "a log of Inspect".
     wrote: Callable[[JsonObject], bool]  # Tells its files by their first row.
     roles: Mapping[str, str]  # Those of the user's outrank these.
     rows: Callable[[Iterable[Any]], Iterable[JsonObject]] = iter  # If its own are not the entries.
@@ -28,33 +27,21 @@ class Tool:
     test_set: Callable[[Content], str] = lambda _: ""
     directions: Mapping[str, Direction] = field(default_factory=dict)
 
-    def sheet_of(self, rows: Iterable[Any]) -> Sheet:
+    def accepts(self, content: Content) -> bool:
+        return self.wrote(content.first_row)
+
+    def read(self, content: Content) -> list[Rows]:
+        return [self.rows_in(content.rows(), content)]
+
+    def rows_in(self, objects: Iterable[Any], content: Content) -> Rows:
         try:
-            return sheet_of_objects(self.rows(rows))
+            sheet = sheet_of_objects(self.rows(objects))
         except (LookupError, TypeError, AttributeError) as error:
-            raise InputError(
-                f"it starts like a file of {self.name}, but is none: {error!r}"
-            ) from None
-
-    def options(self, given: ReadOptions, sheet: Sheet) -> ReadOptions:
-        taken = {role for role, _ in given.columns}
-        own = [
-            (role, path)
-            for role, path in self.roles.items()
-            if role not in taken and any(sheet.columns.get(re.split(r"[.\[]", path)[0], ()))
-        ]
-        return replace(given, columns=(*given.columns, *own))
-
-    def read(self, sheet: Sheet, content: Content) -> RunsByKey:
-        options = self.options(content.options, sheet)
-        runs = table_runs(sheet, self.system(content), options, guess=False)
-        return {key: self._completed(run, content) for key, run in runs.items()}
-
-    def _completed(self, run: Run, content: Content) -> Run:
-        run = replace(run, directions={**self.directions, **run.directions})
-        if test_set := self.test_set(content):
-            return replace(run, test_set=test_set, declares_test_set=True)
-        return run
+            raise InputError(f"it starts like {self.name}, but is not: {error!r}") from None
+        test_set = self.test_set(content)
+        rows = Rows.of_sheet(self.system(content), sheet)
+        rows = rows.about(test_set=test_set, declares_test_set=bool(test_set))
+        return replace(rows, roles=self.roles, directions=self.directions)
 
 
 def has_keys(*keys: str) -> Callable[[JsonObject], bool]:
@@ -157,12 +144,8 @@ def is_inspect_archive(content: Content) -> bool:
     return content.suffix == ".eval" and content.data.startswith(b"PK\3\4")
 
 
-def read_inspect_archive(content: Content) -> RunsByKey:
-    return INSPECT.read(inspect_sheet(content), content)
-
-
-def inspect_sheet(content: Content) -> Sheet:
-    return INSPECT.sheet_of([_inspect_log(content, with_samples=True)])
+def read_inspect_archive(content: Content) -> list[Rows]:
+    return [INSPECT.rows_in([_inspect_log(content, with_samples=True)], content)]
 
 
 def _inspect_log(content: Content, *, with_samples: bool = False) -> JsonObject:
@@ -189,7 +172,7 @@ def _inspect_log(content: Content, *, with_samples: bool = False) -> JsonObject:
 
 
 INSPECT = Tool(
-    "Inspect",
+    "a log of Inspect",
     has_keys("eval", "samples"),
     {
         "id": "id",
@@ -205,7 +188,7 @@ INSPECT = Tool(
 TOOLS = (
     INSPECT,
     Tool(
-        "lighteval",
+        "details of lighteval",
         has_keys("doc", "model_response"),
         {"id": "doc.id", "reference": "gold", "output": "output"},
         _lighteval_rows,
@@ -213,7 +196,7 @@ TOOLS = (
         test_set=_lighteval_task,
     ),
     Tool(
-        "Pearmut",
+        "a log of Pearmut",
         is_pearmut,
         {
             "id": "id",
@@ -228,7 +211,7 @@ TOOLS = (
         directions={"human": "higher"},
     ),
     Tool(
-        "LLaMA-Factory",
+        "predictions of LLaMA-Factory",
         has_keys("predict", "label"),
         {"output": "predict", "reference": "label"},
         system=_llama_factory_system,
@@ -240,7 +223,3 @@ def tool_of(first_row: object) -> Tool | None:
     if not isinstance(first_row, dict):
         return None
     return next((tool for tool in TOOLS if tool.wrote(first_row)), None)
-
-
-def is_a_tools(content: Content) -> bool:
-    return tool_of(content.first_row) is not None

@@ -8,7 +8,7 @@ from html import unescape
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from mtsig_tui.data.model import JsonObject, Run
+from mtsig_tui.data.model import JsonObject
 from mtsig_tui.data.values import (
     as_id,
     as_label,
@@ -19,15 +19,8 @@ from mtsig_tui.data.values import (
     member,
 )
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.content import (
-    PLAIN_TEXT_HINT,
-    Content,
-    EntryRow,
-    RunsByKey,
-    keyed,
-    numbered_rows,
-    run_of,
-)
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content
+from mtsig_tui.io.rows import EntryRow, Rows, grouped_rows, keyed
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.phrases import quoted
 
@@ -50,10 +43,10 @@ class MarkedUpTexts:
         texts[place] = text
         self._domains[place[0]] = domain
 
-    def runs(self, default_name: str) -> RunsByKey:
+    def runs(self, default_name: str) -> list[Rows]:
         """Each system's outputs; then, without outputs, each reference, to be named by its key."""
         pairs = dict.fromkeys(pair for pair, _, _ in self._sides)
-        runs: dict[str | None, Run] = {}
+        runs: dict[str | None, Rows] = {}
         for pair in pairs:
             sources = dict(chain(*(texts.items() for texts in self._of(pair, "src").values())))
             references = self._of(pair, "ref")
@@ -61,7 +54,9 @@ class MarkedUpTexts:
             suffix = f"::{pair}" if len(pairs) > 1 else ""
             for system, texts in outputs.items():
                 segments = self._segments(texts, texts, sources, references.values())
-                runs[system + suffix or None] = run_of(system or default_name, segments, pair)
+                runs[system + suffix or None] = Rows.of_entries(
+                    system or default_name, segments, pair
+                )
             if not outputs or references:
                 places = dict.fromkeys(chain(*references.values())) or sources
                 choices = {
@@ -70,10 +65,12 @@ class MarkedUpTexts:
                 }
                 for who, chosen in choices.items():
                     segments = self._segments(places, {}, sources, chosen)
-                    runs.setdefault(f"ref{who}{suffix}", run_of(who or "ref", segments, pair))
+                    runs.setdefault(
+                        f"ref{who}{suffix}", Rows.of_entries(who or "ref", segments, pair)
+                    )
         if not runs:
             raise InputError("it has no segments")
-        return runs
+        return [replace(rows, key=key) for key, rows in runs.items()]
 
     def _of(self, pair: str, side: str) -> dict[str, dict[Spot, str]]:
         return {key[2]: texts for key, texts in self._sides.items() if key[:2] == (pair, side)}
@@ -107,7 +104,7 @@ def is_wmt_xml(content: Content) -> bool:
     return bool(_OPENS_LIKE_XML.match(content.text))
 
 
-def read_wmt_xml(content: Content) -> RunsByKey:
+def read_wmt_xml(content: Content) -> list[Rows]:
     root = _parse(content.text)
     if root.tag != "dataset":
         raise NotARunError("this is XML, but not WMT's, whose root is <dataset>; ", PLAIN_TEXT_HINT)
@@ -177,7 +174,7 @@ def is_wmt_sgml(content: Content) -> bool:
     return bool(_OPENS.match(content.text))
 
 
-def read_wmt_sgml(content: Content) -> RunsByKey:
+def read_wmt_sgml(content: Content) -> list[Rows]:
     text = content.text
     texts = MarkedUpTexts()
     position = 0
@@ -230,11 +227,11 @@ def is_wmt25(content: Content) -> bool:
     return "hypothesis" in row and str(row.get("doc_id")).count(SEPARATOR) >= 2
 
 
-def read_wmt25(content: Content) -> RunsByKey:
-    by_pair: dict[str, list[EntryRow]] = defaultdict(list)
-    for pair, paragraphs in numbered_rows(content, _paragraphs):
-        by_pair[pair] += paragraphs
-    return keyed({pair: run_of(content.stem, segments, pair) for pair, segments in by_pair.items()})
+def read_wmt25(content: Content) -> list[Rows]:
+    by_pair = grouped_rows(content, _paragraphs)
+    return keyed(
+        {pair: Rows.of_entries(content.stem, segments, pair) for pair, segments in by_pair.items()}
+    )
 
 
 def _paragraphs(row: JsonObject) -> tuple[str, list[EntryRow]]:
@@ -258,23 +255,15 @@ def is_wmt25_scores(content: Content) -> bool:
     return {"language_pair", "document_id", "metric_scores"} <= content.first_row.keys()
 
 
-def read_wmt25_scores(content: Content) -> RunsByKey:
-    by_pair: dict[str, list[EntryRow]] = defaultdict(list)
-    for pair, paragraphs in numbered_rows(content, _rated_paragraphs):
-        by_pair[pair] += paragraphs
-    runs = {pair: run_of(content.stem, segments, pair) for pair, segments in by_pair.items()}
-    return keyed(
-        {
-            # MetricX is stored negated.
-            pair: replace(
-                run,
-                directions=dict.fromkeys(run.entries.scores, "higher"),
-                is_score_file=True,
-                spellings=tuple(content.first_row["metric_scores"]),
-            )
-            for pair, run in runs.items()
-        }
-    )
+def read_wmt25_scores(content: Content) -> list[Rows]:
+    by_pair = grouped_rows(content, _rated_paragraphs)
+    spellings = {name.lower(): name for name in content.first_row["metric_scores"]}
+    parts = {}
+    for pair, segments in by_pair.items():
+        rows = Rows.of_entries(content.stem, segments, pair).about(is_score_file=True)
+        rows = rows.with_scores(lambda name, c: c._replace(spelling=spellings.get(name, "")))
+        parts[pair] = rows.scored("higher")  # MetricX is stored negated.
+    return keyed(parts)
 
 
 def _rated_paragraphs(row: JsonObject) -> tuple[str, list[EntryRow]]:

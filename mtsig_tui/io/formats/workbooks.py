@@ -12,11 +12,11 @@ from mtsig_tui import limits
 from mtsig_tui.data.model import RunKey
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, NotARunError, naming
-from mtsig_tui.io.content import Content, RunsByKey
+from mtsig_tui.io.choosing import runs_in
+from mtsig_tui.io.content import Content
 from mtsig_tui.io.formats.delimited import read_sheet
+from mtsig_tui.io.rows import Rows, RunsByKey
 from mtsig_tui.io.tables.entries import STANDARD_NAMES, beside_text
-from mtsig_tui.io.tables.layouts import table_runs
-from mtsig_tui.io.tables.paths import chosen_rows
 from mtsig_tui.io.tables.roles import (
     MissingFieldError,
     column_name,
@@ -40,20 +40,37 @@ def is_excel(content: Content) -> bool:
     return content.data.startswith(b"PK\3\4")
 
 
-def read_excel(content: Content) -> RunsByKey:
+def read_excel(content: Content) -> list[Rows]:
+    """A part for each sheet that holds a table; or for the one that the user named."""
     sheets = dict(workbook_sheets(content))
     chosen = content.key.partition("::")[0]
-    if chosen in sheets:
-        runs = _runs_in(chosen, sheets[chosen], content)
-        if list(runs) == [None] and len(sheets) > 1:
+    parts = []
+    problems = []
+    for title in [chosen] if chosen in sheets else sheets:
+        try:
+            with naming(f"sheet {quoted(title)}"):
+                if not len(sheet := sheets[title]()):
+                    raise NotARunError("there are no entries")
+            parts.append(Rows.of_sheet(content.stem, sheet, title))
+        except NotARunError as error:  # Such as a sheet of notes.
+            problems.append(error)
+    return parts or _raise_first(problems)
+
+
+def workbook_runs(parts: Sequence[Rows], content: Content) -> RunsByKey:
+    """The runs of all the sheets, each of which is a system, a test set or a metric."""
+    chosen = content.key.partition("::")[0]
+    if [rows.key for rows in parts] == [chosen]:
+        runs = _runs_in(parts[0], content)
+        if list(runs) == [None] and len(dict(workbook_sheets(content))) > 1:
             return {chosen: runs[None].placed(RunKey(chosen))}
         return {"::".join(filter(None, [chosen, key])): run for key, run in runs.items()}
     tables: dict[str, RunsByKey] = {}
     problems = []
-    for title, sheet in sheets.items():
+    for rows in parts:
         try:
-            tables[title] = _runs_in(title, sheet, content)
-        except (NotARunError, MissingFieldError) as error:  # Such as a sheet of notes.
+            tables[rows.key or ""] = _runs_in(rows, content)
+        except (NotARunError, MissingFieldError) as error:
             problems.append(error)
     # Beside real tables, one with a row for each system sums them up.
     tables = {
@@ -75,12 +92,10 @@ def read_excel(content: Content) -> RunsByKey:
     }
 
 
-def _runs_in(title: str, read: Callable[[], Sheet], content: Content) -> RunsByKey:
+def _runs_in(rows: Rows, content: Content) -> RunsByKey:
     options = content.options
-    with naming(f"sheet {quoted(title)}"):
-        if not len(sheet := read()):
-            raise NotARunError("there are no entries")
-        runs = table_runs(chosen_rows(sheet, options), content.stem, options)
+    with naming(f"sheet {quoted(rows.key)}"):
+        runs = runs_in([replace(rows, key=None)], options)
         is_a_test_set = options.role in ("reference", "source") and any(
             run.entries.references or run.entries.sources for run in runs.values()
         )
@@ -185,4 +200,4 @@ def _sheet(grid: Sequence[Sequence[str]], known: Collection[str], options: ReadO
         return sheet_of_cells(line_numbers(width), enumerate(padded, start=1))
     width = len(grid[header])
     rows = ((n + 1, [*grid[n], *[""] * width][:width]) for n in range(header + 1, len(grid)))
-    return sheet_of_cells(grid[header], rows)
+    return sheet_of_cells(grid[header], rows, titles=grid[header - 1] if header else ())

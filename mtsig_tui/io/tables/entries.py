@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from mtsig_tui.data import values
 from mtsig_tui.data.model import SLICE_FIELDS, Entries, Run, Texts
-from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE
+from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE, Direction, Origin, ScoreColumn
 from mtsig_tui.errors import InputError
+from mtsig_tui.io.rows import Rows
+from mtsig_tui.io.tables.blocks import long_rows
 from mtsig_tui.io.tables.numbers import BOOLEANS, MISSING, is_number, read_scores, without_missing
 from mtsig_tui.io.tables.paths import (
     is_nested,
@@ -22,6 +24,7 @@ from mtsig_tui.io.tables.paths import (
 from mtsig_tui.io.tables.roles import (
     COORDINATES,
     FALLBACKS,
+    RATER,
     RESERVED_NAMES,
     ROLES,
     Chosen,
@@ -30,7 +33,9 @@ from mtsig_tui.io.tables.roles import (
     column_name,
     is_position,
 )
-from mtsig_tui.io.tables.sheet import Sheet, require_no_summary_rows
+from mtsig_tui.io.tables.sheet import Sheet
+from mtsig_tui.io.tables.summaries import count_closing_rows
+from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
 from mtsig_tui.phrases import quoted
 
@@ -55,27 +60,61 @@ class Fields:
 
     sheet: Sheet
     roles: Roles
+    proposal: Run  # What the format knows of the runs. Its entries fill the roles that are left.
     nested: frozenset[str] = frozenset()  # The fields that were found below the top level.
 
 
-def prepared(sheet: Sheet, options: ReadOptions, *, guess: bool = True) -> Fields:
-    """With our names for its scores. Without `guess`, only the options give roles."""
-    nested = nested_fields(sheet)
+def prepared(rows: Rows, given: ReadOptions) -> Fields:
+    """Give the fields their roles: the user's first, then the format's or the usual names'."""
+    proposal = rows.proposal
+    has_fixed_fields = bool(proposal.entries)
+    is_guessed = not (has_fixed_fields or rows.roles)
+    sheet = long_rows(rows.fields, given) if is_guessed else rows.fields
+    options = _with_proposed_roles(given, rows)
+    nested = {} if has_fixed_fields else nested_fields(sheet)
     sheet = _with_positions(sheet, options.columns)
-    sheet = _with_standard_names(
-        with_paths_read(sheet.with_fields(nested), options.columns), options
-    )
+    sheet = with_paths_read(sheet.with_fields(nested), options.columns)
+    if not has_fixed_fields:
+        sheet = _with_standard_names(sheet, options)
     flat = [name for name, cells in sheet.columns.items() if not is_nested(cells)]
-    named = [(role, STANDARD_NAMES.get(column_name(name), name)) for role, name in options.columns]
-    roles = assign_roles(flat, replace(options, columns=tuple(named)), guess=guess)
-    if guess:
-        _mend_guesses(sheet, roles, options)
-    kept = {
-        name: cells
-        for name, cells in sheet.columns.items()
-        if not _SAVED_INDEX.fullmatch(name) or [name] == roles.get("id")
+    named = {
+        (role, name): (role, STANDARD_NAMES.get(column_name(name), column_name(name)))
+        for role, name in options.columns
     }
-    return Fields(replace(sheet, columns=kept), roles, frozenset(map(column_name, nested)))
+    found = {choice: (role, name) for choice, (role, name) in named.items() if name in flat}
+    usable = found if has_fixed_fields else {c: found.get(c, c) for c in named}
+    roles = assign_roles(flat, replace(options, columns=tuple(usable.values())), guess=is_guessed)
+    heeded = {Option("column", f"{role}={name}") for role, name in found}
+    if options.rows:  # The user may have named a field by way of the rows, as `samples[].output`.
+        heeded |= {Option("column", f"{role}={options.rows}[].{name}") for role, name in found}
+    if is_guessed:
+        _mend_guesses(sheet, roles, options)
+    if has_fixed_fields:
+        wanted = {*chain(*roles.values()), *options.asked_fields}
+        kept = {name: cells for name, cells in sheet.columns.items() if name in wanted}
+        heeded |= {Option("column", role) for role, name in options.columns if name == NO_FIELD}
+    else:
+        kept = {
+            name: cells
+            for name, cells in sheet.columns.items()
+            if not _SAVED_INDEX.fullmatch(name) or [name] == roles.get("id")
+        }
+    sheet = replace(sheet, columns=kept)
+    proposal = replace(proposal, heeded=proposal.heeded | heeded)
+    if not has_fixed_fields and (n_closing := count_closing_rows(sheet, roles)):
+        sheet = sheet.take(range(len(sheet) - n_closing))
+        proposal = replace(proposal, n_closing_rows=n_closing)
+    return Fields(sheet, roles, proposal, frozenset(map(column_name, nested)))
+
+
+def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
+    taken = {role for role, _ in given.columns}
+    proposed = [
+        (role, path)
+        for role, path in rows.roles.items()
+        if role not in taken and any(rows.sheet.columns.get(re.split(r"[.\[]", path)[0], ()))
+    ]
+    return replace(given, columns=(*given.columns, *proposed))
 
 
 def _with_positions(sheet: Sheet, chosen: Chosen) -> Sheet:
@@ -157,7 +196,7 @@ def _pass_over_a_row_counter(sheet: Sheet, roles: Roles) -> None:
         del roles["id"]
 
 
-def read_rows(fields: Fields, name: str, options: ReadOptions) -> Run:
+def read_rows(fields: Fields, options: ReadOptions) -> Run:
     """Ids may still repeat, as they do in a long table."""
     sheet, roles = fields.sheet, fields.roles
     columns = sheet.columns
@@ -185,38 +224,65 @@ def read_rows(fields: Fields, name: str, options: ReadOptions) -> Run:
         fields={name: texts for name, texts in labels.items() if any(texts)},
         scores=scores,
     )
-    if entries:
-        require_no_summary_rows(sheet, entries)
-    named = tuple(_name_of_score(name, options) for name in roles.get("score", ()))
-    return Run(
-        name,
-        name,
-        entries,
-        directions=dict.fromkeys(named),
+    proposal = fields.proposal
+    if proposal.entries:
+        by_position = proposal.numbered_by_position and "id" not in roles
+        entries = _over(proposal.entries, entries, roles, options)
+        return replace(proposal, entries=entries, numbered_by_position=by_position)
+    return replace(
+        proposal,
+        entries=entries,
         numbered_by_position="id" not in roles,
         text_paths=text_paths(sheet),
-        spellings=tuple(sheet.headings.values()),
         unread=unread,
-        named_scores=named,
-        nested_scores=fields.nested,
+    )
+
+
+def _over(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions) -> Entries:
+    """A format's entries, with the fields that the user named in place of its own."""
+    given = {*roles, *(role for role, name in options.columns if name == NO_FIELD)}
+
+    def entries_for(role: str) -> Entries:
+        return named if role in given else proposed
+
+    taken = [column_name(name) for name in roles.get("score", ())]
+    others = {name: column for name, column in proposed.scores.items() if name.lower() not in taken}
+    return replace(
+        proposed,
+        ids=named.ids if "id" in roles else proposed.ids,
+        outputs=entries_for("output").outputs,
+        references=entries_for("reference").references,
+        sources=entries_for("source").sources,
+        documents=entries_for("document").documents,
+        exact_flags=proposed.exact_flags if given.isdisjoint(["output", "reference"]) else None,
+        fields={**proposed.fields, **named.fields},
+        scores={**named.scores, **others},
     )
 
 
 def _labels_and_scores(
     fields: Fields, options: ReadOptions
-) -> tuple[dict[str, Texts], dict[str, Sequence[float]], dict[str, str]]:
+) -> tuple[dict[str, Texts], dict[str, ScoreColumn], dict[str, str]]:
     """And why the others are neither. A field that nobody asked for cannot make a file fail."""
     sheet, roles = fields.sheet, fields.roles
     texts = {*chain(*(roles.get(role, ()) for role in ROLES)), "error", "exact_match"}
     places = {*SLICE_FIELDS, *chain(*(roles.get(role, ()) for role in COORDINATES))}
     asked = roles.get("score", ())
     labels: dict[str, Texts] = {}
-    scores: dict[str, Sequence[float]] = {}
+    scores = {
+        _name_of_score(name, options): ScoreColumn(
+            _asked_scores(name, sheet, options),
+            direction=_proposed_direction(name, fields.proposal),
+            origin=Origin.NAMED,
+            spelling=sheet.headings.get(name, ""),
+        )
+        for name in asked
+    }
     unread: dict[str, str] = {}
     for name, cells in sheet.columns.items():
         if name in asked:
-            scores[_name_of_score(name, options)] = _asked_scores(name, sheet, options)
-        elif name in options.asked_fields:
+            continue
+        if name in options.asked_fields:
             labels[name] = tuple(map(values.as_field, cells))
         elif name in texts or any(isinstance(cell, list | dict) for cell in cells):
             continue
@@ -235,8 +301,17 @@ def _labels_and_scores(
                 labels[name] = values.convert_column(name, cells, values.as_label, row="row")
             elif not all(map(math.isnan, numbers)):
                 has_text = "output" in roles and not options.role
-                scores[beside_text(name) if has_text else name] = numbers
+                scores[beside_text(name) if has_text else name] = ScoreColumn(
+                    numbers,
+                    origin=Origin.NESTED if name in fields.nested else Origin.FOUND,
+                    spelling=sheet.headings.get(name, ""),
+                )
     return labels, scores, unread
+
+
+def _proposed_direction(field: str, proposal: Run) -> Direction:
+    column = proposal.entries.scores.get(field)
+    return column.direction if column else None
 
 
 def _scores(name: str, sheet: Sheet, options: ReadOptions) -> Sequence[float] | None:
@@ -323,7 +398,9 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     if "reference" not in roles and (references := texts("reference")):
         roles["reference"] = references[:1]
     if "id" not in roles:
-        is_long = any(name in roles for name in COORDINATES)
+        # Several people rate one entry, so beside their names or their choices an id may repeat.
+        is_rated = "winner" in roles or any(map(RATER.fullmatch, sheet.columns))
+        is_long = is_rated or any(name in roles for name in COORDINATES)
         named = [
             name for name in free(FALLBACKS["id"]) if is_long or _is_unique(sheet.columns[name])
         ]
@@ -333,7 +410,7 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
             name
             for name in others
             if _ENTRY_NUMBER.fullmatch(name)
-            and _is_unique(list(zip(sheet.columns[name], *places, strict=True)))
+            and (is_rated or _is_unique(list(zip(sheet.columns[name], *places, strict=True))))
         ]
         has_more = len(others) > 1 or "output" in roles
         systems = sheet.columns[roles["system"][0]] if len(roles.get("system", ())) == 1 else ()

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from os.path import commonprefix
 from statistics import fmean, median
 
 from mtsig_tui import limits
@@ -22,9 +23,10 @@ from mtsig_tui.data.values import (
     line_numbers,
 )
 from mtsig_tui.errors import InputError, naming
-from mtsig_tui.io.content import RunsByKey
+from mtsig_tui.io.rows import Rows, RunsByKey
 from mtsig_tui.io.tables.entries import (
     STANDARD_NAMES,
+    Fields,
     as_sentence,
     beside_text,
     prepared,
@@ -32,17 +34,13 @@ from mtsig_tui.io.tables.entries import (
     texts_in,
 )
 from mtsig_tui.io.tables.paths import is_nested
-from mtsig_tui.io.tables.roles import COORDINATES, Roles
+from mtsig_tui.io.tables.roles import COORDINATES, RATER, Roles
 from mtsig_tui.io.tables.sheet import Sheet
-from mtsig_tui.io.tables.winners import contenders_in, with_wins
+from mtsig_tui.io.tables.winners import contest_in, with_wins
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import listed, quoted
 
-_RATER = re.compile(
-    r"(?:annotator|rater|worker|judge|user|evaluator|reviewer|participant|rating(?=[\W_]))s?"
-    r"(?:[\W_]?(?:id|idx|index|name|no|nr|num|number|code|login|email|initials|model))?"
-)
 # Settings that an experiment varies, so that each value has all the entries again.
 _CONDITION = re.compile(
     r"(?:\w+[ "
@@ -59,7 +57,7 @@ def raters_of(entries: Entries) -> list[str]:
     return [
         name
         for name, column in _columns(entries).items()
-        if _RATER.fullmatch(name)
+        if RATER.fullmatch(name)
         and (
             name in entries.fields
             or (len(entries.scores) > 1 and all(cell is None or not cell % 1 for cell in column))  # type: ignore[operator]
@@ -105,7 +103,9 @@ def one_row_an_entry(entries: Entries) -> Entries:
         ids=tuple(ratings),
         fields={name: texts for name, texts in firsts.fields.items() if name not in lost},
         scores={
-            name: [mean(column, rows) for rows in ratings.values()]
+            name: firsts.scores[name]._replace(
+                values=[mean(column.values, rows) for rows in ratings.values()]
+            )
             for name, column in entries.scores.items()
             if name not in lost
         },
@@ -149,8 +149,8 @@ def _unnamed_coordinate(finding: str, name: str) -> InputError:
 
 def _columns(entries: Entries) -> dict[str, Column]:
     numbers = {
-        name: [None if math.isnan(value) else value for value in values]
-        for name, values in entries.scores.items()
+        name: [None if math.isnan(value) else value for value in column.values]
+        for name, column in entries.scores.items()
     }
     return {**entries.fields, **numbers}
 
@@ -189,19 +189,28 @@ _REMARKS = ("comment", "note", "remark", "feedback")
 _LEAST_LIKENESS = 0.15
 
 
-def table_runs(sheet: Sheet, name: str, options: ReadOptions, *, guess: bool = True) -> RunsByKey:
-    fields = prepared(sheet, options, guess=guess)
+def table_runs(rows: Rows, options: ReadOptions) -> RunsByKey:
+    """The runs in a table. There are none if its format's own reading is all there is to it."""
+    fields = prepared(rows, options)
     sheet, roles = fields.sheet, dict(fields.roles)
+    if (
+        rows.proposal.entries
+        and not sheet.columns
+        and fields.proposal.heeded == rows.proposal.heeded
+    ):
+        return {}
     if "output" not in roles and is_nested(sheet.columns.get("translation", ())):
         return _by_language(sheet.columns["translation"])
     named = _named_systems(sheet, roles)
-    run = read_rows(replace(fields, roles=roles), name, options)
-    systems = named or (_system_columns(run, options) if guess else [])
+    run = read_rows(replace(fields, roles=roles), options)
+    is_guessed = not (rows.roles or rows.proposal.entries)
+    systems = named or (_system_columns(run, fields, options) if is_guessed else [])
     _require_the_scores_that_matter(run, systems)
     if systems:
         columns = {sheet.headings[name]: _of_system(sheet, run, name, systems) for name in systems}
     elif "winner" in roles and "system" not in roles:
-        columns = dict.fromkeys(contenders_in(run.entries, roles["winner"][0]), run.entries)
+        contenders, judgements = contest_in(run.entries, roles["winner"][0], sheet.headings)
+        columns = dict.fromkeys(contenders, judgements)
     else:
         if "winner" in roles:
             own = run.entries.fields[roles["system"][0]]
@@ -244,13 +253,7 @@ def _require_the_scores_that_matter(run: Run, systems: Sequence[str]) -> None:
             raise InputError(reason)
 
 
-def single_run(sheet: Sheet, name: str, options: ReadOptions) -> Run:
-    run = read_rows(prepared(sheet, options), name, options)
-    run.entries.validate()
-    return run
-
-
-def _system_columns(run: Run, options: ReadOptions) -> list[str]:
+def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]:
     """The text columns of a wide table that hold translations, as opposed to labels or notes."""
     entries = run.entries
     yardstick = [texts[0] for texts in entries.references or () if texts] or entries.sources
@@ -269,10 +272,10 @@ def _system_columns(run: Run, options: ReadOptions) -> list[str]:
     systems = [
         name
         for name, texts in entries.fields.items()
-        if is_translation(texts) and not name.startswith(_REMARKS) and name not in run.nested_scores
+        if is_translation(texts) and not name.startswith(_REMARKS) and name not in fields.nested
     ]
     # A score that belongs to none of them makes this one run's scores after all.
-    top_level = entries.scores.keys() - run.nested_scores
+    top_level = entries.scores.keys() - fields.nested
     strays = [n for n in top_level if not (is_bookkeeping(n) or is_count(n) or _owner(n, systems))]
     if len(systems) < 2 or strays:
         return []
@@ -293,11 +296,30 @@ def _system_columns(run: Run, options: ReadOptions) -> list[str]:
 
 
 def _owner(score: str, systems: Sequence[str]) -> str | None:
-    """The system in a name such as `engine-a comet` or `comet_engine-a`."""
-    owners = (
-        s for s in systems if re.fullmatch(rf"{re.escape(s)}[\W_].+|.+[\W_]{re.escape(s)}", score)
-    )
-    return max(owners, key=len, default=None)
+    """The system in a name such as `engine-a comet`, `comet_engine-a` or `DE: MT1: Comet`."""
+    marks = _marks_of(systems)
+    owners = (system for system in systems if _without(marks[system], score) != score)
+    return max(owners, key=lambda system: len(marks[system]), default=None)
+
+
+def _marks_of(systems: Sequence[str]) -> dict[str, str]:
+    """What tells each system's name from the others', as `mt1` does in `german: mt1`."""
+    words = [re.split(r"([\s:/]+)", system) for system in systems]
+    start = len("".join(commonprefix(words)))
+    return {system: system[start:] or system for system in systems}
+
+
+def _without(mark: str, name: str) -> str:
+    return re.sub(rf"(?<![^\W_]){re.escape(mark)}(?![^\W_])", "", name, count=1)
+
+
+def _metric_in(name: str, system: str, systems: Sequence[str]) -> str:
+    """What is left of a score's name without its system's."""
+    rest = _without(system, name)
+    if rest == name:  # It has only the system's mark, and perhaps words of its own before that.
+        before, _, after = name.partition(_marks_of(systems)[system])
+        rest = after if after.strip(" _.:-()") else before
+    return rest.strip(" _.:-()") or "score"
 
 
 def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> Entries:
@@ -305,7 +327,7 @@ def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> E
     scores = {}
     for name, column in entries.scores.items():
         if name == system or (name not in systems and _owner(name, systems) == system):
-            metric = name.replace(system, "", 1).strip(" _.:-()") or "score"
+            metric = _metric_in(name, system, systems)
             if system in entries.fields:
                 metric = beside_text(metric)
             scores[STANDARD_NAMES.get(metric, metric)] = column

@@ -6,7 +6,6 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -17,9 +16,8 @@ from mtsig_tui.io.tables.roles import (
     MissingFieldError,
     column_name,
 )
-from mtsig_tui.io.tables.sheet import Sheet, sheet_of_objects
-from mtsig_tui.messages import Option
-from mtsig_tui.options.reading import NO_FIELD, ReadOptions
+from mtsig_tui.io.tables.sheet import Sheet
+from mtsig_tui.options.reading import NO_FIELD
 from mtsig_tui.phrases import quoted
 
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
@@ -68,18 +66,6 @@ def searched(path: str, documents: Iterable[object]) -> list[Any]:
         raise InputError(
             f"{quoted(path.removeprefix('@'))} is no column, and no JMESPath expression"
         ) from None
-
-
-def rows_at(path: str, document: object) -> list[object]:
-    """An object of objects is taken for rows by their ids."""
-    [found] = searched(path, [document])
-    if isinstance(found, dict) and all(isinstance(row, dict) for row in found.values()):
-        found = [{"id": key, **row} for key, row in found.items()]
-    if not (found and isinstance(found, list)):
-        where = way_to_rows(document)
-        hint = f"; there are some at {where}" if where else ""
-        raise InputError(Option("rows", path), f" leads to no rows{hint}")
-    return found
 
 
 def way_to_rows(document: object) -> str:
@@ -186,11 +172,3 @@ def _leaves(path: str, value: object) -> Iterator[tuple[str, str]]:
     elif isinstance(value, Mapping):
         for key, item in value.items():
             yield from _leaves(_below(path, key), item)
-
-
-def chosen_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """Those that the user's path keeps. A file beside the runs keeps all."""
-    if not options.rows or options.role:
-        return sheet
-    chosen = sheet_of_objects(rows_at(options.rows, sheet.as_objects()))
-    return replace(chosen, delimiter=sheet.delimiter)

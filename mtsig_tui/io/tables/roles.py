@@ -180,3 +180,9 @@ def column_advice(run: Run, role: str) -> str:
         f"{others and f' (other columns: {others})'}; name them with ",
         Option("column", f"{role}={name}"),
     )
+
+
+RATER = re.compile(
+    r"(?:annotator|rater|worker|judge|user|evaluator|reviewer|participant|rating(?=[\W_]))s?"
+    r"(?:[\W_]?(?:id|idx|index|name|no|nr|num|number|code|login|email|initials|model))?"
+)

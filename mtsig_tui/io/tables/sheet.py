@@ -1,18 +1,16 @@
-"""Rows of fields, which is what every structured file is; and rows that are no entries."""
+"""Rows of fields, which is what every structured file is."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import Entries, Texts, is_blank, require_entry_count
+from mtsig_tui.data.model import is_blank, require_entry_count
 from mtsig_tui.data.systems import numbered
-from mtsig_tui.data.values import is_well_known_score, wrong_type
+from mtsig_tui.data.values import wrong_type
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.tables.roles import column_name, known_names
+from mtsig_tui.io.tables.roles import column_name
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import quoted
 
@@ -25,6 +23,7 @@ class Sheet:
     columns: Mapping[str, Collection[object]]  # By name in lower case.
     headings: Mapping[str, str]  # The names as they were written.
     delimiter: str = ""
+    titles: Mapping[str, str] = field(default_factory=dict)  # The cells above the headings.
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -36,6 +35,11 @@ class Sheet:
         return replace(
             self, columns={**self.columns, **columns}, headings={**self.headings, **names}
         )
+
+    def take(self, rows: Sequence[int]) -> "Sheet":
+        columns = {name: list(cells) for name, cells in self.columns.items()}
+        kept = {name: [cells[row] for row in rows] for name, cells in columns.items()}
+        return replace(self, columns=kept)
 
     def as_objects(self) -> list[dict[str, object]]:
         headings = [self.headings.get(name, name) for name in self.columns]
@@ -103,15 +107,15 @@ def headerless(width: int) -> list[str | Option]:
 
 
 def sheet_of_cells(
-    headings: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], delimiter: str = ""
+    headings: Sequence[str],
+    rows: Iterable[tuple[int, Sequence[str]]],
+    delimiter: str = "",
+    titles: Sequence[str] = (),
 ) -> Sheet:
-    """Each row comes with its line number."""
+    """Each row comes with its line number. A heading that comes again is numbered, as `mt#2`."""
     names = list(map(column_name, headings))
     if names and not names[0]:  # A saved index has no heading.
         names[0] = "unnamed: 0"
-    for name, times in Counter(filter(None, names)).items():
-        if times > 1 and (name in known_names(()) or is_well_known_score(name)):
-            raise InputError(f"two columns are named {quoted(name)}; rename or remove one")
     given = [position for position, name in enumerate(names) if name]
     for position, name in zip(given, numbered([names[n] for n in given]), strict=True):
         names[position] = name
@@ -124,7 +128,10 @@ def sheet_of_cells(
         for name, cells in zip(names, zip(*bundle, strict=False), strict=False):
             if name:
                 columns[name].extend(cells)
-    return Sheet(columns, dict(zip(names, map(str.strip, headings), strict=True)), delimiter)
+    by_name = dict(zip(names, map(str.strip, headings), strict=True))
+    return Sheet(
+        columns, by_name, delimiter, dict(zip(names, map(str.strip, titles), strict=False))
+    )
 
 
 def _filled_rows(
@@ -158,7 +165,9 @@ def sheet_of_objects(rows: Iterable[object]) -> Sheet:
     headings: dict[str, str] = {}
     count = 0
     for count, row in enumerate(rows, start=1):
-        if isinstance(row, list):
+        if isinstance(row, str):
+            row = {"output": row}
+        elif isinstance(row, list):
             row = {str(position): cell for position, cell in enumerate(row, start=1)}
         if not isinstance(row, Mapping):
             if count == 1:
@@ -180,54 +189,3 @@ def sheet_of_objects(rows: Iterable[object]) -> Sheet:
     for column in columns.values():
         column += [None] * (count - len(column))
     return Sheet(columns, headings)
-
-
-_LABEL = re.compile(
-    r"((grand |sub)?totals?|sum|count|mean|average|avg|median|overall"
-    r"|std ?(dev)?|stdev|sd|min|max)[.:]?",
-    re.IGNORECASE,
-)
-_LAST_ROWS = 8
-
-
-def require_no_summary_rows(sheet: Sheet, entries: Entries) -> None:
-    if entries.outputs and entries.outputs[-1].strip():
-        return
-    count = len(entries)
-    for cells in sheet.columns.values():
-        for cell in islice(cells, max(count - _LAST_ROWS, min(count - 1, 1)), None):
-            is_label = isinstance(cell, str) and _LABEL.fullmatch(cell.strip())
-            # A system or a category may have such a name, but then it has many rows.
-            if is_label and sum(other == cell for other in cells) == 1:
-                raise _summary(quoted(cell))
-    if count > _LAST_ROWS and _is_word_among_numbers(entries.ids):
-        raise _summary(quoted(entries.ids[-1]))
-    for name, values in entries.scores.items():
-        if count > _LAST_ROWS and _is_total(values):
-            raise _summary(f"its {name} is the sum or the mean of the others")
-
-
-def _summary(sign: str) -> InputError:
-    return InputError(f"a closing row ({sign}) looks like a summary, not an entry; remove it")
-
-
-def _is_word_among_numbers(ids: Texts) -> bool:
-    above = islice(ids, len(ids) - _LAST_ROWS)
-    return (
-        ids[-1].replace(" ", "").isalpha()
-        and len(ids) > 2 * _LAST_ROWS
-        and all(map(str.isdigit, above))
-    )
-
-
-def _is_total(values: Sequence[float]) -> bool:
-    last, above = values[-1], [*filter(math.isfinite, islice(values, len(values) - 1))][: 10**5]
-    if len(set(above)) < _LAST_ROWS:  # Among few distinct values, such a match is often chance.
-        return False
-    total = math.fsum(above)
-    is_mean = (
-        math.isclose(last, total / len(above), rel_tol=1e-7) and last not in above and last % 0.5
-    )
-    return bool(is_mean) or (
-        math.isclose(last, total, rel_tol=1e-7) and abs(last) > max(map(abs, above))
-    )

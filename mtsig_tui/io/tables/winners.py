@@ -1,31 +1,57 @@
 """A field that names the better system of each entry, which gives the score `preference`."""
 
+import json
 import math
+import shlex
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mtsig_tui.data.model import Entries, Run
-from mtsig_tui.data.scores import PREFERENCE, ScoreColumn
+from mtsig_tui.data.scores import PREFERENCE, Origin, ScoreColumn
 from mtsig_tui.errors import InputError
+from mtsig_tui.io.tables.roles import RATER
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import listed, quoted
 
 _TIES = ("tie", "draw", "equal", "same", "both", "neither", "=")
 
 
-def contenders_in(entries: Entries, field: str) -> list[str]:
-    """The two systems, in a table that has no other sign of them."""
+def contest_in(
+    entries: Entries, field: str, headings: Mapping[str, str]
+) -> tuple[list[str], Entries]:
+    """The two systems that a table's winners name, and the rows that compare those two."""
     winners = _winners(entries, field)
-    spellings = {name.casefold(): name for name, _ in reversed(Counter(winners).most_common())}
-    names = sorted(name for name in spellings.values() if name and not _is_a_tie(name))
+    counts = Counter(name for name in winners if name and not _is_a_tie(name))
+    spellings = {name.casefold(): name for name, _ in reversed(counts.most_common())}
+    names = sorted(spellings.values())
+    # Each of these fields names one of the two systems that a row compares.
+    sides = [
+        name
+        for name, cells in entries.fields.items()
+        if name != field and not spellings.keys().isdisjoint(map(str.casefold, cells))
+    ]
     if len(names) != 2:
+        pair = json.dumps([name for name, _ in counts.most_common(2)], ensure_ascii=False)
+        tests = (f"contains(`{pair}`, {json.dumps(headings[side])})" for side in sides)
+        path = shlex.quote(f"[?{' && '.join(tests)}]") if len(sides) == 2 else "PATH"
         raise InputError(
             f"the winners must be two systems, not {listed(map(quoted, names), 6) or 'none'}; keep "
             "the rows of one pair with ",
-            Option("rows", "PATH"),
+            Option("rows", path),
         )
-    return names
+    if len(sides) != 2:
+        return names, entries
+    compared = zip(*(map(str.casefold, entries.fields[side]) for side in sides), strict=True)
+    rows = [row for row, pair in enumerate(compared) if set(pair) == spellings.keys()]
+    if not rows:
+        raise InputError(f"no row compares {names[0]} with {names[1]}")
+    entries = entries.take(rows)
+    others = {name: cells for name, cells in entries.fields.items() if name not in sides}
+    # The numbers beside a side, such as its rank, belong to another system in each row.
+    numbers = {name: column for name, column in entries.scores.items() if RATER.fullmatch(name)}
+    others[field] = tuple(winners[row] for row in rows)
+    return names, replace(entries, fields=others, scores=numbers)
 
 
 def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection[str]) -> Run:
@@ -43,9 +69,10 @@ def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection
                 f"{listed(sorted(everyone), 8)}"
             )
     others = {name: texts for name, texts in run.entries.fields.items() if name != field}
-    run = replace(run, entries=replace(run.entries, fields=others))
-    run = run.with_column(PREFERENCE, ScoreColumn(points, direction="higher"))
-    return replace(run, named_scores=(PREFERENCE, *run.named_scores))
+    preference = ScoreColumn(points, direction="higher", origin=Origin.NAMED)
+    rest = {name: column for name, column in run.entries.scores.items() if name != PREFERENCE}
+    scores = {PREFERENCE: preference, **rest}
+    return replace(run, entries=replace(run.entries, fields=others, scores=scores))
 
 
 def _winners(entries: Entries, field: str) -> list[str]:

@@ -41,15 +41,23 @@ class Dialog(ModalScreen[_T | None], ClosesOnce[_T | None]):
 class ChooseDialog(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [key("enter,space", "choose", "Choose")]
 
-    def __init__(self, title: str, options: Mapping[str, tuple[str, str]], current: str) -> None:
+    def __init__(
+        self,
+        title: str,
+        options: Mapping[str, tuple[str, str]],
+        current: str,
+        details: Sequence[str] = (),
+    ) -> None:
         """`options` gives each possible answer its label and a remark."""
         super().__init__()
         self._heading = title
+        self._details = details
         self._answers = list(options)
         self._menu = Menu(list(options.values()), self._answers.index(current))
 
     def compose(self) -> ComposeResult:
-        frame = Vertical(self._menu, classes="dialog")
+        details = [Static(text.stacked(self._details), classes="details")] if self._details else []
+        frame = Vertical(*details, self._menu, classes="dialog")
         frame.border_title = text.joined(self._heading)
         frame.border_subtitle = text.key_hints(("enter", "choose"), ("esc", "cancel"))
         yield frame

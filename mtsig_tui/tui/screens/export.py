@@ -14,7 +14,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Button, Input, Label, Static
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import with_export
 from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of
@@ -208,11 +208,11 @@ class ExportDialog(Dialog[str]):
         return with_export(self._words, self._style, path) if self._words else None
 
     def _default_stem(self) -> str:
-        if self._result.is_table:
+        if self._result.shape is Shape.TABLE:
             return "table"
         labels = [
             re.sub(r"[^\w.+-]+", "-", run.label).strip("-.")[:40]
-            for run in self._result.lead.systems
+            for run in self._result.only.systems
         ]
-        many = "curve" if self._result.lead.has_steps else "ranking"
+        many = "curve" if self._result.only.has_steps else "ranking"
         return "_vs_".join(labels) if len(labels) == 2 else many

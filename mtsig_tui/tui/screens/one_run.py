@@ -106,7 +106,7 @@ class RunScreen(FullScreen):
     def _examine(self, task: Task) -> _Findings:
         settings = replace(settings_for_gaps(self.session), metrics=(), sample=0)
         steps = Experiment.of_run(self._run, self.session.workspace).test(settings)
-        scored = finish(steps, lambda _: task.check()).lead
+        scored = finish(steps, lambda _: task.check()).only
         near = scored.close_up
         assert near
         stats = near.by_metric[scored.primary.name]

@@ -8,7 +8,7 @@ from msgspec import ValidationError, convert
 
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.analysis.results.systems import find_run, named_systems
 from mtsig_tui.data.model import Run, input_paths, is_reference
 from mtsig_tui.data.plan import Plan, RunSpec
@@ -21,11 +21,12 @@ from mtsig_tui.export.registry import check_place
 from mtsig_tui.export.saved import experiment_behind, open_saved
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import Catalogue
+from mtsig_tui.io.load import with_ratings
 from mtsig_tui.io.patterns import is_pattern
 from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.rating_sheet import RatingSheet
 from mtsig_tui.io.score_files import checksum
-from mtsig_tui.options.reading import Choice
+from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import listed
@@ -61,17 +62,14 @@ def open_result(
 
 
 def _screen_for(result: Result) -> type[ResultScreen]:
-    if result.is_table:
-        return TableScreen
-    if result.lead.has_steps:
-        return CurveScreen
-    return PairScreen if len(result.systems) == 2 else RankingScreen
+    screens = {Shape.TABLE: TableScreen, Shape.STEPS: CurveScreen, Shape.PAIR: PairScreen}
+    return screens.get(result.shape, RankingScreen)
 
 
 def _saved(session: Session, saved: SavedResult) -> View:
     result = open_saved(saved)
     experiment = None
-    if not result.is_table:
+    if result.shape is not Shape.TABLE:
         experiment = experiment_behind(result, session.workspace, saved.path)
     return View(result, experiment, saved.path, is_as_saved=True)
 
@@ -164,17 +162,18 @@ def open_table(
 
 
 def reopen(browser: FullScreen, recent: Recent, runs: Sequence[Run]) -> None:
-    """From the files as they are now, under the settings that it had."""
+    """Open a recent comparison from its files as they are now, read and tested as they were."""
     at_hand = {run.where: run for run in runs}
-    if gone := listed(Path(where).name for where in recent.runs if where not in at_hand):
-        browser.tell(f"No longer among these runs: {gone}.", "warning")
-        return
-    runs = [at_hand[where] for where in recent.runs]
     try:
+        runs = list(recent.runs_now(at_hand, browser.session.read))
         if recent.ratings:
             start_rating(browser, runs, RatingSheet.opened(Path(recent.ratings), runs, 100, 0))
             return
-        plan = plan_of(map(RunSpec, runs), as_table=True) if recent.is_table else Plan.of_runs(runs)
+        if recent.is_table:
+            plan = plan_of(map(RunSpec, runs), Choice(average_by=recent.average_by), as_table=True)
+        else:
+            plan = Plan.of_runs(runs)
+        plan = with_ratings(plan, ReadOptions(ratings=tuple(map(Path, recent.sheets))))
         open_result(browser, plan, convert(recent.settings, Settings))
     except (InputError, ValidationError) as error:
         browser.tell_failure(str(error))
@@ -193,7 +192,11 @@ def open_average(parent: FullScreen, runs: Sequence[Run], field: str) -> None:
 
 def _pending_table(session: Session, plan: Plan) -> View:
     experiment = Experiment(plan, session.workspace)
-    settings = replace(session.settings, top=0, why=False, detect=None)
+    settings = session.settings
+    if len(plan.systems) != 2:
+        settings = replace(settings, top=0, why=False)
+    if len(plan.systems) == 1:
+        settings = replace(settings, detect=None)
     if settings.baseline not in plan.systems:
         settings = replace(settings, baseline=None)
     table = Result(settings, plan.systems, {}, pending=tuple(plan.test_sets))

@@ -60,7 +60,7 @@ class OutputsScreen(FullScreen):
             )
             try:
                 found.append(
-                    (label, run, finish(Experiment.of_run(run, Workspace()).test(settings)).lead)
+                    (label, run, finish(Experiment.of_run(run, Workspace()).test(settings)).only)
                 )
             except InputError:
                 found.append((label, run, None))

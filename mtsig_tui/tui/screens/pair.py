@@ -64,7 +64,7 @@ class PairScreen(ResultScreen):
     @classmethod
     def out_of(cls, whole: ResultScreen, view: View) -> "PairScreen":
         if not view.is_as_saved:  # The pair's own warnings are on their way.
-            view = replace(view, result=Result.of(replace(view.result.lead, warnings=())))
+            view = replace(view, result=Result.of(replace(view.result.only, warnings=())))
         trail = (whole.TRAIL, *view.trail)
         return cls(whole.session, replace(view, trail=trail), whole.result.primary.name)
 

@@ -243,7 +243,7 @@ class Standings(RowList):
         )
         system = comparison.systems[run]
         if system.repeats and baseline is None and line.span:
-            repeats = comparison.repeat_scores[metric.name][run]
+            repeats = comparison.by_metric[metric.name].repeat_scores[run]
         else:
             repeats = ()
         name = self._names[run] + text.times(len(system.repeats))
@@ -369,7 +369,8 @@ class RankingScreen(ResultScreen):
             hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]
             lines: list[Content | str] = [verdict]
             if self.has_class("-roomy") and not two.provisional:
-                unfolded = replace(two, metrics=tuple(heard(two, two.metrics)))
+                results = (two.by_metric[each.name] for each in heard(two, two.metrics))
+                unfolded = replace(two, results=tuple(results))
                 table = metrics_table(unfolded, attrgetter("title"), is_brief=False)
                 lines += ["", *text.table_lines(table)]
             self._matchup.show(lines, text.joined(title, "  ", text.key_hints(*hints)))

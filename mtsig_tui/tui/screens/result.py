@@ -14,16 +14,17 @@ from textual.widgets import Static
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.engine.progress import Progress, finish
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
-from mtsig_tui.data.model import Run, input_paths
+from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.data.model import Run, columns_named, input_paths
 from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.scores import PREFERENCE
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.errors import ApprovalNeededError, InputError
 from mtsig_tui.io.changes import changed_files, read_anew, read_in_full
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
-from mtsig_tui.paths import exists
+from mtsig_tui.paths import absolute_path, exists
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
@@ -33,7 +34,7 @@ from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job, Task
 from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.recent import Recent, remember, today
+from mtsig_tui.tui.recent import Recent, Source, remember, today
 from mtsig_tui.tui.screens.adding import Adding
 from mtsig_tui.tui.screens.agreement import AgreementScreen
 from mtsig_tui.tui.screens.base import AverageWanted, ChooseDialog, FullScreen, ReadingDialog
@@ -91,7 +92,7 @@ class ResultScreen(FullScreen):
 
     @property
     def comparison(self) -> Comparison:
-        return self.result.lead
+        return self.result.only
 
     @property
     def metric(self) -> MetricInfo | None:
@@ -220,7 +221,7 @@ class ResultScreen(FullScreen):
             )
         elif self.metric is None:
             verdict = text.styled("Scoring the runs…", text.PROVISIONAL)
-        elif result.lead.provisional:
+        elif result.example.provisional:
             verdict = text.styled("These numbers are provisional…", text.PROVISIONAL)
         else:
             verdict = self.state_verdict(self.page)
@@ -354,7 +355,7 @@ class ResultScreen(FullScreen):
             task.post(partial(self._ask_approval, settings), needed)
             raise
         if view.saved_as:
-            result = Result.of(result.lead.with_numbers_of(view.result.lead))
+            result = Result.of(result.only.with_numbers_of(view.result.only))
         return replace(view, result=result, is_as_saved=False)
 
     def _with_changed_files_read(self, view: View, task: Task) -> View:
@@ -399,8 +400,8 @@ class ResultScreen(FullScreen):
         if self._is_choice_pending:
             self.session.remember(after.asked_settings)
         is_out_of_a_larger_result = before.metrics and self.view.trail
-        if is_out_of_a_larger_result and before.lead.n_entries != after.lead.n_entries:
-            self.tell(f"By themselves, these two runs share {wording.size(after.lead)}.")
+        if is_out_of_a_larger_result and before.only.n_entries != after.only.n_entries:
+            self.tell(f"By themselves, these two runs share {wording.size(after.only)}.")
         taken_in = {run.where for run in view.runs}
         self._newcomers = {at: run for at, run in self._newcomers.items() if at not in taken_in}
         self._changed = {}
@@ -416,10 +417,21 @@ class ResultScreen(FullScreen):
                 title=self.page.title,
                 verdict=str(self.page.verdict),
                 runs=tuple(dict.fromkeys(run.where for run in self.view.runs)),
-                is_table=self.result.is_table,
+                is_table=self.result.shape is Shape.TABLE,
+                average_by=self.result.average_by,
+                sheets=tuple(str(absolute_path(path)) for path in self._sheets),
+                sources={
+                    run.where: Source.of(run.provenance) for run in self.view.runs if run.provenance
+                },
                 settings=to_builtins(self.settings),
             )
             remember(recent)
+
+    @property
+    def _sheets(self) -> Sequence[Path]:
+        """The blind ratings that the result includes."""
+        has_ratings = any(column.log for column in columns_named(PREFERENCE, self.view.runs))
+        return self.session.read.ratings if has_ratings else ()
 
     def _failed(self, message: str) -> None:
         self.problem = message

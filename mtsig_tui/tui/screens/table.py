@@ -27,6 +27,7 @@ from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import counted, natural_order
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Cell
+from mtsig_tui.report.one_system import scores_table
 from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.report.set_tables import (
     AVERAGE,
@@ -173,7 +174,12 @@ class Grid(RowList):
 
     @property
     def _shows_wins(self) -> bool:
-        return bool(self._table and self._table.metrics and not self._table.is_transposed)
+        return bool(
+            self._table
+            and self._table.metrics
+            and not self._table.is_transposed
+            and self._table.systems[1:]
+        )
 
     @property
     def _set_names(self) -> list[str]:
@@ -384,15 +390,19 @@ class TableScreen(ResultScreen):
         facts = self.view.facts(counted(len(table.systems), "system"), sets)
         title = "Table"
         if table.metrics:
-            title = f"{table.primary.title} against {table.label_of(table.baseline)}"
-        how = wording.brief_settings(table.lead) if table.test_sets else ""
+            relation = "against" if len(table.systems) > 1 else "of"
+            title = f"{table.primary.title} {relation} {table.label_of(table.baseline)}"
+        how = wording.brief_settings(table.example) if table.test_sets else ""
         self.title_bar.show(
             [Item(text.styled(title, text.KEY), "metric"), Item(text.styled(facts))],
             [Item(text.styled(how, text.MUTED), "settings")] if self.size.width >= 100 else [],
         )
         self._grid.has_failed = bool(self.problem)
         self._grid.show(table)
-        self._notes.show(text.warning(warning.message) for warning in table.major_warnings)
+        notes = [text.warning(warning.message) for warning in table.major_warnings]
+        if len(table.systems) == 1 and table.metrics and not table.pending:
+            notes = [*text.table_lines(scores_table(table, table.metrics)), *notes]
+        self._notes.show(notes)
 
     @on(Grid.Highlighted)
     def _describe(self, message: Grid.Highlighted) -> None:
@@ -418,9 +428,10 @@ class TableScreen(ResultScreen):
         )
         subject = text.joined(*map(text.side_label, "AB", names), separator="  vs  ")
         advice = "It shares no test set with the baseline."
+        self._forest.display = self._subject.display = len(table.systems) > 1
         if system == table.baseline:
             advice = "This is the baseline; move to another system."
         self._subject.show([Item(subject if rows else text.styled(advice, text.MUTED))])
-        confidence = wording.confidence(table.lead)
+        confidence = wording.confidence(table.example)
         word = wording.better(table.primary)
         self._forest.show(rows, "Test set", confidence, word, self._grid.test_set or "")

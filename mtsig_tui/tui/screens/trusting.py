@@ -1,7 +1,7 @@
 """Asking whether a folder's `mtsig.toml` may run code or use the network."""
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.phrases import listed
+from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.screens.base import ChooseDialog, FullScreen
 
 
@@ -19,9 +19,10 @@ def ask_for_trust(screen: FullScreen) -> None:
 
     options = session.options
     if options.config and options.trusting:
-        answers = {
-            "no": ("No", "go on without"),
-            "yes": ("Yes", listed(options.config.held_back)),
-        }
-        question = "mtsig.toml asks to run code or use the network. Do you trust it?"
-        screen.app.push_screen(ChooseDialog(question, answers, "no"), answered)
+        answers = {"no": ("No", "go on without these settings"), "yes": ("Yes", "use them")}
+        details = ["These settings can run code, use the network or write files:"]
+        details += map(visible, options.config.held_back)
+        dialog = ChooseDialog(
+            "This folder has an mtsig.toml. Do you trust it?", answers, "no", details
+        )
+        screen.app.push_screen(dialog, answered)

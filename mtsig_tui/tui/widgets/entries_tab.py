@@ -201,7 +201,10 @@ def _texts(
         label = text.joined(text.styled(f" {side} ", f"bold reverse {colour}"), "  ")
         marked = Content(output, [Span(*stretch, f"underline {colour}") for stretch in stretches])
         errors = [
-            (name, error) for name, column in entries.spans.items() for error in column[entry]
+            (name, error)
+            for name, column in entries.scores.items()
+            if column.spans
+            for error in column.spans[entry]
         ]
         for _, error in errors:
             if place := error.place_in(output):

@@ -10,7 +10,8 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.data.model import Run
+from mtsig_tui.data.model import Run, columns_named
+from mtsig_tui.data.scores import Origin
 from mtsig_tui.data.values import is_bookkeeping
 from mtsig_tui.errors import InputError
 from mtsig_tui.harness.reports import run_time
@@ -122,7 +123,7 @@ class RunList(RowList):
         stored = [
             name
             for name in score_columns(runs)
-            if not (is_bookkeeping(name) or any(name in run.plugin_scores for run in runs))
+            if not (is_bookkeeping(name) or _is_a_plugins(name, runs))
         ]
         has_text = not runs or any(run.entries.outputs and run.entries.references for run in runs)
         counted_ones = HEADLINE_METRICS[: 2 if stored else 3] if has_text or not stored else ()
@@ -282,7 +283,7 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
             text.joined(f"{m.title} {wording.own_score(scores, m, 0)}") for m in scores.metrics
         )
     elif stored := dict.fromkeys(
-        name.partition(".")[0] if name in run.plugin_scores else name
+        name.partition(".")[0] if _is_a_plugins(name, [run]) else name
         for name in score_columns([run])
     ):
         yield text.styled(f"Also scored: {listed(stored)}", text.MUTED)
@@ -320,3 +321,7 @@ def _text_file(path: Path, options: ReadOptions) -> Iterator[Content]:
     with suppress(OSError, InputError):
         lines = first_lines(path).decode(errors="replace").removeprefix("\ufeff").splitlines()
         yield from (text.styled(excerpt(line, 200), text.MUTED) for line in lines[: 2 * _SAMPLES])
+
+
+def _is_a_plugins(score: str, runs: Sequence[Run]) -> bool:
+    return any(column.origin is Origin.PLUGIN for column in columns_named(score, runs))

@@ -56,7 +56,7 @@ class Histogram(Chart):
     """Δ on each resample, over its interval."""
 
     def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
-        found = comparison.distributions.get(metric.name)
+        found = comparison.resamples(metric.name)
         count = f"{found.resampled.shape[1]:,}" if found else "the"
         whose = " of the test set" if comparison.has_repeats else ""
         test = comparison.test(metric.name)
@@ -71,7 +71,7 @@ class Histogram(Chart):
         if (span := shown.span) is None:
             return [text.styled("This difference has no test.", text.MUTED)]
         deltas = np.empty(0)
-        if found := comparison.distributions.get(metric.name):
+        if found := comparison.resamples(metric.name):
             deltas = scored_deltas(found.system_deltas(*comparison.rows))
         marks = (span.lower, span.middle, span.upper)
         axis = Axis(deltas.min(initial=min(0, *marks)), deltas.max(initial=max(0, *marks)))
@@ -108,7 +108,7 @@ class OwnIntervals(Chart):
         if not spans:
             return [text.styled("This comparison has none.", text.MUTED)]
         repeats = [
-            comparison.repeat_scores[metric.name][index] if run.repeats else ()
+            comparison.by_metric[metric.name].repeat_scores[index] if run.repeats else ()
             for index, run in enumerate(comparison.systems)
         ]
         axis = Axis.covering([*spans, *(Span(x, x, x) for x in chain(*repeats))])

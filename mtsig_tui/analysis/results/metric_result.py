@@ -1,0 +1,59 @@
+"""Everything that was found on one metric, for the systems of one test set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from mtsig_tui.analysis.results.findings import PairTest
+from mtsig_tui.analysis.results.withholding import Cause
+from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.stats.methods import ConfidenceInterval, Pair
+
+if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
+    from mtsig_tui.stats.inference import BootstrapDistribution
+
+
+@dataclass(frozen=True)
+class MetricResult:
+    """Its tuples have an item for each system. In a pair, the earlier system comes first."""
+
+    info: MetricInfo
+    repeat_scores: tuple[tuple[float, ...], ...]  # One for a system without repeats.
+    n_entries: int | None = None  # Those with something to score. Some saved files do not say.
+    n_units: int | None = None  # The same, counted in the units that were resampled.
+    withheld: Mapping[Pair, Cause] = field(default_factory=dict)
+    intervals: tuple[ConfidenceInterval, ...] = ()
+    tests: Mapping[Pair, PairTest] = field(default_factory=dict)
+    resamples: "BootstrapDistribution | None" = field(default=None, compare=False, repr=False)
+
+    @property
+    def scores(self) -> tuple[float, ...]:
+        """Each system's score, which is the mean of its repeats' scores."""
+        return tuple(map(fmean, self.repeat_scores))
+
+    def test(self, a: int, b: int) -> PairTest | None:
+        """The test in which system `a` is A."""
+        test = self.tests.get((min(a, b), max(a, b)))
+        return test.mirrored() if test and a > b else test
+
+    def among(self, systems: Sequence[int], rows: Sequence[int]) -> "MetricResult":
+        """The result for some of the systems, in this order. `rows` are their repeats'."""
+        pairs = {(a, b): (systems[a], systems[b]) for a, b in combinations(range(len(systems)), 2)}
+        causes = {pair: self.withheld.get((min(was), max(was))) for pair, was in pairs.items()}
+        return replace(
+            self,
+            repeat_scores=tuple(self.repeat_scores[system] for system in systems),
+            withheld={pair: cause for pair, cause in causes.items() if cause},
+            intervals=self.intervals and tuple(self.intervals[system] for system in systems),
+            tests={pair: test for pair, was in pairs.items() if (test := self.test(*was))},
+            resamples=self.resamples and self.resamples.of_runs(rows),
+        )
+
+
+def grouped_by_system(
+    scores: Sequence[float], rows: Sequence[range]
+) -> tuple[tuple[float, ...], ...]:
+    """Group the scores of all the runs by their systems."""
+    return tuple(tuple(scores[runs.start : runs.stop]) for runs in rows)

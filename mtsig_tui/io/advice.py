@@ -1,0 +1,94 @@
+"""Working out, from a refused file's content, the options under which it can be read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from mtsig_tui.data.join import ALIKE, mean_likeness
+from mtsig_tui.data.plan import Plan
+from mtsig_tui.errors import InputError
+from mtsig_tui.io.inspecting import inspect_file
+from mtsig_tui.io.load import plan_from
+from mtsig_tui.io.patterns import expand
+from mtsig_tui.io.reader import Reader
+from mtsig_tui.options.reading import Choice, ReadOptions
+from mtsig_tui.paths import is_file, with_key
+
+Samples = Mapping[str, Sequence[str]]  # The first sentences of each field, by the field's path.
+_A_REFERENCE = re.compile("ref|gold|expected|human", re.IGNORECASE)
+
+
+def working_options(
+    paths: Sequence[Path], given: ReadOptions, choice: Choice
+) -> ReadOptions | None:
+    """Further options that give two or more systems with references; None if none are found.
+
+    They are only offered and never assumed, because a source can resemble the outputs too.
+    """
+    with suppress(InputError):
+        targets = [target for each in expand(paths) for target in each][:2]
+        if not all(is_file(target.path) for target in targets):
+            return None
+        found = [inspect_file(with_key(target.path, target.key), given) for target in targets]
+        samples = [
+            {field.path: texts for field in each.fields if (texts := _sentences(field.sample))}
+            for each in found
+        ]
+        named = {role for role, _ in given.columns}
+        usual = {(role, field.path) for field in found[0].fields for role in field.roles}
+        roles = _roles(samples, needs_a_reference=not given.has_references)
+        columns = tuple(
+            (role, path) for role, path in roles if role not in named and (role, path) not in usual
+        )
+        more = ReadOptions(columns=columns, rows=found[0].rows_at or None)
+        both = replace(given, columns=(*given.columns, *columns), rows=given.rows or more.rows)
+        if both != given and _is_comparable(plan_from(paths, Reader(both, choice))):
+            return more
+    return None
+
+
+def _sentences(cells: Sequence[object]) -> list[str]:
+    """The cells, if they are mostly different sentences; otherwise nothing."""
+    texts = [cell if isinstance(cell, str) else "" for cell in cells]
+    sentences = {text for text in texts if " " in text.strip() or not text.isascii()}
+    return texts if 2 * len(sentences) > len(texts) else []
+
+
+def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple[str, str]]:
+    """Outputs differ between the files, and a reference is what they resemble."""
+    fields, *others = samples
+    if others:
+        outputs = [path for path in fields if fields[path] != others[0].get(path, fields[path])]
+        outputs = sorted(outputs, key=lambda path: -len(_translations_like(path, fields)))[:1]
+        alike = [p for path in outputs for p in _translations_like(path, fields) if p != path]
+        references = [path for path in alike if fields[path] == others[0].get(path)]
+    else:
+        outputs = max((_translations_like(path, fields) for path in fields), key=len, default=[])
+        references = outputs if needs_a_reference else list(filter(_A_REFERENCE.search, outputs))
+        alike = outputs
+
+    def evidence(path: str) -> tuple[bool, float]:
+        likenesses = (mean_likeness(fields[path], fields[output]) for output in outputs)
+        return bool(_A_REFERENCE.search(path)), fmean(likenesses)
+
+    reference = max(references, key=evidence, default=None)
+    sources = [path for path in fields if path not in (*outputs, *alike)]
+    roles = [("output", path) for path in outputs if path != reference]
+    if reference:
+        roles.append(("reference", reference))
+    if len(sources) == 1:
+        roles.append(("source", sources[0]))
+    return roles
+
+
+def _translations_like(path: str, fields: Samples) -> list[str]:
+    """The fields that say what this one says in the same language, itself among them."""
+    return [other for other in fields if mean_likeness(fields[path], fields[other]) > 1.5 * ALIKE]
+
+
+def _is_comparable(plan: Plan) -> bool:
+    entries = plan.specs[0].load().entries
+    return len(plan.systems) > 1 and bool(entries.outputs and entries.references)

@@ -1,0 +1,145 @@
+"""From any format's rows to runs. Only here do `--rows`, `--column` and `--missing` act."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from mtsig_tui.data.model import Entries, Run, StoredResults
+from mtsig_tui.data.scores import Origin, ScoreColumn
+from mtsig_tui.errors import InputError, NotARunError
+from mtsig_tui.io.rows import Rows, RunsByKey
+from mtsig_tui.io.tables.filters import fields_in, is_a_filter, rows_at
+from mtsig_tui.io.tables.layouts import table_runs
+from mtsig_tui.io.tables.numbers import as_number, without_missing
+from mtsig_tui.io.tables.sheet import sheet_of_objects
+from mtsig_tui.messages import Option
+from mtsig_tui.options.reading import NO_FIELD, ReadOptions
+from mtsig_tui.phrases import quoted
+
+ROWS = Option("rows")
+
+
+def runs_in(parts: Sequence[Rows], options: ReadOptions) -> RunsByKey:
+    runs: dict[str | None, Run] = {}
+    for rows in chosen_rows(parts, options):
+        for key, run in _runs_of(rows, options).items():
+            runs["::".join(filter(None, [rows.key, key])) or None] = run
+    return runs
+
+
+def chosen_rows(parts: Sequence[Rows], options: ReadOptions) -> list[Rows]:
+    """The rows that `--rows` keeps, less the parts of which it keeps none."""
+    if not options.rows:
+        return list(parts)
+    chosen = [rows for part in parts if (rows := _chosen(part, options.rows, options.role))]
+    if chosen or not parts:
+        return chosen
+    if options.role:  # The path is meant for the runs, and this file lies beside them.
+        return list(parts)
+    raise NotARunError(Option("rows", options.rows), " leads to no rows")
+
+
+def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
+    if rows.proposal.is_plain_text or ROWS in rows.proposal.heeded:
+        return rows
+    fields = rows.fields
+    asked = fields_in(path)
+    at_hand = asked & set(fields.headings.values())
+    # A file beside the runs cannot be judged by a part of the condition.
+    if at_hand != asked and (role or not at_hand):
+        return rows
+    objects = fields.as_objects()
+    found = rows_at(path, objects)
+    heeded = frozenset({ROWS, *(Option("rows", name) for name in at_hand)})
+    if not found:
+        return None
+    if not is_a_filter(path):  # It has made rows of its own.
+        sheet = replace(sheet_of_objects(found), delimiter=fields.delimiter)
+        return Rows.of_sheet(rows.proposal.name, sheet, rows.key).about(heeded=heeded)
+    position_of = {id(row): position for position, row in enumerate(objects)}
+    positions = [position_of[id(row)] for row in found]
+    kept_rows = tuple(map(set(positions).__contains__, range(len(objects))))
+    rows = replace(rows, sheet=rows.sheet.take(positions)).about(heeded=heeded, kept_rows=kept_rows)
+    if not rows.proposal.entries:
+        return rows
+    kept = rows.proposal.entries.take(positions)
+    return replace(rows, proposal=_with_entries(rows.proposal, kept))
+
+
+def _with_entries(run: Run, entries: Entries) -> Run:
+    """The run with other entries than its file describes, of which its totals say nothing."""
+    if entries == run.entries:
+        return run
+    ids = set(entries.ids)
+    return replace(
+        run,
+        entries=entries,
+        stored=StoredResults(comet_model=run.stored.comet_model),
+        document=None,
+        expenses={},
+        ratings=tuple(rating for rating in run.ratings if rating.line in ids),
+        numbered_by_position=run.numbered_by_position and entries.ids == run.entries.ids,
+    )
+
+
+def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
+    if not (rows.proposal.entries or rows.sheet.columns):
+        raise InputError("there are no entries")
+    if options.missing:
+        rows = rows.with_scores(lambda _, column: _without_marks(column, options.missing))
+        ratings = rows.proposal.ratings
+        scores = without_missing([rating.score for rating in ratings], options.missing)
+        kept = (rating for rating, score in zip(ratings, scores, strict=True) if score is not None)
+        rows = rows.about(ratings=tuple(kept))
+    proposal = rows.proposal
+    if not proposal.entries:
+        runs = table_runs(rows, options)
+        return {key: _with_directions(run, rows) for key, run in runs.items()}
+    if proposal.is_plain_text:
+        return {None: proposal}
+    runs = table_runs(rows, options) if options.columns or options.asked_fields else {}
+    if not runs:
+        proposal.entries.validate()
+        return {None: proposal}
+    if all(run.heeded == proposal.heeded for run in runs.values()):
+        return runs
+    as_proposed = (replace(run, entries=proposal.entries, ratings=()) for run in runs.values())
+    changed = map(_with_entries, as_proposed, (run.entries for run in runs.values()))
+    return dict(zip(runs, changed, strict=True))
+
+
+def _without_marks(column: ScoreColumn, marks: Collection[str]) -> ScoreColumn:
+    cells = without_missing(column.values, marks)
+    return column._replace(values=[math.nan if cell is None else as_number(cell) for cell in cells])
+
+
+def _with_directions(run: Run, rows: Rows) -> Run:
+    for name, direction in rows.directions.items():
+        if (column := run.entries.scores.get(name)) and not column.is_declared:
+            run = run.with_column(
+                name, column._replace(direction=direction, origin=Origin.DECLARED)
+            )
+    return run
+
+
+def require_heeded(runs: Iterable[Run], options: ReadOptions) -> None:
+    """Refuse a `--column` or a `--rows` that fits none of the files of these runs."""
+    unheeded = {
+        Option("column", f"{role}={name}"): name
+        for role, name in options.columns
+        if name != NO_FIELD
+    }
+    if options.rows:
+        unheeded |= {Option("rows", name): name for name in sorted(fields_in(options.rows))}
+        unheeded[ROWS] = ""
+    for run in runs if unheeded else ():
+        unheeded = {option: name for option, name in unheeded.items() if option not in run.heeded}
+        if not unheeded:
+            return
+    for option, name in unheeded.items():
+        lack = f"a field {quoted(name)}" if name else "rows of fields to choose from"
+        raise InputError(
+            Option(option.flag),
+            f" would change nothing, because none of the files has {lack}. "
+            "`mtsig inspect FILE` lists a file's fields",
+        )

@@ -1,0 +1,91 @@
+"""Rows that hold several systems side by side, in blocks. They become a row for each system."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import chain
+
+from mtsig_tui.data.values import is_well_known_score
+from mtsig_tui.errors import InputError
+from mtsig_tui.io.tables.roles import COORDINATES, FALLBACKS, ROLES, column_name, known_names
+from mtsig_tui.io.tables.sheet import Sheet
+from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.phrases import quoted
+
+Block = Mapping[str, Collection[object]]  # One system's cells, by the heading of their field.
+_OUTPUTS = frozenset({*ROLES["output"], *FALLBACKS["output"]})
+
+
+def long_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """The sheet with a row for each system and entry; or as it is, if it has no blocks."""
+    blocks, used = _repeated_headings(sheet)
+    is_left_to_us = not {"output", "system", "score"} & {
+        r.split(":")[0] for r, _ in options.columns
+    }
+    if not blocks and is_left_to_us and _OUTPUTS.isdisjoint(sheet.columns):
+        blocks, used = _objects(sheet)
+    if not blocks:
+        return sheet
+    shared = {
+        sheet.headings[name]: cells for name, cells in sheet.columns.items() if name not in used
+    }
+    tables = [
+        {"system": [system] * len(sheet), **shared, **block} for system, block in blocks.items()
+    ]
+    if any(name in COORDINATES["system"] for name in map(column_name, next(iter(blocks.values())))):
+        tables = [{**shared, **block} for block in blocks.values()]
+    long = {name: list(chain.from_iterable(table[name] for table in tables)) for name in tables[0]}
+    return replace(sheet, columns={}, headings={}).with_fields(long)
+
+
+def _repeated_headings(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
+    """The blocks of a header such as `mt, comet, mt, comet`, and the columns that they take."""
+    copies: dict[str, list[str]] = {}
+    for name in sheet.columns:
+        copies.setdefault(re.sub(r"#\d+$", "", name), []).append(name)
+    repeated = {name: columns for name, columns in copies.items() if len(columns) > 1}
+    telling = [name for name in repeated if name in known_names(()) or is_well_known_score(name)]
+    if not telling:
+        return {}, set()
+    if len(repeated) < 2 or len(set(map(len, repeated.values()))) > 1:
+        raise InputError(f"two columns are named {quoted(telling[0])}; rename or remove one")
+    by_block = list(zip(*repeated.values(), strict=True))
+    titles = [next(filter(None, map(sheet.titles.get, columns)), "") for columns in by_block]
+    if len(set(titles) - {""}) < len(titles):
+        titles = [f"system {number}" for number in range(1, len(titles) + 1)]
+    blocks: dict[str, Block] = {
+        title: {sheet.headings[name]: sheet.columns[name] for name in columns}
+        for title, columns in zip(titles, by_block, strict=True)
+    }
+    first = next(iter(blocks.values()))
+    alike: dict[str, Block] = {
+        t: dict(zip(first, b.values(), strict=True)) for t, b in blocks.items()
+    }
+    return alike, set(chain.from_iterable(by_block))
+
+
+def _objects(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
+    """The blocks of rows with an object for each system, at their top level or in one field."""
+    at_the_top = {sheet.headings[name]: cells for name, cells in sheet.columns.items()}
+    if blocks := _alike_objects(at_the_top):
+        return blocks, set(map(column_name, blocks))
+    for name, cells in sheet.columns.items():
+        if isinstance(next(iter(cells), None), dict) and (blocks := _alike_objects(_spread(cells))):
+            return blocks, {name}
+    return {}, set()
+
+
+def _alike_objects(columns: Block) -> dict[str, Block]:
+    found: dict[str, Block] = {}
+    for heading, cells in columns.items():
+        first = next(iter(cells), None)
+        if isinstance(first, dict) and not _OUTPUTS.isdisjoint(map(column_name, first)):
+            found[heading] = _spread(cells)
+    are_alike = len({frozenset(block) for block in found.values()}) == 1
+    return found if len(found) > 1 and are_alike else {}
+
+
+def _spread(cells: Collection[object]) -> Block:
+    """A column for each key of the first of these objects."""
+    objects = [cell if isinstance(cell, dict) else {} for cell in cells]
+    return {key: [each.get(key) for each in objects] for key in objects[0]}

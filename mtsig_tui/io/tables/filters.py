@@ -1,0 +1,96 @@
+"""`--rows`: a JMESPath that says where a file's rows are, or which of them to keep."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from mtsig_tui.errors import InputError
+from mtsig_tui.io.tables.numbers import is_number, number_in
+from mtsig_tui.phrases import quoted
+
+Node = dict[str, Any]  # Of jmespath's tree of an expression.
+# In these nodes only the first child starts from the row. The others start from its result.
+_CHAINS = ("subexpression", "index_expression", "projection", "filter_projection", "pipe")
+_WORDS = {"true": True, "false": False, "": None}
+
+
+def rows_at(path: str, document: object) -> list[object]:
+    """The rows that the path leads to. An object of objects gives rows with its keys as ids."""
+    try:
+        found = _interpreter().visit(_tree(path), document)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"the path {quoted(path)} cannot be followed ({error})") from None
+    if isinstance(found, dict) and all(isinstance(row, dict) for row in found.values()):
+        return [{"id": key, **row} for key, row in found.items()]
+    return found if isinstance(found, list) else []
+
+
+def is_a_filter(path: str) -> bool:
+    """Whether the path only keeps some rows of a list, as `[?seed!=`3`]` and `[:100]` do."""
+    tree = _tree(path)
+    if tree["type"] not in ("filter_projection", "projection"):
+        return False
+    rows, each, *_ = tree["children"]
+    if rows["type"] == "index_expression":  # A slice.
+        rows = rows["children"][0]
+    return bool(rows["type"] == each["type"] == "identity")
+
+
+def fields_in(path: str) -> set[str]:
+    """The fields of a row that a filter's condition looks at."""
+    if not is_a_filter(path):
+        return set()
+    return {name for condition in _tree(path)["children"][2:] for name in _fields(condition)}
+
+
+def _fields(node: Node) -> Iterator[str]:
+    if node["type"] == "field":
+        yield node["value"]
+    elif node["type"] not in ("slice", "expref"):
+        for child in node["children"][: 1 if node["type"] in _CHAINS else None]:
+            yield from _fields(child)
+
+
+@cache
+def _tree(path: str) -> Node:
+    import jmespath
+
+    try:
+        tree: Node = jmespath.compile(path).parsed
+    except ValueError:
+        raise InputError(f"the path {quoted(path)} is no JMESPath expression") from None
+    return tree
+
+
+@cache
+def _interpreter() -> Any:
+    from jmespath.ast import literal
+    from jmespath.visitor import TreeInterpreter
+
+    class ByValue(TreeInterpreter):  # type: ignore[misc]
+        """A CSV file has only text, so `3` and '3' must compare alike in every format."""
+
+        def visit_comparator(self, node: Node, row: object) -> object:
+            sides = _comparable(*(self.visit(child, row) for child in node["children"]))
+            return super().visit_comparator({**node, "children": list(map(literal, sides))}, row)
+
+    return ByValue()
+
+
+def _comparable(left: object, right: object) -> tuple[object, object]:
+    values = _value_of(left), _value_of(right)
+    are_texts = isinstance(left, str) and isinstance(right, str)
+    are_numbers = all(isinstance(value, float) for value in values)
+    # Two texts such as '1.1' and '1.10' stay different.
+    if are_texts and (not are_numbers or values[0] == values[1]):
+        return left, right
+    return values
+
+
+def _value_of(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    if is_number(cell) and not math.isnan(number := number_in(cell)):
+        return number
+    return _WORDS.get(cell.strip().lower(), cell)
