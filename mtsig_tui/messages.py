@@ -1,12 +1,12 @@
 """Sentences that mention options, which each front end words in its own way."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Self
 
+from mtsig_tui.records import Record
 
-@dataclass(frozen=True)
-class Option:
+
+class Option(Record):
     """An option as a message mentions it: by the name of its flag, and perhaps with a value."""
 
     flag: str

@@ -1,10 +1,10 @@
 """Every kind of warning, with its grade."""
 
-from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from typing import Self
 
 from mtsig_tui.messages import Message, Option
+from mtsig_tui.records import Record, replace
 
 
 class Grade(Enum):
@@ -85,8 +85,7 @@ class Code(StrEnum):
         return ResultWarning(self.value, Message(*parts), minor=self.grade is Grade.NOTE)
 
 
-@dataclass(frozen=True)
-class ResultWarning:
+class ResultWarning(Record):
     code: str  # A `Code`; or, in a saved file, whichever its release had.
     message: str
     minor: bool = False

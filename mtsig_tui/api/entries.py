@@ -1,8 +1,8 @@
 """Scores, tests and intervals on a harness's entries, and on its whole reports."""
 
+import dataclasses
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ from mtsig_tui.metrics.languages import default_tokenizer, special_script
 from mtsig_tui.metrics.registry import BLEU, CHRF, EXACT_MATCH
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import ConfidenceInterval, Method, SignificanceResult
 from mtsig_tui.warning import Code
 
@@ -116,7 +117,7 @@ def paired_bootstrap(
         )
     if (test := found.test(0, 1)) is None:
         raise InputError(f"{metric_name} has nothing to score in one of the runs")
-    return replace(test.result, metric_name=metric_name)
+    return dataclasses.replace(test.result, metric_name=metric_name)
 
 
 def bootstrap_ci(
@@ -147,7 +148,7 @@ def bootstrap_ci(
         return ConfidenceInterval(
             metric_name, 0.0, 0.0, 0.0, 0.0, n_bootstrap, 1 - alpha, len(entries), seed
         )
-    return replace(found.intervals[0], metric_name=metric_name)
+    return dataclasses.replace(found.intervals[0], metric_name=metric_name)
 
 
 def _settings(method: Any, n_bootstrap: int, alpha: float, seed: int, resample_by: str) -> Settings:

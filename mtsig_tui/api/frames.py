@@ -1,7 +1,6 @@
 """The runs in a pandas DataFrame."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from mtsig_tui.io.tables.roles import FALLBACKS, ROLES, column_name
 from mtsig_tui.io.tables.sheet import sheet_of_objects
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import replace
 
 _NAME = "the DataFrame"
 _OUTPUT_NAMES = (*ROLES["output"], *FALLBACKS["output"])

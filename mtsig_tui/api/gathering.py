@@ -1,7 +1,6 @@
 """From a caller's lists, DataFrames and paths to a plan."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,12 +25,12 @@ from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import counted, require_known
+from mtsig_tui.records import Record, field, replace
 
 _SET_FILES = ("references", "sources", "documents")
 
 
-@dataclass(frozen=True)
-class SetData:
+class SetData(Record):
     """What the caller passed for one test set; or for several, as paths or in a DataFrame."""
 
     systems: Any

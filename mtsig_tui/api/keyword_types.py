@@ -37,7 +37,7 @@ class CompareKeywords(TypedDict, total=False):
     higher_is_better: AnyMetric | Iterable[AnyMetric] | None
     baseline: str | None
     groups: Mapping[str, str | Iterable[str]] | None
-    detect: float | None
+    detect: float | Mapping[str, float] | None
     cost: str | None
     top: int | None
     target_lang: str | None
@@ -146,7 +146,7 @@ class ReportKeywords(TypedDict, total=False):
     by: str | Iterable[str] | None
     baseline: str | None
     groups: Mapping[str, str | Iterable[str]] | None
-    detect: float | None
+    detect: float | Mapping[str, float] | None
     cost: str | None
     top: int | None
     target_lang: str | None

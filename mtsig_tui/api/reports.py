@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -24,6 +23,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.messages import worded
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 from mtsig_tui.report.styling import require_fit, styled
 from mtsig_tui.stats.methods import SignificanceResult
 

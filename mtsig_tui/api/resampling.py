@@ -1,7 +1,6 @@
 """Resampling a harness's entries, for a built-in metric or for the caller's own function."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -17,6 +16,7 @@ from mtsig_tui.data.model import Run, Scoring
 from mtsig_tui.errors import InputError
 from mtsig_tui.harness.reports import read_entries
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import SegmentStats, random_rows, randomised_p_values

@@ -5,7 +5,6 @@ import copy
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -31,6 +30,7 @@ from mtsig_tui.options.kinds import MetricName
 from mtsig_tui.options.showing import Style
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import require_known
+from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict
 from mtsig_tui.report.styling import require_fit, styled
 from mtsig_tui.stats.methods import SignificanceResult

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import psycopg
@@ -22,12 +21,12 @@ from mtsig_tui.metrics.languages import default_tokenizer, special_script
 from mtsig_tui.metrics.registry import BLEU, CHRF, DEFAULTS, EXACT_MATCH
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import Record
 
 _INTERVAL_PREFIXES = {CHRF: "chrf", EXACT_MATCH: "exact_match"}
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Record):
     run_id: str
     where: str
     values: Mapping[str, float]  # By column. What the report lacks is absent, and so left alone.
@@ -56,7 +55,7 @@ def card_for(run: Run, workspace: Workspace) -> Card:
 def _unfit_settings(run: Run) -> Iterator[str]:
     stored = run.stored
     for level in sorted(stored.confidence_levels):
-        if not math.isclose(level, 1 - Settings.alpha):
+        if not math.isclose(level, 1 - Settings().alpha):
             yield f"{format_percent(level)} intervals"
     # The harness's default is always 13a; ours follows the script.
     by_script = default_tokenizer(special_script(run.entries.references or ()))
@@ -93,8 +92,7 @@ _PATIENCE_SECONDS = 10
 _FOREIGN_PARAMETERS = ("pgbouncer", "connection_limit", "pool_timeout", "supa")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Record):
     run_id: str
     column: str
     old: float | None

@@ -14,6 +14,7 @@ from mtsig_tui.phrases import counted, quoted
 from mtsig_tui.report.safety import visible
 
 
+@taking(also=["no-cache"])
 @click.command(context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="REPORT...")
 @click.option(
@@ -29,7 +30,6 @@ from mtsig_tui.report.safety import visible
     "--print-migration", is_flag=True, help="Print the SQL that --migrate runs, and stop."
 )
 @click.option("--dry-run", is_flag=True, help="Show the changes without keeping them.")
-@taking(also=["no-cache"])
 def cards(
     paths: tuple[Path, ...],
     url: str | None,

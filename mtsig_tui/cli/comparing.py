@@ -8,9 +8,9 @@ from mtsig_tui.cli.flags import COMPARING, HELP, PATH, Command, taking
 from mtsig_tui.options.chosen import Options
 
 
+@taking(*COMPARING, has_config=True)
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
-@taking(*COMPARING, has_config=True)
 def significance(paths: tuple[Path, ...], options: Options) -> None:
     """Test two runs, rank more, or compare systems on several test sets.
 
@@ -28,9 +28,9 @@ def significance(paths: tuple[Path, ...], options: Options) -> None:
     compare_paths(paths, options)
 
 
+@taking(*COMPARING, has_config=True)
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
-@taking(*COMPARING, has_config=True)
 def table(paths: tuple[Path, ...], options: Options) -> None:
     """The same, laid out as systems by test sets even if there is only one.
 
@@ -43,10 +43,10 @@ def table(paths: tuple[Path, ...], options: Options) -> None:
     compare_paths(paths, options, as_table=True)
 
 
+@taking(*COMPARING, has_config=True)
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
 @click.option("--significance", is_flag=True, help="Also run the significance tests.")
-@taking(*COMPARING, has_config=True)
 def compare(paths: tuple[Path, ...], options: Options) -> None:
     """Print scores and differences, and with --significance the tests too.
 

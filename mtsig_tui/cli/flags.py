@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum
-from functools import partial, wraps
+from functools import cache, partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -24,14 +24,12 @@ SCORING = (Topic.READING, Topic.SCORING, Topic.MODELS)
 COMPARING = tuple(topic for topic in Topic if topic is not Topic.GATING)
 _EVERYDAY, _OTHER = "Everyday", "Other"
 
-_CONFIG = click.option(
-    "--config",
+_CONFIG = click.Option(
+    ["--config"],
     type=PATH,
     metavar="FILE",
     help="Take flags and runs from this mtsig.toml, even those that run code or use the network.",
 )
-
-Function = Callable[..., None]
 
 
 class ExitCode(IntEnum):
@@ -72,7 +70,7 @@ def taking(
     without: Collection[str] = (),
     aliases: Mapping[str, str] | None = None,
     has_config: bool = False,
-) -> Callable[[Function], Function]:
+) -> Callable[[click.Command], click.Command]:
     """Give a command the flags of these topics, and pass it their sum as `options`.
 
     A flag of the command's own counts too, if it has the name of an option's field.
@@ -83,23 +81,24 @@ def taking(
         if (declared.topic in topics or flag in also) and flag not in without
     ]
 
-    def decorate(command: Function) -> Function:
-        @wraps(command)
+    def decorate(command: click.Command) -> click.Command:
+        work = command.callback
+        assert work
+
         def with_options(**given: Any) -> None:
             names = {declared.name for declared in DECLARED.values()} & given.keys()
             values = {name: given.pop(name) for name in names}
             if not has_config:
-                command(options=Options.of(values), **given)
+                work(options=Options.of(values), **given)
                 return
             paths, options = _with_config(given.pop("paths"), given.pop("config"), values)
-            command(paths=paths, options=options, **given)
+            work(paths=paths, options=options, **given)
 
-        decorated: Function = with_options
+        command.callback = with_options
+        command.params += (_flag_of(each, (aliases or {}).get(each.flag)) for each in taken)
         if has_config:
-            decorated = _CONFIG(decorated)
-        for declared in reversed(taken):
-            decorated = flag_of(declared, (aliases or {}).get(declared.flag))(decorated)
-        return decorated
+            command.params.append(_CONFIG)
+        return command
 
     return decorate
 
@@ -131,17 +130,18 @@ def _with_config(
     return configured(paths, typed, file, is_trusted=bool(named))
 
 
-def flag_of(declared: Declaration, alias: str | None = None) -> Callable[[Function], Function]:
+@cache
+def _flag_of(declared: Declaration, alias: str | None) -> click.Option:
     names = [f"--{declared.flag}", *filter(None, [alias or declared.short]), declared.name]
     kind = declared.kind
     if isinstance(kind, Switch):
-        return click.option(
-            *names, is_flag=True, callback=partial(_switched, declared), help=declared.help
+        return click.Option(
+            names, is_flag=True, callback=partial(_switched, declared), help=declared.help
         )
     usually = declared.usually or declared.default
     each = kind.each if isinstance(kind, Several) else kind
-    return click.option(
-        *names,
+    return click.Option(
+        names,
         type=click.Path(readable=False) if isinstance(each, File) else str,
         metavar=kind.metavar,
         multiple=kind.repeats,

@@ -10,10 +10,10 @@ from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Topic
 
 
+@taking(Topic.GATING, Topic.EXPORTING, Topic.STYLING, Topic.TESTING, *SCORING, also=["set"])
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("baseline_path", type=PATH, metavar="BASELINE")
 @click.argument("candidate_path", type=PATH, metavar="CANDIDATE")
-@taking(Topic.GATING, Topic.EXPORTING, Topic.STYLING, Topic.TESTING, *SCORING, also=["set"])
 def gate(baseline_path: Path, candidate_path: Path, options: Options) -> None:
     """Decide, for a CI pipeline, whether a candidate may ship.
 
@@ -34,7 +34,8 @@ def gate(baseline_path: Path, candidate_path: Path, options: Options) -> None:
     """
     from mtsig_tui.analysis.questions.gate import run_gate
     from mtsig_tui.analysis.results.findings import Outcome
-    from mtsig_tui.cli.headless import computed, deliver, finding_a_remedy
+    from mtsig_tui.cli.headless import computed, deliver
+    from mtsig_tui.cli.remedies import finding_a_remedy
     from mtsig_tui.io.load import gate_plan_from
     from mtsig_tui.io.reader import Reader
 

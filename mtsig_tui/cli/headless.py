@@ -3,9 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -16,6 +14,7 @@ from mtsig_tui.analysis.engine.experiment import Experiment, Review, headline_sc
 from mtsig_tui.analysis.engine.progress import Steps, finish
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.cli.remedies import finding_a_remedy
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import ApprovalNeededError, InputError
@@ -38,6 +37,7 @@ from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import asdict, replace
 from mtsig_tui.report import browsing
 from mtsig_tui.report.layout import Block, Row, Table, cells
 from mtsig_tui.report.progress import with_progress
@@ -100,21 +100,6 @@ def compare_paths(
     deliver(result, options)
 
 
-@contextmanager
-def finding_a_remedy(paths: Sequence[Path], options: Options) -> Iterator[None]:
-    """If the runs are refused for the way they were read, look for flags that would mend that."""
-    try:
-        yield
-    except InputError as error:
-        if error.file or any(each.flag in ("column", "ref") for each in error.message.options):
-            from mtsig_tui.export.command import flags_of
-            from mtsig_tui.io.advice import working_options
-
-            if more := working_options(paths, options.read, options.choice):
-                error.remedy = tuple(flags_of(more))
-        raise
-
-
 def computed(
     plan: Plan, options: Options, work: Work = Experiment.test, *, allow_one: bool = False
 ) -> Result:
@@ -151,8 +136,8 @@ def open_as_saved(saved: SavedResult, options: Options) -> Result:
     from mtsig_tui.export.saved import open_saved
 
     result = open_saved(saved)
-    asked = vars(replace(options.settings, significance=True))
-    allowed = vars(Settings()), vars(result.settings)
+    asked = asdict(replace(options.settings, significance=True))
+    allowed = asdict(Settings()), asdict(result.settings)
     is_changed = any(all(own[key] != asked[key] for own in allowed) for key in asked)
     if is_changed or options.output.save_scores or options.choice != Choice():
         raise InputError(

@@ -9,9 +9,9 @@ from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Topic
 
 
+@taking(Topic.READING)
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FILE...")
-@taking(Topic.READING)
 def inspect(paths: tuple[Path, ...], options: Options) -> None:
     """Show how a file is read, and the flags that would change that.
 

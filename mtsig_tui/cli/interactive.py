@@ -2,13 +2,12 @@
 
 import gc
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from mtsig_tui.cli.flags import ExitCode
-from mtsig_tui.cli.headless import finding_a_remedy
+from mtsig_tui.cli.remedies import finding_a_remedy
 from mtsig_tui.data.model import Run
 from mtsig_tui.io.load import SavedResultError, plan_from
 from mtsig_tui.io.rating_sheet import RatingSheet
@@ -16,6 +15,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.paths import is_file, is_folder
+from mtsig_tui.records import replace
 from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.app import MtsigApp
 from mtsig_tui.tui.session import Session

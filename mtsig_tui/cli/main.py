@@ -77,6 +77,7 @@ def _complete(context: click.Context, _: click.Parameter, start: str) -> list[Co
     return [CompletionItem(start, type="file")]
 
 
+@taking(*COMPARING, has_config=True)
 @click.command(cls=_Root, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...", shell_complete=_complete)
 @click.option(
@@ -85,7 +86,6 @@ def _complete(context: click.Context, _: click.Parameter, start: str) -> list[Co
     help="Open the synthetic example; or, given a folder, write its files there.",
 )
 @click.version_option(__version__, message="mtsig %(version)s")
-@taking(*COMPARING, has_config=True)
 def mtsig(paths: tuple[Path, ...], demo: bool, options: Options) -> None:
     """Is the gap between two machine-translation runs real, or noise?
 

@@ -10,6 +10,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.options.chosen import Options
 
 
+@taking(*SCORING, also=["seed"])
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=2, type=PATH, metavar="A B")
 @click.option(
@@ -31,7 +32,6 @@ from mtsig_tui.options.chosen import Options
 )
 @click.option("--rater", default="", metavar="NAME", help="Who is rating.")
 @click.option("--sheet", is_flag=True, help="Write the file unfilled, for a spreadsheet, and exit.")
-@taking(*SCORING, also=["seed"])
 def rate(
     paths: tuple[Path, Path], path: Path, count: int, rater: str, sheet: bool, options: Options
 ) -> None:
@@ -41,14 +41,13 @@ def rate(
       mtsig rate a.txt b.txt --source src.txt --ratings mine.csv
       mtsig rate a.txt b.txt --source src.txt --ratings theirs.csv --sheet
     """
-    from dataclasses import replace
-
     from mtsig_tui.cli.headless import say
     from mtsig_tui.data.model import input_paths
     from mtsig_tui.export.registry import check_place
     from mtsig_tui.io.load import load_runs
     from mtsig_tui.io.rating_sheet import RatingSheet
     from mtsig_tui.io.reader import Reader
+    from mtsig_tui.records import replace
 
     runs = load_runs(paths, Reader(replace(options.read, without_references=True)))
     check_place(path, [*input_paths(run.provenance for run in runs), *options.inputs])

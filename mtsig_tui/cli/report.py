@@ -9,6 +9,7 @@ from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Topic
 
 
+@taking(Topic.TESTING, *SCORING, without=["sample"], aliases={"n-bootstrap": "--n-bootstrap-ci"})
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("path", type=PATH, metavar="RUN")
 @click.option(
@@ -32,7 +33,6 @@ from mtsig_tui.options.declaring import Topic
     help="A Hugging Face name, or a local checkpoint.  [default: Unbabel/wmt22-comet-da]",
 )
 @click.option("--no-comet", is_flag=True, help="Skip COMET even if it is installed.")
-@taking(Topic.TESTING, *SCORING, without=["sample"], aliases={"n-bootstrap": "--n-bootstrap-ci"})
 def test(
     path: Path,
     output: Path | None,

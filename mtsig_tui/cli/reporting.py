@@ -1,6 +1,5 @@
 """The work of `mtsig test`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -26,6 +25,7 @@ from mtsig_tui.metrics.models import MODELS, ModelScorer, lack_of
 from mtsig_tui.metrics.registry import CHRF, EXACT_MATCH
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.report.progress import with_progress
 from mtsig_tui.warning import Code
 

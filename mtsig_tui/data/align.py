@@ -1,7 +1,6 @@
 """Lining up several runs on the entries that they share."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import TypeVar, cast
@@ -14,13 +13,13 @@ from mtsig_tui.data.systems import by_system, label_runs, unique_ids
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import Record, replace
 
 _T = TypeVar("_T")
 MASKED_WORD = "<<unk>>"
 
 
-@dataclass(frozen=True)
-class Pairing:
+class Pairing(Record):
     """Runs cut down to their shared entries, all in one order."""
 
     runs: tuple[Run, ...]

@@ -1,10 +1,11 @@
 """Which runs are on one test set, and which are one system."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import label_runs
+from mtsig_tui.records import replace
 
 _GLANCE = 32  # If so many entries from all over a run differ, the rest need no look.
 

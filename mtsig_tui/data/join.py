@@ -6,12 +6,12 @@ Ids outrank the order of rows. Where they leave a choice, the texts and the docu
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from mtsig_tui.data.model import Entries
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import natural_order, quoted
+from mtsig_tui.records import Record
 
 ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
 _CHARACTERS = 160  # Of each text.
@@ -52,8 +52,7 @@ _CLEAR_LEAD = 0.1
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Record):
     where: object
     entries: Entries
     has_ids: bool  # As opposed to the numbers of its lines.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice, pairwise
 from pathlib import Path
@@ -19,6 +18,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import PartlyCompared, Record, field, replace
 
 SLICE_FIELDS = ("domain", "difficulty", "segment")
 
@@ -36,8 +36,7 @@ def present(references: Sequence[str]) -> Texts:
     return tuple([reference for reference in references if not is_blank(reference)])
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(Record):
     """A run's entries, column by column. A column that the input lacks is None.
 
     Within a column, a missing text is "" and a missing score is NaN.
@@ -129,8 +128,7 @@ def require_segment_lengths(
         )
 
 
-@dataclass(frozen=True)
-class RunKey:
+class RunKey(Record):
     """A run's place among others; "" where it is not known."""
 
     system: str = ""
@@ -145,15 +143,15 @@ class RunKey:
         return ", ".join(f"{noun} {quoted(value)}" for noun, value in parts if value)
 
 
-@dataclass(frozen=True)
-class InputFile:
+class InputFile(Record):
     path: Path
     sha256: str
 
 
-@dataclass(frozen=True)
-class Provenance:
+class Provenance(PartlyCompared):
     """All that it takes to read a run again, and to tell whether it has changed."""
+
+    UNCOMPARED = ("patterns", "other_references")
 
     file: InputFile
     options: ReadOptions
@@ -161,9 +159,9 @@ class Provenance:
     key: str | None = None  # Which run, in a file that holds several.
     given: RunKey = RunKey()  # By the user, in a name or a pattern.
     # `options` as they were typed, with the placeholders that differ from run to run.
-    patterns: ReadOptions | None = field(default=None, compare=False)
+    patterns: ReadOptions | None = None
     # Those that the folder's layout has beside the one that it supplied.
-    other_references: Texts = field(default=(), compare=False)
+    other_references: Texts = ()
 
     @property
     def where(self) -> str:
@@ -178,8 +176,7 @@ def input_paths(provenances: Iterable[Provenance | None]) -> list[Path]:
     return [file.path for provenance in provenances if provenance for file in provenance.files]
 
 
-@dataclass(frozen=True)
-class StoredResults:
+class StoredResults(Record):
     """What a report says about itself. Comparisons never use these numbers."""
 
     scores: Mapping[str, float] = field(default_factory=dict)
@@ -198,8 +195,7 @@ class Uncut(NamedTuple):
     test_set: Entries
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(Record, eq=False):
     run_id: str
     name: str
     entries: Entries

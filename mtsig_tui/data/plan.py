@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
@@ -13,12 +12,12 @@ from mtsig_tui.data.systems import by_system, label_runs
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import listed, natural_order
+from mtsig_tui.records import Record, replace
 
 ONLY_SET = ""  # The name of a comparison's one test set.
 
 
-@dataclass(frozen=True)
-class RunSpec:
+class RunSpec(Record):
     """A run that has been found. With `reload`, its text need not be kept, or even read yet."""
 
     run: Run
@@ -45,8 +44,7 @@ def _part_of(spec: RunSpec, field: str, value: str) -> Run:
     return run
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Record):
     """Systems by test sets. A comparison has one test set, and no average over them."""
 
     systems: Texts

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from mtsig_tui import limits
@@ -16,6 +15,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.phrases import listed, natural_order
+from mtsig_tui.records import Record, replace
 
 EVERYTHING = Choice()
 
@@ -203,8 +203,7 @@ def table_plan(
     return plan
 
 
-@dataclass(frozen=True)
-class Contender:
+class Contender(Record):
     """The gate's baseline, or its candidate."""
 
     name: str

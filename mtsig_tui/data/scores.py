@@ -5,13 +5,13 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import Record
 from mtsig_tui.warning import ResultWarning
 
 COMET_SCORE = "comet_score"
@@ -104,8 +104,7 @@ class ScoringLog(NamedTuple):
         return cls(int(cut), int(failed), flaw=flaw, is_own=own == "1", judge=judge)
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(Record):
     """Everything that moves a metric's scores. As text, it is what a paper should report."""
 
     settings: str = ""  # The metric's own, in sacreBLEU's style.

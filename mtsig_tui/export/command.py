@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -15,6 +14,7 @@ from mtsig_tui.options.kinds import Switch
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.showing import Style
 from mtsig_tui.paths import is_stream
+from mtsig_tui.records import replace
 
 
 def command_for(

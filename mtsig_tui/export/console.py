@@ -2,13 +2,13 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import click
 from rich.cells import cell_len
 
 from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.messages import Wording, as_flag, worded
+from mtsig_tui.records import replace
 from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
 from mtsig_tui.report.page import Page, as_shown
 from mtsig_tui.report.safety import elided, visible

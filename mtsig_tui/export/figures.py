@@ -5,7 +5,6 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any, cast
 
@@ -24,6 +23,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.report import no_verdict, verdicts, wording
 from mtsig_tui.report.curves import band
 from mtsig_tui.report.layout import Span
@@ -154,8 +154,7 @@ def _new_axes(width: float, heights: Sequence[float], spare: float) -> list[Axes
     return list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
 
 
-@dataclass(frozen=True)
-class _Panel:
+class _Panel(Record):
     metric: MetricInfo
     sides: tuple[str, str]  # Δ is the first less the second.
     rows: dict[str, Span | None]  # None for a gap that gets no verdict.

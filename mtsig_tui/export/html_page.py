@@ -2,13 +2,13 @@
 
 import html
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib.resources import files
 
 from mtsig_tui.analysis.questions.influence import with_top_entries
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.messages import Wording
+from mtsig_tui.records import replace
 from mtsig_tui.report import verdicts
 from mtsig_tui.report.layout import Axis, Block, Cell, Examples, Plot, Sentence, Span, Table
 from mtsig_tui.report.page import Page

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +23,7 @@ from mtsig_tui.io.content import TABLE_FORMAT
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import BUILT_IN, described
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import significance
 from mtsig_tui.stats.methods import (
     NO_INTERVAL,

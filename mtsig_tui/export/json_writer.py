@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET, Struct, structs, to_builtins
@@ -21,6 +20,7 @@ from mtsig_tui.export.origins import saved_run
 from mtsig_tui.export.strict_json import strict_json
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
 from mtsig_tui.paths import Pieces
+from mtsig_tui.records import asdict, replace
 from mtsig_tui.report import wording
 from mtsig_tui.stats.methods import Pair, SignificanceResult
 from mtsig_tui.warning import ResultWarning
@@ -102,7 +102,7 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
     header = schema.Header(
         format_name,
         schema.FORMAT_VERSION,
-        {**vars(result.settings), "versions": dict(result.example.versions)},
+        {**asdict(result.settings), "versions": dict(result.example.versions)},
         metrics,
         list(metrics),
         result.primary.name,
@@ -148,7 +148,7 @@ def _comparison(comparison: Comparison) -> Json:
         }
         or None,
         cost=_cost(comparison),
-        gate=schema.Gate(outcome=gate.outcome, **vars(gate)) if gate else None,
+        gate=schema.Gate(outcome=gate.outcome, **asdict(gate)) if gate else None,
         computed_by=comparison.computed_by,
         n_tests=comparison.n_tests,
         notes=tuple(map(str, wording.notes(comparison))),
@@ -288,7 +288,7 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
 def ranking_rows(comparison: Comparison) -> list[Json]:
     return [
         {"run_id": comparison.systems[standing.run].run_id}
-        | {key: value for key, value in vars(standing).items() if key != "run"}
+        | {key: value for key, value in asdict(standing).items() if key != "run"}
         for standing in rank(comparison, comparison.primary)
     ]
 

@@ -4,12 +4,12 @@ import hashlib
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.options.showing import Style
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Cell, Sentence, Table
 from mtsig_tui.report.page import Page
@@ -33,8 +33,7 @@ _WIDTHS = {
 _OTHER_WIDTH, _BOLD, _STAR_WIDTH = 7.8, 1.16, 4.2
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Record):
     environment: str
     size: str
     scale: float  # Smaller sizes have relatively wider letters.

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -12,10 +11,10 @@ from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.replacing import require_replaceable
 from mtsig_tui.paths import Pieces, real_path, write_atomically
+from mtsig_tui.records import Record
 
 
-@dataclass(frozen=True)
-class Exporter:
+class Exporter(Record):
     description: str
     render: Callable[[Result], str | bytes | Pieces]
 

@@ -1,7 +1,6 @@
 """Opening a saved result, refusing one that is damaged, and finding the runs behind it."""
 
 from collections import ChainMap
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -25,6 +24,7 @@ from mtsig_tui.io.load import reload_run
 from mtsig_tui.metrics.scorer import Recalled
 from mtsig_tui.paths import absolute_path, exists, split_key
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 from mtsig_tui.report.page import Page
 
 

@@ -6,7 +6,6 @@ import json
 import math
 import zlib
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from mtsig_tui.export.spreadsheet import inert
 from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.paths import is_file
+from mtsig_tui.records import replace
 
 Row = dict[str, object]
 _PLACE = ("system", "set", "repeat", "id")

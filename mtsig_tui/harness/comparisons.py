@@ -151,7 +151,7 @@ def _settings(stated: JsonObject, first_row: JsonObject | None) -> Settings:
         n_trials=result.n_bootstrap,
         resample_by="entry",
         alpha=stated.get("alpha", round(1 - result.confidence_level, 10)),
-        seed=stated.get("seed", Settings.seed),  # The harness has the same default.
+        seed=stated.get("seed", Settings().seed),  # The harness has the same default.
     )
 
 
@@ -161,7 +161,7 @@ def _chrf_intervals(
     """The only intervals on single runs that these files hold. The harness draws them at 95%."""
     intervals = []
     for summary, score in zip(summaries, scores, strict=False):
-        if summary.corpus_chrf_ci is None or settings.alpha != Settings.alpha:
+        if summary.corpus_chrf_ci is None or settings.alpha != Settings().alpha:
             return {}
         lower, upper = summary.corpus_chrf_ci
         drawn = (settings.n_bootstrap, 1 - settings.alpha, summary.entries, settings.seed)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -16,6 +15,7 @@ from mtsig_tui.harness.reports import REPORT_VERSION, SCORING_STANDARD, entries_
 from mtsig_tui.metrics.comet import uncovered_target
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_MATCH, KNOWN, TER
 from mtsig_tui.paths import Pieces
+from mtsig_tui.records import asdict, replace
 
 Json = dict[str, Any]
 _SIGNATURE_KEYS = {
@@ -61,7 +61,7 @@ def render_report(
             },
             "versions": dict(comparison.versions),
             "warnings": [
-                {**vars(warning), "message": str(warning.message)}
+                {**asdict(warning), "message": str(warning.message)}
                 for warning in comparison.warnings
             ],
         },

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import TypeVar
 
@@ -34,6 +33,7 @@ from mtsig_tui.io.content import Content
 from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.sheet import sheet_of_objects
 from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.records import replace
 
 REPORT_VERSION = 1
 SCORING_STANDARD = "standard/1"

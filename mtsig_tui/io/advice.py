@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -16,6 +15,7 @@ from mtsig_tui.io.patterns import expand
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.paths import is_file, with_key
+from mtsig_tui.records import replace
 
 Samples = Mapping[str, Sequence[str]]  # The first sentences of each field, by the field's path.
 _A_REFERENCE = re.compile("ref|gold|expected|human", re.IGNORECASE)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from mtsig_tui.io.patterns import RunPath
 from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import exists, is_file, is_stream
+from mtsig_tui.records import replace
 
 
 def changed_files(runs: Iterable[Run]) -> list[InputFile]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 
 from mtsig_tui.data.model import Entries, Run, StoredResults
 from mtsig_tui.data.scores import Origin, ScoreColumn
@@ -15,6 +14,7 @@ from mtsig_tui.io.tables.sheet import sheet_of_objects
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 ROWS = Option("rows")
 

@@ -12,7 +12,6 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -30,6 +29,7 @@ from mtsig_tui.io.patterns import wmt_place_of
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import STDIN, absolute_path, is_stream
+from mtsig_tui.records import Record
 
 _GZIP = b"\x1f\x8b"
 _WAIT_FOR_WRITER_SECONDS = 2
@@ -246,8 +246,7 @@ COMPARISON_FORMAT = "mtsig-comparison"
 TABLE_FORMAT = "mtsig-table"
 
 
-@dataclass(frozen=True)
-class SavedResult:
+class SavedResult(Record):
     path: Path
     document: JsonObject
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtsig_tui.data.grouping import RunGroup, group_for
@@ -19,6 +19,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.registry import PLAIN_TEXT, WMT_XML, format_of
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import is_file, is_folder, real_path
+from mtsig_tui.records import Record, replace
 
 SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
 # Outputs are often named by language code, so no extension that is one (`.sh`, `.pl`) is here.
@@ -30,8 +31,7 @@ _ONLY_IF_KNOWN = (".log", ".xml")  # A fairseq log is a run, but no other.
 _NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Record):
     """Plain text that waits for a reference, or is one."""
 
     path: Path
@@ -43,8 +43,7 @@ class TextFile:
         return place.test_set if place and not place.all_references() else None
 
 
-@dataclass(frozen=True)
-class BrokenFile:
+class BrokenFile(Record):
     path: Path
     reason: str
     is_a_run: bool = True  # Or else it may be any other data, which a comparison passes over.

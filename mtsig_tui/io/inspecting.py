@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -33,6 +32,7 @@ from mtsig_tui.io.tables.roles import column_name
 from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
 from mtsig_tui.paths import split_key
+from mtsig_tui.records import Record, replace
 
 _EXAMPLES = 3
 _SAMPLE = 40
@@ -40,8 +40,7 @@ _FIXED_ROLES = ("id", "output", "reference", "source", "document")
 _EMPTY: Collection[object] = (None, "", [], {})
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Record):
     path: str  # As the user would name it.
     roles: Sequence[str]
     sample: Sequence[object]  # Its first cells, the empty ones too.
@@ -51,8 +50,7 @@ class Field:
         return [cell for cell in self.sample if cell not in _EMPTY][:_EXAMPLES]
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(Record):
     path: Path
     options: ReadOptions
     format: str = ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -25,6 +24,7 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream, reference_name
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 
 _BYTES_WORTH_KEEPING = 64 * 2**20  # Any more are let go of, and read again in turn.
 

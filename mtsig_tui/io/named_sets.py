@@ -4,7 +4,6 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -19,6 +18,7 @@ from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import write_atomically
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 
 
 class _Download(NamedTuple):

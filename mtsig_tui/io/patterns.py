@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import absolute_path, exists, is_stream, reference_name, split_key
 from mtsig_tui.phrases import listed, natural_order, suggestion
+from mtsig_tui.records import Record, replace
 
 PLACEHOLDERS = {
     "{system}": "system",
@@ -138,8 +138,7 @@ def _as_number(step: str) -> str:
     return str(round(Fraction(step.rstrip("kKmM")) * factor))
 
 
-@dataclass(frozen=True)
-class RunPath:
+class RunPath(Record):
     """A file or folder, with what the user said about the runs in it."""
 
     path: Path
@@ -255,8 +254,7 @@ _FLAT_NAME = re.compile(r"(?P<suite>[^.]+)\.(?P<pair>\w+-\w+)\.hyp\.(?P<system>.
 _MAIN_SUITES = ("newstest", "generaltest", "wmttest")
 
 
-@dataclass(frozen=True)
-class WmtPlace:
+class WmtPlace(Record):
     root: Path
     pair: str
     test_set: str

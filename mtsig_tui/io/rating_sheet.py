@@ -9,8 +9,9 @@ import random
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run
@@ -24,6 +25,7 @@ from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import real_path, write_atomically
 from mtsig_tui.phrases import counted, listed, quoted
+from mtsig_tui.records import replace
 
 COLUMNS = ("id", "source", "reference", "first", "second", "better", "rater")
 _NEEDED = ("id", "first", "second", "better")
@@ -35,8 +37,7 @@ _PATIENCE_SECONDS = 10
 Row = dict[str, str]
 
 
-@dataclass
-class RatingSheet:
+class RatingSheet(Struct, dict=True):
     path: Path
     rows: list[Row]
     tab: str = ""  # Of a workbook.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -35,6 +34,7 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.paths import absolute_path, split_key, with_key
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 
 
 class Reader:

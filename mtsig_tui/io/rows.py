@@ -4,7 +4,6 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +15,7 @@ from mtsig_tui.data.values import as_object, line_numbers
 from mtsig_tui.errors import naming
 from mtsig_tui.io.content import Content
 from mtsig_tui.io.tables.sheet import Sheet, sheet_of_objects
+from mtsig_tui.records import Record, field, replace
 
 _T = TypeVar("_T")
 RunsByKey = Mapping[str | None, Run]  # The key is None in a file that can hold only one run.
@@ -35,8 +35,7 @@ class EntryRow(NamedTuple):
     others: JsonObject = MappingProxyType({})  # Its other fields, for the user to name.
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Record):
     """One part of a file, such as a sheet of a workbook or one system's outputs.
 
     `proposal` has what the format knows about the runs, such as their name. If the format fixes

@@ -6,7 +6,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from pathlib import Path, PurePath
 
@@ -33,6 +32,7 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import split_key, with_key
 from mtsig_tui.phrases import counted, listed, suggestion
+from mtsig_tui.records import Record, replace
 
 CHECKSUM, CONTEXT = "output_checksum", "{}_checksum"
 _KIND = re.compile(
@@ -45,8 +45,7 @@ class UnscoredError(InputError):
     """The files have scores, but none for this run."""
 
 
-@dataclass(frozen=True)
-class ScoreFile:
+class ScoreFile(Record):
     """One system's scores in a file."""
 
     file: InputFile

@@ -1,7 +1,6 @@
 """The references, sources and documents that lie beside a run, and giving them to its entries."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -27,6 +26,7 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import counted, listed, quoted
+from mtsig_tui.records import Record, field, replace
 
 _CLEAR_LEAD = 0.1
 RESEGMENT_HINT = Message(
@@ -34,8 +34,7 @@ RESEGMENT_HINT = Message(
 )
 
 
-@dataclass(frozen=True)
-class TestSetFile:
+class TestSetFile(Record):
     """One file's, or one Python list's, part of each entry."""
 
     provenance: InputFile | str  # A list has only a name.

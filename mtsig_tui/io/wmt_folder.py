@@ -3,7 +3,6 @@
 Its files are left unread. Each is read by whoever tests its test set, or not at all.
 """
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from mtsig_tui.io.discovery import candidates_in
 from mtsig_tui.io.patterns import RunPath, WmtPlace, wmt_place_of
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import absolute_path
+from mtsig_tui.records import replace
 
 _GLANCE_BYTES = 2**13
 

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
@@ -23,6 +22,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.ngrams import Block
 from mtsig_tui.metrics.registry import BUILT_IN
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import Record, field
 from mtsig_tui.warning import Code, ResultWarning
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ class Step(NamedTuple):
     news: str = ""  # To be told to the user at once.
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Record):
     """What a metric may adapt itself to: the runs, and the user's choices."""
 
     pairing: Pairing

@@ -1,14 +1,14 @@
 """What a result keeps of a metric."""
 
-from dataclasses import dataclass, field
-
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.scores import Direction, Signature
+from mtsig_tui.records import PartlyCompared, field
 
 
-@dataclass(frozen=True)
-class MetricInfo:
+class MetricInfo(PartlyCompared):
     """Whatever comes after the scoring asks this, and never goes by the name."""
+
+    UNCOMPARED = ("is_guessed", "shown_as", "digits")
 
     name: str
     usual_title: str = ""
@@ -19,7 +19,7 @@ class MetricInfo:
     is_human: bool = False
     is_plugin: bool = False  # One of a harness plugin's values, which can be dozens.
     is_own: bool = False  # The user named it, so the name says nothing of what it is.
-    is_guessed: bool = field(default=False, compare=False)  # A number that may be no score.
+    is_guessed: bool = False  # A number that may be no score.
     says_little: bool = False  # Of quality, so it counts only if it is asked for.
     weighs_length: bool = False  # A short run loses about what BLEU's brevity penalty takes.
     counts_faults: bool = False
@@ -32,8 +32,8 @@ class MetricInfo:
     judge: str = ""  # The LLM that gave the scores.
     tokens: int = 0  # That the LLM used.
 
-    shown_as: str = field(default="", compare=False)  # As its file spells it, or as renamed.
-    digits: int | None = field(default=None, compare=False)
+    shown_as: str = ""  # As its file spells it, or as renamed.
+    digits: int | None = None
 
     @property
     def title(self) -> str:

@@ -6,7 +6,6 @@ import random
 import re
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -36,6 +35,7 @@ from mtsig_tui.metrics.segments import (
 )
 from mtsig_tui.options.models import ModelOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore

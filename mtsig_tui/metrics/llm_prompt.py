@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -15,6 +14,7 @@ from mtsig_tui.errors import InputError, naming
 from mtsig_tui.metrics.language_names import name_of
 from mtsig_tui.metrics.segments import Score
 from mtsig_tui.phrases import suggestion
+from mtsig_tui.records import Record
 
 OUR_INSTRUCTIONS = """\
 You review one translation. The user's message is a JSON object with the `source` text and its \
@@ -106,8 +106,7 @@ class _Review(_Scored):
 _A = TypeVar("_A", bound=_Scored)
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Record):
     """Instructions that go before the texts; or a template, into which the texts go."""
 
     text: str = OUR_INSTRUCTIONS

@@ -9,7 +9,6 @@ import threading
 import urllib.request
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
@@ -25,6 +24,7 @@ from urllib3.exceptions import (
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
+from mtsig_tui.records import Record
 
 ATTEMPTS = 6
 _TIMEOUT_SECONDS = 300.0
@@ -52,8 +52,7 @@ class RejectedError(UnusableError):
     """The server finds fault with the request: with its texts, or with one of its settings."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Record):
     text: str
     model: str  # As the server names it.
     is_cut: bool

@@ -1,7 +1,6 @@
 """The mean of per-entry scores, whether a file holds them or they are computed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -16,6 +15,7 @@ from mtsig_tui.metrics.base import Metric, Setup
 from mtsig_tui.metrics.directions import stored_direction
 from mtsig_tui.metrics.scoring_warnings import has_too_many_failures, scoring_warnings
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.warning import Code, ResultWarning
 
 # A neural metric's float32 scores vary by about this share with the device and the batch.

@@ -13,7 +13,6 @@ import tempfile
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,14 +36,14 @@ from mtsig_tui.metrics.segments import (
 )
 from mtsig_tui.options.models import ModelOptions
 from mtsig_tui.phrases import suggestion
+from mtsig_tui.records import Record
 from mtsig_tui.warning import ResultWarning
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore
 
 
-@dataclass(frozen=True)
-class ModelKind:
+class ModelKind(Record):
     key: str
     family: str  # Also the name of its extra.
     model: str

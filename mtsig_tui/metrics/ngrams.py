@@ -10,7 +10,6 @@ n-grams can be confused.
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, chain, count, islice
 
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Ints
 from mtsig_tui.data.model import Texts
+from mtsig_tui.records import Record
 
 Tokens = NDArray[np.uint32]  # Texts end to end, each closed by END.
 END = 0
@@ -84,8 +84,7 @@ class Lexicon:
 _LARGEST_TABLE = 2**23
 
 
-@dataclass(frozen=True)
-class Matches:
+class Matches(Record):
     """For each output of a block."""
 
     matched: Ints  # (outputs, references, orders)

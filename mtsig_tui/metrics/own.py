@@ -9,7 +9,6 @@ import math
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from contextlib import nullcontext, redirect_stdout, suppress
-from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from time import monotonic
@@ -23,6 +22,7 @@ from mtsig_tui.metrics.scorer import Scorer
 from mtsig_tui.metrics.segments import OUTPUT, REFERENCES, SOURCE, Score, Segment, SegmentError
 from mtsig_tui.paths import real_path
 from mtsig_tui.phrases import quoted, suggestion
+from mtsig_tui.records import Record
 
 EntryScore = float | tuple[float, float] | None
 
@@ -70,8 +70,7 @@ class SegmentMetric(Protocol):
         """For each segment, a number, `(hits, total)` or None."""
 
 
-@dataclass(frozen=True)
-class SourceCode:
+class SourceCode(Record):
     """Where a metric is defined, as it was when it was imported."""
 
     name: str  # As in `mine.py:overlap`.

@@ -1,12 +1,12 @@
 """Every metric that mtsig knows by name. Importing this loads none of them."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE, PREFERENCE
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import replace
 
 CHRF = "corpus_chrf"
 EXACT_MATCH = "exact_match_rate"

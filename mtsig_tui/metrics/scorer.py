@@ -5,7 +5,6 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from math import isclose, nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -21,6 +20,7 @@ from mtsig_tui.metrics.mean import Mean
 from mtsig_tui.metrics.scoring_warnings import MOST_FAILED
 from mtsig_tui.metrics.segments import REFERENCES, SOURCE, News, Score, Segment, SegmentError
 from mtsig_tui.phrases import quoted, suggestion
+from mtsig_tui.records import replace
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore

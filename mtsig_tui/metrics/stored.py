@@ -1,7 +1,6 @@
 """A score that the runs' files hold."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.mean import Mean
 from mtsig_tui.metrics.registry import KNOWN, described
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.warning import Code, ResultWarning
 
 _MARKS_OF_FAILURE = (-1, -99, -100, -999, -9999, 999, 9999)

@@ -1,7 +1,6 @@
 """All that the user has chosen, whether by flags, by keywords or in the app."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +14,7 @@ from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.options.settings import Rule, Settings
 from mtsig_tui.options.showing import Output, Style
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import Record, field
 
 if TYPE_CHECKING:
     from mtsig_tui.metrics.scorer import Scorers
@@ -25,8 +25,7 @@ _GROUPS = (ReadOptions, Choice, Settings, ModelOptions, Rule, Style, Output)
 DECLARED = {declared.flag: declared for group in _GROUPS for declared in declared_in(group)}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Record):
     read: ReadOptions = field(default_factory=ReadOptions)
     choice: Choice = field(default_factory=Choice)
     settings: Settings = field(default_factory=Settings)

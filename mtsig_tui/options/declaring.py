@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from functools import cache
 from typing import Any
 
+from msgspec.structs import force_setattr
+
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.kinds import Kind, UnfitError
+from mtsig_tui.records import PartlyCompared, Record, replace
 
 
 class Topic(Enum):
@@ -26,8 +28,7 @@ class Topic(Enum):
     MODELS = "Models and LLMs"
 
 
-@dataclass(frozen=True, eq=False)
-class Declaration:
+class Declaration(Record, eq=False):
     default: Any
     kind: Kind
     topic: Topic | None  # None if each command has a flag of its own for it.
@@ -70,32 +71,26 @@ class Declaration:
 
 
 def option(default: Any, kind: Kind, topic: Topic | None, help: str, **details: Any) -> Any:
-    """A dataclass's field. The `details` are those of `Declaration`."""
-    metadata = {Declaration: Declaration(default, kind, topic, help, **details)}
-    if isinstance(default, dict):
-        return field(default_factory=dict, metadata=metadata)
-    return field(default=default, metadata=metadata)
+    """Declare a field of a `Group`. The `details` are those of `Declaration`."""
+    return Declaration(default, kind, topic, help, **details)
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(PartlyCompared):
     """Options that one part of mtsig needs. An impossible value raises `InputError`."""
 
     def __post_init__(self) -> None:
         for declared in declared_in(type(self)):
-            object.__setattr__(self, declared.name, declared.accept(getattr(self, declared.name)))
-
-
-def declared_in(group: type[Group]) -> tuple[Declaration, ...]:
-    return _declarations(group)  # type: ignore[arg-type]  # A class is hashable.
+            given = getattr(self, declared.name)
+            is_left_out = isinstance(given, Declaration)
+            force_setattr(self, declared.name, declared.accept(None if is_left_out else given))
 
 
 @cache
-def _declarations(group: type) -> tuple[Declaration, ...]:
+def declared_in(group: type[Group]) -> tuple[Declaration, ...]:
     found = []
-    for own in fields(group):
-        if declared := own.metadata.get(Declaration):
-            flag = declared.flag or own.name.replace("_", "-")
-            keyword = declared.keyword or own.name
-            found.append(replace(declared, name=own.name, flag=flag, keyword=keyword))
+    for name, declared in zip(group.__struct_fields__, group.__struct_defaults__, strict=True):
+        if isinstance(declared, Declaration):
+            flag = declared.flag or name.replace("_", "-")
+            keyword = declared.keyword or name
+            found.append(replace(declared, name=name, flag=flag, keyword=keyword))
     return tuple(found)

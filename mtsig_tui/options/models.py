@@ -1,7 +1,6 @@
 """How models are run, and where the LLM is."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from mtsig_tui import limits
@@ -9,7 +8,6 @@ from mtsig_tui.options.declaring import Group, Topic, option
 from mtsig_tui.options.kinds import File, Switch, Text, Whole
 
 
-@dataclass(frozen=True)
 class ModelOptions(Group):
     python: Path | None = option(
         None,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from mtsig_tui.options.declaring import Group, Topic, option
 from mtsig_tui.options.kinds import File, OneOf, Pairs, ScoreText, Several, Switch, Text
 from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import matches
+from mtsig_tui.records import replace
 
 NO_FIELD = "-"
 ALL_ROLES = (
@@ -37,8 +37,9 @@ class _Role(OneOf):
         return super().accept(value)
 
 
-@dataclass(frozen=True)
 class ReadOptions(Group):
+    UNCOMPARED = ("without_references", "human", "asked_fields")
+
     references: tuple[Path, ...] = option(
         (),
         Several(File()),
@@ -126,9 +127,9 @@ class ReadOptions(Group):
     )
 
     # These follow from other options.
-    without_references: bool = field(default=False, compare=False)  # No metric needs them.
-    human: tuple[str, ...] = field(default=(), compare=False)  # More names of people's scores.
-    asked_fields: tuple[str, ...] = field(default=(), compare=False)  # By the user's functions.
+    without_references: bool = False  # No metric needs them.
+    human: tuple[str, ...] = ()  # More names of people's scores.
+    asked_fields: tuple[str, ...] = ()  # By the user's functions.
     within: tuple[str, str] | None = None  # A field, and the value whose entries alone are kept.
     role: str = ""  # What a file beside the runs is read for, such as "reference".
 
@@ -165,7 +166,6 @@ class ReadOptions(Group):
         return tuple(split_key(path)[0] for path in named if path)
 
 
-@dataclass(frozen=True)
 class Choice(Group):
     """Empty means all."""
 

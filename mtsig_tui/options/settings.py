@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 from mtsig_tui import limits
@@ -23,6 +22,7 @@ from mtsig_tui.options.kinds import (
     Whole,
 )
 from mtsig_tui.phrases import matches
+from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method, fewest_draws
 
 Unit = Literal["entry", "doc"]
@@ -55,7 +55,6 @@ def _needs_no_download(rules: str) -> bool:
     return _OFFLINE_TOKENIZERS.issuperset(_tokenizer_rules(rules).values())
 
 
-@dataclass(frozen=True)
 class Settings(Group):
     method: Method = option(
         Method.AUTO,
@@ -292,7 +291,6 @@ class Settings(Group):
         raise InputError(problem)
 
 
-@dataclass(frozen=True)
 class Rule(Group):
     """The gate's."""
 

@@ -4,7 +4,6 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,14 @@ from mtsig_tui.options.declaring import Declaration, Group, declared_in
 from mtsig_tui.options.kinds import ByName, File, Pairs, Several, Switch
 from mtsig_tui.paths import exists, write_atomically
 from mtsig_tui.phrases import require_known
+from mtsig_tui.records import Record
 
 NAME = "mtsig.toml"
 _RUNS = "runs"
 _LARGEST = 2**20
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Record):
     path: Path
     runs: tuple[Path, ...]
     values: Mapping[str, object]  # By the names of the options' fields.

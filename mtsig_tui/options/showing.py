@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from mtsig_tui.errors import InputError
@@ -14,7 +13,6 @@ from mtsig_tui.paths import real_path
 FIGURES = ("gaps", "matrix", "curve")
 
 
-@dataclass(frozen=True)
 class Style(Group):
     digits: Mapping[str, int] = option(
         {},
@@ -73,7 +71,6 @@ class Style(Group):
             raise InputError(Option("label"), " takes only letters, digits and : . / _ -")
 
 
-@dataclass(frozen=True)
 class Output(Group):
     """The command line's. In Python, the result has methods for these."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.settings_file import Config, read_config
 from mtsig_tui.paths import real_path
+from mtsig_tui.records import replace
 
 Paths = tuple[Path, ...]
 

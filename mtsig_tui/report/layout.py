@@ -1,12 +1,12 @@
 """A comparison laid out as tables and sentences, which each format then draws in its own way."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 
+from mtsig_tui.records import Record, replace
 
-@dataclass(frozen=True)
-class Span:
+
+class Span(Record):
     """An estimate with its interval, for drawing."""
 
     lower: float
@@ -18,8 +18,7 @@ class Span:
         return Span(-self.upper, -self.middle, -self.lower, self.significant)
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Record):
     lower: float
     upper: float
 
@@ -41,22 +40,19 @@ class Axis:
         return 0.5
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Record):
     text: str
     bold: bool = False
     marker: str = ""
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Record):
     cells: Sequence[Cell]
     span: Span | None = None
     starts_group: bool = False
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(Record):
     """How a table's spans are drawn, in formats that draw."""
 
     heading: str
@@ -70,8 +66,7 @@ class Plot:
         return Axis.covering(spans)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Record):
     title: str
     headings: Sequence[str]
     alignment: str  # An l, r or c for each column.
@@ -137,22 +132,19 @@ def _packed(columns: Iterable[int], widths: Sequence[float], room: float) -> lis
     return parts
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(Record):
     text: str
     bold: bool = False
 
 
-@dataclass(frozen=True)
-class Examples:
+class Examples(Record):
     """Entries with their texts, stacked because scripts differ in width and direction."""
 
     title: str
     items: Sequence[tuple[str, Sequence[tuple[str, str]]]]  # A caption, and labelled texts.
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(Record):
     """In characters, for a terminal only."""
 
     title: str

@@ -1,7 +1,6 @@
 """Which tables and sentences make up a result, and the methods sentence that goes with them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -11,6 +10,7 @@ from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.messages import Message, Option, Wording, as_flag, sentences, worded
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, one_system, resampling, set_tables, verdicts, wording
 from mtsig_tui.report.costs import cheaper_choice, costs_table
 from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict

@@ -1,7 +1,6 @@
 """One table with every metric, as a paper has it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from mtsig_tui.analysis.questions.agreement import heard
@@ -12,6 +11,7 @@ from mtsig_tui.format import NO_VALUE
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, one_system, wording
 from mtsig_tui.report.layout import Cell, Row, Table, cells
 from mtsig_tui.report.set_tables import AVERAGE, score_cell, unscored

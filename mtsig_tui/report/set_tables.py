@@ -1,7 +1,6 @@
 """The table of systems by test sets, and what it comes to."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -11,6 +10,7 @@ from mtsig_tui.format import NO_VALUE, format_range
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, verdicts, wording
 from mtsig_tui.report.layout import Cell, Plot, Row, Table, cells
 

@@ -1,7 +1,6 @@
 """A result with the user's names, digits and order."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -14,6 +13,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import resolve_name
 from mtsig_tui.options.showing import Style
 from mtsig_tui.phrases import natural_order, require_known
+from mtsig_tui.records import replace
 from mtsig_tui.report.set_tables import AVERAGE
 
 

@@ -1,7 +1,6 @@
 """The tables about one test set: a pair's, and a ranking's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise, product, zip_longest
 
 from mtsig_tui.analysis.questions.power import asked_gap, power_of
@@ -21,6 +20,7 @@ from mtsig_tui.format import (
 from mtsig_tui.messages import Message, Option, sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted
+from mtsig_tui.records import Record
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.costs import expense_cells
 from mtsig_tui.report.layout import Cell, Examples, Plot, Row, Span, Table, cells
@@ -192,8 +192,7 @@ def _row(comparison: Comparison, metric: MetricInfo, before: list[str], after: l
 _SLICES_A_TABLE = 4
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Record):
     """A system's place in a ranking, as the console, the app and the exports all show it."""
 
     run: int

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from mtsig_tui.analysis.questions.agreement import camps
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -12,6 +11,7 @@ from mtsig_tui.messages import Message
 from mtsig_tui.metrics.registry import FAULTS
 from mtsig_tui.options.settings import RELIABLE_UNITS
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Block, Plot, Row, Sentence, Span, Table, cells
 

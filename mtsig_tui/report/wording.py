@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 
 from mtsig_tui.analysis.results.comparison import Comparison, median_repeat
 from mtsig_tui.analysis.results.result import Result
@@ -23,6 +22,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import reference_name
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report.layout import Span
 from mtsig_tui.stats.methods import Method
 
@@ -39,8 +39,7 @@ REPEATS_METHOD = "t-test over repeats and resamples, two-sided"
 UNRELIABLE, WITHHELD = "unreliable", "withheld"
 
 
-@dataclass(frozen=True)
-class Figures:
+class Figures(Record):
     """One metric of one pair, as the console, the app and the exports all show it."""
 
     score_a: str
@@ -237,7 +236,7 @@ def brief_settings(comparison: Comparison) -> str:
     name = _BRIEF_METHODS.get(settings.method, settings.method)
     if comparison.has_repeats:
         name = "t-test on repeats"
-    alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings.alpha else []
+    alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings().alpha else []
     draws = f"n={settings.draws}"
     return " · ".join([comparison.computed_by or name, draws, *alpha, f"seed {settings.seed}"])
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from statistics import NormalDist
@@ -10,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from mtsig_tui.arrays import Floats
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import TIE, Method, Pair, SignificanceResult, difference
 from mtsig_tui.stats.resampling import SegmentStats, randomised_p_values
 
@@ -145,8 +145,7 @@ _SHARE_OF_THE_SPREAD = 1 / 3
 _STANDARD_ERRORS = 4
 
 
-@dataclass(frozen=True)
-class Uncertainty:
+class Uncertainty(Record):
     """Of a system's mean score, or of the difference between two."""
 
     variance: float
@@ -171,8 +170,7 @@ class Uncertainty:
         return min(self.degrees_of_freedom, 1e12)  # The same as the normal, to rounding.
 
 
-@dataclass(frozen=True, eq=False)
-class Repeats:
+class Repeats(Record, eq=False):
     """One system's scores on the test set, (k,), and on the shared resamples, (k, resamples)."""
 
     observed: Floats
@@ -241,8 +239,7 @@ def _variance(values: Floats) -> float:
     return 0.0
 
 
-@dataclass(frozen=True, eq=False)
-class BootstrapDistribution:
+class BootstrapDistribution(Record, eq=False):
     observed: Floats  # (runs,), with each repeat of a system as a run.
     resampled: Floats  # (runs, resamples)
     identical: frozenset[Pair] = frozenset()  # The runs that agree on every unit.

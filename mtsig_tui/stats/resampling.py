@@ -1,13 +1,13 @@
 """The bootstrap, halves and approximate randomisation, over per-unit statistics."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.arrays import Floats, Ints, read_only
+from mtsig_tui.records import Record, replace
 from mtsig_tui.stats.methods import TIE, Pair
 
 _DRAWS_PER_BATCH = 2**18
@@ -17,8 +17,7 @@ _EXACT_IN_SINGLE_PRECISION = 2**24  # Whole numbers up to this.
 Counts = NDArray[np.float32]  # Whole numbers, as the matrix product takes them quickest.
 
 
-@dataclass(frozen=True, eq=False)
-class SegmentStats:
+class SegmentStats(Record, eq=False):
     """One metric's statistics, shaped (runs, units, k), and its score from their sums.
 
     `score` maps (..., k) to (...), and gives NaN where there is nothing to score.

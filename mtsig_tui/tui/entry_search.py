@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -14,6 +13,7 @@ from mtsig_tui.arrays import Ints
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_blank
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import Record
 from mtsig_tui.tui.jobs import Task
 
 _ENTRIES_AT_A_TIME = 500
@@ -36,8 +36,7 @@ class EntryOrder(StrEnum):
     GAP = "gap"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Record):
     """The entries behind a row of the Why tab."""
 
     title: str
@@ -46,8 +45,7 @@ class Finding:
     ignores_case: bool = False
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(Record):
     kind: EntryFilter = EntryFilter.ALL
     search: str = ""
     order: EntryOrder = EntryOrder.INFLUENCE
@@ -68,8 +66,7 @@ class Query:
         return f"(?i){whole}" if self.finding.ignores_case else whole
 
 
-@dataclass(frozen=True, eq=False)
-class FoundEntries:
+class FoundEntries(Record, eq=False):
     comparison: Comparison
     near: CloseUp
     metric: MetricInfo

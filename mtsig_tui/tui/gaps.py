@@ -1,7 +1,6 @@
 """Each listed run's gap to the pinned baseline, or to the run that is picked."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from mtsig_tui.data.model import Provenance
@@ -9,6 +8,7 @@ from mtsig_tui.data.plan import Plan
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import NO_VALUE
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report import wording
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.listing import Listed
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from mtsig_tui.analysis.results.comparison import Comparison
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Record):
     delta: str = NO_VALUE
     marker: str = ""
     side: int = 0  # 1 if the run is significantly better, and -1 if it is worse.

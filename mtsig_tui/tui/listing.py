@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -20,6 +19,7 @@ from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, Catalogue, Found, TextFile
 from mtsig_tui.paths import absolute_path, real_path
 from mtsig_tui.phrases import natural_order
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report.browsing import describe_group
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.recent import Recent
@@ -29,8 +29,7 @@ _SEED = re.compile(r"(?i)(?<![a-z])(?:seed|opt|run|rep|repeat)[\W_]?[0-9]{1,9}(?
 Scores = Mapping[str, Comparison | None]  # By where each run is.
 
 
-@dataclass(frozen=True, eq=False)
-class Listed:
+class Listed(Record, eq=False):
     key: str  # The same after a rescan.
     label: str
     section: int
@@ -45,16 +44,14 @@ class Listed:
         return {absolute_path(self.found.path)}
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Record):
     """A test set, or the files of one other kind."""
 
     title: str
     items: Sequence[Listed]
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Record):
     column: int = 0  # The name, then each score.
     is_reversed: bool = False
 

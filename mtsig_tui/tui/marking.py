@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import absolute_path, real_path
+from mtsig_tui.records import replace
 
 _LIKELY = {
     "references": r"ref(?:erence)?s?\w?|gold",

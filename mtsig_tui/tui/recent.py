@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from mtsig_tui.export.origins import provenance_of, saved_run
 from mtsig_tui.io.load import read_as_before
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import is_file, write_atomically
+from mtsig_tui.records import replace
 
 _MOST_IN_ALL, _MOST_SHOWN = 200, 5
 

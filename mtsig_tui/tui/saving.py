@@ -1,12 +1,12 @@
 """Saving what the user has said about a folder, so that the command line says the same."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.options.settings_file import NAME, with_function_moved, write_config
 from mtsig_tui.paths import absolute_path, is_folder
+from mtsig_tui.records import replace
 from mtsig_tui.tui.session import Session
 
 

@@ -1,7 +1,6 @@
 """Scanning for runs in the background, and keeping the keys that must wait for it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -12,6 +11,7 @@ from mtsig_tui.io.load import rated_references
 from mtsig_tui.io.patterns import expand
 from mtsig_tui.io.watching import RememberingReader
 from mtsig_tui.paths import absolute_path
+from mtsig_tui.records import replace
 from mtsig_tui.tui.jobs import Job, Task
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.session import Session

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, is_file, is_folder
+from mtsig_tui.records import replace
 
 if TYPE_CHECKING:
     from mtsig_tui.analysis.engine.workspace import Workspace

@@ -1,7 +1,6 @@
 """A result as the app holds it: with its runs, and the way to make it again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtsig_tui.analysis.engine.experiment import Experiment
@@ -10,10 +9,10 @@ from mtsig_tui.data.model import Run
 from mtsig_tui.export.command import command_for, flags_of
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import Choice, ReadOptions
+from mtsig_tui.records import Record, replace
 
 
-@dataclass(frozen=True)
-class View:
+class View(Record):
     """A result, and where it comes from."""
 
     result: Result

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.stats.resampling import SegmentStats
 
 SIDES = ("A", "B")

@@ -81,7 +81,7 @@ def test_leftovers_get_no_verdict_until_they_are_cleaned(cli, kind):
 
 @pytest.mark.parametrize(("count", "is_withheld"), [(4, False), (5, True)])
 def test_it_takes_over_two_lines_in_a_hundred(cli, count, is_withheld):
-    write_lines("good.txt", [line + "</s>" * (n < count) for n, line in enumerate(GOOD)])
+    write_lines("good.txt", [line + "</s>" * 20 * (n < count) for n, line in enumerate(GOOD)])
     assert bool(withheld(cli.json("good.txt", "poor.txt", *REF))) == is_withheld
     assert f"{count} lines of good" in cli("good.txt", "poor.txt", *REF, "--clean").out
 
@@ -216,3 +216,17 @@ def test_a_run_without_a_verdict_has_no_cluster_and_a_refused_figure_costs_nothi
     assert re.search(r"\| – \| c \|.*\| – \|\n", Path("r.md").read_text())
     outcome = cli("significance", *files[1:], *REF, "--export", "p.pdf", "--export", "p.json")
     assert (outcome.code, Path("p.json").exists(), "No verdict" in outcome.out) == (2, True, True)
+
+
+def test_outputs_that_echo_their_prompt_get_no_verdict(cli):
+    folder = SAMPLES.with_name("cases") / "prompt-echo"
+    found = cli.json(folder / "a.jsonl", folder / "b.jsonl")
+    assert (found["significance"], found["runs"][0]["flaw"]) == ([], UNPROCESSED)
+
+
+def test_a_model_that_only_stutters_is_bad_and_not_misaligned(cli):
+    words = [line.split()[n % 4] for n, line in enumerate(reversed(REFERENCES))]
+    write_lines("stutter.txt", [f"{word} {n % 7} " * (1 + n % 23) for n, word in enumerate(words)])
+    found = cli.json("good.txt", "stutter.txt", *REF)
+    assert found["significance"][0]["winner"] == "A"
+    assert "misaligned" not in warnings_of(found)

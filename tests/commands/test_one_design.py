@@ -156,7 +156,7 @@ def test_every_way_in_takes_several_test_sets(cli):
         "mtsig-comparison",
         table["test_sets"][first]["n_entries"],
     )
-    assert "--why is for two runs on one test set" in cli.error(*TABLE, "--why")
+    assert "two systems, not 3" in cli.error(*TABLE, "--why")
 
 
 async def test_the_app_opens_a_pattern_over_several_test_sets_as_a_table():

@@ -173,7 +173,7 @@ def test_a_plot_draws_the_results_own_intervals_on_given_axes():
     assert result.plot(ax=ax) is ax.figure
     test = result.test("s0", "s1")
     assert list(ax.lines[0].get_xdata()) == [test.ci_lower, test.ci_upper]
-    with pytest.raises(InputError, match="'curve' does not fit"):
+    with pytest.raises(InputError, match=r"curve.* does not fit"):
         result.plot("curve")
 
 

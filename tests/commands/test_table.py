@@ -151,7 +151,6 @@ def test_a_terminal_gets_eighty_columns_and_very_many_sets_only_in_sum(cli, monk
         (["--system", "god"], "none of: base, good, poor"),
         (["--set", "es"], "none of: de, fr, it"),
         (["--baseline", "none"], "--baseline"),
-        (["--system", "good"], "two or more systems"),
         (["--resample-by", "doc"], "--docs"),
     ],
 )

@@ -134,7 +134,7 @@ def test_length_counts_every_repeat_and_ids_the_median_one(cli):
 def test_length_is_sacrebleus(cli):
     rows = entries(0.2)
     references = [column(rows, "expected"), [f"{x} ja so" for x in column(rows, "expected")]]
-    a = [f"{x} und so weiter fort" for x in column(rows, "predicted")]
+    a = [f"{x} {x[:20]}" for x in column(rows, "predicted")]
     b = [x.rsplit(" ", 2)[0] for x in column(rows, "predicted")]
     why = why_of(cli, *texts(a, b, *references))
     for side, run in (("a", a), ("b", b)):
@@ -193,7 +193,7 @@ def test_it_is_exported_and_reopens(cli):
 
 def test_it_says_what_it_needs(cli, pair):
     third = write_report("third", entries(0.3))
-    assert "two runs, not 3" in cli.error("significance", *pair, third, "--why")
+    assert "two systems, not 3" in cli.error("significance", *pair, third, "--why")
     scores = (write_lines(f"{n}.txt", [0.1 * n, 0.5, 0.7]) for n in (1, 2))
     assert "not scores alone" in cli.error("significance", *scores, "--why")
     assert "why" not in cli.json("significance", *pair, *QUICK)

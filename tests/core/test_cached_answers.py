@@ -1,7 +1,5 @@
 """Whatever one thing changes, a warm cache gives what no cache gives."""
 
-from dataclasses import replace
-
 import pytest
 
 from mtsig_tui.analysis.engine.experiment import Experiment
@@ -12,6 +10,7 @@ from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from support.builders import changed, entries, with_values, write_report
 
 COUNT = 24
@@ -94,7 +93,7 @@ def compare(runs, settings, workspace):
 
 def numbers(comparison):
     slices = [numbers(part) for parts in comparison.slices.values() for part in parts.values()]
-    return comparison.scores, comparison.intervals, comparison.tests, slices
+    return comparison.scores, [(r.intervals, r.tests) for r in comparison.results], slices
 
 
 @pytest.mark.parametrize("change", CHANGES)

@@ -13,6 +13,7 @@ from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.data.model import Entries, Run
 from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.options.settings import Settings
 from support.builders import column, entries
@@ -151,7 +152,7 @@ def test_no_power_is_claimed_where_no_star_is_possible():
 def test_the_app_keeps_halves_and_resamples_apart_in_its_memory():
     values = np.random.default_rng(0).normal(size=(2, 20))
     runs = [
-        Run(n, n, Entries(line_numbers(20), scores={"x": v}))
+        Run(n, n, Entries(line_numbers(20), scores={"x": ScoreColumn(v)}))
         for n, v in zip("ab", values, strict=True)
     ]
     remembering = Experiment(Plan.of_runs(runs), Workspace.create(memory=True))

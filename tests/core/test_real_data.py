@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sacrebleu import BLEU, CHRF, TER
 
-from mtsig_tui.analysis.checks import text_warnings
+from mtsig_tui.analysis.engine.measuring import TestSet
 from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.io.load import load_runs
@@ -225,7 +225,8 @@ def test_of_244_real_runs_one_is_misaligned(data):
     """
     flagged, flawed = [], []
     for folder in sorted((data / "wmt24-all" / "system-outputs").iterdir()):
-        found = text_warnings.review_texts(pair_runs(load_runs([folder], Reader(ReadOptions()))))
+        runs = load_runs([folder], Reader(ReadOptions()))
+        found = TestSet(runs, pair_runs(runs)).text_review
         flagged += [(own.code, own.message) for own in found.warnings if not own.minor]
         flawed += filter(None, found.flaws)
     assert [code for code, _ in flagged] == ["other_script", "misaligned"]

@@ -127,8 +127,7 @@ def test_every_file_can_be_inspected(cli):
 
 def test_inspecting_a_refused_file_shows_its_fields(cli):
     set_up("automl-tsv")
-    hint = cli.error("significance", "a.tsv", "b.tsv").splitlines()[-1].partition("mtsig ")[2]
-    before = cli(*shlex.split(hint)).out
+    before = cli("inspect", "a.tsv").out
     assert "would be refused" in before
     assert re.search(r"1 +– +The bakery", before)
     after = cli("inspect", "a.tsv", "--column", "output=3", "--column", "source=1").out

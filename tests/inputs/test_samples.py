@@ -72,6 +72,7 @@ ANSWERS = {
     "ref-glob a.txt b.txt --ref ref*": TEXT,
     "reference-as-system system-outputs/en-de/a.txt system-outputs/en-de/b.txt": TEXT,
     "score-a-line a.txt b.txt --ref ref.txt": {"score": (0.6345, 0.5867)},
+    "summary-rows a.csv b.csv": {"bleurt": (15.178 / 24, 14.165 / 24)},
     "seg-score en-de.mqm.seg.score": {"mqm": (-0.78, -2.16)},
     "sorted-ids a.jsonl b.jsonl --ref ref.txt": TEXT,
     "tab-refs a.txt b.txt --ref refs.txt": TEXT,

@@ -1,7 +1,6 @@
 """Law 1. The same data give the same answer, in any format and through any front end."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +13,7 @@ from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.options.kinds import Switch
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.with_file import configured
+from mtsig_tui.records import replace
 from support.app_user import User
 from support.builders import write, write_lines
 from support.option_cases import CASES, prepare

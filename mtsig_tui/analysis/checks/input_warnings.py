@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +18,7 @@ from mtsig_tui.metrics.chrf import FEW_WORD_BIGRAMS, lacks_word_bigrams
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import CHRF, CHRF_PLAIN
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import collapsed_repeats
 from mtsig_tui.warning import Code, ResultWarning
 

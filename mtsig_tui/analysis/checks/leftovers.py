@@ -4,17 +4,16 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain
 
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run, Texts, Uncut
+from mtsig_tui.records import Record, replace
 
 USUAL_SHARE = 0.02  # Of the lines. A text may well quote a mark once or twice.
 
 
-@dataclass(frozen=True)
-class Leftover:
+class Leftover(Record):
     name: str
     signs: Texts  # A text that has none of these needs no search, which is far slower.
     pattern: str

@@ -5,10 +5,11 @@ of a few entries then confirm or dismiss each proposal.
 """
 
 import math
+import re
+import zlib
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
@@ -17,6 +18,7 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.data.join import is_unspaced, likeness
 from mtsig_tui.data.model import Texts
 from mtsig_tui.metrics.languages import common_language
+from mtsig_tui.records import Record
 
 _NEAR_SHIFTS = (*range(-4, 0), *range(1, 5))
 _FARTHEST_SHIFT = 2000
@@ -29,10 +31,10 @@ _TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, 
 _NEIGHBOURHOOD = 256  # Entries either way, within which a batch may have been reordered.
 _WIDEST_SHUFFLE = 50_000
 _COMMONEST_WORDS = 15
+_MOST_REDUNDANCY = 1.25  # Times that of the references.
 
 
-@dataclass(frozen=True)
-class Misalignment:
+class Misalignment(Record):
     start: int  # The position of the first entry that is out of step.
     shift: int | None  # Output i fits reference i + shift. None if it fits no reference.
     is_scattered: bool = False  # Then `start` and `shift` are those of one example.
@@ -96,7 +98,9 @@ class AlignmentCheck:
         return self._lack_common_words(outputs, probes)
 
     def _proves_foreign(self, outputs: Texts) -> bool:
-        if not self._are_nearer_their_own(outputs, self._probes(outputs, range(len(outputs)))):
+        everything = range(len(outputs))
+        fit_a_little = self._are_nearer_their_own(outputs, self._probes(outputs, everything))
+        if not (fit_a_little or self._are_merely_bad(outputs, everything)):
             return True
         # Weak translations, or ones in another spelling, come this far too.
         ours = common_language(outputs)
@@ -167,7 +171,7 @@ class AlignmentCheck:
             return found
         if _correlation(lengths[stretch], self._lengths[stretch]) > _TRACKING:
             return None
-        if self._are_nearer_their_own(outputs, probes):
+        if self._are_nearer_their_own(outputs, probes) or self._are_merely_bad(outputs, stretch):
             return None
         return Misalignment(stretch.start if len(stretch) < 0.85 * len(lengths) else 0, None)
 
@@ -179,6 +183,20 @@ class AlignmentCheck:
             for entry, stranger in zip(probes, strangers, strict=True)
         )
         return nearer_its_own > 0.75 * len(probes)
+
+    def _are_merely_bad(self, outputs: Texts, stretch: range) -> bool:
+        """Whether outputs that fit no reference are a failed model's, and not out of order.
+
+        Such a model repeats itself, or else it still copies each entry's numbers.
+        """
+        sample = stretch[:: len(stretch) // _PIECES_TO_TRY + 1]
+        ours = [outputs[entry] for entry in sample]
+        theirs = [self._references[entry] for entry in sample]
+        if _redundancy(ours) > _MOST_REDUNDANCY * _redundancy(theirs):
+            return True
+        pairs = zip(map(_numbers, ours), map(_numbers, theirs), strict=True)
+        matches = [bool(found & wanted) for found, wanted in pairs if found and wanted]
+        return len(matches) >= _SHORTEST_JUMBLE and 2 * sum(matches) > len(matches)
 
     def _confirmed(self, outputs: Texts, stretch: range, shift: int) -> Misalignment | None:
         probes = [e for e in self._probes(outputs, stretch) if 0 <= e + shift < len(outputs)]
@@ -223,6 +241,16 @@ class AlignmentCheck:
 
 def _words(text: str) -> Iterable[str]:
     return text if is_unspaced(text) else text.lower().split()
+
+
+def _redundancy(texts: Sequence[str]) -> float:
+    """How many times smaller the texts become when they are compressed."""
+    data = "\n".join(texts).encode("utf-8", "replace")
+    return len(data) / len(zlib.compress(data))
+
+
+def _numbers(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{2,9}", text)))
 
 
 def _log_lengths(texts: Sequence[str]) -> Floats:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from mtsig_tui.analysis.checks.result_warnings import borderline
 from mtsig_tui.analysis.questions.agreement import disagreement
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.messages import Message, Option, joined, sentences
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 from mtsig_tui.warning import Code, ResultWarning
 
 

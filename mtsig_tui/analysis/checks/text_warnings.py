@@ -5,7 +5,6 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 
 from mtsig_tui.analysis.checks import leftovers
 from mtsig_tui.analysis.checks.slips import AlignmentCheck, Misalignment
@@ -16,6 +15,7 @@ from mtsig_tui.data.model import Run, is_reference
 from mtsig_tui.messages import Message, Option, sentences
 from mtsig_tui.metrics.languages import script_shares
 from mtsig_tui.phrases import counted, listed, quoted
+from mtsig_tui.records import Record, replace
 from mtsig_tui.warning import Code, ResultWarning
 
 _HARMLESS_EFFECT = 0.1  # Of leftovers, in points of chrF++.
@@ -33,8 +33,7 @@ _LEAST_SHARED_SCRIPT = 250  # In a thousand letters. Chinese has Latin ones too,
 _STOPS = ".,。，"
 
 
-@dataclass(frozen=True)
-class TextReview:
+class TextReview(Record):
     flaws: Sequence[Cause | None]  # For each run, why its text is not what the system meant.
     warnings: Sequence[ResultWarning] = ()
 

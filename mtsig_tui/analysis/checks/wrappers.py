@@ -20,6 +20,8 @@ def wrapper_in(outputs: Sequence[str], expected: Sequence[str]) -> str:
     The answer is the end of a sentence, such as "begin with 'Translation:'", or else "".
     """
     ours, theirs = _sample(outputs), _sample(expected)
+    if not theirs:
+        return ""  # Nothing shows how this test set's translations should begin and end.
     if len(ours) < _FEWEST_OUTPUTS or 2 * max(Counter(ours).values()) > len(ours):
         return ""  # A model that has collapsed into one sentence is merely bad.
     for verb, step in (("begin", 1), ("end", -1)):

@@ -6,7 +6,6 @@ Sets of one size thus share their rows, as translations of the same sources must
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import BootstrapDistribution
 
 

@@ -8,7 +8,6 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, compress
 from statistics import median
@@ -38,6 +37,7 @@ from mtsig_tui.metrics.registry import BLEU, CHRF
 from mtsig_tui.metrics.workers import Workers, usable_cores
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import counted
+from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method
 
 _WORTH_CACHING = 200  # Entries. Smaller runs are counted faster than the cache is tidied.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -49,6 +48,7 @@ from mtsig_tui.metrics.languages import special_script
 from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS
 from mtsig_tui.options.settings import RELIABLE_UNITS, Gaps, Settings
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.resampling import SegmentStats
 
@@ -94,7 +94,7 @@ class TestSet:
         # Whatever can be refused is refused before the slow work starts.
         selection = self._select(settings, workspace, defaults)
         members = dict(split(self.pairing, field) for field in settings.by)
-        texts = self._text_review
+        texts = self.text_review
         texts = texts.as_is() if settings.as_is else texts.with_the_way_round()
         systems = with_expenses(systems_of(self.pairing, texts.flaws), self.pairing, settings.cost)
         _require_fit(self.pairing, settings, selection)
@@ -299,7 +299,7 @@ class TestSet:
                 yield metric.info.name, key
 
     def _require_text_worth_judging(self) -> None:
-        texts = self._text_review.with_the_way_round()
+        texts = self.text_review.with_the_way_round()
         reasons = [warning.message for warning in texts.warnings if warning.code in texts.flaws]
         if reasons:
             refusal = "the judge was not asked, because its scores would get no verdict."
@@ -333,10 +333,10 @@ class TestSet:
         return special_script((self.pairing.references or ()) if self.pairing.has_text else ())
 
     @cached_property
-    def _text_review(self) -> TextReview:
+    def text_review(self) -> TextReview:
         """A sample could miss a slip, so it goes by the whole test set."""
         if self._whole:
-            return self._whole._text_review
+            return self._whole.text_review
         return review_texts(self.pairing, self._cleaning_effects)
 
     def _cleaning_effects(self) -> list[float]:

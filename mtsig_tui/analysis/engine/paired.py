@@ -1,8 +1,8 @@
 """From resampled scores to each system's interval and each pair's test."""
 
+import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import combinations, zip_longest
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.analysis.results.metric_result import MetricResult
 from mtsig_tui.arrays import Floats
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.stats import inference
 from mtsig_tui.stats.inference import (
     POWER,
@@ -133,7 +134,7 @@ class PairedTest:
             lower_is_better=self.metric.direction == "lower",
         )
         if self._design.is_provisional:
-            result = replace(result, significant=False, winner=None)
+            result = dataclasses.replace(result, significant=False, winner=None)
         repeats = zip_longest(runs_a, runs_b)
         identical = all(pair in self.distribution.identical for pair in repeats)
         if with_training is None:

@@ -1,17 +1,16 @@
 """What the computation reports while it runs."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
 from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.records import Record, replace
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Record):
     phase: str
     done: int
     total: int

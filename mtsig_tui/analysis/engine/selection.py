@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -27,6 +26,7 @@ from mtsig_tui.metrics.registry import (
 )
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import listed, quoted, suggestion
+from mtsig_tui.records import Record, replace
 from mtsig_tui.stats.resampling import SegmentStats
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ if TYPE_CHECKING:
 _SHORTEST_COUNTER = 10
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Record):
     setup: Setup
     wanted: tuple[str, ...]
     metrics: tuple[Metric, ...]

@@ -1,7 +1,6 @@
 """One test set's statistics: all that the tests need of it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +12,13 @@ from mtsig_tui.data.model import Texts
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings, Unit
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import SegmentStats
 from mtsig_tui.warning import ResultWarning
 
 
-@dataclass(frozen=True, eq=False)
-class TestSetStats:
+class TestSetStats(Record, eq=False):
     """Read-only. Mappings are by metric name."""
 
     settings: Settings  # With the metrics, fields and baseline under their full names.

@@ -1,7 +1,6 @@
 """Testing one test set's statistics: the whole, and its slices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.align import consecutive
 from mtsig_tui.metrics.base import sacrebleu_version
 from mtsig_tui.metrics.cache import MemoryCache
+from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import (
     BootstrapDistribution,
 )

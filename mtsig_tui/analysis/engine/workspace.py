@@ -1,6 +1,5 @@
 """What one comparison may reuse from another."""
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
@@ -8,6 +7,7 @@ from platformdirs import user_cache_path
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache
 from mtsig_tui.metrics.counting import Cache
 from mtsig_tui.metrics.workers import Workers
+from mtsig_tui.records import Record, field
 from mtsig_tui.warning import Code, ResultWarning
 
 if TYPE_CHECKING:
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 _MEMORY_BYTES = 512 * 2**20
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(Record):
     """Both caches hold per-entry statistics; memory also holds resampled scores."""
 
     memory: MemoryCache | None = None

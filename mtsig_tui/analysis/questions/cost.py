@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from mtsig_tui.analysis.questions.ranks import beats, rank
@@ -14,6 +13,7 @@ from mtsig_tui.data.scores import COST, LATENCY
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 
 def with_expenses(

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TypeVar
@@ -24,6 +23,7 @@ from mtsig_tui.metrics.bleu import length_ratio, log_brevity_penalty
 from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import replace
 from mtsig_tui.stats.resampling import SegmentStats
 
 _T = TypeVar("_T")

@@ -1,7 +1,5 @@
 """May the candidate ship? It is system B; the baseline is system A."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +24,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import FAULT_RATE, described
 from mtsig_tui.options.settings import Rule, Settings
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.stats.family import Family
 from mtsig_tui.stats.inference import uncertainty
 from mtsig_tui.stats.methods import TIE

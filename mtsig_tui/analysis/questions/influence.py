@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Texts
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import Record, replace
 from mtsig_tui.stats.inference import change_without
 from mtsig_tui.stats.methods import TIE
 from mtsig_tui.stats.resampling import SegmentStats
 
 
-@dataclass(frozen=True)
-class Effects:
+class Effects(Record):
     """For each entry of two runs, on one metric."""
 
     delta_change: Floats  # Δ without the entry, minus Δ.

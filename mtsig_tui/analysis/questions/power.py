@@ -1,16 +1,14 @@
 """The smallest gap that a test set can detect, and the entries that a smaller gap would take."""
 
-from dataclasses import dataclass
-
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import RELIABLE_UNITS
+from mtsig_tui.records import Record
 from mtsig_tui.stats.inference import entries_needed
 
 
-@dataclass(frozen=True)
-class Power:
+class Power(Record):
     detectable_delta: float | None
     detect: float
     entries_needed: int | None

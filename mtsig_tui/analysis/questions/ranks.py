@@ -1,13 +1,11 @@
 """The order of several systems, and the ranks that the tests allow each of them."""
 
-from dataclasses import dataclass
-
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import Record
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Record):
     run: int
     score: float
     rank_best: int

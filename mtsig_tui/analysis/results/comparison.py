@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from statistics import stdev
@@ -19,6 +18,7 @@ from mtsig_tui.data.model import Texts
 from mtsig_tui.format import decimals_for
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import RELIABLE_UNITS, Settings, Unit
+from mtsig_tui.records import PartlyCompared, Record, field, replace
 from mtsig_tui.stats.methods import (
     ConfidenceInterval,
     Pair,
@@ -32,8 +32,7 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     from mtsig_tui.stats.resampling import SegmentStats
 
 
-@dataclass(frozen=True, eq=False)
-class CloseUp:
+class CloseUp(Record, eq=False):
     """What lies behind a comparison, entry by entry. A system with repeats is its median one."""
 
     pairing: Pairing
@@ -41,12 +40,13 @@ class CloseUp:
     faults: "Faults"
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(PartlyCompared):
     """The systems on one test set, one slice or the average.
 
     Mappings are by metric name, and their tuples follow `systems`.
     """
+
+    UNCOMPARED = ("findings", "close_up")
 
     settings: Settings
     systems: tuple[System, ...]
@@ -68,10 +68,8 @@ class Comparison:
     provisional: bool = False
     awaited: Texts = ()  # The titles of slow metrics that are still being scored.
     # The entries behind `why`, and all the entries. Neither is saved.
-    findings: Mapping[object, Sequence[int]] = field(
-        default_factory=dict, compare=False, repr=False
-    )
-    close_up: CloseUp | None = field(default=None, compare=False, repr=False)
+    findings: Mapping[object, Sequence[int]] = field(default_factory=dict)
+    close_up: CloseUp | None = None
 
     @cached_property
     def metrics(self) -> tuple[MetricInfo, ...]:

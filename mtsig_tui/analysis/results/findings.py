@@ -1,10 +1,10 @@
 """The parts of a comparison: a pair's test, a curve, the gate's decision, and so on."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import (
     SignificanceResult,
     mirrored,
@@ -14,8 +14,7 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     pass
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(Record):
     """One system's checkpoints, each by its position among the systems."""
 
     name: str
@@ -24,8 +23,7 @@ class Curve:
     earliest: int | None  # The first that cannot be told from the best.
 
 
-@dataclass(frozen=True)
-class PairTest:
+class PairTest(Record):
     result: SignificanceResult
     detectable_delta: float | None = None
     identical: bool = False  # The runs agree on every entry.
@@ -38,8 +36,7 @@ class PairTest:
         return replace(self, result=mirrored(self.result))
 
 
-@dataclass(frozen=True)
-class TopEntry:
+class TopEntry(Record):
     entry_id: str
     favours: str  # "A" or "B"
     delta_change: float  # Δ without this entry, minus Δ.
@@ -62,8 +59,7 @@ class TopEntry:
         )
 
 
-@dataclass(frozen=True)
-class MetricAgreement:
+class MetricAgreement(Record):
     pairs: int  # On which people's gap is not 0.
     same_winner: int
     stars: int  # Pairs on which the metric's interval leaves out 0.
@@ -71,8 +67,7 @@ class MetricAgreement:
     against: tuple[tuple[str, str, str], ...] = ()  # Each a test set, its winner and people's.
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(Record):
     human: str
     n_entries: int
     metrics: Mapping[str, MetricAgreement]
@@ -84,8 +79,7 @@ class Outcome(StrEnum):
     UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Record):
     """Whether run B, the candidate, may replace run A, the baseline."""
 
     margin: float | None
@@ -108,8 +102,7 @@ def worst(outcomes: Collection[Outcome]) -> Outcome:
     return next((o for o in (Outcome.FAIL, Outcome.UNDECIDED) if o in outcomes), Outcome.PASS)
 
 
-@dataclass(frozen=True)
-class Wins:
+class Wins(Record):
     """On how many test sets a system is significantly better than the baseline, and so on."""
 
     better: int

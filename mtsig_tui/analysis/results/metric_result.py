@@ -1,7 +1,6 @@
 """Everything that was found on one metric, for the systems of one test set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -9,15 +8,17 @@ from typing import TYPE_CHECKING
 from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.records import PartlyCompared, field, replace
 from mtsig_tui.stats.methods import ConfidenceInterval, Pair
 
 if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     from mtsig_tui.stats.inference import BootstrapDistribution
 
 
-@dataclass(frozen=True)
-class MetricResult:
+class MetricResult(PartlyCompared):
     """Its tuples have an item for each system. In a pair, the earlier system comes first."""
+
+    UNCOMPARED = ("resamples",)
 
     info: MetricInfo
     repeat_scores: tuple[tuple[float, ...], ...]  # One for a system without repeats.
@@ -26,7 +27,7 @@ class MetricResult:
     withheld: Mapping[Pair, Cause] = field(default_factory=dict)
     intervals: tuple[ConfidenceInterval, ...] = ()
     tests: Mapping[Pair, PairTest] = field(default_factory=dict)
-    resamples: "BootstrapDistribution | None" = field(default=None, compare=False, repr=False)
+    resamples: "BootstrapDistribution | None" = None
 
     @property
     def scores(self) -> tuple[float, ...]:

@@ -1,7 +1,6 @@
 """A result: all that a screen, an export or a saved file holds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -19,6 +18,7 @@ from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.options.showing import Style
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.warning import ResultWarning
 
 
@@ -30,16 +30,14 @@ class Shape(Enum):
     TABLE = auto()  # Any number of systems, on test sets that have names.
 
 
-@dataclass(frozen=True)
-class SetGroup:
+class SetGroup(Record):
     """Some of a table's test sets, with an average of their own."""
 
     test_sets: Texts
     average: Comparison | None = None  # Of the systems that have them all.
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Record):
     """Systems by test sets. A comparison is one with a single test set and no average."""
 
     settings: Settings

@@ -1,7 +1,6 @@
 """The systems of a result, and finding one by its name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,19 +12,18 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.paths import absolute_path, is_file
 from mtsig_tui.phrases import listed, quoted, suggestion
+from mtsig_tui.records import Record
 
 if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     pass
 
 
-@dataclass(frozen=True)
-class Repeat:
+class Repeat(Record):
     label: str
     provenance: Provenance | None = None
 
 
-@dataclass(frozen=True)
-class System:
+class System(Record):
     """A system: one run, or several repeats."""
 
     run_id: str

@@ -1,16 +1,15 @@
 """What lies behind the gap between two runs. These are descriptions, not tests of a hypothesis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import SignificanceResult, mirrored
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class Sides(Generic[_T]):
+class Sides(Record, Generic[_T]):
     a: _T
     b: _T
 
@@ -18,8 +17,7 @@ class Sides(Generic[_T]):
         return Sides(self.b, self.a)
 
 
-@dataclass(frozen=True)
-class Bucket:
+class Bucket(Record):
     """Word F1, from 0 to 100, on the words of one frequency; or the errors of one kind."""
 
     bucket: str
@@ -39,8 +37,7 @@ class Bucket:
         return Bucket(self.bucket, self.n, self.b, self.a, 0.0 - self.delta, *ends)
 
 
-@dataclass(frozen=True)
-class Phrase:
+class Phrase(Record):
     """An n-gram of the references, and how often each run matches it."""
 
     text: str
@@ -52,8 +49,7 @@ class Phrase:
         return Phrase(self.text, "B" if self.favours == "A" else "A", self.b, self.a)
 
 
-@dataclass(frozen=True)
-class Why:
+class Why(Record):
     """Without references, it has only the `errors`."""
 
     # Entry ids, by each kind that was checked; and the other kinds, each with the reason.

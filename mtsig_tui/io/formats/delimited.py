@@ -30,6 +30,7 @@ from mtsig_tui.io.tables.sheet import (
 )
 from mtsig_tui.options.reading import NO_FIELD
 from mtsig_tui.paths import is_stream
+from mtsig_tui.records import Record
 
 TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 CSV_EXPORT_COLUMNS = ("slice_field", "slice_value", "metric", "run_a", "run_b")
@@ -50,8 +51,7 @@ _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Record):
     line: int  # From 0. Without headings of its own, it is the line above the first entry.
     delimiter: str
     headings: Texts

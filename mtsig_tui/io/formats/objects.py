@@ -1,7 +1,6 @@
 """Rows as objects: JSON Lines, a JSON array, Parquet, and any rows that the user points to."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Any
 
@@ -19,6 +18,7 @@ from mtsig_tui.io.tables.sheet import (
 )
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.records import replace
 
 
 def is_parquet(content: Content) -> bool:

@@ -6,7 +6,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean, multimode
 
 from mtsig_tui.data.model import Run, is_blank
@@ -19,6 +18,7 @@ from mtsig_tui.io.rows import EntryRow, Rows, in_order
 from mtsig_tui.io.tables.numbers import number_in
 from mtsig_tui.io.tables.sheet import HEADER_SEARCH_ROWS, Sheet
 from mtsig_tui.phrases import listed, natural_order, quoted, require_known
+from mtsig_tui.records import replace
 
 # Google's MQM ratings: a row for each error that a rater marked.
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import replace
 from itertools import combinations, islice
 
 from mtsig_tui.data.join import ALIKE, mean_likeness
@@ -19,6 +18,7 @@ from mtsig_tui.io.tables.numbers import is_number, number_in, read_scores
 from mtsig_tui.io.tables.roles import column_name, known_names
 from mtsig_tui.io.tables.sheet import is_heading, sheet_of_cells, sheet_of_objects
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import replace
 
 # One score a line, as BLEURT and many scripts write them; or bert-score's P, R and F a line.
 

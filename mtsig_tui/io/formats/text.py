@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 from mtsig_tui import limits
@@ -21,6 +20,7 @@ from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content
 from mtsig_tui.io.patterns import wmt_place_of, wmt_system_in
 from mtsig_tui.io.rows import EntryRow, Rows, in_order
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 
 # One segment a line. Any file that no other format accepts is taken for this.
 

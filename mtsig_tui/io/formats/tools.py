@@ -4,7 +4,6 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mtsig_tui import limits
@@ -15,10 +14,10 @@ from mtsig_tui.io.content import Content, parse_json
 from mtsig_tui.io.formats.pearmut import is_pearmut, pearmut_rows
 from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.sheet import sheet_of_objects
+from mtsig_tui.records import Record, field, replace
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Record):
     name: str  # Of its files, as in "a log of Inspect".
     wrote: Callable[[JsonObject], bool]  # Tells its files by their first row.
     roles: Mapping[str, str]  # Those of the user's outrank these.

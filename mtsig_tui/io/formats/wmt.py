@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from html import unescape
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -23,6 +22,7 @@ from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content
 from mtsig_tui.io.rows import EntryRow, Rows, grouped_rows, keyed
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

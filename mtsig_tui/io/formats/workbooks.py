@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NoReturn
@@ -34,6 +33,7 @@ from mtsig_tui.io.tables.sheet import (
 )
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 
 def is_excel(content: Content) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from itertools import chain
 
 from mtsig_tui.data.values import is_well_known_score
@@ -11,6 +10,7 @@ from mtsig_tui.io.tables.roles import COORDINATES, FALLBACKS, ROLES, column_name
 from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import replace
 
 Block = Mapping[str, Collection[object]]  # One system's cells, by the heading of their field.
 _OUTPUTS = frozenset({*ROLES["output"], *FALLBACKS["output"]})

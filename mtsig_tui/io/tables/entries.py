@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -38,6 +37,7 @@ from mtsig_tui.io.tables.summaries import count_closing_rows
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import Record, replace
 
 STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
 
@@ -54,8 +54,7 @@ _SPREADSHEET_ERRORS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Fields:
+class Fields(Record):
     """A table whose fields have their roles."""
 
     sheet: Sheet

@@ -5,7 +5,6 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from os.path import commonprefix
 from statistics import fmean, median
@@ -40,6 +39,7 @@ from mtsig_tui.io.tables.winners import contest_in, with_wins
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import replace
 
 # Settings that an experiment varies, so that each value has all the entries again.
 _CONDITION = re.compile(

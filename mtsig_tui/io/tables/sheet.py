@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from mtsig_tui import limits
@@ -13,13 +12,13 @@ from mtsig_tui.errors import InputError, NotARunError
 from mtsig_tui.io.tables.roles import column_name
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import quoted
+from mtsig_tui.records import Record, field, replace
 
 HEADER_SEARCH_ROWS = 50
 _ROWS_A_BUNDLE = 10_000
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(Record):
     columns: Mapping[str, Collection[object]]  # By name in lower case.
     headings: Mapping[str, str]  # The names as they were written.
     delimiter: str = ""

@@ -5,7 +5,6 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from mtsig_tui.data.model import Entries, Run
 from mtsig_tui.data.scores import PREFERENCE, Origin, ScoreColumn
@@ -13,6 +12,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.io.tables.roles import RATER
 from mtsig_tui.messages import Option
 from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.records import replace
 
 _TIES = ("tie", "draw", "equal", "same", "both", "neither", "=")
 

@@ -1,7 +1,6 @@
 """One dialog that adds a metric: a model, an LLM, or files of scores."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from mtsig_tui.errors import InputError
@@ -12,6 +11,7 @@ from mtsig_tui.metrics.specs import asked_for
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, split_key
 from mtsig_tui.phrases import listed, quoted, require_known
+from mtsig_tui.records import replace
 from mtsig_tui.tui.screens.base import ChooseDialog, FormDialog, FullScreen
 
 _KINDS = {

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,6 +19,7 @@ from mtsig_tui.export.command import with_export
 from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of
 from mtsig_tui.options.showing import Style
 from mtsig_tui.paths import absolute_path
+from mtsig_tui.records import replace
 from mtsig_tui.report.layout import Table
 from mtsig_tui.report.page import Page
 from mtsig_tui.tui import text

@@ -1,7 +1,6 @@
 """How a file is read. A key gives a field its role, and the preview follows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +11,7 @@ from textual.content import Content
 from mtsig_tui.io.inspecting import Inspection, inspect_file, with_role
 from mtsig_tui.messages import Option, worded
 from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.records import replace
 from mtsig_tui.report import inspection
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import guides, text

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +19,7 @@ from mtsig_tui.format import NO_VALUE, format_score
 from mtsig_tui.harness.reports import run_time
 from mtsig_tui.metrics.registry import FAULTS
 from mtsig_tui.phrases import counted
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.costs import expense_cells
 from mtsig_tui.report.safety import elided
@@ -36,8 +36,7 @@ _LONGEST_ID = 12
 _FAULT_WIDTH = 14
 
 
-@dataclass(frozen=True)
-class _Findings:
+class _Findings(Record):
     scored: Comparison
     near: CloseUp
     own_scores: Sequence[float]

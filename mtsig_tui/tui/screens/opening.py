@@ -1,7 +1,6 @@
 """From picked runs or a saved file to the screen that shows them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from msgspec import ValidationError, convert
@@ -30,6 +29,7 @@ from mtsig_tui.options.reading import Choice, ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 from mtsig_tui.tui.listing import Listed, Section
 from mtsig_tui.tui.recent import Recent, forget, remember, today
 from mtsig_tui.tui.screens.base import FormDialog, FullScreen

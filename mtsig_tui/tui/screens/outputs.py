@@ -1,7 +1,6 @@
 """One entry, with every system's output for it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -17,6 +16,7 @@ from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import InputError
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import counted
+from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job, Task

@@ -1,6 +1,5 @@
 """Two runs: is the gap real, where is it, and which entries make it?"""
 
-from dataclasses import replace
 from typing import ClassVar
 
 from textual import on
@@ -12,6 +11,7 @@ from textual.reactive import var
 from mtsig_tui.analysis.questions.agreement import camps
 from mtsig_tui.analysis.questions.explain import why_skip_reason
 from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.safety import elided, shortened

@@ -1,7 +1,6 @@
 """Three or more runs: which is best, and which places can be told apart?"""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, ClassVar
 
@@ -15,6 +14,7 @@ from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, natural_order
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.costs import cheaper_choice, expense_cells
 from mtsig_tui.report.layout import Axis, Span
@@ -43,8 +43,7 @@ _ROWS_FOR_A_CHART = 26
 _MATCHUP_STYLES = {verdicts.WIN: text.GOOD, verdicts.LOSS: text.BAD, verdicts.UNSETTLED: text.MUTED}
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(Record):
     run: int
     cells: Sequence[str]
     span: Span | None
@@ -52,8 +51,7 @@ class _Row:
     repeats: Sequence[float]
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(Record):
     widths: Sequence[int]  # The cells', the plot's and the matrix's.
     step: int  # The width of a matrix column.
     columns: range  # Those in view.

@@ -1,7 +1,6 @@
 """What the pair, ranking and table screens share: one result, computed, cancelled and exported."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -26,6 +25,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, exists
 from mtsig_tui.phrases import counted, listed
+from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.progress import Stopwatch

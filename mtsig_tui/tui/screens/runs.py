@@ -1,6 +1,5 @@
 """The first screen: its keys pick, mark, pool and open what the list shows."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,6 +17,7 @@ from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, split_key
 from mtsig_tui.phrases import listed
+from mtsig_tui.records import replace
 from mtsig_tui.tui.guides import RUNS
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.listing import (

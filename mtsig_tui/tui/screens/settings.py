@@ -1,7 +1,6 @@
 """The settings form: a field for each option that has a label, checked as the user types."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from textual import on
@@ -20,6 +19,7 @@ from mtsig_tui.metrics.specs import asked_for
 from mtsig_tui.options.declaring import Declaration, declared_in
 from mtsig_tui.options.kinds import Switch
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.tui import text
 from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.base import Dialog

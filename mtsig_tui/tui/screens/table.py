@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -25,6 +24,7 @@ from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.options.reading import Choice
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.phrases import counted, natural_order
+from mtsig_tui.records import replace
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Cell
 from mtsig_tui.report.one_system import scores_table

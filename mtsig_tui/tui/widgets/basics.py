@@ -1,7 +1,6 @@
 """Bars, panes and the search box, which every screen uses."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
@@ -12,13 +11,13 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from mtsig_tui.records import Record
 from mtsig_tui.report.safety import visible
 from mtsig_tui.tui.keys import described_bindings, key
 from mtsig_tui.tui.text import GAP, MUTED, fitted, joined, key_hints, stacked, styled
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Record):
     content: Content
     action: str = ""  # What a click runs.
     is_current: bool = False

@@ -5,7 +5,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar, cast
 
@@ -23,6 +22,7 @@ from mtsig_tui.data.model import is_blank
 from mtsig_tui.format import NO_VALUE, format_influence, format_score
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.report.tables import top_examples

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from textual.content import Content
@@ -10,6 +9,7 @@ from textual.content import Content
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import natural_order
+from mtsig_tui.records import Record, replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Axis, Span
 from mtsig_tui.report.safety import elided
@@ -22,8 +22,7 @@ _SHORT_NAME, _LONG_NAME = 12, 40
 _NAME, _SIZE, _A, _B, _DELTA, _INTERVAL, _P, _OUTCOME = range(8)
 
 
-@dataclass(frozen=True)
-class ForestRow:
+class ForestRow(Record):
     key: str
     cells: Sequence[str]
     span: Span | None = None  # Turned so that the right side favours A.

@@ -16,6 +16,7 @@ from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.messages import Message
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.records import Record
 from mtsig_tui.report import why_tables
 from mtsig_tui.report.layout import Table
 from mtsig_tui.tui import text
@@ -25,8 +26,7 @@ from mtsig_tui.tui.widgets.basics import Pane
 from mtsig_tui.tui.widgets.row_list import RowList
 
 
-@dataclass(frozen=True)
-class FindingLine:
+class FindingLine(Record):
     content: Content
     subject: object = None  # What its entries are filed under. A heading has none.
     title: str = ""
