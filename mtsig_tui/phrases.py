@@ -62,3 +62,15 @@ def matches(name: str, patterns: str) -> bool:
     return any(
         fnmatchcase(x, pattern) for x in (name, name.rpartition("/")[0]) if x for pattern in own
     )
+
+
+def loosely(name: str) -> str:
+    """The form in which names of fields are compared: `Doc ID` and `doc_id` are the same name."""
+    return re.sub(r"[\s_-]+", "", name.lower())
+
+
+def field_called(wanted: str, fields: Iterable[str]) -> str | None:
+    """The field that has this name, whatever its case, spaces, hyphens and underscores."""
+    alike = [name for name in fields if loosely(name) == loosely(wanted)]
+    exact = [name for name in alike if name.lower() == wanted.strip().lower()]
+    return next(iter(exact or alike), None)

@@ -17,7 +17,7 @@ __all__ = ["PartlyCompared", "Record", "asdict", "field", "replace"]
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-class Record(Struct, frozen=True, dict=True):
+class Record(Struct, frozen=True, dict=True, weakref=True):
     """`replace` makes a changed copy. With `eq=False`, a record is equal only to itself."""
 
 

@@ -66,7 +66,6 @@ class Code(StrEnum):
     # About the tests.
     TOO_FEW_ENTRIES = "too_few_entries"
     SMALL_SAMPLE = "small_sample"
-    BORDERLINE = "borderline"
     ONE_REPEAT = "one_repeat"
     IDENTICAL_REPEATS = "identical_repeats"
     COLLAPSED_REPEAT = "collapsed_repeat"
@@ -79,7 +78,6 @@ class Code(StrEnum):
     # About the gate.
     SETS_NOT_JUDGED = "sets_not_judged"
     PEOPLE_NOT_JUDGED = "people_not_judged"
-    MORE_FAULTS = "more_faults"
 
     def saying(self, *parts: str | Option) -> "ResultWarning":
         return ResultWarning(self.value, Message(*parts), minor=self.grade is Grade.NOTE)

@@ -3,12 +3,19 @@
 import argparse
 from pathlib import Path
 
-from calibration import average, gate, repeats, single
-from calibration.common import measure, measure_mqm
-from mtsig_tui.metrics.registry import BLEU, CHRF, described
+from calibration import average, gate, passages, repeats, single
+from calibration.common import measure, measure_runs
+from mtsig_tui.metrics.registry import BLEU, CHRF, FAULT_RATE, described
 
 # A trial of the last three costs many times what one of the first does.
-TRIALS = {"single": 4000, "methods": 2000, "average": 700, "repeats": 700, "gate": 1000}
+TRIALS = {
+    "single": 4000,
+    "passages": 2000,
+    "methods": 2000,
+    "average": 700,
+    "repeats": 700,
+    "gate": 1000,
+}
 
 
 def main() -> None:
@@ -26,6 +33,13 @@ def main() -> None:
         "--mqm", type=Path, help="MQM ratings; default: mqm/mqm_ted_ende.tsv beside FOLDER, if any"
     )
     parser.add_argument("--mqm-systems", nargs=2, default=["Facebook-AI", "Online-W"])
+    parser.add_argument(
+        "--sentences",
+        type=Path,
+        nargs="+",
+        default=[],
+        help="test sets of single sentences, as WMT's XML files with their system outputs",
+    )
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument("--trials", type=int, help=f"default: {TRIALS}")
     arguments = parser.parse_args()
@@ -39,22 +53,32 @@ def main() -> None:
         }
         mqm = arguments.mqm or arguments.folder.parent / "mqm" / "mqm_ted_ende.tsv"
         if arguments.mqm or mqm.exists():
-            by_metric["MQM"] = measure_mqm(mqm, arguments.mqm_systems)
+            by_metric["MQM"] = measure_runs(
+                [Path(f"{mqm}::{name}") for name in arguments.mqm_systems], ("mqm",)
+            )
         single.report(by_metric, trials["single"])
     if "methods" in trials:
         single.report_methods(measure(outputs / arguments.pair, systems), trials["methods"])
+    whole = Path(f"{arguments.folder}-all")
+    parallel = arguments.parallel or (whole if whole.is_dir() else arguments.folder)
+    pairs = sorted(parallel.glob(f"system-outputs/{arguments.pair.partition('-')[0]}-*"))
+    if "passages" in trials:
+        by_year = {
+            "Paragraphs": [measure_runs([pair]) for pair in pairs],
+            "Sentences": [measure_runs([path]) for path in arguments.sentences],
+        }
+        passages.report({name: sets for name, sets in by_year.items() if sets}, trials["passages"])
     if "average" in trials:
-        whole = Path(f"{arguments.folder}-all")
-        parallel = arguments.parallel or (whole if whole.is_dir() else arguments.folder)
-        source = arguments.pair.partition("-")[0]
-        pairs = sorted(parallel.glob(f"system-outputs/{source}-*"))
-        sets = {pair.name: measure(pair, systems) for pair in pairs}
-        average.report(sets, trials["average"])
+        average.report({pair.name: measure(pair, systems) for pair in pairs}, trials["average"])
     if "repeats" in trials:
         real = measure(outputs / arguments.pair, [*systems, arguments.weaker])
         repeats.report(real, trials["repeats"])
     if "gate" in trials:
-        gate.report(measure(outputs / arguments.pair, systems, (CHRF, BLEU)), trials["gate"])
+        sets = {pair.name: measure(pair, systems, (CHRF, FAULT_RATE)) for pair in pairs}
+        gate.report_whole_sets(sets, trials["gate"])
+        gate.report(
+            measure(outputs / arguments.pair, systems, (CHRF, BLEU, FAULT_RATE)), trials["gate"]
+        )
 
 
 if __name__ == "__main__":

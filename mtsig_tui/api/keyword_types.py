@@ -29,7 +29,7 @@ class CompareKeywords(TypedDict, total=False):
     alpha: float | None
     seed: int | None
     n_trials: int | None
-    resample_by: Literal["auto", "entry", "doc"] | None
+    resample_by: Literal["auto", "entry", "doc", "passage"] | None
     metrics: AnyMetric | Iterable[AnyMetric] | None
     tokenize: str | Mapping[str, str] | None
     lowercase: bool | None
@@ -84,7 +84,7 @@ class GateKeywords(TypedDict, total=False):
     alpha: float | None
     seed: int | None
     n_trials: int | None
-    resample_by: Literal["auto", "entry", "doc"] | None
+    resample_by: Literal["auto", "entry", "doc", "passage"] | None
     metrics: AnyMetric | Iterable[AnyMetric] | None
     tokenize: str | Mapping[str, str] | None
     lowercase: bool | None
@@ -137,7 +137,7 @@ class ReportKeywords(TypedDict, total=False):
     average_by: str | None
     method: Literal["auto", "bootstrap", "koehn", "sacrebleu", "ar"] | None
     n_trials: int | None
-    resample_by: Literal["auto", "entry", "doc"] | None
+    resample_by: Literal["auto", "entry", "doc", "passage"] | None
     metrics: AnyMetric | Iterable[AnyMetric] | None
     tokenize: str | Mapping[str, str] | None
     lowercase: bool | None

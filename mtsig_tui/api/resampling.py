@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,11 +15,12 @@ from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run, Scoring
 from mtsig_tui.errors import InputError
 from mtsig_tui.harness.reports import read_entries
-from mtsig_tui.options.settings import Settings
+from mtsig_tui.options.settings import RELIABLE_UNITS, Settings, Unit
 from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import BootstrapDistribution
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import SegmentStats, random_rows, randomised_p_values
+from mtsig_tui.stats.units import passages
 
 Entry = Mapping[str, Any]
 MetricFunction = Callable[[list[Any]], float]
@@ -27,16 +28,19 @@ _COMPANY = 10  # Entries. By itself, one may score 0 in both runs, or not at all
 
 
 class Units:
-    """What is resampled: single entries, or documents in order of appearance."""
+    """What is resampled: single entries, or documents or passages in their order."""
 
     def __init__(self, runs: Sequence[Sequence[Entry]], settings: Settings) -> None:
         documents = [_document_of(entries) for entries in zip(*runs, strict=True)]
-        self.unit = settings.unit_for(documents)
-        if self.unit == "doc" and not all(documents):
-            raise InputError('resample_by="doc" needs a `doc_id` on every entry')
+        self.unit = _unit_for(documents, settings)
+        keys: Sequence[object] = range(len(documents))
+        if self.unit == "doc":
+            keys = documents
+        elif self.unit == "passage":
+            keys = passages([str(entry.get("expected") or "") for entry in runs[0]]).tolist()
         members: dict[object, list[int]] = {}
-        for position, document in enumerate(documents):
-            members.setdefault(document if self.unit == "doc" else position, []).append(position)
+        for position, key in enumerate(keys):
+            members.setdefault(key, []).append(position)
         self.members = list(members.values())
         self.few = settings.halves_below(self.unit)
 
@@ -53,6 +57,16 @@ class Units:
 def _document_of(entries: Sequence[Entry]) -> str:
     ids = (entry.get("doc_id") for entry in entries)
     return next((str(each) for each in ids if each is not None), "")
+
+
+def _unit_for(documents: Sequence[str], settings: Settings) -> Unit:
+    """These functions stand in for the harness's, so they take passages only when asked to."""
+    if settings.resample_by == "doc" and not all(documents):
+        raise InputError('resample_by="doc" needs a `doc_id` on every entry')
+    if settings.resample_by != "auto":
+        return cast("Unit", settings.resample_by)
+    has_documents = all(documents) and len(set(documents)) >= RELIABLE_UNITS
+    return "doc" if has_documents and not settings.method.matches_published else "entry"
 
 
 def stats_of(name: str, runs: Sequence[Sequence[Entry]]) -> SegmentStats:

@@ -103,6 +103,13 @@ class Pairing(Record):
         return min(columns, key=lambda texts: (texts.count(""), texts), default=None)
 
     @property
+    def known_texts(self) -> Texts:
+        """Each entry's first reference; or without references, its source; or else ""."""
+        if self.references and any(self.references):
+            return tuple(texts[0] if texts else "" for texts in self.references)
+        return self.sources or ("",) * len(self)
+
+    @property
     def has_text(self) -> bool:
         return self.references is not None and all(run.entries.outputs for run in self.runs)
 

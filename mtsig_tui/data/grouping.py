@@ -1,7 +1,8 @@
 """Which runs are on one test set, and which are one system."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import label_runs
@@ -12,8 +13,7 @@ _GLANCE = 32  # If so many entries from all over a run differ, the rest need no 
 Fingerprint = Mapping[str, int]  # By id, a hash of what identifies the entry.
 
 
-@dataclass(eq=False)
-class RunGroup:
+class RunGroup(Struct, eq=False):
     """The runs on one test set."""
 
     fingerprint: Fingerprint

@@ -14,7 +14,7 @@ from mtsig_tui.data.values import values_of
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import Choice
-from mtsig_tui.phrases import listed, natural_order
+from mtsig_tui.phrases import field_called, listed, natural_order
 from mtsig_tui.records import Record, replace
 
 EVERYTHING = Choice()
@@ -52,7 +52,7 @@ def _by_value(specs: Sequence[RunSpec], wanted: str) -> list[RunSpec]:
         fields = members[0].load().entries.fields
         if not fields:
             raise InputError(Option("average-by"), f": the entries of {test_set} have no fields")
-        field, *_ = matching([wanted.lower()], fields, Option("average-by"))
+        field, *_ = matching([field_called(wanted, fields) or wanted], fields, Option("average-by"))
         if not all(fields[field]):
             raise InputError(Option("average-by"), f": some entries of {test_set} have no {field}")
         for value in sorted(values_of(field, fields[field]), key=natural_order):

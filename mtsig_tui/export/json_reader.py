@@ -15,7 +15,7 @@ from mtsig_tui.analysis.results.result import Result, SetGroup
 from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.model import JsonObject, RunKey
-from mtsig_tui.data.scores import METRICX_SCORE, Signature, is_human
+from mtsig_tui.data.scores import METRICX_SCORE, PREFERENCE, Signature, is_human
 from mtsig_tui.errors import InputError
 from mtsig_tui.export import schema
 from mtsig_tui.export.origins import provenance_of
@@ -161,7 +161,9 @@ def _system(run: schema.Run) -> System:
     )
     provenance = repeats[0].provenance if repeats else provenance_of(run, RunKey())
     flaw, expenses = run.flaw or None, run.expenses or ()
-    return System(run_id, run.label, n_entries, provenance, repeats, flaw, expenses)
+    return System(
+        run_id, run.label, n_entries, provenance, repeats, flaw, expenses, run.broken or None
+    )
 
 
 def _with_numbers(frame: _Frame, saved: schema.Numbers) -> Comparison:
@@ -194,6 +196,7 @@ def _with_numbers(frame: _Frame, saved: schema.Numbers) -> Comparison:
             saved.scored_entries.get(name),
             saved.scored_units.get(name),
             withheld.get(name, {}),
+            tuple(saved.preferred[key] for key in ids if saved.preferred and name == PREFERENCE),
             intervals.get(name, ()),
             {pair: found[name] for pair, found in tests.items() if name in found},
         )
@@ -205,7 +208,7 @@ def _with_numbers(frame: _Frame, saved: schema.Numbers) -> Comparison:
         saved.n_documents,
         tuple(result_of(metric) for metric in frame.metrics if metric.name in scores),
         frame.primary_name,
-        saved.resampled or frame.settings.unit_for(None),
+        saved.resampled or ("doc" if frame.settings.resample_by == "doc" else "entry"),
         is_tested,
         warnings=saved.warnings,
         versions=frame.versions,

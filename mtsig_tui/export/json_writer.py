@@ -10,6 +10,7 @@ from msgspec import UNSET, Struct, structs, to_builtins
 from mtsig_tui.analysis.questions.cost import best_and_cheapest
 from mtsig_tui.analysis.questions.power import power_of
 from mtsig_tui.analysis.questions.ranks import rank
+from mtsig_tui.analysis.questions.track_record import record_for
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.analysis.results.result import Result, Shape, outcome_of
@@ -78,7 +79,7 @@ def document_of(result: Result) -> Json:
 
 def _average(average: Comparison | None) -> Json:
     empty: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
-    return empty | (_comparison(average) if average else {})
+    return empty | _comparison(average) | {"track_record": None} if average else empty
 
 
 def _with_header(format_name: str, result: Result, body: Struct) -> Json:
@@ -138,6 +139,7 @@ def _comparison(comparison: Comparison) -> Json:
         top_entries=comparison.top_entries if comparison.settings.top else None,
         why=comparison.why and _why_in_plain_text(comparison.why),
         agreement=comparison.agreement,
+        track_record=record_for(comparison),
         curves={
             curve.name: {
                 "steps": {comparison.systems[n].run_id: step for n, step in curve.steps.items()},
@@ -180,6 +182,7 @@ def _system(system: System) -> schema.Run:
         repeats=repeats or UNSET,
         flaw=system.flaw or UNSET,
         expenses=system.expenses or UNSET,
+        broken=system.broken or UNSET,
     )
 
 
@@ -246,6 +249,11 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
             n: each.n_entries for n, each in results.items() if each.n_entries is not None
         },
         confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
+        preferred={
+            key: count
+            for each in results.values()
+            for key, count in zip(ids, each.preferred, strict=False)
+        },
         withheld=[
             schema.Withheld((ids[a], ids[b]), metric.name, cause)
             for metric in comparison.metrics

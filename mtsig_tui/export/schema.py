@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from mtsig_tui.analysis.results.findings import Agreement, Outcome, TopEntry
+from mtsig_tui.analysis.results.findings import Agreement, BrokenOutputs, Outcome, TopEntry
+from mtsig_tui.analysis.results.systems import Breakage
 from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.scores import Direction
@@ -79,6 +80,7 @@ class Run(Struct, kw_only=True):
     repeats: "list[Run] | UnsetType" = UNSET
     flaw: Cause | UnsetType = UNSET
     expenses: tuple[tuple[str, float], ...] | UnsetType = UNSET
+    broken: Breakage | UnsetType = UNSET
 
 
 class Repeats(Struct, kw_only=True):
@@ -130,6 +132,7 @@ class Numbers(Struct, kw_only=True, omit_defaults=True):
     # With three systems or more, these two are by pair first.
     significance: list[SignificanceResult] | dict[str, list[SignificanceResult]] | None = None
     test_details: dict[str, Any] | None = None
+    preferred: dict[str, int] = {}  # For blind ratings, the entries that each system won.
     untested: list[Untested] = []
     withheld: list[Withheld] = []
     power: Any = UNSET
@@ -144,9 +147,11 @@ class Gate(Struct, kw_only=True):
     margin: float | None
     metrics: dict[str, Outcome]
     obstacles: tuple[str, ...]
-    margins: dict[str, float] = {}
+    margins: dict[str, float | None] = {}
     n_tests: int = 1
     worst: str | None = None
+    broken: BrokenOutputs | None = None
+    faults_by_entry: bool = False
 
 
 class Comparison(Numbers, kw_only=True):
@@ -155,6 +160,7 @@ class Comparison(Numbers, kw_only=True):
     top_entries: tuple[TopEntry, ...] | None = None
     why: Why | None = None
     agreement: Agreement | None = None
+    track_record: Any = UNSET
     curves: Any = None
     cost: Any = None
     gate: Gate | None = None

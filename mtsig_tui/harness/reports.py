@@ -33,6 +33,7 @@ from mtsig_tui.io.content import Content
 from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.sheet import sheet_of_objects
 from mtsig_tui.options.reading import ReadOptions
+from mtsig_tui.phrases import field_called
 from mtsig_tui.records import replace
 
 REPORT_VERSION = 1
@@ -181,7 +182,9 @@ def read_entries(rows: Sequence[object]) -> Entries:
         for name, numbers in columns.items()
         if not all(map(math.isnan, numbers))
     }
-    documents = column("doc_id", as_label)
+    documents = column(
+        field_called("doc_id", keys) or field_called("document_id", keys) or "", as_label
+    )
     return Entries(
         ids=values.line_numbers(len(entries)),
         outputs=column("predicted", values.as_text),

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from mtsig_tui.data.grouping import RunGroup, group_for
 from mtsig_tui.data.model import Run
@@ -207,8 +208,7 @@ def _is_corpus(run: Run) -> bool:
     )
 
 
-@dataclass
-class Catalogue:
+class Catalogue(Struct):
     groups: list[RunGroup] = field(default_factory=list)
     saved: list[SavedResult] = field(default_factory=list)
     texts: list[TextFile] = field(default_factory=list)

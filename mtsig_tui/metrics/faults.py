@@ -1,111 +1,203 @@
-"""Finding broken outputs. Each has at most one fault: the first kind that fits."""
+"""Finding broken outputs.
 
+An output can be broken as a whole in one way at most, such as by being blank or far too short.
+Apart from that, it can be in the wrong script, damage its markup, and lack a number.
+"""
+
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.model import is_blank
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics import languages
-from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.metrics.markup import Markup
+from mtsig_tui.metrics.numbers import missing_number, required_numbers
+from mtsig_tui.metrics.registry import FAULTS, FAULTS_WITHOUT_REFERENCES
+from mtsig_tui.metrics.scripts import ScriptCheck
 
 _COPIED_LETTERS = 10
 _STRETCH, _EXTRA_REPEATS = 12, 5
 _LENGTH_FACTOR, _LENGTH_MARGIN = 2, 20
 _ENTRIES_AT_A_TIME = 100
+_LENGTHS = ("too_short", "too_long")
+# An output in the wrong language is not counted as too short or too long as well.
+_NEED_THE_LANGUAGE = frozenset({"wrong_language", *_LENGTHS})
+
+
+class Fault(NamedTuple):
+    kind: str
+    detail: str = ""  # The damaged piece of markup, the missing number, or the output's script.
 
 
 class Faults:
-    """The faults of paired runs that have text, found when first asked for."""
+    """The faults of paired runs' outputs, which are found when they are first asked for."""
 
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
-        self._references = pairing.references or ()
-        self._found: dict[tuple[int, str], str] = {}  # By entry and output, the kind or "".
-        self._n_searched = 0
+        # Both are keyed by the entry and the output, since runs often agree.
+        self._plain: dict[tuple[int, str], tuple[Fault, ...]] = {}
+        self._with_language: dict[tuple[int, str], tuple[Fault, ...]] = {}
 
     def of(self, pairing: Pairing) -> "Faults":
-        """For some of the same runs, with what has been found so far."""
+        """The faults of some of the same runs, with what has been found so far."""
         part = copy(self)
         part._pairing = pairing
-        vars(part).pop("kinds", None)
         return part
 
-    @cached_property
-    def language(self) -> str | None:
-        return languages.common_language([texts[0] for texts in self._references if texts])
+    @property
+    def can_be_found(self) -> bool:
+        pairing = self._pairing
+        return all(run.entries.outputs for run in pairing.runs) and any(pairing.known_texts)
 
-    @cached_property
+    @property
+    def is_judged(self) -> list[bool]:
+        """For each entry, whether it has a reference or a source to judge its outputs by."""
+        return [
+            bool(self._source(n) or self._pairing.references_of(n))
+            for n in range(len(self._pairing))
+        ]
+
+    def why_unchecked(self, kind: str) -> str:
+        """Why this kind of fault cannot be looked for here; or "" if it can."""
+        if kind not in FAULTS_WITHOUT_REFERENCES and not any(self._pairing.references or ()):
+            return Message("there are no references; name them with ", Option("ref"))
+        if kind == "copied" and not self._pairing.sources:
+            return Message("there are no sources; name them with ", Option("source"))
+        if kind == "wrong_language" and not self._language:
+            return "the references are too short, or in no one known language"
+        return ""
+
+    @property
     def unchecked(self) -> dict[str, str]:
-        """The kinds that cannot be judged here, each with the reason."""
-        reasons: dict[str, str] = {}
-        if not self._pairing.sources:
-            reasons["copied"] = Message("there are no sources; name them with ", Option("source"))
-        if not self.language:
-            reasons["wrong_language"] = "the references are too short, or in no one known language"
-        return reasons
+        return {kind: reason for kind in FAULTS if (reason := self.why_unchecked(kind))}
 
     @property
     def checked(self) -> list[str]:
-        return [kind for kind in FAULTS if kind not in self.unchecked]
+        return [kind for kind in FAULTS if not self.why_unchecked(kind)]
 
-    def search(self) -> Iterator[int]:
-        """Do the work that `kinds` would, yielding how many entries are done."""
-        for entry in range(self._n_searched, len(self._pairing)):
+    def search(self, kinds: Collection[str] = FAULTS) -> Iterator[int]:
+        """Look for these kinds of fault in every entry, yielding how many entries are done."""
+        for entry in range(len(self._pairing)):
             if entry % _ENTRIES_AT_A_TIME == 0:
                 yield entry
-            self.at(entry)
-            self._n_searched = entry + 1
+            self.at(entry, kinds)
+
+    def marks(self, kinds: Collection[str] = FAULTS) -> NDArray[np.bool_]:
+        """Shaped (runs, entries): where an output has a fault of one of these kinds."""
+        by_entry = (self.at(entry, kinds) for entry in range(len(self._pairing)))
+        return np.array([list(map(bool, by_run)) for by_run in by_entry]).T
+
+    def at(self, entry: int, kinds: Collection[str] = FAULTS) -> list[list[Fault]]:
+        """Each run's faults of these kinds on one entry."""
+        find = self._plain_faults if _NEED_THE_LANGUAGE.isdisjoint(kinds) else self._all_faults
+        by_run = (find(entry, output) for output in self._outputs(entry))
+        return [[fault for fault in faults if fault.kind in kinds] for faults in by_run]
+
+    def known_at(self, entry: int) -> list[tuple[Fault, ...]]:
+        """Each run's faults on one entry, without waiting for the language identifier to load."""
+        return [
+            self._with_language.get((entry, output)) or self._plain_faults(entry, output)
+            for output in self._outputs(entry)
+        ]
+
+    def if_common(self, run: int, share: float) -> list[tuple[Fault, ...]]:
+        """The faults of each broken output of a run, found without the language identifier.
+
+        The search takes the entries in a random order. It gives up, and returns nothing, as soon as
+        it is clear that under `share` of the outputs are broken.
+        """
+        outputs = self._pairing.runs[run].entries.outputs or ()
+        order = np.random.default_rng(0).permutation(len(outputs))
+        found = []
+        for n_seen, entry in enumerate(map(int, order), start=1):
+            if faults := self._plain_faults(entry, outputs[entry]):
+                found.append(faults)
+            if len(found) < share * n_seen - 3 * math.sqrt(share * (1 - share) * n_seen):
+                return []
+        return found
 
     @cached_property
-    def kinds(self) -> NDArray[np.str_]:
-        """(runs, entries), with "" for a sound output."""
-        return np.array([self.at(entry) for entry in range(len(self._pairing))]).T
+    def _language(self) -> str | None:
+        references = self._pairing.references or ()
+        return languages.common_language([texts[0] for texts in references if texts])
 
-    def known_at(self, entry: int) -> list[str]:
-        """Nothing, unless the entry has been looked at: that may first have to load a model."""
-        return [self._found.get(key, "") for key in self._keys(entry)]
+    @cached_property
+    def _script_check(self) -> ScriptCheck:
+        return ScriptCheck([texts[0] for texts in self._pairing.references or () if texts])
 
-    def at(self, entry: int) -> list[str]:
-        source = self._pairing.sources[entry] if self._pairing.sources else ""
-        for key in self._keys(entry):
-            if key not in self._found:
-                self._found[key] = self._fault(key[1], source, entry)
-        return self.known_at(entry)
-
-    def _keys(self, entry: int) -> list[tuple[int, str]]:
+    def _outputs(self, entry: int) -> list[str]:
         columns = (run.entries.outputs for run in self._pairing.runs)
-        return [(entry, outputs[entry] if outputs else "") for outputs in columns]
+        return [outputs[entry] if outputs else "" for outputs in columns]
 
-    def _fault(self, given: str, source: str, entry: int) -> str:
-        output = _folded(given)
-        source = _folded(source)
-        references = list(filter(None, map(_folded, self._references[entry])))
-        if not references or output in references:
-            return ""
-        if not output:
-            return "blank"
-        if output == source and languages.letters(languages.prose(source)) >= _COPIED_LETTERS:
-            return "copied"
-        spare = _most_repeats(output) - _EXTRA_REPEATS
-        if spare > 0 and all(_most_repeats(text) <= spare for text in (source, *references)):
-            return "repeats"
-        if (
-            not _shares_most_words(output, references[0])
-            and self.language
-            and languages.is_not_in(self.language, given)
-            and languages.language_of(self._references[entry][0]) == self.language
-        ):
-            return "wrong_language"
-        if all(_is_far_shorter(output, reference) for reference in references):
-            return "too_short"
-        if all(_is_far_shorter(reference, output) for reference in references):
-            return "too_long"
+    def _source(self, entry: int) -> str:
+        return self._pairing.sources[entry].strip() if self._pairing.sources else ""
+
+    def _all_faults(self, entry: int, output: str) -> tuple[Fault, ...]:
+        if (entry, output) not in self._with_language:
+            faults = self._plain_faults(entry, output)
+            kinds = {fault.kind for fault in faults}
+            if kinds.isdisjoint(["blank", "copied", "repeats"]) and self._is_foreign(entry, output):
+                others = (fault for fault in faults if fault.kind not in _LENGTHS)
+                faults = (Fault("wrong_language"), *others)
+            self._with_language[entry, output] = faults
+        return self._with_language[entry, output]
+
+    def _plain_faults(self, entry: int, output: str) -> tuple[Fault, ...]:
+        if (entry, output) not in self._plain:
+            self._plain[entry, output] = tuple(self._find_plain_faults(entry, output))
+        return self._plain[entry, output]
+
+    def _find_plain_faults(self, entry: int, output: str) -> Iterator[Fault]:
+        source, references = self._source(entry), self._pairing.references_of(entry)
+        if not (source or references) or output in references:
+            return
+        if is_blank(output):
+            yield Fault("blank")
+            return
+        whole = _fault_of_the_whole(output, source, references) if references else ""
+        if whole:
+            yield Fault(whole)
+        has_a_script = references and whole != "copied"
+        if has_a_script and (script := self._script_check.other_script(output, references[0])):
+            yield Fault("script", script)
+        if piece := Markup(source, references).damage_in(output):
+            yield Fault("markup", piece)
+        if number := missing_number(output, required_numbers(source, references)):
+            yield Fault("numbers", number)
+
+    def _is_foreign(self, entry: int, output: str) -> bool:
+        references = self._pairing.references_of(entry)
+        if not references or _folded(output) in map(_folded, references):
+            return False
+        if _shares_most_words(_folded(output), _folded(references[0])) or not self._language:
+            return False
+        is_foreign = languages.is_not_in(self._language, output)
+        return is_foreign and languages.language_of(references[0]) == self._language
+
+
+def _fault_of_the_whole(output: str, source: str, references: Sequence[str]) -> str:
+    output, source = _folded(output), _folded(source)
+    references = list(map(_folded, references))
+    if output in references:
         return ""
+    if output == source and languages.letters(languages.prose(source)) >= _COPIED_LETTERS:
+        return "copied"
+    spare = _most_repeats(output) - _EXTRA_REPEATS
+    if spare > 0 and all(_most_repeats(text) <= spare for text in (source, *references)):
+        return "repeats"
+    if all(_is_far_shorter(output, reference) for reference in references):
+        return "too_short"
+    if all(_is_far_shorter(reference, output) for reference in references):
+        return "too_long"
+    return ""
 
 
 def _folded(text: str) -> str:

@@ -43,7 +43,7 @@ def special_script(references: Sequence[Texts]) -> str | None:
     letters: Counter[str | None] = Counter()
     for point in np.flatnonzero(occurrences).tolist():
         if chr(point).isalpha():
-            letters[_SCRIPTS.get(_script_of(chr(point)))] += int(occurrences[point])
+            letters[_SCRIPTS.get(script_of_letter(chr(point)))] += int(occurrences[point])
     total = letters.total()
     if letters.pop(JAPANESE, 0) > 0.1 * total:
         return JAPANESE
@@ -56,12 +56,12 @@ def script_shares(text: str) -> Counter[str]:
     letters: Counter[str] = Counter()
     for character, count in Counter(text).items():
         if character.isalpha():
-            letters[_script_of(character)] += count
+            letters[script_of_letter(character)] += count
     return Counter({script: 1000 * count // letters.total() for script, count in letters.items()})
 
 
 @cache
-def _script_of(letter: str) -> str:
+def script_of_letter(letter: str) -> str:
     return unicodedata.name(letter, "").removeprefix("HALFWIDTH ").partition(" ")[0]
 
 

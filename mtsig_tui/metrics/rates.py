@@ -1,6 +1,7 @@
 """Shares of the entries: exact matches, and broken outputs."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from typing import Self
 
@@ -85,12 +86,12 @@ def _normalised(text: str) -> list[str]:
 
 
 class FaultRate(BuiltIn):
-    """A row holds whether the output has the fault, and whether it has a reference."""
+    """A row holds whether the output has the fault, and whether it could be judged."""
 
     width = 2
 
     def __init__(self, name: str, kinds: list[str]) -> None:
-        signature = f"faults:{'+'.join(kinds)}|version:1"
+        signature = f"faults:{'+'.join(kinds)}|version:2"
         if "wrong_language" in kinds and languages.older_model():
             signature += f"|py3langid:{languages.older_model()}"
         self.info = described(name, signature=Signature(signature))
@@ -102,23 +103,31 @@ class FaultRate(BuiltIn):
 
     @classmethod
     def skip_reason(cls, name: str, setup: Setup) -> str:
-        return super().skip_reason(name, setup) or setup.faults.unchecked.get(_kind(name), "")
+        if not setup.faults.can_be_found:
+            return super().skip_reason(name, setup)
+        return "" if name == FAULT_RATE else setup.faults.why_unchecked(_kind(name))
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
-        unchecked = setup.faults.unchecked
-        if unchecked and self.info.name == FAULT_RATE:
-            kinds = (Message(f"{kind} (", reason, ")") for kind, reason in unchecked.items())
+        unchecked = setup.faults.unchecked if self.info.name == FAULT_RATE else {}
+        kinds_by_reason = defaultdict(list)
+        for kind, reason in unchecked.items():
+            kinds_by_reason[reason].append(kind)
+        cases = [
+            Message(f"{', '.join(kinds)} (", reason, ")")
+            for reason, kinds in kinds_by_reason.items()
+        ]
+        if cases:
             yield Code.FAULTS_NOT_CHECKED.saying(
-                "fault_rate does not count ", joined(kinds, " or "), "."
+                "fault_rate does not count ", joined(cases, " or "), "."
             )
 
     def prepare(self, setup: Setup) -> Generator[Step, None, None]:
-        for done in setup.faults.search():
+        for done in setup.faults.search(self._kinds):
             yield Step(done, len(setup.pairing))
 
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
-        has_fault = np.isin(setup.faults.kinds, self._kinds)
-        is_scored = np.broadcast_to(list(map(bool, setup.references)), has_fault.shape)
+        has_fault = setup.faults.marks(self._kinds)
+        is_scored = np.broadcast_to(setup.faults.is_judged, has_fault.shape)
         return np.stack([has_fault, is_scored], axis=-1, dtype=np.float64)
 
     def formula(self, sums: Floats) -> Floats:

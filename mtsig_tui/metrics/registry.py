@@ -15,7 +15,7 @@ CHRF_PLAIN = "corpus_chrf_plain"
 SP_BLEU = "corpus_spbleu"
 TER = "corpus_ter"
 FAULT_RATE = "fault_rate"
-# The kinds of fault, in the order in which they are tried, with their titles.
+# The kinds of fault, with their titles.
 FAULTS = {
     "blank": "Blank",
     "copied": "Copied source",
@@ -23,7 +23,11 @@ FAULTS = {
     "wrong_language": "Wrong language",
     "too_short": "Too short",
     "too_long": "Too long",
+    "script": "Wrong script",
+    "markup": "Damaged markup",
+    "numbers": "Missing number",
 }
+FAULTS_WITHOUT_REFERENCES = ("blank", "markup", "numbers")  # The sources are enough for these.
 
 
 # Those that mtsig computes from the text, each with its class in this package.
@@ -70,6 +74,7 @@ ALIASES = {
     "metricx": METRICX_SCORE,
     "metricx-qe": "metricx_qe",
 }
+WITHOUT_REFERENCES = (FAULT_RATE, *(f"fault.{kind}" for kind in FAULTS_WITHOUT_REFERENCES))
 DEFAULTS = (CHRF, EXACT_MATCH, BLEU)
 MODEL_KINDS = ("comet", "cometkiwi", "metricx", "metricx-qe", "bertscore")
 BUILT_IN = {info.name: implementation for implementation, info in _COUNTED}

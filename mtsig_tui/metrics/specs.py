@@ -8,7 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from mtsig_tui.errors import InputError
-from mtsig_tui.metrics.registry import BUILT_IN, MODEL_KINDS, described, resolve_name
+from mtsig_tui.metrics.registry import (
+    BUILT_IN,
+    MODEL_KINDS,
+    WITHOUT_REFERENCES,
+    described,
+    resolve_name,
+)
 from mtsig_tui.options.models import ModelOptions
 from mtsig_tui.phrases import quoted
 
@@ -39,7 +45,12 @@ def asked_for(
 
 
 def need_no_references(names: Sequence[str], scorers: "Scorers") -> bool:
-    return bool(names) and all(n in scorers and not scorers[n].needs_references for n in names)
+    def needs_them(name: str) -> bool:
+        if name in scorers:
+            return scorers[name].needs_references
+        return not resolve_name(name, WITHOUT_REFERENCES)
+
+    return bool(names) and not any(map(needs_them, names))
 
 
 def is_harmless(metric: str) -> bool:

@@ -1,7 +1,7 @@
 """The options that decide a result's numbers, and are saved with it."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from mtsig_tui import limits
@@ -25,11 +25,12 @@ from mtsig_tui.phrases import matches
 from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method, fewest_draws
 
-Unit = Literal["entry", "doc"]
+Unit = Literal["entry", "doc", "passage"]
 Gaps = float | dict[str, float] | None  # One for every metric, or some by name.
 RELIABLE_UNITS = 10
+FEWEST_DOCUMENTS = 6  # With fewer, not even a gap in every one of them is significant.
 # Under so many, the bootstrap is too sure of itself. Documents vary in size, so it needs more.
-_FEW_UNITS = {"entry": 50, "doc": 100}
+_FEW_UNITS = {"entry": 50, "doc": 100, "passage": 100}
 _SMALLEST_DETECT = 1e-9
 _OFFLINE_TOKENIZERS = frozenset({"none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab"})
 
@@ -100,10 +101,11 @@ class Settings(Group):
     )
     resample_by: str = option(
         "auto",
-        OneOf(["auto", "entry", "doc"]),
+        OneOf(["auto", "entry", "doc", "passage"]),
         Topic.TESTING,
-        "Resample single entries, or whole documents. auto takes documents if there are 10 or "
-        "more.",
+        "What the bootstrap resamples: single entries, whole documents, or passages of "
+        "neighbouring entries. auto takes documents if there are 6 or more, or else passages if "
+        "the test set is running text.",
         label="Resample by",
         is_harmless=True,
     )
@@ -175,7 +177,7 @@ class Settings(Group):
         ),
         Topic.EXPLORING,
         "Estimate the entries needed to detect a gap of D. Repeat for several metrics.",
-        usually="1, or 0.01 for a rate",
+        usually="a gap that suits the metric's scale, such as 1 for chrF++",
         is_harmless=True,
     )
     cost: str | None = option(
@@ -263,14 +265,6 @@ class Settings(Group):
     def draws(self) -> int:
         """How many random draws each p-value rests on."""
         return self.n_trials if self.method is Method.AR else self.n_bootstrap
-
-    def unit_for(self, documents: Sequence[str] | None) -> Unit:
-        """What is resampled, given each entry's document."""
-        if self.resample_by != "auto":
-            return "doc" if self.resample_by == "doc" else "entry"
-        if self.method.matches_published or not (documents and all(documents)):
-            return "entry"
-        return "doc" if len(set(documents)) >= RELIABLE_UNITS else "entry"
 
     def halves_below(self, unit: Unit) -> int:
         """Under so many of these units, halves take the bootstrap's place."""

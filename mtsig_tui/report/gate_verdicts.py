@@ -14,6 +14,7 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import no_verdict
+from mtsig_tui.report.faults import what_broke
 from mtsig_tui.report.wording import figures_of
 
 _MOST_DETAILED_SETS = 12
@@ -68,6 +69,11 @@ def _reasons(comparison: Comparison) -> list[str]:
         if gate.obstacles and outcome == Outcome.PASS:
             outcome += " so far"
         reasons.append(f"{metric.title}: {outcome}; {_reason(comparison, gate, metric)}.")
+    has_faults = any(
+        m.counts_faults and gate.metrics[m.name] != Outcome.PASS for m in comparison.metrics
+    )
+    if gate.broken and has_faults:
+        reasons.append(what_broke(gate.broken))
     return [*reasons, *gate.obstacles]
 
 
@@ -123,7 +129,8 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     decimals = comparison.decimals(metric)
     margin = gate.margin_of(metric.name)
     if comparison.is_unreliable(metric.name):
-        units = counted(comparison.n_units(metric.name), comparison.unit)
+        n_units, n_entries = comparison.n_units(metric.name), comparison.n_scored(metric)
+        units = counted(n_units, comparison.unit if n_units < n_entries else "entry")
         return f"only {units} scored, too few to decide"
     if margin is not None:
         drop = f"a drop larger than {margin:g}"
@@ -143,6 +150,8 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
             f"the candidate is {'significantly' if metric.has_p_value else 'clearly'} {change}, by "
             f"{format_size(test.result.delta, decimals)}"
         )
+    if metric.counts_faults:
+        return "the candidate has no more broken outputs than chance can explain"
     if test.detectable_delta is None:
         return "no significant drop, and Δ never varies across resamples"
     unseen = format_size(test.detectable_delta, decimals)

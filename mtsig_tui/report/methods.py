@@ -32,7 +32,7 @@ def methods_sentence(result: Result) -> str:
             _how(example, wording.size(example), result.n_tests),
             wording.other_sizes(example),
         ]
-    sentences += [*resampling.few_documents(result), resampling.halves(result), _repeats(example)]
+    sentences += [*resampling.about_the_units(result), resampling.halves(result), _repeats(example)]
     untested = listed(metric.title for metric in result.metrics if not metric.has_p_value)
     if untested and example.is_tested:
         sentences.append(f"Gaps on {untested} have intervals but no p-values.")

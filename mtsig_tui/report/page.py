@@ -14,6 +14,7 @@ from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, one_system, resampling, set_tables, verdicts, wording
 from mtsig_tui.report.costs import cheaper_choice, costs_table
 from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict
+from mtsig_tui.report.faults import plain_cause
 from mtsig_tui.report.gate_verdicts import gate_details, gate_verdict
 from mtsig_tui.report.layout import Block, Drawing, Row, Sentence, Table, cells
 from mtsig_tui.report.methods import methods_sentence, signatures, test_summary
@@ -100,6 +101,8 @@ class Page:
             found += gate_details(result)
         elif not no_verdict.on_result(result, [self._metric]):
             found.append(no_verdict.on_result(result, _featured(result)))
+        if len(result.test_sets) == 1:
+            found.append(verdicts.track_record(result.only, self._metric))
         if result.overall:
             if len(result.systems) > 2 or result.settings.cost:
                 found.append(cheaper_choice(result.overall))
@@ -144,7 +147,7 @@ class Page:
         result = self._result
         found = list(_footnotes(result, self._with_sets))
         if not self._is_brief:
-            found += [*resampling.few_documents(result), resampling.halves(result)]
+            found += [*resampling.about_the_units(result), resampling.halves(result)]
         for warning in result.warnings:
             if warning.minor and (warning.code == Code.CLEANED or not self._is_brief):
                 found.append(warning.message)
@@ -335,7 +338,10 @@ def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block
     featured = _featured(result)
     if comparison.baseline is not None:
         yield from (baseline_table(comparison, metric) for metric in featured)
-        remarks = cheaper_choice(comparison), verdicts.variance_source(comparison, result.primary)
+        remarks = [plain_cause(comparison), cheaper_choice(comparison)]
+        remarks.append(verdicts.variance_source(comparison, result.primary))
+        if where := verdicts.on_few_documents(comparison):
+            remarks.append(f"These results hold only{where}.")
         yield from map(Sentence, filter(None, remarks))
         if withheld := no_verdict.on_result(result, featured):
             yield Sentence(withheld, bold=True)

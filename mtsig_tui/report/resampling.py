@@ -1,46 +1,44 @@
 """What was resampled, and how: sentences for the methods section."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.options.settings import RELIABLE_UNITS
+from mtsig_tui.options.settings import FEWEST_DOCUMENTS
 from mtsig_tui.phrases import counted, listed
 
 
 def units(result: Result) -> str:
-    """Of a table, as the end of its heading; "" if only entries were resampled."""
-    by_document = [name for name, part in result.test_sets.items() if part.resampled == "doc"]
-    if not by_document:
-        return ""
-    if len(by_document) == len(result.test_sets):
-        return ", documents resampled"
-    return f", documents resampled on {listed(map(result.set_title, by_document))}"
+    """What a table's heading says was resampled; "" if that was only entries."""
+    test_sets = defaultdict(list)
+    for name, part in result.test_sets.items():
+        if part.resampled != "entry":
+            test_sets[part.unit].append(result.set_title(name))
+    phrases = []
+    for noun, names in test_sets.items():
+        where = f" on {listed(names)}" if len(names) < len(result.test_sets) else ""
+        phrases.append(f", {noun}s resampled{where}")
+    return "".join(phrases)
 
 
-def few_documents(result: Result) -> Iterator[str]:
-    """Where there were too few to resample, the result cannot speak for other documents."""
-    few = {name: part for name, part in result.test_sets.items() if _has_few_documents(part)}
-    if any(few):
+def about_the_units(result: Result) -> Iterator[str]:
+    """Sentences that explain passages, and that say where another unit was used."""
+    wholes = [part for part in result.test_sets.values() if part.intervals]
+    slices = [(whole, part) for whole in wholes for part in _slices(whole).values()]
+    if any(part.resampled == "passage" for part in (*wholes, *(part for _, part in slices))):
         yield (
-            f"On {listed(map(result.set_title, few), 8)} there are under {RELIABLE_UNITS} "
-            "documents, so entries were resampled, and the result is about those documents."
+            "A passage is a run of neighbouring entries. Passages were resampled in place of "
+            "documents (a cluster bootstrap), because neighbouring entries are not independent."
         )
-    elif few:
+    if any(part.resampled != whole.resampled for whole, part in slices):
         yield (
-            f"The entries come from only {counted(result.only.n_documents, 'document')}, so "
-            "entries were resampled, and the result is about those documents."
+            f"A slice is resampled by document if it has {FEWEST_DOCUMENTS} or more, by passage if "
+            "it is running text of 100 entries or more, and otherwise by entry."
         )
-    if any(
-        part.resampled != whole.resampled
-        for whole in result.test_sets.values()
-        for part in _slices(whole).values()
-    ):
-        yield (
-            f"A slice is resampled by document if it has {RELIABLE_UNITS} or more; otherwise by "
-            "entry, and its result is about those documents."
-        )
+    if any(part.gate and part.gate.faults_by_entry for part in wholes):
+        yield "Broken outputs were resampled by entry."
 
 
 def halves(result: Result) -> str:
@@ -73,12 +71,6 @@ def halves(result: Result) -> str:
         f"Where {where} under {few}, each resample is a random half of them (Hartigan, 1969): "
         f"on {listed(places, 6, '; ')}."
     )
-
-
-def _has_few_documents(part: Comparison) -> bool:
-    settings = part.settings
-    was_left_to_us = settings.resample_by == "auto" and not settings.method.matches_published
-    return bool(was_left_to_us and part.intervals and 1 < part.n_documents < RELIABLE_UNITS)
 
 
 def _slices(whole: Comparison) -> Mapping[str, Comparison]:

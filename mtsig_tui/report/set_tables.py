@@ -1,6 +1,6 @@
 """The table of systems by test sets, and what it comes to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -12,6 +12,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, verdicts, wording
+from mtsig_tui.report.faults import plain_cause
 from mtsig_tui.report.layout import Cell, Plot, Row, Table, cells
 
 AVERAGE = "Average"
@@ -187,7 +188,25 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
     is_tested = any(table.test(table.average, metric.name, system) for system in table.systems)
     if withheld and not is_tested:
         return withheld
-    return f"{_on_the_average(table, metric)} {withheld}".rstrip()
+    remarks = _about_the_test_sets(table) if is_tested else ()
+    return sentences(_on_the_average(table, metric), withheld, *remarks)
+
+
+def _about_the_test_sets(table: Result) -> Iterator[str]:
+    """What limits the verdict on some test sets: too few documents, or many broken outputs."""
+    parts = {table.set_title(name): part for name, part in table.test_sets.items()}
+    few = [
+        f"{name} has only {part.n_documents}"
+        for name, part in parts.items()
+        if part.has_few_documents
+    ]
+    if few and (table.has_average or len(table.systems) > 2):
+        yield f"The result holds on these documents only, as {listed(few, 3)}."
+    causes = {name: cause for name, part in parts.items() if (cause := plain_cause(part))}
+    if len(causes) == 1:
+        yield from (f"On {name}: {cause}" for name, cause in causes.items())
+    elif causes:
+        yield f"On {listed(causes, 3)}, a fifth or more of some system's outputs are broken."
 
 
 def _on_the_average(table: Result, metric: MetricInfo) -> str:
@@ -202,7 +221,9 @@ def _on_the_average(table: Result, metric: MetricInfo) -> str:
             f"{table.label_of(table.baseline)}{reason}."
         )
     if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
-        verdict = verdicts.verdict(pair, metric)
+        verdict = verdicts.verdict(
+            replace(pair, n_documents=0) if table.has_average else pair, metric
+        )
         return f"On average: {verdict}" if table.has_average else verdict
     above, below = wording.better(metric), wording.worse(metric)
     groups = {

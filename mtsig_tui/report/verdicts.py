@@ -6,6 +6,7 @@ from statistics import median
 from mtsig_tui.analysis.questions.agreement import camps, favours
 from mtsig_tui.analysis.questions.power import power_of
 from mtsig_tui.analysis.questions.ranks import beats, rank
+from mtsig_tui.analysis.questions.track_record import YEARS, record_for
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.format import (
@@ -16,9 +17,11 @@ from mtsig_tui.format import (
     format_size,
     state_p,
 )
+from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.report import no_verdict
+from mtsig_tui.report.faults import plain_cause
 from mtsig_tui.report.wording import better, confidence, figures_of, worse
 from mtsig_tui.stats.inference import POWER
 from mtsig_tui.stats.methods import Method, Pair
@@ -27,8 +30,51 @@ BETTER, WORSE = "▲", "▼"
 WIN, LOSS, UNSETTLED, SAME = "+", "−", "·", "="
 
 
+_CLOSE_CALL = 1.5  # A p-value within this factor of α is a close call.
+
+
 def verdict(comparison: Comparison, metric: MetricInfo) -> str:
-    """On two systems. If other metrics contradict it, it says so in the same breath."""
+    """The verdict on two systems, with the raters' tally and any cause that is plain to see."""
+    found = _among_the_metrics(comparison, metric)
+    if not comparison.test(metric.name):
+        return found
+    return sentences(found, _tally_of_ratings(comparison), plain_cause(comparison))
+
+
+def track_record(comparison: Comparison, metric: MetricInfo) -> str:
+    """A sentence on how often people agreed with gaps of this size; or ""."""
+    record = record_for(comparison)
+    if not record or record.metric_name != metric.name:
+        return ""
+    size = f"{record.low} to {record.high} points"
+    if not record.low:
+        size = f"under {counted(record.high or 0, 'point')}"
+    elif record.high is None:
+        size = f"{record.low} points or more"
+    share = format_share(record.agreed / record.pairs)
+    return f"In {YEARS}, people agreed with {share} of {metric.title} gaps of {size}."
+
+
+def on_few_documents(comparison: Comparison) -> str:
+    """The words that limit a verdict to its documents, if there are too few to go beyond them."""
+    return f" on these {comparison.n_documents} documents" if comparison.has_few_documents else ""
+
+
+def _tally_of_ratings(comparison: Comparison) -> str:
+    for result in comparison.results:
+        if result.preferred:
+            a, b = (system.label for system in comparison.systems)
+            for_a, for_b = result.preferred
+            ties = comparison.n_scored(result.info) - for_a - for_b
+            return (
+                f"In the blind ratings, {a} was preferred on {counted(for_a, 'entry')} and {b} on "
+                f"{for_b:,}, with {counted(ties, 'tie')}."
+            )
+    return ""
+
+
+def _among_the_metrics(comparison: Comparison, metric: MetricInfo) -> str:
+    """The finding on this metric, and on any other that contradicts it."""
     own = _finding(comparison, metric)
     found = camps(comparison)
     if not all(found):
@@ -82,23 +128,26 @@ def _finding(comparison: Comparison, metric: MetricInfo) -> str:
         same = f"{' and '.join(sides)} score the same on {metric.title} on every entry"
         return f"{same} (p = 1)." if metric.has_p_value else f"{same}."
     result, settings = test.result, comparison.settings
-    # A sentence that names a winner gives its lead, so the interval is on that too.
-    sign = -1 if result.winner and result.delta < 0 else 1
-    bounds = sorted(sign * end for end in (result.ci_lower, result.ci_upper))
-    ends = " to ".join(format_delta(end, decimals) for end in bounds)
-    p_value = state_p(result.p_value, settings.alpha, settings.draws)
-    sided = ", one-sided" if settings.method is Method.KOEHN else ""
+    ends = " to ".join(format_delta(end, decimals) for end in (result.ci_lower, result.ci_upper))
     evidence = f"{confidence(comparison)} {ends}"
+    is_close = False
     if metric.has_p_value:
-        evidence += f", {p_value}{sided}"
+        sided = ", one-sided" if settings.method is Method.KOEHN else ""
+        evidence += f", {state_p(result.p_value, settings.alpha, settings.draws)}{sided}"
+        is_close = 1 / _CLOSE_CALL < result.p_value / settings.alpha < _CLOSE_CALL
+    where = on_few_documents(comparison)
     if result.winner is None:
-        finding = "could go either way"
-        if metric.has_p_value:
-            finding = "is not significant"
-        return f"The gap on {metric.title} (Δ {gap}) {finding} ({evidence})."
-    margin = format_size(result.delta, decimals)
+        finding = "is not significant" if metric.has_p_value else "could go either way"
+        if is_close and not comparison.provisional:
+            finding = "is just short of significant"
+        return f"The gap on {metric.title} (Δ {gap}) {finding}{where} ({evidence})."
+    if result.delta < 0:  # The lead has no sign, but the interval has that of the table's Δ.
+        evidence = f"Δ {gap}, {evidence}"
     winner = sides["AB".index(result.winner)]
-    return f"{winner} is {better(metric)} on {metric.title} by {margin} ({evidence})."
+    lead = (
+        f"{winner} is {better(metric)} on {metric.title} by {format_size(result.delta, decimals)}"
+    )
+    return f"{lead}{where}{', but only just' if is_close else ''} ({evidence})."
 
 
 def surely(metric: MetricInfo) -> str:
@@ -168,7 +217,7 @@ def ranking_verdict(comparison: Comparison, metric: MetricInfo) -> str:
         return withheld
     if withheld:
         return f"{withheld} Of the rest, {_leader(comparison, metric)}"
-    return _leader(comparison, metric)
+    return sentences(_leader(comparison, metric), plain_cause(comparison))
 
 
 def _leader(comparison: Comparison, metric: MetricInfo) -> str:
@@ -187,7 +236,10 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
         others = "every other run"
         if not comparison.has(metric.name, *range(len(comparison.systems))):
             others += " that has a score"
-        return f"{first} is {best} on {metric.title}, {surely(metric)} ahead of {others}.{but}"
+        return (
+            f"{first} is {best} on {metric.title}, {surely(metric)} ahead of "
+            f"{others}{on_few_documents(comparison)}.{but}"
+        )
     rivals = [
         comparison.systems[other.run].label
         for other in standings[1:]
@@ -195,7 +247,7 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
     ]
     return (
         f"{first} leads on {metric.title}, but is not {surely(metric)} ahead of "
-        f"{listed(rivals, 3)}.{but}"
+        f"{listed(rivals, 3)}{on_few_documents(comparison)}.{but}"
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mtsig_tui.analysis.questions.agreement import camps
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.why import Why
-from mtsig_tui.format import format_delta, format_interval, format_score, state_p
+from mtsig_tui.format import format_delta, format_interval, format_score, format_share, state_p
 from mtsig_tui.messages import Message
 from mtsig_tui.metrics.registry import FAULTS
 from mtsig_tui.options.settings import RELIABLE_UNITS
@@ -14,9 +14,10 @@ from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Block, Plot, Row, Sentence, Span, Table, cells
+from mtsig_tui.stats.methods import SignificanceResult
 
 CAVEAT = "These describe the outputs, and were chosen after looking at them: they are not tests."
-_MOST_OF_IT, _PART_OF_IT = 0.5, 0.1
+_NEARLY_ALL, _MOST_OF_IT, _PART_OF_IT = 0.95, 0.5, 0.1
 _IDS_SHOWN = 3
 _CHECKED = "a fault of the kinds that were checked"
 
@@ -35,6 +36,30 @@ def why_blocks(comparison: Comparison, why: Why) -> Iterator[Block]:
 
 
 def summary(comparison: Comparison, why: Why) -> str:
+    typography = [_by_typography(comparison, result) for result in why.without_typography]
+    for result in why.without_typography:
+        gap = comparison.delta(result.metric_name)
+        if result.metric_name == comparison.primary.name and result.delta / gap < _MOST_OF_IT:
+            return " ".join(typography)
+    return " ".join([_main_cause(comparison, why), *typography])
+
+
+def _by_typography(comparison: Comparison, plain: SignificanceResult) -> str:
+    metric = comparison.metric(plain.metric_name)
+    assert metric
+    settings, decimals = comparison.settings, comparison.decimals(metric)
+    gap = comparison.delta(metric.name)
+    share = 1 - plain.delta / gap
+    amount = "All" if share > _NEARLY_ALL else f"About {format_share(round(share, 1))}"
+    return (
+        f"{amount} of the gap on {metric.title} is typography: with one style of quotation marks "
+        f"and dashes, Δ is {format_delta(plain.delta, decimals)} "
+        f"({state_p(plain.p_value, settings.alpha, settings.draws)}), not "
+        f"{format_delta(gap, decimals)}."
+    )
+
+
+def _main_cause(comparison: Comparison, why: Why) -> str:
     test = comparison.test(comparison.primary.name)
     if comparison.why_withheld(comparison.primary.name):
         return "There is no verdict, so there is no gap to explain."

@@ -143,8 +143,10 @@ def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
         entries = f"a sample of {entries}"
     if comparison.resampled == "entry":
         return entries
-    documents = comparison.n_units(metric.name if metric else "")
-    return f"{entries} in {_part_of(documents, comparison.n_documents, 'document')}"
+    n_units = comparison.n_units(metric.name if metric else "")
+    if comparison.resampled == "doc":
+        return f"{entries} in {_part_of(n_units, comparison.n_documents, 'document')}"
+    return f"{entries} in {counted(n_units, 'passage')}" if n_units < scored else entries
 
 
 def without_a_score(names: Iterable[str], metric: MetricInfo) -> str:
@@ -284,4 +286,6 @@ def notes(comparison: Comparison) -> list[str]:
 
 
 def slice_remark(part: Comparison, metric: MetricInfo) -> str:
-    return UNRELIABLE if part.is_unreliable(metric.name) else ""
+    if part.is_unreliable(metric.name):
+        return UNRELIABLE
+    return f"{part.n_documents} documents" if part.has_few_documents else ""

@@ -175,6 +175,7 @@ class Repeats(Record, eq=False):
 
     observed: Floats
     resampled: Floats
+    n_clusters: float = math.inf  # The documents or passages, if they are few enough to matter.
 
     def __len__(self) -> int:
         return len(self.observed)
@@ -204,13 +205,17 @@ def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
         return None
     resampled = a.resampled_mean if b is None else a.resampled_mean - b.resampled_mean
     training = sum(system.training_variance for system in systems)
-    variance = training + max(0.0, _variance(resampled) - sum(system.overlap for system in systems))
+    test_set = max(0.0, _variance(resampled) - sum(system.overlap for system in systems))
+    degrees = max(a.n_clusters - 1, 1)
+    test_set *= 1 + 1 / degrees  # The bootstrap's variance is too small by so much.
+    variance = training + test_set
     if variance == 0:
         return None
-    # Satterthwaite's approximation. The test set's part is as good as known.
+    # Satterthwaite's approximation.
     shares = sum(
         (s.training_variance / variance) ** 2 / (len(s) - 1) for s in systems if len(s) > 1
     )
+    shares += (test_set / variance) ** 2 / degrees
     return Uncertainty(variance, 1 / shares if shares else math.inf, training / variance)
 
 
@@ -248,6 +253,7 @@ class BootstrapDistribution(Record, eq=False):
     # Where halves take the bootstrap's place: a run's scores, and a pair's Δs.
     halved_scores: Mapping[int, Floats] = field(default_factory=dict)
     halved_deltas: Mapping[Pair, Floats] = field(default_factory=dict)
+    n_clusters: float = math.inf  # As in `Repeats`.
 
     def with_halves(
         self, scores: Mapping[int, Floats], runs: Iterable[int], pairs: Iterable[Pair]
@@ -285,9 +291,8 @@ class BootstrapDistribution(Record, eq=False):
         return self.of_system(a).resampled_mean - self.of_system(b).resampled_mean
 
     def of_system(self, runs: range) -> Repeats:
-        return Repeats(
-            self.observed[runs.start : runs.stop], self.resampled[runs.start : runs.stop]
-        )
+        rows = slice(runs.start, runs.stop)
+        return Repeats(self.observed[rows], self.resampled[rows], self.n_clusters)
 
     def of_runs(self, runs: Sequence[int]) -> "BootstrapDistribution":
         pairs = {(a, b): (runs[a], runs[b]) for a, b in combinations(range(len(runs)), 2)}
@@ -302,6 +307,7 @@ class BootstrapDistribution(Record, eq=False):
             halved_deltas={
                 pair: self.deltas(*was) for pair, was in pairs.items() if self.is_halved(*was)
             },
+            n_clusters=self.n_clusters,
         )
 
     def __add__(self, other: "BootstrapDistribution") -> "BootstrapDistribution":
@@ -315,6 +321,7 @@ class BootstrapDistribution(Record, eq=False):
             trials={pair: deltas + other.trials[pair] for pair, deltas in self.trials.items()},
             halved_scores={run: self.scores(run) + other.scores(run) for run in runs},
             halved_deltas={pair: self.deltas(*pair) + other.deltas(*pair) for pair in pairs},
+            n_clusters=min(self.n_clusters, other.n_clusters),
         )
 
     def __truediv__(self, count: int) -> "BootstrapDistribution":
@@ -331,4 +338,5 @@ class BootstrapDistribution(Record, eq=False):
             randomised,
             halved_scores={run: total / count for run, total in self.halved_scores.items()},
             halved_deltas={pair: total / count for pair, total in self.halved_deltas.items()},
+            n_clusters=self.n_clusters,
         )

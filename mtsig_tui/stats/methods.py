@@ -69,12 +69,6 @@ def fewest_draws(alpha: float, tails: int) -> int:
     return next(n for n in range(max(1, estimate - 2), estimate + 3) if tails / (n + 1) < alpha)
 
 
-def monte_carlo_error(p_value: float, method: Method, draws: int) -> float:
-    """The standard error of a p-value across seeds."""
-    tails = 2 if method.doubles_a_tail else 1
-    return math.sqrt(p_value * (tails - p_value) / draws)
-
-
 def mirrored(result: SignificanceResult) -> SignificanceResult:
     """With A and B exchanged. Subtracting from 0.0 negates without ever giving -0.0."""
     return replace(

@@ -1,6 +1,7 @@
 """The average over test sets that translate the same sources.
 
-Two systems' outputs are swapped at random, for the same sources in every set, so that the sets stay
+Two systems' outputs are swapped at random, for the same documents in every set, so that the sets
+stay
 as alike as they really are.
 """
 
@@ -8,7 +9,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from calibration.common import is_significant, print_heading, print_row, simulated, table_of
+from calibration.common import (
+    document_swaps,
+    is_significant,
+    print_heading,
+    print_row,
+    simulated,
+    table_of,
+)
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.registry import CHRF
@@ -19,13 +27,13 @@ def report(sets: Mapping[str, TestSetStats], trials: int) -> None:
     random, entries = np.random.default_rng(0), np.arange(size)
     alarms = 0
     for seed in range(trials):
-        swaps = random.integers(0, 2, size)
+        swaps = document_swaps(next(iter(sets.values())), random)
         swapped = {
             name: real.by_metric[CHRF].statistics[[swaps, 1 - swaps], entries]
             for name, real in sets.items()
         }
         alarms += _raises_alarm(sets, swapped, seed)
-    print_heading("False alarms", ["`auto`"], trials)
+    print_heading("False alarms", ["`auto`, with no `--docs`"], trials)
     print_row(f"Average of {len(sets)} parallel sets of {size} entries", [alarms], trials)
 
 

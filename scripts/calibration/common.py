@@ -16,15 +16,17 @@ from mtsig_tui.analysis.questions.gate import Referee
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.analysis.results.systems import Repeat, System
-from mtsig_tui.arrays import Floats
-from mtsig_tui.data.plan import Plan
+from mtsig_tui.arrays import Floats, Ints
+from mtsig_tui.data.model import Entries, Run, RunKey
+from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.io.load import load_runs
 from mtsig_tui.io.reader import Reader
-from mtsig_tui.metrics.registry import CHRF
+from mtsig_tui.metrics.registry import CHRF, FAULT_RATE
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.records import replace
 from mtsig_tui.stats.resampling import SegmentStats
+from mtsig_tui.stats.units import numbered_documents
 
 SIDES = ("A", "B")
 
@@ -33,18 +35,25 @@ def measure(
     folder: Path, systems: Sequence[str], metrics: tuple[str, ...] = (CHRF,)
 ) -> TestSetStats:
     """`folder` holds one language pair's outputs."""
-    runs = load_runs([folder / f"{name}.txt" for name in systems], Reader(ReadOptions()))
+    return measure_runs([folder / f"{name}.txt" for name in systems], metrics)
+
+
+def measure_runs(paths: Sequence[Path], metrics: tuple[str, ...] = (CHRF,)) -> TestSetStats:
+    runs = load_runs(paths, Reader(ReadOptions()))
     settings = Settings(metrics=metrics, significance=False)
     return finish(Experiment(Plan.of_runs(runs), Workspace()).usual_stats(settings))
 
 
-def measure_mqm(ratings: Path, systems: Sequence[str]) -> TestSetStats:
-    runs = load_runs([Path(f"{ratings}::{name}") for name in systems], Reader(ReadOptions()))
-    settings = Settings(metrics=("mqm",), significance=False)
-    return finish(Experiment(Plan.of_runs(runs), Workspace()).usual_stats(settings))
+def document_swaps(real: TestSetStats, random: np.random.Generator) -> Ints:
+    """For each entry, 1 if chance has swapped the two systems' outputs on its document."""
+    documents = numbered_documents(real.documents or ())
+    assert documents is not None
+    return random.integers(0, 2, real.n_documents)[documents]
 
 
-def simulated(real: TestSetStats, draw: Callable[[Floats], Floats], seed: int) -> TestSetStats:
+def simulated(
+    real: TestSetStats, draw: Callable[[Floats], Floats], seed: int, unit: str = "auto"
+) -> TestSetStats:
     """Two systems with no documents. The first half of the runs are A's, and the rest B's."""
     by_metric = {
         name: SegmentStats(np.ascontiguousarray(draw(sample.statistics)), sample.score)
@@ -54,19 +63,27 @@ def simulated(real: TestSetStats, draw: Callable[[Floats], Floats], seed: int) -
     repeats = tuple(Repeat(str(number)) for number in range(n_runs // 2)) if n_runs > 2 else ()
     return replace(
         real,
-        settings=Settings(seed=seed, baseline=SIDES[1]),
+        settings=Settings(seed=seed, baseline=SIDES[1], resample_by=unit),
         systems=tuple(System(side, side, n_entries, repeats=repeats) for side in SIDES),
         ids=real.ids[:n_entries],
         documents=None,
+        texts=real.texts[:n_entries],
         by_metric=by_metric,
     )
 
 
 def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) -> Result:
     """A referee sees each test set while its resamples are at hand."""
-    table = Tabulation(next(iter(parts.values())).settings, SIDES, list(parts), SIDES)
+    specs = [RunSpec(Run(side, side, Entries(())), place=RunKey(side)) for side in SIDES]
+    plan = Plan(SIDES, dict.fromkeys(parts, specs))
+    table = Tabulation(next(iter(parts.values())).settings, plan)
     for name, part in parts.items():
         comparison = finish(run_tests(part))
+        if referee and FAULT_RATE in part.by_metric:
+            by_entry = replace(part, settings=replace(part.settings, resample_by="entry"))
+            faults = finish(run_tests(by_entry.of_metrics([FAULT_RATE])))
+            results = {**comparison.by_metric, **faults.by_metric}
+            comparison = replace(comparison, results=tuple(results.values()))
         if referee:
             comparison = referee.judged(name, comparison, ())
         table.add(name, comparison, part.ids)
@@ -74,8 +91,8 @@ def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) 
     return referee.decided(result) if referee else result
 
 
-def is_significant(comparison: Comparison) -> bool:
-    return comparison.tests[0, 1][CHRF].result.significant
+def is_significant(comparison: Comparison, metric: str = CHRF) -> bool:
+    return comparison.by_metric[metric].tests[0, 1].result.significant
 
 
 def print_heading(title: str, columns: Sequence[str], trials: int) -> None:

@@ -5,11 +5,11 @@ Coverage: units are drawn with replacement, so the whole test set's scores are t
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.common import print_heading, print_row
+from calibration.common import is_significant, print_heading, print_row
 from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
@@ -17,10 +17,11 @@ from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.arrays import Ints
 from mtsig_tui.metrics.registry import CHRF
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method
 
 SIZES = (6, 10, 20, 47, 92, 500)
-DOCUMENT_SIZES = (10, 20, 47, 92, 171)  # Under 10, documents are not resampled.
+DOCUMENT_SIZES = (6, 8, 10, 20, 47, 92, 171)  # Under 6, documents are not resampled.
 _TRIALS_OF_AR = 2000
 
 
@@ -54,9 +55,10 @@ class Source:
         statistics = np.ascontiguousarray(whole.statistics[[is_swapped, 1 - is_swapped], entries])
         stats = replace(
             self.stats,
-            settings=settings,
+            settings=settings if self.has_documents else replace(settings, resample_by="entry"),
             ids=tuple(map(str, range(len(entries)))),
             documents=tuple(map(str, unit_of)) if self.has_documents else None,
+            texts=("",) * len(entries),
             by_metric={self.metric: replace(whole, statistics=statistics)},
         )
         return finish(run_tests(stats))
@@ -66,7 +68,7 @@ class Source:
         for seed in range(trials):
             drawn, swaps = random.choice(len(self.units), size, False), random.integers(0, 2, size)
             found = self.tested(drawn, swaps, replace(settings, seed=seed))
-            alarms += found.tests[0, 1][self.metric].result.significant
+            alarms += is_significant(found, self.metric)
         return alarms
 
     def covered(self, size: int, trials: int) -> tuple[int, int]:
@@ -76,7 +78,8 @@ class Source:
         for seed in range(trials):
             drawn = random.integers(0, len(self.units), size)
             found = self.tested(drawn, np.zeros(size, dtype=int), Settings(seed=seed))
-            delta, own = found.tests[0, 1][self.metric].result, found.intervals[self.metric][0]
+            delta = found.by_metric[self.metric].tests[0, 1].result
+            own = found.intervals[self.metric][0]
             on_delta += delta.ci_lower <= score_a - score_b <= delta.ci_upper
             on_score += own.ci_lower <= score_a <= own.ci_upper
         return on_delta, on_score

@@ -20,7 +20,8 @@ DEMO = demo("heron-xl"), demo("heron-base")
 async def test_from_the_verdict_to_an_entry(size):
     async with running(*DEMO, size=size) as user:
         assert (
-            "heron-xl is better on chrF++ by 8.49 (95% CI +0.87 to +15.32, p = 0.036)" in user.reads
+            "heron-xl is better on chrF++ by 8.49, but only just (95% CI +0.87 to +15.32, p = "
+            "0.036)" in user.reads
         )
         assert "chrF++ 83.16 74.66 +8.49 [+0.87, +15.32] 0.036 * A" in " ".join(user.row.split())
         assert all(part in user.sees for part in ("█", "Each run, 95% CI"))
@@ -114,7 +115,7 @@ async def test_settings_are_checked_as_typed_and_rescore_nothing(cli, monkeypatc
         await user.press("enter", "x")
         assert "must be a whole number" in user.reads
         await user.press("backspace", "0", "0", "down", "down", "0", "down", "down")
-        await user.press("space", "end", "enter")
+        await user.press("space", "end", "up", "enter")
         await user.press("enter", "m", "G", "enter", "e", "down", "down", "enter")
     assert json.loads(Path("heron-xl_vs_heron-base.json").read_bytes()) == expected
 

@@ -1,7 +1,6 @@
 """The kinds of broken output, in `--why`, as metrics and at the gate."""
 
 import random
-from collections import Counter
 
 import pytest
 
@@ -30,9 +29,12 @@ def test_planted_faults_are_found_by_kind(cli, data):
     planted = dict(zip(random.Random(0).sample(range(160), 120), KINDS * 20, strict=True))
     broken = [plant[planted[n]](n) if n in planted else good[n] for n in range(160)]
     why = why_of(cli, *texts(good, broken, references, sources=sources))
-    found = Counter(kind for n, kind in kinds_in_b(why).items() if planted.get(n - 1) == kind)
+    found = {
+        kind: sum(planted.get(int(line) - 1) == kind for line in why["faults"][kind]["b"])
+        for kind in KINDS
+    }
     assert all(found[kind] >= 18 for kind in KINDS), found
-    assert sum(len(ids["a"]) for ids in why["faults"].values()) <= 2
+    assert sum(len(ids["a"]) for ids in map(why["faults"].get, KINDS)) <= 2
     assert abs(why["without_faults"]["delta"]) < 1
 
 
@@ -99,16 +101,14 @@ def test_faults_are_metrics(cli, no_language):
     assert results["fault_rate"]["winner"] == "A"
 
 
-def test_the_gate_warns_unasked_and_keeps_its_exit_code(cli, no_language):
+def test_the_gate_fails_more_broken_outputs_whatever_the_other_margins(cli, no_language):
     a, b = reports(*with_blanks())
     lenient = "--margin", "90", *QUICK
-    passed = cli("gate", a, b, *lenient)
-    assert passed.code == 0
-    assert "12 against 0. Add --metric fault_rate" in passed.err
-    assert "more_faults" not in cli("gate", b, a, *lenient).err
-    asked = cli("gate", a, b, "--metric", "fault_rate", *QUICK)
-    assert (asked.code, "more_faults" in asked.err) == (1, False)
-    assert "more_faults" not in cli("gate", *reports(*with_blanks(1)), *lenient).err
+    assert cli("gate", a, b, *lenient).code == 1
+    assert cli("gate", b, a, *lenient).code == 0
+    assert cli("gate", a, b, *lenient, "--margin", "fault_rate=0.5").code == 0
+    assert cli("gate", a, b, "--metric", "fault_rate", *lenient).code == 0
+    assert cli("gate", *reports(*with_blanks(1)), *lenient).code == 0
 
 
 def test_fault_rate_names_every_kind_that_it_leaves_out(cli, no_language):

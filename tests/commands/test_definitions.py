@@ -187,16 +187,6 @@ def test_a_p_value_equal_to_alpha_is_not_significant(compare):
         assert (result["significant"], result["winner"]) == (bool(winner), winner)
 
 
-@pytest.mark.parametrize(("method", "tails"), [("bootstrap", 2), ("koehn", 1)])
-def test_borderline_is_within_two_standard_errors_of_alpha(compare, method, tails):
-    a, b = values = made_up(0.1, 0)
-    p = float(p_value(method, a - b, units_of(range(40))))
-    error = math.sqrt(p * (tails - p) / RESAMPLES)
-    for distance in (-2.1, -1.9, 1.9, 2.1):
-        document = compare(values, "--method", method, "--alpha", p + distance * error)
-        assert ("borderline" in codes(document)) == (abs(distance) < 2)
-
-
 @pytest.mark.parametrize(
     ("count", "expected"),
     [(9, {"too_few_entries"}), (10, {"small_sample"}), (29, {"small_sample"}), (30, set())],

@@ -1,12 +1,10 @@
 """Documents are resampled by default, wherever there are enough of them."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from support.builders import METHODS
-from support.tables import JUDGE, STORED, write_scores
+from support.tables import JUDGE, STORED, warnings_of, write_scores
 
 DRAWS = ("--n-bootstrap", 499, "--n-trials", 499)
 DOCUMENTS = [f"doc{n // 10}" for n in range(120)]
@@ -42,19 +40,23 @@ def test_methods_that_match_published_numbers_keep_to_entries(cli, method):
 
 
 @pytest.mark.parametrize(
-    ("doc_ids", "unit", "is_said"),
+    ("doc_ids", "unit", "n_documents"),
     [
-        ([f"doc{n % 10}" for n in range(120)], "doc", False),
-        ([f"doc{n % 9}" for n in range(120)], "entry", True),
-        ([f"doc{n % 2}" for n in range(120)], "entry", True),
-        (["doc"] * 120, "entry", False),
-        (["", *DOCUMENTS[1:]], "entry", False),
+        ([f"doc{n % 6}" for n in range(120)], "doc", 6),
+        ([f"doc{n % 5}" for n in range(120)], "entry", 5),
+        ([f"doc{n % 2}" for n in range(120)], "entry", 2),
+        (["doc"] * 120, "entry", 1),
+        (["", *DOCUMENTS[1:]], "doc", 13),
+        ([""] * 59 + DOCUMENTS[59:], "doc", 66),
+        ([""] * 60 + DOCUMENTS[60:], "entry", 0),
     ],
 )
-def test_it_takes_ten_documents_and_one_for_every_entry(cli, doc_ids, unit, is_said):
+def test_it_takes_six_documents_and_one_for_most_entries(cli, doc_ids, unit, n_documents):
     write_runs(doc_ids, a=CLUMPED, b=LEVEL)
-    assert cli.json(*RUNS, "--export", "out.md")["resampled"] == unit
-    assert ("about those documents" in Path("out.md").read_text("utf-8")) == is_said
+    found = cli.json(*RUNS)
+    assert (found["resampled"], found["n_documents"]) == (unit, n_documents)
+    assert "too_few_entries" not in warnings_of(found)
+    assert (f"on these {n_documents} documents" in cli(*RUNS).out) == (1 < n_documents < 6)
 
 
 def test_each_slice_goes_by_its_own_documents(cli):

@@ -27,7 +27,8 @@ def gate(sigmas, direction="higher", **keywords):
     sign = 1 if direction == "higher" else -1
     new = {f"s{n}": sign * gains_of(each, 200 + n) for n, each in enumerate(sigmas)}
     old = {name: np.zeros(len(values)) for name, values in new.items()}
-    return mtsig_tui.gate(old, new, **{f"{direction}_is_better": ["score"]}, **keywords)
+    keywords[f"{direction}_is_better"] = ["score"]
+    return mtsig_tui.gate(old, new, resample_by="entry", **keywords)
 
 
 @pytest.mark.parametrize("direction", ["higher", "lower"])

@@ -64,7 +64,7 @@ def test_one_differing_reference_is_an_obstacle_but_white_space_at_its_ends_is_n
 def test_the_margin_at_each_end_of_the_interval(gate, direction):
     sign = SIGNS[direction]
     runs = scored([50] * 40), scored([50 - sign * (1 + n % 5) for n in range(40)])
-    [result] = gate(*runs, direction=direction)["significance"]
+    [result, _] = gate(*runs, direction=direction)["significance"]
     least, most = sorted(sign * result[end] for end in ("ci_lower", "ci_upper"))
     assert 2 < least < 3 < most < 4  # The mean drop is 3.
     for margin, outcome in (
@@ -91,24 +91,31 @@ def test_a_margin_of_zero_asks_for_more_than_no_margin(gate):
 
 
 @pytest.mark.parametrize(("candidate", "decided"), [(BETTER, "pass"), (WORSE, "fail")])
-@pytest.mark.parametrize(("unit", "nine_units"), [("entry", 9), ("doc", 36)])
-def test_a_decision_takes_ten_units(gate, candidate, decided, unit, nine_units):
+@pytest.mark.parametrize(("unit", "too_few"), [("entry", 9), ("doc", 20)])
+def test_a_decision_takes_ten_entries_in_six_documents(gate, candidate, decided, unit, too_few):
     baseline, candidate = (
         [{**row, "doc_id": n // 4} for n, row in enumerate(rows)] for rows in (BASELINE, candidate)
     )
-    for count, outcome in ((nine_units, "undecided"), (nine_units + 1, decided)):
+    for count, outcome in ((too_few, "undecided"), (too_few + 1, decided)):
         document = gate(baseline[:count], candidate[:count], "--resample-by", unit)
         assert verdict(document) == (outcome, outcome, False)
 
 
 def test_every_named_metric_is_judged(gate):
     document = gate(BASELINE, with_values(entries(0.5, 1, 40), [60] * 40), "--metric", "bleu")
-    assert document["gate"]["metrics"] == {NAME: "pass", "corpus_bleu": "fail"}
+    assert document["gate"]["metrics"] == {
+        NAME: "pass",
+        "corpus_bleu": "fail",
+        "fault_rate": "pass",
+    }
     assert document["gate"]["outcome"] == "fail"
 
 
-def test_only_the_primary_metric_is_judged_by_default(cli):
+def test_the_primary_metric_and_the_faults_are_judged_by_default(cli):
     flagged = changed(BASELINE, range(40), exact_match=True)
     paths = write_report("baseline", flagged), write_report("candidate", WORSE)
-    assert cli.json("gate", *paths)["gate"]["metrics"] == {"corpus_chrf": "pass"}
+    assert cli.json("gate", *paths)["gate"]["metrics"] == {
+        "corpus_chrf": "pass",
+        "fault_rate": "pass",
+    }
     assert cli("gate", *paths, "--metric", "exact").code == CODES["fail"]

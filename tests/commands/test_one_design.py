@@ -35,8 +35,8 @@ def test_a_name_that_looks_like_a_flag_stays_as_it_is():
 
 async def test_each_front_end_words_an_errors_option_in_its_own_way(cli):
     runs = [write_report(name, entries(0.1)) for name in ("a --docs", "b")]
-    assert "add --docs FILE" in cli.error(*runs, "--resample-by", "doc")
-    with pytest.raises(InputError, match=r"a --docs_report.*add documents=,") as caught:
+    assert "Add --docs FILE" in cli.error(*runs, "--resample-by", "doc")
+    with pytest.raises(InputError, match=r"a --docs_report.*Add documents=,") as caught:
         compare(runs, resample_by="doc")
     assert [option.flag for option in caught.value.message.options] == ["resample-by", "docs"]
     async with running(*runs, resample_by="doc", size=(200, 30)) as user:

@@ -110,7 +110,9 @@ def test_in_a_ranking_single_runs_keep_the_test_that_they_have_alone(cli):
     found = cli.json(*REPORTS, *rescoring.FLAGS)
     a, b = ([rescoring.averaged(fmean, [run], "doc") for run in runs[s]] for s in "ab")
     [result] = found["significance"]["(a, b)"]
-    assert result["p_value"] == pytest.approx(rescoring.t_test(a, b)["p_value"])
+    assert result["p_value"] == pytest.approx(
+        rescoring.t_test(a, b, n_documents=len(set(documents(len(runs["a"][0])))))["p_value"]
+    )
     alone = cli.json("out/b/1.json", "out/c/1.json", *STORED, *rescoring.FLAGS)
     assert found["significance"]["(b, c)"] == alone["significance"]
     assert [details[JUDGE]["halves"] for details in found["test_details"].values()] == [0, 0, 1]
@@ -203,7 +205,14 @@ def test_a_system_needs_the_same_repeats_on_every_set(cli):
 def test_the_known_answers_on_multeval(cli, data):
     folder = data / "multeval"
     runs = [f"{s}={folder}/hyps.lc.tok.en.{s}.opt{{repeat}}" for s in ("sys1", "baseline", "sys2")]
-    flags = ["--ref", folder / "refs.test2010.lc.tok.en.0", "--metric", "bleu"]
+    flags = [
+        "--ref",
+        folder / "refs.test2010.lc.tok.en.0",
+        "--metric",
+        "bleu",
+        "--resample-by",
+        "entry",
+    ]
     found = cli.json("significance", *runs, *flags)
     [result], [copy] = (found["significance"][k] for k in ("(sys1, baseline)", "(baseline, sys2)"))
     numbers = [result["system_a_score"], found["repeats"]["sys1"]["sd"][BLEU], *ends(result)]

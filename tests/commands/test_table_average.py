@@ -79,10 +79,10 @@ def test_averages_are_identical_only_if_every_set_is(cli, same):
     assert len(same) == 1 or average["significance"][0]["p_value"] == 1
 
 
-def test_an_average_close_to_alpha_is_borderline(cli):
+def test_an_average_close_to_alpha_is_a_close_call(cli):
     write_sets({"a": 0.3, "b": 0.27})
     p_value = cli.json(*TABLE, *QUICK)["average"]["significance"][0]["p_value"]
-    assert "the average" in cli.warnings(*TABLE, *QUICK, "--alpha", p_value)["borderline"]
+    assert "just short of" in cli(*TABLE, *QUICK, "--alpha", p_value).out
 
 
 def test_a_missing_cell_leaves_its_system_without_an_average(cli):

@@ -82,7 +82,7 @@ def test_a_sparse_run_is_named_and_sizes_are_those_scored(cli):
     assert "160 in sparse" in outcome.err
     assert "on 40 of 200 entries (paired" in Path("out.md").read_text("utf-8")
     power = cli.json(*paths[1:])["power"]["human"]
-    assert power["entries_needed"] == math.ceil(40 * (power["detectable_delta"] / 0.01) ** 2)
+    assert power["entries_needed"] == math.ceil(40 * (power["detectable_delta"] / 0.1) ** 2)
     assert "scores_missing" not in cli.warnings(paths[2], paths[2])
 
 
@@ -207,7 +207,7 @@ def test_error_metrics_are_known_by_name_and_sign(cli, name, values, order):
 
 def test_a_sentence_and_a_baseline_give_one_sign(cli, pair):
     good, poor = pair
-    assert re.search(r"good is better .* by \d\S+ \(95% CI \+\S+ to \+", cli(poor, good).out)
+    assert re.search(r"good is better .* by \d\S+ \(Δ -\S+ 95% CI -\S+ to -", cli(poor, good).out)
     delta = by_metric(cli.json(*pair)["significance"])["corpus_chrf"]["delta"]
     for order in (pair, pair[::-1]):
         out = cli(*order, "--baseline", "poor", "--top", 1).out

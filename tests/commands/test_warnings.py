@@ -41,12 +41,6 @@ def test_each_warning_reaches_stderr_and_the_exports(cli, tmp_path, code, a, b, 
     assert code in (tmp_path / "out.csv").read_text("utf-8")
 
 
-def test_a_borderline_p_suggests_more_resamples(cli):
-    paths = write_report("a", entries(0.25, 1)), write_report("b", entries(0.3, 2))
-    p_value = cli.json(*paths)["significance"][0]["p_value"]
-    assert "--n-bootstrap 100000" in cli.warnings(*paths, "--alpha", p_value)["borderline"]
-
-
 @pytest.mark.parametrize(("error", "warns"), [(0.004, False), (0.02, True)])
 def test_a_stored_score_is_checked_beyond_its_rounding(cli, pair, error, warns):
     score = cli.json(*pair)["scores"]["good"]["corpus_chrf"]

@@ -96,6 +96,7 @@ def test_halves_are_for_pairs_that_differ_on_few_units(in_documents, differing, 
     result = compare(
         {"a": a.ravel(), "far": b.ravel() + 1, "b": b.ravel()},
         documents=documents,
+        resample_by="auto" if in_documents else "entry",
         **{f"{direction}_is_better": ["score"]},
         **FIXED,
     )
@@ -123,8 +124,12 @@ def test_halves_are_for_pairs_that_differ_on_few_units(in_documents, differing, 
 def test_four_differing_entries_earn_no_star():
     b = np.zeros(998)
     a = np.where(np.arange(998) < 4, 1.0, 0.0)
-    assert not compare({"a": a, "b": b}).test("a", "b").significant
-    assert compare({"a": a, "b": b}, method="bootstrap").test("a", "b").significant
+    assert not compare({"a": a, "b": b}, resample_by="entry").test("a", "b").significant
+    assert (
+        compare({"a": a, "b": b}, method="bootstrap", resample_by="entry")
+        .test("a", "b")
+        .significant
+    )
 
 
 def test_an_average_resamples_each_set_by_its_own_rule():

@@ -166,7 +166,7 @@ def test_the_gate_agrees_with_the_command(cli):
     ("keywords", "message"),
     [
         ({"alpha": 2}, "alpha= must be between"),
-        ({"resample_by": "doc"}, 'resample_by="doc" needs document ids.* add documents=, or'),
+        ({"resample_by": "doc"}, 'resample_by="doc" needs document ids.* Add documents=, or'),
         ({"metrics": ["blue"]}, "metrics=: unknown 'blue'"),
         ({"by": "topic"}, "by= 'topic': these runs have no such field"),
     ],

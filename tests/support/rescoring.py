@@ -73,7 +73,7 @@ def percentiles(draws):
     return np.sort(draws)[[3, -4]].tolist()
 
 
-def t_test(*systems):
+def t_test(*systems, n_documents=math.inf):
     """Of one system's mean, or of the first's less the second's. Each repeat is as `averaged`."""
     estimate = draws = training = overlap = shares = 0
     for sign, repeats in zip((1, -1), systems, strict=False):
@@ -84,7 +84,8 @@ def t_test(*systems):
             training += variance(scores) / k
             overlap += sum(variance(repeat - mean) for repeat in resamples) / (k * (k - 1))
             shares += (variance(scores) / k) ** 2 / (k - 1)
-    total = training + max(0, variance(draws) - overlap)
+    test_set = max(0, variance(draws) - overlap) / (1 - 1 / n_documents)
+    total, shares = training + test_set, shares + test_set**2 / (n_documents - 1)
     student = stats.t(total**2 / shares, scale=math.sqrt(total))
     reach = student.ppf(1 - ALPHA / 2)
     return {

@@ -244,9 +244,9 @@ def _words(text: str) -> Iterable[str]:
 
 
 def _redundancy(texts: Sequence[str]) -> float:
-    """How many times smaller the texts become when they are compressed."""
-    data = "\n".join(texts).encode("utf-8", "replace")
-    return len(data) / len(zlib.compress(data))
+    """How many characters of the texts fit into a byte when they are compressed."""
+    text = "\n".join(texts)
+    return len(text) / len(zlib.compress(text.encode("utf-8", "replace")))
 
 
 def _numbers(text: str) -> set[int]:

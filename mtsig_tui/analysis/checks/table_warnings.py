@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from mtsig_tui.analysis.checks.result_warnings import borderline
 from mtsig_tui.analysis.questions.agreement import disagreement
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.messages import Message, Option, joined, sentences
@@ -32,15 +31,9 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
     major: set[str] = set()
     average = {"the average": table.average} if table.average else {}
     for name, part in {**average, **table.test_sets}.items():
-        warnings = [
-            warning
-            for warning in part.warnings
-            if warning.code not in (Code.BORDERLINE, Code.METRICS_DISAGREE)
-        ]
-        if part.baseline is not None:
-            # Among so many cells, some always are.
-            warnings += (n.graded(is_serious=False) for n in borderline(part, table.primary.name))
-        for warning in warnings:
+        for warning in part.warnings:
+            if warning.code == Code.METRICS_DISAGREE:
+                continue
             by_code[warning.code][name] = warning.message
             if not warning.minor:
                 major.add(warning.code)
@@ -50,7 +43,7 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
 
 def after_rebasing(table: Result) -> Result:
     """With the warnings that depend on the baseline made again, from the numbers at hand."""
-    stale = (Code.BORDERLINE, Code.MISSING_CELLS, Code.METRICS_DISAGREE)
+    stale = (Code.MISSING_CELLS, Code.METRICS_DISAGREE)
     fresh = [warning for warning in review(table, ()) if warning.code in stale]
     return replace(table, warnings=(*fresh, *(n for n in table.warnings if n.code not in stale)))
 

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtsig_tui.analysis.checks.result_warnings import borderline
 from mtsig_tui.analysis.checks.table_warnings import review
 from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import Steps
@@ -131,18 +130,18 @@ class _Average:
         if settings.significance:
             means = {m.name: self._sums[m.name] / len(parts) for m in table.metrics}
             results = yield from tested(Design(settings, rows, n_entries), results, means)
-        average = Comparison(
+        units = {part.resampled for part in parts}
+        return Comparison(
             settings,
             systems,
             n_entries,
             n_documents=sum(part.n_documents for part in parts),
             results=results,
             primary_name=table.primary.name,
-            resampled="doc" if all(part.resampled == "doc" for part in parts) else "entry",
+            resampled=units.pop() if len(units) == 1 else "entry",
             is_tested=settings.significance and len(systems) > 1,
             versions=parts[0].versions,
         )
-        return replace(average, warnings=tuple(borderline(average))) if baseline else average
 
     def _keep_those_in(self, part: Comparison) -> None:
         """A system that was set aside on a test set has no average after all."""

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from mtsig_tui import limits
 from mtsig_tui.analysis.checks.input_warnings import sparse_runs
 from mtsig_tui.analysis.checks.text_warnings import left_out_references
+from mtsig_tui.analysis.engine.explaining import explained
 from mtsig_tui.analysis.engine.measuring import TestSet, with_plain_chrf
 from mtsig_tui.analysis.engine.progress import Progress, Steps, relabelled
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
@@ -206,7 +207,7 @@ class Experiment:
         if name in self._set_aside:
             warning = sparse_runs(self._set_aside[name])
             comparison = replace(comparison, warnings=(warning, *comparison.warnings))
-        comparison = yield from test_set.explained(comparison, stats, workspace)
+        comparison = yield from explained(comparison, test_set, stats, workspace)
         if review:
             comparison = yield from review(name, test_set, stats, comparison)
         return comparison

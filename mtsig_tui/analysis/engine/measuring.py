@@ -22,14 +22,12 @@ from mtsig_tui.analysis.engine.selection import (
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.breakage import with_breakage
 from mtsig_tui.analysis.questions.cost import with_expenses
-from mtsig_tui.analysis.questions.explain import Tally, error_parts, explain, why_skip_reason
-from mtsig_tui.analysis.questions.influence import with_top_entries
+from mtsig_tui.analysis.questions.explain import Tally, why_skip_reason
 from mtsig_tui.analysis.questions.slices import split
-from mtsig_tui.analysis.results.comparison import CloseUp, Comparison, median_repeat
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.analysis.results.systems import System, find_run, systems_of
-from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.analysis.results.withholding import Cause, pairs_of_mixed_origin, pairs_with
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.align import Pairing, pair_runs
@@ -39,18 +37,18 @@ from mtsig_tui.data.values import counts_entries, is_a_spread
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option, joined, sentences
 from mtsig_tui.metrics.base import Metric, Setup, Step, TextMetric, UnavailableError
-from mtsig_tui.metrics.bleu import Bleu
 from mtsig_tui.metrics.chrf import lacks_word_bigrams
 from mtsig_tui.metrics.counting import count_texts
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.languages import special_script
-from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS
+from mtsig_tui.metrics.registry import CHRF, CHRF_PLAIN, DEFAULTS
 from mtsig_tui.options.settings import RELIABLE_UNITS, Gaps, Settings
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.resampling import SegmentStats
+from mtsig_tui.stats.units import numbered_documents
 
 _BYTES_PER_TEST = 600
 
@@ -66,7 +64,7 @@ class TestSet:
         self.faults = faults or Faults(pairing)
         self._counts: dict[MetricInfo, Floats] = {}
         self._computed: dict[object, Sequence[ScoreColumn]] = {}
-        self._tallies: dict[object, Tally] = {}
+        self.tallies: dict[object, Tally] = {}  # The counts of words behind `--why`.
         self._variants: dict[tuple[bool, int, int], TestSet] = {}
         self.as_read = pairing  # The same entries, before any cleaning.
         self._whole: TestSet | None = None  # If this is a sample.
@@ -98,6 +96,8 @@ class TestSet:
         texts = texts.as_is() if settings.as_is else texts.with_the_way_round()
         systems = with_expenses(systems_of(self.pairing, texts.flaws), self.pairing, settings.cost)
         _require_fit(self.pairing, settings, selection)
+        if settings.significance and len(systems) > 1:
+            systems = with_breakage(systems, self.pairing, self.faults)
         if texts.stray_reference and not settings.as_is:
             raise InputError(texts.stray_reference, " If it does belong, add ", Option("as-is"))
         _require_memory(selection, settings, n_slices=sum(map(len, members.values())))
@@ -129,6 +129,7 @@ class TestSet:
             systems,
             self.pairing.ids,
             self.pairing.documents,
+            self.pairing.known_texts,
             members,
             metrics,
             choose_primary(
@@ -218,46 +219,6 @@ class TestSet:
             return SegmentStats(statistics, metric.score, metric.may_lack_runs)
         of_systems = statistics * np.array(is_a_system)[:, None, None]
         return SegmentStats(of_systems, metric.score, may_lack_runs=True)
-
-    def explained(
-        self, comparison: Comparison, stats: TestSetStats, workspace: Workspace
-    ) -> Steps[Comparison]:
-        """With its entries at hand, and `--why` and `--top` if they were asked for."""
-        settings = comparison.settings
-        shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(self.pairing.systems)]
-        scored = self.pairing.with_columns(stats.computed)
-        near = CloseUp(scored, stats.by_metric, self.faults)
-        if comparison.has_repeats:
-            pairing = scored.of_runs([[row] for row in shown], range(len(shown)))
-            by_metric = {name: own.of_runs(shown) for name, own in near.by_metric.items()}
-            near = CloseUp(pairing, by_metric, self.faults.of(pairing))
-        if settings.why:
-            why = Why()
-            findings = dict[object, Sequence[int]]()
-            if self.pairing.has_text:
-                why, findings = yield from self._explain_texts(stats, shown, workspace)
-            errors, behind = yield from error_parts(scored, stats, shown, workspace.memory)
-            comparison = replace(
-                comparison, why=replace(why, errors=errors), findings={**findings, **behind}
-            )
-        if settings.top:
-            comparison = with_top_entries(comparison, near, settings.top)
-        return replace(comparison, close_up=near)
-
-    def _explain_texts(
-        self, stats: TestSetStats, shown: Sequence[int], workspace: Workspace
-    ) -> Steps[tuple[Why, dict[object, Sequence[int]]]]:
-        bleu, bleu_stats = yield from self.built_in(BLEU, stats.settings, workspace)
-        assert isinstance(bleu, Bleu)
-        if (tally := self._tallies.get((bleu.info, *shown))) is None:
-            tally = Tally(self.pairing, bleu.words, bleu.tokenizer, shown)
-            yield from (Progress("Explaining", done, len(self.pairing)) for done in tally.count())
-            self._tallies[bleu.info, *shown] = tally
-        return (
-            yield from explain(
-                self.pairing, stats, bleu_stats, tally, self.faults, workspace.memory
-            )
-        )
 
     def _select(
         self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None
@@ -400,21 +361,12 @@ def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> 
             Option("method"),
             " out, or name one run of each",
         )
-    if settings.resample_by != "doc":
-        return
-    if pairing.documents is None:
+    if settings.resample_by == "doc" and numbered_documents(pairing.documents or ()) is None:
         raise InputError(
             Option("resample-by", "doc"),
-            f" needs document ids, and there are none in {pairing.where}; add ",
+            f" needs document ids, but most entries of {pairing.where} have none. Add ",
             Option("docs", "FILE"),
             ", or a doc_id column",
-        )
-    documents = zip(pairing.ids, pairing.documents, strict=True)
-    if lacking := [entry_id for entry_id, document in documents if not document]:
-        raise InputError(
-            Option("resample-by", "doc"),
-            f": no document id for {counted(len(lacking), 'entry')} ({listed(lacking, 3)}) "
-            f"in {pairing.where}",
         )
 
 
@@ -441,9 +393,7 @@ def _require_memory(selection: Selection, settings: Settings, n_slices: int) -> 
     n_runs = len(pairing.runs)
     n_metrics = len(selection.wanted)
     width = sum(max(metric.width, 4) for metric in selection.metrics)
-    copies = 1
-    if n_slices or settings.unit_for(pairing.documents) == "doc":
-        copies = 2
+    copies = 1 if settings.resample_by == "entry" and not n_slices else 2
     statistics = 8 * n_runs * len(pairing) * width * copies
     resampled = 8 * n_runs * n_metrics * settings.n_bootstrap * copies
     tests = _BYTES_PER_TEST * math.comb(n_runs, 2) * n_metrics * (1 + n_slices)

@@ -1,6 +1,8 @@
 """One test set's statistics: all that the tests need of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +10,21 @@ from numpy.typing import NDArray
 from mtsig_tui.analysis.results.comparison import primary_of
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.analysis.results.withholding import Withheld
+from mtsig_tui.arrays import Ints
+from mtsig_tui.data.join import numbers_in
 from mtsig_tui.data.model import Texts
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.options.settings import Settings, Unit
+from mtsig_tui.options.settings import FEWEST_DOCUMENTS, Settings, Unit
 from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import SegmentStats
+from mtsig_tui.stats.units import numbered_documents, passages, suits_passages
 from mtsig_tui.warning import ResultWarning
+
+_NEARLY_ALL = 0.9
+_ENOUGH_IDS = 2000
+_FARTHEST_NEIGHBOUR = 20  # Lines. A slice or a sample leaves gaps.
 
 
 class TestSetStats(Record, eq=False):
@@ -25,6 +34,7 @@ class TestSetStats(Record, eq=False):
     systems: tuple[System, ...]  # In `by_metric`, each of their repeats has a row.
     ids: Texts
     documents: Texts | None
+    texts: Texts  # Each entry's reference, or else its source, or else "".
     slices: Mapping[str, Mapping[str, Sequence[int]]]  # By field and value, the entries' positions.
     metrics: tuple[MetricInfo, ...]
     primary_name: str | None
@@ -38,10 +48,18 @@ class TestSetStats(Record, eq=False):
     # For each run, the scores that a model, an LLM or a function gave.
     computed: Mapping[str, Sequence[ScoreColumn]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def unit(self) -> Unit:
         """What is resampled."""
-        return self.settings.unit_for(self.documents)
+        asked = self.settings.resample_by
+        if asked != "auto":
+            return cast("Unit", asked)
+        if self.settings.method.matches_published:
+            return "entry"
+        if self.n_documents >= FEWEST_DOCUMENTS:
+            return "doc"
+        is_running = self._has_neighbours and suits_passages(self._texts_of(self._reading_order))
+        return "passage" if is_running else "entry"
 
     @property
     def primary(self) -> MetricInfo:
@@ -54,7 +72,8 @@ class TestSetStats(Record, eq=False):
 
     @property
     def n_documents(self) -> int:
-        return len(set(self.documents or ()) - {""})
+        """0 if the documents are not known."""
+        return 0 if self._document_numbers is None else int(self._document_numbers.max()) + 1
 
     def of_entries(self, entries: Sequence[int]) -> "TestSetStats":
         """A slice, less the metrics that have nothing to score in it."""
@@ -65,6 +84,7 @@ class TestSetStats(Record, eq=False):
             self,
             ids=tuple(self.ids[entry] for entry in entries),
             documents=self.documents and tuple(self.documents[entry] for entry in entries),
+            texts=tuple(self._texts_of(entries)),
             slices={},
             by_metric=by_metric,
             warnings=(),
@@ -109,8 +129,40 @@ class TestSetStats(Record, eq=False):
         return found
 
     def _grouped(self) -> Mapping[str, SegmentStats]:
-        if self.unit == "entry":
+        if self.unit == "passage":
+            return {name: self._in_passages(stats) for name, stats in self.by_metric.items()}
+        if self.unit == "entry" or self._document_numbers is None:
             return self.by_metric
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.documents or ()))}
-        documents = np.array([numbers[name] for name in self.documents or ()])
+        documents = self._document_numbers
         return {name: stats.grouped(documents) for name, stats in self.by_metric.items()}
+
+    def _in_passages(self, stats: SegmentStats) -> SegmentStats:
+        """A metric that scores only some entries, as ratings do, has its passages among those."""
+        order = self._reading_order
+        scored = order[np.any(stats.statistics[:, order, -1], axis=0)]
+        if len(scored) > _NEARLY_ALL * len(order):
+            scored = order
+        texts = self._texts_of(scored)
+        if self.settings.resample_by == "auto" and not suits_passages(texts):
+            return stats
+        return stats.of_units(scored).grouped(passages(texts))
+
+    def _texts_of(self, entries: Iterable[int]) -> list[str]:
+        return [self.texts[entry] for entry in entries]
+
+    @cached_property
+    def _reading_order(self) -> Ints:
+        """The entries' positions. If the ids are numbered, `seg9` comes before `seg10`."""
+        numbers = None if all(map(str.isdecimal, self.ids)) else numbers_in(self.ids)
+        return np.argsort(numbers) if numbers else np.arange(len(self.ids))
+
+    @property
+    def _has_neighbours(self) -> bool:
+        """False if the ids' numbers show that the entries were picked from all over a corpus."""
+        numbers = numbers_in([self.ids[entry] for entry in self._reading_order[:_ENOUGH_IDS]])
+        gaps = np.diff(numbers or [])
+        return not len(gaps) or bool(np.median(gaps) <= _FARTHEST_NEIGHBOUR)
+
+    @cached_property
+    def _document_numbers(self) -> Ints | None:
+        return numbered_documents(self.documents or ())

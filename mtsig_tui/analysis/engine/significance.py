@@ -16,8 +16,10 @@ from mtsig_tui.analysis.results.findings import Agreement
 from mtsig_tui.analysis.results.metric_result import MetricResult, grouped_by_system
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.align import consecutive
+from mtsig_tui.data.scores import PREFERENCE
 from mtsig_tui.metrics.base import sacrebleu_version
 from mtsig_tui.metrics.cache import MemoryCache
+from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import (
     BootstrapDistribution,
@@ -76,6 +78,7 @@ def compare_systems(
             n_entries=stats.by_metric[metric.name].n_scored,
             n_units=by_unit[metric.name].n_scored,
             withheld=stats.withheld.get(metric.name, {}),
+            preferred=_times_preferred(stats, metric),
         )
         for metric in stats.metrics
     ]
@@ -91,6 +94,9 @@ def compare_systems(
     single_runs = [runs.start for runs in rows if len(runs) == 1]
     few = settings.halves_below(stats.unit)
     distributions = yield from sampler.resample(few, single_runs, preview)
+    for name, summed in by_unit.items():
+        if stats.unit != "entry" and summed.n_scored < few:
+            distributions[name] = replace(distributions[name], n_clusters=summed.n_scored)
 
     # 3. Approximate randomisation gets its p-values from trials of its own.
     if settings.method is Method.AR:
@@ -117,6 +123,16 @@ def _comparison(
         provisional=bool(design and design.is_provisional),
         versions=VERSIONS,
     )
+
+
+def _times_preferred(stats: TestSetStats, metric: MetricInfo) -> tuple[int, ...]:
+    """For blind ratings of two runs, on how many entries the raters preferred each."""
+    shares = stats.by_metric[metric.name].statistics[..., 0]
+    if not (
+        metric.is_human and metric.name == PREFERENCE and len(shares) == 2 == len(stats.systems)
+    ):
+        return ()
+    return int((shares[0] > shares[1]).sum()), int((shares[1] > shares[0]).sum())
 
 
 def _randomised(

@@ -12,7 +12,7 @@ from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import COST, LATENCY
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
-from mtsig_tui.phrases import quoted
+from mtsig_tui.phrases import field_called, quoted
 from mtsig_tui.records import replace
 
 
@@ -39,7 +39,9 @@ def with_expenses(
 
 
 def _total(run: Run, field: str, pairing: Pairing) -> float:
-    if (column := run.entries.scores.get(field.lower())) is not None:
+    if (
+        column := run.entries.scores.get(field_called(field, run.entries.scores) or field)
+    ) is not None:
         return math.fsum(column.values)
     is_of_equal_work = len(set(pairing.original_sizes)) == 1
     return run.expenses.get(field, math.nan) if is_of_equal_work else math.nan

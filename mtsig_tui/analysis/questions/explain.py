@@ -184,7 +184,7 @@ def explain(
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
 
     primary = stats.primary
-    sound = np.flatnonzero((faults.kinds == "").all(axis=0)).tolist()
+    sound = np.flatnonzero(~faults.marks().any(axis=0)).tolist()
     rest = stats.instead({primary: stats.by_metric[primary.name]}).of_entries(sound)
     retest = None
     if rest.metrics and primary.name not in stats.withheld:
@@ -194,10 +194,10 @@ def explain(
     is_flawed = any(system.flaw for system in stats.systems)
     by_word, phrases = ({}, {}) if is_flawed else (tally.buckets, tally.phrases)
     buckets = yield from _buckets(stats, by_word, memory)
-    kinds = faults.kinds[list(shown)]
+    marks = {kind: faults.marks([kind])[list(shown)] for kind in faults.checked}
     ids = np.array(pairing.ids, dtype=object)
     why = Why(
-        faults={k: Sides(*(tuple(ids[row == k]) for row in kinds)) for k in faults.checked},
+        faults={kind: Sides(tuple(ids[a]), tuple(ids[b])) for kind, (a, b) in marks.items()},
         not_checked=faults.unchecked,
         without_faults=retest.result if retest else None,
         n_without_faults=rest.by_metric[primary.name].n_scored
@@ -211,7 +211,7 @@ def explain(
         phrases=tuple(phrases),
     )
     findings: dict[object, Sequence[int]] = {
-        **{kind: np.flatnonzero((kinds == kind).any(axis=0)).tolist() for kind in faults.checked},
+        **{kind: np.flatnonzero(by_run.any(axis=0)).tolist() for kind, by_run in marks.items()},
         **{bucket: by_word[bucket.bucket].differing(*shown).tolist() for bucket in buckets},
         **dict(phrases.items()),
     }

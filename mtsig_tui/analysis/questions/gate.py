@@ -9,8 +9,7 @@ from mtsig_tui.analysis.engine.measuring import TestSet
 from mtsig_tui.analysis.engine.progress import Steps
 from mtsig_tui.analysis.engine.selection import require_name
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
-from mtsig_tui.analysis.engine.significance import run_tests
-from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.gate_faults import with_broken_example, with_faults
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, Outcome
 from mtsig_tui.analysis.results.result import Result
@@ -67,10 +66,9 @@ def run_gate(
             comparison = yield from review(name, test_set, stats, comparison)
         if len(comparison.systems) < 2:
             return comparison
-        if faults := (yield from _more_faults(test_set, stats, experiment.workspace)):
-            where = f"{name}: " if name else ""
-            warnings.append(Code.MORE_FAULTS.saying(where, faults))
-        return referee.judged(name, comparison, _blockers(test_set.pairing, stats))
+        comparison = yield from with_faults(comparison, test_set, stats, experiment.workspace)
+        comparison = referee.judged(name, comparison, _blockers(test_set.pairing, stats))
+        return with_broken_example(comparison, test_set)
 
     # A metric that has a margin of its own is judged too.
     settings = replace(settings, metrics=(*settings.metrics, *rule.own_margins))
@@ -151,10 +149,12 @@ def _by_itself(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -
             f"cannot gate on {listed(described(name).title for name in missing)}: one of the runs, "
             "or both, has nothing to score"
         )
-    margins = {
+    margins: dict[str, float | None] = {
         require_name(name, list(comparison.scores), "margin"): margin
         for name, margin in rule.own_margins.items()
     }
+    if FAULT_RATE in comparison.scores and FAULT_RATE not in comparison.settings.metrics:
+        margins[FAULT_RATE] = None  # A margin that names no metric is for those that were named.
     gate = Gate(rule.margin, {}, obstacles, margins)
     outcomes = {m.name: _outcome(comparison, m, gate.margin_of(m.name)) for m in comparison.metrics}
     return replace(comparison, gate=replace(gate, metrics=outcomes))
@@ -222,29 +222,3 @@ def _blockers(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
     if {system.flaw for system in stats.systems} - {None, Cause.MISALIGNED}:
         found.append(_UNCLEAN)
     return tuple(found)
-
-
-def _more_faults(test_set: TestSet, stats: TestSetStats, workspace: Workspace) -> Steps[str]:
-    """Broken outputs can hide behind a good score, so they are looked for unasked."""
-    is_flawed = any(system.flaw for system in stats.systems)
-    if FAULT_RATE in stats.by_metric or is_flawed or not test_set.pairing.has_text:
-        return ""
-    fault_rate, metric_stats = yield from test_set.built_in(FAULT_RATE, stats.settings, workspace)
-    metric = fault_rate.info
-    if not metric_stats.is_scored:
-        return ""
-    # By entry, as a broken batch may lie within a document or two.
-    by_entry = replace(stats.settings, resample_by="entry")
-    faults = replace(stats.instead({metric: metric_stats}), settings=by_entry)
-    test = (yield from run_tests(faults)).test(metric.name)
-    if test is None or test.result.winner != "A":
-        return ""
-    before, after = (metric_stats.totals[list(runs), 0].mean() for runs in test_set.pairing.systems)
-    return Message(
-        "The candidate has significantly more broken outputs than the baseline: "
-        f"{after:,.0f} against {before:,.0f}. Add ",
-        Option("metric", "fault_rate"),
-        " to gate on them; a comparison with ",
-        Option("why"),
-        " lists them.",
-    )

@@ -10,7 +10,7 @@ from mtsig_tui.data.align import Pairing, id_order
 from mtsig_tui.data.values import values_of
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
-from mtsig_tui.phrases import listed, quoted
+from mtsig_tui.phrases import field_called, listed, quoted
 
 LENGTH = "length"
 
@@ -33,8 +33,8 @@ def slice_fields(pairing: Pairing) -> list[str]:
 def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
     """The field's proper name, and the positions of the entries in each of its slices."""
     fields = slice_fields(pairing)
-    field = next((name for name in fields if wanted.strip().lower() == name.lower()), None)
-    if any(wanted.strip().lower() in run.entries.averaged_over for run in pairing.runs):
+    field = field_called(wanted, fields)
+    if any(field_called(wanted, run.entries.averaged_over) for run in pairing.runs):
         raise InputError(
             Option("by"),
             f" {quoted(wanted)}: an entry's score is the mean over several of these. To "

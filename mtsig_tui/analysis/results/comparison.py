@@ -17,7 +17,7 @@ from mtsig_tui.data.align import Pairing, consecutive
 from mtsig_tui.data.model import Texts
 from mtsig_tui.format import decimals_for
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.options.settings import RELIABLE_UNITS, Settings, Unit
+from mtsig_tui.options.settings import FEWEST_DOCUMENTS, RELIABLE_UNITS, Settings, Unit
 from mtsig_tui.records import PartlyCompared, Record, field, replace
 from mtsig_tui.stats.methods import (
     ConfidenceInterval,
@@ -118,7 +118,7 @@ class Comparison(PartlyCompared):
     @property
     def unit(self) -> str:
         """What was resampled, as a noun."""
-        return "document" if self.resampled == "doc" else "entry"
+        return "document" if self.resampled == "doc" else self.resampled
 
     @property
     def is_sample(self) -> bool:
@@ -306,7 +306,17 @@ class Comparison(PartlyCompared):
         return self.n_documents if self.resampled == "doc" else self.n_entries
 
     def is_unreliable(self, metric: str) -> bool:
-        return metric in self.by_metric and self.n_units(metric) < RELIABLE_UNITS
+        """Whether the metric has too little to score for a test to mean anything."""
+        if metric not in self.by_metric:
+            return False
+        n_entries = self.n_scored(self.by_metric[metric].info)
+        fewest = RELIABLE_UNITS if self.resampled == "entry" else FEWEST_DOCUMENTS
+        return n_entries < RELIABLE_UNITS or self.n_units(metric) < fewest
+
+    @property
+    def has_few_documents(self) -> bool:
+        """Whether its documents are known, but too few for a test to speak for other ones."""
+        return 1 < self.n_documents < FEWEST_DOCUMENTS and self.resampled != "doc"
 
     def between(self, a: int, b: int) -> "Comparison":
         """Two of the runs, in this order, from the numbers at hand."""

@@ -79,16 +79,29 @@ class Outcome(StrEnum):
     UNDECIDED = "undecided"
 
 
+class BrokenOutputs(Record):
+    """How many outputs of each side are broken, and one that only the candidate broke."""
+
+    baseline: int
+    candidate: int
+    kind: str  # The commonest fault among those that only the candidate has.
+    detail: str
+    entry_id: str
+    output: str
+
+
 class Gate(Record):
     """Whether run B, the candidate, may replace run A, the baseline."""
 
     margin: float | None
     metrics: Mapping[str, Outcome]
     obstacles: tuple[str, ...]  # Why the gate cannot pass, whatever the scores.
-    margins: Mapping[str, float] = field(default_factory=dict)  # Of single metrics.
+    margins: Mapping[str, float | None] = field(default_factory=dict)  # Of single metrics.
     # The tests without a margin, here and on other test sets, are judged as one.
     n_tests: int = 1
     worst: str | None = None  # The metric of the worst of them, if that is on this test set.
+    broken: BrokenOutputs | None = None
+    faults_by_entry: bool = False  # Unlike the other metrics, they were resampled by entry.
 
     @property
     def outcome(self) -> Outcome:

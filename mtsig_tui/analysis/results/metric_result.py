@@ -25,6 +25,7 @@ class MetricResult(PartlyCompared):
     n_entries: int | None = None  # Those with something to score. Some saved files do not say.
     n_units: int | None = None  # The same, counted in the units that were resampled.
     withheld: Mapping[Pair, Cause] = field(default_factory=dict)
+    preferred: tuple[int, ...] = ()  # For blind ratings of a pair, the entries that each won.
     intervals: tuple[ConfidenceInterval, ...] = ()
     tests: Mapping[Pair, PairTest] = field(default_factory=dict)
     resamples: "BootstrapDistribution | None" = None
@@ -47,6 +48,7 @@ class MetricResult(PartlyCompared):
             self,
             repeat_scores=tuple(self.repeat_scores[system] for system in systems),
             withheld={pair: cause for pair, cause in causes.items() if cause},
+            preferred=self.preferred and tuple(self.preferred[system] for system in systems),
             intervals=self.intervals and tuple(self.intervals[system] for system in systems),
             tests={pair: test for pair, was in pairs.items() if (test := self.test(*was))},
             resamples=self.resamples and self.resamples.of_runs(rows),

@@ -18,6 +18,17 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     pass
 
 
+COMMONLY_BROKEN = 0.2  # If this share of a system's outputs are broken, the verdict says so.
+
+
+class Breakage(Record):
+    """How many of a system's outputs are broken, and the commonest fault among them."""
+
+    count: int
+    kind: str
+    detail: str = ""
+
+
 class Repeat(Record):
     label: str
     provenance: Provenance | None = None
@@ -33,6 +44,7 @@ class System(Record):
     repeats: tuple[Repeat, ...] = ()  # None, or two or more.
     flaw: Cause | None = None  # Why its text is not what the system meant.
     expenses: tuple[tuple[str, float], ...] = ()  # Totals. The first is the one to go by.
+    broken: Breakage | None = None  # None if few of its outputs are plainly broken.
 
     @property
     def provenances(self) -> list[Provenance | None]:

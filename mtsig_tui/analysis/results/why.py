@@ -64,11 +64,15 @@ class Why(Record):
     errors: Mapping[str, tuple[Bucket, ...]] = field(
         default_factory=dict
     )  # By the metric that marked them.
+    # With one style of quotation marks and dashes, the tests whose gaps then shrink by much.
+    without_typography: tuple[SignificanceResult, ...] = ()
 
     @property
     def n_faults(self) -> tuple[int, int]:
-        found = self.faults.values()
-        return sum(len(ids.a) for ids in found), sum(len(ids.b) for ids in found)
+        """How many outputs of A are broken, and how many of B."""
+        in_a = {key for ids in self.faults.values() for key in ids.a}
+        in_b = {key for ids in self.faults.values() for key in ids.b}
+        return len(in_a), len(in_b)
 
     def mirrored(self) -> "Why":
         phrases = sorted(map(Phrase.mirrored, self.phrases), key=lambda phrase: phrase.favours)
@@ -80,6 +84,7 @@ class Why(Record):
             brevity_penalty=self.brevity_penalty and self.brevity_penalty.mirrored(),
             words=tuple(map(Bucket.mirrored, self.words)),
             phrases=tuple(phrases),
+            without_typography=tuple(map(mirrored, self.without_typography)),
             errors={
                 name: tuple(map(Bucket.mirrored, parts)) for name, parts in self.errors.items()
             },

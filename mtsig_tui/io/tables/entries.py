@@ -36,7 +36,7 @@ from mtsig_tui.io.tables.sheet import Sheet
 from mtsig_tui.io.tables.summaries import count_closing_rows
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import NO_FIELD, ReadOptions
-from mtsig_tui.phrases import quoted
+from mtsig_tui.phrases import field_called, quoted
 from mtsig_tui.records import Record, replace
 
 STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
@@ -76,10 +76,7 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
     if not has_fixed_fields:
         sheet = _with_standard_names(sheet, options)
     flat = [name for name, cells in sheet.columns.items() if not is_nested(cells)]
-    named = {
-        (role, name): (role, STANDARD_NAMES.get(column_name(name), column_name(name)))
-        for role, name in options.columns
-    }
+    named = {(role, name): (role, _field_meant(name, flat)) for role, name in options.columns}
     found = {choice: (role, name) for choice, (role, name) in named.items() if name in flat}
     usable = found if has_fixed_fields else {c: found.get(c, c) for c in named}
     roles = assign_roles(flat, replace(options, columns=tuple(usable.values())), guess=is_guessed)
@@ -104,6 +101,11 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
         sheet = sheet.take(range(len(sheet) - n_closing))
         proposal = replace(proposal, n_closing_rows=n_closing)
     return Fields(sheet, roles, proposal, frozenset(map(column_name, nested)))
+
+
+def _field_meant(given: str, fields: Collection[str]) -> str:
+    name = STANDARD_NAMES.get(column_name(given), column_name(given))
+    return name if name == NO_FIELD else field_called(name, fields) or name
 
 
 def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
@@ -335,10 +337,7 @@ def _asked_scores(name: str, sheet: Sheet, options: ReadOptions) -> Sequence[flo
 
 def _name_of_score(field: str, options: ReadOptions) -> str:
     for role, path in options.columns:
-        if (
-            role.startswith("score:")
-            and STANDARD_NAMES.get(column_name(path), column_name(path)) == field
-        ):
+        if role.startswith("score:") and _field_meant(path, [field]) == field:
             return role.removeprefix("score:")
     return "score" if is_position(field) else field
 
@@ -382,7 +381,8 @@ def _lone_text(sheet: Sheet, roles: Roles) -> str | None:
 def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     def free(names: Iterable[str]) -> list[str]:
         taken = set(chain(*roles.values()))
-        return [name for name in names if name in sheet.columns and name not in taken]
+        found = (field_called(name, sheet.columns) for name in names)
+        return [name for name in dict.fromkeys(found) if name and name not in taken]
 
     def texts(role: str) -> list[str]:
         return [name for name in free(FALLBACKS[role]) if _holds_text(sheet.columns[name])]
@@ -396,6 +396,10 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
         roles["output"] = outputs[:1]
     if "reference" not in roles and (references := texts("reference")):
         roles["reference"] = references[:1]
+    if "document" not in roles:
+        for name in free(FALLBACKS["document"]):
+            if not (is_nested(sheet.columns[name]) or _is_unique(sheet.columns[name])):
+                roles.setdefault("document", [name])
     if "id" not in roles:
         # Several people rate one entry, so beside their names or their choices an id may repeat.
         is_rated = "winner" in roles or any(map(RATER.fullmatch, sheet.columns))
@@ -403,7 +407,7 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
         named = [
             name for name in free(FALLBACKS["id"]) if is_long or _is_unique(sheet.columns[name])
         ]
-        others = free(sheet.columns)
+        others = [name for name in sheet.columns if name not in chain(*roles.values())]
         places = [sheet.columns[name] for role in COORDINATES for name in roles.get(role, ())]
         named += [
             name

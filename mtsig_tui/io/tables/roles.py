@@ -9,14 +9,14 @@ from mtsig_tui.data.model import SLICE_FIELDS, Run
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ALL_ROLES, NO_FIELD, ReadOptions
-from mtsig_tui.phrases import listed, quoted, suggestion
+from mtsig_tui.phrases import field_called, listed, loosely, quoted, suggestion
 
 ROLES = {
     "output": ("predicted", "prediction", "hypothesis", "hyp", "mt", "translation", "output"),
     "reference": ("expected", "reference", "ref"),
     "source": ("source", "src"),
     "id": ("custom_id", "id", "segment_id", "seg_id", "line_id"),
-    "document": ("doc_id", "docid", "document"),
+    "document": ("doc_id", "docid", "document_id", "document"),
 }
 
 
@@ -24,6 +24,7 @@ ROLES = {
 FALLBACKS = {
     "output": ("pred", "predict", "generated_text", "generation", "mt_output", "tgt", "target"),
     "reference": ("references", "refs", "gold", "target", "tgt"),
+    "document": ("doc_name", "document_name", "doc"),
     "id": (
         "sent_id",
         "sentence_id",
@@ -90,7 +91,9 @@ def column_name(heading: str) -> str:
 def known_names(chosen: Chosen) -> frozenset[str]:
     """The names by which a header is recognised."""
     usual = chain(*ROLES.values(), ("pred", "sent_id", "idx", "system"))
-    return frozenset([*usual, *(column_name(name) for _, name in chosen if not is_position(name))])
+    names = [*usual, *(column_name(name) for _, name in chosen if not is_position(name))]
+    spellings = (re.sub(r"[ _-]", mark, name) for name in names for mark in ("", " ", "_", "-"))
+    return frozenset([*names, *spellings])
 
 
 def is_position(name: str) -> bool:
@@ -131,9 +134,11 @@ def assign_roles(names: Collection[str], options: ReadOptions, *, guess: bool = 
 def _usual_fields(role: str, names: Collection[str]) -> list[str]:
     usual = {**ROLES, **COORDINATES}.get(role, ())
     found = [name for name in names if name in usual]
+    if not found:
+        found = list(dict.fromkeys(filter(None, (field_called(each, names) for each in usual))))
     # In a batch of OpenAI's, `id` is the request's and `custom_id` the entry's.
-    if role in COORDINATES or "custom_id" in found:
-        return sorted(found, key=usual.index)[:1]
+    if role in (*COORDINATES, "document") or "custom_id" in found:
+        return sorted(found, key=lambda name: list(map(loosely, usual)).index(loosely(name)))[:1]
     return found
 
 

@@ -115,10 +115,10 @@ class RunScreen(FullScreen):
         if not near.pairing.runs[0].entries.outputs:
             return found
         task.post(self._show, found)
-        faults = []
+        faults: list[str] = []
         for entry in range(len(own)):
             task.check()
-            faults += near.faults.at(entry)
+            faults += (found[0].kind if found else "" for found in near.faults.at(entry))
         return replace(found, faults=faults)
 
     def _show(self, found: _Findings) -> None:

@@ -149,7 +149,9 @@ class EntryDetail(Pane):
             lines += spacing
         faults = zip("AB", near.faults.known_at(entry), strict=False)
         facts = [f"Entry {pairing.ids[entry]}"]
-        facts += [f"{side}: {FAULTS[kind].lower()}" for side, kind in faults if kind]
+        facts += [
+            f"{side}: {FAULTS[fault.kind].lower()}" for side, found in faults for fault in found
+        ]
         facts += [
             f"{name} {values[entry]}" for name, values in pairing.fields.items() if values[entry]
         ]

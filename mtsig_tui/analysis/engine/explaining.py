@@ -1,0 +1,83 @@
+"""Adding what lies behind a comparison: its entries, `--why` and `--top`."""
+
+from collections.abc import Sequence
+
+from mtsig_tui.analysis.engine.measuring import TestSet
+from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step
+from mtsig_tui.analysis.engine.set_stats import TestSetStats
+from mtsig_tui.analysis.engine.significance import run_tests
+from mtsig_tui.analysis.engine.workspace import Workspace
+from mtsig_tui.analysis.questions.explain import Findings, Tally, error_parts, explain
+from mtsig_tui.analysis.questions.influence import with_top_entries
+from mtsig_tui.analysis.questions.typography import MUCH_OF_A_GAP, in_one_style
+from mtsig_tui.analysis.results.comparison import CloseUp, Comparison, median_repeat
+from mtsig_tui.analysis.results.why import Why
+from mtsig_tui.metrics.bleu import Bleu
+from mtsig_tui.metrics.registry import BLEU, TER
+from mtsig_tui.records import replace
+from mtsig_tui.stats.methods import SignificanceResult
+
+
+def explained(
+    comparison: Comparison, test_set: TestSet, stats: TestSetStats, workspace: Workspace
+) -> Steps[Comparison]:
+    """The comparison with its entries at hand, and with any `--why` and `--top`."""
+    settings = comparison.settings
+    shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(test_set.pairing.systems)]
+    scored = test_set.pairing.with_columns(stats.computed)
+    near = CloseUp(scored, stats.by_metric, test_set.faults)
+    if comparison.has_repeats:
+        pairing = scored.of_runs([[row] for row in shown], range(len(shown)))
+        by_metric = {name: each.of_runs(shown) for name, each in near.by_metric.items()}
+        near = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
+    if settings.why:
+        why, findings = Why(), Findings()
+        if test_set.pairing.has_text:
+            why, findings = yield from _explain_texts(test_set, stats, shown, workspace)
+            plain = yield from _without_typography(comparison, test_set, stats, workspace)
+            why = replace(why, without_typography=plain)
+        errors, behind = yield from error_parts(scored, stats, shown, workspace.memory)
+        why = replace(why, errors=errors)
+        comparison = replace(comparison, why=why, findings={**findings, **behind})
+    if settings.top:
+        comparison = with_top_entries(comparison, near, settings.top)
+    return replace(comparison, close_up=near)
+
+
+def _explain_texts(
+    test_set: TestSet, stats: TestSetStats, shown: Sequence[int], workspace: Workspace
+) -> Steps[tuple[Why, Findings]]:
+    pairing = test_set.pairing
+    bleu, bleu_stats = yield from test_set.built_in(BLEU, stats.settings, workspace)
+    assert isinstance(bleu, Bleu)
+    if (tally := test_set.tallies.get((bleu.info, *shown))) is None:
+        tally = Tally(pairing, bleu.words, bleu.tokenizer, shown)
+        yield from (Progress("Explaining", done, len(pairing)) for done in tally.count())
+        test_set.tallies[bleu.info, *shown] = tally
+    return (
+        yield from explain(pairing, stats, bleu_stats, tally, test_set.faults, workspace.memory)
+    )
+
+
+def _without_typography(
+    comparison: Comparison, test_set: TestSet, stats: TestSetStats, workspace: Workspace
+) -> Steps[tuple[SignificanceResult, ...]]:
+    """Test each significant gap again in one style, and keep those that shrink by much."""
+    pairing = in_one_style(test_set.pairing)
+    if [run.entries.outputs for run in pairing.runs] == [
+        run.entries.outputs for run in test_set.pairing.runs
+    ]:
+        return ()
+    plain = TestSet(pairing.runs, pairing)
+    shrunk = []
+    for metric in comparison.metrics:
+        test = comparison.test(metric.name)
+        compares_spellings = metric.weighs_length or metric.name == TER
+        if not (compares_spellings and test and test.result.significant):
+            continue
+        _, counts = yield from plain.built_in(metric.name, stats.settings, workspace)
+        steps = run_tests(stats.instead({metric: counts}), workspace.memory)
+        again = (yield from as_one_step(steps, Progress("Explaining", 1, 1))).test(metric.name)
+        if again and 1 - again.result.delta / test.result.delta >= MUCH_OF_A_GAP:
+            shrunk.append(again.result)
+    return tuple(shrunk)

@@ -1,0 +1,36 @@
+"""Summing up a system's broken outputs, for the verdict and for the gate."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from mtsig_tui.analysis.results.systems import COMMONLY_BROKEN, Breakage, System
+from mtsig_tui.data.align import Pairing
+from mtsig_tui.metrics.faults import Fault, Faults
+from mtsig_tui.records import replace
+
+
+def with_breakage(
+    systems: Sequence[System], pairing: Pairing, faults: Faults
+) -> tuple[System, ...]:
+    """Note on each system how its outputs are broken, if a tenth of them or more plainly are."""
+    if not faults.can_be_found:
+        return tuple(systems)
+    noted = []
+    for system, runs in zip(systems, pairing.systems, strict=True):
+        # A flawed text gets no verdict, and its warning says why.
+        by_repeat = [] if system.flaw else [faults.if_common(run, COMMONLY_BROKEN) for run in runs]
+        broken = [output for outputs in by_repeat for output in outputs]
+        count = round(len(broken) / len(runs))
+        if count >= max(COMMONLY_BROKEN / 2 * len(pairing), 1):
+            system = replace(system, broken=Breakage(count, *commonest(broken)))
+        noted.append(system)
+    return tuple(noted)
+
+
+def commonest(outputs: Sequence[Sequence[Fault]]) -> Fault:
+    """The commonest kind of fault in these outputs, with its commonest detail."""
+    faults = [fault for output in outputs for fault in output]
+    kinds = Counter(fault.kind for fault in faults)
+    kind = max(sorted(kinds), key=kinds.__getitem__)
+    details = Counter(fault.detail for fault in faults if fault.kind == kind)
+    return Fault(kind, max(sorted(details), key=details.__getitem__))

@@ -1,0 +1,112 @@
+"""What a translation must keep as it is: placeholders, tags, links, addresses and handles."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+BAD_NESTING = "the nesting of its tags"
+_LINK = (
+    r"(?:https?://|www\.)[\w~:/?#@!$&*+,;=%.-]*[\w/=#-]"
+    r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+    r"|(?<![\w@%$])@\w{2,}"
+)
+_TAG = r"""</?(?:[A-Za-z][\w:.-]*|\d+)(?:\s+[^\s<>=]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>"""
+# After a number, a percent sign is no placeholder: German has "100%ig".
+_PRINTF = (
+    r"(?<![\d%])%(?:\d+\$|\(\w+\))?(?:[-+#]?\d+)?(?:\.\d+)?(?:ll?|z)?"
+    r"(?:[sd@]|[ifuxXeEgGc](?![A-Za-z]))"
+)
+_IN_BRACES = (
+    r"\{\{\s*[\w.$-]+\s*\}\}|[$%#]?\{[\w.]*(?:[:!][^{}\s]*)?\}"
+    r"|\{\w+,\s*(?:plural|select\w*|number|date|time)"
+)
+_PIECE = re.compile(f"(?P<link>{_LINK})|(?P<tag>{_TAG})|{_PRINTF}|{_IN_BRACES}", re.ASCII)
+_SIGN_OF_A_PIECE = re.compile(r"[<{%@]|://|www\.")
+# HTML lets translators change these attributes.
+_TRANSLATABLE = re.compile(r'\b(alt|title|placeholder|label|aria-label|value)="[^"]*"')
+_ICU_CHOICE = re.compile(r"\{\w+,\s*(?:plural|select)")
+_ICU_BRANCH = re.compile(r"(?<=[,}])\s*(?:offset:\d+\s*)?=?\w+\s*\{")
+_POSITION = re.compile(r"(?<=^%)\d+\$")
+
+
+class Markup:
+    """The markup that one entry's source and references have."""
+
+    def __init__(self, source: str, references: Sequence[str]) -> None:
+        self._known = [text for text in (source, *references) if text]
+        # A translation may number its placeholders, as in %2$s, in order to reorder them.
+        self._has_positions = bool(self._known) and any(
+            map(_POSITION.search, pieces_in(self._known[0]))
+        )
+        counts = [self._counted(text) for text in self._known]
+        self._allowed = _union(counts)
+        if source and references:
+            self._required = counts[0] & _union(counts[1:])
+        else:
+            self._required = counts[0].copy() if counts else Counter()
+            for others in counts[1:]:
+                self._required &= others
+
+    def damage_in(self, output: str) -> str:
+        """The first piece that the output has lost or invented; or "" if its markup is sound."""
+        found = self._counted(output)
+        if not (found or self._required):
+            return ""
+        for piece in (*(self._required - found), *(found - self._allowed)):
+            return piece
+        if not _tags_nest(output) and all(map(_tags_nest, self._known)):
+            return BAD_NESTING
+        return ""
+
+    def _counted(self, text: str) -> Counter[str]:
+        pieces = pieces_in(text)
+        if not self._has_positions:
+            pieces = [_POSITION.sub("", piece) for piece in pieces]
+        return Counter(pieces)
+
+
+def pieces_in(text: str) -> list[str]:
+    """The text's markup, in order. Spellings of a tag that mean the same are made the same."""
+    if not _SIGN_OF_A_PIECE.search(text):
+        return []
+    has_choices = _ICU_CHOICE.search(text)
+    if has_choices:
+        text = _ICU_BRANCH.sub(" ", text)
+    pieces: list[str] = []
+    for found in _PIECE.finditer(text):
+        piece = _plain_tag(found[0]) if found["tag"] else found[0].replace(" ", "")
+        # Saying a link twice does no harm, and each language has its own number of plural forms.
+        if not ((found["link"] or has_choices) and piece in pieces):
+            pieces.append(piece)
+    return pieces
+
+
+def without_markup(text: str) -> str:
+    return _PIECE.sub(" ", text) if _SIGN_OF_A_PIECE.search(text) else text
+
+
+def _plain_tag(tag: str) -> str:
+    tag = re.sub(r"\s*=\s*", "=", " ".join(tag.split()))
+    tag = re.sub(r"='([^']*)'", r'="\1"', tag)
+    return re.sub(r" (?=/?>$)", "", _TRANSLATABLE.sub(r"\1=…", tag))
+
+
+def _tags_nest(text: str) -> bool:
+    """Tags that are never closed, such as <br>, do not count."""
+    tags = [piece for piece in pieces_in(text) if piece.startswith("<") and piece[-2] != "/"]
+    names = [re.split(r"[ >]", tag[1:])[0] for tag in tags]
+    open_tags = []
+    for name in names:
+        if not name.startswith("/"):
+            if f"/{name}" in names:
+                open_tags.append(name)
+        elif not open_tags or open_tags.pop() != name[1:]:
+            return False
+    return True
+
+
+def _union(counts: Iterable[Counter[str]]) -> Counter[str]:
+    most = Counter[str]()
+    for each in counts:
+        most |= each
+    return most

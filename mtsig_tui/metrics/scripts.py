@@ -1,0 +1,75 @@
+"""Finding outputs that are in another script than their references."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from mtsig_tui.metrics.languages import prose, script_of_letter
+from mtsig_tui.metrics.markup import without_markup
+
+_HAN, _KANA = "CJK", ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA")
+_SIMPLIFIED, _TRADITIONAL = "Simplified Chinese", "Traditional Chinese"
+_SAMPLE, _CHARACTERS = 50, 120
+_FEWEST_LETTERS = 10
+_MOSTLY, _HARDLY = 0.6, 0.1  # Shares of the letters. Names and terms are often left in Latin.
+
+
+class ScriptCheck:
+    """Knows the usual script of one test set's references."""
+
+    def __init__(self, references: Sequence[str]) -> None:
+        sample = references[:: len(references) // _SAMPLE + 1]
+        text = " ".join(line[:_CHARACTERS] for line in sample)
+        self._usual = _main_script(
+            sum((_letters(line[:_CHARACTERS]) for line in sample), Counter())
+        )
+        is_chinese = self._usual == _HAN and not any(
+            script_of_letter(x) in _KANA for x in set(text)
+        )
+        self._usual_characters = _chinese_characters(text) if is_chinese else ""
+
+    def other_script(self, output: str, reference: str) -> str:
+        """The output's script, if the reference is in the usual one and the output is not."""
+        letters = _letters(output)
+        if letters.total() >= _FEWEST_LETTERS and letters[self._usual] < _HARDLY * letters.total():
+            is_expected = self._usual and _main_script(_letters(reference)) == self._usual
+            name = letters.most_common(1)[0][0]
+            return ("Chinese characters" if name == _HAN else name.title()) if is_expected else ""
+        if self._usual_characters:
+            characters = _chinese_characters(output)
+            if characters not in ("", self._usual_characters, _chinese_characters(reference)):
+                return characters
+        return ""
+
+
+def _letters(text: str) -> Counter[str]:
+    """How many of the text's letters are in each script. Japanese has one script here."""
+    letters = Counter[str]()
+    for character, count in Counter(prose(without_markup(text[: 4 * _CHARACTERS]))).items():
+        if character.isalpha():
+            script = script_of_letter(character)
+            letters[_HAN if script in _KANA else script] += count
+    return letters
+
+
+def _main_script(letters: Counter[str]) -> str:
+    return next((name for name, n in letters.items() if n >= _MOSTLY * letters.total()), "")
+
+
+def _chinese_characters(text: str) -> str:
+    """Whether the text is in Simplified or Traditional characters; "" if too few of them tell."""
+    kinds = Counter(filter(None, map(_kind_of_character, text)))
+    return next((kind for kind, n in kinds.items() if n > max(1, kinds.total() * _MOSTLY)), "")
+
+
+@cache
+def _kind_of_character(character: str) -> str:
+    """The mainland's character set has the simplified forms, and Taiwan's the traditional ones."""
+    if script_of_letter(character) != _HAN:
+        return ""
+    is_simplified, is_traditional = (
+        bool(character.encode(name, "ignore")) for name in ("gb2312", "big5")
+    )
+    if is_simplified == is_traditional:
+        return ""
+    return _SIMPLIFIED if is_simplified else _TRADITIONAL
