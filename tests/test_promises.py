@@ -19,7 +19,9 @@ CORRECTIONS = {
     "unknown metric": {"exit": 0},
     "ranking": {"json/n_tests": 9},
     "run_significance_tests": {"warnings/borderline": ABSENT},
-    **{case: WITH_FAULTS for case in CASES if case.startswith("gate ")},
+    **dict.fromkeys(
+        ("gate passes", "gate fails", "gate spans its margin", "gate lacks entries"), WITH_FAULTS
+    ),
 }
 # The gap to detect was 1 on every scale.
 ON_A_SHORT_SCALE = re.compile(r"power/(judge\.score|human)/(detect|entries_needed)$")

@@ -21,7 +21,7 @@ from mtsig_tui.io.patterns import Argument, RunPath
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.io.set_files import TestSetFile
 from mtsig_tui.messages import Option
-from mtsig_tui.metrics.registry import BUILT_IN, resolve_name
+from mtsig_tui.metrics.registry import RESERVED, resolve_name
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import counted, require_known
@@ -298,7 +298,7 @@ def _with_scores(
     seen: Columns,
     human: tuple[str, ...],
 ) -> list[Run]:
-    if resolve_name(metric, BUILT_IN) and all(run.entries.outputs for run in runs):
+    if resolve_name(metric, RESERVED) and all(run.entries.outputs for run in runs):
         raise InputError("this metric is computed from the text; call the scores otherwise")
     systems = by_system(runs)
     scored = []

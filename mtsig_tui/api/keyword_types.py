@@ -22,6 +22,8 @@ class CompareKeywords(TypedDict, total=False):
     rows: str | None
     missing: str | float | Iterable[str | float] | None
     resegment: bool | None
+    glossary: File | None
+    post_edits: File | None
     sets: str | Iterable[str] | None
     average_by: str | None
     method: Literal["auto", "bootstrap", "koehn", "sacrebleu", "ar"] | None
@@ -78,6 +80,8 @@ class GateKeywords(TypedDict, total=False):
     rows: str | None
     missing: str | float | Iterable[str | float] | None
     resegment: bool | None
+    glossary: File | None
+    post_edits: File | None
     sets: str | Iterable[str] | None
     method: Literal["auto", "bootstrap", "koehn", "sacrebleu", "ar"] | None
     n_bootstrap: int | None
@@ -132,6 +136,8 @@ class ReportKeywords(TypedDict, total=False):
     rows: str | None
     missing: str | float | Iterable[str | float] | None
     resegment: bool | None
+    glossary: File | None
+    post_edits: File | None
     systems: str | Iterable[str] | None
     sets: str | Iterable[str] | None
     average_by: str | None

@@ -6,7 +6,7 @@ from itertools import accumulate, chain, pairwise
 from typing import TypeVar, cast
 
 from mtsig_tui import limits
-from mtsig_tui.data.join import rows_by_key
+from mtsig_tui.data.join import bare, keys_agree, rows_by_key
 from mtsig_tui.data.model import Entries, Run, Texts
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.data.systems import by_system, label_runs, unique_ids
@@ -128,7 +128,7 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
     systems = by_system(runs)
     runs = _with_equal_line_counts(list(chain.from_iterable(systems)))
     _require_checkable_rows(runs)
-    runs = _numbered_alike(runs)
+    runs = _keyed_alike(_numbered_alike(runs))
     ids, unshared = _shared_ids(runs)
     aligned = [_select(run.entries, ids) for run in runs]
 
@@ -217,6 +217,27 @@ def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
         return replace(run, entries=replace(entries, ids=lines.ids))
 
     return list(map(numbered, runs))
+
+
+def _keyed_alike(runs: Sequence[Run]) -> list[Run]:
+    """Localisation files whose keys do not agree are joined by their sources."""
+    keyed = [run.entries for run in runs if run.is_keyed and run.entries.sources]
+    model = min(
+        keyed, key=lambda entries: (-len(entries), entries.ids, entries.sources), default=None
+    )
+
+    def with_its_keys(run: Run) -> Run:
+        entries = run.entries
+        if not (model and run.is_keyed and entries.sources) or keys_agree(entries, model):
+            return run
+        rows = rows_by_key(map(bare, entries.sources), map(bare, model.sources or ()))
+        ids = (
+            f"{key} ({run.name})" if row is None else model.ids[row]
+            for key, row in zip(entries.ids, rows, strict=True)
+        )
+        return replace(run, entries=replace(entries, ids=tuple(ids)))
+
+    return list(map(with_its_keys, runs))
 
 
 def id_order(entry_id: str) -> tuple[int, int, str, str]:
@@ -311,6 +332,7 @@ def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
             documents=before.documents and before.documents + blanks,
             fields={name: texts + blanks for name, texts in before.fields.items()},
             scores={name: column.take(rows) for name, column in before.scores.items()},
+            post_edits=before.post_edits and before.post_edits + blanks,
         )
         return replace(run, entries=entries)
 

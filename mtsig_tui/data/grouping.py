@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 
+from mtsig_tui.data.join import bare
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import label_runs
 from mtsig_tui.records import replace
@@ -20,6 +21,7 @@ class RunGroup(Struct, eq=False):
     given_name: str  # By the user.
     declared_name: str  # By a format or a layout.
     runs: list[Run] = field(default_factory=list)
+    sources: frozenset[int] = frozenset()  # Hashes of them, if its files are localisation files.
 
     @property
     def name(self) -> str:
@@ -50,6 +52,9 @@ class RunGroup(Struct, eq=False):
             return self.given_name == given_name
         if run.declares_test_set and self.declared_name not in ("", run.test_set):
             return False
+        theirs = _sources(run)
+        if 2 * len(theirs & self.sources) > min(len(theirs), len(self.sources)):
+            return True
         ours = self.fingerprint
         glance = run.entries.ids[:: len(run.entries) // _GLANCE + 1]
         if all(key in ours and ours[key] != fingerprint[key] for key in glance):
@@ -67,7 +72,7 @@ def group_for(run: Run, groups: list[RunGroup], given_name: str = "") -> RunGrou
     fitting = (group for group in reversed(groups) if group.accepts(run, given_name, fingerprint))
     group = next(fitting, None)
     if group is None:
-        group = RunGroup(fingerprint, given_name, "")
+        group = RunGroup(fingerprint, given_name, "", sources=_sources(run))
         groups.append(group)
     if run.declares_test_set:
         group.declared_name = run.test_set
@@ -82,6 +87,11 @@ def _fingerprint(run: Run) -> Fingerprint:
     elif entries.sources and any(entries.sources):
         texts = map(str.strip, entries.sources)
     return dict(zip(entries.ids, map(hash, texts), strict=True))
+
+
+def _sources(run: Run) -> frozenset[int]:
+    sources = run.entries.sources if run.is_keyed else None
+    return frozenset(hash(bare(source)) for source in sources or ())
 
 
 def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:

@@ -92,6 +92,25 @@ def counted_keys(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, int]]:
         yield key, seen[key]
 
 
+def keys_agree(ours: Entries, theirs: Entries) -> bool:
+    """Whether most ids are shared, and each shared one has the same source in both files."""
+    their_sources = dict(zip(theirs.ids, theirs.sources or [""] * len(theirs), strict=True))
+    shared = [
+        (source, their_sources[key])
+        for key, source in zip(ours.ids, ours.sources or [""] * len(ours), strict=True)
+        if key in their_sources
+    ]
+    if not (ours.sources and theirs.sources):
+        return bool(shared)
+    are_alike = all(one == other or bare(one) == bare(other) for one, other in shared)
+    return are_alike and 2 * len(shared) > min(len(ours), len(theirs))
+
+
+def bare(source: str) -> str:
+    """A source without its tags and spaces, which each tool writes in its own way."""
+    return _squeezed(re.sub(r"</?[A-Za-z][^<>]*>", "", source)) or source
+
+
 def numbers_in(ids: Sequence[str]) -> list[int] | None:
     """What ids such as `10`, `10.0` or `seg10` count; None for ids of any other kind."""
     numbers = []

@@ -14,6 +14,7 @@ from mtsig_tui.data.scores import (
     ScoreColumn,
     is_human,
 )
+from mtsig_tui.data.terms import Glossary, Term
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.reading import ReadOptions
@@ -51,6 +52,8 @@ class Entries(Record):
     exact_flags: tuple[bool | None, ...] | None = None
     fields: Mapping[str, Texts] = field(default_factory=dict)
     scores: Mapping[str, ScoreColumn] = field(default_factory=dict)
+    post_edits: Texts | None = None  # Each output as a person corrected it.
+    terms: tuple[tuple[Term, ...], ...] | None = None
     averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
 
     def __len__(self) -> int:
@@ -78,6 +81,8 @@ class Entries(Record):
             exact_flags=self.exact_flags and pick(self.exact_flags),
             fields={name: pick(column) for name, column in self.fields.items()},
             scores={name: column.take(positions) for name, column in self.scores.items()},
+            post_edits=self.post_edits and pick(self.post_edits),
+            terms=self.terms and pick(self.terms),
             averaged_over=self.averaged_over,
         )
 
@@ -89,7 +94,7 @@ class Entries(Record):
             [(repeated, times)] = Counter(self.ids).most_common(1)
             raise InputError(f"the id {quoted(repeated)} is repeated ({times} entries have it)")
         references = [text for texts in self.references or () for text in texts]
-        require_segment_lengths([*(self.sources or ()), *references])
+        require_segment_lengths([*(self.sources or ()), *references, *(self.post_edits or ())])
         require_segment_lengths(self.outputs or (), limits.MAX_OUTPUT_CHARACTERS)
 
 
@@ -222,6 +227,8 @@ class Run(Record, eq=False):
     kept_rows: tuple[bool, ...] = ()  # For each row of its file, whether `--rows` kept it.
     n_closing_rows: int = 0  # Rows of sums or means under its table, which were left out.
     expenses: Mapping[str, float] = field(default_factory=dict)  # A harness's, summed over entries.
+    glossary: Glossary = ()
+    is_keyed: bool = False  # A localisation file, whose entries are known by key or by source.
     spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
 
     @property

@@ -21,7 +21,7 @@ from mtsig_tui.export import schema
 from mtsig_tui.export.origins import provenance_of
 from mtsig_tui.io.content import TABLE_FORMAT
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.metrics.registry import BUILT_IN, described
+from mtsig_tui.metrics.registry import RESERVED, described
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.records import replace
 from mtsig_tui.stats.inference import significance
@@ -223,7 +223,7 @@ def _by_metric(
     has_people = any(metric.is_human and metric.direction for metric in frame.metrics)
     return {
         m.name: tuple(
-            row[m.name] if m.name in BUILT_IN and not has_people else row.get(m.name, unrated)
+            row[m.name] if m.name in RESERVED and not has_people else row.get(m.name, unrated)
             for row in rows
         )
         for m in frame.metrics

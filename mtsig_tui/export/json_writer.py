@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs, to_builtins
 
+from mtsig_tui.analysis.questions.choice import shortlist
 from mtsig_tui.analysis.questions.cost import best_and_cheapest
 from mtsig_tui.analysis.questions.power import power_of
 from mtsig_tui.analysis.questions.ranks import rank
@@ -20,6 +21,7 @@ from mtsig_tui.export import schema
 from mtsig_tui.export.origins import saved_run
 from mtsig_tui.export.strict_json import strict_json
 from mtsig_tui.io.content import COMPARISON_FORMAT, TABLE_FORMAT
+from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.paths import Pieces
 from mtsig_tui.records import asdict, replace
 from mtsig_tui.report import wording
@@ -69,6 +71,7 @@ def document_of(result: Result) -> Json:
             for system in result.systems
             if system != result.baseline
         },
+        choices={name: _choice(part, result.primary) for name, part in result.test_sets.items()},
         gate=gate if result.is_gated else None,
         warnings=_in_plain_text(result.warnings),
         agreement=result.agreement,
@@ -80,6 +83,18 @@ def document_of(result: Result) -> Json:
 def _average(average: Comparison | None) -> Json:
     empty: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
     return empty | _comparison(average) | {"track_record": None} if average else empty
+
+
+def _choice(part: Comparison, metric: MetricInfo) -> Json | None:
+    found = shortlist(part, metric)
+    if not found:
+        return None
+    ids = [system.run_id for system in part.systems]
+    return {
+        "best": ids[found.best],
+        "as_good": [ids[run] for run in found.as_good],
+        "cheapest": None if found.cheapest is None else ids[found.cheapest],
+    }
 
 
 def _with_header(format_name: str, result: Result, body: Struct) -> Json:

@@ -24,6 +24,8 @@ def saved_run(label: str, provenance: Provenance | None) -> schema.Run:
         missing=options.missing,
         resegment=options.resegment,
         within=options.within,
+        glossary=str(options.glossary) if options.glossary else None,
+        post_edits=str(options.post_edits) if options.post_edits else None,
         other_references=provenance.other_references,
         companions=[schema.File(str(file.path), file.sha256) for file in provenance.set_files],
     )
@@ -47,6 +49,8 @@ def provenance_of(run: schema.Run, place: RunKey) -> Provenance | None:
         missing=given.missing,
         resegment=given.resegment,
         within=given.within,
+        glossary=Path(given.glossary) if given.glossary else None,
+        post_edits=Path(given.post_edits) if given.post_edits else None,
         without_references=not given.references,
     )
     set_files = tuple(InputFile(Path(file.path), file.sha256) for file in given.companions)

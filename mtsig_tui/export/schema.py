@@ -65,6 +65,8 @@ class ReadWith(Struct, kw_only=True):
     resegment: bool = False
     within: tuple[str, str] | None = None
     other_references: tuple[str, ...] = ()
+    glossary: str | None = None
+    post_edits: str | None = None
     companions: list[File]
 
 
@@ -151,7 +153,6 @@ class Gate(Struct, kw_only=True):
     n_tests: int = 1
     worst: str | None = None
     broken: BrokenOutputs | None = None
-    faults_by_entry: bool = False
 
 
 class Comparison(Numbers, kw_only=True):
@@ -189,6 +190,7 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     baseline_is_named: bool = True
     average_by: str | None = None
     wins: Any = UNSET
+    choices: Any = UNSET
     gate: TableGate | None = None
     agreement: Any = None
     warnings: tuple[ResultWarning, ...]

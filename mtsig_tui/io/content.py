@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from mtsig_tui import limits
 from mtsig_tui.data.model import (
@@ -30,6 +30,9 @@ from mtsig_tui.messages import Message, Option
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import STDIN, absolute_path, is_stream
 from mtsig_tui.records import Record
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _GZIP = b"\x1f\x8b"
 _WAIT_FOR_WRITER_SECONDS = 2
@@ -123,7 +126,7 @@ class Content:
     def could_be_text(self) -> bool:
         """Plain text may have any extension, but needs a reference."""
         options = self.options
-        return bool(options.has_references or options.without_references or wmt_place_of(self.path))
+        return bool(options.can_score_text or wmt_place_of(self.path))
 
     def lines(self) -> Iterator[str]:
         """Without their ends, and without holding them all."""
@@ -238,6 +241,20 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         raise InputError("the JSON is nested too deeply to parse") from None
     except ValueError:
         raise InputError("the JSON holds a number with too many digits") from None
+
+
+def parse_xml(content: Content) -> "Element":
+    """Entities are never expanded. The encoding is the one that the file declares."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    data = content.text.lstrip() if content.options.encoding else content.data.lstrip()
+    try:
+        root: Element = ElementTree.fromstring(data)
+    except DefusedXmlException:
+        raise InputError("its XML declares entities, which mtsig does not expand") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"not well-formed XML ({error})") from None
+    return root
 
 
 # A result that mtsig or mt-eval-harness has saved, which is opened rather than scored.

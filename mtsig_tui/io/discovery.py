@@ -14,6 +14,7 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import JSON_SUFFIXES, Content, SavedResult, first_lines
 from mtsig_tui.io.formats.delimited import TABLE_DELIMITERS
 from mtsig_tui.io.formats.llm_logs import is_superseded
+from mtsig_tui.io.formats.localisation import LOCALISATION_SUFFIXES
 from mtsig_tui.io.formats.text import NeedsReferenceError
 from mtsig_tui.io.patterns import COMPANION_FOLDERS, OUTPUTS_FOLDER, RunPath, wmt_place_of
 from mtsig_tui.io.reader import Reader
@@ -166,7 +167,14 @@ def _suffix(path: Path) -> str:
 
 
 def _is_structured(path: Path) -> bool:
-    return _suffix(path) in (*JSON_SUFFIXES, *TABLE_DELIMITERS, ".xlsx", ".parquet", ".eval")
+    return _suffix(path) in (
+        *JSON_SUFFIXES,
+        *TABLE_DELIMITERS,
+        ".xlsx",
+        ".parquet",
+        ".eval",
+        *LOCALISATION_SUFFIXES,
+    )
 
 
 def _is_candidate(path: Path) -> bool:
@@ -189,9 +197,7 @@ def _is_candidate(path: Path) -> bool:
 
 def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
     """By its first lines, so that a scan does not read every large corpus whole."""
-    could_be_text = (
-        options.has_references or options.scores or options.without_references or wmt_place_of(path)
-    )
+    could_be_text = options.can_score_text or options.scores or wmt_place_of(path)
     if could_be_text and _suffix(path) not in _ONLY_IF_KNOWN:
         return True
     with suppress(InputError, OSError):

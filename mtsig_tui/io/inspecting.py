@@ -36,7 +36,7 @@ from mtsig_tui.records import Record, replace
 
 _EXAMPLES = 3
 _SAMPLE = 40
-_FIXED_ROLES = ("id", "output", "reference", "source", "document")
+_FIXED_ROLES = ("id", "output", "reference", "source", "document", "post_edit")
 _EMPTY: Collection[object] = (None, "", [], {})
 
 

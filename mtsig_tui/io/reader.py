@@ -22,6 +22,7 @@ from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.io import patterns
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, SavedResult
 from mtsig_tui.io.formats.text import NeedsReferenceError, tab_columns
+from mtsig_tui.io.glossaries import read_glossary
 from mtsig_tui.io.patterns import RunPath, as_in, matching_paths, wmt_place_of
 from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, Files, format_of, picked, read_as
 from mtsig_tui.io.rows import RunsByKey
@@ -61,6 +62,7 @@ class Reader:
         self.choice = choice or Choice()
         self._files = files or Files()
         self._set_files = lru_cache(maxsize=2)(partial(read_set_files, files=self._files))
+        self._glossary = lru_cache(maxsize=2)(partial(read_glossary, files=self._files))
         self._score_files = ScoreFiles(self._files, options)
         self._last_ids: Texts = ()
         self.inputs: list[Path] = []  # The files that `join` has read, which no run records.
@@ -74,7 +76,10 @@ class Reader:
         if self.options.language_pair:
             Reader(self.options.without_set_files()).options_for(Path(), RunKey())
         if not any(map(patterns.is_pattern, self.options.set_files)):
-            self._set_files(replace(_absolute(self.options), scores=()))
+            options = _absolute(self.options)
+            self._set_files(replace(options, scores=()))
+            if options.glossary:
+                self._glossary(options.glossary, options.encoding)
 
     def read(self, target: RunPath) -> list[Run] | SavedResult:
         try:
@@ -119,7 +124,7 @@ class Reader:
             raise InputError(Option("scores"), " takes files only beside runs that are files too")
         self.inputs += options.set_files
         set_files = self._suiting(options, run)
-        run = _heeding(run, set_files)
+        run = self._with_glossary(_heeding(run, set_files), options)
         if options.resegment and run.entries.outputs:
             return _resegmented(run, set_files)
         return replace(run, entries=onto_rows(run.entries, set_files, name))
@@ -155,9 +160,19 @@ class Reader:
         if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
         self._last_ids = run.entries.ids
+        run = self._with_glossary(run, options)
         if options.scores:
             run = self._with_scores(run, options)
         return run.within(*options.within) if options.within else run
+
+    def _with_glossary(self, run: Run, options: ReadOptions) -> Run:
+        if not options.glossary:
+            return run
+        file, glossary = self._glossary(options.glossary, options.encoding)
+        provenance = run.provenance
+        if provenance:
+            provenance = replace(provenance, set_files=(*provenance.set_files, file))
+        return replace(run, glossary=glossary, provenance=provenance)
 
     def _with_scores(self, run: Run, options: ReadOptions) -> Run:
         try:
@@ -223,6 +238,8 @@ class Reader:
                 ),
                 source=file(options.source, "source"),
                 documents=file(options.documents, "docs"),
+                glossary=file(options.glossary, "glossary"),
+                post_edits=file(options.post_edits, "post-edits"),
                 scores=tuple(
                     (name, found)
                     for name, given in options.scores
@@ -253,9 +270,7 @@ class Reader:
     def _text_joined(self, run: Run, provenance: Provenance, path: Path) -> Run:
         place = wmt_place_of(path)
         options = place.filling(provenance.options) if place else provenance.options
-        if not (
-            options.references or options.scores or options.without_references or self._at_hand
-        ):
+        if not (options.can_score_text or options.scores or self._at_hand):
             raise NeedsReferenceError(
                 f"{path}: plain text needs a reference; name it with ", Option("ref")
             )
@@ -287,6 +302,10 @@ def _resegmented(run: Run, set_files: Sequence[TestSetFile]) -> Run:
     if not (set_files and set_files[0].entries.references):
         raise InputError(
             Option("resegment"), " needs the references; name them with ", Option("ref")
+        )
+    if run.entries.post_edits or any(each.entries.post_edits for each in set_files):
+        raise InputError(
+            Option("resegment"), " cannot be used with post-edits, which follow the outputs' lines"
         )
     test_set = entries_of(set_files)
     entries = replace(test_set, outputs=resegmented(run.entries, test_set))

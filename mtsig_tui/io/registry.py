@@ -19,9 +19,11 @@ from mtsig_tui.io.content import (
 from mtsig_tui.io.formats import (
     delimited,
     llm_logs,
+    localisation,
     objects,
     ratings,
     scores,
+    subtitles,
     text,
     tools,
     wmt,
@@ -70,6 +72,8 @@ FORMATS = (
     Format("an archive of Inspect", tools.is_inspect_archive, tools.read_inspect_archive),
     WORKBOOK,
     Format("Parquet", objects.is_parquet, objects.read_parquet),
+    Format("XLIFF", localisation.is_xliff, localisation.read_xliff),
+    Format("TMX", localisation.is_tmx, localisation.read_tmx),
     SAVED_RESULT,
     JSON_AT_A_PATH,
     *(Format(tool.name, tool.accepts, tool.read) for tool in tools.TOOLS),
@@ -89,8 +93,15 @@ FORMATS = (
         scores.is_lists_by_test_set,
         scores.read_lists_by_test_set,
     ),
+    Format(
+        "JSON of keys and strings",
+        localisation.is_json_of_strings,
+        localisation.read_json_of_strings,
+    ),
     HARNESS,
     JSON,
+    Format("a PO catalogue", localisation.is_po, localisation.read_po),
+    Format("subtitles", subtitles.is_subtitles, subtitles.read_subtitles),
     Format("WMT's SGML", wmt.is_wmt_sgml, wmt.read_wmt_sgml),
     WMT_XML,
     Format("a log of fairseq-generate", text.is_fairseq, text.read_fairseq),
@@ -131,7 +142,11 @@ def read_as(form: Format, content: Content) -> RunsByKey | SavedResult:
 
 
 def _way_to_rows(content: Content) -> str:
-    return "" if content.data.startswith((b"PK", b"PAR1")) else way_to_rows(content.json_object)
+    return (
+        ""
+        if content.data.startswith((b"PK", b"PAR1", b"\xff\xfe", b"\xfe\xff"))
+        else way_to_rows(content.json_object)
+    )
 
 
 class Files:

@@ -33,6 +33,7 @@ class EntryRow(NamedTuple):
     error: str = ""
     scores: Mapping[str, float] = MappingProxyType({})
     others: JsonObject = MappingProxyType({})  # Its other fields, for the user to name.
+    post_edit: str = ""
 
 
 class Rows(Record):
@@ -79,6 +80,7 @@ class Rows(Record):
             "source": entries.sources,
             "document": entries.documents,
             "error": entries.errors,
+            "post_edit": entries.post_edits,
             "system": [run.name] * len(entries),
         }
         new = {name: cells for name, cells in known.items() if cells}
@@ -126,6 +128,7 @@ def entries_in(rows: Sequence[EntryRow]) -> Entries:
         errors=column(row.error for row in rows),
         fields={"domain": domains} if domains else {},
         scores=scores,
+        post_edits=column(row.post_edit for row in rows),
     )
 
 

@@ -19,7 +19,9 @@ from mtsig_tui.data.model import (
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, SavedResult
+from mtsig_tui.io.formats.subtitles import ARROW
 from mtsig_tui.io.formats.text import segments_in, split_lines, tab_columns
+from mtsig_tui.io.lookups import in_language_of, looked_up
 from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, SEG_SCORE, Files, format_of, picked, read_as
 from mtsig_tui.io.tables.roles import column_advice
 from mtsig_tui.messages import Message, Option
@@ -30,7 +32,8 @@ from mtsig_tui.records import Record, field, replace
 
 _CLEAR_LEAD = 0.1
 RESEGMENT_HINT = Message(
-    ". If the outputs are whole documents or speech, add ", Option("resegment")
+    ". If the outputs are cut in other places, as whole documents or speech are, add ",
+    Option("resegment"),
 )
 
 
@@ -43,6 +46,9 @@ class TestSetFile(Record):
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
     by_test_set: Mapping[str, Entries] = field(default_factory=dict)  # If it holds several.
     heeded: frozenset[Option] = frozenset()
+    is_keyed: bool = (
+        False  # Its entries are looked up by key or by source, and may be more or fewer.
+    )
 
     @property
     def where(self) -> str:
@@ -63,7 +69,11 @@ class TestSetFile(Record):
         entries = self.entries
         if entries.references:
             return all(map(is_blank, entries.references[row]))
-        return is_blank((entries.sources or entries.documents or entries.outputs or ())[row])
+        return is_blank(
+            (entries.post_edits or entries.sources or entries.documents or entries.outputs or ())[
+                row
+            ]
+        )
 
     @cached_property
     def used(self) -> int:
@@ -79,6 +89,8 @@ class TestSetFile(Record):
         if has_every_row and not self.side.has_ids:
             kept = self.entries.take(list(compress(range(self.used), run.kept_rows)))
             return replace(self, entries=replace(kept, ids=line_numbers(len(kept)))).suiting(run)
+        if self.is_keyed:
+            return replace(self, entries=in_language_of(run, self.alternatives, self.where))
         if self.by_test_set:
             if run.test_set not in self.by_test_set:
                 raise InputError(
@@ -109,6 +121,8 @@ def read_set_files(options: ReadOptions, files: Files) -> list[TestSetFile]:
     named = [(path, "reference") for path in options.references]
     if options.source:
         named.append((options.source, "source"))
+    if options.post_edits:
+        named.append((options.post_edits, "post_edit"))
     found = [_read(path, role, options, files) for path, role in named]
     return found + (
         [_read_documents(options.documents, options, files)] if options.documents else []
@@ -131,6 +145,12 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSet
         if chosen in runs:
             heeded |= {Option("column", f"{role}={chosen}")}
         runs = picked(runs, key or (chosen if chosen in runs else None))
+        if all(run.is_keyed for run in runs.values()):
+            languages = {run.target_code: _as_set_file(run, role) for run in runs.values()}
+            if role == "source":  # The same sources serve every language.
+                languages = {"": max(languages.values(), key=len)}
+            first = next(iter(languages.values()))
+            return TestSetFile(content.file, first, False, languages, heeded=heeded, is_keyed=True)
         corpora = [run for run in runs.values() if not run.entries.outputs] or [*runs.values()]
         by_language = {run.target_code: run.entries for run in corpora if run.target_code}
         if role == "source" and key in by_language:  # Then that language is the source.
@@ -157,13 +177,16 @@ def _as_set_file(run: Run, role: str) -> Entries:
     shared = Entries(
         entries.ids, sources=entries.sources, documents=entries.documents, fields=entries.fields
     )
+    translations = entries.post_edits or entries.outputs
     if role == "source":
         found = replace(shared, sources=entries.sources or entries.outputs)
+    elif role == "post_edit":
+        found = replace(shared, post_edits=translations)
     else:  # Another system's outputs may serve as references too.
-        outputs = tuple(present([text]) for text in entries.outputs or ())
-        found = replace(shared, references=entries.references or outputs)
-    if not (found.sources if role == "source" else found.references):
-        raise InputError(f"it has no {role}s", column_advice(run, role))
+        outputs = tuple(present([text]) for text in translations or ())
+        found = replace(shared, references=entries.references or outputs, terms=entries.terms)
+    if not {"source": found.sources, "post_edit": found.post_edits}.get(role, found.references):
+        raise InputError(f"it has no {role.replace('_', '-')}s", column_advice(run, role))
     return found
 
 
@@ -175,6 +198,8 @@ def _of_lines(content: Content, role: str) -> TestSetFile:
     ids = line_numbers(len(lines))
     if role == "source":
         return TestSetFile(content.file, Entries(ids, sources=lines), is_text=True)
+    if role == "post_edit":
+        return TestSetFile(content.file, Entries(ids, post_edits=lines), is_text=True)
     width = 1 if content.options.plain_text else tab_columns(lines)
     rows = [line.split("\t") if width > 1 else [line] for line in lines]
     columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
@@ -223,7 +248,8 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFi
 
 def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tuple[Entries, int]:
     """A text file's entries, and how many blank lines every file has to spare after them."""
-    files = [outputs, *set_files]
+    has_sources = any(each.entries.sources and not each.is_keyed for each in set_files)
+    files = [outputs, *(each for each in set_files if not (each.is_keyed and has_sources))]
     longest = max(files, key=lambda each: each.used)
     shortest = min(files, key=lambda each: len(each.entries))
     count = longest.used
@@ -255,9 +281,15 @@ def _is_n_best(outputs: TestSetFile, references: TestSetFile) -> bool:
 def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object) -> Entries:
     """Give a run's entries what these files hold. Those without ids share one order of lines."""
     ours = Side(where, entries, entries.ids != line_numbers(len(entries)))
-    given = []
+    given: dict[int, Entries] = {}
     by_line: Rows = ()
-    for each in set_files:
+    # The sources come first, because a translation memory is looked up by them.
+    for number, each in sorted(enumerate(set_files), key=lambda pair: _turn_of(pair[1])):
+        if each.is_keyed:
+            so_far = _merged(entries, list(given.values()))
+            if found := looked_up(so_far, each.entries, ours.has_ids, where, each.where):
+                given[number] = found
+                continue
         theirs = each.side
         shares_ids = theirs.has_ids and ours.has_ids and set(entries.ids) & set(each.entries.ids)
         if not (shares_ids or each.used <= len(entries) <= len(each.entries)):
@@ -274,13 +306,19 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
             lacking = [key for key, row in zip(entries.ids, rows, strict=True) if row is None]
             raise InputError(
                 f"{each.where} lacks {counted(len(lacking), 'entry')} of {where}: "
-                f"{listed(lacking, 3)}"
+                f"{listed(lacking, 3)}",
+                RESEGMENT_HINT if ARROW in lacking[0] else "",
             )
         is_as_it_stands = rows == list(range(len(each.entries)))
-        given.append(
+        given[number] = (
             each.entries if is_as_it_stands else each.entries.take(cast("list[int]", rows))
         )
-    return _merged(entries, given)
+    return _merged(entries, [given[number] for number in sorted(given)])
+
+
+def _turn_of(set_file: TestSetFile) -> tuple[bool, bool]:
+    entries = set_file.entries
+    return set_file.is_keyed, set_file.is_keyed and bool(entries.references or entries.post_edits)
 
 
 def _explanation(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFile) -> str:
@@ -313,6 +351,8 @@ def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:
             sources=each.sources or entries.sources,
             documents=each.documents or entries.documents,
             fields={**entries.fields, **each.fields},
+            post_edits=each.post_edits or entries.post_edits,
+            terms=each.terms or entries.terms,
         )
     return entries
 

@@ -14,6 +14,9 @@ BLEU = "corpus_bleu"
 CHRF_PLAIN = "corpus_chrf_plain"
 SP_BLEU = "corpus_spbleu"
 TER = "corpus_ter"
+TERMS = "terms"
+HTER = "hter"
+UNEDITED = "unedited"
 FAULT_RATE = "fault_rate"
 # The kinds of fault, with their titles.
 FAULTS = {
@@ -41,6 +44,9 @@ _COUNTED = [
     ("chrf.ChrF", MetricInfo(CHRF_PLAIN, "chrF", "higher", weighs_length=True)),
     ("bleu.SpBleu", MetricInfo(SP_BLEU, "spBLEU", "higher", weighs_length=True, downloads=True)),
     ("ter.Ter", MetricInfo(TER, "TER", "lower")),
+    ("terms.TermRate", MetricInfo(TERMS, "Terms", "higher", is_rate=True)),
+    ("post_edits.Hter", MetricInfo(HTER, "HTER", "lower")),
+    ("post_edits.Unedited", MetricInfo(UNEDITED, "Unedited", "higher", is_rate=True)),
     *(
         ("rates.FaultRate", MetricInfo(name, title, "lower", is_rate=True, counts_faults=True))
         for name, title in [
@@ -74,10 +80,18 @@ ALIASES = {
     "metricx": METRICX_SCORE,
     "metricx-qe": "metricx_qe",
 }
-WITHOUT_REFERENCES = (FAULT_RATE, *(f"fault.{kind}" for kind in FAULTS_WITHOUT_REFERENCES))
+WITHOUT_REFERENCES = (
+    TERMS,
+    HTER,
+    UNEDITED,
+    FAULT_RATE,
+    *(f"fault.{kind}" for kind in FAULTS_WITHOUT_REFERENCES),
+)
 DEFAULTS = (CHRF, EXACT_MATCH, BLEU)
 MODEL_KINDS = ("comet", "cometkiwi", "metricx", "metricx-qe", "bertscore")
 BUILT_IN = {info.name: implementation for implementation, info in _COUNTED}
+# Files and functions may have scores called like the others, which need a glossary or post-edits.
+RESERVED = frozenset(BUILT_IN) - {TERMS, HTER, UNEDITED}
 KNOWN = {info.name: info for info in (*(info for _, info in _COUNTED), *_SCORED)}
 
 
@@ -88,7 +102,7 @@ def described(name: str, **particulars: Any) -> MetricInfo:
 
 def score_columns(runs: Iterable[Run]) -> list[str]:
     """The per-entry scores that any of the runs has. Sorted, so that no file's order matters."""
-    return sorted({name for run in runs for name in run.entries.scores} - set(BUILT_IN))
+    return sorted({name for run in runs for name in run.entries.scores} - RESERVED)
 
 
 def resolve_name(given: str, available: Collection[str]) -> str | None:

@@ -11,6 +11,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.metrics.registry import (
     BUILT_IN,
     MODEL_KINDS,
+    RESERVED,
     WITHOUT_REFERENCES,
     described,
     resolve_name,
@@ -35,7 +36,7 @@ def asked_for(
             continue
         scorer = _scorer(metric, options)
         name = scorer.name if scorer and not scorer.gives_way else str(metric)
-        taken = [*BUILT_IN, *(other.name for other in scorers.values())]
+        taken = [*RESERVED, *(other.name for other in scorers.values())]
         if name in scorers or (scorer and (name in names or scorer.name in taken)):
             raise InputError(f"two metrics are called {quoted(name)}; give one another name")
         names.append(name)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
-from mtsig_tui.metrics.registry import BUILT_IN
+from mtsig_tui.metrics.registry import RESERVED
 from mtsig_tui.metrics.specs import asked_for, need_no_references
 from mtsig_tui.options.declaring import Group, declared_in
 from mtsig_tui.options.models import ModelOptions
@@ -57,7 +57,7 @@ class Options(Record):
             without_references=needs_no_references,
             asked_fields=tuple(name.lower() for own in scorers.values() for name in own.fields),
         )
-        if taken := listed(name for name, _ in read.scores if name in BUILT_IN):
+        if taken := listed(name for name, _ in read.scores if name in RESERVED):
             raise InputError(
                 Option("scores"), f": {taken} is computed from the text; call the scores otherwise"
             )

@@ -25,6 +25,8 @@ ALL_ROLES = (
     "repeat",
     "score",
     "winner",
+    "post_edit",
+    "terms",
 )
 
 
@@ -126,6 +128,22 @@ class ReadOptions(Group):
         is_harmless=True,
     )
 
+    glossary: Path | None = option(
+        None,
+        File(),
+        Topic.READING,
+        "A table of source terms and their translations. It adds the metric terms, which is the "
+        "share of those terms that the outputs use.",
+        is_harmless=True,
+    )
+    post_edits: Path | None = option(
+        None,
+        File("PATTERN"),
+        Topic.READING,
+        "Each system's outputs as a person corrected them, such as 'edited/{system}.txt'. They "
+        "add the metrics hter and unedited.",
+        is_harmless=True,
+    )
     # These follow from other options.
     without_references: bool = False  # No metric needs them.
     human: tuple[str, ...] = ()  # More names of people's scores.
@@ -143,6 +161,12 @@ class ReadOptions(Group):
         return bool(self.references or self.test_set)
 
     @property
+    def can_score_text(self) -> bool:
+        """Whether a file of bare translations could be scored, and so may be taken for a run."""
+        has_yardstick = self.has_references or self.post_edits or self.glossary
+        return bool(has_yardstick or self.without_references)
+
+    @property
     def names_fields(self) -> bool:
         """Whether the user may mean fields that a file's format gives no role."""
         return bool(self.columns or self.rows or self.asked_fields)
@@ -154,15 +178,26 @@ class ReadOptions(Group):
             source=self.source and change(self.source),
             documents=self.documents and change(self.documents),
             scores=tuple((name, change(path)) for name, path in self.scores),
+            glossary=self.glossary and change(self.glossary),
+            post_edits=self.post_edits and change(self.post_edits),
         )
 
     def without_set_files(self) -> "ReadOptions":
-        return replace(self, references=(), source=None, documents=None, scores=())
+        return replace(
+            self,
+            references=(),
+            source=None,
+            documents=None,
+            scores=(),
+            glossary=None,
+            post_edits=None,
+        )
 
     @property
     def set_files(self) -> tuple[Path, ...]:
         """Every file or pattern that is read beside the runs, without any `::KEY`."""
-        named = (*self.references, self.source, self.documents, *(path for _, path in self.scores))
+        named = [*self.references, self.source, self.documents, self.glossary, self.post_edits]
+        named += (path for _, path in self.scores)
         return tuple(split_key(path)[0] for path in named if path)
 
 

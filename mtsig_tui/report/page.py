@@ -402,6 +402,8 @@ def _test_sets(
     if table.settings.detect:
         yield from _power_on_average(table)
     if not table.is_gated:
+        if with_sets:
+            yield set_tables.choices_table(table, primary)
         yield from others
     if with_sets and table.groups:
         yield from (set_tables.main_table(table, metric, table.test_sets) for metric in metrics)

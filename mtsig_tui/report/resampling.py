@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.metrics.registry import FAULT_RATE
 from mtsig_tui.options.settings import FEWEST_DOCUMENTS
 from mtsig_tui.phrases import counted, listed
 
@@ -37,8 +38,15 @@ def about_the_units(result: Result) -> Iterator[str]:
             f"A slice is resampled by document if it has {FEWEST_DOCUMENTS} or more, by passage if "
             "it is running text of 100 entries or more, and otherwise by entry."
         )
-    if any(part.gate and part.gate.faults_by_entry for part in wholes):
-        yield "Broken outputs were resampled by entry."
+    if any(_has_faults_by_entry(part) for part in wholes):
+        yield "Where the candidate broke a batch of outputs, the faults were resampled by entry."
+
+
+def _has_faults_by_entry(part: Comparison) -> bool:
+    faults = part.by_metric.get(FAULT_RATE)
+    return bool(
+        part.gate and part.resampled != "entry" and faults and faults.n_units == faults.n_entries
+    )
 
 
 def halves(result: Result) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from mtsig_tui.analysis.questions.choice import shortlist
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Wins
@@ -167,6 +168,28 @@ def groups_table(table: Result, metric: MetricInfo) -> Table:
         key_columns=2,
         plot=Plot("Δ against zero", against_zero=True, decimals=table.example.decimals(metric)),
     )
+
+
+def choices_table(table: Result, metric: MetricInfo) -> Table:
+    """For each test set, the best system and those that are not significantly worse."""
+    has_costs = any(part.systems[0].expenses for part in table.test_sets.values())
+    rows = []
+    for name, part in table.test_sets.items():
+        if found := shortlist(part, metric):
+            labels = [system.label for system in part.systems]
+            as_good = listed((labels[run] for run in found.as_good), 3) or "none"
+            row = cells(table.set_title(name), Cell(labels[found.best], bold=True), as_good)
+            if has_costs:
+                row += cells(NO_VALUE if found.cheapest is None else labels[found.cheapest])
+            rows.append(Row(row))
+    headings = [
+        (table.average_by or "test set").capitalize(),
+        "Best",
+        f"Not {verdicts.surely(metric)} worse",
+    ]
+    if has_costs:
+        headings.append("Cheapest of these")
+    return Table(f"Which system to choose, by {metric.title}", headings, "l" * len(headings), rows)
 
 
 def _transposed(table: Table, n_sets: int) -> Table:

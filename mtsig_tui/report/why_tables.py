@@ -8,7 +8,7 @@ from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.format import format_delta, format_interval, format_score, format_share, state_p
 from mtsig_tui.messages import Message
-from mtsig_tui.metrics.registry import FAULTS
+from mtsig_tui.metrics.registry import FAULTS, TERMS
 from mtsig_tui.options.settings import RELIABLE_UNITS
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
@@ -29,6 +29,7 @@ def why_blocks(comparison: Comparison, why: Why) -> Iterator[Block]:
     )
     yield _for_a_paper(comparison, faults_table(why))
     yield from map(Sentence, remarks(comparison, why))
+    yield _for_a_paper(comparison, terms_table(why))
     if any(bucket.stands_out for bucket in why.words):
         yield _for_a_paper(comparison, words_table(comparison, why))
     yield _for_a_paper(comparison, phrases_table(why))
@@ -83,7 +84,13 @@ def _main_cause(comparison: Comparison, why: Why) -> str:
             f"Of the errors that were marked, {'BA'[leader]} loses most on {widest.bucket} (A "
             f"{a}, B {b})."
         )
-    if why.length_ratio is None:
+    if comparison.primary.name == TERMS and why.terms:
+        worst = max(why.terms, key=lambda term: sign * (term.b - term.a))
+        return (
+            f"The term that adds most to the gap is “{worst.target}”, which A misses "
+            f"{counted(worst.a, 'time')} and B {counted(worst.b, 'time')}."
+        )
+    if not why.faults:
         return "No one kind of error stands out."
     is_circular = comparison.primary.counts_faults
     is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
@@ -107,7 +114,7 @@ def _main_cause(comparison: Comparison, why: Why) -> str:
 
 def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
     ratio, penalty = why.length_ratio, why.brevity_penalty
-    if not (ratio and penalty):
+    if not why.faults:
         return
     if not any(why.n_faults):
         yield f"Neither run has {_CHECKED if why.not_checked else 'a broken output'}."
@@ -122,10 +129,14 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
             f"{comparison.primary.title} Δ is {format_delta(result.delta, decimals)} "
             f"{evidence}."
         )
-    for kind, reason in why.not_checked.items():
-        yield Message(f"Not checked for {FAULTS[kind].lower()}: ", reason, ".")
-    yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
-    yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
+    for reason in dict.fromkeys(why.not_checked.values()):
+        kinds = [
+            FAULTS[kind].lower() for kind in why.not_checked if why.not_checked[kind] == reason
+        ]
+        yield Message(f"Not checked for {', '.join(kinds)}: ", reason, ".")
+    if ratio and penalty:
+        yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
+        yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
     if comparison.has_repeats:
         yield "The faults and phrases listed are those of each system's median repeat."
 
@@ -211,6 +222,15 @@ def phrases_table(why: Why) -> Table:
     return Table(title, ["Favours", "A", "B", "Phrase"], "lrrl", rows, quotes_text=True)
 
 
+def terms_table(why: Why) -> Table:
+    rows = []
+    for term in why.terms:
+        text = f"{term.source} → {term.target}" if term.source else term.target
+        rows.append(Row(cells(f"{term.n:,}", f"{term.a:,}", f"{term.b:,}", text)))
+    title = "The terms that each system misses most, and how often it misses them"
+    return Table(title, ["Entries", "A", "B", "Term"], "rrrl", rows, quotes_text=True)
+
+
 def _for_a_paper(comparison: Comparison, table: Table) -> Table:
     names = dict(zip("AB", (run.label for run in comparison.systems), strict=True))
     sides = "; ".join(f"{side}: {name}" for side, name in names.items())
@@ -238,7 +258,8 @@ def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
 
 def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
     """A short run loses about as much of its chrF, which weighs recall most, as of its BLEU."""
-    assert why.length_ratio
+    if not why.length_ratio:
+        return 0, ""
     metric = comparison.primary
     ratio = why.length_ratio.mirrored() if leader else why.length_ratio
     # Broken outputs may be short as well, and have their own share.
@@ -259,6 +280,8 @@ def _by_words(why: Why, leader: int) -> str:
     faults = "broken outputs"
     if why.not_checked:
         faults = "the faults that were checked"
+    if not why.length_ratio:
+        return "Broken outputs do not explain most of the gap."
     opening = f"Neither {faults} nor brevity explain most of the gap"
     if not ahead and any(bucket.stands_out for bucket in buckets):
         return (

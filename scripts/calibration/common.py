@@ -13,6 +13,7 @@ from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.questions.gate import Referee
+from mtsig_tui.analysis.questions.gate_faults import with_tests_of
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.analysis.results.systems import Repeat, System
@@ -80,10 +81,7 @@ def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) 
     for name, part in parts.items():
         comparison = finish(run_tests(part))
         if referee and FAULT_RATE in part.by_metric:
-            by_entry = replace(part, settings=replace(part.settings, resample_by="entry"))
-            faults = finish(run_tests(by_entry.of_metrics([FAULT_RATE])))
-            results = {**comparison.by_metric, **faults.by_metric}
-            comparison = replace(comparison, results=tuple(results.values()))
+            comparison = finish(with_tests_of(part.of_metrics([FAULT_RATE]), comparison, None))
         if referee:
             comparison = referee.judged(name, comparison, ())
         table.add(name, comparison, part.ids)

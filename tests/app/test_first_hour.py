@@ -139,7 +139,7 @@ async def test_a_saved_comparison_moves_with_its_inputs_and_keeps_its_why(
     cli("base.txt", "ours.txt", "--ref", "ref.txt", "--why", "--export", "sets/saved.json")
     os.chdir("..")
     Path("demo").rename("moved")
-    monkeypatch.setattr("mtsig_tui.analysis.engine.explaining.explain", None)
+    monkeypatch.setattr("mtsig_tui.analysis.engine.explaining.explain_words", None)
     async with running("moved/sets/saved.json") as user:
         await user.press("4", "3")
         assert "1 of 92" in user.reads

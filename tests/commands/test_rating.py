@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -282,3 +283,14 @@ def test_two_windows_on_different_pairs_cannot_share_a_new_file():
     with pytest.raises(InputError, match="not saved"):
         other.answer(other.rows[0], "2", "")
     assert "".join(column(opened().rows, "better")) == "1"
+
+
+def test_the_verdict_counts_the_ratings(cli):
+    frame = filled(cli, count=40)
+    frame.loc[:4, "better"] = "tie"
+    frame.loc[5:7, "better"] = frame.loc[5:7, "better"].map({"1": "2", "2": "1"})
+    frame.to_csv("r.csv", index=False)
+    command = "significance", *PAIR, "--ratings", "r.csv"
+    assert list(cli.json(*command, "--export", "saved.json")["preferred"].values()) == [32, 3]
+    for shown in (cli(*command).out, cli("saved.json").out):
+        assert re.search(r"preferred on 32 entries and \S+ on 3, with 5 ties", shown)

@@ -67,6 +67,7 @@ ANSWERS = {
     },
     "opus-compare a.compare b.compare": TEXT,
     "parquet a.parquet b.parquet": TEXT,
+    "po-as-plain-text a.po b.po --ref ref.po": FRENCH,
     "pipes a.txt b.txt --ref ref.txt": TEXT,
     "pred-sent-id a.jsonl b.jsonl --ref ref.txt": TEXT,
     "ref-glob a.txt b.txt --ref ref*": TEXT,
@@ -88,7 +89,6 @@ REFUSALS = {
     "headerless-tsv a.tsv b.tsv --ref ref.txt": "no header",
     "nested-references a.jsonl b.jsonl --ref ref.jsonl": "reference='targets[].translation'",
     "openai-batch a.jsonl b.jsonl --ref ref.txt": f"--column output='{BATCH}'",
-    "po-as-plain-text a.po b.po --ref ref.po": "gettext",
     "runaway-output a.txt b.txt.gz --ref ref.txt --metric ter": "line 5 has",
     "ref-glob a.txt b.txt --ref ref0 ref1": "ref1 looks like another reference",
 }

@@ -40,8 +40,6 @@ def each(form):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        (each("{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{text}\n\n"), "subtitle"),
-        ("WEBVTT\n\n" + each("00:{n:02}.000 --> 00:{n:02}.900\n{text}\n\n"), "subtitle"),
         (each("Dialogue: 0,0:00:{n:02}.00,0:00:{n:02}.90,Default,,0,0,0,,{text}\n"), "subtitle"),
         (each('"key{n}" = "{text}";\n'), "localisation"),
         (each("menu.item{n}={text}\n"), "localisation"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtsig_tui.cli.main import run
 from support.builders import write, write_lines
-from support.study import SHAPES, SIZE, entries_of, write_study
+from support.study import SHAPES, SIZE, WORDS, entries_of, run_rows, write_study
 
 FUNCTION = ("--metric", "python:own.py:size", "--lower-is-better", "size")
 
@@ -55,6 +55,8 @@ _CASES = [
     Case("docs", "talks/{set}.txt"),
     Case("scores", "extra=extra/{system}.txt", ("--metric", "extra", "--lower-is-better", "extra")),
     Case("ratings", "ratings.csv"),
+    Case("glossary", "terms.csv"),
+    Case("post-edits", "edited/{system}.txt"),
     Case("plain-text", None, ("--ref", "refs/{set}.txt", "--as-is")),
     Case("encoding", "latin-1"),
     Case("column", "document=talk"),
@@ -117,6 +119,8 @@ def prepare(case, shape):
         write_lines(f"talks/{name}.txt", [entry["talk"] for entry in entries])
     for system in ("base", "ours", "weak", "ours@100", "ours@200", "ours@300"):
         write_lines(f"extra/{system}.txt", [n * ord(system[0]) % 7 + 0.5 for n in range(SIZE)])
+        write_lines(f"edited/{system}.txt", [row["output"][2:] for row in run_rows(system)])
+    write_lines("terms.csv", ["source,target", *(f"things,{word}" for word in WORDS[:60])])
     if case.flag == "ratings":
         _write_ratings()
 

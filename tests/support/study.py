@@ -13,13 +13,13 @@ NOISES = {"base": 0.3, "ours": 0.22, "weak": 0.5, "weaker": 0.6}
 SIZE = 60
 QUICK = ("--n-bootstrap", "199", "--no-cache")
 _SYLLABLES = ["ba", "de", "ki", "lo", "mü", "na", "po", "ri", "su", "te", "wa", "zo"]
-_WORDS = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in ("n", "r", "st")]
+WORDS = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in ("n", "r", "st")]
 
 
 def entries_of(name="de"):
     chance = random.Random(name)
     for number in range(1, SIZE + 1):
-        words = chance.choices(_WORDS, k=chance.randint(5, 14))
+        words = chance.choices(WORDS, k=chance.randint(5, 14))
         yield {
             "id": number,
             "doc_id": f"d{(number - 1) // 4:02}",
@@ -37,7 +37,7 @@ def run_rows(system, name="de", seed=1):
     rows = []
     for entry in entries_of(name):
         words = entry["reference"].removesuffix(".").split()
-        output = [chance.choice(_WORDS).title() if chance.random() < noise else w for w in words]
+        output = [chance.choice(WORDS).title() if chance.random() < noise else w for w in words]
         quality = sum(a == b for a, b in zip(words, output, strict=True))
         price = 1 if system == "base" else 3
         rows.append({**entry, "output": f"{' '.join(output)}.", "quality": quality, "price": price})

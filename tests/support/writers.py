@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from support import translators
 from support.builders import write, write_lines
 from support.study import grouped, write_rows
 
@@ -350,3 +351,32 @@ def _(path, rows):
 @writes("plain text, a segment a line", "run.txt", lacks=("ref", "docs"))
 def _(path, rows):
     write_lines(path, [row["output"] for row in rows])
+
+
+def _keyed(rows):
+    return [(row["id"], row["source"], row["output"]) for row in rows]
+
+
+@writes("XLIFF", "run.xlf", lacks=["ref"])
+def _(path, rows):
+    translators.xliff(path, _keyed(rows), documents=[row["doc_id"] for row in rows])
+
+
+@writes("TMX", "run.tmx", lacks=["ref", "docs"])
+def _(path, rows):
+    translators.tmx(path, _keyed(rows))
+
+
+@writes("a PO catalogue", "run.po", lacks=["ref", "docs"])
+def _(path, rows):
+    translators.po(path, _keyed(rows))
+
+
+@writes("JSON of keys and strings", "run.json", lacks=["ref", "docs"])
+def _(path, rows):
+    translators.strings(path, _keyed(rows))
+
+
+@writes("subtitles", "run.srt", lacks=["ref", "docs"])
+def _(path, rows):
+    translators.subtitles(path, _keyed(rows))

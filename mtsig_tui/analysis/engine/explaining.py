@@ -7,13 +7,20 @@ from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.analysis.engine.workspace import Workspace
-from mtsig_tui.analysis.questions.explain import Findings, Tally, error_parts, explain
+from mtsig_tui.analysis.questions.explain import (
+    Findings,
+    Tally,
+    error_parts,
+    explain_faults,
+    explain_words,
+    missed_terms,
+)
 from mtsig_tui.analysis.questions.influence import with_top_entries
 from mtsig_tui.analysis.questions.typography import MUCH_OF_A_GAP, in_one_style
 from mtsig_tui.analysis.results.comparison import CloseUp, Comparison, median_repeat
 from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.metrics.bleu import Bleu
-from mtsig_tui.metrics.registry import BLEU, TER
+from mtsig_tui.metrics.registry import BLEU, TER, TERMS
 from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import SignificanceResult
 
@@ -31,20 +38,43 @@ def explained(
         by_metric = {name: each.of_runs(shown) for name, each in near.by_metric.items()}
         near = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
     if settings.why:
-        why, findings = Why(), Findings()
-        if test_set.pairing.has_text:
-            why, findings = yield from _explain_texts(test_set, stats, shown, workspace)
-            plain = yield from _without_typography(comparison, test_set, stats, workspace)
-            why = replace(why, without_typography=plain)
-        errors, behind = yield from error_parts(scored, stats, shown, workspace.memory)
-        why = replace(why, errors=errors)
-        comparison = replace(comparison, why=why, findings={**findings, **behind})
+        why, findings = yield from _why(comparison, test_set, stats, shown, workspace)
+        comparison = replace(comparison, why=why, findings=findings)
     if settings.top:
         comparison = with_top_entries(comparison, near, settings.top)
     return replace(comparison, close_up=near)
 
 
-def _explain_texts(
+def _why(
+    comparison: Comparison,
+    test_set: TestSet,
+    stats: TestSetStats,
+    shown: Sequence[int],
+    workspace: Workspace,
+) -> Steps[tuple[Why, Findings]]:
+    """Each kind of explanation that these runs have the texts or the marks for."""
+    pairing, memory = test_set.pairing.with_columns(stats.computed), workspace.memory
+    why, findings = Why(), Findings()
+    if pairing.has_text:
+        why, findings = yield from _words(test_set, stats, shown, workspace)
+        plain = yield from _without_typography(comparison, test_set, stats, workspace)
+        why = replace(why, without_typography=plain)
+    if pairing.has_text or test_set.faults.can_be_found:
+        why, broken = yield from explain_faults(why, pairing, stats, shown, test_set.faults, memory)
+        findings |= broken
+    if TERMS in stats.by_metric and any(run.glossary or run.entries.terms for run in pairing.runs):
+        from mtsig_tui.metrics.terms import TermRate
+
+        metric, _ = yield from test_set.built_in(TERMS, stats.settings, workspace)
+        if isinstance(metric, TermRate):
+            terms = missed_terms([metric.missing[run] for run in shown], metric.required)
+            why = replace(why, terms=tuple(terms))
+            findings |= dict(terms.items())
+    errors, marked = yield from error_parts(pairing, stats, shown, memory)
+    return replace(why, errors=errors), findings | marked
+
+
+def _words(
     test_set: TestSet, stats: TestSetStats, shown: Sequence[int], workspace: Workspace
 ) -> Steps[tuple[Why, Findings]]:
     pairing = test_set.pairing
@@ -54,9 +84,7 @@ def _explain_texts(
         tally = Tally(pairing, bleu.words, bleu.tokenizer, shown)
         yield from (Progress("Explaining", done, len(pairing)) for done in tally.count())
         test_set.tallies[bleu.info, *shown] = tally
-    return (
-        yield from explain(pairing, stats, bleu_stats, tally, test_set.faults, workspace.memory)
-    )
+    return (yield from explain_words(pairing, stats, bleu_stats, tally, workspace.memory))
 
 
 def _without_typography(

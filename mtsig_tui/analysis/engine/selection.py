@@ -19,7 +19,11 @@ from mtsig_tui.metrics.registry import (
     BUILT_IN,
     CHRF_PLAIN,
     EXACT_MATCH,
+    HTER,
     MODEL_KINDS,
+    RESERVED,
+    TERMS,
+    UNEDITED,
     described,
     resolve_name,
     score_columns,
@@ -88,7 +92,11 @@ def _without_a_scorer(name: str, setup: Setup) -> Metric | str:
     """The metric, or why these runs cannot have it."""
     if name in BUILT_IN:
         implementation = implementation_of(name)
-        return implementation.skip_reason(name, setup) or implementation.create(name, setup)
+        skip_reason = implementation.skip_reason(name, setup)
+        if not skip_reason:
+            return implementation.create(name, setup)
+        if name in RESERVED or not columns_named(name, setup.pairing.runs):
+            return skip_reason
     from mtsig_tui.metrics.stored import stored_score
 
     stored = stored_score(name, setup)
@@ -109,7 +117,9 @@ def choose_primary(
     metrics = [metric for metric in metrics if not metric.is_guessed] or metrics
     tested = [metric for metric in metrics if metric.has_p_value] or metrics
     # Plain chrF is among the defaults only where chrF++ is unstable.
-    first = next((metric for metric in tested if metric.name == CHRF_PLAIN), tested[0])
+    first = tested[0]
+    if first.name != HTER:
+        first = next((metric for metric in tested if metric.name == CHRF_PLAIN), first)
     # An unknown column that is the same in every run describes the test set, not the runs.
     return (first if first.direction else next(filter(tells_runs_apart, tested), first)).name
 
@@ -168,6 +178,15 @@ def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> lis
         has_flags = any(run.entries.exact_flags for run in pairing.runs)
         defaults = [EXACT_MATCH] if has_flags else []
     runs = pairing.runs
+    has_terms = any(run.glossary or run.entries.terms for run in runs)
+    has_post_edits = any(any(run.entries.post_edits or ()) for run in runs)
+    if (has_terms or has_post_edits) and not any(pairing.references or ()):
+        defaults = []
+    defaults = [
+        *([HTER, UNEDITED] if has_post_edits else []),
+        *defaults,
+        *([TERMS] if has_terms else []),
+    ]
     if named := dict.fromkeys(name for run in runs for name in run.named_scores):
         return [*named, *defaults]
     stored = [name for name in columns if not _is_no_score(name, setup)]

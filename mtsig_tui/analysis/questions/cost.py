@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from mtsig_tui.analysis.questions.ranks import beats, rank
+from mtsig_tui.analysis.questions.choice import shortlist
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.align import Pairing
@@ -49,15 +49,7 @@ def _total(run: Run, field: str, pairing: Pairing) -> float:
 
 def best_and_cheapest(comparison: Comparison) -> tuple[int, int] | None:
     """None unless a run is cheaper than the best, and was tested against it without losing."""
-    metric = comparison.primary
-    order = [standing.run for standing in rank(comparison, metric)]
-    if not (order and metric.direction and comparison.systems[0].expenses):
+    found = shortlist(comparison, comparison.primary) if comparison.systems[0].expenses else None
+    if not found or found.cheapest is None or found.cheapest == found.best:
         return None
-    best, *others = order
-    as_good = [
-        run
-        for run in others
-        if comparison.test(metric.name, best, run) and not beats(comparison, metric, best, run)
-    ]
-    cheapest = min([best, *as_good], key=lambda run: comparison.systems[run].expenses[0][1])
-    return None if cheapest == best else (best, cheapest)
+    return found.best, found.cheapest

@@ -15,9 +15,10 @@ from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.why import Bucket, Phrase, Sides, Why
+from mtsig_tui.analysis.results.why import Bucket, MissedTerm, Phrase, Sides, Why
 from mtsig_tui.arrays import Floats, ratio
 from mtsig_tui.data.align import Pairing
+from mtsig_tui.data.terms import Term
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.bleu import length_ratio, log_brevity_penalty
 from mtsig_tui.metrics.cache import MemoryCache
@@ -156,11 +157,16 @@ def _spelled(ngram: Ngram, tokenizer: str) -> str:
 # For each kind of fault, bucket and phrase: the positions of the entries that it is about.
 Findings = dict[object, Sequence[int]]
 _MOST_ERROR_KINDS = 12
+_TERMS_A_SIDE = 5
 _PHASE = "Explaining"
 
 
 def why_skip_reason(pairing: Pairing, is_to_be_judged: bool = False) -> str:
-    if not (pairing.has_text or is_to_be_judged or _has_marked_errors(pairing)):
+    has_texts = pairing.has_text or Faults(pairing).can_be_found
+    has_terms = all(run.entries.outputs for run in pairing.runs) and any(
+        run.entries.terms for run in pairing.runs
+    )
+    if not (has_texts or has_terms or is_to_be_judged or _has_marked_errors(pairing)):
         return Message(
             "needs both runs' outputs and their references (", Option("ref"), "), not scores alone"
         )
@@ -171,51 +177,76 @@ def _has_marked_errors(pairing: Pairing) -> bool:
     return any(column.spans for column in pairing.runs[0].entries.scores.values())
 
 
-def explain(
+def explain_faults(
+    why: Why,
     pairing: Pairing,
     stats: TestSetStats,
-    bleu: SegmentStats,
-    tally: Tally,
+    shown: Sequence[int],
     faults: Faults,
     memory: MemoryCache | None,
 ) -> Steps[tuple[Why, Findings]]:
-    """Ids and phrases are those of the tally's two runs. All else counts every repeat."""
-    totals, shown = bleu.totals, tally.shown
+    """Add the faults of the two `shown` runs, and the test on the entries that no run broke."""
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
-
     primary = stats.primary
     sound = np.flatnonzero(~faults.marks().any(axis=0)).tolist()
     rest = stats.instead({primary: stats.by_metric[primary.name]}).of_entries(sound)
     retest = None
     if rest.metrics and primary.name not in stats.withheld:
         retest = (yield from _tested(rest, memory)).test(primary.name)
+    marks = {kind: faults.marks([kind])[list(shown)] for kind in faults.checked}
+    ids = np.array(pairing.ids, dtype=object)
+    is_rated = retest and primary.is_human
+    why = replace(
+        why,
+        faults={kind: Sides(tuple(ids[a]), tuple(ids[b])) for kind, (a, b) in marks.items()},
+        not_checked=faults.unchecked,
+        without_faults=retest.result if retest else None,
+        n_without_faults=rest.by_metric[primary.name].n_scored if is_rated else len(sound),
+    )
+    return why, {kind: np.flatnonzero(each.any(axis=0)).tolist() for kind, each in marks.items()}
 
+
+def explain_words(
+    pairing: Pairing,
+    stats: TestSetStats,
+    bleu: SegmentStats,
+    tally: Tally,
+    memory: MemoryCache | None,
+) -> Steps[tuple[Why, Findings]]:
+    """The phrases are those of the tally's two runs. The lengths and words count every repeat."""
+    totals = bleu.totals
     # Words that a flawed text misses say nothing of its system.
     is_flawed = any(system.flaw for system in stats.systems)
     by_word, phrases = ({}, {}) if is_flawed else (tally.buckets, tally.phrases)
     buckets = yield from _buckets(stats, by_word, memory)
-    marks = {kind: faults.marks([kind])[list(shown)] for kind in faults.checked}
-    ids = np.array(pairing.ids, dtype=object)
+    penalties = np.exp(log_brevity_penalty(totals)) * (totals[:, 0] > 0)
     why = Why(
-        faults={kind: Sides(tuple(ids[a]), tuple(ids[b])) for kind, (a, b) in marks.items()},
-        not_checked=faults.unchecked,
-        without_faults=retest.result if retest else None,
-        n_without_faults=rest.by_metric[primary.name].n_scored
-        if retest and primary.is_human
-        else len(sound),
         length_ratio=_by_system(pairing, length_ratio(totals)),
-        brevity_penalty=_by_system(
-            pairing, np.exp(log_brevity_penalty(totals)) * (totals[:, 0] > 0)
-        ),
+        brevity_penalty=_by_system(pairing, penalties),
         words=tuple(buckets),
         phrases=tuple(phrases),
     )
-    findings: dict[object, Sequence[int]] = {
-        **{kind: np.flatnonzero(by_run.any(axis=0)).tolist() for kind, by_run in marks.items()},
-        **{bucket: by_word[bucket.bucket].differing(*shown).tolist() for bucket in buckets},
+    findings: Findings = {
+        **{bucket: by_word[bucket.bucket].differing(*tally.shown).tolist() for bucket in buckets},
         **dict(phrases.items()),
     }
     return why, findings
+
+
+def missed_terms(
+    missing: Sequence[Sequence[Sequence[Term]]], required: Sequence[Sequence[Term]]
+) -> dict[MissedTerm, list[int]]:
+    """The terms that each of two runs misses most, with the entries where either misses them."""
+    totals = Counter(chain.from_iterable(required))
+    in_a, in_b = (Counter(chain.from_iterable(by_entry)) for by_entry in missing)
+    worst = {term for counts in (in_a, in_b) for term, _ in counts.most_common(_TERMS_A_SIDE)}
+    found = {}
+    for term in sorted(worst, key=lambda term: (-max(in_a[term], in_b[term]), term)):
+        row = MissedTerm(
+            term.source, " / ".join(term.targets), totals[term], in_a[term], in_b[term]
+        )
+        found[row] = [n for n, (a, b) in enumerate(zip(*missing, strict=True)) if term in (*a, *b)]
+    return found
 
 
 def error_parts(

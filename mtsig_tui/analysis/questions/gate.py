@@ -20,7 +20,7 @@ from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.metrics.registry import FAULT_RATE, described
+from mtsig_tui.metrics.registry import FAULT_RATE, TERMS, described
 from mtsig_tui.options.settings import Rule, Settings
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
@@ -46,7 +46,8 @@ def run_gate(
     referee = Referee(rule, settings)
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
         usual = yield from experiment.usual_stats(settings)
-        settings = replace(settings, metrics=(usual.primary.name,))
+        terms = [TERMS] if TERMS in usual.by_metric else []
+        settings = replace(settings, metrics=tuple(dict.fromkeys([usual.primary.name, *terms])))
         warnings += [warning for warning in usual.warnings if warning.code == Code.FEW_WORD_BIGRAMS]
         people = (m.title for m in usual.metrics if m.is_human and m != usual.primary)
         if unheard := listed(

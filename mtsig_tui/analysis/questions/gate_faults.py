@@ -8,9 +8,11 @@ from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.questions.breakage import commonest
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import BrokenOutputs
+from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.registry import FAULT_RATE
 from mtsig_tui.records import replace
 
+_SMALLEST_BATCH, _TIMES_AS_MANY = 10, 5
 _LONGEST_EXAMPLE = 200  # Characters.
 
 
@@ -24,19 +26,37 @@ def with_faults(
     if FAULT_RATE not in stats.by_metric:
         fault_rate, counts = yield from test_set.built_in(FAULT_RATE, stats.settings, workspace)
         by_metric[fault_rate.info] = counts
-    faults = stats.instead(by_metric)
-    if _is_by_entry(comparison):
-        faults = replace(faults, settings=replace(stats.settings, resample_by="entry"))
-    tested = yield from compare_systems(faults, workspace.memory, keep_trials=True)
+    return (yield from with_tests_of(stats.instead(by_metric), comparison, workspace.memory))
+
+
+def with_tests_of(
+    faults: TestSetStats, comparison: Comparison, memory: MemoryCache | None
+) -> Steps[Comparison]:
+    """The comparison with the tests of these counts of faults."""
+    if faults.settings.resample_by == "auto" and _is_one_sided(faults, comparison):
+        faults = replace(faults, settings=replace(faults.settings, resample_by="entry"))
+    tested = yield from compare_systems(faults, memory, keep_trials=True)
     results = {**comparison.by_metric, **tested.by_metric}
     return replace(comparison, results=tuple(results.values()))
+
+
+def _is_one_sided(faults: TestSetStats, comparison: Comparison) -> bool:
+    """Whether the candidate breaks many outputs that the baseline did not, and mends few.
+
+    Such a batch may lie within a document or two, where a test of documents could never show it.
+    """
+    is_broken = faults.by_metric[FAULT_RATE].statistics[..., 0]
+    baseline, candidate = (is_broken[list(runs)].mean(axis=0) for runs in comparison.rows)
+    change = candidate - baseline
+    n_broken, n_mended = change[change > 0].sum(), -change[change < 0].sum()
+    return bool(n_broken >= max(_SMALLEST_BATCH, _TIMES_AS_MANY * n_mended))
 
 
 def with_broken_example(comparison: Comparison, test_set: TestSet) -> Comparison:
     """The judged comparison, with what the candidate broke that the baseline did not."""
     if not (comparison.gate and FAULT_RATE in comparison.scores):
         return comparison
-    gate = replace(comparison.gate, faults_by_entry=_is_by_entry(comparison))
+    gate = comparison.gate
     pairing, faults = test_set.pairing, test_set.faults
     baseline, candidate = pairing.systems
     new = {}
@@ -62,8 +82,3 @@ def with_broken_example(comparison: Comparison, test_set: TestSet) -> Comparison
             gate, broken=BrokenOutputs(before, after, *fault, pairing.ids[entry], example)
         )
     return replace(comparison, gate=gate)
-
-
-def _is_by_entry(comparison: Comparison) -> bool:
-    """A batch of broken outputs may lie within a document or two, and must still stop a build."""
-    return comparison.settings.resample_by == "auto" and comparison.resampled != "entry"

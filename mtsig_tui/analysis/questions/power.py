@@ -6,7 +6,7 @@ from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
 from mtsig_tui.data.scores import PREFERENCE
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.metrics.registry import BUILT_IN
+from mtsig_tui.metrics.registry import HTER, RESERVED
 from mtsig_tui.options.settings import RELIABLE_UNITS
 from mtsig_tui.records import Record
 from mtsig_tui.stats.inference import entries_needed
@@ -46,5 +46,5 @@ def _usual_gap(comparison: Comparison, metric: MetricInfo) -> float:
     if metric.is_rate:
         return 0.1 if metric.is_human else 0.01
     scores = [abs(score) for score in comparison.scores[metric.name] if not math.isnan(score)]
-    has_points = metric.name in BUILT_IN or max(scores) > _LONGEST_SHORT_SCALE
+    has_points = metric.name in (*RESERVED, HTER) or max(scores) > _LONGEST_SHORT_SCALE
     return 1.0 if has_points else 0.1

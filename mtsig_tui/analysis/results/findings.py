@@ -101,7 +101,6 @@ class Gate(Record):
     n_tests: int = 1
     worst: str | None = None  # The metric of the worst of them, if that is on this test set.
     broken: BrokenOutputs | None = None
-    faults_by_entry: bool = False  # Unlike the other metrics, they were resampled by entry.
 
     @property
     def outcome(self) -> Outcome:

@@ -49,8 +49,21 @@ class Phrase(Record):
         return Phrase(self.text, "B" if self.favours == "A" else "A", self.b, self.a)
 
 
+class MissedTerm(Record):
+    """A term that `n` entries require, and in how many of them each run misses it."""
+
+    source: str
+    target: str
+    n: int
+    a: int
+    b: int
+
+    def mirrored(self) -> "MissedTerm":
+        return replace(self, a=self.b, b=self.a)
+
+
 class Why(Record):
-    """Without references, it has only the `errors`."""
+    """Without references, it has no lengths, words or phrases."""
 
     # Entry ids, by each kind that was checked; and the other kinds, each with the reason.
     faults: Mapping[str, Sides[tuple[str, ...]]] = field(default_factory=dict)
@@ -66,6 +79,7 @@ class Why(Record):
     )  # By the metric that marked them.
     # With one style of quotation marks and dashes, the tests whose gaps then shrink by much.
     without_typography: tuple[SignificanceResult, ...] = ()
+    terms: tuple[MissedTerm, ...] = ()
 
     @property
     def n_faults(self) -> tuple[int, int]:
@@ -84,6 +98,7 @@ class Why(Record):
             brevity_penalty=self.brevity_penalty and self.brevity_penalty.mirrored(),
             words=tuple(map(Bucket.mirrored, self.words)),
             phrases=tuple(phrases),
+            terms=tuple(map(MissedTerm.mirrored, self.terms)),
             without_typography=tuple(map(mirrored, self.without_typography)),
             errors={
                 name: tuple(map(Bucket.mirrored, parts)) for name, parts in self.errors.items()

@@ -179,7 +179,6 @@ def is_opus_compare(content: Content) -> bool:
     return (
         not content.could_be_text
         and len(start) > 11
-        and "-->" not in content.head[1]  # Subtitles come in fours too.
         and all(b == (n % 4 == 3) for n, b in enumerate(start))
     )
 
@@ -206,8 +205,7 @@ _EXTRACT = "save its translations a line each, or as a table"
 _TIME = r"\d+:\d\d(?::\d\d)?[.,]\d+"
 # What it is, and a line that it has. So large a share of its lines must be such.
 _KINDS = {
-    "a gettext catalogue": (r'msgstr(?:\[\d+\])? ".*', 0.03),
-    "a subtitle file": (
+    "a subtitle file other than SRT or WebVTT": (
         rf"{_TIME} ?(?:-->|,) ?{_TIME}.*|Dialogue: .*{_TIME},.*|(?:\{{\d+\}}){{2}}.*",
         0.1,
     ),
@@ -243,7 +241,7 @@ def _refusal(head: list[str]) -> str:
     # A speaker's name comes again and again, but a key only once.
     keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}
     if len(keys) > 0.7 * len(lines):
-        return f"this is a localisation file, which mtsig does not read; {_EXTRACT}"
+        return "mtsig does not read this kind of localisation file; save it as XLIFF, PO or JSON"
     without_tokens = (re.sub(r"<\|[\w.]+\|>", "", line) for line in lines)
     bars = Counter(line.count("|") for line in without_tokens if "||" not in line)
     if any(n > 1 and count > max(0.9 * len(lines), 2) for n, count in bars.items()):

@@ -18,7 +18,7 @@ from mtsig_tui.data.values import (
     member,
 )
 from mtsig_tui.errors import InputError, NotARunError
-from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content
+from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, parse_xml
 from mtsig_tui.io.rows import EntryRow, Rows, grouped_rows, keyed
 from mtsig_tui.io.tables.entries import STANDARD_NAMES
 from mtsig_tui.phrases import quoted
@@ -105,7 +105,7 @@ def is_wmt_xml(content: Content) -> bool:
 
 
 def read_wmt_xml(content: Content) -> list[Rows]:
-    root = _parse(content.text)
+    root = parse_xml(content)
     if root.tag != "dataset":
         raise NotARunError("this is XML, but not WMT's, whose root is <dataset>; ", PLAIN_TEXT_HINT)
     documents = [
@@ -137,18 +137,6 @@ def read_wmt_xml(content: Content) -> list[Rows]:
     if not sides:
         raise InputError("it has no documents")
     return texts.runs(content.stem)
-
-
-def _parse(text: str) -> "Element":
-    from defusedxml import DefusedXmlException, ElementTree
-
-    try:
-        root: Element = ElementTree.fromstring(text.lstrip())
-    except DefusedXmlException:
-        raise InputError("its XML declares entities, which mtsig does not expand") from None
-    except ElementTree.ParseError as error:
-        raise InputError(f"not well-formed XML ({error}); ", PLAIN_TEXT_HINT) from None
-    return root
 
 
 def _pair(document: "Element", side: "Element") -> str:

@@ -139,7 +139,8 @@ def _raise_first(problems: Sequence[InputError]) -> NoReturn:
     raise next(iter(problems), NotARunError("the workbook is empty"))
 
 
-def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]]]:
+def grids_in(content: Content) -> dict[str, list[list[str]]]:
+    """The cells of each visible tab, keyed by the tab's title."""
     import zipfile
 
     import openpyxl
@@ -155,7 +156,7 @@ def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]
             workbook = openpyxl.load_workbook(
                 io.BytesIO(content.data), read_only=True, data_only=not was_never_computed
             )
-            grids = {
+            return {
                 page.title: _grid(page)
                 for page in workbook.worksheets
                 if page.sheet_state == "visible"
@@ -164,10 +165,13 @@ def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]
         raise
     except Exception as error:  # A damaged workbook fails in a dozen ways.
         raise InputError(f"the workbook cannot be read ({error})") from None
+
+
+def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]]]:
     known = known_names(content.options.columns)
     return (
         (title, partial(_sheet, grid, known, content.options))
-        for title, grid in grids.items()
+        for title, grid in grids_in(content).items()
         if any(map(any, grid))
     )
 

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TypeVar
 
 from mtsig_tui.data import values
 from mtsig_tui.data.model import SLICE_FIELDS, Entries, Run, Texts
 from mtsig_tui.data.scores import COMET_SCORE, METRICX_SCORE, Direction, Origin, ScoreColumn
+from mtsig_tui.data.terms import as_terms
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.rows import Rows
 from mtsig_tui.io.tables.blocks import long_rows
@@ -75,6 +77,7 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
     sheet = with_paths_read(sheet.with_fields(nested), options.columns)
     if not has_fixed_fields:
         sheet = _with_standard_names(sheet, options)
+    sheet = _with_terms_as_text(sheet, options)
     flat = [name for name, cells in sheet.columns.items() if not is_nested(cells)]
     named = {(role, name): (role, _field_meant(name, flat)) for role, name in options.columns}
     found = {choice: (role, name) for choice, (role, name) in named.items() if name in flat}
@@ -106,6 +109,17 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
 def _field_meant(given: str, fields: Collection[str]) -> str:
     name = STANDARD_NAMES.get(column_name(given), column_name(given))
     return name if name == NO_FIELD else field_called(name, fields) or name
+
+
+def _with_terms_as_text(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """A field of terms holds objects, which only have a role once they are written as JSON."""
+    named = [_field_meant(name, sheet.columns) for role, name in options.columns if role == "terms"]
+    texts = {
+        name: list(map(values.as_field, sheet.columns[name]))
+        for name in named or ["terms"]
+        if name in sheet.columns and is_nested(sheet.columns[name])
+    }
+    return replace(sheet, columns={**sheet.columns, **texts})
 
 
 def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
@@ -156,8 +170,14 @@ def _mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
         and _holds_labels(sheet.columns[roles["source"][0]], sheet, roles)
     ):
         del roles["source"]
+    if "post_edit" not in given and not all(
+        _holds_text(sheet.columns[n]) for n in roles.get("post_edit", ())
+    ):
+        del roles["post_edit"]
+    if "terms" not in given and _holds_terms(sheet.columns.get("terms", ())):
+        roles["terms"] = ["terms"]
     _add_fallbacks(sheet, roles)
-    could_be_text = options.has_references or options.without_references
+    could_be_text = options.can_score_text
     lone = could_be_text and "output" not in roles and _lone_text(sheet, roles)
     if lone and lone not in options.asked_fields:
         roles["output"] = [lone]
@@ -214,6 +234,7 @@ def read_rows(fields: Fields, options: ReadOptions) -> Run:
     per_column = [texts_in(sheet, name, _as_references) for name in roles.get("reference", ())]
     references = tuple(tuple(chain(*texts)) for texts in zip(*per_column, strict=True))
     documents = role("document", values.as_label)
+    terms = read(roles["terms"][0], as_terms) if "terms" in roles else None
     entries = Entries(
         ids=role("id", values.as_id) or values.line_numbers(len(sheet)),
         outputs=texts_in(sheet, roles["output"][0], as_sentence) if "output" in roles else None,
@@ -224,6 +245,10 @@ def read_rows(fields: Fields, options: ReadOptions) -> Run:
         exact_flags=read("exact_match", _as_flag),
         fields={name: texts for name, texts in labels.items() if any(texts)},
         scores=scores,
+        post_edits=texts_in(sheet, roles["post_edit"][0], as_sentence)
+        if "post_edit" in roles
+        else None,
+        terms=terms if any(terms or ()) else None,
     )
     proposal = fields.proposal
     if proposal.entries:
@@ -255,6 +280,8 @@ def _over(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions)
         references=entries_for("reference").references,
         sources=entries_for("source").sources,
         documents=entries_for("document").documents,
+        post_edits=entries_for("post_edit").post_edits,
+        terms=named.terms,
         exact_flags=proposed.exact_flags if given.isdisjoint(["output", "reference"]) else None,
         fields={**proposed.fields, **named.fields},
         scores={**named.scores, **others},
@@ -266,7 +293,7 @@ def _labels_and_scores(
 ) -> tuple[dict[str, Texts], dict[str, ScoreColumn], dict[str, str]]:
     """And why the others are neither. A field that nobody asked for cannot make a file fail."""
     sheet, roles = fields.sheet, fields.roles
-    texts = {*chain(*(roles.get(role, ()) for role in ROLES)), "error", "exact_match"}
+    texts = {*chain(*(roles.get(role, ()) for role in (*ROLES, "terms"))), "error", "exact_match"}
     places = {*SLICE_FIELDS, *chain(*(roles.get(role, ()) for role in COORDINATES))}
     asked = roles.get("score", ())
     labels: dict[str, Texts] = {}
@@ -428,6 +455,14 @@ def _holds_text(cells: Collection[object]) -> bool:
     return not is_nested(sample) and any(
         isinstance(cell, list) or (isinstance(cell, str) and not is_number(cell)) for cell in sample
     )
+
+
+def _holds_terms(cells: Collection[object]) -> bool:
+    """Without the user's word, only JSON is taken for terms."""
+    with suppress(InputError):
+        is_json = any(str(cell).startswith(("{", "[")) for cell in cells)
+        return is_json and any(list(map(as_terms, cells)))
+    return False
 
 
 def _is_unique(cells: Collection[object]) -> bool:

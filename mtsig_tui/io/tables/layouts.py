@@ -187,6 +187,7 @@ def _is_crossed(column: Column, groups: Collection[Sequence[int]]) -> bool:
 
 _REMARKS = ("comment", "note", "remark", "feedback")
 _LEAST_LIKENESS = 0.15
+_POST_EDIT = re.compile(r"post[ _-]?edit|(?<![^\W_])pe(?![^\W_])")
 
 
 def table_runs(rows: Rows, options: ReadOptions) -> RunsByKey:
@@ -274,6 +275,7 @@ def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]
         for name, texts in entries.fields.items()
         if is_translation(texts) and not name.startswith(_REMARKS) and name not in fields.nested
     ]
+    systems = [name for name in systems if not _POST_EDIT.search(name)]
     # A score that belongs to none of them makes this one run's scores after all.
     top_level = entries.scores.keys() - fields.nested
     strays = [n for n in top_level if not (is_bookkeeping(n) or is_count(n) or _owner(n, systems))]
@@ -331,8 +333,12 @@ def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> E
             if system in entries.fields:
                 metric = beside_text(metric)
             scores[STANDARD_NAMES.get(metric, metric)] = column
+    edited = (n for n in entries.fields if _POST_EDIT.search(n) and _owner(n, systems) == system)
     return replace(
         entries,
+        post_edits=next(
+            (texts_in(sheet, name, as_sentence) for name in edited), entries.post_edits
+        ),
         outputs=None if system in entries.scores else texts_in(sheet, system, as_sentence),
         fields={name: texts for name, texts in entries.fields.items() if name not in systems},
         scores=scores,

@@ -17,6 +17,7 @@ ROLES = {
     "source": ("source", "src"),
     "id": ("custom_id", "id", "segment_id", "seg_id", "line_id"),
     "document": ("doc_id", "docid", "document_id", "document"),
+    "post_edit": ("post_edit", "post_edits", "post_edited", "pe"),
 }
 
 
@@ -149,6 +150,8 @@ def _must_have(role: str, options: ReadOptions) -> bool:
     given = {
         "reference": options.has_references,
         "source": options.source or options.has_references,
+        "post_edit": options.post_edits,
+        "terms": options.has_references,
     }
     return not given.get(role)
 
@@ -168,6 +171,8 @@ _SOUNDS_LIKE = {
 
 
 def why_not_a_run(run: Run) -> str:
+    if run.is_keyed:
+        return "not a run: it has sources, but no translations"
     return Message("not a run: it holds neither scores nor outputs", column_advice(run, "output"))
 
 

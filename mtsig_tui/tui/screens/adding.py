@@ -6,7 +6,7 @@ from pathlib import Path
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.patterns import matching_paths
 from mtsig_tui.metrics.models import lack_of
-from mtsig_tui.metrics.registry import BLEU, BUILT_IN, CHRF, MODEL_KINDS
+from mtsig_tui.metrics.registry import BLEU, CHRF, MODEL_KINDS, RESERVED
 from mtsig_tui.metrics.specs import asked_for
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, split_key
@@ -80,7 +80,7 @@ class Adding:
 
     def _add_scores(self, answers: Answers) -> Settings:
         name, is_peoples = answers["Name"], answers["People's"].lower().startswith("y")
-        if not (name and answers["Files"]) or name in BUILT_IN:
+        if not (name and answers["Files"]) or name in RESERVED:
             raise InputError(
                 f"Name the files, and give the scores a name other than {quoted(name)}"
             )

@@ -105,6 +105,8 @@ def _lines(comparison: Comparison, why: Why) -> Iterator[FindingLine]:
         yield from _section(why_tables.errors_table(comparison, why, name), kinds)
     faults = [(kind, FAULTS[kind].lower(), "") for kind in why_tables.shown_faults(why)]
     yield from _section(why_tables.faults_table(why), faults)
+    terms = [(term, f"the term “{term.target}”", "") for term in why.terms]
+    yield from _section(why_tables.terms_table(why), terms)
     words = [(bucket, f"frequency {bucket.bucket}", "") for bucket in why.words]
     yield from _section(why_tables.words_table(comparison, why), words)
     phrases = [(phrase, f"“{phrase.text}”", phrase.text) for phrase in why.phrases]
