@@ -4,9 +4,11 @@ import json
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mtsig_tui.data.join import likeness
 from mtsig_tui.demo import DEMO_FOLDERS
 from mtsig_tui.errors import InputError, naming
 
@@ -18,9 +20,23 @@ _SETS = {
 }
 # The simulated raters like `rival` best, so that there is a disagreement to look at.
 _RATED_AS = {"base": 74, "ours": 81, "rival": 87, "tiny": 55}
+_GLOSSARY = (
+    "en,de,fr,es",
+    "ferryman,Fährmann,passeur,barquero",
+    "neighbour,Nachbarin,voisine,vecina",
+    "visitor,Besucher,visiteur,visitante",
+    "student,Student,étudiant,estudiante",
+    "lorry,Lastwagen,camion,camión",
+    "ferry,Fähre,bac,transbordador",
+    "reservoir,Stausee,réservoir,embalse",
+    "dose,Dosis,dose,dosis",
+    "treatment,Behandlung,traitement,tratamiento",
+    "code,Code,code,código",
+    "ice,Eis,glace,hielo",
+)
 _ABOUT = """\
 Everything here is synthetic. A language model wrote the sentences, the systems do not exist, and
-the ratings are simulated. None of it is a result.
+the ratings and the post-edits are simulated. None of it is a result.
 """
 
 
@@ -79,6 +95,14 @@ def _files() -> Iterator[tuple[str, Iterable[str]]]:
             (f"sets/out/{name}/{test_set}.txt", _column(test_set, run))
             for name, run in _SYSTEMS.items()
         )
+    yield from _translators_files()
+    for name, texts in outputs.items():
+        # A simulated editor leaves the closest outputs alone, and rewrites the others.
+        pairs = zip(texts, references, strict=True)
+        yield (
+            f"edited/{name}.txt",
+            [text if likeness(text, ref) > 0.8 else ref for text, ref in pairs],
+        )
     for name, run in (("base", "finch-base"), ("ours", "finch-tuned")):
         yield from (
             (f"seeds/{name}/{seed}.txt", _column("en-de", f"{run}-seed-{seed}")) for seed in "123"
@@ -96,3 +120,37 @@ def _files() -> Iterator[tuple[str, Iterable[str]]]:
         for line in range(1, len(references) + 1)
     ]
     yield "people/esa.csv", ["system,id,annotator,esa", *ratings]
+
+
+def _translators_files() -> Iterator[tuple[str, Iterable[str]]]:
+    """The first three systems as engines' XLIFF files, with a memory and a glossary."""
+    memory = []
+    for test_set in _SETS:
+        language = test_set.removeprefix("en-")
+        sources = list(map(escape, _column(test_set, "heron-xl", "source")))
+        for source, reference in zip(
+            sources, _column(test_set, "heron-xl", "expected"), strict=True
+        ):
+            memory.append(
+                f'<tu><tuv xml:lang="en"><seg>{source}</seg></tuv>'
+                f'<tuv xml:lang="{language}"><seg>{escape(reference)}</seg></tuv></tu>'
+            )
+        for name, run in list(_SYSTEMS.items())[:3]:
+            yield (
+                f"engines/{name}_{language}.xlf",
+                _xliff(sources, _column(test_set, run), language),
+            )
+    yield (
+        "memory.tmx",
+        ['<tmx version="1.4"><header srclang="en"/><body>', *memory, "</body></tmx>"],
+    )
+    yield "glossary.csv", _GLOSSARY
+
+
+def _xliff(sources: Iterable[str], outputs: Iterable[str], language: str) -> Iterator[str]:
+    yield '<xliff version="1.2">'
+    yield f'<file original="demo" source-language="en" target-language="{language}"><body>'
+    for number, (source, output) in enumerate(zip(sources, outputs, strict=True), start=1):
+        texts = f"<source>{source}</source><target>{escape(output)}</target>"
+        yield f'<trans-unit id="{number}">{texts}</trans-unit>'
+    yield "</body></file></xliff>"
