@@ -19,6 +19,11 @@ _HAN_NUMBER = re.compile(r"(?:\d+(?:\.\d+)?|[〇零一二两兩三四五六七�
 _ROMAN_NUMBER = re.compile(r"\b[XLC][IVXLC]{1,7}(?![A-Z])")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _HAN_VALUES = {"两": 2, "兩": 2, "천": 10**3, "만": 10**4, "억": 10**8}
+# Translators rightly convert these units, and say "all day" and "all year" without the numbers.
+_MAY_CHANGE = re.compile(
+    r"(?i)(?<![\d.,])[\d.,]+[ -]?(?:mph|(?:nautical )?miles?|feet|foot|ft|inch(?:es)?|lbs?|yards?|°F)\b"
+    r"|\b24(?:/7| hours a day)|\b365 days a year"
+)
 _LONGEST = 24  # Digits. A longer run of them is an id.
 
 
@@ -28,7 +33,7 @@ def required_numbers(source: str, references: Sequence[str]) -> dict[Decimal, st
     If only the source or only the references are known, they decide by themselves.
     """
     first, *others = [text for text in (source, *references) if text] or [""]
-    numbers = _numbers_in(first)
+    numbers = _numbers_in(_MAY_CHANGE.sub(" ", first) if source else first)
     if not (numbers and others):
         return numbers
     kept = [_numbers_in(text) for text in others]
