@@ -26,6 +26,13 @@ class EncodingError(InputError):
     """A file's bytes are not text in the encoding that was expected."""
 
 
+class TooFewLinesError(InputError):
+    """A text file has fewer lines than its references, perhaps because it is unfinished."""
+
+    n_lines = 0
+    n_expected = 0
+
+
 class ApprovalNeededError(InputError):
     """Very many requests to a server need the user's word."""
 

@@ -36,7 +36,8 @@ def scratch(tmp_path_factory, tmp_path, monkeypatch):
     own = tmp_path_factory.mktemp("user")
     for module, function in (
         ("analysis.engine.workspace", "user_cache_path"),
-        ("tui.app", "user_config_path"),
+        ("tui.themes", "user_config_path"),
+        ("tui.memory", "user_state_path"),
         ("tui.recent", "user_state_path"),
         ("crashes", "user_state_path"),
     ):

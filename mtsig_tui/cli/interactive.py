@@ -1,6 +1,7 @@
 """Opening the app."""
 
 import gc
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def app_for(paths: Sequence[Path], options: Options) -> MtsigApp:
     session = Session(tuple(paths), options)
     is_a_place = all(map(is_folder, paths)) and options.choice == Choice()
     if options.config or (is_a_place and not options.read.ratings):
-        return MtsigApp(session)
+        return MtsigApp(Session.resumed(tuple(paths), options, {}))
     try:
         opened = plan_from(paths, reader)
     except SavedResultError as found:
@@ -74,3 +75,4 @@ def _keep_pauses_short() -> None:
     # Small collections often, and the full one seldom, over only what is made from here on.
     gc.freeze()
     gc.set_threshold(1000, 5, 200)
+    sys.setswitchinterval(0.001)  # So that background work hands over to a key sooner.

@@ -24,6 +24,8 @@ def command_for(
     settings = result.asked_settings
     specs = {scorer.name: scorer.spec for scorer in options.scorers.values()}
     metrics = tuple(specs.get(name, name) for name in settings.metrics)
+    if result.shape is Shape.ONE_RUN:
+        return None
     if result.shape is Shape.TABLE:
         verb = "table"
     else:

@@ -1,6 +1,7 @@
 """Finding the runs in folders."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from msgspec import Struct, field
 
 from mtsig_tui.data.grouping import RunGroup, group_for
 from mtsig_tui.data.model import Run
-from mtsig_tui.errors import InputError, NotARunError, naming
+from mtsig_tui.errors import InputError, NotARunError, TooFewLinesError, naming
 from mtsig_tui.io import patterns
 from mtsig_tui.io.content import JSON_SUFFIXES, Content, SavedResult, first_lines
 from mtsig_tui.io.formats.delimited import TABLE_DELIMITERS
@@ -30,6 +31,7 @@ _NOT_TRANSLATIONS = frozenset(
     .png .py .rst .sql .svg .tex .tar .toml .yaml .yml .zip""".split()  # noqa: SIM905
 )
 _ONLY_IF_KNOWN = (".log", ".xml")  # A fairseq log is a run, but no other.
+_LANGUAGE_SUFFIX = re.compile(r"\.([a-z]{2}([-_][A-Za-z]{2,4})?|[a-z]{3}_[A-Z][a-z]{3})")
 _NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
 
 
@@ -50,6 +52,7 @@ class BrokenFile(Record):
     reason: str
     is_a_run: bool = True  # Or else it may be any other data, which a comparison passes over.
     is_unfinished: bool = False
+    lines: tuple[int, int] | None = None  # How many it has, and how many the references have.
 
 
 Found = Run | SavedResult | TextFile | BrokenFile
@@ -96,7 +99,7 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
     for path in _walk(root.path, set()):
         if isinstance(path, BrokenFile):
             yield path
-        elif real_path(path) in set_files:
+        elif real_path(path) in set_files or is_other_side(path, reader.options.references):
             yield TextFile(path)
         elif path in reported or is_superseded(path) or not _is_candidate(path):
             yield None
@@ -117,9 +120,21 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
                     yield replace(found, is_named=False)
 
 
+def is_other_side(path: Path, references: Iterable[Path]) -> bool:
+    """Whether a file is a reference's text in another language, as `test.en` is to `test.de`."""
+    return any(
+        path.stem == reference.stem
+        and path.suffix != reference.suffix
+        and _LANGUAGE_SUFFIX.fullmatch(path.suffix)
+        and _LANGUAGE_SUFFIX.fullmatch(reference.suffix)
+        and real_path(path.parent) == real_path(reference.parent)
+        for reference in references
+    )
+
+
 def _as_text(path: Path) -> TextFile | None:
-    """What holds no run may yet be marked as the references, the sources or the documents."""
-    if _is_structured(path) or _suffix(path) in _ONLY_IF_KNOWN:
+    """A file that holds no run, if it could still be the references, the sources or a glossary."""
+    if _suffix(path) in (*JSON_SUFFIXES, *_ONLY_IF_KNOWN):
         return None
     return TextFile(path)
 
@@ -134,6 +149,8 @@ def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
         yield BrokenFile(path, error.message, is_a_run=False) if can_be_mended else None
     except NeedsReferenceError:
         yield TextFile(path)
+    except TooFewLinesError as error:
+        yield BrokenFile(path, error.message, lines=(error.n_lines, error.n_expected))
     except InputError as error:
         yield BrokenFile(path, error.message)
     else:

@@ -17,7 +17,7 @@ from mtsig_tui.data.model import (
     require_segment_lengths,
 )
 from mtsig_tui.data.values import line_numbers
-from mtsig_tui.errors import InputError, naming
+from mtsig_tui.errors import InputError, TooFewLinesError, naming
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, Content, SavedResult
 from mtsig_tui.io.formats.subtitles import ARROW
 from mtsig_tui.io.formats.text import segments_in, split_lines, tab_columns
@@ -263,7 +263,12 @@ def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tupl
                 f"{error}. It may be an n-best list, with {count // set_files[0].used} outputs for "
                 "each segment: keep only the best of each"
             )
-        if outputs in (shortest, longest) and outputs.used:
+        if outputs is shortest and outputs.used:
+            too_few = TooFewLinesError(problem, RESEGMENT_HINT)
+            too_few.n_lines = available
+            too_few.n_expected = count
+            raise too_few
+        if outputs is longest:
             raise InputError(problem, RESEGMENT_HINT)
         raise InputError(problem)
     entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])

@@ -21,7 +21,8 @@ _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _HAN_VALUES = {"两": 2, "兩": 2, "천": 10**3, "만": 10**4, "억": 10**8}
 # Translators rightly convert these units, and say "all day" and "all year" without the numbers.
 _MAY_CHANGE = re.compile(
-    r"(?i)(?<![\d.,])[\d.,]+[ -]?(?:mph|(?:nautical )?miles?|feet|foot|ft|inch(?:es)?|lbs?|yards?|°F)\b"
+    r"(?i)(?<![\d.,])[\d.,]+[ -]?"
+    r"(?:mph|(?:nautical )?miles?|feet|foot|ft|inch(?:es)?|lbs?|yards?|°F)\b"
     r"|\b24(?:/7| hours a day)|\b365 days a year"
 )
 _LONGEST = 24  # Digits. A longer run of them is an id.

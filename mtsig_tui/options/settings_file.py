@@ -1,5 +1,6 @@
 """`mtsig.toml`: flags by their long names, kept beside the runs that they are about."""
 
+import hashlib
 import os
 import re
 import tomllib
@@ -25,12 +26,13 @@ class Config(Record):
     runs: tuple[Path, ...]
     values: Mapping[str, object]  # By the names of the options' fields.
     harmless: Mapping[str, object]  # The same, less what it takes trust to follow.
-    held_back: tuple[str, ...]  # That, in the file's words.
+    held_back: tuple[str, ...]  # The settings that need trust, as the file words them.
+    digest: str  # The SHA-256 of the bytes that were read.
 
 
 def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
     with naming(path):
-        table = _parsed(path)
+        table, digest = _parsed(path)
         runs = tuple(_run_in(path.parent, own) for own in _texts(_RUNS, table.pop(_RUNS, [])))
         values, harmless = {}, {}
         held_back: list[str] = []
@@ -43,16 +45,18 @@ def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
             held_back += (f"{flag} = {text!r}" for text in risky)
             if rest := [text for text in texts if text not in risky]:
                 harmless[own.name] = _value(own, rest if risky else given, path.parent)
-    return Config(path, runs or (path.parent,), values, harmless, tuple(held_back))
+    return Config(path, runs or (path.parent,), values, harmless, tuple(held_back), digest)
 
 
-def _parsed(path: Path) -> dict[str, Any]:
+def _parsed(path: Path) -> tuple[dict[str, Any], str]:
+    """The file's keys and values, and the SHA-256 of the bytes that they were read from."""
     if not path.is_file() or path.stat().st_size > _LARGEST:
         raise InputError(
             "there is no such file" if not exists(path) else "this is no settings file"
         )
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        data = path.read_bytes()
+        return tomllib.loads(data.decode("utf-8-sig")), hashlib.sha256(data).hexdigest()
     except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"not valid TOML ({error})") from None
 

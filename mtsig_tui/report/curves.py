@@ -1,15 +1,12 @@
 """Scores against training steps: in words, as a table, and drawn in text."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Curve
-from mtsig_tui.format import NO_VALUE, format_score
+from mtsig_tui.format import NO_VALUE
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import no_verdict, wording
-from mtsig_tui.report.layout import Axis, Cell, Plot, Row, Span, Table, cells
+from mtsig_tui.report.layout import Cell, Plot, Row, Span, Table, cells
 from mtsig_tui.report.tables import own_span
 
 FLATTERY = "A step chosen on this test set flatters its score: choose it on other data."
@@ -65,46 +62,3 @@ def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Tab
 def band(comparison: Comparison, metric: MetricInfo, system: int) -> Span:
     score = comparison.scores[metric.name][system]
     return own_span(comparison, metric, system) or Span(score, score, score)
-
-
-def curve_lines(
-    comparison: Comparison, metric: MetricInfo, curve: Curve, width: int, height: int
-) -> Iterator[str]:
-    """Dots over a band, on axes that all the curves share. The best step is a diamond."""
-    points = {
-        system: step for each in comparison.curves(metric) for system, step in each.steps.items()
-    }
-    scores = Axis.covering([band(comparison, metric, system) for system in points])
-    steps = Axis(min(points.values()), max(points.values()))
-    ends = [format_score(end, comparison.decimals(metric)) for end in (scores.upper, scores.lower)]
-    margin = max(map(len, ends))
-    width = max(width - margin - 2, 2)
-    grid = [[" "] * width for _ in range(height)]
-
-    def row_of(score: float) -> int:
-        return round((1 - scores.share(score)) * (height - 1))
-
-    places = [
-        (round(steps.share(step) * (width - 1)), system) for system, step in curve.steps.items()
-    ]
-    for (left, one), (right, other) in pairwise(places):
-        first, second = (band(comparison, metric, system) for system in (one, other))
-        for x in range(left, right + 1):
-            share = (x - left) / max(right - left, 1)
-            top, bottom = (
-                a + share * (b - a)
-                for a, b in ((first.upper, second.upper), (first.lower, second.lower))
-            )
-            for y in range(row_of(top), row_of(bottom) + 1):
-                grid[y][x] = "░"
-    for x, system in sorted(places, key=lambda place: place[1] == curve.best):
-        grid[row_of(comparison.scores[metric.name][system])][x] = "●"
-        if system == curve.best:
-            grid[row_of(comparison.scores[metric.name][system])][x] = "◆"
-    labels = [ends[0], *[""] * (height - 2), ends[1]]
-    yield from (
-        f"{label:>{margin}} │{''.join(row)}".rstrip()
-        for label, row in zip(labels, grid, strict=True)
-    )
-    first_step = f"{steps.lower:,}"
-    yield f"{'':>{margin + 2}}{first_step}{steps.upper:>{max(width - len(first_step), 1)},}"

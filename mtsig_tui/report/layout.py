@@ -1,5 +1,6 @@
 """A comparison laid out as tables and sentences, which each format then draws in its own way."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -38,6 +39,29 @@ class Axis(Record):
         if self.upper > self.lower:
             return (value - self.lower) / (self.upper - self.lower)
         return 0.5
+
+    def round_ticks(self, most: int) -> list[float]:
+        """Up to `most` round values on the axis, which are 1, 2 or 5 times a power of ten apart."""
+        length = self.upper - self.lower
+        if length <= 0:
+            return [self.lower]
+        power = 10 ** math.floor(math.log10(length / most))
+        gap = next(times * power for times in (1, 2, 5, 10, 20) if length / (times * power) < most)
+        first, last = math.ceil(self.lower / gap), math.floor(self.upper / gap)
+        return [round(number * gap, 12) for number in range(first, last + 1)]
+
+    def column(self, value: float, width: int) -> int:
+        """The character that stands for the value, if the axis is `width` characters long."""
+        return min(max(round(self.share(value) * (width - 1)), 0), width - 1)
+
+    def labelled(self, ticks: Iterable[tuple[float, str]], width: int) -> str:
+        """A line with each label under its value. A label that would touch another is left out."""
+        line = " " * width
+        for value, label in ticks:
+            start = min(max(self.column(value, width) - len(label) // 2, 0), width - len(label))
+            if start >= 0 and not line[max(start - 1, 0) : start + len(label) + 1].strip():
+                line = line[:start] + label + line[start + len(label) :]
+        return line
 
 
 class Cell(Record):

@@ -13,7 +13,8 @@ from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.report import no_verdict, one_system, resampling, set_tables, verdicts, wording
 from mtsig_tui.report.costs import cheaper_choice, costs_table
-from mtsig_tui.report.curves import curve_lines, curve_table, curve_verdict
+from mtsig_tui.report.curve_chart import CurveChart
+from mtsig_tui.report.curves import curve_table, curve_verdict
 from mtsig_tui.report.faults import plain_cause
 from mtsig_tui.report.gate_verdicts import gate_details, gate_verdict
 from mtsig_tui.report.layout import Block, Drawing, Row, Sentence, Table, cells
@@ -216,6 +217,9 @@ def _title(result: Result) -> str:
             f"{counted(len(result.systems), 'system')} on "
             f"{counted(len(result.test_sets), 'test set')}"
         )
+    if result.shape is Shape.STEPS:
+        families = (system.family for system in result.only.systems if system.step is not None)
+        return f"Checkpoints of {listed(dict.fromkeys(families))}"
     labels = [run.label for run in as_shown(result.only).systems]
     if len(labels) < 4:
         return " vs ".join(labels)
@@ -366,8 +370,7 @@ def _checkpoints(
         for curve in comparison.curves(metric):
             table = curve_table(comparison, metric, curve)
             if for_terminal:
-                yield Drawing(table.title, list(curve_lines(comparison, metric, curve, 72, 9)))
-            if for_terminal:
+                yield Drawing(table.title, CurveChart(comparison, metric, curve, 72, 12).lines())
                 yield replace(table, title="")
             else:
                 yield table

@@ -1,4 +1,4 @@
-"""Which entries the Entries tab lists, and in what order. Runs in the background."""
+"""Finding the entries that the Entries tab lists, and putting them in order."""
 
 import re
 from collections.abc import Sequence
@@ -34,6 +34,12 @@ class EntryOrder(StrEnum):
     WORST_A = "A's worst"
     WORST_B = "B's worst"
     GAP = "gap"
+    WORST = "score"
+
+
+FILTERS_FOR_ONE_RUN = (EntryFilter.ALL, EntryFilter.FAULTY)
+ORDERS_FOR_ONE_RUN = (EntryOrder.WORST, EntryOrder.ID)
+ORDERS_FOR_A_PAIR = tuple(order for order in EntryOrder if order is not EntryOrder.WORST)
 
 
 class Finding(Record):
@@ -58,7 +64,7 @@ class Query(Record):
 
     @property
     def marked(self) -> str:
-        """A pattern for what to mark in the texts. A phrase's spaces are the tokenizer's."""
+        """A regular expression for what to mark in the texts. It ignores the spaces in a phrase."""
         if self.search or not self.finding:
             return f"(?i){re.escape(self.search)}" if self.search else "(?!)"
         phrase = r"\s*".join(map(re.escape, self.finding.phrase.replace(" ", "")))
@@ -75,6 +81,18 @@ class FoundEntries(Record, eq=False):
     effects: Effects
     entries: Ints
 
+    @property
+    def is_one_run(self) -> bool:
+        return len(self.near.pairing.runs) == 1
+
+    def title_of(self, entry: int) -> str:
+        """The entry's id, with the values of its fields."""
+        pairing = self.near.pairing
+        fields = (
+            f"{name} {values[entry]}" for name, values in pairing.fields.items() if values[entry]
+        )
+        return " · ".join([f"Entry {pairing.ids[entry]}", *fields])
+
 
 def find_entries(
     comparison: Comparison, metric: MetricInfo, query: Query, task: Task
@@ -82,7 +100,12 @@ def find_entries(
     near = comparison.close_up
     assert near
     pairing = near.pairing
-    effects = entry_effects(near.by_metric[metric.name], metric)
+    stats = near.by_metric[metric.name]
+    if len(pairing.runs) == 1:
+        no_effect = np.zeros(len(pairing))
+        effects = Effects(no_effect, stats.score(stats.statistics), no_effect)
+    else:
+        effects = entry_effects(stats, metric)
     candidates: Sequence[int] = query.finding.entries if query.finding else range(len(pairing))
     if query.slice:
         field, value = query.slice
@@ -102,10 +125,11 @@ def find_entries(
             task.check()
             near.faults.at(entry)
     entries = np.array(found, dtype=np.intp)
-    a, b = metric.sign * effects.own_scores
+    a, b = metric.sign * effects.own_scores[[0, -1]]
     keys = {
         # Dropping an entry on which the runs agree moves Δ too, but explains none of it.
         EntryOrder.INFLUENCE: -np.abs(effects.delta_change * effects.favour),
+        EntryOrder.WORST: a,
         EntryOrder.WORST_A: a,
         EntryOrder.WORST_B: b,
         EntryOrder.GAP: -np.abs(a - b),
@@ -127,7 +151,7 @@ def _is_of_kind(near: CloseUp, effects: Effects, entry: int, kind: EntryFilter) 
     if kind is EntryFilter.DIFFERENT:
         return len(set(outputs)) > 1
     return (
-        (near.pairing.has_text and any(near.faults.at(entry)))
+        (near.faults.can_be_found and any(near.faults.at(entry)))
         or any(map(is_blank, outputs))
         or any(entries.errors[entry] for entries in runs if entries.errors)
     )

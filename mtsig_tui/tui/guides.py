@@ -1,132 +1,94 @@
-"""What the help says about each screen."""
+"""What the help says about how to read each screen."""
 
-from collections.abc import Sequence
-
-from textual.content import Content
-
-from mtsig_tui.report.safety import elided
 from mtsig_tui.report.wording import MARKER_LEGEND
 from mtsig_tui.tui import text
 
 EMPTY_FOLDER = (
     text.styled("There are no runs in this folder.", "bold"),
     "",
-    "mtsig reads harness reports and run logs, WMT folders, text files, and tables "
-    "(CSV, TSV, JSON Lines), here and in the folders below.",
+    "mtsig looks here and in the folders below for text files with one translation on each line, "
+    "for tables such as CSV and JSON Lines, for harness reports and for translators' files.",
     "",
-    text.key_hints(("ctrl+o", "opens another folder")),
-    text.key_hints(("mtsig --demo", "opens an example")),
+    "Press ctrl+o to open another folder.",
 )
-
-
 RUNS = {
-    "Test sets": "Runs are grouped by their ids and references. Only runs of one group compare.",
-    "Picks": "The first is A and the second B; Δ is always A − B. Three or more are ranked.",
-    "Repeats": "Runs that differ only in their seed can be pooled into one system, on every test "
-    "set. Its score is their mean, and its tests count the luck of the repeats too.",
-    "Scores": "Recomputed from the text, in the background. … is still to come; – is none.",
-    "Text files": "They become runs once one is the reference. mtsig suggests it by its name; "
-    "r marks another.",
+    "Runs": "A run is one system's translations of one test set. The list groups runs by test "
+    "set, and only runs on the same test set can be compared.",
+    "Picks": "The first run that you pick is A and the second is B. The gap Δ is always A − B. "
+    "If you pick three or more, they are ranked.",
+    "Baseline": "Once you pin a baseline, every row shows its gap to it, and the side pane gives "
+    f"the verdict ({MARKER_LEGEND}). New runs are tested as they arrive.",
+    "150 of 998": "This run has only some of the test set's entries, so it gets no verdict "
+    "unless you open it.",
+    "Pooling": "Runs that differ only in their training seed can be pooled as one system, whose "
+    "score is their mean. Checkpoints can be pooled into a curve.",
+    "Text files": "A text file becomes a run once another file is the reference. Press i on a "
+    "file to say what it is. mtsig remembers your answers for this folder.",
 }
-
-
 PAIR = {
-    "Δ": "A − B on the whole test set.",
-    "CI": "The range of Δ across resamples of the test set, less the extreme α of them. If it "
-    "spans zero (┊), the gap could go either way on other data of this kind.",
-    "p": "How readily chance alone gives such a gap. Significant means p < α. Each p stands "
-    "alone: none is corrected for the number of tests.",
-    "* **": f"{MARKER_LEGEND}; only on significant results.",
-    "● ○": "A solid dot is significant, a hollow one is not. Not significant does not mean equal.",
-    "~": "A provisional number, from the resamples so far.",
-    "Histogram": "Δ on every resample. The coloured part is the interval.",
-    "Each run": "Their own intervals can overlap though the gap is real: the test is paired.",
-    "Repeats": "A score is the mean ± SD of its repeats, and each • is one of them. The interval "
-    "then counts the repeats' luck too, so it is wider than the histogram.",
-    "Slices": "The same test within each part of the test set. Among many slices, some star by "
-    "chance; those under 10 entries are unreliable.",
-    "Entries": "A and B are the entry's own scores. Adds is how much Δ would fall if the entry "
-    "were dropped. Underlined words are in one output but not the other.",
-    "Why": "Broken outputs, word F1 by frequency, and the phrases that one run gets right far more "
-    "often. Enter lists the entries behind a row. These describe the gap; they do not test it.",
+    "Δ": "The gap: A's score minus B's score on the whole test set.",
+    "CI": "The confidence interval of the gap. If it includes zero (┊), the gap could go either "
+    "way on another test set of the same kind.",
+    "p": "The p-value: how often chance alone gives a gap this large. A gap is significant if p "
+    f"is under α ({MARKER_LEGEND}). No p-value is corrected for the number of tests.",
+    "● ○": "A solid dot marks a significant gap. A hollow dot marks a gap that is not "
+    "significant, which does not mean that the systems are equal.",
+    "~": "This number is provisional, because the bootstrap is still running.",
+    "Histogram": "The gap on each resample of the test set. The coloured part is the interval.",
+    "Slices": "The same test on each part of the test set. Among many slices, some will be "
+    "significant by chance.",
+    "Entries": "Each entry (segment) with its own score under A and under B. Adds is how much Δ "
+    "would fall without the entry. Words that only one output has are underlined.",
+    "Why": "Broken outputs, and the words and phrases that one system gets right more often. "
+    "These describe the gap, and do not test it.",
 }
-
-
 RANKING = {
-    "Rank": "The places that the run could hold: below every run that significantly beats it, "
-    "and above every run that it significantly beats.",
-    "Clusters": "Each run significantly beats all the runs below the next line.",
-    "Intervals": "Each run's own, on an axis that spans the rows in view. They can overlap though "
-    "a gap is real: the matrix has the paired tests.",
-    "Matrix": "The row against the column with that number: + better, − worse, · not "
+    "Rank": "The places that a run could hold, given which gaps are significant.",
+    "Clusters": "Each run significantly beats all the runs below the next dotted line.",
+    "Intervals": "The confidence interval of each run's score. Two can overlap although the gap "
+    "is significant, because the test compares the runs entry by entry.",
+    "Matrix": "Each row's run against the run with the column's number: + better, − worse, · not "
     "significant, = identical. No p-value is corrected for the number of tests.",
-    "Baseline": "Shows each run's Δ from the chosen one, in place of its rank.",
 }
-
-
 TABLE = {
-    "▲ ▼": "Significantly better, or worse, than the baseline. The best score is in bold. No "
-    "p-value is corrected for the number of tests.",
-    "Average": "The unweighted mean over the test sets, with a test of its own. It is about these "
-    "sets, not about other languages.",
-    "–": "The system has no run on this test set, and so no average.",
-    "Plot": "Δ is the highlighted system (A) − the baseline (B), with its interval.",
+    "▲ ▼": "This system is significantly better, or worse, than the baseline. No p-value is "
+    "corrected for the number of tests. The best score on each test set is bold.",
+    "Average": "The mean over the test sets, which has its own test. It says nothing about other "
+    "languages.",
+    "–": "This system has no run on this test set, and so it has no average.",
+    "Plot": "The gap of the highlighted system (A) to the baseline (B), with its interval.",
 }
-
-
 CURVE = {
-    "● ◆ ░": "Each step's score, the best step, and the band of their own intervals.",
-    "Δ from best": "The step less the best one, with a paired test. A step without a star cannot "
-    "be told "
-    "from the best.",
+    "● ◆": "Each dot is the score of one checkpoint. The diamond is the best checkpoint.",
+    "░ ╌": "The band shows the confidence intervals of the scores. The line is the baseline.",
+    "Δ from best": "The checkpoint's score minus the best one's. A checkpoint without a star is "
+    "not significantly worse than the best.",
+    "New steps": "The curve takes in each new checkpoint as soon as its file is whole.",
 }
-
-
 RATING = {
-    "1 and 2": "Two systems' translations of the source, in an order drawn anew for each "
-    "entry. Words "
-    "that only one of them has are underlined.",
-    "No tally": "The verdict comes at the end. Stopping once a tally looks good would raise "
-    "false alarms.",
-    "Saving": "The file is written after every key. Start again to go on where you stopped.",
+    "1 and 2": "Two systems' translations, in a random order for each entry. Words that only one "
+    "of them has are underlined.",
+    "No tally": "The verdict comes only at the end, because stopping when a tally looks good "
+    "would give too many false results.",
+    "Saving": "Every answer is saved at once. You can stop at any time, and go on later from "
+    "Ratings in the list of runs.",
 }
-
-
 AGREEMENT = {
-    "Same winner": "Of the pairs of systems that people tell apart at all, those that the "
-    "metric orders "
-    "alike, on the rated entries.",
-    "Stars against": "Of the pairs whose gap the metric is sure of, those that people order the "
-    "other way.",
+    "Same winner": "The share of pairs of systems that the metric puts in the same order as "
+    "people do.",
+    "Stars against": "How many of the metric's significant gaps go the other way in people's "
+    "scores.",
 }
-
-
-def next_step(picked: Sequence[str], *, has_several_sets: bool) -> Content:
-    """For the Runs screen, given the labels of the picks."""
-    if not picked:
-        advice = text.styled("Pick two runs to test their gap, or more to rank them.", text.MUTED)
-        table = [text.key_hints(("T", "tests all sets"))] if has_several_sets else []
-        return text.joined(advice, *table, separator="  ")
-    if len(picked) > 2:
-        ready = text.styled(f"{len(picked)} runs picked", f"bold {text.GOOD}")
-        return text.joined(ready, text.key_hints(("enter", "ranks them")), separator="  ")
-    sides = [
-        text.side_label(side, elided(name, 24)) for side, name in zip("AB", picked, strict=False)
-    ]
-    step = ("enter", "compares") if len(picked) == 2 else ("space", "picks B")
-    return text.joined(*sides, text.key_hints(step), separator="  ")
-
-
-INSPECTING = {
-    "Fields": "A file is rows of fields. Move to a field, and press the key of its role.",
-    "output": "The translation. Several fields, each an output, are several systems.",
-    "score": "A number for each entry. Once you name one, only those that you name are tested.",
-    "system": "The field that says whose row it is. So do set and repeat.",
-    "winner": "The better system's name, or a tie.",
+FILE_SCREEN = {
+    "The whole file": "A file can be a system's outputs, or it can serve all the runs, as the "
+    "reference does.",
+    "Columns": "Press enter on a column to give it a role. The lower pane shows the effect. A "
+    "column's role holds for every file in the folder.",
+    "Cut into segments": "Choose this if each line of the outputs is a whole document. mtsig "
+    "then cuts the outputs to match the reference's lines.",
 }
-
 ONE_RUN = {
-    "Intervals": "How far each score could move on another sample of such entries.",
-    "Entries": "Each by its own score on the first metric, the worst first.",
-    "Fault": "An output that is broken, and not just poor: blank, copied, repeating, and so on.",
+    "CI": "The confidence interval: how far the score could move on another test set of this kind.",
+    "Entries": "Each entry (segment) with its own score, the worst first.",
+    "Fault": "This output is broken and not just poor. It may be blank, copied or repetitive.",
 }

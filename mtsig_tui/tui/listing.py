@@ -1,47 +1,69 @@
-"""What the Runs screen lists, how it is scored, and the rules of picking from it."""
+"""The rows of the Runs screen: what they are, in what order they come, and their scores."""
 
 import os
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from textual.notifications import SeverityLevel
-
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.data.grouping import system_names
+from mtsig_tui.data.grouping import RunGroup, system_names
 from mtsig_tui.data.model import Run, RunKey, Texts, is_reference
-from mtsig_tui.data.systems import by_system, label_runs, numbered
+from mtsig_tui.data.systems import by_system, label_runs
 from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.discovery import BrokenFile, Catalogue, Found, TextFile
-from mtsig_tui.paths import absolute_path, real_path
+from mtsig_tui.io.discovery import BrokenFile, Found, TextFile
+from mtsig_tui.metrics.registry import described
+from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import natural_order
 from mtsig_tui.records import Record, replace
 from mtsig_tui.report.browsing import describe_group
+from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.tui.families import as_checkpoints
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.recent import Recent
+from mtsig_tui.tui.roles import FILE_ROLES, OUTPUT, role_of
 from mtsig_tui.tui.session import Session
 
-_SEED = re.compile(r"(?i)(?<![a-z])(?:seed|opt|run|rep|repeat)[\W_]?[0-9]{1,9}(?![0-9a-z])")
-Scores = Mapping[str, Comparison | None]  # By where each run is.
+Scores = Mapping[
+    str, Comparison | None
+]  # Keyed by `Run.where`. None if a run has nothing to score.
 
 
 class Listed(Record, eq=False):
-    key: str  # The same after a rescan.
+    """One row: a system on one test set, a file that is no run, or a recent comparison."""
+
+    key: str  # It stays the same after a rescan.
     label: str
     section: int
-    found: Found | Recent  # For a system with repeats, the first.
+    found: Found | Recent  # For a system with several runs, the first of them.
     runs: tuple[Run, ...] = ()
-    names: Texts = ()  # By which `Session.pools` knows each of the runs.
+    names: Texts = ()  # The name of each run in `Session.pools`.
+    n_expected: int = 0  # The number of entries in the whole test set.
+    is_curve: bool = False  # Its runs are checkpoints, in the order of their steps.
+    remark: str = ""
 
     @property
     def files(self) -> set[Path]:
         if isinstance(self.found, Run | Recent):
             return {absolute_path(run.provenance.file.path) for run in self.runs if run.provenance}
         return {absolute_path(self.found.path)}
+
+    @property
+    def whole_runs(self) -> tuple[Run, ...]:
+        """The runs that have every entry of the test set. People's ratings need not have."""
+        return tuple(run for run in self.runs if run.ratings or len(run.entries) >= self.n_expected)
+
+    @property
+    def scored(self) -> tuple[Run, ...]:
+        """The runs whose scores the row shows. For a curve, that is the latest whole checkpoint."""
+        return (self.whole_runs or self.runs)[-1:] if self.is_curve else self.runs
+
+    @property
+    def progress(self) -> str:
+        """How far an unfinished run has come, as in "150 of 998"; or "" if it is whole."""
+        sizes = [len(run.entries) for run in self.scored if run not in self.whole_runs]
+        return f"{min(sizes):,} of {self.n_expected:,}" if sizes else ""
 
 
 class Section(Record):
@@ -50,72 +72,137 @@ class Section(Record):
     title: str
     items: Sequence[Listed]
 
+    @property
+    def has_runs(self) -> bool:
+        return bool(self.items and self.items[0].runs)
+
 
 class Order(Record):
     column: int = 0  # The name, then each score.
     is_reversed: bool = False
 
 
-def list_sections(
-    catalogue: Catalogue, root: Path, pools: Mapping[str, RunKey], recent: Sequence[Recent] = ()
-) -> list[Section]:
+def list_sections(session: Session, recents: Sequence[Recent]) -> list[Section]:
+    catalogue = session.catalogue
     sections: list[Section] = []
     for group, names in zip(catalogue.groups, system_names(catalogue.groups), strict=True):
-        pooled = dict(map(partial(_pooled, pools), group.runs, names))
-        systems = by_system(list(pooled))
-        labels = label_runs([repeats[0] for repeats in systems])
-        items = [
+        systems = _systems(group, names, session.pools, len(sections))
+        sections.append(Section(describe_group(group), _with_curves(systems, session.curves)))
+
+    at_hand = {run.where: run for run in catalogue.runs}
+    for title, are_ratings in (("Ratings", True), ("Recent", False)):
+        rows = [
             Listed(
-                runs[0].where,
-                label,
+                each.key,
+                f"{each.date}  {each.title}",
                 len(sections),
-                runs[0],
-                tuple(runs),
-                tuple(map(pooled.__getitem__, runs)),
+                each,
+                remark=_outcome(each, at_hand),
             )
-            for runs, label in zip(systems, labels, strict=True)
+            for each in recents
+            if bool(each.ratings) == are_ratings
         ]
-        sections.append(Section(describe_group(group), items))
-    latest = [
-        Listed(own.key, f"{own.date}  {own.title}: {own.verdict}", len(sections), own)
-        for own in recent
-    ]
-    sections.append(Section("Recent", latest))
-    for title, files in (
+        sections.append(Section(title, rows))
+
+    sheets = {Path(each.ratings) for each in recents}
+    too_short = [file for file in catalogue.broken if file.lines]
+    other_rows: list[tuple[str, Sequence[SavedResult | TextFile | BrokenFile]]] = [
         ("Being written", catalogue.unfinished),
         ("Saved comparisons", catalogue.saved),
-        ("Text files", catalogue.texts),
-        ("Unreadable", catalogue.broken),
-    ):
-        items = [Listed(str(f.path), _name(f.path, root), len(sections), f) for f in files]
-        sections.append(Section(title, items))
+        ("Other files", [*catalogue.texts, *too_short]),
+        ("Unreadable", [file for file in catalogue.broken if not file.lines]),
+    ]
+    for title, files in other_rows:
+        rows = [
+            _file_row(file, session, len(sections))
+            for file in files
+            if absolute_path(file.path) not in sheets
+        ]
+        sections.append(Section(title, rows))
     return sections
+
+
+def _systems(
+    group: RunGroup, names: Sequence[str], pools: Mapping[str, RunKey], section: int
+) -> list[Listed]:
+    name_of = dict(map(partial(_pooled, pools), group.runs, names))
+    systems = by_system(list(name_of))
+    rows = []
+    for runs, label in zip(systems, label_runs([runs[0] for runs in systems]), strict=True):
+        pool_names = tuple(name_of[run] for run in runs)
+        first = runs[0]
+        rows.append(
+            Listed(first.where, label, section, first, tuple(runs), pool_names, group.n_entries)
+        )
+    return rows
+
+
+def _with_curves(rows: Sequence[Listed], curves: Collection[str]) -> list[Listed]:
+    """The rows, with one row in place of all the checkpoints of each system in `curves`."""
+    by_label = {row.label: row for row in rows}
+    for system, steps in as_checkpoints(by_label).items() if curves else ():
+        if system in curves:
+            members = [by_label.pop(label) for label in sorted(steps, key=steps.__getitem__)]
+            runs = tuple(
+                _renamed(run, RunKey(f"{system}@{steps[member.label]}", repeat=run.repeat))
+                for member in members
+                for run in member.runs
+            )
+            by_label[runs[0].name] = replace(members[0], label=system, runs=runs, is_curve=True)
+    return list(by_label.values())
+
+
+def _outcome(recent: Recent, at_hand: Mapping[str, Run]) -> str:
+    """A recent comparison's verdict, but only while its files are as they were."""
+    if recent.ratings or recent.is_current(at_hand):
+        return recent.verdict
+    return "Its files may have changed since. Enter compares them again."
+
+
+def _file_row(file: SavedResult | TextFile | BrokenFile, session: Session, section: int) -> Listed:
+    remark = ""
+    if isinstance(file, TextFile) and (role := role_of(session.read, file.path)) != OUTPUT:
+        remark = FILE_ROLES[role][0]
+    if isinstance(file, BrokenFile) and file.lines:
+        remark = "{:,} of {:,} lines".format(*file.lines)
+    return Listed(str(file.path), _name(file.path, session.paths[0]), section, file, remark=remark)
 
 
 def _pooled(pools: Mapping[str, RunKey], run: Run, system: str) -> tuple[Run, str]:
     """The run as the user has pooled it, and its name in `pools`."""
     name = f"{system} {run.repeat}".strip()
-    if name not in pools or run.provenance is None:
-        return run, name
-    # Patterns were filled in from its old name, and would not match the new one.
+    return (_renamed(run, pools[name]) if name in pools else run), name
+
+
+def _renamed(run: Run, place: RunKey) -> Run:
+    if run.provenance is None:
+        return run
+    # Patterns were filled in from the old name, and would not match the new one.
     run = replace(run, repeat="", provenance=replace(run.provenance, patterns=None))
-    return run.placed(replace(pools[name], test_set=run.given.test_set)), name
+    return run.placed(replace(place, test_set=run.given.test_set))
 
 
 def headline(item: Listed, scores: Scores) -> dict[str, float] | None:
-    """The mean of its runs' scores, by metric; None until all are there."""
-    if not item.runs or not all(run.where in scores for run in item.runs):
+    """The mean score of the row's runs on each metric; None until they have all been scored."""
+    if not item.runs or not all(run.where in scores for run in item.scored):
         return None
-    found = [scored.scores if (scored := scores[run.where]) else {} for run in item.runs]
-    shared = (name for name in found[0] if all(name in each for each in found))
-    return {name: fmean(each[name][0] for each in found) for name in shared}
+    comparisons = [scores[run.where] for run in item.scored]
+    by_run = [comparison.scores if comparison else {} for comparison in comparisons]
+    shared = (name for name in by_run[0] if all(name in each for each in by_run))
+    return {name: fmean(each[name][0] for each in by_run) for name in shared}
+
+
+def cost_of(item: Listed, scores: Scores) -> dict[str, str]:
+    """What the row's first scored run cost, keyed by the heading of each kind of cost."""
+    scored = scores.get(item.scored[0].where) if item.runs else None
+    return expense_cells(scored.systems[0]) if scored else {}
 
 
 def arrange(
     sections: Sequence[Section], scores: Scores, search: str, order: Order, columns: Sequence[str]
 ) -> Iterator[Section | Listed]:
     """Each section that has a match, followed by its matches."""
-    alternatives = [own.split() for own in search.casefold().split(",") if own.strip()] or [[]]
+    alternatives = [part.split() for part in search.casefold().split(",") if part.strip()] or [[]]
     for section in sections:
         items = [item for item in section.items if _matches(item, section, alternatives)]
         if items and not isinstance(items[0].found, Recent):
@@ -137,14 +224,9 @@ def successor(item: Listed, before: Sequence[Listed], after: Sequence[Listed]) -
     # A file that becomes a run, or stops being one, gets a new key.
     of_the_same_file = (row for row in after if row.key not in old_keys and row.files & files)
     place = before.index(item)
-    by_nearness = sorted(range(len(before)), key=lambda own: (abs(own - place), own < place))
-    neighbours = (by_key[key] for own in by_nearness if (key := before[own].key) in by_key)
+    by_nearness = sorted(range(len(before)), key=lambda row: (abs(row - place), row < place))
+    neighbours = (by_key[key] for row in by_nearness if (key := before[row].key) in by_key)
     return next(chain(of_the_same_file, neighbours), None)
-
-
-def describe_paths(paths: Sequence[Path]) -> str:
-    first = short_path(real_path(paths[0]))
-    return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
 
 
 def short_path(path: Path) -> str:
@@ -155,7 +237,7 @@ def short_path(path: Path) -> str:
 
 
 def _name(path: Path, root: Path) -> str:
-    top = next((own for own in (root, *root.parents) if own in path.parents), None)
+    top = next((folder for folder in (root, *root.parents) if folder in path.parents), None)
     return str(path.relative_to(top)) if top and top != top.parent else path.name
 
 
@@ -168,11 +250,12 @@ def _matches(item: Listed, section: Section, alternatives: Sequence[Sequence[str
 
 
 def _score_rank(item: Listed, scores: Scores, order: Order, metric: str) -> tuple[bool, float]:
-    """The highest first, and those without a score last either way."""
+    """A key that sorts the best score first, and rows without a score last."""
     score = (headline(item, scores) or {}).get(metric)
     if score is None:
         return (True, 0.0)
-    return (False, score if order.is_reversed else -score)
+    merit = described(metric).sign * score
+    return (False, merit if order.is_reversed else -merit)
 
 
 def score_runs(
@@ -182,7 +265,7 @@ def score_runs(
     show: Callable[[Scores], None],
     task: Task,
 ) -> Scores:
-    """The runs that are in view at the moment come first."""
+    """Score each run by itself, starting with those that are in view at the moment."""
     from mtsig_tui.analysis.engine.experiment import headline_scores
     from mtsig_tui.analysis.engine.progress import finish
 
@@ -196,20 +279,8 @@ def score_runs(
     return scores
 
 
-def why_unpickable(item: Listed, picks: Sequence[Listed]) -> tuple[str, SeverityLevel] | None:
-    if isinstance(item.found, BrokenFile):
-        return item.found.reason, "error"
-    if isinstance(item.found, TextFile):
-        return "Plain text needs a reference: move to that file and press r.", "information"
-    if isinstance(item.found, SavedResult | Recent):
-        return "This is a saved comparison: enter opens it.", "information"
-    if picks and picks[0].section != item.section:
-        return "That run is on another test set. Esc clears the picks.", "warning"
-    return None
-
-
 def reference_copies(items: Sequence[Listed]) -> list[Listed]:
-    """Those to leave out of a ranking of these items, provided that two would remain."""
+    """The rows whose outputs are the reference itself, provided that two other rows remain."""
     copies = [
         item
         for item in items
@@ -218,34 +289,3 @@ def reference_copies(items: Sequence[Listed]) -> list[Listed]:
         and not item.runs[0].is_a_rated_reference
     ]
     return copies if len(items) - len(copies) >= 2 else []
-
-
-def pooled(picks: Sequence[Listed], listed: Sequence[Listed]) -> dict[str, RunKey]:
-    """One system, named by what the runs' names have in common."""
-    taken = [row.label for row in listed if row not in picks and row.section == picks[0].section]
-    names = [name for item in picks for name in item.names]
-    shared = os.path.commonprefix(names)
-    start = re.sub(r"(?:[\W_]*(?:seed|run|rep|repeat|opt))?[\W_]*\d*$", "", shared) or "pooled"
-    system = numbered([*taken, start])[-1]
-    repeats = [
-        re.sub(r"^[\W_]+|[\W_]+$", "", name[len(shared.rstrip("0123456789")) :]) for name in names
-    ]
-    repeats = [repeat if repeat.isalnum() else str(n) for n, repeat in enumerate(repeats, start=1)]
-    return {n: RunKey(system, repeat=r) for n, r in zip(names, numbered(repeats), strict=True)}
-
-
-def seed_groups(items: Sequence[Listed]) -> list[list[Listed]]:
-    """Single runs on one test set whose names differ only in the number of a seed."""
-    groups: dict[tuple[int, str], list[Listed]] = defaultdict(list)
-    for item in items:
-        family, count = _SEED.subn("", item.label)
-        if count == 1 and len(item.runs) == 1:
-            groups[item.section, family].append(item)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def unpool(item: Listed, pools: dict[str, RunKey]) -> None:
-    for name, run in zip(item.names, item.runs, strict=True):
-        # Repeats that came by a pattern become systems of their own.
-        if pools.pop(name, RunKey()).repeat != run.repeat:
-            pools[name] = RunKey(name)

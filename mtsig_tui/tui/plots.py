@@ -1,6 +1,5 @@
 """Intervals, dots and histograms, drawn in characters."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -13,10 +12,6 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
 _ZERO, _DOT = "┊", "•"
-
-
-def position(axis: Axis, value: float, width: int) -> int:
-    return min(max(round(axis.share(value) * (width - 1)), 0), width - 1)
 
 
 def interval_bar(
@@ -32,12 +27,12 @@ def interval_bar(
     if width < 1:
         return Content()
     cells = [(" ", "")] * width
-    zero = position(axis, 0, width)
+    zero = axis.column(0, width)
     if against_zero:
         cells[zero] = (_ZERO, FAINT)
     if span:
         lower, middle, upper = (
-            _position_off_zero(axis, value, width) if against_zero else position(axis, value, width)
+            _position_off_zero(axis, value, width) if against_zero else axis.column(value, width)
             for value in (span.lower, span.middle, span.upper)
         )
         cells[lower : upper + 1] = [("─", style)] * (upper + 1 - lower)
@@ -46,7 +41,7 @@ def interval_bar(
         cells[lower] = ("├", style)
         cells[upper] = ("┤", style)
         for value in dots:
-            cells[position(axis, value, width)] = (_DOT, style)
+            cells[axis.column(value, width)] = (_DOT, style)
         cells[middle] = ("●" if span.significant else "○", style)
         if span.lower < axis.lower:
             cells[0] = ("◂", style)
@@ -55,15 +50,9 @@ def interval_bar(
     return _line(cells)
 
 
-def dots(values: Iterable[float], axis: Axis, width: int, style: str) -> Content:
-    """A dot for each value; two dots where several share a place."""
-    counts = Counter(position(axis, value, width) for value in values)
-    return styled("".join(f" {_DOT}:"[min(counts[x], 2)] for x in range(width)), style)
-
-
 def sides_heading(left: str, right: str, word: str, width: int) -> Content:
     """`B better ┊ A better`, for a plot with zero in the middle."""
-    before = position(Axis(-1, 1), 0, width)
+    before = Axis(-1, 1).column(0, width)
     after = width - 1 - before
     suffix = f" {word}" if min(before, after) >= len(f"{left} {word} ") else ""
     return joined(
@@ -72,13 +61,7 @@ def sides_heading(left: str, right: str, word: str, width: int) -> Content:
 
 
 def tick_labels(ticks: Iterable[tuple[float, str]], axis: Axis, width: int) -> Content:
-    """Each label under its value. The earlier one wins where two would touch."""
-    line = " " * width
-    for value, label in ticks:
-        start = min(max(position(axis, value, width) - len(label) // 2, 0), width - len(label))
-        if start >= 0 and not line[max(start - 1, 0) : start + len(label) + 1].strip():
-            line = line[:start] + label + line[start + len(label) :]
-    return styled(line, MUTED)
+    return styled(axis.labelled(ticks, width), MUTED)
 
 
 def histogram(
@@ -99,8 +82,8 @@ def histogram(
 
 def _position_off_zero(axis: Axis, value: float, width: int) -> int:
     """Rounding must not make an interval seem to touch zero, or to stop at it."""
-    zero = position(axis, 0, width)
-    place = position(axis, value, width)
+    zero = axis.column(0, width)
+    place = axis.column(value, width)
     if value and place == zero:
         place += 1 if value > 0 else -1
     return min(max(place, 0), width - 1)

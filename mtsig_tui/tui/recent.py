@@ -1,7 +1,7 @@
 """Recent comparisons and ratings, kept in the user's state folder. They hold no entry's text."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,7 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
     runs: tuple[str, ...]  # Where each is.
     is_table: bool = False
     settings: dict[str, Any] = {}
-    ratings: str = ""  # The sheet, if it is one that is being rated.
+    ratings: str = ""  # The sheet, if this is a blind rating and not a comparison.
     average_by: str | None = None
     sheets: tuple[str, ...] = ()  # The ratings that it included.
     sources: dict[str, Source] = {}  # By where each run is. Version 1.3 did not record them.
@@ -50,8 +50,26 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
     def key(self) -> str:
         return repr((self.folder, sorted(self.runs), self.is_table, self.average_by, self.ratings))
 
+    def replaces(self, earlier: "Recent") -> bool:
+        """Whether this is the same comparison as the earlier one, or its curve with more steps."""
+        has_grown = set(earlier.runs) < set(self.runs) and not self.is_table
+        return self.key == earlier.key or (
+            has_grown and self.title == earlier.title and len(earlier.runs) > 2
+        )
+
+    def is_current(self, at_hand: Mapping[str, Run]) -> bool:
+        """Whether its files are known to be as they were, so that its verdict still holds."""
+        for where in self.runs:
+            run, source = at_hand.get(where), self.sources.get(where)
+            then = source and provenance_of(source.origin, source.given)
+            if not (
+                run and run.provenance and then and set(then.files) <= set(run.provenance.files)
+            ):
+                return False
+        return True
+
     def runs_now(self, at_hand: Mapping[str, Run], options: ReadOptions) -> Iterator[Run]:
-        """Its runs. One that is at hand is used if it was read in the same way."""
+        """Its runs as they are now. A run at hand is reused if it was read in the same way."""
         for where in self.runs:
             run, source = at_hand.get(where), self.sources.get(where)
             then = source and provenance_of(source.origin, source.given)
@@ -73,15 +91,22 @@ def today() -> str:
 
 
 def recent_in(folder: Path) -> list[Recent]:
-    return [own for own in _read() if own.folder == str(folder)][:_MOST_SHOWN]
+    """The folder's latest comparisons, and all of its ratings whose sheets still exist."""
+    here = [recent for recent in _read() if recent.folder == str(folder)]
+    ratings = [recent for recent in here if recent.ratings and is_file(Path(recent.ratings))]
+    return [*ratings, *[recent for recent in here if not recent.ratings][:_MOST_SHOWN]]
 
 
-def remember(recent: Recent) -> None:
-    _write([recent, *(own for own in _read() if own.key != recent.key)])
+def remember(latest: Recent) -> None:
+    everything = [latest, *(recent for recent in _read() if not latest.replaces(recent))]
+    kept = [recent for n, recent in enumerate(everything) if n < _MOST_IN_ALL or recent.ratings]
+    with suppress(OSError, UnicodeError):  # A read-only home folder must not stop the app.
+        _file().parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(_file(), msgspec.json.encode(kept), durable=False)
 
 
-def forget(recent: Recent) -> None:
-    _write([own for own in _read() if own.key != recent.key])
+def sources_of(runs: Iterable[Run]) -> dict[str, Source]:
+    return {run.where: Source.of(run.provenance) for run in runs if run.provenance}
 
 
 def _file() -> Path:
@@ -92,9 +117,3 @@ def _read() -> list[Recent]:
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(_file().read_bytes(), type=list[Recent])
     return []
-
-
-def _write(everything: list[Recent]) -> None:
-    with suppress(OSError, UnicodeError):  # A read-only home folder must not stop the app.
-        _file().parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_file(), msgspec.json.encode(everything[:_MOST_IN_ALL]), durable=False)

@@ -4,14 +4,15 @@ import os
 from pathlib import Path
 
 from mtsig_tui.data.model import Run
-from mtsig_tui.options.settings_file import NAME, with_function_moved, write_config
+from mtsig_tui.options.chosen import DECLARED
+from mtsig_tui.options.settings_file import NAME, read_config, with_function_moved, write_config
 from mtsig_tui.paths import absolute_path, is_folder
 from mtsig_tui.records import replace
 from mtsig_tui.tui.session import Session
 
 
 def save_session(session: Session, runs: list[Run]) -> Path:
-    """`runs` are as the user has pooled them."""
+    """Write the folder's `mtsig.toml`, and return its path. `runs` are the runs as pooled."""
     folder, options = session.folder, session.options
 
     def relative(path: Path) -> Path:
@@ -38,4 +39,8 @@ def save_session(session: Session, runs: list[Run]) -> Path:
     )
     path = options.config.path if options.config else folder / NAME
     write_config(path, [] if places == ["."] else places, groups, trusted=not options.trusting)
+    if session.state:  # The file now says all of this.
+        session.state.options.clear()
+        session.state.settings_digest = read_config(path, DECLARED).digest
+        session.state.save()
     return path

@@ -1,10 +1,10 @@
-"""Scanning for runs in the background, and keeping the keys that must wait for it."""
+"""Finding the runs in a folder, and noticing when its files change, in the background."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import chain
-
-from textual import events
+from pathlib import Path
+from threading import Event
+from time import thread_time
 
 from mtsig_tui.io.discovery import BrokenFile, Catalogue, discover
 from mtsig_tui.io.load import rated_references
@@ -12,65 +12,21 @@ from mtsig_tui.io.patterns import expand
 from mtsig_tui.io.watching import RememberingReader
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.records import replace
-from mtsig_tui.tui.jobs import Job, Task
-from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.session import Session
 
-_NEVER_HELD = ("q", "ctrl+q", "ctrl+c", "question_mark", "f1", "t", "ctrl+o", "escape")
+POLL_SECONDS = 0.75
+_SHARE_OF_A_CORE = 0.012  # A huge folder is looked at less often.
 
 
-class Scanning:
-    def __init__(
-        self,
-        screen: FullScreen,
-        on_done: Callable[[Catalogue], None],
-        on_failure: Callable[[str], None],
-    ) -> None:
-        self._screen = screen
-        self._on_done = on_done
-        self._on_failure = on_failure
-        self._job = Job(screen, self._failed)
-        self._held_keys: list[events.Key] = []
-        self.is_watching = False  # The latest scan was set off by a change.
-
-    @property
-    def is_running(self) -> bool:
-        return self._job.is_running
-
-    @property
-    def is_awaited(self) -> bool:
-        """One that the user has asked for is. One that a change has set off goes unnoticed."""
-        return self.is_running and not self.is_watching
-
-    def start(self, show: Callable[[Catalogue], None], *, is_watching: bool) -> None:
-        session = self._screen.session
-        self.is_watching = is_watching
-        session.has_new_files = False
-        self._job.start(partial(scan, session, show), self._finished)
-
-    def holds_back(self, event: events.Key, *, is_early: bool) -> bool:
-        """A key that needs more than the scan has found is kept for its end, with all after it."""
-        is_scanning = self.is_awaited or self._screen.session.has_new_files
-        if event.key in _NEVER_HELD or not (self._held_keys or (is_scanning and is_early)):
-            return False
-        self._held_keys.append(event)
-        return True
-
-    def _finished(self, catalogue: Catalogue) -> None:
-        self._on_done(catalogue)
-        if self._held_keys:
-            self._screen.app.call_later(self._release_keys)
-
-    async def _release_keys(self) -> None:
-        """All in one turn of the app's queue: posted to its end, later keys would overtake them."""
-        held = self._held_keys
-        self._held_keys = []
-        for event in held:
-            await self._screen.app.on_event(events.Key(event.key, event.character))
-
-    def _failed(self, message: str) -> None:
-        self._held_keys = []
-        self._on_failure(message)
+def watch(session: Session, has_ended: Event, report: Callable[[set[Path]], object]) -> None:
+    """Report the files that change, until `has_ended` is set."""
+    pause = 0.0
+    while not has_ended.wait(pause):
+        started = thread_time()
+        if changed := session.watcher.poll(session.paths, session.read):
+            report(changed)
+        pause = max(POLL_SECONDS, (thread_time() - started) / _SHARE_OF_A_CORE)
 
 
 def scan(session: Session, show: Callable[[Catalogue], None], task: Task) -> Catalogue:

@@ -1,15 +1,16 @@
-"""Styled text, which is never markup."""
+"""Styled text for the screens. A user's text is never read as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
 from rich.cells import cell_len
 from textual.content import Content
 
-from mtsig_tui.messages import Option, as_flag, worded
+from mtsig_tui.messages import Option, worded
 from mtsig_tui.options.chosen import DECLARED
 from mtsig_tui.report.layout import Table
-from mtsig_tui.report.safety import visible
+from mtsig_tui.report.safety import shortened, visible
 
 SIDES = {"A": "$text-primary", "B": "$text-accent"}
 MUTED = "$foreground 65%"
@@ -20,22 +21,30 @@ WARNING = "$text-warning"
 BAD = "$text-error"
 KEY = "bold $text-primary"
 GAP = 2
-_WAYS_TO_OPTIONS = {  # Those that have a key of their own.
-    "resegment": "cutting (keys i, d on the file)",
-    "missing": "it as missing (keys i, N on the file)",
-    "ref": "the key r on the Runs screen",
-    "source": "the key S on the Runs screen",
-    "docs": "the key D on the Runs screen",
-    "scores": "the key + on the Runs screen",
-    "baseline": "baseline (key b)",
-    "set": "the key v",
-    "column": "the key i on the Runs screen",
-    "rows": "the key i on the Runs screen",
+# How the app sets each option that has no field in the settings.
+_WAYS_TO_OPTIONS = {
+    "resegment": "“Cut into segments” (press i on the file)",
+    "missing": "“Score that means none” (press i on the file)",
+    "ref": "the role “reference” (press i on the file)",
+    "source": "the role “source” (press i on the file)",
+    "docs": "the role “documents” (press i on the file)",
+    "scores": "the role “scores” (press i on the file)",
+    "glossary": "the role “glossary” (press i on the file)",
+    "post-edits": "the role “post-edits” (press i on the file)",
+    "column": "a role for a column (press i on the file)",
+    "rows": "the columns' roles (press i on the file)",
+    "baseline": "the baseline (press b)",
+    "system": "the choice of systems (press v)",
+    "set": "the choice of test sets (press v)",
+    "export": "an export (press e)",
+    "why": "the Why tab",
+    "top": "the Entries tab",
+    "by": "the Slices tab",
 }
 
 
 def styled(text: str, style: str = "") -> Content:
-    """Advice that it gives names the app's keys."""
+    """The text in one style. Any option that it mentions is worded as the app offers it."""
     text = visible(worded(text, as_key))
     return Content.styled(text, style) if style else Content(text)
 
@@ -48,11 +57,6 @@ def stacked(lines: Iterable[Content | str]) -> Content:
     return joined(*lines, separator="\n")
 
 
-def broken_at(line: Content, space: int) -> Content:
-    """With a line break in place of the space at that position."""
-    return stacked([line[:space], line[space + 1 :]]) if space else line
-
-
 def side_label(side: str, label: str) -> Content:
     """`A name`, in that run's colour."""
     return joined(
@@ -61,22 +65,37 @@ def side_label(side: str, label: str) -> Content:
     )
 
 
+def sides(labels: Sequence[str], width: int) -> Content:
+    """`A one  vs  B other`, with each name cut to at most this width."""
+    return joined(*map(side_label, "AB", shortened(labels, max(width, 8))), separator="  vs  ")
+
+
 def as_field(option: Option) -> str:
-    """Within the settings, an option goes by its label."""
+    """An option as the settings dialog calls it; or, if it is not there, the way to set it."""
     label = DECLARED[option.flag].label if option.flag in DECLARED else ""
-    if option.flag == "column" and "=" in option.value:
-        return f"{option.value} (key i)"
-    if not label:
-        return _WAYS_TO_OPTIONS.get(option.flag) or as_flag(option)
-    if option.value and not option.value.isupper():
-        return f"{label}: {option.value}"
-    return label
+    value = "" if option.value.isupper() else option.value
+    if label:
+        return f"{label}: {value}" if value else label
+    if option.flag == "column" and "=" in value:
+        return f"the role {value} (press i on the file)"
+    line = f"{option.flag} = {value}" if value else option.flag
+    return _WAYS_TO_OPTIONS.get(option.flag, f"“{line}” in mtsig.toml")
 
 
 def as_key(option: Option) -> str:
+    """An option as a message in the app mentions it, with the key that leads to it."""
     if option.flag in DECLARED and DECLARED[option.flag].label:
-        return f"“{as_field(option)}” (key s)"
+        return f"“{as_field(option)}” (press s)"
     return as_field(option)
+
+
+def without_flags(warning: str) -> str:
+    """A warning in the app's words, even if it was saved by the command line with its flags."""
+
+    def reworded(flag: re.Match[str]) -> str:
+        return as_key(Option(flag[1])) if flag[1] in DECLARED else flag[0]
+
+    return re.sub(r"(?<!\S)--([a-z-]+)", reworded, worded(warning, as_key))
 
 
 def times(count: int) -> str:
@@ -85,7 +104,12 @@ def times(count: int) -> str:
 
 
 def warning(message: str) -> Content:
-    return joined(styled("! ", f"bold {WARNING}"), styled(message, WARNING))
+    return joined(styled("! ", f"bold {WARNING}"), styled(without_flags(message), WARNING))
+
+
+def verdict(sentence: str) -> Content:
+    """A verdict in bold, except for the evidence in its brackets."""
+    return styled(sentence, "bold").highlight_regex(r"\([^()]*\d[^()]*\)", style="not bold")
 
 
 def key_hints(*hints: tuple[str, str]) -> Content:

@@ -22,6 +22,7 @@ class View(Record):
     ratings: Path | None = None  # Made in the app.
     trail: tuple[str, ...] = ()  # The way here, as in "Table", "en-de".
     arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
+    unticked: frozenset[str] | None = None  # The systems that the user left out of a table.
 
     @property
     def runs(self) -> list[Run]:
@@ -33,14 +34,15 @@ class View(Record):
         if self.experiment is None:
             return []
         plan = self.experiment.plan
-        every_system = tuple(dict.fromkeys(spec.place.system for spec in plan.offered))
+        places = (spec.place for spec in plan.offered if spec.place.test_set in plan.test_sets)
+        every_system = tuple(dict.fromkeys(place.system for place in places))
         every_set = tuple(dict.fromkeys(spec.place.test_set for spec in plan.offered))
         systems = () if plan.systems == every_system else plan.systems
         test_sets = () if tuple(plan.test_sets) == every_set else tuple(plan.test_sets)
         return flags_of(Choice(systems, test_sets))
 
     def facts(self, *facts: str) -> str:
-        """For a title bar."""
+        """The facts as one text for a title bar, which also says if the result is a saved one."""
         return " · ".join([*facts, "saved"] if self.is_as_saved else facts)
 
     def between(self, a: int, b: int) -> "View":
@@ -50,7 +52,7 @@ class View(Record):
         )
 
     def command(self, options: Options) -> list[str] | None:
-        """That gives the same result without the app, if any does."""
+        """The command that gives the same result without the app; None if there is none."""
         arguments = self.arguments and [*self.arguments, *self.choices]
         command = command_for(self.result, options, arguments)
         if command and self.ratings:

@@ -16,9 +16,9 @@ from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.io.watching import Watcher
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.with_file import configured
-from mtsig_tui.tui.app import DARK, LIGHT
 from mtsig_tui.tui.saving import save_session
 from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.themes import DARK, LIGHT
 from support.app_user import SIZES, User, running
 from support.builders import entries, write, write_lines, write_report
 from support.tables import TABLE, lines_of, write_sets
@@ -26,7 +26,7 @@ from support.tables import TABLE, lines_of, write_sets
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr("mtsig_tui.tui.app.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("mtsig_tui.tui.scanning.POLL_SECONDS", 0.05)
 
 
 def land(name, noise, count=40, **more):
@@ -96,7 +96,7 @@ async def test_a_pick_puts_the_gap_on_every_row_and_lower_may_be_better():
     async with running("runs") as user:
         await user.press("space")
         assert re.search(r"b .* -3.00 \*\*", user.sees)
-        assert {gap.side for gap in user.app.screen._list.gaps.values()} == {1}
+        assert {gap.side for gap in user.app.screen.rows.gaps.values()} == {1}
 
 
 async def test_an_open_ranking_offers_to_take_in_what_has_changed():
@@ -267,7 +267,7 @@ async def test_two_waves_of_ratings_are_one_campaign():
         ]
         write_lines(f"wmt/humeval/{wave}.csv", rows)
     async with running("wmt", size=(120, 36)) as user:
-        while "humeval" not in user.app.screen._list.highlighted.key:
+        while "humeval" not in user.app.screen.rows.highlighted.key:
             await user.press("down")
         await user.press("V")
         assert "Unreadable" not in user.sees

@@ -39,7 +39,7 @@ async def test_a_file_that_has_changed_since_the_scan_is_read_again(cli):
         write_lines("b.txt", poor)
         await user.press("j", "enter")
         assert "a is better on chrF++" in user.sees
-        await user.press("e", "down", "down", "enter")
+        await user.press("e", "down", "down", "down", "enter")
         write_lines("ref.txt", poor)
         await user.press("x")
         assert "b is better on chrF++" in user.sees

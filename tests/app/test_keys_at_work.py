@@ -9,9 +9,8 @@ import pytest
 from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.metrics.own import OwnScorer
 from mtsig_tui.options.reading import ReadOptions
-from mtsig_tui.tui import jobs
-from mtsig_tui.tui.keys import described_bindings
-from mtsig_tui.tui.screens import result
+from mtsig_tui.tui import jobs, keys
+from mtsig_tui.tui.screens import computing
 from support.app_user import running
 
 # What is opened, its references, and the keys that start the work.
@@ -48,21 +47,21 @@ def hold(monkeypatch, is_there):
                 released.wait(0.02)
                 yield step
 
-    monkeypatch.setattr(result, "finish", lambda steps, watch: finish(held(steps), watch))
+    monkeypatch.setattr(computing, "finish", lambda steps, watch: finish(held(steps), watch))
     return reached, released
 
 
 async def press_every_key(user):
     screen = user.app.screen
-    for active in described_bindings(screen):
-        if any(word in active.binding.action for word in ("back", "quit", "tab(", "toggle_dark")):
+    for action in keys.ACTIONS:
+        if action.name in ("back", "quit", "number", "sideways", "theme"):
             continue
-        await user.press_while_busy(active.binding.key)
+        screen.call_later(screen.press, "", action)
         await user.wait(for_work=False)
-        if active.binding.action == "metric" and user.app.screen is not screen:
+        if action.name == "metric" and user.app.screen is not screen:
             await user.press_while_busy("down", "enter")
             await user.wait(for_work=False)
-        while user.app.screen is not screen or user.app.focused in screen.query("Input"):
+        while user.app.screen is not screen:
             assert user.app.is_running
             await user.press_while_busy("escape")
             await user.wait(for_work=False)
@@ -73,15 +72,15 @@ async def press_every_key(user):
 async def test_no_key_needs_the_numbers(cli, monkeypatch, name, stage):
     cli("--demo", "demo")
     os.chdir("demo")
-    paths, references, keys = SCREENS[name]
+    paths, references, opening = SCREENS[name]
     failures = []
     monkeypatch.setattr(jobs, "describe_failure", lambda error: failures.append(error) or "failed")
     reached, released = hold(monkeypatch, STAGES[stage])
     options = {"scorers": {"length": OwnScorer(length)}, "metrics": ("chrf++", "bleu", "length")}
     read = ReadOptions((Path(references),))
-    async with running(*paths, read=read, wait=bool(keys), **options) as user:
+    async with running(*paths, read=read, wait=bool(opening), **options) as user:
         try:
-            await user.press_while_busy(*keys)
+            await user.press_while_busy(*opening)
             await user.until("esc cancels")
             while not (reached.is_set() and (stage == "no numbers" or user.app.screen.metric)):
                 await user.pilot.pause(0.02)

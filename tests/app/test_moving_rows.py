@@ -7,12 +7,11 @@ import pytest
 
 from mtsig_tui.io.watching import Watcher
 from mtsig_tui.tui import scanning
-from mtsig_tui.tui.app import FilesChanged
 from mtsig_tui.tui.screens.catalogue import CatalogueScreen
 from support.app_user import running
 from support.builders import entries, write, write_report
 
-EXPORT = "e", "down", "down", "enter"
+EXPORT = "e", "down", "down", "down", "enter"
 
 
 @pytest.fixture
@@ -25,7 +24,7 @@ def poll(monkeypatch):
         session = user.app.session
         for _ in range(times):
             if changed := look(session.watcher, session.paths, session.read):
-                user.app.post_message(FilesChanged(changed))
+                user.app.screen_stack[0].announce(changed)
         await user.wait()
 
     return poll

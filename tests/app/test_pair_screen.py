@@ -9,7 +9,7 @@ from textual.widgets import SelectionList
 
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.tui.differences import differing_stretches
-from mtsig_tui.tui.widgets.ticks import Ticks
+from mtsig_tui.tui.widgets.fields import Ticks
 from support.app_user import SIZES, Brake, running
 from support.builders import changed, demo, entries, write, write_report
 
@@ -116,7 +116,7 @@ async def test_settings_are_checked_as_typed_and_rescore_nothing(cli, monkeypatc
         assert "must be a whole number" in user.reads
         await user.press("backspace", "0", "0", "down", "down", "0", "down", "down")
         await user.press("space", "end", "up", "enter")
-        await user.press("enter", "m", "G", "enter", "e", "down", "down", "enter")
+        await user.press("enter", "m", "G", "enter", "e", "down", "down", "down", "enter")
     assert json.loads(Path("heron-xl_vs_heron-base.json").read_bytes()) == expected
 
 
@@ -151,7 +151,7 @@ async def test_an_export_asks_before_it_replaces_and_never_touches_an_input(pair
         await user.type("good_report.json")
         await user.press("enter")
         assert "one of the input files" in user.reads
-        await user.press("escape", "e", "down", "down", "enter", "enter")
+        await user.press("escape", "e", "down", "down", "down", "enter", "enter")
         assert existing.read_text() == "mine"
         await user.press("enter", "down", "enter")
     assert json.loads(existing.read_bytes())["n_entries"] == 60

@@ -16,7 +16,7 @@ async def test_pooled_runs_are_one_system_until_that_is_undone(cli):
         assert user.sees.count("•") == 3
         await user.press("3")
         assert "median repeat: 3 of ours" in user.reads
-        await user.press("e", "down", "down", "enter")
+        await user.press("e", "down", "down", "down", "enter")
         await user.press("escape", "escape", "escape")
         await user.press("p")
         assert all(name in user.sees for name in RUNS)
@@ -32,7 +32,7 @@ async def test_a_pool_holds_on_every_test_set_of_a_table(cli):
         await user.press("T")
         assert "2 systems · 2 test sets" in user.sees
         assert "ours (3 repeats)" in user.row
-        await user.press("e", "down", "down", "enter")
+        await user.press("e", "down", "down", "down", "enter")
     table = assert_the_command_gives_the_same_bytes(cli, user.app)
     assert len(table["average"]["repeats"]["ours"]["scores"][CHRF]) == 3
 

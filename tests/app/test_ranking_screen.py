@@ -31,7 +31,7 @@ async def test_the_metric_and_the_baseline_reach_the_export(cli):
         await user.press("a", "enter", "c", "j", "j", "enter", "j", "b")
         assert "heron-xl leads on BLEU" in user.sees
         assert "+10.40" in user.sees
-        await user.press("e", "down", "down", "enter", "b")
+        await user.press("e", "down", "down", "down", "enter", "b")
         assert "Rank" in user.lines[3]
     metrics = [f"--metric={name}" for name in ("bleu", "chrf++", "exact", "glossary.adherence")]
     expected = cli.json(DEMO_FOLDER, *metrics, "--baseline", "heron-base")

@@ -85,7 +85,7 @@ async def test_marking_a_reference_turns_text_files_into_runs(cli):
         write_lines(f"{name}.txt", column(entries(noise), key))
     async with running(".") as user:
         assert "r reference" in user.sees
-        await user.press("G", "r", "a", "enter", "e", "down", "down", "enter")
+        await user.press("G", "r", "a", "enter", "e", "down", "down", "down", "enter")
     with open("a_vs_b.json", encoding="utf-8") as exported:  # noqa: PTH123
         assert json.load(exported) == cli.json("a.txt", "b.txt", "--ref", "ref.txt")
 

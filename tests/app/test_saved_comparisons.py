@@ -8,7 +8,7 @@ from support.builders import entries, write_report
 
 async def test_an_export_appears_in_the_browser_and_leads_back_to_its_entries(pair):
     async with running(".") as user:
-        await user.press("a", "enter", "e", "down", "down", "enter", "escape", "G")
+        await user.press("a", "enter", "e", "down", "down", "down", "enter", "escape", "G")
         assert "good_vs_poor.json" in user.row
         await user.press("enter")
         assert "60 entries · saved" in user.sees

@@ -66,7 +66,7 @@ async def test_picks_and_keys_reach_the_export_and_its_command(cli):
         await user.press("enter", "x")
         assert "BLEU against good 2 systems · 2 test sets" in user.reads
         assert "Test set base good" in user.reads
-        await user.press("e", "down", "down", "enter")
+        await user.press("e", "down", "down", "down", "enter")
     table = assert_the_command_gives_the_same_bytes(cli, user.app)
     assert (table["systems"], table["baseline"]) == (["base", "good"], "good")
     assert (table["primary"], table["transposed"]) == (BLEU, True)
@@ -90,5 +90,5 @@ async def test_the_baseline_is_the_command_lines(cli):
     async with running("out", metrics=("chrf++",)) as user:
         await user.press("T")
         assert f"against {sorted(NOISES)[1]}" in user.lines[0]
-        await user.press("e", "down", "down", "enter")
+        await user.press("e", "down", "down", "down", "enter")
     assert_the_command_gives_the_same_bytes(cli, user.app)

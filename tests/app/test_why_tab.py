@@ -6,7 +6,6 @@ import pytest
 from mtsig_tui.analysis.engine import experiment
 from mtsig_tui.demo import DEMO_FOLDERS
 from mtsig_tui.tui import listing
-from mtsig_tui.tui.widgets.entries_tab import EntryDetail
 from support.app_user import running
 from support.builders import changed, entries, write_lines, write_report
 
@@ -25,7 +24,7 @@ def runs():
 
 
 def marked(user):
-    region = user.app.screen.query_one(EntryDetail).content_region
+    region = user.app.screen.query_one("#entry").content_region
     style_at = user.app.screen.get_style_at
     lines = user.lines
     return "".join(

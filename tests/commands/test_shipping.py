@@ -302,6 +302,5 @@ def test_real_systems_damage_markup_as_often_as_a_rough_count_says(cli, data):
     assert [round(998 * each["fault.markup"]) for each in scores] == [84, 0]
 
 
-
 def test_a_source_in_miles_may_be_translated_in_kilometres():
     assert list(required_numbers("27 miles in 40 minutes", ["27 Meilen in 40"]).values()) == ["40"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 from contextlib import asynccontextmanager
 from pathlib import Path
 from threading import Event
@@ -82,6 +83,21 @@ class User:
             await self.pilot.pause(0.02)
         raise AssertionError(f"{text!r} never appeared in\n{self.sees}")
 
+    async def find(self, words):
+        """Choose the first thing that the palette finds for these words."""
+        await self.press("ctrl+p")
+        await self.type(words)
+        await self.press("enter")
+
+    async def choose(self, label):
+        """Move to the row of the list in front that starts with this label, and press Enter."""
+        await self.press("g")
+        for _ in range(60):
+            if f"▸ {label}" in re.sub("▸ +(! )?", "▸ ", self.sees):
+                return await self.press("enter")
+            await self.press("down")
+        raise AssertionError(f"no row {label!r} in\n{self.sees}")
+
     async def click(self, text, times=1):
         y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
         await self.pilot.click(offset=(line.index(text), y), times=times)
@@ -112,7 +128,7 @@ class User:
 async def running(*paths, size=SIZES[0], wait=True, read=None, scorers=(), **settings):
     options = Options(read or ReadOptions(), settings=Settings(**settings), scorers=dict(scorers))
     app = app_for(tuple(map(Path, paths)) or (DEMO_FOLDER,), options)
-    async with app.run_test(size=size, notifications=True) as pilot:
+    async with app.run_test(size=size) as pilot:
         user = User(pilot)
         if wait:
             await user.wait()

@@ -319,7 +319,10 @@ def _column_of(
 def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps[Comparison | None]:
     """The default metrics, recomputed from the text; None if there is nothing to score."""
     untested = Settings(
-        tokenize=settings.tokenize, lowercase=settings.lowercase, significance=False
+        tokenize=settings.tokenize,
+        lowercase=settings.lowercase,
+        cost=settings.cost,
+        significance=False,
     )
     try:
         is_large = len(run.entries) >= _WORTH_CACHING

@@ -1,6 +1,7 @@
 """Adding what lies behind a comparison: its entries, `--why` and `--top`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mtsig_tui.analysis.engine.measuring import TestSet
 from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step
@@ -24,6 +25,9 @@ from mtsig_tui.metrics.registry import BLEU, TER, TERMS
 from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import SignificanceResult
 
+if TYPE_CHECKING:
+    from mtsig_tui.metrics.terms import TermRate
+
 
 def explained(
     comparison: Comparison, test_set: TestSet, stats: TestSetStats, workspace: Workspace
@@ -37,6 +41,9 @@ def explained(
         pairing = scored.of_runs([[row] for row in shown], range(len(shown)))
         by_metric = {name: each.of_runs(shown) for name, each in near.by_metric.items()}
         near = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
+    if workspace.memory and (terms := (yield from _term_rate(test_set, stats, workspace))):
+        # Only the app keeps a memory, and only the app shows single entries.
+        near = replace(near, missed_terms=[terms.missing[run] for run in shown])
     if settings.why:
         why, findings = yield from _why(comparison, test_set, stats, shown, workspace)
         comparison = replace(comparison, why=why, findings=findings)
@@ -62,16 +69,25 @@ def _why(
     if pairing.has_text or test_set.faults.can_be_found:
         why, broken = yield from explain_faults(why, pairing, stats, shown, test_set.faults, memory)
         findings |= broken
-    if TERMS in stats.by_metric and any(run.glossary or run.entries.terms for run in pairing.runs):
-        from mtsig_tui.metrics.terms import TermRate
-
-        metric, _ = yield from test_set.built_in(TERMS, stats.settings, workspace)
-        if isinstance(metric, TermRate):
-            terms = missed_terms([metric.missing[run] for run in shown], metric.required)
-            why = replace(why, terms=tuple(terms))
-            findings |= dict(terms.items())
+    if rate := (yield from _term_rate(test_set, stats, workspace)):
+        terms = missed_terms([rate.missing[run] for run in shown], rate.required)
+        why = replace(why, terms=tuple(terms))
+        findings |= dict(terms.items())
     errors, marked = yield from error_parts(pairing, stats, shown, memory)
     return replace(why, errors=errors), findings | marked
+
+
+def _term_rate(
+    test_set: TestSet, stats: TestSetStats, workspace: Workspace
+) -> Steps["TermRate | None"]:
+    """The metric `terms`, which knows the terms that each output misses; or None without terms."""
+    has_terms = any(run.glossary or run.entries.terms for run in test_set.pairing.runs)
+    if not (has_terms and TERMS in stats.by_metric):
+        return None
+    from mtsig_tui.metrics.terms import TermRate
+
+    metric, _ = yield from test_set.built_in(TERMS, stats.settings, workspace)
+    return metric if isinstance(metric, TermRate) else None
 
 
 def _words(

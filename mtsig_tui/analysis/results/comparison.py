@@ -15,6 +15,7 @@ from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.analysis.results.withholding import Cause, Withheld
 from mtsig_tui.data.align import Pairing, consecutive
 from mtsig_tui.data.model import Texts
+from mtsig_tui.data.terms import Term
 from mtsig_tui.format import decimals_for
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.options.settings import FEWEST_DOCUMENTS, RELIABLE_UNITS, Settings, Unit
@@ -38,6 +39,7 @@ class CloseUp(Record, eq=False):
     pairing: Pairing
     by_metric: Mapping[str, "SegmentStats"]
     faults: "Faults"
+    missed_terms: Sequence[Sequence[Sequence[Term]]] = ()  # For each run, and each entry.
 
 
 class Comparison(PartlyCompared):

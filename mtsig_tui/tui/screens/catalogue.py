@@ -1,280 +1,345 @@
-"""The list of what is in a folder, kept up to date as it is scanned, scored and watched."""
+"""The list of what is in a folder, kept up to date as it is scanned, scored, tested and watched."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from threading import Event, Thread
 
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Input
+from textual.content import Content
+from textual.screen import ModalScreen
 
 from mtsig_tui.data.model import Run
-from mtsig_tui.data.plan import Plan
-from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.discovery import BrokenFile, Catalogue, TextFile
-from mtsig_tui.paths import is_folder
+from mtsig_tui.errors import describe_failure
+from mtsig_tui.io.discovery import BrokenFile, Catalogue
+from mtsig_tui.paths import real_path
 from mtsig_tui.phrases import counted
 from mtsig_tui.report.safety import elided
-from mtsig_tui.tui import text
-from mtsig_tui.tui.arrivals import GapTesting
-from mtsig_tui.tui.guides import EMPTY_FOLDER, next_step
+from mtsig_tui.tui import guides, keys, scanning, text
+from mtsig_tui.tui.gaps import Details, Gaps, Question, Sides, find_details, find_gaps, key_of
 from mtsig_tui.tui.jobs import Job
-from mtsig_tui.tui.listing import (
-    Listed,
-    Scores,
-    Section,
-    describe_paths,
-    list_sections,
-    score_runs,
-    seed_groups,
-)
-from mtsig_tui.tui.marking import described, suggestions
-from mtsig_tui.tui.recent import recent_in
-from mtsig_tui.tui.scanning import Scanning
+from mtsig_tui.tui.listing import Listed, Scores, list_sections, score_runs, short_path
+from mtsig_tui.tui.recent import Recent, recent_in
 from mtsig_tui.tui.screens.base import FullScreen
-from mtsig_tui.tui.screens.trusting import ask_for_trust
+from mtsig_tui.tui.screens.dialogs import Findable
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, SearchBox
-from mtsig_tui.tui.widgets.run_list import Preview, RunList
+from mtsig_tui.tui.widgets.basics import Bar, Item, Pane
+from mtsig_tui.tui.widgets.run_list import RunList
+from mtsig_tui.tui.widgets.side_pane import SidePane
+
+_LATEST_ARRIVALS = 5  # These are tested at once. Any others are tested as they come into view.
+_NEVER_HELD = ("quit", "help", "open", "back")
 
 
 class CatalogueScreen(FullScreen):
     AUTO_FOCUS = "RunList"
 
-    def __init__(self, session: Session, opened: Plan | SavedResult | None) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._opened = opened
-        self._list = RunList()
-        self._preview = Preview()
-        self._search = SearchBox(self._list, "filter by name or test set")
-        self._title = Bar("title")
+        self.rows = RunList()
+        self.wanted_picks: list[str] = []  # Keys of rows, which a scan may have yet to find.
+        self._frame = Vertical(self.rows, id="runs")
+        self._side = SidePane()
+        self._news = Bar("news")
         self._status = Bar("status")
-        self._scan = Scanning(self, self._scanned, self._scan_failed)
+        self._scan = Job(self, self._scan_failed)
         self._scoring = Job(self, self.tell_failure)
-        self._testing = GapTesting(self, self._list)
+        self._testing = Job(self, self.tell_failure)
+        self._examining = Job(self, lambda _: None)  # The gap's own test reports any failure.
+        self._details: Details | None = None
+        self._examined: Sides | None = None
+        self._recents: list[Recent] = []
+        self._arrivals: list[str] = []  # The keys of the rows that have arrived, the latest last.
         self._visited = ""
+        self._is_scan_awaited = False  # A scan that a changed file has set off goes unnoticed.
         self._has_changes = False
-        self._opens_its_curve = False
-        self._wanted_picks: list[str] = []
-        if isinstance(opened, Plan) and not opened.is_table:
-            self._wanted_picks = [spec.run.where for spec in opened.specs]
+        self._held_keys: list[str] = []
+        self._has_ended = Event()
 
-    def compose(self) -> ComposeResult:
-        yield self._title
-        with Horizontal(id="browser"):
-            with Vertical(id="runs") as frame:
-                frame.border_title = "Runs"
-                yield self._search
-                yield self._list
-            yield self._preview
-        yield self._status
-        yield KeyBar()
+    def parts(self) -> ComposeResult:
+        self._frame.border_title = "Runs"
+        yield from (Horizontal(self._frame, self._side, id="browser"), self._news, self._status)
 
-    def on_mount(self) -> None:
-        ask_for_trust(self)
+    def next_step(self) -> Content:
+        """The advice under the list."""
+        raise NotImplementedError
 
-    def on_screen_resume(self) -> None:
-        opened = self._opened
-        self._opened = None
-        if isinstance(opened, SavedResult) or (opened and len(opened.systems) > 1):
-            self._open(opened)
-        elif opened and len(opened.specs) == 1:
-            self._view(opened.specs[0].run)
-        elif self.session.has_new_files:
-            self.call_after_refresh(self.action_rescan)
-        else:
-            self._show(self.session.catalogue)
-            self._score()
-
-    def files_changed(self, paths: Collection[Path]) -> None:
-        if self._scan.is_running:
-            self._has_changes = True
-        else:
-            self._has_changes = False
-            self._rescan(is_watching=True)
-
-    def findable(self) -> Iterator[tuple[str, Callable[[], object]]]:
-        for section in filter(_has_runs, self._list.sections):
-            yield f"Test set: {section.title}", partial(self._go_to, section.items[0])
-            for item in section.items:
-                yield f"Run: {item.label} · {section.title}", partial(self._go_to, item)
-
-    def _go_to(self, item: Listed) -> None:
-        self._list.search = self._search.value = ""
-        self._list.rearrange(item.key)
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._describe)
-
-    def on_screen_suspend(self) -> None:
-        self._scoring.cancel()  # A comparison should have the processor to itself.
-        self._testing.cancel()
-
-    def _view(self, run: Run) -> None:
-        from mtsig_tui.tui.screens.one_run import RunScreen
-
-        self.app.push_screen(RunScreen(self.session, run))
-
-    def action_rescan(self) -> None:
-        self._rescan(is_watching=False)
-
-    def _rescan(self, *, is_watching: bool) -> None:
-        self._scoring.cancel()
-        # A first scan fills the list as it goes; a later one leaves it usable until the end.
-        show = (lambda _: None) if self._list.listed else self._show
-        self._scan.start(show, is_watching=is_watching)
-        self._describe()
-
-    @on(Input.Changed)
-    def _filter(self) -> None:
-        self._list.search = self._search.value
-        self._list.rearrange()
-
-    @on(RunList.Highlighted)
-    def _visit(self) -> None:
-        if (item := self._list.highlighted) and item.key != self._visited:
-            self._visited = item.key
-            self._list.new.discard(item.key)
-        self._testing.go_on()
-        self._describe()
-
-    def _describe(self) -> None:
-        item, is_scanning = self._list.highlighted, self._scan.is_awaited
-        if item:
-            scores = self._list.scores.get(item.key)
-            self._preview.show_item(item, scores, self.session.read)
-        elif self._search.value:
-            self._preview.show(
-                ["Nothing matches the filter.", text.key_hints(("esc", "clears it"))]
-            )
-        else:
-            self._preview.show([] if is_scanning else EMPTY_FOLDER)
-        self.set_class(not (item or is_scanning or self._search.value), "-empty")
-
-        sets = [section.items for section in self._list.sections if _has_runs(section)]
-        totals = (
-            f"{counted(len(self.session.catalogue.runs), 'run')} · {counted(len(sets), 'test set')}"
-        )
-        activity = ""
-        if is_scanning:
-            activity = "scanning… "
-        elif self._scoring.is_running:
-            activity = "scoring… "
-        room = max(self.size.width - len(activity + totals) - 12, 10)
-        config = self.session.options.config
-        place = elided(describe_paths([config.path] if config else self.session.paths), room)
-        self._title.show(
-            [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"), "open")],
-            [Item(text.styled(f"{activity}{totals}", text.MUTED))],
-        )
-        picked = [pick.label for pick in self._list.picks]
-        advice = next_step(picked, has_several_sets=len(sets) > 1)
-        if item and isinstance(item.found, TextFile) and (suggested := self._suggested):
-            advice = text.key_hints(("space", f"picks a system, with {described(suggested)}"))
-        elif item and not picked and self._list.question_about(item):
-            advice = text.key_hints(("enter", "compares it with the baseline"), ("space", "picks"))
-        elif not (picked or is_scanning) and self._list.lacks_its_baseline:
-            absent = text.styled(f"The baseline, {self._list.baseline}, is not here.  ")
-            advice = text.joined(absent, text.key_hints(("b", "pins this run instead")))
-        elif not (picked or is_scanning) and (groups := seed_groups(self._list.listed)):
-            advice = text.joined(
-                f"{sum(map(len, groups))} runs look like seeds.  ",
-                text.key_hints(("p", "pools them by system")),
-            )
-        self._status.show([Item(advice)])
-
-    def _set_picks(self, picks: list[Listed]) -> None:
-        self._list.picks = picks
-        self._wanted_picks = [pick.key for pick in picks]
-        self._list.refresh()
-        self._testing.go_on()
-        self._describe()
-
-    def _open(self, opened: Plan | SavedResult) -> None:
-        from mtsig_tui.tui.screens.opening import open_result
-
-        open_result(self, opened)
+    def scanned(self) -> None:
+        """Called when a scan has ended well."""
 
     @property
-    def _suggested(self) -> dict[str, Path]:
-        return suggestions(
-            self.session.read, [found.path for found in self.session.catalogue.texts]
+    def is_scanning(self) -> bool:
+        return self._scan.is_running and self._is_scan_awaited
+
+    def on_mount(self) -> None:
+        Thread(target=self._watch_files, daemon=True).start()
+
+    def on_unmount(self) -> None:
+        self._has_ended.set()
+
+    def on_screen_suspend(self) -> None:
+        """Stop the list's work, so that a comparison has the processor to itself."""
+        if not isinstance(self.app.screen, ModalScreen):
+            for job in (self._scoring, self._testing, self._examining):
+                job.cancel()
+            self._examined = None
+
+    def resume(self) -> None:
+        self._recents = recent_in(self.session.folder)
+        if self.session.has_new_files:
+            self.call_after_refresh(self.do_refresh)
+        else:
+            self.show(self.session.catalogue)
+
+    def press(self, key: str, action: keys.Action) -> None:
+        """Act on a key; or, if it needs rows that the scan has yet to find, keep it until then."""
+        may_want_an_export = bool(self.session.exported) and action.name in ("last", "enter")
+        needs_every_row = action.name in ("pick_all", "table", "pool") or may_want_an_export
+        is_early = (self.is_scanning or self.session.has_new_files) and (
+            needs_every_row or not self.rows.listed
         )
+        if key and action.name not in _NEVER_HELD and (is_early or self._held_keys):
+            self._held_keys.append(key)
+        else:
+            super().press(key, action)
 
-    def _start_afresh(self, picked: str = "") -> None:
-        self._wanted_picks = [picked] if picked else []
-        self._show(Catalogue())
-        self.action_rescan()
+    async def _release_keys(self) -> None:
+        held, self._held_keys = self._held_keys, []
+        for key in held:
+            await self.app.run_action(f"press({key!r})")
 
-    def _show(self, catalogue: Catalogue) -> None:
-        # A score stands for as long as its run's files are the same.
-        unchanged = {run.provenance for run in self.session.catalogue.runs} & {
-            run.provenance for run in catalogue.runs
-        }
-        kept = {provenance.where for provenance in unchanged if provenance}
-        self._list.scores = {key: s for key, s in self._list.scores.items() if key in kept}
-        self._list.gaps = {
-            sides: gap
-            for sides, gap in self._list.gaps.items()
-            if unchanged.issuperset(chain(*sides))
-        }
-        self.session.catalogue = catalogue
-        recent = recent_in(self.session.folder) if catalogue.groups else []
-        sections = list_sections(catalogue, self.session.paths[0], self.session.pools, recent)
-        self._list.baseline = self.session.settings.baseline
-        runs = {
-            item.key: item for section in sections if _has_runs(section) for item in section.items
-        }
-        picks = [runs[wanted] for wanted in self._wanted_picks if wanted in runs]
-        self._list.picks = [pick for pick in picks if pick.section == picks[0].section]
-        self._list.replace_sections(sections)
+    def findable(self) -> Iterator[Findable]:
+        for section in self.rows.sections:
+            if section.has_runs:
+                yield Findable(f"Test set: {section.title}", partial(self._go_to, section.items[0]))
+            for item in section.items:
+                yield Findable(f"{item.label} · {section.title}", partial(self._go_to, item))
+
+    def _go_to(self, item: Listed) -> None:
+        self.rows.search = ""
+        self.rows.rearrange(item.key)
+
+    def set_picks(self, picks: list[Listed]) -> None:
+        self.rows.picks = picks
+        self.wanted_picks = [pick.key for pick in picks]
+        self.rows.refresh()
+        self._test_gaps()
+        self._describe()
+
+    def _watch_files(self) -> None:
+        try:
+            scanning.watch(self.session, self._has_ended, partial(self.call_later, self.announce))
+        except Exception as error:
+            problem = f"New files will no longer appear by themselves: {describe_failure(error)}"
+            self.call_later(self.tell_failure, problem)
+
+    def announce(self, changed: Collection[Path]) -> None:
+        """Tell every screen on this folder that these files have changed."""
+        for screen in self._screens_on_the_folder():
+            screen.files_changed(changed)
+
+    def _screens_on_the_folder(self) -> list[FullScreen]:
+        screens = (screen for screen in self.app.screen_stack if isinstance(screen, FullScreen))
+        return [screen for screen in screens if screen.session is self.session]
+
+    def files_changed(self, paths: Collection[Path]) -> None:
+        self._has_changes = self._scan.is_running
+        if not self._has_changes:
+            self._start_scan(is_awaited=False)
+
+    def do_refresh(self) -> None:
+        self._start_scan(is_awaited=True)
+
+    def start_afresh(self, picked: str = "") -> None:
+        """Empty the list, and scan the folder again. The row with the key `picked` gets picked."""
+        self.wanted_picks = [picked] if picked else []
+        self.show(Catalogue())
+        self.do_refresh()
+
+    def _start_scan(self, *, is_awaited: bool) -> None:
+        self._scoring.cancel()
+        self._is_scan_awaited = is_awaited
+        self.session.has_new_files = False
+        # A first scan fills the list as it goes. A later one leaves the list usable until its end.
+        show = (lambda _: None) if self.rows.listed else self.show
+        self._scan.start(partial(scanning.scan, self.session, show), self._scanned)
+        self._describe()
 
     def _scanned(self, catalogue: Catalogue) -> None:
         named = (spec.run for spec in self.session.named if not spec.reload)
         known = {run.provenance for run in (*self.session.catalogue.runs, *named)}
-        self._show(catalogue)
-        if self._scan.is_watching:
-            self._welcome([run for run in catalogue.runs if run.provenance not in known])
+        self.show(catalogue)
+        if not self._is_scan_awaited:
+            self._welcome({run.where for run in catalogue.runs if run.provenance not in known})
         if self._has_changes:
             self.files_changed(())
-        if self._opens_its_curve and catalogue.groups:
-            self._opens_its_curve = False
-            self._open(Plan.of_runs(catalogue.groups[0].runs))
-        self._score()
-        self.refresh_bindings()
-
-    def _welcome(self, runs: Sequence[Run]) -> None:
-        self._testing.take_in(runs)
-        for screen in self.app.screen_stack if runs else ():
-            if isinstance(screen, FullScreen):
-                screen.runs_arrived(runs)
-        if not is_folder(self.session.paths[0]) and not self.session.catalogue.runs:
-            self.tell(f"{self.session.paths[0]} has gone.", "warning")
+        self.scanned()
+        self.app.call_later(self._release_keys)
 
     def _scan_failed(self, message: str) -> None:
+        self._held_keys = []
         self.tell_failure(message)
-        if self._scan.is_watching:
-            # Its rows would be stale. It fills again when the files are back.
-            self._show(Catalogue(broken=[BrokenFile(self.session.paths[0], message)]))
+        if not self._is_scan_awaited:  # The list fills again when the files are back.
+            self.show(Catalogue(broken=[BrokenFile(self.session.paths[0], message)]))
         elif self.session.read.set_files:
-            self.session.read = self.session.read.without_set_files()
-            self.action_rescan()
+            self.session.drop_the_references()
+            self.do_refresh()
         self._describe()
 
+    def _welcome(self, places: Collection[str]) -> None:
+        """Mark the rows of the runs that have just arrived at these places, and test them."""
+        runs: list[Run] = []
+        for item in chain.from_iterable(section.items for section in self.rows.sections):
+            if arrived := [run for run in item.whole_runs if run.where in places]:
+                self.rows.new.add(item.key)
+                self._arrivals = [*self._arrivals, item.key][-_LATEST_ARRIVALS:]
+                runs += arrived
+        for screen in self._screens_on_the_folder() if runs else ():
+            screen.runs_arrived(runs)
+        self._test_gaps()
+        self._describe()
+
+    def show(self, catalogue: Catalogue) -> None:
+        """List the catalogue. Scores and gaps are kept for the runs whose files are the same."""
+        rows = self.rows
+        unchanged = {run.provenance for run in self.session.catalogue.runs}
+        unchanged &= {run.provenance for run in catalogue.runs}
+        kept = {provenance.where for provenance in unchanged if provenance}
+        rows.scores = {where: scores for where, scores in rows.scores.items() if where in kept}
+        self.session.catalogue = catalogue
+        sections = list_sections(self.session, self._recents if catalogue.groups else [])
+        systems = {item.key: item for each in sections for item in each.items if item.runs}
+        current = {run.provenance for item in systems.values() for run in item.runs}
+        rows.gaps = {
+            sides: gap for sides, gap in rows.gaps.items() if current.issuperset(chain(*sides))
+        }
+        rows.baseline = self.session.settings.baseline
+        picks = [systems[key] for key in self.wanted_picks if key in systems]
+        rows.picks = [pick for pick in picks if pick.section == picks[0].section]
+        rows.replace_sections(sections)
+        self._score()
+
+    def score_afresh(self) -> None:
+        """Throw away the scores and the gaps, because the settings have changed."""
+        self._testing.cancel()
+        self.rows.gaps.clear()
+        self.rows.scores.clear()
+        self._examined = None
+        self._score()
+
     def _score(self) -> None:
-        runs = [run for run in self.session.catalogue.runs if run.where not in self._list.scores]
-        if runs and self.is_active and not self._scan.is_running:
-            work = partial(score_runs, runs, self._list.in_view, self.session, self._add_scores)
+        scored = {run.where for run in self.rows.runs} - self.rows.scores.keys()
+        runs = [run for run in self.session.catalogue.runs if run.where in scored]
+        if runs and self.is_current and not self._scan.is_running:
+            work = partial(score_runs, runs, self.rows.in_view, self.session, self._add_scores)
             self._scoring.start(work, self._add_scores)
-        self._testing.go_on()
+        self._test_gaps()
         self._describe()
 
     def _add_scores(self, scores: Scores) -> None:
-        self._list.scores.update(scores)
-        self._list.rearrange()
+        self.rows.scores.update(scores)
+        self.rows.rearrange()
 
+    def _arrived_rows(self) -> list[Listed]:
+        """The rows that have arrived and not been visited, the latest first."""
+        items = chain.from_iterable(section.items for section in self.rows.sections)
+        new = {item.key: item for item in items if item.key in self.rows.new}
+        return [new[key] for key in reversed(self._arrivals) if key in new]
 
-def _has_runs(section: Section) -> bool:
-    return any(isinstance(item.found, Run) for item in section.items[:1])
+    def _open_questions(self) -> list[Question]:
+        return self.rows.open_questions(
+            [*filter(None, [self.rows.highlighted]), *self._arrived_rows()]
+        )
+
+    def _test_gaps(self) -> None:
+        if self.is_current and not self._testing.is_running and self._open_questions():
+            work = partial(find_gaps, self._open_questions, self.session, self._add_gaps)
+            self._testing.start(work, self._add_gaps)
+
+    def _add_gaps(self, gaps: Gaps) -> None:
+        self.rows.gaps.update(gaps)
+        self.rows.refresh()
+        self._test_gaps()
+        self._describe()
+
+    @on(RunList.Highlighted)
+    @on(Pane.Resized)
+    def _visit(self) -> None:
+        if (item := self.rows.highlighted) and item.key != self._visited:
+            self._visited = item.key
+            self.rows.new.discard(item.key)
+        self._test_gaps()
+        self._describe()
+
+    def _describe(self) -> None:
+        item = self.rows.highlighted
+        is_expecting = self.is_scanning or self.session.has_new_files
+        is_empty = not (item or is_expecting or self.rows.search)
+        if is_empty != self.has_class("-empty"):
+            self.set_class(is_empty, "-empty")
+            self.set_focus(None if is_empty else self.rows)
+        if item and (question := self.rows.question_about(item)):
+            self._answer(question)
+        elif item:
+            self._side.show_item(item, self.rows.scores)
+        elif self.rows.search:
+            self._side.show(["No run has these words. Esc clears the search."])
+        else:
+            self._side.show([] if is_expecting else guides.EMPTY_FOLDER)
+        self._draw_title()
+        self._draw_news()
+        self._status.show([Item(self.next_step())])
+        self.key_bar.refresh()
+
+    def _answer(self, question: Question) -> None:
+        """Show the gap in the side pane, and look for its details once the gap is known."""
+        sides = key_of(question)
+        gap = self.rows.gaps.get(sides)
+        if gap and gap.metric and sides != self._examined and self.is_current:
+            self._examined = sides
+            self._examining.start(partial(find_details, question, self.session), self._add_details)
+        details = self._details if self._details and self._details.sides == sides else None
+        self._side.show_gap(question, self.rows.scores, gap, details)
+
+    def _add_details(self, details: Details) -> None:
+        self._details = details
+        self._describe()
+
+    def _draw_news(self) -> None:
+        """The verdicts on the latest arrivals. They go as soon as a file of theirs changes."""
+        news = []
+        for question in filter(None, map(self.rows.question_about, self._arrived_rows())):
+            if gap := self.rows.gaps.get(key_of(question)):
+                item, rival = question
+                name = item.scored[0].name if item.is_curve else item.label
+                news.append(
+                    Item(text.styled(f"{name} against {rival.label}: {gap.in_brief}.", "bold"))
+                )
+        self._news.display = bool(news)
+        self._news.show(news)
+
+    def _draw_title(self) -> None:
+        sections = self.rows.sections
+        n_sets = sum(section.has_runs for section in sections)
+        totals = (
+            f"{counted(len(self.session.catalogue.runs), 'run')} · {counted(n_sets, 'test set')}"
+        )
+        if self.is_scanning:
+            totals = f"scanning… {totals}"
+        elif self._scoring.is_running:
+            totals = f"scoring… {totals}"
+        config = self.session.options.config
+        first, *others = [config.path] if config else self.session.paths
+        place = short_path(real_path(first)) + (f" and {len(others)} more" if others else "")
+        place = elided(place, max(self.size.width - len(totals) - 12, 10))
+        self.title_bar.show(
+            [Item(text.joined(text.styled("mtsig", text.KEY), f"  {place}"))],
+            [Item(text.styled(totals, text.MUTED))],
+        )
+        below = [each.title for each in sections if each.items and not each.has_runs]
+        is_long = self.rows.row_count >= self.rows.size.height and n_sets
+        footnote = f"At the end of the list: {', '.join(below)}" if below and is_long else ""
+        self._frame.border_subtitle = text.joined(footnote)

@@ -1,22 +1,20 @@
 """The dialog that opens another folder."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Vertical
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from mtsig_tui.io.patterns import is_pattern
+from mtsig_tui.errors import InputError
+from mtsig_tui.io.patterns import is_pattern, matching_paths
 from mtsig_tui.paths import is_folder, real_path
-from mtsig_tui.tui import text
-from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.listing import short_path
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialogs import Dialog
+from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.widgets.row_list import Menu
 
 _MOST_EXAMINED = 5000
@@ -27,27 +25,21 @@ class _Folders(Menu):
         self.app.simulate_key("tab")
 
 
-class OpenDialog(Dialog[Path]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("up", "move(-1)", "Move up"),
-        key("down", "move(1)", "Move down"),
-        key("tab", "descend", "Go into the highlighted folder"),
-    ]
+class OpenDialog(Dialog[Session]):
+    ENTER = "open"
+    HINTS = (("↑↓", "move"), ("tab", "go into the folder"))
 
-    def __init__(self, start: Path) -> None:
-        super().__init__()
+    def __init__(
+        self, start: Path, session_on: Callable[[Path], Session], then: Callable[[Session], None]
+    ) -> None:
+        super().__init__("Open a folder, or a pattern such as out/{system}/{set}.txt", then)
+        self._session_on = session_on
         self._input = Input(_typed(start), compact=True, select_on_focus=True)
         self._menu = _Folders([], focusable=False)
-        self._problem = Static(classes="problem")
         self._offered: list[Path] = []
 
-    def compose(self) -> ComposeResult:
-        frame = Vertical(self._input, self._menu, self._problem, classes="dialog")
-        frame.border_title = "Open a folder, or a pattern such as out/{system}/{set}.txt"
-        frame.border_subtitle = text.key_hints(
-            ("tab", "go into"), ("enter", "open"), ("esc", "cancel")
-        )
-        yield frame
+    def parts(self) -> ComposeResult:
+        yield from (self._input, self._menu)
 
     def on_input_changed(self) -> None:
         typed = os.path.expanduser(self._input.value)  # noqa: PTH111 (pathlib's raises on `~x`)
@@ -59,20 +51,21 @@ class OpenDialog(Dialog[Path]):
             self._offered = [Path(typed), real_path(Path(typed)).parent, *inside]
             options = [(".", "this folder"), ("..", "the one above"), *options]
         self._menu.show(options)
-        self._problem.update("")
+        self.complain("")
 
-    def on_input_submitted(self) -> None:
+    def answer(self) -> Session:
         if self._offered:
-            self.dismiss(self._offered[self._menu.cursor])
-        elif is_pattern(typed := Path(self._input.value)):
-            self.dismiss(typed)
-        else:
-            self._problem.update(text.joined(f"There is no folder {self._input.value}"))
+            return self._session_on(self._offered[self._menu.cursor])
+        typed = Path(self._input.value)
+        if not is_pattern(typed):
+            raise InputError(f"There is no folder {typed}.")
+        matching_paths(typed)  # It raises an error if the pattern matches nothing.
+        return self._session_on(typed)
 
-    def action_move(self, step: int) -> None:
-        self._menu.action_move(step)
+    def do_move(self, step: int) -> None:
+        self._menu.do_move(step)
 
-    def action_descend(self) -> None:
+    def do_next_pane(self) -> None:
         if self._offered:
             self._input.value = _typed(self._offered[self._menu.cursor])
             self._input.action_end()

@@ -1,6 +1,9 @@
 """From picked runs or a saved file to the screen that shows them."""
 
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import ValidationError, convert
@@ -19,7 +22,6 @@ from mtsig_tui.export.command import argument_for, flags_of, read_flags, short
 from mtsig_tui.export.registry import check_place
 from mtsig_tui.export.saved import experiment_behind, open_saved
 from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.discovery import Catalogue
 from mtsig_tui.io.load import with_ratings
 from mtsig_tui.io.patterns import is_pattern
 from mtsig_tui.io.preferences import with_preference
@@ -31,9 +33,11 @@ from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
 from mtsig_tui.tui.listing import Listed, Section
-from mtsig_tui.tui.recent import Recent, forget, remember, today
-from mtsig_tui.tui.screens.base import FormDialog, FullScreen
+from mtsig_tui.tui.recent import Recent, remember, sources_of, today
+from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.screens.curve import CurveScreen
+from mtsig_tui.tui.screens.dialogs import FormDialog
+from mtsig_tui.tui.screens.one_run import RunScreen
 from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.ranking import RankingScreen
 from mtsig_tui.tui.screens.rating import RatingScreen
@@ -62,7 +66,12 @@ def open_result(
 
 
 def _screen_for(result: Result) -> type[ResultScreen]:
-    screens = {Shape.TABLE: TableScreen, Shape.STEPS: CurveScreen, Shape.PAIR: PairScreen}
+    screens = {
+        Shape.TABLE: TableScreen,
+        Shape.STEPS: CurveScreen,
+        Shape.PAIR: PairScreen,
+        Shape.ONE_RUN: RunScreen,
+    }
     return screens.get(result.shape, RankingScreen)
 
 
@@ -75,15 +84,15 @@ def _saved(session: Session, saved: SavedResult) -> View:
 
 
 def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
-    """The file is named after the texts, so that the same pair goes on where it stopped."""
+    """Ask how many entries to rate, and start. The same pair gets the same file, and so goes on."""
     texts = sorted("\n".join(run.entries.outputs or ()) for run in runs)
-    path = Path(f"ratings-{checksum(''.join(texts))[1:]}.csv")
+    name = f"ratings-{checksum(''.join(texts))[1:]}.csv"
     runs = [replace(run, repeat="") for run in runs]
 
     def opened(answers: Mapping[str, str]) -> RatingSheet:
         if not (answers["Entries"].isdecimal() and int(answers["Entries"])):
             raise InputError("Give the number of entries as a whole number")
-        named = Path(answers["File"]).expanduser()
+        named = parent.session.folder / os.path.expanduser(answers["File"])  # noqa: PTH111
         if named.suffix.lower() != ".csv":
             raise InputError("End the file's name in .csv")
         check_place(named, input_paths(run.provenance for run in runs))
@@ -92,51 +101,58 @@ def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
         )
 
     remark = (
-        "Choose the number now, and rate them all. If the file exists, you go on where it stops."
+        "Choose the number of entries now, and rate them all. The file is saved in the open "
+        "folder. "
+        "If it exists already, you go on where you stopped."
     )
-    dialog = FormDialog("Rate blind", remark, {"Entries": "100", "File": str(path)}, opened)
+    fields = {"Entries": "100", "File": name}
     parent.app.push_screen(
-        dialog, lambda sheet: start_rating(parent, runs, sheet) if sheet else None
+        FormDialog("Rate blind", remark, fields, opened, partial(start_rating, parent, runs))
     )
 
 
 def start_rating(
     parent: FullScreen, runs: Sequence[Run], sheet: RatingSheet, rater: str = ""
 ) -> None:
-    """At its end comes the verdict of the ratings, beside the metrics'."""
+    """Show the entries that are still to be rated, and then the verdict of the ratings."""
 
-    unfinished = Recent(
-        folder=str(parent.session.folder),
-        date=today(),
-        title=" vs ".join(label_runs(runs)),
-        verdict=f"unfinished ratings in {sheet.path.name}",
-        runs=tuple(run.where for run in runs),
-        ratings=str(absolute_path(sheet.path)),
-    )
-    remember(unfinished)
+    def note_the_progress() -> None:
+        n_rated = sum(bool(row["better"].strip()) for row in sheet.rows)
+        state = "finished" if n_rated == len(sheet.rows) else "unfinished"
+        recent = Recent(
+            folder=str(parent.session.folder),
+            date=today(),
+            title=" vs ".join(label_runs(runs)),
+            verdict=f"{n_rated:,} of {len(sheet.rows):,} rated, {state}, in {sheet.path.name}",
+            runs=tuple(run.where for run in runs),
+            ratings=str(absolute_path(sheet.path)),
+            sources=sources_of(runs),
+        )
+        remember(recent)
 
-    def show_verdict() -> None:
-        forget(unfinished)
-        try:
+    def show_the_verdict() -> None:
+        with parent.telling_failures():
             view = _pending(parent, with_preference(runs, [sheet.path]))
-        except InputError as error:
-            parent.tell_failure(error.message)
-            return
-        settings = view.result.settings
-        named = replace(settings, metrics=settings.metrics and (*settings.metrics, PREFERENCE))
-        view = replace(view, result=replace(view.result, settings=named), ratings=sheet.path)
-        parent.app.push_screen(PairScreen(parent.session, view, PREFERENCE))
+            settings = view.result.settings
+            metrics = settings.metrics and (*settings.metrics, PREFERENCE)
+            result = replace(view.result, settings=replace(settings, metrics=metrics))
+            view = replace(view, result=result, ratings=sheet.path)
+            parent.app.push_screen(PairScreen(parent.session, view, PREFERENCE))
 
-    parent.app.push_screen(RatingScreen(parent.session, sheet, rater, show_verdict))
+    note_the_progress()
+    if all(row["better"].strip() for row in sheet.rows):
+        show_the_verdict()
+    else:
+        screen = RatingScreen(parent.session, sheet, rater, note_the_progress, show_the_verdict)
+        parent.app.push_screen(screen)
 
 
-def open_table(
-    browser: FullScreen, catalogue: Catalogue, sections: Sequence[Section], picks: Sequence[Listed]
-) -> None:
-    """Of the picked systems, on the test sets that any of them has; or else of everything."""
+def open_table(browser: FullScreen, sections: Sequence[Section], picks: Sequence[Listed]) -> None:
+    """Open the table of the picked systems and the baseline. Without picks, it has every system."""
+    catalogue, pinned = browser.session.catalogue, browser.session.settings.baseline
     runs = [run for section in sections for item in section.items for run in item.runs]
     if not any(run.is_named or not is_reference(run.entries) for run in runs):
-        browser.tell("There are no runs to make a table of.", "warning")
+        browser.tell("There are no runs to make a table of.")
         return
     order = {run.where: position for position, run in enumerate(catalogue.runs)}
     runs.sort(key=lambda run: order[run.where])
@@ -147,18 +163,24 @@ def open_table(
             dict.fromkeys(system_at[pick.key] for pick in picks if pick.key in system_at)
         )
         choice = Choice(systems if len(systems) > 1 else ())
-        plan = table_plan(everything.offered, choice, references=everything.references)
+        items = (item for section in sections for item in section.items)
+        baseline = next((system_at.get(item.key) for item in items if item.label == pinned), pinned)
+        plan = table_plan(everything.offered, choice, baseline, everything.references)
+        plan.require_rivals()
     except InputError as error:
         browser.tell_failure(error.message)
         return
     if len(plan.test_sets) > 1 and all(len(plan.sets_of(name)) == 1 for name in plan.systems):
         browser.tell(
-            "No system is on two of these test sets, so there is no table. The key a ranks one."
+            "No system is on two of these test sets, so there is no table. To rank the runs on "
+            "one test set, press a and then enter."
         )
         return
-    if lacking := dict.fromkeys(filter(None, (own.unreferenced_set for own in catalogue.texts))):
-        browser.tell(f"Left out, for want of a reference: {listed(lacking)}.", "warning")
-    open_result(browser, plan)
+    view = _pending_table(browser.session, plan, baseline)
+    table = TableScreen(browser.session, view)
+    if lacking := dict.fromkeys(filter(None, (file.unreferenced_set for file in catalogue.texts))):
+        table.tell(f"These test sets have no reference, and are left out: {listed(lacking)}.")
+    browser.app.push_screen(table)
 
 
 def reopen(browser: FullScreen, recent: Recent, runs: Sequence[Run]) -> None:
@@ -180,7 +202,7 @@ def reopen(browser: FullScreen, recent: Recent, runs: Sequence[Run]) -> None:
 
 
 def open_average(parent: FullScreen, runs: Sequence[Run], field: str) -> None:
-    """With a test set for each value of the field."""
+    """Open a table that has a test set for each value of the field."""
     try:
         plan = plan_of(map(RunSpec, runs), Choice(average_by=field))
         view = replace(_pending_table(parent.session, plan), arguments=None)
@@ -190,9 +212,9 @@ def open_average(parent: FullScreen, runs: Sequence[Run], field: str) -> None:
     parent.app.push_screen(TableScreen(parent.session, view))
 
 
-def _pending_table(session: Session, plan: Plan) -> View:
+def _pending_table(session: Session, plan: Plan, baseline: str | None = None) -> View:
     experiment = Experiment(plan, session.workspace)
-    settings = session.settings
+    settings = replace(session.settings, baseline=baseline or session.settings.baseline)
     if len(plan.systems) != 2:
         settings = replace(settings, top=0, why=False)
     if len(plan.systems) == 1:
@@ -208,10 +230,10 @@ def _pending_table(session: Session, plan: Plan) -> View:
 
 
 def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:
-    """Runs that were pooled here are named one by one, which no pattern in a flag could follow."""
+    """The words that name the runs on a command line; None if no words can."""
     if not all(run.provenance for run in runs):
         return None
-    if not session.pools:
+    if not (session.pools or session.curves):
         return list(map(short, session.paths))
     if any(run.given.test_set for run in runs) or any(map(is_pattern, session.read.set_files)):
         return None
@@ -219,17 +241,13 @@ def _table_arguments(session: Session, runs: Sequence[Run]) -> list[str] | None:
 
 
 def _pending(browser: FullScreen, runs: list[Run]) -> View:
-    """Under the command line's flags, less those that cannot apply to these picks."""
+    """A comparison that has yet to be computed, without the settings that cannot apply to it."""
     settings = browser.session.settings
     systems = by_system(runs)
-    if settings.baseline is not None:
-        try:
-            baseline = find_run(named_systems(runs), settings.baseline)
-        except InputError:  # It is pinned, and these are other runs.
-            settings = replace(settings, baseline=None)
-        else:
-            if baseline == 0 and len(systems) == 2:
-                runs = [*systems[1], *systems[0]]  # So that Δ is run − baseline.
+    if not _takes_the_baseline(runs, settings.baseline):
+        settings = replace(settings, baseline=None)
+    if len(systems) == 1:
+        settings = replace(settings, detect=None, by=(), sample=0)
     if len(systems) != 2:
         settings = replace(settings, top=0, why=False)
     settings = replace(settings, groups=())
@@ -237,4 +255,12 @@ def _pending(browser: FullScreen, runs: list[Run]) -> View:
     so_far = Comparison(
         settings, named_systems(runs), min(len(run.entries) for run in runs), provisional=True
     )
-    return View(Result.of(so_far), Experiment(plan, browser.session.workspace))
+    return View(Result.of(so_far), Experiment(plan, browser.session.workspace, allow_one=True))
+
+
+def _takes_the_baseline(runs: Sequence[Run], baseline: str | None) -> bool:
+    """Whether the baseline is among the runs. Of two it must be B, so that A stays as picked."""
+    systems = named_systems(runs)
+    with suppress(InputError):
+        return baseline is not None and (find_run(systems, baseline) > 0 or len(systems) > 2)
+    return False

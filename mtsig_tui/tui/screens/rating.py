@@ -4,18 +4,15 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.content import Content, Span
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.rating_sheet import RatingSheet
-from mtsig_tui.report.safety import visible
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.differences import differing_stretches
-from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.screens.base import FullScreen
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.basics import Bar, Item, KeyBar, Pane, excerpt, labelled
+from mtsig_tui.tui.widgets.basics import Item, Pane, excerpt, labelled
 
 _MOST_CHARACTERS = 20_000
 _ANSWERS = {"1": "1 is better", "2": "2 is better", "0": "a tie", "": "skipped"}
@@ -23,64 +20,76 @@ _ANSWERS = {"1": "1 is better", "2": "2 is better", "0": "a tie", "": "skipped"}
 
 class RatingScreen(FullScreen):
     GUIDE = guides.RATING
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("1", "rate('1')", "The first is better", "first"),
-        key("2", "rate('2')", "The second is better", "second"),
-        key("0,equals_sign", "rate('0')", "They are equally good", "tie"),
-        key("n", "rate('')", "Skip this entry for now", "skip"),
-        key("u,backspace", "undo", "Take back the last answer", "undo"),
-        key("r", "reference", "Show or hide the reference", "reference"),
-        key("escape", "leave", "Stop for now; every answer is saved", "stop"),
-        key("pagedown,j", "scroll(1)", "Scroll the texts down"),
-        key("pageup,k", "scroll(-1)", "Scroll the texts up"),
-    ]
+    AUTO_FOCUS = "Pane"
+    NUMBERS: ClassVar = {
+        1: "The first is better",
+        2: "The second is better",
+        0: "They are equally good",
+    }
+    back_hint = "stop for now"
+    enter_hint = "show the verdict"
 
     def __init__(
-        self, session: Session, sheet: RatingSheet, rater: str, on_done: Callable[[], None]
+        self,
+        session: Session,
+        sheet: RatingSheet,
+        rater: str,
+        on_answer: Callable[[], None],
+        on_done: Callable[[], None],
     ) -> None:
         super().__init__(session)
         self._sheet = sheet
         self._rater = rater
+        self._on_answer = on_answer
         self._on_done = on_done
         self._waiting = [row for row in sheet.rows if not row["better"].strip()]
         self._answered: list[dict[str, str]] = []
         self._shows_reference = not any(row["source"] for row in sheet.rows)
-        self._title = Bar("title")
         self._texts = Pane("texts")
 
-    def compose(self) -> ComposeResult:
-        yield from (self._title, self._texts, KeyBar())
+    def parts(self) -> ComposeResult:
+        yield self._texts
 
-    def on_mount(self) -> None:
-        self.call_after_refresh(self._show)
+    def on_pane_resized(self) -> None:
+        self._show()
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._show)
+    @property
+    def can_number(self) -> bool:
+        return bool(self._waiting)
 
-    def action_rate(self, better: str) -> None:
-        if self._waiting and self._saved(self._waiting[0], better):
+    can_skip = can_number
+
+    def do_number(self, number: int) -> None:
+        self._answer(str(number))
+
+    def do_skip(self) -> None:
+        self._answer("")
+
+    def _answer(self, better: str) -> None:
+        if self._saved(self._waiting[0], better):
             self._answered.append(self._waiting.pop(0))
         self._go_on()
 
-    def action_undo(self) -> None:
-        if self._answered and self._saved(self._answered[-1], ""):
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._answered)
+
+    def do_undo(self) -> None:
+        if self._saved(self._answered[-1], ""):
             self._waiting.insert(0, self._answered.pop())
         self._go_on()
 
-    def action_reference(self) -> None:
+    def do_reference(self) -> None:
         self._shows_reference = not self._shows_reference
         self._show()
 
-    def action_scroll(self, step: int) -> None:
-        self._texts.scroll_relative(y=step * (self._texts.size.height - 2), animate=False)
+    @property
+    def can_enter(self) -> bool:
+        return not self._waiting
 
-    def action_leave(self) -> None:
+    def do_enter(self) -> None:
         self.dismiss()
-
-    def key_enter(self) -> None:
-        if not self._waiting:
-            self.dismiss()
-            self._on_done()
+        self._on_done()
 
     def _saved(self, row: dict[str, str], better: str) -> bool:
         try:
@@ -96,6 +105,7 @@ class RatingScreen(FullScreen):
     def _go_on(self) -> None:
         self._sheet.refresh()
         self._waiting = [row for row in self._waiting if not row["better"].strip()]
+        self._on_answer()
         self._show()
 
     def _show(self) -> None:
@@ -105,25 +115,24 @@ class RatingScreen(FullScreen):
         last = ""
         if self._answered:
             last = f"last: {_ANSWERS.get(self._answered[-1]['better'], 'rated')}"
-        self._title.show(
+        self.title_bar.show(
             [
                 Item(text.styled("Blind rating", text.KEY)),
                 Item(text.joined(bar, f" {n_rated:,}/{len(rows):,}")),
             ],
-            [Item(text.styled(last, text.MUTED), "undo")],
+            [Item(text.styled(last, text.MUTED))],
         )
         self._texts.border_subtitle = ""
         if not self._waiting:
             skipped = ""
             if n_rated < len(rows):
-                skipped = f"{len(rows) - n_rated:,} skipped; rate again to finish. "
-            hints = text.key_hints(
-                ("enter", "shows the verdict"), ("u", "takes back the last answer")
+                skipped = (
+                    f"{len(rows) - n_rated:,} of the entries were skipped. Rate again to finish. "
+                )
+            where = (
+                f"Your ratings are in {self._sheet.path}, and under Ratings in the list of runs."
             )
-            self._texts.show(
-                ["", f"{skipped}Your ratings are in {visible(str(self._sheet.path))}.", "", hints],
-                "Done",
-            )
+            self._texts.show(["", skipped + where, "", "Press enter to see the verdict."], "Done")
             return
         lines = [
             line
@@ -131,8 +140,10 @@ class RatingScreen(FullScreen):
             for line in (*labelled(*each, width), Content())
         ]
         self._texts.show(lines[:-1], "Which translation is better?")
+        hints = [("1", "first"), ("2", "second"), ("0", "equally good")]
         if len(lines) - 1 > self._texts.content_size.height:
-            self._texts.border_subtitle = text.key_hints(("space", "more"), ("b", "back"))
+            hints.append(("↑↓", "scroll"))
+        self._texts.border_subtitle = text.key_hints(*hints)
 
     def _labelled(self, row: dict[str, str]) -> Iterator[tuple[Content, Content]]:
         source, reference, *outputs = (

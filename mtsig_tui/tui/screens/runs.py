@@ -1,275 +1,388 @@
-"""The first screen: its keys pick, mark, pool and open what the list shows."""
+"""The first screen, where the user picks, pools and opens what the list shows."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
 
-from textual import events
-from textual.binding import BindingType
+from textual.content import Content
 
-from mtsig_tui.data.model import Run
+from mtsig_tui.analysis.results.systems import find_run, named_systems
+from mtsig_tui.data.model import Run, RunKey
 from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.systems import by_system
 from mtsig_tui.errors import InputError
 from mtsig_tui.io.content import SavedResult
-from mtsig_tui.io.discovery import BrokenFile, TextFile
-from mtsig_tui.io.patterns import is_pattern
+from mtsig_tui.io.discovery import BrokenFile, Found, TextFile
 from mtsig_tui.messages import sentences
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.paths import absolute_path, split_key
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
-from mtsig_tui.tui.guides import RUNS
-from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.listing import (
-    pooled,
-    reference_copies,
-    seed_groups,
-    unpool,
-    why_unpickable,
-)
-from mtsig_tui.tui.marking import described, marked, with_campaign
+from mtsig_tui.report.safety import visible
+from mtsig_tui.tui import guides, text
+from mtsig_tui.tui.families import as_checkpoints, as_seeds, pooled_as_repeats
+from mtsig_tui.tui.listing import Listed, reference_copies
 from mtsig_tui.tui.recent import Recent
+from mtsig_tui.tui.roles import OUTPUT, described_roles, role_of, suggested_roles, with_roles
 from mtsig_tui.tui.screens.catalogue import CatalogueScreen
+from mtsig_tui.tui.screens.dialogs import ChooseDialog
 from mtsig_tui.tui.screens.folders import OpenDialog
-from mtsig_tui.tui.screens.trusting import ask_for_trust
+from mtsig_tui.tui.session import Session
 
 
 class RunsScreen(CatalogueScreen):
-    GUIDE = RUNS
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("space", "pick", "Pick or unpick this run", "pick"),
-        key("enter", "compare", "Compare the picked runs, or open this file", "compare"),
-        key(
-            "r",
-            "mark('references')",
-            "Make this text file the reference, or unmark it",
-            "reference",
-        ),
-        key("b", "pin", "Pin this run as the baseline, or unpin it", "baseline"),
-        key("right,l", "view", "Open this run by itself", "open"),
-        key("a", "pick_all", "Pick the whole test set, to rank it", "whole set"),
-        key("T", "table", "Make the table of the picked systems, or of all, by test set", "table"),
-        key(
-            "p",
-            "pool",
-            "Pool seeds, or the picked runs, as repeats of one system; or undo that",
-            "pool",
-        ),
-        key(
-            "i", "inspect", "See how this file is read, and give its fields their roles", "inspect"
-        ),
-        key("slash", "search", "Filter by name or test set; commas part alternatives", "filter"),
-        key("plus", "add", "Add a metric: a model, an LLM, or files of scores", "metric"),
-        key("ctrl+s", "save", "Save the references, the baseline and the settings in mtsig.toml"),
-        key("ctrl+o", "open", "Open another folder, or a pattern"),
-        key("s", "settings", "Change the settings", "settings"),
-        key("R", "mark('references', True)", "Add this text file as a further reference"),
-        key("S", "mark('source')", "Make this text file the source, or unmark it"),
-        key("D", "mark('documents')", "Take the documents from this file, or stop doing so"),
-        key(
-            "V", "mark('scores')", "Attach this file's values to the runs as scores, or detach them"
-        ),
-        key("ctrl+r,f5", "rescan", "Scan the folder again", "rescan"),
-        key("escape", "clear", "Clear the filter, or else the picks"),
-    ]
+    GUIDE = guides.RUNS
 
-    def holds_back(self, event: events.Key) -> bool:
-        # Exports are listed after the runs, and only once the scan has read them.
-        may_want_an_export = bool(self.session.exported) and event.key in ("G", "end", "enter")
-        needs_more = not self._list.listed or event.key in ("a", "T", "p") or may_want_an_export
-        return self._scan.holds_back(event, is_early=needs_more and self.focused is self._list)
+    def __init__(self, session: Session, opened: Plan | SavedResult | None = None) -> None:
+        """`opened` is what the command line named, which is shown at once."""
+        super().__init__(session)
+        self._opened = opened
+        self._wanted_baseline = ""  # The key of a text file that is about to become a run.
+        self._opens_its_curve = not opened and any("{step}" in str(p) for p in session.paths)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if (action, parameters) != ("mark", ("references",)):
-            return True
-        return bool(
-            self.session.catalogue.texts
-            or self.session.catalogue.broken
-            or any(run.is_plain_text for run in self.session.catalogue.runs)
+    def on_mount(self) -> None:
+        options = self.session.options
+        if options.config and options.trusting:
+            answers = {"no": ("No", "go on without these settings"), "yes": ("Yes", "use them")}
+            details = ["These settings can run code, use the network or write files:"]
+            details += map(visible, options.config.held_back)
+            question = "This folder has an mtsig.toml. Do you trust it?"
+            self.app.push_screen(ChooseDialog(question, answers, self._trust, details=details))
+
+    def _trust(self, answer: str) -> None:
+        if answer == "yes":
+            self.session.has_new_files = True
+            with self.telling_failures():
+                self.session.trust()
+
+    def on_screen_resume(self) -> None:
+        opened = self._opened
+        self._opened = None
+        if isinstance(opened, SavedResult) or (opened and opened.is_table):
+            self._open(opened)
+        elif opened:
+            runs = _with_the_baseline_second([spec.run for spec in opened.specs], self.session)
+            self.wanted_picks = [run.where for run in runs]
+            self._open(Plan.of_runs(runs))
+        else:
+            self.resume()
+
+    def scanned(self) -> None:
+        for item in self.rows.listed:
+            if item.runs and item.key == self._wanted_baseline:
+                self._pin(item.label)
+        self._wanted_baseline = ""
+        if self._opens_its_curve and self.is_active:
+            self._opens_its_curve = False
+            self.do_curve()
+
+    def _open(self, opened: Plan | SavedResult) -> None:
+        from mtsig_tui.tui.screens.opening import open_result
+
+        open_result(self, opened)
+
+    def _compare(self, items: Sequence[Listed]) -> None:
+        runs = [run for item in items for run in (item.whole_runs if item.is_curve else item.runs)]
+        with self.telling_failures():
+            self._open(Plan.of_runs(runs or items[0].runs))
+
+    @property
+    def _item(self) -> Listed | None:
+        return self.rows.highlighted
+
+    @property
+    def _found(self) -> Found | Recent | None:
+        return self._item.found if self._item else None
+
+    @property
+    def _is_on_a_run(self) -> bool:
+        return isinstance(self._found, Run)
+
+    @property
+    def _suggested(self) -> dict[str, Path]:
+        """The roles that the files' names suggest, if no file is the reference yet."""
+        paths = [file.path for file in self.session.catalogue.texts]
+        roles = suggested_roles(self.session.read, paths)
+        return roles if "references" in roles else {}
+
+    @property
+    def _would_be_a_run(self) -> bool:
+        """Whether the highlighted file becomes a run if the suggested roles are accepted."""
+        found, suggested = self._found, self._suggested
+        return (
+            isinstance(found, TextFile) and bool(suggested) and found.path not in suggested.values()
         )
 
-    def action_pick(self) -> None:
-        item, picks = self._list.highlighted, self._list.picks
-        if item and isinstance(item.found, TextFile) and (suggested := self._suggested):
-            for role, path in suggested.items():
-                self.session.read = marked(self.session.read, role, path)
-            self.tell(f"Using {described(suggested)}.")
-            self._start_afresh(picked=str(absolute_path(item.found.path)))
+    def _accept_the_suggestion(self, picked: str = "") -> None:
+        suggested = self._suggested
+        self.session.change(with_roles(self.session.read, suggested))
+        self.start_afresh(picked)
+        self.tell(f"Using {described_roles(suggested)}.")
+
+    def next_step(self) -> Content:
+        rows, item = self.rows, self._item
+        if len(rows.picks) > 2:
+            return text.styled(f"{len(rows.picks)} runs are picked. Enter ranks them.", text.GOOD)
+        if rows.picks:
+            pair = text.sides([pick.label for pick in rows.picks], 24)
+            advice = "Enter compares them." if rows.picks[1:] else "Move to B, and press enter."
+            return text.joined(pair, "  ", advice)
+        if self.is_scanning or not item:
+            return Content()
+        if self._would_be_a_run:
+            return text.joined(f"Space picks this, with {described_roles(self._suggested)}.")
+        if isinstance(item.found, TextFile) and not rows.runs and not self._suggested:
+            return text.joined("Move to the file of references, and press enter to say so.")
+        if rows.lacks_its_baseline:
+            return text.joined(
+                f"No run is called {rows.baseline}. Press b to pin another baseline."
+            )
+        if steps := self._checkpoints(item):
+            count = sum(map(len, steps.values()))
+            return text.joined(f"{count} runs look like checkpoints. Press p to see their curve.")
+        if seeds := self._seeds(item):
+            count = sum(map(len, seeds))
+            return text.joined(f"{count} runs look like seeds. Press p to pool them by system.")
+        advice = "Pick two runs with space to test their gap, or more to rank them."
+        if rows.question_about(item):
+            advice = "Enter compares this run with the baseline. Space picks other runs."
+        return text.styled(advice, text.MUTED)
+
+    def _neighbours(self, item: Listed) -> dict[str, Listed]:
+        """The systems on the row's test set, by their labels, except for pooled checkpoints."""
+        items = self.rows.sections[item.section].items
+        return {each.label: each for each in items if each.runs and not each.is_curve}
+
+    def _checkpoints(self, item: Listed) -> dict[str, dict[str, int]]:
+        return as_checkpoints(self._neighbours(item))
+
+    def _seeds(self, item: Listed) -> list[list[Listed]]:
+        single = {
+            label: each for label, each in self._neighbours(item).items() if not each.runs[1:]
+        }
+        return [[single[label] for label in group] for group in as_seeds(single)]
+
+    @property
+    def can_pick(self) -> bool:
+        return self._is_on_a_run or self._would_be_a_run
+
+    def do_pick(self) -> None:
+        item, picks = self._item, self.rows.picks
+        assert item
+        if not item.runs:
+            self._accept_the_suggestion(picked=str(absolute_path(Path(item.key))))
         elif item in picks:
-            self._set_picks([pick for pick in picks if pick is not item])
-        elif item and (skip_reason := why_unpickable(item, picks)):
-            self.tell(*skip_reason)
-        elif item:
-            self._set_picks([*picks, item])
+            self.set_picks([pick for pick in picks if pick is not item])
+        elif picks and picks[0].section != item.section:
+            self.tell("That run is on another test set. Esc clears the picks.")
+        else:
+            self.set_picks([*picks, item])
 
-    def action_pick_all(self) -> None:
-        item = self._list.highlighted
-        if item and isinstance(item.found, Run):
-            whole = [row for row in self._list.listed if row.section == item.section]
-            if copies := reference_copies(whole):
-                names = listed(copy.label for copy in copies)
-                self.tell(
-                    f"Left out {names}, whose outputs are the reference itself. Space picks it."
-                )
-                whole = [row for row in whole if row not in copies]
-            is_picked = {row.key for row in whole} == {pick.key for pick in self._list.picks}
-            self._set_picks([] if is_picked else whole)
+    can_pick_all = can_alone = _is_on_a_run
 
-    def action_compare(self) -> None:
-        item, picks = self._list.highlighted, self._list.picks
-        if item and isinstance(item.found, SavedResult):
-            self._open(item.found)
-            return
-        if item and isinstance(item.found, Recent):
-            self._reopen(item.found)
-            return
-        if item and isinstance(item.found, BrokenFile) and len(picks) < 2:
-            self.action_inspect()
-            return
-        if item and not picks and (question := self._list.question_about(item)):
-            self._open(Plan.of_runs([run for side in question for run in side.runs]))
-            return
-        if len(picks) < 2 and item not in picks:
-            self.action_pick()
-        if len(self._list.picks) > 1:
-            self._open(Plan.of_runs([run for pick in self._list.picks for run in pick.runs]))
+    def do_pick_all(self) -> None:
+        assert self._item
+        whole = [row for row in self.rows.listed if row.section == self._item.section]
+        if copies := reference_copies(whole):
+            names = listed(copy.label for copy in copies)
+            self.tell(f"Left out {names}, whose outputs are the reference itself. Space picks it.")
+            whole = [row for row in whole if row not in copies]
+        is_picked = {row.key for row in whole} == {pick.key for pick in self.rows.picks}
+        self.set_picks([] if is_picked else whole)
 
-    def action_view(self) -> None:
-        if (item := self._list.highlighted) and item.runs:
-            self._view(item.runs[0])
+    @property
+    def enter_hint(self) -> str:
+        item = self._item
+        if len(self.rows.picks) > 1 or (item and self.rows.question_about(item)):
+            return "compare"
+        if item and item.is_curve:
+            return "curve"
+        return "open" if item else ""
 
-    def _reopen(self, recent: Recent) -> None:
+    def do_enter(self) -> None:
         from mtsig_tui.tui.screens.opening import reopen
 
-        reopen(self, recent, self._list.runs)
-
-    def action_pin(self) -> None:
-        if not ((item := self._list.highlighted) and item.runs):
-            self.tell("Move to a run, to make it the baseline. Plain text first needs a reference.")
+        item, picks = self._item, self.rows.picks
+        if item is None:
             return
-        baseline = None if item.label == self._list.baseline else item.label
-        self.session.settings = replace(self.session.settings, baseline=baseline)
-        self._list.baseline = baseline
-        self._set_picks([])
+        if isinstance(item.found, SavedResult):
+            self._open(item.found)
+        elif isinstance(item.found, Recent):
+            reopen(self, item.found, self.rows.runs)
+        elif len(picks) > 1:
+            self._compare(picks)
+        elif self.can_pick and (not item.runs or (picks and item not in picks)):
+            self.do_pick()
+            if len(self.rows.picks) > 1:
+                self._compare(self.rows.picks)
+        elif item.runs:
+            self._compare(self.rows.question_about(item) or [item])
+        else:
+            self.do_roles()
 
-    def action_add(self) -> None:
+    def do_alone(self) -> None:
+        assert self._item
+        self._open(Plan.of_runs(self._item.scored))
+
+    @property
+    def can_back(self) -> bool:
+        return bool(self.rows.picks) or self is not self.app.screen_stack[0]
+
+    @property
+    def back_hint(self) -> str:
+        return "unpick" if self.rows.picks else "back"
+
+    def do_back(self) -> None:
+        if self.rows.picks:
+            self.set_picks([])
+        else:
+            self.dismiss()
+
+    can_baseline = can_pick
+
+    def do_baseline(self) -> None:
+        item = self._item
+        assert item
+        if item.runs:
+            self._pin(None if item.label == self.rows.baseline else item.label)
+        else:
+            self._wanted_baseline = str(absolute_path(Path(item.key)))
+            self._accept_the_suggestion()
+
+    def _pin(self, baseline: str | None) -> None:
+        self.session.change(settings=replace(self.session.settings, baseline=baseline))
+        self.rows.baseline = baseline
+        self.set_picks([])
+
+    @property
+    def can_table(self) -> bool:
+        return any(section.has_runs for section in self.rows.sections)
+
+    @property
+    def table_hint(self) -> str:
+        return "table" if sum(section.has_runs for section in self.rows.sections) > 1 else ""
+
+    def do_table(self) -> None:
+        from mtsig_tui.tui.screens.opening import open_table
+
+        chosen = self.rows.picks or (self.rows.listed if self.rows.search else [])
+        open_table(self, self.rows.sections, chosen)
+
+    can_pool = _is_on_a_run
+
+    @property
+    def pool_hint(self) -> str:
+        return "unpool" if self._item and self._item.runs[1:] and not self.rows.picks[1:] else ""
+
+    def do_pool(self) -> None:
+        item, picks, pools = self._item, self.rows.picks, self.session.pools
+        assert item
+        groups = []
+        if len(picks) > 1:
+            groups = [picks]
+            self.wanted_picks = []
+        elif item.is_curve:
+            self.session.curves.discard(item.label)
+        elif len(item.runs) > 1:
+            for name, run in zip(item.names, item.runs, strict=True):
+                # Repeats that a pattern named become systems of their own.
+                if pools.pop(name, RunKey()).repeat != run.repeat:
+                    pools[name] = RunKey(name)
+        elif self._checkpoints(item):
+            self.do_curve()
+        elif not (groups := self._seeds(item)):
+            self.tell("Pick the runs that are repeats of one system, and then press p.")
+        for group in groups:
+            taken = [label for label, row in self._neighbours(item).items() if row not in group]
+            pools.update(pooled_as_repeats([name for row in group for name in row.names], taken))
+        self.session.change()
+        self.show(self.session.catalogue)
+
+    def do_curve(self) -> None:
+        if item := self._item:
+            self.session.curves.update(self._checkpoints(item))
+            self.session.change()
+            self.show(self.session.catalogue)
+        items = self.rows.sections[item.section].items if item else ()
+        curves = [each for each in items if each.is_curve]
+        if not curves:
+            self.tell(
+                "A curve needs three or more runs on this test set whose names differ only in a "
+                "step's number, such as step1000.txt and step2000.txt."
+            )
+        elif (baseline := self.rows.baseline_of(curves[0])) and baseline not in curves:
+            self._compare([*curves, baseline])
+        else:
+            self._compare(curves)
+
+    @property
+    def can_roles(self) -> bool:
+        return isinstance(self._found, Run | TextFile | BrokenFile)
+
+    def do_roles(self) -> None:
+        from mtsig_tui.tui.screens.file_roles import FileScreen
+
+        assert self._item
+        path = split_key(Path(self._item.key))[0]
+        is_text = isinstance(self._found, TextFile)
+        self.app.push_screen(FileScreen(self.session, path, self._read_with, asks_at_once=is_text))
+
+    def _read_with(self, options: ReadOptions) -> None:
+        """Read the folder anew. A first reference brings the other roles that names suggest."""
+        if options.references and not self.session.read.references:
+            paths = [file.path for file in self.session.catalogue.texts]
+            unused = [path for path in paths if role_of(options, path) == OUTPUT]
+            if suggested := suggested_roles(options, unused):
+                options = with_roles(options, suggested)
+                self.tell(f"Also using {described_roles(suggested)}.")
+        self.session.change(options)
+        self.start_afresh()
+
+    def do_add(self) -> None:
         from mtsig_tui.tui.screens.adding import Adding
 
         def added(settings: Settings) -> None:
-            self._apply(settings)
-            if self.session.read == before:
-                self.tell("It will be computed for the runs that you compare.")
-            else:
-                self.action_rescan()
+            self._use_settings(settings)
+            self.tell("The new metric will be computed for the runs that you compare.")
 
-        before = self.session.read
-        Adding(self, self.session.settings, added).start(with_files=True)
+        Adding(self, self.session.settings, added).start()
 
-    def action_save(self) -> None:
-        from mtsig_tui.tui.saving import save_session
-
-        try:
-            path = save_session(self.session, self._list.runs)
-            remark = "It names each run, for the pools, so add later runs to it yourself."
-            self.tell(sentences(f"Saved in {path}.", remark if self.session.pools else ""))
-        except InputError as error:
-            self.tell_failure(error.message)
-
-    def action_inspect(self) -> None:
-        from mtsig_tui.tui.screens.inspecting import InspectScreen
-
-        def apply(options: ReadOptions) -> None:
-            self.session.read = options
-            self._start_afresh()
-
-        if (item := self._list.highlighted) and not isinstance(item.found, Recent):
-            self.app.push_screen(InspectScreen(self.session, split_key(Path(item.key))[0], apply))
-
-    def action_table(self) -> None:
-        from mtsig_tui.tui.screens.opening import open_table
-
-        chosen = self._list.picks or (self._list.listed if self._search.value else [])
-        open_table(self, self.session.catalogue, self._list.sections, chosen)
-
-    def action_pool(self) -> None:
-        picks, item, pools = self._list.picks, self._list.highlighted, self.session.pools
-        if len(picks) > 1:
-            pools.update(pooled(picks, self._list.listed))
-            self._wanted_picks = []
-        elif item and len(item.runs) > 1:
-            unpool(item, pools)
-        elif groups := seed_groups(self._list.listed):
-            for group in groups:
-                pools.update(pooled(group, self._list.listed))
-        else:
-            self.tell("Pick the repeats of one system first, then press p.")
-        self._show(self.session.catalogue)
-
-    def action_search(self) -> None:
-        self._search.open()
-
-    def action_clear(self) -> None:
-        if self._search.value:
-            self._search.action_clear_and_leave()
-        else:
-            self._set_picks([])
-
-    def action_open(self) -> None:
-        self.app.push_screen(OpenDialog(self.session.folder), self._browse)
-
-    def action_settings(self) -> None:
+    def do_settings(self) -> None:
         from mtsig_tui.tui.screens.settings import SettingsDialog
 
-        self.app.push_screen(SettingsDialog(self.session.settings, self.session), self._apply)
+        self.app.push_screen(
+            SettingsDialog(self.session.settings, self.session, self._use_settings)
+        )
 
-    def action_mark(self, role: str, also: bool = False) -> None:
-        found = self._list.highlighted.found if self._list.highlighted else None
-        if role == "scores" and isinstance(found, Run) and found.entries.outputs:
-            self.tell("This is a run, and no file of scores. The key + adds scores from anywhere.")
-            return
-        if role == "scores" and isinstance(found, Run) and found.ratings:
-            self.session.read = with_campaign(self.session.read, found, self.session.catalogue.runs)
-            self._start_afresh()
-            return
-        if (
-            isinstance(found, Run)
-            and found.provenance
-            and (found.is_plain_text or role == "scores")
-        ):
-            path = found.provenance.file.path
-        elif isinstance(found, TextFile | BrokenFile):
-            path = found.path
-        else:
-            self.tell("Only a plain text file can be marked so.", "warning")
-            return
-        self.session.read = marked(self.session.read, role, path, also=also)
-        self._start_afresh()
+    def _use_settings(self, settings: Settings) -> None:
+        self.session.change(settings=settings)
+        self.score_afresh()
 
-    def _browse(self, folder: Path | None) -> None:
-        if not folder:
-            return
-        session = self.session
-        if is_pattern(folder):
-            for role, path in self._suggested.items():
-                session.read = marked(session.read, role, path)
-            session.paths = (folder,)
-        else:
-            try:
-                session.leave_for(folder)
-            except InputError as error:
-                self.tell_failure(error.message)
-                return
-        session.pools = {}
-        self._opens_its_curve = "{step}" in str(folder)
-        self._search.action_clear_and_leave()
-        self._start_afresh()
-        ask_for_trust(self)
+    def do_save(self) -> None:
+        from mtsig_tui.tui.saving import save_session
 
-    def _apply(self, settings: Settings | None) -> None:
-        if settings:
-            before = self.session.settings
-            self.session.settings = settings
-            self._testing.start_afresh()
-            if (before.tokenize, before.lowercase) != (settings.tokenize, settings.lowercase):
-                self._list.scores.clear()
-                self._score()
+        with self.telling_failures():
+            path = save_session(self.session, self.rows.runs)
+            remark = (
+                "Because some runs are pooled, it lists every run. Add later runs to it yourself."
+            )
+            self.tell(sentences(f"Saved in {path}.", remark if self.session.pools else ""))
+
+    def do_open(self) -> None:
+        def session_on(place: Path) -> Session:
+            return self.session.moved_to(place, with_roles(self.session.read, self._suggested))
+
+        def show(session: Session) -> None:
+            self.app.push_screen(RunsScreen(session))
+
+        self.app.push_screen(OpenDialog(self.session.folder, session_on, show))
+
+
+def _with_the_baseline_second(runs: list[Run], session: Session) -> list[Run]:
+    """The runs, with the baseline as B if there are two systems, so that Δ is run − baseline."""
+    systems, baseline = by_system(runs), session.settings.baseline
+    with suppress(InputError):
+        if baseline and len(systems) == 2 and find_run(named_systems(runs), baseline) == 0:
+            return [*systems[1], *systems[0]]
+    return runs

@@ -1,13 +1,12 @@
 """The settings form: a field for each option that has a label, checked as the user types."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Button, Input, Label, OptionList, Select, Static
+from textual.widgets import Input, Label, Static
 
 from mtsig_tui.analysis.results.result import Result
 from mtsig_tui.data.model import Run
@@ -20,11 +19,12 @@ from mtsig_tui.options.declaring import Declaration, declared_in
 from mtsig_tui.options.kinds import Switch
 from mtsig_tui.options.settings import Settings
 from mtsig_tui.records import replace
+from mtsig_tui.report import wording
+from mtsig_tui.stats.methods import Method
 from mtsig_tui.tui import text
-from mtsig_tui.tui.keys import key
-from mtsig_tui.tui.screens.base import Dialog
+from mtsig_tui.tui.screens.dialogs import Dialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.widgets.ticks import Ticks
+from mtsig_tui.tui.widgets.fields import FieldChanged, Switcher, Ticks
 
 _LABELLED = [each for each in declared_in(Settings) if each.label and each.default != ()]
 _SWITCHES = [each for each in _LABELLED if isinstance(each.kind, Switch)]
@@ -33,21 +33,19 @@ _FIELDS = [each for each in _LABELLED if each not in _SWITCHES]
 
 class SettingsDialog(Dialog[Settings]):
     AUTO_FOCUS = "Input"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "apply", "Apply the settings", priority=True),
-        key("up", "leave(-1)", "Move up", priority=True),
-        key("down", "leave(1)", "Move down", priority=True),
-    ]
+    ENTER = "apply"
+    HINTS = (("↑↓", "move"), ("space ←→", "change"))
 
     def __init__(
         self,
         settings: Settings,
         session: Session,
+        then: Callable[[Settings], None],
         result: Result | None = None,
         runs: Sequence[Run] = (),
     ) -> None:
         """Without a result, the settings are for whichever runs are picked next."""
-        super().__init__()
+        super().__init__("Settings", then)
         self._settings = settings
         self._options = session.options
         self._lacks_documents = bool(runs) and not any(run.entries.documents for run in runs)
@@ -64,72 +62,63 @@ class SettingsDialog(Dialog[Settings]):
         self._titles |= {metric.name: metric.title for metric in at_hand}
 
         self._fields = {each: _field(each, getattr(settings, each.name)) for each in _FIELDS}
-        self._primary = _select(self._titles, self._metrics[0])
+        self._primary = Switcher(self._titles, self._metrics[0])
         switched_on = [each.name for each in _SWITCHES if getattr(settings, each.name)]
         self._switches = Ticks({each.name: each.label for each in _SWITCHES}, switched_on)
         self._metric_ticks = Ticks(self._titles, self._metrics)
-        self._problem = Static(classes="problem")
+        self._explanation = Static(id="explanation")
 
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as frame:
-            frame.border_title = "Settings"
-            frame.border_subtitle = text.key_hints(
-                ("↑↓ tab", "move"), ("space", "change"), ("enter", "apply"), ("esc", "cancel")
-            )
-            with Horizontal(id="form"):
-                with Vertical(id="inputs"):
-                    for declared, field in self._fields.items():
-                        yield Horizontal(Label(declared.label), field)
-                    yield Horizontal(Label("Primary"), self._primary)
-                    yield self._switches
-                yield Vertical(Label("Metrics"), self._metric_ticks, id="metrics")
-            yield self._problem
-            yield Button("Apply", "primary", action="screen.apply", compact=True)
+    def parts(self) -> ComposeResult:
+        with Horizontal(id="form"):
+            with Vertical(id="inputs"):
+                for declared, field in self._fields.items():
+                    yield Horizontal(Label(declared.label), field)
+                yield Horizontal(Label("Main metric"), self._primary)
+                yield self._switches
+            yield Vertical(Label("Metrics"), self._metric_ticks, id="metrics")
+        yield self._explanation
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """A list has the arrows until its cursor is at its end; an open menu has Enter too."""
-        if any(select.expanded for select in self.query(Select)):
-            return action not in ("apply", "leave")
-        if action == "leave" and isinstance(self.focused, OptionList):
-            end = 0 if parameters == (-1,) else self.focused.option_count - 1
-            return self.focused.highlighted == end
-        return True
+    def answer(self) -> Settings:
+        settings = self._read()
+        # A model can run only once the user has asked for it here.
+        kinds = [self._models[name] for name in settings.metrics if name in self._models]
+        _, scorers = asked_for(kinds, self._options.models)
+        self._options.scorers.update(scorers)
+        return settings
 
-    def action_leave(self, step: int) -> None:
-        if step < 0:
-            self.focus_previous()
-        else:
-            self.focus_next()
-
-    def action_apply(self) -> None:
-        if settings := self._check():
-            # A model can run only once the user has asked for it here.
-            kinds = [self._models[name] for name in settings.metrics if name in self._models]
-            _, scorers = asked_for(kinds, self._options.models)
-            self._options.scorers.update(scorers)
-            self.dismiss(settings)
+    def complain(self, problem: str) -> None:
+        super().complain(worded(problem, text.as_field))
+        self._explanation.display = not problem
 
     @on(Input.Changed)
-    @on(Select.Changed)
-    @on(Ticks.SelectedChanged)
-    def _check(self) -> Settings | None:
-        fields = (self._primary, *self._fields.values())
-        if any(field.value is Select.NULL for field in fields):  # A menu has no value until shown.
-            return None
+    @on(FieldChanged)
+    @on(events.DescendantFocus)
+    @on(Ticks.Highlighted)
+    def _check(self) -> None:
+        self._explanation.update(text.styled(self._about_the_focused_field(), text.MUTED))
         try:
-            settings = self._read()
+            self._read()
         except InputError as error:
-            self._problem.update(text.styled(worded(error.message, text.as_field)))
-            return None
-        self._problem.update("")
-        return settings
+            self.complain(error.message)
+        else:
+            self.complain("")
+
+    def _about_the_focused_field(self) -> str:
+        if self.focused is self._switches:
+            return _SWITCHES[self._switches.cursor].help
+        for declared, field in self._fields.items():
+            if field is self.focused and declared.name == "method":
+                return wording.METHODS[Method(field.value)]
+            if field is self.focused:
+                return declared.help
+        return "The verdict is about the main metric. The other ticked metrics are tested too."
 
     def _read(self) -> Settings:
         values: dict[str, Any] = {
             each.name: each.name in self._switches.ticked for each in _SWITCHES
         }
         for declared, field in self._fields.items():
-            is_unset = isinstance(field, Select) and not field.value
+            is_unset = isinstance(field, Switcher) and not field.value
             values[declared.name] = None if is_unset else declared.from_text(field.value)
         settings = replace(self._settings, metrics=self._chosen_metrics(), **values)
         if settings.resample_by == "doc" and self._lacks_documents:
@@ -145,7 +134,7 @@ class SettingsDialog(Dialog[Settings]):
         if not metrics:
             raise InputError("Tick at least one metric")
         # A newly chosen primary needs no tick; an unticked old one passes its place on.
-        if (primary := str(self._primary.value)) != self._metrics[0]:
+        if (primary := self._primary.value) != self._metrics[0]:
             metrics = list(dict.fromkeys([primary, *metrics]))
         for name in metrics:
             is_a_new_model = name in self._models and name not in self._metrics
@@ -156,16 +145,10 @@ class SettingsDialog(Dialog[Settings]):
         return tuple(metrics)
 
 
-def _field(declared: Declaration, value: object) -> Input | Select[str]:
+def _field(declared: Declaration, value: object) -> Input | Switcher:
     choices = list(map(str, declared.kind.choices()))
     if not choices:
         return Input(str(value), id=declared.name, compact=True, max_length=40)
     labels = {"": "automatic"} if declared.default is None else {}
     labels |= {choice: choice for choice in choices}
-    return _select(labels, str(value or ""))
-
-
-def _select(labels: Mapping[str, str], value: str) -> Select[str]:
-    labels = {**labels, value: labels.get(value, value)}
-    options = [(text.styled(label), own) for own, label in labels.items()]
-    return Select(options, value=value, allow_blank=False, compact=True)
+    return Switcher(labels, str(value or ""))

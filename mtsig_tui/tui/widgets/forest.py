@@ -39,14 +39,18 @@ class ForestRow(Record):
         if shown.answer == wording.WITHHELD:
             shown = replace(shown, interval=wording.WITHHELD)
         numbers = (shown.score_a, shown.score_b, shown.delta, shown.interval)
-        cells = (name, size, *numbers, f"{shown.p_value} {shown.marker:<2}", remark or shown.winner)
+        # The plot's heading says "better", which is untrue of a metric that has no direction.
+        outcome = (
+            f"{shown.winner} higher" if shown.winner and not (metric.direction or size) else ""
+        )
+        cells = (name, size, *numbers, f"{shown.p_value} {shown.marker:<2}", remark or outcome)
         span = shown.span.mirrored() if shown.span and metric.sign < 0 else shown.span
         return cls(key, cells, span, "" if remark else shown.winner, comparison.provisional)
 
 
 class Forest(RowList):
     shares_axis = False
-    is_filterable = True
+    can_search = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,13 +67,12 @@ class Forest(RowList):
     def show(
         self, rows: Sequence[ForestRow], name: str, confidence: str, word: str, key: str | None
     ) -> None:
-        """`word` says what a lead means, and `key` names the row to highlight."""
+        """Show these rows. `word` says what a lead means, and `key` names the row to highlight."""
         self.rows = rows
         self._word = word
         size = "n" if self.shares_axis else ""
         tests = [row.cells for row in rows if not row.is_remark]
-        outcome = "Win" if any(row.winner for row in rows) else ""
-        self._headings = (name, size, "A", "B", "Δ", f"{confidence} on Δ", "p   ", outcome)
+        self._headings = (name, size, "A", "B", "Δ", f"{confidence} on Δ", "p   ", "")
         self._natural_widths = text.column_widths([self._headings, *tests])
         # One stray entry in a slice of its own must not set the scale for all.
         reliable = [row for row in rows if wording.UNRELIABLE not in row.cells[_OUTCOME:]]

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -18,56 +17,47 @@ from textual.visual import Visual
 from textual.widgets import Input
 
 from mtsig_tui.tui import text
-from mtsig_tui.tui.closing import ClosesOnce
-from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.text import KEY, MUTED, fitted, joined, styled
 
 GUTTER = 2
 _WHOLE_ROW = 400
 
 
-class _Filter(ModalScreen[None], ClosesOnce[None]):
+class _SearchLine(ModalScreen[None]):
     """A line to type in, under the list that it narrows."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "clear", "Clear the filter")]
-
-    def __init__(self, search: str, narrow: Callable[[str], bool]) -> None:
+    def __init__(self, rows: "RowList") -> None:
         super().__init__()
-        self._narrow = narrow
-        self._input = Input(search, "filter; enter keeps it, esc clears it", compact=True)
+        self._rows = rows
+        placeholder = f"{rows.SEARCHES}; enter keeps the search, esc clears it"
+        self._input = Input(rows.search, placeholder, compact=True)
 
     def compose(self) -> ComposeResult:
         yield self._input
 
     def on_input_changed(self) -> None:
-        self._input.set_class(not self._narrow(self._input.value), "-unmatched")
+        self._input.set_class(not self._rows.narrow(self._input.value.strip()), "-unmatched")
 
-    def on_input_submitted(self) -> None:
+    def do_move(self, step: int) -> None:
+        self._rows.do_move(step)
+
+    def do_enter(self) -> None:
         self.dismiss()
 
-    def action_clear(self) -> None:
-        self._narrow("")
+    def do_back(self) -> None:
+        self._rows.narrow("")
         self.dismiss()
 
 
 class RowList(ScrollView, can_focus=True, inherit_bindings=False):
-    """Fixed headings over rows with a cursor. A subclass draws both."""
+    """Rows with a cursor, under fixed headings. A subclass draws the rows and the headings."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"row-list--cursor"}
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("up,k", "move(-1)", "Move up"),
-        key("down,j", "move(1)", "Move down"),
-        key("pageup", "page(-1)", "Move up a page"),
-        key("pagedown", "page(1)", "Move down a page"),
-        key("g,home", "first", "Go to the first row"),
-        key("G,end", "last", "Go to the last row"),
-        key("slash", "filter", "Filter the rows"),
-        key("escape", "unfilter", "Clear the filter"),
-        key("o", "sort", "Sort the rows another way"),
-    ]
+    SEARCHES = "Search the rows"
     ALLOW_SELECT = False
     heading_height = 1
-    is_filterable = False  # Then `sort_keys` may offer other orders too.
+    can_search = False
+    back_hint = "clear the search"
 
     @dataclass
     class Highlighted(Message):
@@ -83,46 +73,58 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.row_count = 0
         self.cursor = 0
-        self._search = ""
-        self._sort_number = 0
+        self.search = ""
+        self.sort_number = 0
         self._shown: Sequence[int] = ()  # The rows that pass the filter, in order.
 
     def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
-        """By what each sorts, a function of a row."""
+        """The orders that the list offers. Each has a name, and a function that ranks a row."""
         return {}
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {
-            "filter": self.is_filterable,
-            "unfilter": bool(self._search),
-            "sort": bool(self.sort_keys()),
-        }.get(action, True)
+    @property
+    def order(self) -> str:
+        """The name of the order that the rows are in; or "" if they are as they were given."""
+        names = ["", *self.sort_keys()]
+        return names[self.sort_number % len(names)]
 
-    def action_filter(self) -> None:
-        self.app.push_screen(_Filter(self._search, self._filter))
+    @property
+    def can_sort(self) -> bool:
+        return bool(self.sort_keys()) and self.row_count > 1
 
-    def action_unfilter(self) -> None:
-        self._filter("")
+    @property
+    def sort_hint(self) -> str:
+        return f"by {self.order}" if self.order else "sort"
 
-    def action_sort(self) -> None:
-        orders = ["as they came", *(f"by {name}" for name in self.sort_keys())]
-        self._sort_number = (self._sort_number + 1) % len(orders)
-        self.app.clear_notifications()
-        self.notify(f"Sorted {orders[self._sort_number]}", timeout=2, markup=False)
+    @property
+    def search_hint(self) -> str:
+        return "search" if self.row_count > self._page else ""
+
+    def do_sort(self) -> None:
+        self.sort_number += 1
         self.set_rows(self.row_count)
         self._reveal_cursor()
 
-    def _filter(self, search: str) -> bool:
-        self._search = search.strip().casefold()
+    def do_search(self) -> None:
+        self.app.push_screen(_SearchLine(self))
+
+    @property
+    def can_back(self) -> bool:
+        return bool(self.search)
+
+    def do_back(self) -> None:
+        self.narrow("")
+
+    def narrow(self, search: str) -> bool:
+        """Show only the rows that have this text, and say whether there are any."""
+        self.search = search
         self.set_rows(self.row_count)
         self._reveal_cursor()
-        return not self._search or bool(self._matching())
+        return not search or bool(self._matching())
 
-    def _matching(self) -> list[int]:
+    def _matching(self) -> Sequence[int]:
+        wanted = self.search.casefold()
         rows = filter(self.can_highlight, range(self.row_count))
-        return [
-            row for row in rows if self._search in self.draw_row(row, _WHOLE_ROW).plain.casefold()
-        ]
+        return [row for row in rows if wanted in self.draw_row(row, _WHOLE_ROW).plain.casefold()]
 
     @property
     def _place(self) -> int:
@@ -138,7 +140,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         return True
 
     def row_clicked(self, x: int, *, twice: bool) -> None:
-        """The cursor has just been moved to the row. A double click is Enter."""
+        """Called once a click has moved the cursor to a row. A double click acts as Enter."""
         if twice:
             self.app.simulate_key("enter")
 
@@ -162,13 +164,11 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.row_count = count
         self._shown = range(count)
         self.cursor = min(self.cursor, max(count - 1, 0))
-        if self._search:
+        if self.search:
             self._shown = self._matching() or self._shown
-        if self._sort_number and (keys := list(self.sort_keys().values())):
-            self._shown = sorted(
-                filter(self.can_highlight, self._shown),
-                key=keys[(self._sort_number - 1) % len(keys)],
-            )
+        if self.order:
+            rows = filter(self.can_highlight, self._shown)
+            self._shown = sorted(rows, key=self.sort_keys()[self.order])
         self.virtual_size = Size(0, len(self._shown) + self.heading_height)
         self.highlight(self.cursor if cursor is None else cursor, reveal=moved)
 
@@ -187,17 +187,19 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             self._reveal_cursor()
         self.refresh()
         self.post_message(self.Highlighted(self))
+        if self.is_attached:
+            self.screen.refresh_bindings()  # What the keys do may depend on the row.
 
-    def action_move(self, step: int) -> None:
+    def do_move(self, step: int) -> None:
         self._move_to(self._place + step, step)
 
-    def action_page(self, step: int) -> None:
+    def do_page(self, step: int) -> None:
         self._move_to(self._place + step * self._page, step)
 
-    def action_first(self) -> None:
+    def do_first(self) -> None:
         self._move_to(0)
 
-    def action_last(self) -> None:
+    def do_last(self) -> None:
         self._move_to(self.row_count - 1, -1)
 
     def on_resize(self) -> None:
@@ -220,7 +222,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         line = Content()
         if self.row_count and y < self.heading_height:
             line = self.draw_heading(self.row_width)[y].stylize_before(MUTED)
-            if self._search:
+            if self.search:
                 gutter = styled("/ ", KEY)
         elif 0 <= row < len(self._shown):
             line = self.draw_row(self._shown[row], self.row_width)
@@ -268,7 +270,7 @@ class Lines(RowList):
     """A heading, and rows that are laid out already."""
 
     _lines: Sequence[Content] = ()
-    is_filterable = True
+    can_search = True
 
     def show(self, lines: Sequence[Content]) -> None:
         self._lines = lines

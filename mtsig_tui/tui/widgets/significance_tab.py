@@ -1,8 +1,7 @@
-"""Every metric's test, with pictures of the highlighted one and what to know about it."""
+"""Each metric's test, with the highlighted one's histogram and the entries that decide it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from textual import on
@@ -12,24 +11,31 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.questions.influence import top_entries
+from mtsig_tui.analysis.results.comparison import CloseUp, Comparison
+from mtsig_tui.analysis.results.findings import TopEntry
 from mtsig_tui.analysis.results.result import Result
-from mtsig_tui.format import format_delta, format_score
+from mtsig_tui.format import format_delta
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import wording
-from mtsig_tui.report.layout import Axis, Span
+from mtsig_tui.report.layout import Axis
 from mtsig_tui.report.page import Page
-from mtsig_tui.report.tables import own_span
 from mtsig_tui.stats.inference import scored_deltas
 from mtsig_tui.tui import text
-from mtsig_tui.tui.plots import dots, histogram, interval_bar, position, tick_labels
+from mtsig_tui.tui.jobs import Job
+from mtsig_tui.tui.plots import histogram, interval_bar, tick_labels
 from mtsig_tui.tui.widgets.basics import Pane
+from mtsig_tui.tui.widgets.entry_texts import favouring_lines
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 
 _SMALLEST_WIDTH = 12
+_MOST_A_SIDE = 5
+_LINES_FOR_BOTH_SIDES = 6
 
 
-class Chart(Widget):
+class Histogram(Widget):
+    """The gap on each resample, drawn over its confidence interval."""
+
     ALLOW_SELECT = False
     _subject: tuple[Comparison, MetricInfo] | None = None
 
@@ -38,30 +44,15 @@ class Chart(Widget):
         self.border_title = text.joined(self.caption(comparison, metric) if metric else "")
         self.refresh()
 
-    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
-        raise NotImplementedError
-
-    def draw(
-        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
-    ) -> list[Content]:
-        raise NotImplementedError
-
     def render(self) -> Content:
         if self._subject is None or self.size.width < _SMALLEST_WIDTH:
             return Content()
         return text.stacked(self.draw(*self._subject, *self.size))
 
-
-class Histogram(Chart):
-    """Δ on each resample, over its interval."""
-
     def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
         found = comparison.resamples(metric.name)
         count = f"{found.resampled.shape[1]:,}" if found else "the"
         whose = " of the test set" if comparison.has_repeats else ""
-        test = comparison.test(metric.name)
-        if test and test.halves:
-            whose = ", by halves"
         return f"Δ {metric.title} over {count} resamples{whose}"
 
     def draw(
@@ -83,7 +74,7 @@ class Histogram(Chart):
         if len(deltas):
             shares = np.broadcast_to(axis.share(deltas), deltas.shape)  # type: ignore[arg-type]
             counts = np.bincount(np.rint(shares * (width - 1)).astype(int), minlength=width)
-            lower, zero, upper = (position(axis, x, width) for x in (span.lower, 0, span.upper))
+            lower, zero, upper = (axis.column(x, width) for x in (span.lower, 0, span.upper))
             styles = [colour if lower <= x <= upper else text.FAINT for x in range(width)]
             bars = histogram(counts.tolist(), styles, zero, max(height - 2, 1))
         decimals = comparison.decimals(metric)
@@ -93,46 +84,6 @@ class Histogram(Chart):
             interval_bar(span, axis, width, colour, against_zero=True),
             tick_labels([(0, "0"), *ticks], axis, width),
         ]
-
-
-class OwnIntervals(Chart):
-    """Both runs' intervals on one axis."""
-
-    def caption(self, comparison: Comparison, metric: MetricInfo) -> str:
-        return f"Each run, {wording.confidence(comparison)}"
-
-    def draw(
-        self, comparison: Comparison, metric: MetricInfo, width: int, height: int
-    ) -> list[Content]:
-        spans = [span for run in (0, 1) if (span := own_span(comparison, metric, run))]
-        if not spans:
-            return [text.styled("This comparison has none.", text.MUTED)]
-        repeats = [
-            comparison.by_metric[metric.name].repeat_scores[index] if run.repeats else ()
-            for index, run in enumerate(comparison.systems)
-        ]
-        axis = Axis.covering([*spans, *(Span(x, x, x) for x in chain(*repeats))])
-        lines = []
-        for run, (side, span) in enumerate(zip("AB", spans, strict=True)):
-            colour = text.MUTED if comparison.provisional else text.SIDES[side]
-            interval = wording.own_interval(comparison, metric, run)
-            caption = text.joined(
-                text.styled(
-                    f"{side} {wording.own_score(comparison, metric, run)} ", f"bold {colour}"
-                ),
-                text.styled(interval, text.PROVISIONAL if comparison.provisional else ""),
-            )
-            lines += [caption, interval_bar(span, axis, width, colour)]
-            if repeats[run] and height >= 7:
-                lines.append(dots(repeats[run], axis, width, colour))
-            elif repeats[run]:
-                lines[-1] = interval_bar(span, axis, width, colour, dots=repeats[run])
-            elif height >= 7:
-                lines.append(Content())
-        ticks = [
-            (x, format_score(x, comparison.decimals(metric))) for x in (axis.lower, axis.upper)
-        ]
-        return [*lines, tick_labels(ticks, axis, width)]
 
 
 class MetricList(Forest):
@@ -148,14 +99,18 @@ class SignificanceTab(Vertical):
         super().__init__()
         self._list = MetricList()
         self._notes = Pane("notes")
-        self._charts = (Histogram(), OwnIntervals())
+        self._histogram = Histogram()
+        self._favouring = Pane("favouring")
+        self._finding = Job(self, lambda problem: self._favouring.show([problem]))
+        self._examined: tuple[CloseUp | None, MetricInfo | None] = (None, None)
+        self._top: Sequence[TopEntry] = ()
         self._comparison: Comparison | None = None
         self._metric_name: str | None = None
 
     def compose(self) -> ComposeResult:
         yield self._list
         yield self._notes
-        yield Horizontal(*self._charts, id="charts")
+        yield Horizontal(self._histogram, self._favouring, id="charts")
 
     def show(self, comparison: Comparison, metric: MetricInfo | None, waiting: str) -> None:
         name = metric.name if metric else None
@@ -166,11 +121,41 @@ class SignificanceTab(Vertical):
             self._comparison = comparison
             rows = list(_rows(comparison, metric))
             self._list.show(
-                rows, "Metric", wording.confidence(comparison), "ahead", highlighted or name
+                rows, "Metric", wording.confidence(comparison), "better", highlighted or name
             )
-        for chart in self._charts:
-            chart.show(comparison, metric)
-        self._notes.show(_notes(comparison, metric) if metric else [])
+        self._histogram.show(comparison, metric)
+        self._notes.show(
+            _notes(comparison, metric) if metric and not comparison.provisional else []
+        )
+        near = comparison.close_up
+        if near and metric and metric.name in near.by_metric:
+            if self._examined != (near, metric):
+                self._examined = (near, metric)
+                stats = near.by_metric[metric.name]
+                self._finding.start(
+                    lambda _: top_entries(near.pairing, stats, metric, _MOST_A_SIDE), self._show_top
+                )
+        else:
+            self._finding.cancel()
+            self._examined = (None, None)
+            self._show_top(
+                comparison.top_entries if metric and metric == comparison.primary else ()
+            )
+
+    def _show_top(self, top: Sequence[TopEntry]) -> None:
+        self._top = top
+        self._draw_top()
+
+    @on(Pane.Resized)
+    def _draw_top(self) -> None:
+        if self._comparison:
+            pane = self._favouring
+            labels = [system.label for system in self._comparison.systems]
+            each_side = pane.content_size.height // _LINES_FOR_BOTH_SIDES + 1
+            lines = favouring_lines(self._top, labels, pane.text_width, each_side)
+            pane.show(
+                lines[: pane.content_size.height // 3 * 3 or None], "What favours each system most"
+            )
 
     @on(Forest.Highlighted)
     def _follow_cursor(self) -> None:
@@ -193,9 +178,14 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     page = Page(Result.of(comparison), metric, wording=text.as_key)
-    if not comparison.provisional:
-        yield from map(text.styled, filter(None, [*page.details, page.power]))
-    yield from (text.warning(warning.message) for warning in page.warnings)
-    facts = filter(None, [metric.title, wording.direction(metric)])
-    yield text.styled(" · ".join(facts), text.MUTED)
-    yield from (text.styled(note, text.MUTED) for note in wording.notes(comparison))
+    yield from map(text.styled, filter(None, [*page.details, page.power]))
+    facts = (
+        []
+        if metric.sign > 0 and metric.direction
+        else [f"{metric.title}: {wording.direction(metric)}."]
+    )
+    if metric.name in comparison.intervals:
+        a, b = (wording.own_interval(comparison, metric, run) for run in (0, 1))
+        facts.append(f"{wording.confidence(comparison)} of each score: A {a}, B {b}.")
+    if facts:
+        yield text.styled(" ".join(facts), text.MUTED)

@@ -1,11 +1,10 @@
 """The same test within each slice of a field."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
@@ -13,18 +12,18 @@ from textual.message import Message
 from mtsig_tui.analysis.questions.slices import slice_fields
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.phrases import counted
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.safety import elided
 from mtsig_tui.report.tables import metrics_table
 from mtsig_tui.tui import text
-from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.basics import Bar, Item, Pane
 from mtsig_tui.tui.widgets.forest import Forest, ForestRow
 
 _WHOLE = ""  # No slice has this name.
 _NO_FIELDS = (
-    "These runs have no field to slice by. A text column, or documents (D on the Runs "
-    "screen), would give one."
+    "These runs have no field to slice by. A column of labels would give one, and so would a file "
+    "of documents. To name that file, press i on it in the list of runs."
 )
 
 
@@ -33,11 +32,7 @@ class SliceList(Forest):
 
 
 class SlicesTab(Vertical):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "open", "Show this slice's entries", "entries"),
-        key("f", "next_field(1)", "Slice by the next field", "field"),
-        key("F", "next_field(-1)", "Slice by the field before"),
-    ]
+    enter_hint = "entries"
 
     class FieldChosen(Message):
         pass
@@ -62,7 +57,7 @@ class SlicesTab(Vertical):
         yield from (self._bar, self._list, self._detail)
 
     def field_of(self, comparison: Comparison) -> str:
-        """The chosen field, from those that it has or could have."""
+        """The field that is chosen, among those that the comparison has or could have."""
         if comparison.close_up or not self._fields:
             possible = slice_fields(comparison.close_up.pairing) if comparison.close_up else []
             self._fields = possible or list(comparison.slices)
@@ -75,13 +70,15 @@ class SlicesTab(Vertical):
         self._metric = metric
         self._waiting = _NO_FIELDS if comparison.close_up and not field else waiting
         options = [
-            Item.option(name, f"field({number})", is_current=name == field)
-            for number, name in enumerate(self._fields)
+            Item.option(name, partial(self._choose, name), is_current=name == field)
+            for name in self._fields
         ]
-        label = Item(
-            text.joined(f"{metric.title} by " if metric and options else ""), "screen.metric"
+        label = Item(text.joined(f"{metric.title} by " if metric and options else ""))
+        n_tests = sum(part.n_tests for part in comparison.slices.get(field, {}).values())
+        count = text.styled(
+            f"{counted(n_tests, 'test')} in this tab" if n_tests else "", text.MUTED
         )
-        self._bar.show([label, *options])
+        self._bar.show([label, *options], [Item(count)])
         self._parts = {}
         rows = []
         if metric and field in comparison.slices:
@@ -96,17 +93,20 @@ class SlicesTab(Vertical):
         word = wording.better(metric) if metric else ""
         self._list.show(rows, field, wording.confidence(comparison), word, self._list.highlighted)
 
-    def action_field(self, number: int) -> None:
-        self._field = self._fields[number]
+    def _choose(self, field: str) -> None:
+        self._field = field
         self._list.rows = ()
         self._list.set_rows(0)
         self.post_message(self.FieldChosen())
 
-    def action_next_field(self, step: int) -> None:
-        if self._field in self._fields:
-            self.action_field((self._fields.index(self._field) + step) % len(self._fields))
+    @property
+    def can_field(self) -> bool:
+        return self._field in self._fields and len(self._fields) > 1
 
-    def action_open(self) -> None:
+    def do_field(self) -> None:
+        self._choose(self._fields[(self._fields.index(self._field) + 1) % len(self._fields)])
+
+    def do_enter(self) -> None:
         if self._list.highlighted is not None:
             self.post_message(self.Opened(self._field, self._list.highlighted))
 
@@ -117,7 +117,7 @@ class SlicesTab(Vertical):
             self._detail.show([self._waiting])
             return
         part = self._parts[value]
-        lines: list[Content | str] = [verdicts.verdict(part, metric)]
+        lines: list[Content | str] = [text.verdict(verdicts.verdict(part, metric))]
         if (test := part.test(metric.name)) and not (test.result.significant or test.identical):
             lines.append(text.styled(verdicts.power(part, metric, test), text.MUTED))
         if value != _WHOLE:

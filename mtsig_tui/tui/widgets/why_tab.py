@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from textual import message
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 
@@ -21,7 +19,6 @@ from mtsig_tui.report import why_tables
 from mtsig_tui.report.layout import Table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.entry_search import Finding
-from mtsig_tui.tui.keys import key
 from mtsig_tui.tui.widgets.basics import Pane
 from mtsig_tui.tui.widgets.row_list import RowList
 
@@ -35,7 +32,7 @@ class FindingLine(Record):
 
 class FindingList(RowList):
     heading_height = 0
-    is_filterable = True
+    can_search = True
     lines: Sequence[FindingLine] = ()
 
     def can_highlight(self, row: int) -> bool:
@@ -51,9 +48,7 @@ class FindingList(RowList):
 
 
 class WhyTab(Vertical):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        key("enter", "open", "Show the entries behind this row", "entries")
-    ]
+    enter_hint = "entries"
 
     class EntriesWanted(message.Message):
         pass
@@ -89,7 +84,7 @@ class WhyTab(Vertical):
             self._list.lines = ()
         self._list.set_rows(len(self._list.lines))
 
-    def action_open(self) -> None:
+    def do_enter(self) -> None:
         comparison = self._comparison
         line = self._list.lines[self._list.cursor] if self._list.lines else None
         if comparison and line and (entries := comparison.findings.get(line.subject)) is not None:
