@@ -9,7 +9,7 @@ import numpy as np
 from mtsig_tui.arrays import Floats
 from mtsig_tui.data.scores import Direction
 from mtsig_tui.data.values import is_bookkeeping, is_count
-from mtsig_tui.metrics.registry import described
+from mtsig_tui.metrics.registry import TERMS, UNEDITED, described
 
 # The harness's plugins.
 _RAW_COUNTS = ("*.*_total*", "*.*_tokens", "*.*_words", "*.term_matches")
@@ -37,7 +37,8 @@ def is_raw_count(name: str) -> bool:
 
 
 def known_direction(name: str) -> Direction:
-    if is_raw_count(name):
+    # A user's own score may be called like these two built-in metrics, and mean something else.
+    if is_raw_count(name) or name in (TERMS, UNEDITED):
         return None
     if _matches(name, _LOWER):
         return "lower"

@@ -13,6 +13,7 @@ from mtsig_tui.arrays import Ints
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_blank
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.metrics.registry import FAULTS
 from mtsig_tui.records import Record
 from mtsig_tui.tui.jobs import Task
 
@@ -86,12 +87,18 @@ class FoundEntries(Record, eq=False):
         return len(self.near.pairing.runs) == 1
 
     def title_of(self, entry: int) -> str:
-        """The entry's id, with the values of its fields."""
+        """The entry's id, with each side's faults and the values of its fields."""
         pairing = self.near.pairing
+        by_side = (
+            () if self.is_one_run else zip("AB", self.near.faults.known_at(entry), strict=True)
+        )
+        faults = [
+            f"{side}: {FAULTS[each.kind].lower()}" for side, found in by_side for each in found
+        ]
         fields = (
             f"{name} {values[entry]}" for name, values in pairing.fields.items() if values[entry]
         )
-        return " · ".join([f"Entry {pairing.ids[entry]}", *fields])
+        return " · ".join([f"Entry {pairing.ids[entry]}", *faults, *fields])
 
 
 def find_entries(

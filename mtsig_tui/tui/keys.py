@@ -67,6 +67,7 @@ GROUPS = {
         Action("export", "e", "Export a table, a figure, a report or the data", "export"),
         Action("copy", "y", "Copy the verdict, or the highlighted entry"),
         Action("warnings", "w", "Read the warnings, the notes and the signatures"),
+        Action("direction", "", "Say whether higher or lower is better on the metric in view"),
         Action("average", "", "Average over domains, or over another field's values"),
         Action("group", "", "Group a table's test sets, and test each group's average"),
         Action("choices", "", "Show which system to choose for each test set of a table"),

@@ -105,12 +105,12 @@ def list_sections(session: Session, recents: Sequence[Recent]) -> list[Section]:
         sections.append(Section(title, rows))
 
     sheets = {Path(each.ratings) for each in recents}
-    too_short = [file for file in catalogue.broken if file.lines]
+    no_runs = [file for file in catalogue.broken if file.lines or not file.is_a_run]
     other_rows: list[tuple[str, Sequence[SavedResult | TextFile | BrokenFile]]] = [
         ("Being written", catalogue.unfinished),
         ("Saved comparisons", catalogue.saved),
-        ("Other files", [*catalogue.texts, *too_short]),
-        ("Unreadable", [file for file in catalogue.broken if not file.lines]),
+        ("Other files", [*catalogue.texts, *no_runs]),
+        ("Unreadable", [file for file in catalogue.broken if file not in no_runs]),
     ]
     for title, files in other_rows:
         rows = [
@@ -165,6 +165,8 @@ def _file_row(file: SavedResult | TextFile | BrokenFile, session: Session, secti
         remark = FILE_ROLES[role][0]
     if isinstance(file, BrokenFile) and file.lines:
         remark = "{:,} of {:,} lines".format(*file.lines)
+    elif isinstance(file, BrokenFile) and not file.is_a_run:
+        remark = "Its columns have no roles yet. Enter names them."
     return Listed(str(file.path), _name(file.path, session.paths[0]), section, file, remark=remark)
 
 

@@ -23,7 +23,6 @@ REMEMBERED = (
     "source",
     "docs",
     "scores",
-    "human",
     "glossary",
     "post-edits",
     "column",
@@ -79,12 +78,11 @@ class FolderState(msgspec.Struct, kw_only=True):
             if flag in self.options and now[flag] == from_the_file[flag]:
                 with suppress(InputError):  # Someone has edited the stored file.
                     chosen[DECLARED[flag].name] = _value_of(DECLARED[flag], self.options[flag])
-        in_settings = {name: chosen[name] for name in ("baseline", "human") if name in chosen}
-        chosen.pop("baseline", None)
+        baseline = chosen.pop("baseline", options.settings.baseline)
         return replace(
             options,
             read=replace(options.read, **chosen),
-            settings=replace(options.settings, **in_settings),
+            settings=replace(options.settings, baseline=baseline),
         )
 
 

@@ -73,8 +73,15 @@ def with_file_role(
     if role == OUTPUT:
         return options
     scores = _scores_in(path, runs)
-    human = (*options.human, scores[0][0]) if role == "people" else options.human
-    return replace(options, scores=(*options.scores, *scores), human=tuple(dict.fromkeys(human)))
+    if role == "people" and not is_human(scores[0][0]):
+        held = (
+            name
+            for run in runs
+            if run.provenance and run.provenance.file.path == path
+            for name in run.entries.scores
+        )
+        scores = [(next(filter(is_human, held), "human"), file) for _, file in scores]
+    return replace(options, scores=(*options.scores, *scores))
 
 
 def _without(options: ReadOptions, path: Path) -> ReadOptions:
@@ -91,7 +98,6 @@ def _without(options: ReadOptions, path: Path) -> ReadOptions:
         options,
         references=tuple(filter(is_other, options.references)),
         scores=tuple(each for each in options.scores if each[0] not in dropped),
-        human=tuple(name for name in options.human if name not in dropped),
         **cleared,
     )
 
@@ -128,7 +134,8 @@ def suggested_roles(options: ReadOptions, paths: Sequence[Path]) -> dict[str, Pa
         name = re.compile(rf"(?i)(?:^|[._-])(?:{words})(?:$|[._-])")
         fitting = [path for path in top if name.search(path.name)]
         if role == "source" and not fitting:
-            fitting = [path for path in paths if is_other_side(path, options.references)]
+            beside = (path for each in options.references for path in each.parent.glob("*.*"))
+            fitting = [path for path in beside if is_other_side(path, options.references)]
         if len(fitting) == 1 and not getattr(options, role):
             found[role] = fitting[0]
     return found

@@ -115,9 +115,7 @@ class Session:
     def change(self, read: ReadOptions | None = None, settings: Settings | None = None) -> None:
         """Take on the user's choices, and remember them and the pools for the next visit."""
         before = self.options
-        read = read or self.read
-        settings = replace(settings or self.settings, human=read.human)
-        self.options = replace(before, read=read, settings=settings)
+        self.options = replace(before, read=read or self.read, settings=settings or self.settings)
         if self.state:
             self.state.note_changes(before, self.options)
             self.state.pools = {name: (key.system, key.repeat) for name, key in self.pools.items()}

@@ -37,6 +37,8 @@ _WAYS_TO_OPTIONS = {
     "system": "the choice of systems (press v)",
     "set": "the choice of test sets (press v)",
     "export": "an export (press e)",
+    "higher-is-better": "“higher is better” (press ctrl+p)",
+    "lower-is-better": "“lower is better” (press ctrl+p)",
     "why": "the Why tab",
     "top": "the Entries tab",
     "by": "the Slices tab",

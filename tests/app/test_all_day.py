@@ -71,7 +71,7 @@ async def test_a_run_that_lands_is_tested_against_the_pinned_baseline():
         write("runs/late_report.json", whole)
         await user.until("3 runs")
         base.unlink()
-        await user.until("The baseline, base, is not here.")
+        await user.until("No run is called base.")
         shutil.rmtree("runs")
         await user.until("No such file")
 
@@ -183,7 +183,7 @@ async def test_recent_comparisons_are_listed_without_any_text(scratch):
     assert entries(0.1, count=40)[0]["expected"] not in stored
     async with running("runs") as user:
         await user.press("G")
-        assert "base vs ours: ours is better" in user.row
+        assert "base vs ours  ours is better" in user.row
         await user.press("enter")
         assert (user.app.screen.page.verdict, user.app.screen.settings.seed) == (verdict, 5)
 
@@ -195,13 +195,16 @@ async def test_one_run_opens_with_its_worst_entry_and_every_systems_output(size)
     land("other", 0.2)
     write_report("mine", [{**row, "cost_usd": 0.01} for row in rows]).rename("runs/mine.json")
     async with running("runs", size=size) as user:
-        await user.press("right")
-        assert re.search(r"chrF\+\+ \S+ +95% CI \[", user.sees)
+        await user.press("enter")
+        assert re.search(r"mine scores \S+ chrF\+\+ on 40 entries \(95% CI", user.sees)
         assert "Cost $0.4000" in user.sees
         assert "Faults: blank 1" in user.sees
         assert re.search(rf"{rows[17]['id']} +0.00 +Blank", user.row)
-        await user.press("E")
-        assert user.sees.index("other ") < user.sees.index("mine  chrF++ 0.00")
+        await user.press("o", "g", "y", "e", "down", "down", "down", "enter")
+        assert user.app.clipboard.startswith(f"source: {rows[0]['source']}")
+        assert json.loads(Path("mine.json").read_bytes())["n_entries"] == 40
+        await user.press("enter")
+        assert "other  chrF++" in user.sees
 
 
 def test_the_cheapest_run_that_is_not_worse_is_named(cli):
@@ -269,13 +272,14 @@ async def test_two_waves_of_ratings_are_one_campaign():
     async with running("wmt", size=(120, 36)) as user:
         while "humeval" not in user.app.screen.rows.highlighted.key:
             await user.press("down")
-        await user.press("V")
+        await user.press("i", "g", "enter")
+        await user.choose("people's scores")
         assert "Unreadable" not in user.sees
         assert re.search(r" a .* 69\.50", user.sees)
         assert re.search(r" b .* 29\.50", user.sees)
 
 
-async def test_a_dialog_adds_peoples_scores_and_v_spares_a_run():
+async def test_a_file_can_be_given_the_role_of_peoples_scores():
     land("base", 0.4), land("ours", 0.1)
     ids = [row["id"] for row in entries(0.1, count=40)]
     rows = [
@@ -283,17 +287,16 @@ async def test_a_dialog_adds_peoples_scores_and_v_spares_a_run():
         for s, gap in (("base", 9), ("ours", 0))
         for n, key in enumerate(ids)
     ]
-    write_lines("people/x.csv", ["system,id,rating", *rows])
+    write_lines("runs/x.csv", ["system,id,rating", *rows])
     async with running("runs") as user:
-        await user.press("V")
-        assert "2 runs" in user.sees
-        await user.press("plus", "down", "down", "enter")
-        await user.type("../people/nope*.csv")
-        await user.press("enter")
-        assert "matches nothing" in str(user.app.screen.query_one(".problem").content)
-        await user.press("ctrl+u")
-        await user.type("../people/*.csv")
-        await user.press("enter", "space", "down", "enter")
+        while "x.csv" not in user.app.screen.rows.highlighted.key:
+            await user.press("down")
+        await user.press("i", "g", "enter")
+        await user.choose("people's scores")
+        await user.press("g", "space", "down", "enter")
+        await user.press("G")
+        await user.find("higher lower")
+        await user.press("enter", "g")
         assert "People disagree" in user.reads
 
 
@@ -305,7 +308,7 @@ async def test_a_pattern_with_steps_opens_the_curve():
         await user.type("out/{system}/{step}/de.txt")
         await user.press("enter")
         assert "Checkpoints" in user.lines[0]
-        assert "chrF++ by step" in user.sees
+        assert "chrF++ of ours by step" in user.sees
 
 
 async def test_a_filter_with_commas_chooses_a_tables_systems():

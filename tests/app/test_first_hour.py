@@ -35,7 +35,6 @@ async def test_the_reference_and_the_source_are_suggested():
         copied("x", {n: n for n in ("base.txt", "ours.txt", "ref.txt", "src.txt")})
     ) as user:
         assert "ref.txt as the reference, src.txt as the source" in user.reads
-        assert "r reference" in user.lines[-1]
         assert Path("base.txt").read_text()[:30] in user.sees
         await user.press("space", "j", "enter")
         assert "ours is better on chrF++" in user.reads
@@ -49,7 +48,10 @@ async def test_keys_mark_documents_and_scores_which_become_a_column():
     for name, score in (("a", 0.25), ("b", 0.75)):
         Path(folder, f"{name}.bleurt").write_text(f"{score}\n" * 92)
     async with running(folder) as user:
-        await user.press("G", "D", "g", "V")
+        await user.press("G", "i", "g", "enter")
+        await user.choose("the documents")
+        await user.press("g", "i", "g", "enter")
+        await user.choose("a metric's scores")
         read = user.app.session.read
         assert (read.documents.name, read.scores[0][0]) == ("z.txt", "bleurt")
     async with running(SAMPLES / "mqm") as user:
@@ -79,7 +81,7 @@ async def test_a_table_is_trimmed_filtered_sorted_and_names_the_way_to_a_pair():
         await user.press("T", "v", "j", "j", "space", "right", "space", "enter")
         assert "3 systems · 2 test sets" in user.reads
         assert "rival" not in user.sees
-        await user.press("o", "g")
+        await user.press("g")
         assert "ours" in user.row
         await user.pilot.click("Grid", offset=(4, 2))
         assert "base" in user.row  # The second as they are now sorted.

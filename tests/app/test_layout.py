@@ -30,16 +30,13 @@ async def test_the_preview_moves_beside_the_list_from_100_columns(above):
         assert has_preview_beside_list(user)
 
 
-async def test_help_starts_with_the_everyday_keys_and_loses_no_word_at_any_width():
+async def test_help_starts_with_how_to_read_the_screen_and_loses_no_word_at_any_width():
     async with running() as user:
         await user.press("question_mark")
-        assert "Keys space Pick or unpick this run enter" in words(user)
         for width in (120, 50):
             await resize(user, width)
-            await user.press("G")
-            await user.pilot.wait_for_scheduled_animations()
-            term, meaning = list(guides.RUNS.items())[-1]
-            assert f"{term} {meaning}" in words(user)
+            term, meaning = next(iter(guides.RUNS.items()))
+            assert words(user).startswith(f"How to read this screen {term} {meaning}")
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -57,16 +54,14 @@ async def test_w_shows_every_warning_whole():
     async with running(*paths, size=(80, 60)) as user:
         await user.press("w")
         shown = words(user)
-        assert [
-            code for code, text in warnings.items() if f"{code} {worded(text, as_key)}" not in shown
-        ] == []
-        await user.press("w")
+        assert [code for code, text in warnings.items() if worded(text, as_key) not in shown] == []
+        await user.press("escape")
         assert "Before you report this" not in user.sees
 
 
 def words(user):
     """The dialog's, without its scrollbar."""
-    _, y, _, height = region = user.app.screen.query_one(".dialog").scrollable_content_region
+    _, y, _, height = region = user.app.screen.query_one("#page").scrollable_content_region
     return " ".join(
         word
         for line in user.lines[y : y + height]

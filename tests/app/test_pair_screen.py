@@ -4,12 +4,10 @@ from pathlib import Path
 
 import pytest
 from textual import events
-from textual.app import App
-from textual.widgets import SelectionList
 
 from mtsig_tui.metrics.chrf import ChrF
 from mtsig_tui.tui.differences import differing_stretches
-from mtsig_tui.tui.widgets.fields import Ticks
+from mtsig_tui.tui.screens.dialogs import Dialog
 from support.app_user import SIZES, Brake, running
 from support.builders import changed, demo, entries, write, write_report
 
@@ -23,8 +21,8 @@ async def test_from_the_verdict_to_an_entry(size):
             "heron-xl is better on chrF++ by 8.49, but only just (95% CI +0.87 to +15.32, p = "
             "0.036)" in user.reads
         )
-        assert "chrF++ 83.16 74.66 +8.49 [+0.87, +15.32] 0.036 * A" in " ".join(user.row.split())
-        assert all(part in user.sees for part in ("█", "Each run, 95% CI"))
+        assert "chrF++ 83.16 74.66 +8.49 [+0.87, +15.32] 0.036 *" in " ".join(user.row.split())
+        assert all(part in user.sees for part in ("█", "favours heron-xl", "favours heron-base"))
         await user.press("w")
         assert "nw:2" in user.sees
         await user.press("escape")
@@ -32,7 +30,7 @@ async def test_from_the_verdict_to_an_entry(size):
         assert "The gap on BLEU (Δ -10.40)" in user.sees
         await user.press("2")
         assert "fiction" in user.row
-        await user.press("f", "F", "j", "enter")
+        await user.press("j", "enter")
         assert "1 of 23 in domain health" in user.sees
         await user.press("escape")
         assert "health" in user.row
@@ -85,7 +83,7 @@ async def test_provisional_numbers_then_cancel(monkeypatch):
         assert "Exact match" in user.row
         await user.press("escape")
         assert brake.stopped.wait(30)
-        assert "enter compares" in user.sees
+        assert "enter compare" in user.sees
 
 
 async def test_a_superseded_result_never_appears_and_a_cancel_goes_back(monkeypatch):
@@ -114,9 +112,10 @@ async def test_settings_are_checked_as_typed_and_rescore_nothing(cli, monkeypatc
         assert "at least 40" in user.reads
         await user.press("enter", "x")
         assert "must be a whole number" in user.reads
-        await user.press("backspace", "0", "0", "down", "down", "0", "down", "down")
-        await user.press("space", "end", "up", "enter")
-        await user.press("enter", "m", "G", "enter", "e", "down", "down", "down", "enter")
+        await user.press(
+            "backspace", "0", "0", "down", "down", "0", "down", "down", "right", "space"
+        )
+        await user.press(*["up"] * 5, "left", "enter", "e", "down", "down", "down", "enter")
     assert json.loads(Path("heron-xl_vs_heron-base.json").read_bytes()) == expected
 
 
@@ -130,7 +129,7 @@ async def test_choosing_metrics():
         assert "The gap on TER (Δ -6.49)" in user.sees
 
 
-@pytest.mark.parametrize("steps", range(5))
+@pytest.mark.parametrize("steps", range(4))
 async def test_an_export_has_the_bytes_that_its_command_gives(cli, steps):
     async with running(*DEMO) as user:
         await user.press("x", "2", "e", *["down"] * steps)
@@ -183,51 +182,12 @@ async def test_only_a_setting_that_gave_a_result_lasts(monkeypatch, is_cancelled
         assert f"n={1000 if is_cancelled else 2000}" in user.sees
 
 
-async def test_textuals_own_list_of_ticks_differs_by_colour_alone():
-    """Which is why ours draws its own boxes."""
-
-    class Both(App):
-        def compose(self):
-            yield SelectionList(("same", 1, True), ("same", 2, False))
-            yield Ticks({"on": "same", "off": "same"}, ["on"])
-
-    async with Both().run_test() as pilot:
-        theirs, ours = (
-            [ticks.render_line(row).text.strip() for row in (0, 1)]
-            for ticks in pilot.app.query(SelectionList)
-        )
-    assert theirs[0] == theirs[1]
-    assert ours == ["[x] same", "[ ] same"]
-
-
-async def test_a_double_click_beside_the_palette_closes_only_the_palette():
+@pytest.mark.parametrize("keys", [["s"], ["ctrl+p"], ["question_mark"], ["e"]])
+async def test_a_double_click_on_a_dialogs_way_back_does_not_crash(keys):
     async with running(*DEMO) as user:
-        below = user.app.screen
-        await user.press("ctrl+p")
-        for kind in [events.MouseDown, events.MouseUp] * 2:
-            user.mouse(kind, 0, 23)
-        await user.wait()
-        assert user.app.screen is below
-
-
-@pytest.mark.parametrize("action", ["Go back", "Show the keys"])
-async def test_a_choice_in_the_palette_lapses_if_a_quick_key_leaves_its_screen(action):
-    async with running() as user:
-        runs = user.app.screen
-        await user.press("right", "ctrl+p")
-        await user.type(action)
-        await user.until(action)
-        user.hit("enter", "escape")
-        await user.wait()
-        assert user.app.screen is runs
-
-
-@pytest.mark.parametrize("keys", [["right"], ["s"], ["ctrl+p"], ["T", "slash"]])
-async def test_a_screen_that_is_closed_twice_leaves_the_one_below(keys):
-    async with running() as user:
         await user.press(*keys)
-        *_, below, top = user.app.screen_stack
-        top.dismiss()
-        top.dismiss()
+        y, line = next((y, line) for y, line in enumerate(user.lines) if "esc back" in line)
+        for kind in [events.MouseDown, events.MouseUp] * 2:
+            user.mouse(kind, line.index("esc back"), y)
         await user.wait()
-        assert user.app.screen is below
+        assert not isinstance(user.app.screen, Dialog)

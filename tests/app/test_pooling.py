@@ -13,7 +13,6 @@ async def test_pooled_runs_are_one_system_until_that_is_undone(cli):
         user.hit("g", "space", "j")
         await user.press("enter")
         assert "±" in user.sees
-        assert user.sees.count("•") == 3
         await user.press("3")
         assert "median repeat: 3 of ours" in user.reads
         await user.press("e", "down", "down", "down", "enter")

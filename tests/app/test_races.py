@@ -5,8 +5,6 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from textual import events
-from textual.widgets._toast import Toast
 
 from mtsig_tui.analysis.engine import experiment
 from mtsig_tui.tui import jobs
@@ -37,19 +35,6 @@ async def test_a_click_on_a_ranking_that_has_no_rows_yet(monkeypatch):
         await user.pilot.click("Standings", offset=(40, 0))
         released.set()
         await user.until("is best on chrF++")
-
-
-async def test_a_click_on_a_toast_that_has_just_gone():
-    async with running(*DEMO) as user:
-        await user.press("b")
-        user.app.screen.tell("a toast")
-        await user.until("a toast")
-        toast = user.app.screen.query_one(Toast)
-        x, y = toast.content_region.offset
-        with user.app.batch_update():  # Which holds back the next layout.
-            await toast.remove()
-            await user.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
-        assert user.app.is_running
 
 
 async def test_a_withdrawn_search_never_lands(monkeypatch):

@@ -3,10 +3,7 @@ import os
 import random
 
 import pytest
-from rich.style import Style
 from textual import events
-from textual.geometry import Region
-from textual.widgets import OptionList
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.tui import jobs
@@ -14,7 +11,7 @@ from support.app_user import running
 from support.builders import changed, entries, with_values, write, write_lines, write_report
 
 KEYS = [
-    *"aabcCeffFgGhjjjklmprRstTwxJK122334?/05.",
+    *"aabcdeffgGhijjjklnoprstuvwxy122334?/05.+",
     *["enter"] * 8,
     *["escape"] * 5,
     *["space"] * 4,
@@ -44,8 +41,8 @@ async def test_random_keys_and_clicks_never_crash_the_app(cli, monkeypatch, seed
     monkeypatch.setattr(jobs, "_REPORT_SECONDS", 0.005)
     # Those that download a model are no business of a test's.
     monkeypatch.setattr("sacrebleu.BLEU.TOKENIZERS", ("13a", "char"))
-    monkeypatch.setattr("mtsig_tui.tui.app.MtsigApp.action_quit", lambda _: None)
-    monkeypatch.setattr("mtsig_tui.tui.screens.runs.RunsScreen.action_open", lambda _: None)
+    monkeypatch.setattr("mtsig_tui.tui.screens.base.FullScreen.do_quit", lambda _: None)
+    monkeypatch.setattr("mtsig_tui.tui.screens.runs.RunsScreen.do_open", lambda _: None)
     monkeypatch.setattr("mtsig_tui.tui.screens.export.export", lambda *_: None)
     for number in range(4):
         rows = with_values(entries(number / 5, count=30), [number, None, 0.5] * 10)
@@ -76,26 +73,3 @@ async def test_random_keys_and_clicks_never_crash_the_app(cli, monkeypatch, seed
         while user.app.is_running:
             await asyncio.sleep(0.01)
     assert [error for error in failures if not isinstance(error, InputError)] == []
-
-
-@pytest.mark.parametrize("opening", ["ctrl+p", "s"])
-@pytest.mark.parametrize("page_key", ["pageup", "pagedown"])
-async def test_paging_a_list_that_is_not_laid_out_yet_does_nothing(monkeypatch, opening, page_key):
-    monkeypatch.setattr(OptionList, "scrollable_content_region", Region())
-    async with running() as user:
-        await user.press(opening)
-        options = user.app.screen.query(OptionList).last()
-        options.focus()
-        options.highlighted = 1
-        await user.press(page_key)
-        assert options.highlighted == 1
-
-
-async def test_a_click_on_a_row_that_the_palette_has_just_removed_does_nothing():
-    async with running() as user:
-        await user.press("ctrl+p")
-        hits = user.app.screen.query_one(OptionList)
-        gone = Style.from_meta({"option": hits.option_count})
-        hits.post_message(events.Click(hits, 1, 1, 0, 0, 1, False, False, False, style=gone))
-        await user.wait()
-        assert hits.is_attached

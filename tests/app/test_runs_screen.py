@@ -43,14 +43,14 @@ async def test_filtering_and_sorting():
 
         await user.press("o")
         assert names() == ["heron-xl", "heron-base", "plover-v2", "wren-mini"]
-        await user.press("O")
+        await user.click("chrF++")
         assert names()[0] == "wren-mini"
         assert "heron-base" in user.row
         await user.press("slash")
         await user.type("HER")
         await user.press("enter", "a")
         assert "plover" not in user.sees
-        assert "enter compares" in user.sees
+        assert "enter compare" in user.sees
         await user.press("escape")
         assert len(names()) == 4
 
@@ -61,7 +61,7 @@ async def test_an_empty_folder_then_another_then_a_rescan(tmp_path, monkeypatch)
     (tmp_path / "empty").mkdir()
     write_report("full/one", entries(0.1))
     async with running("empty") as user:
-        assert "o opens another folder" in user.sees
+        assert "ctrl+o to open another folder" in user.sees
         await user.press("ctrl+o")
         await user.type("nowhere")
         await user.press("enter")
@@ -84,8 +84,9 @@ async def test_marking_a_reference_turns_text_files_into_runs(cli):
     ):
         write_lines(f"{name}.txt", column(entries(noise), key))
     async with running(".") as user:
-        assert "r reference" in user.sees
-        await user.press("G", "r", "a", "enter", "e", "down", "down", "down", "enter")
+        await user.press(
+            "G", "enter", "enter", "g", "a", "enter", "e", "down", "down", "down", "enter"
+        )
     with open("a_vs_b.json", encoding="utf-8") as exported:  # noqa: PTH123
         assert json.load(exported) == cli.json("a.txt", "b.txt", "--ref", "ref.txt")
 
@@ -122,10 +123,10 @@ async def test_the_mouse():
 async def test_help_palette_and_the_remembered_theme():
     async with running(size=(120, 50)) as user:
         await user.press("question_mark")
-        assert "Sort by the next column" in user.sees
-        assert "Δ is always A − B" in user.reads
+        assert "Sort the list in the next order" in user.sees
+        assert "How to read this screen" in user.reads
         await user.press("escape", "ctrl+p")
-        await user.type("dark and light")
+        await user.type("dark light")
         await user.press("enter")
         assert user.app.theme == "mtsig-light"
     async with running() as user:

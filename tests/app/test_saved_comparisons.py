@@ -1,9 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from mtsig_tui.analysis.engine import experiment, measuring
 from mtsig_tui.demo import DEMO_FOLDER
 from support.app_user import running
-from support.builders import entries, write_report
+from support.builders import entries, write, write_lines, write_report
 
 
 async def test_an_export_appears_in_the_browser_and_leads_back_to_its_entries(pair):
@@ -48,3 +51,18 @@ async def test_the_harness_own_files(data):
         assert "mt-eval-harness" in user.sees
         await user.press("enter", "3")
         assert "does not record their files" in user.reads
+
+
+async def test_a_comparison_that_was_saved_by_entries_keeps_its_numbers(cli, monkeypatch):
+    write_lines("a.txt", [n % 7 + (n // 30) % 3 for n in range(150)])
+    write_lines("b.txt", [n % 7 + 0.8 for n in range(150)])
+    cli("a.txt", "b.txt", "--resample-by", "entry", "--export", "saved.json")
+    saved = json.loads(Path("saved.json").read_bytes())
+    assert cli.json("a.txt", "b.txt")["significance"] != saved["significance"]
+    saved["settings"]["resample_by"] = "auto"  # As a release without passages wrote it.
+    write("saved.json", json.dumps(saved))
+    async with running("saved.json") as user:
+        verdict = user.app.screen.page.verdict
+        await user.press("3")
+        assert "1 of 150" in user.sees
+        assert user.app.screen.page.verdict == verdict

@@ -50,7 +50,7 @@ async def test_it_fills_in_can_be_cancelled_and_opens_a_pair_without_computing(m
         assert "2 / 0" in user.row
         monkeypatch.setattr(ChrF, "count", None)
         monkeypatch.setattr(sampling, "bootstrap", None)
-        user.hit("j", "right")
+        user.hit("G", "right")
         await user.until("▸ fr")
         await user.press("enter")
         assert "A poor vs B base" in user.reads
@@ -63,7 +63,8 @@ async def test_picks_and_keys_reach_the_export_and_its_command(cli):
         user.hit("space", "j", "space")
         await user.press("T", "b", "c")
         user.hit("j")
-        await user.press("enter", "x")
+        await user.press("enter")
+        await user.find("rows columns")
         assert "BLEU against good 2 systems · 2 test sets" in user.reads
         assert "Test set base good" in user.reads
         await user.press("e", "down", "down", "down", "enter")
@@ -79,7 +80,7 @@ async def test_a_saved_table_needs_no_inputs():
         assert "Average 26 +24.29 [-4.06, +52.64]" in user.reads
         await user.press("b", "enter")
         assert "Move to another system" in user.reads
-        await user.press("k", "enter")
+        await user.press("j", "enter")
         assert "Δ -27.61" in user.reads
 
 

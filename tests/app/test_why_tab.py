@@ -81,7 +81,7 @@ async def test_scores_alone():
 async def test_the_demo_has_faults_to_filter_by():
     paths = (DEMO_FOLDERS[1] / f"en-de/{name}_report.json" for name in ("heron-xl", "wren-mini"))
     async with running(*paths, n_bootstrap=100) as user:
-        await user.press("3", "F")
+        await user.press("3", *"ffff")
         assert 0 < int(re.search(r"1 of (\d+)", user.sees)[1]) < 20
         assert re.search(r"B: (blank|copied|repetition|too)", user.sees)
 

@@ -277,7 +277,7 @@ async def test_the_apps_table_names_a_test_set_without_a_reference():
     Path("wmt/references/en-fr.refA.txt").unlink()
     async with running("wmt", size=(120, 36)) as user:
         await user.press("T")
-        assert "for want of a reference: en-fr" in user.reads
+        assert "are left out: en-fr" in user.reads
 
 
 @pytest.mark.parametrize("place", ["wmt", "wmt/system-outputs/{set}/{system}.txt"])
@@ -290,7 +290,7 @@ async def test_a_table_that_opens_first_reads_its_files_once(cli, place):
         await user.type("t.json")
         await user.press("enter")
         assert_the_command_gives_the_same_bytes(cli, user.app)
-        await user.press("enter", "3", "E")
+        await user.press("enter", "3", "enter")
         assert re.search(r"\bc +chrF", user.sees)
 
 
@@ -320,9 +320,11 @@ def test_of_wmts_folder_only_what_is_chosen_is_read(cli):
 async def test_the_app_averages_by_a_field_and_groups_the_sets():
     write_campaign()
     async with running("wmt", size=(120, 36)) as user:
-        await user.press("a", "enter", "A", "enter")
+        await user.press("a", "enter")
+        await user.find("average over")
+        await user.press("enter")
         assert re.search(r"chat +news +Average", user.sees)
-        await user.press("A")
+        await user.find("group")
         await user.type("both=chat,news")
         await user.press("enter")
         assert re.search(r"both +chat +news +Average", user.sees)

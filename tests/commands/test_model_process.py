@@ -116,7 +116,7 @@ async def test_the_settings_say_what_a_missing_model_needs(pair, monkeypatch):
     monkeypatch.delenv("MTSIG_PYTHON")
     async with running(*pair, size=(120, 44)) as user:
         await user.press("s")
-        user.app.screen._metric_ticks.select("bertscore")
+        user.app.screen._metric_ticks._ticked.add("bertscore")
         await user.press("enter")
         assert "pip install 'mtsig-tui[bertscore]'" in user.reads
 

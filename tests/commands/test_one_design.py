@@ -40,7 +40,7 @@ async def test_each_front_end_words_an_errors_option_in_its_own_way(cli):
         compare(runs, resample_by="doc")
     assert [option.flag for option in caught.value.message.options] == ["resample-by", "docs"]
     async with running(*runs, resample_by="doc", size=(200, 30)) as user:
-        assert re.search(r"a --docs_report.*Add the key D on the Runs screen", user.reads)
+        assert re.search(r"a --docs_report.*Add the role “documents”", user.reads)
 
 
 def strings_in(path):

@@ -206,8 +206,8 @@ def test_scores_follow_a_padded_step(cli):
 
 async def test_the_app_draws_the_curve_and_opens_a_step():
     async with running(STEPS[1], read=ReadOptions((Path("ref.txt"),))) as user:
-        assert all(part in user.sees for part in ("● base", "▲ ours", "chrF++ by step"))
-        await user.press("right", "enter")
+        assert all(part in user.sees for part in ("◆", "░", "chrF++ of base by step"))
+        await user.press("right", "g", "enter")
         assert "Steps › A ours@1000 vs B ours@" in user.reads
 
 

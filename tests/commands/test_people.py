@@ -96,7 +96,7 @@ def test_an_unrated_system_has_a_dash_in_every_export(keywords):
 async def test_the_agreement_screen_opens_a_pair_that_a_metric_gets_wrong():
     compared(*NOISES).export("saved.json")
     async with running("saved.json") as user:
-        await user.press("H")
+        await user.find("agrees")
         assert "chrF++ puts best above middle" in user.row
         await user.press("enter")
         assert "People disagree with chrF++" in user.reads

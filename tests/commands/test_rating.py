@@ -128,14 +128,14 @@ async def test_rating_in_the_app_is_blind_saved_at_each_key_and_resumes():
         (write_lines("ref.txt", column(entries(0, count=150), "expected")),), Path("src.txt")
     )
     async with running(*PAIR[:2], read=read) as user:
-        await user.press("B", "enter", "1", "2", "0", "u", "n")
+        await user.press("r", "enter", "1", "2", "0", "u", "n")
         assert "2/100" in user.sees
         assert not any(word in user.sees for word in ("alpha", "beta", "chrF", "ref  "))
-        await user.press("r")
+        await user.find("reference")
         assert "ref  " in user.sees
         [path] = Path().glob("ratings-*.csv")
         assert column(RatingSheet.all_in(path)[0].rows, "better")[:4] == ["1", "2", "", ""]
-        await user.press("escape", "x", "B", "enter")
+        await user.press("escape", "x", "r", "enter")
         assert "2/100" in user.sees
         await user.type(
             "".join(

@@ -116,7 +116,9 @@ class CatalogueScreen(FullScreen):
             if section.has_runs:
                 yield Findable(f"Test set: {section.title}", partial(self._go_to, section.items[0]))
             for item in section.items:
-                yield Findable(f"{item.label} · {section.title}", partial(self._go_to, item))
+                file = Path(item.key).name if item.runs else ""
+                label = " · ".join(filter(None, [item.label, section.title, file]))
+                yield Findable(label, partial(self._go_to, item))
 
     def _go_to(self, item: Listed) -> None:
         self.rows.search = ""

@@ -138,7 +138,7 @@ class FileScreen(FullScreen):
         self._list.show(
             text.table_lines(Table("", ["Column", "Role", "First values"], "lll", rows))
         )
-        if is_first and found.fields:
+        if is_first and found.fields and found.problem:
             self._list.highlight(1)
         self._preview.show(_reading(found), "How the file is read now")
 

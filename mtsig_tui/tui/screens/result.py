@@ -19,6 +19,7 @@ from mtsig_tui.data.systems import by_system
 from mtsig_tui.io.changes import changed_files
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.metrics.registry import RESERVED
 from mtsig_tui.paths import absolute_path, exists
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
@@ -194,6 +195,25 @@ class ResultScreen(ComputingScreen):
         options = {each.name: (each.title, wording.direction(each)) for each in self.result.metrics}
         dialog = ChooseDialog("Metric", options, self.choose_metric, current=self.metric.name)
         self.app.push_screen(dialog)
+
+    @property
+    def can_direction(self) -> bool:
+        return self.metric is not None and self.metric.name not in RESERVED
+
+    def do_direction(self) -> None:
+        assert self.metric
+        name, settings = self.metric.name, self.settings
+
+        def chosen(direction: str) -> None:
+            higher = [each for each in settings.higher_is_better if each != name]
+            lower = [each for each in settings.lower_is_better if each != name]
+            (higher if direction == "higher" else lower).append(name)
+            self.compute(
+                replace(settings, higher_is_better=tuple(higher), lower_is_better=tuple(lower))
+            )
+
+        options = {"higher": ("Higher is better", ""), "lower": ("Lower is better", "")}
+        self.app.push_screen(ChooseDialog(self.metric.title, options, chosen))
 
     def do_export(self) -> None:
         self.export(self.asked)

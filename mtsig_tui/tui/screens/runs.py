@@ -100,10 +100,15 @@ class RunsScreen(CatalogueScreen):
         return isinstance(self._found, Run)
 
     @property
+    def _other_files(self) -> list[Path]:
+        catalogue = self.session.catalogue
+        tables = (file.path for file in catalogue.broken if not file.is_a_run)
+        return [*(file.path for file in catalogue.texts), *tables]
+
+    @property
     def _suggested(self) -> dict[str, Path]:
         """The roles that the files' names suggest, if no file is the reference yet."""
-        paths = [file.path for file in self.session.catalogue.texts]
-        roles = suggested_roles(self.session.read, paths)
+        roles = suggested_roles(self.session.read, self._other_files)
         return roles if "references" in roles else {}
 
     @property
@@ -132,8 +137,14 @@ class RunsScreen(CatalogueScreen):
             return Content()
         if self._would_be_a_run:
             return text.joined(f"Space picks this, with {described_roles(self._suggested)}.")
-        if isinstance(item.found, TextFile) and not rows.runs and not self._suggested:
-            return text.joined("Move to the file of references, and press enter to say so.")
+        is_scored = any(
+            run.entries.references or run.entries.scores or run.entries.post_edits
+            for run in rows.runs
+        )
+        if not (is_scored or self._suggested or isinstance(item.found, BrokenFile)):
+            return text.joined(
+                "No run has a reference yet. Move to that file, and press i to say so."
+            )
         if rows.lacks_its_baseline:
             return text.joined(
                 f"No run is called {rows.baseline}. Press b to pin another baseline."
@@ -144,6 +155,8 @@ class RunsScreen(CatalogueScreen):
         if seeds := self._seeds(item):
             count = sum(map(len, seeds))
             return text.joined(f"{count} runs look like seeds. Press p to pool them by system.")
+        if not item.runs:
+            return Content()
         advice = "Pick two runs with space to test their gap, or more to rank them."
         if rows.question_about(item):
             advice = "Enter compares this run with the baseline. Space picks other runs."
@@ -331,8 +344,7 @@ class RunsScreen(CatalogueScreen):
     def _read_with(self, options: ReadOptions) -> None:
         """Read the folder anew. A first reference brings the other roles that names suggest."""
         if options.references and not self.session.read.references:
-            paths = [file.path for file in self.session.catalogue.texts]
-            unused = [path for path in paths if role_of(options, path) == OUTPUT]
+            unused = [path for path in self._other_files if role_of(options, path) == OUTPUT]
             if suggested := suggested_roles(options, unused):
                 options = with_roles(options, suggested)
                 self.tell(f"Also using {described_roles(suggested)}.")

@@ -251,7 +251,7 @@ class TableScreen(ResultScreen):
             ForestRow.of(
                 name,
                 table.set_title(name) or AVERAGE,
-                pair,
+                pair if name in table.test_sets else replace(pair, n_documents=0),
                 table.primary,
                 f"{pair.n_scored(table.primary):,}",
             )

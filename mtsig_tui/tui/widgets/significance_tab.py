@@ -178,14 +178,18 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     page = Page(Result.of(comparison), metric, wording=text.as_key)
-    yield from map(text.styled, filter(None, [*page.details, page.power]))
     facts = (
         []
         if metric.sign > 0 and metric.direction
         else [f"{metric.title}: {wording.direction(metric)}."]
     )
     if metric.name in comparison.intervals:
-        a, b = (wording.own_interval(comparison, metric, run) for run in (0, 1))
-        facts.append(f"{wording.confidence(comparison)} of each score: A {a}, B {b}.")
+        a, b = (
+            f"{wording.own_score(comparison, metric, run)} "
+            f"{wording.own_interval(comparison, metric, run)}"
+            for run in (0, 1)
+        )
+        facts.append(f"Scores and their {wording.confidence(comparison)}: A {a}, B {b}.")
     if facts:
         yield text.styled(" ".join(facts), text.MUTED)
+    yield from map(text.styled, filter(None, [*page.details, page.power]))
