@@ -11,6 +11,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from mtsig_tui.errors import InputError
+from mtsig_tui.messages import Option
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN, MODEL_KINDS
 from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.declaring import Declaration, Topic
@@ -144,7 +146,7 @@ def _flag_of(declared: Declaration, alias: str | None) -> click.Option:
         names,
         type=click.Path(readable=False) if isinstance(each, File) else str,
         metavar=kind.metavar,
-        multiple=kind.repeats,
+        multiple=kind.repeats or isinstance(kind, File),
         callback=partial(_parsed, declared),
         shell_complete=None if isinstance(each, File) else partial(_completions, declared),
         help=f"{declared.help}  [default: {usually}]" if usually else declared.help,
@@ -156,6 +158,14 @@ def _switched(declared: Declaration, _: click.Context, __: click.Parameter, is_g
 
 
 def _parsed(declared: Declaration, _: click.Context, __: click.Parameter, typed: Any) -> object:
+    if isinstance(declared.kind, File):  # A second file would silently replace the first.
+        if len(set(typed)) > 1:
+            raise InputError(
+                Option(declared.flag),
+                " takes one file. For a file for each test set, give a pattern such as "
+                "'folder/{set}.txt' or 'folder/{tgt}.csv'",
+            )
+        typed = typed[0] if typed else None
     return None if typed is None else declared.from_text(typed)
 
 

@@ -12,6 +12,7 @@ from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.data.systems import by_system, label_runs, unique_ids
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError
+from mtsig_tui.messages import Option
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import Record, replace
 
@@ -181,6 +182,12 @@ def _shared_ids(runs: Sequence[Run]) -> tuple[Texts, tuple[Texts, ...]]:
     for run in runs[1:]:
         shared.intersection_update(run.entries.ids)
         if not shared:
+            if " --> " in run.entries.ids[0]:
+                raise InputError(
+                    f"the cues of {runs[0].where} and {run.where} have different times. To cut "
+                    "both into the cues of the reference, add ",
+                    Option("resegment"),
+                )
             raise _different_test_sets(runs[0], run, "they share no ids")
     others = ([key for key in run.entries.ids if key not in shared] for run in runs)
     return _in_id_order(shared), tuple(map(_in_id_order, others))

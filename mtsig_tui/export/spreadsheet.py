@@ -106,9 +106,11 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 if test and run in standings:
                     row[f"{side}_rank_best"] = standings[run].rank_best
                     row[f"{side}_rank_worst"] = standings[run].rank_worst
-            if comparison.is_tested:
+            if comparison.is_tested or comparison.intervals:
                 row.update(alpha=settings.alpha, seed=settings.seed, draws=settings.draws)
-                row.update(method=wording.method(comparison), resample_by=comparison.resampled)
+                row.update(resample_by=comparison.resampled)
+            if comparison.is_tested:
+                row.update(method=wording.method(comparison))
             row.update(withheld=_withheld(comparison, metric.name, a, b))
             if test:
                 result = test.result

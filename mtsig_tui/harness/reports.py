@@ -112,7 +112,7 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
         target_code=setting("target_lang_code", "target_code"),
         stored=_stored_results(member(document, "overall", as_object), ours),
         scoring=_scoring(document, ours),
-        expenses=_expenses(document[key]),
+        expenses=expenses_in(document[key]),
         document=document,
     )
     rows = Rows(run, sheet_of_objects(document[key])) if options.names_fields else Rows(run)
@@ -122,10 +122,10 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
     )
 
 
-def _expenses(rows: Sequence[JsonObject]) -> dict[str, float]:
-    """A total of nothing means that it was not measured."""
+def expenses_in(rows: Sequence[JsonObject]) -> dict[str, float]:
+    """The total cost and latency of a harness's entries. A total of 0 was not measured."""
     totals = {
-        name: sum(own for row in rows if isinstance(own := row.get(name), int | float))
+        name: sum(amount for row in rows if isinstance(amount := row.get(name), int | float))
         for name in (COST, LATENCY)
     }
     return {name: float(total) for name, total in totals.items() if 0 < total < limits.MAX_SCORE}

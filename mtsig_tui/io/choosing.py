@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from mtsig_tui.data.model import Entries, Run, StoredResults
 from mtsig_tui.data.scores import Origin, ScoreColumn
 from mtsig_tui.errors import InputError, NotARunError
+from mtsig_tui.harness.reports import expenses_in
 from mtsig_tui.io.rows import Rows, RunsByKey
 from mtsig_tui.io.tables.filters import fields_in, is_a_filter, rows_at
 from mtsig_tui.io.tables.layouts import table_runs
@@ -63,7 +64,10 @@ def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
     if not rows.proposal.entries:
         return rows
     kept = rows.proposal.entries.take(positions)
-    return replace(rows, proposal=_with_entries(rows.proposal, kept))
+    run = _with_entries(rows.proposal, kept)
+    if rows.proposal.expenses:
+        run = replace(run, expenses=expenses_in([objects[position] for position in positions]))
+    return replace(rows, proposal=run)
 
 
 def _with_entries(run: Run, entries: Entries) -> Run:
@@ -76,7 +80,7 @@ def _with_entries(run: Run, entries: Entries) -> Run:
         entries=entries,
         stored=StoredResults(comet_model=run.stored.comet_model),
         document=None,
-        expenses={},
+        expenses=run.expenses if entries.ids == run.entries.ids else {},
         ratings=tuple(rating for rating in run.ratings if rating.line in ids),
         numbered_by_position=run.numbered_by_position and entries.ids == run.entries.ids,
     )

@@ -20,6 +20,8 @@ _HEADING = re.compile(
     r"(?i:(?:source|src|target|tgt)(?:[ _-]?te[rx][mt])?|term|translation|english)"
 )
 _CODE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?|[A-Z]{2}(?:[-_][A-Z]{2})?")
+# In a third column, these say that a row's translation must not be used.
+_FORBIDDEN = re.compile(r"(?i)(?:forbidden|prohibited|deprecated|rejected|do not use)(?: ?term.*)?")
 _LANGUAGE_COLUMNS = ("lang", "language", "locale", "targetlang", "targetlanguage", "tgtlang")
 
 
@@ -29,6 +31,7 @@ def read_glossary(named: Path, encoding: str | None, files: Files) -> tuple[Inpu
         options = ReadOptions(encoding=encoding, without_references=True, role="glossary")
         content = files.content(path, options)
         rows = [row for row in map(_filled, _rows_in(content, sheet)) if len(row) > 1]
+        rows = [row for row in rows if not any(map(_FORBIDDEN.fullmatch, list(row.values())[2:]))]
         if not rows:
             raise InputError(
                 "this is no glossary: mtsig needs a table with a term and its translation in each "

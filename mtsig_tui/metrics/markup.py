@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 BAD_NESTING = "the nesting of its tags"
+BAD_ORDER = "the order of %s and %d"
 _LINK = (
     r"(?:https?://|www\.)[\w~:/?#@!$&*+,;=%.-]*[\w/=#-]"
     r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -17,15 +18,17 @@ _PRINTF = (
     r"(?:[sd@]|[ifuxXeEgGc](?![A-Za-z]))"
 )
 _IN_BRACES = (
-    r"\{\{\s*[\w.$-]+\s*\}\}|[$%#]?\{[\w.]*(?:[:!][^{}\s]*)?\}"
+    r"\$[A-Z][A-Z_\d]+\$|\{\{-?\s*[\w.$-]+\s*\}\}|[$%#]?\{[\w.]*(?:[:!][^{}\s]*)?\}"
     r"|\{\w+,\s*(?:plural|select\w*|number|date|time)"
 )
 _PIECE = re.compile(f"(?P<link>{_LINK})|(?P<tag>{_TAG})|{_PRINTF}|{_IN_BRACES}", re.ASCII)
-_SIGN_OF_A_PIECE = re.compile(r"[<{%@]|://|www\.")
+_SIGN_OF_A_PIECE = re.compile(r"[<{%@$]|://|www\.")
 # HTML lets translators change these attributes.
 _TRANSLATABLE = re.compile(r'\b(alt|title|placeholder|label|aria-label|value)="[^"]*"')
 _ICU_CHOICE = re.compile(r"\{\w+,\s*(?:plural|select)")
 _ICU_BRANCH = re.compile(r"(?<=[,}])\s*(?:offset:\d+\s*)?=?\w+\s*\{")
+# XLIFF requires a translation to have these tags, even if a translation memory has dropped them.
+_XLIFF_TAG = re.compile(r'</g>|<(?:g|x|bx|ex) id="[^"]*"/?>')
 _POSITION = re.compile(r"(?<=^%)\d+\$")
 
 
@@ -42,6 +45,7 @@ class Markup:
         self._allowed = _union(counts)
         if source and references:
             self._required = counts[0] & _union(counts[1:])
+            self._required |= Counter(filter(_XLIFF_TAG.fullmatch, counts[0].elements()))
         else:
             self._required = counts[0].copy() if counts else Counter()
             for others in counts[1:]:
@@ -56,6 +60,11 @@ class Markup:
             return piece
         if not _tags_nest(output) and all(map(_tags_nest, self._known)):
             return BAD_NESTING
+        # printf fills unnumbered placeholders in turn, so %s and %d must not change places.
+        order = _printf_order(output)
+        orders = [each for each in map(_printf_order, self._known) if len(each) == len(order)]
+        if orders and order not in orders:
+            return BAD_ORDER
         return ""
 
     def _counted(self, text: str) -> Counter[str]:
@@ -83,6 +92,12 @@ def pieces_in(text: str) -> list[str]:
 
 def without_markup(text: str) -> str:
     return _PIECE.sub(" ", text) if _SIGN_OF_A_PIECE.search(text) else text
+
+
+def _printf_order(text: str) -> list[str]:
+    """The kinds of the placeholders that printf would fill in turn, such as "s" and "d"."""
+    pieces = (piece for piece in pieces_in(text) if re.fullmatch(r"%[^($ {]*", piece))
+    return [piece[-1] for piece in pieces]
 
 
 def _plain_tag(tag: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from mtsig_tui.metrics.language_names import name_of
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han have no spaces, so each character is a word.
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED = "\u3005\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _SEPARATORS = r"\s!-#%-*,-/:-@\[-`{-~¡«»¿।\u2000-\u206f\u3000-\u303f"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^{_SEPARATORS}{_UNSPACED}]+")
 _SHORTEST_PART = 4  # Letters. A shorter stem would be found in too many other words.

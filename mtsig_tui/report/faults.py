@@ -37,7 +37,8 @@ def _broken_system(system: System, n_entries: int) -> str:
     assert system.broken
     fault = described_fault(system.broken.kind, system.broken.detail)
     return (
-        f"Of the {n_entries:,} outputs of {system.label}, {system.broken.count:,} are broken: the "
+        f"Of the {n_entries:,} outputs of {system.label}, at least {system.broken.count:,} are "
+        "broken: the "
         f"commonest fault is {fault}."
     )
 

@@ -72,7 +72,7 @@ def _reasons(comparison: Comparison) -> list[str]:
     has_faults = any(
         m.counts_faults and gate.metrics[m.name] != Outcome.PASS for m in comparison.metrics
     )
-    if gate.broken and has_faults:
+    if gate.broken and (has_faults or gate.broken.candidate > gate.broken.baseline):
         reasons.append(what_broke(gate.broken))
     return [*reasons, *gate.obstacles]
 
@@ -155,4 +155,4 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
     if test.detectable_delta is None:
         return "no significant drop, and Δ never varies across resamples"
     unseen = format_size(test.detectable_delta, decimals)
-    return f"no significant drop, though one of up to {unseen} could have gone unseen"
+    return f"there is no significant drop, but a drop smaller than {unseen} is often missed"

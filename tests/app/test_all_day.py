@@ -356,3 +356,11 @@ async def test_the_rows_go_when_a_folder_of_text_does():
         await user.until("0 runs")
         Path("gone").rename("out")
         await user.until("2 runs")
+
+
+def test_the_cost_of_filtered_rows_is_theirs_alone(cli):
+    land("a", 0.1, cost_usd=0.5), land("bb", 0.2, cost_usd=0.25)
+    found = cli.json("significance", "runs", "--rows", "[?id<=`10`]", "--cost", "cost_usd")
+    n_entries = found["n_entries"]
+    assert n_entries < 40
+    assert found["cost"]["totals"] == {"a": n_entries / 2, "bb": n_entries / 4}

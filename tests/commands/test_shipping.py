@@ -8,7 +8,7 @@ import pytest
 from sacrebleu.metrics import TER
 
 import mtsig_tui
-from mtsig_tui.metrics.markup import BAD_NESTING, Markup
+from mtsig_tui.metrics.markup import BAD_NESTING, BAD_ORDER, Markup
 from mtsig_tui.metrics.numbers import missing_number, required_numbers
 from mtsig_tui.metrics.scripts import ScriptCheck
 from mtsig_tui.metrics.term_matching import TermFinder, TermMatcher
@@ -23,7 +23,11 @@ PLACEHOLDERS = SAMPLES.with_name("cases") / "placeholders"
 @pytest.mark.parametrize(
     ("source", "output", "damage"),
     [
-        ("%s of %d", "%d von %s", ""),
+        ("%s of %d", "%d von %s", BAD_ORDER),
+        ("{a} of {b}", "{b} von {a}", ""),
+        ("<b>a <i></b>b</i>", "<b>c <i></b>d</i>", ""),
+        ("Hi $USER$", "Hallo $NUTZER$", "$USER$"),
+        ("Hi {{- name}}", "Hallo {{- Name}}", "{{-name}}"),
         ("%s of %d", "%2$d von %1$s", ""),
         ("%1$s and %2$s", "%1$s und %1$s", "%2$s"),
         ("%s and %s", "%s und so", "%s"),

@@ -138,3 +138,14 @@ def test_the_gap_to_detect_suits_the_scale(top, name, gap):
     scores = {name: dict(zip("ab", values, strict=True))}
     found = mtsig_tui.compare(dict(zip("ab", values, strict=True)), scores=scores, metrics=[name])
     assert found.to_dict()["power"][name]["detect"] == gap
+
+
+def test_the_cause_of_a_system_with_repeats_is_their_mean_and_their_commonest_fault(cli):
+    references = column(entries(0, count=100), "expected")
+    write_lines("ref.txt", references)
+    for seed in (1, 2):
+        outputs = column(entries(0.1, seed, count=100), "predicted")
+        write_lines(f"out/good/{seed}.txt", outputs)
+        write_lines(f"out/bad/{seed}.txt", [""] * 30 + ["la la la la " * 40] * 5 + outputs[35:])
+    printed = " ".join(cli("out/{system}/{repeat}.txt", "--ref", "ref.txt").out.split())
+    assert "at least 35 are broken: the commonest fault is a blank output" in printed

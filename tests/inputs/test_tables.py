@@ -183,3 +183,22 @@ def test_a_last_entry_that_is_near_the_mean_stays(cli, last):
     for name in "ab":
         write_lines(f"{name}.csv", ["id,human", *(f"r{n},{n % 5 + 1}" for n in range(20)), last])
     assert cli.json("a.csv", "b.csv")["n_entries"] == 21
+
+
+@pytest.mark.parametrize("label", ["Total", "Median", "201"])
+def test_a_closing_row_is_left_out_when_every_column_is_a_system(cli, label):
+    a, b = ([round(40 + n * step % 17 * 1.37, 2) for n in range(200)] for step in (3, 5))
+    summary = statistics.median if label == "Median" else sum
+    rows = [
+        *zip(range(1, 201), a, b, strict=True),
+        (label, round(summary(a), 2), round(summary(b), 2)),
+    ]
+    path = write_lines("wide.csv", ["id,x,y", *(",".join(map(str, row)) for row in rows)])
+    assert cli.json(path, "--column", "system=x", "--column", "system=y")["n_entries"] == 200
+
+
+def test_subtotals_among_the_rows_are_refused(cli):
+    for name in "ab":
+        rows = [f"{n},{n * ord(name) % 11}" for n in range(40)]
+        write_lines(f"{name}.csv", ["id,score", *rows[:20], "Subtotal news,100", *rows[20:]])
+    assert "Subtotal news" in cli.error("a.csv", "b.csv")

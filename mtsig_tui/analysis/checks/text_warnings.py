@@ -136,7 +136,7 @@ def _wrapped(pairing: Pairing, wrappers: Sequence[str]) -> str:
 def cleaning_done(before: Pairing, after: Pairing) -> ResultWarning:
     changes = []
     for label, old, new in zip(before.labels, before.runs, after.runs, strict=True):
-        if count := sum(map(operator.ne, old.entries.outputs or (), new.entries.outputs or ())):
+        if count := sum(map(operator.ne, old.given_outputs, new.given_outputs)):
             changes.append(f"{counted(count, 'line')} of {label}")
     if count := sum(map(operator.ne, before.references or (), after.references or ())):
         changes.append(f"{counted(count, 'line')} of the references")

@@ -12,7 +12,7 @@ from mtsig_tui.metrics.cache import MemoryCache
 from mtsig_tui.metrics.registry import FAULT_RATE
 from mtsig_tui.records import replace
 
-_SMALLEST_BATCH, _TIMES_AS_MANY = 10, 5
+_SMALLEST_BATCH, _TIMES_AS_MANY = 20, 5
 _LONGEST_EXAMPLE = 200  # Characters.
 
 

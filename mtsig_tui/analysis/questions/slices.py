@@ -9,7 +9,7 @@ from mtsig_tui import limits
 from mtsig_tui.data.align import Pairing, id_order
 from mtsig_tui.data.values import values_of
 from mtsig_tui.errors import InputError
-from mtsig_tui.messages import Option
+from mtsig_tui.messages import Message, Option
 from mtsig_tui.phrases import field_called, listed, quoted
 
 LENGTH = "length"
@@ -46,6 +46,9 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
             Option("by"),
             f" {quoted(wanted)}: these runs have no such field; they have: "
             f"{listed(fields, most=12) or 'none'}",
+            Message(". ", Option("docs", "FILE"), " can give them this field")
+            if wanted in ("domain", "doc")
+            else "",
         )
     if field in pairing.fields:
         values: Sequence[str] = pairing.fields[field]

@@ -28,7 +28,9 @@ _ROOT = r"(?s)\W{0,4}(?:<\?.*?\?>\s*|<!.*?>\s*|\]>\s*)*+<(?:\w+:)?"
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _MEMSOURCE = "{http://www.memsource.com/mxlf/2.0}"
 _PO_HEADER = re.compile(r'(?m)^(?:#.*\n)*(?<!"\n)msgid ""\s*msgstr ".*(?:\s*".*)*')
-_AROUND_TEXT = ("g", "pc", "hi")
+_AROUND_TEXT = ("g", "hi")
+# Each inline tag is spelt as in XLIFF 1.2, so that files of both versions can be compared.
+_USUAL_NAMES = {"pc": "g", "ph": "x", "sc": "bx", "bpt": "bx", "ec": "ex", "ept": "ex"}
 _NO_MARKUP = ("mrk", "sm", "em")  # These only mark a place for the tool.
 
 
@@ -124,7 +126,7 @@ def _text_of(element: "Element | None") -> str:
 def _inner_text(element: "Element") -> str:
     pieces = [element.text or ""]
     for child in element:
-        name = _name_of(child)
+        name = _USUAL_NAMES.get(_name_of(child), _name_of(child))
         opening = f'{name} id="{child.get("id")}"' if child.get("id") else name
         if name in _NO_MARKUP:
             pieces.append(_inner_text(child))
@@ -302,7 +304,8 @@ def _system_name(content: Content, language: str) -> str:
     """The file's name without its language, so that a system has one name in every language."""
     code = re.escape(language.partition("_")[0])
     languages = (
-        rf"(?i)(?:^|[._ -]+)(?:[a-z]{{2}}[-_])?{code}(?:[-_](?:[a-z]{{2}}|han[st]))?(?=$|[._ -])"
+        r"(?i)(?:^|[._ -]+)(?:[a-z]{2}(?:-[a-z]{2})?[-_])?"
+        rf"{code}(?:[-_](?:[a-z]{{2}}|han[st]|\d{{3}}))?(?=$|[._ -])"
     )
     name = re.sub(languages, "", content.stem, count=1).strip("._ -") if code else content.stem
     return name or content.folder

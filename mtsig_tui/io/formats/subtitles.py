@@ -1,5 +1,6 @@
 """Subtitles: SRT and WebVTT. A cue is an entry, and its times are its id."""
 
+import html
 import io
 import re
 
@@ -40,4 +41,6 @@ def read_subtitles(content: Content) -> list[Rows]:
         )
     ids = numbered([f"{cue.start}{ARROW}{cue.end}" for cue in cues])
     texts = (" ".join(cue.raw_text.replace(_NOTHING, "").split()) for cue in cues)
+    if kind == "vtt":  # WebVTT writes &amp; for &, as HTML does.
+        texts = (html.unescape(text) for text in texts)
     return [Rows.of_entries(content.stem, list(map(EntryRow, ids, texts)))]

@@ -17,16 +17,20 @@ _LAST_ROWS = 8
 _PRECISE_DIGITS = 6
 # Such a label only allows a rounded match. The numbers still decide.
 _A_STATISTIC = re.compile(r"(?:grand )?(?:total|sum|mean|average|avg|median|overall)\W?", re.I)
+_A_SUBTOTAL = re.compile(r"\s*(?:sub-? ?total\b|total (?:of |for )?[^\W\d]+\W*$)", re.I)
 
 
 def count_closing_rows(sheet: Sheet, roles: Roles) -> int:
     """How many of the last rows sum up the others."""
+    _require_no_subtotals(sheet, roles)
     size = len(sheet)
     start = max(size - _LAST_ROWS, 2)
     odd_start = _start_of_odd_rows(sheet, roles, start)
     if odd_start == size and "output" in roles:
         return 0
     keys = {name for role, names in roles.items() if role != "score" for name in names}
+    if len(roles.get("system", ())) > 1:  # Each of these columns may hold one system's scores.
+        keys.difference_update(roles["system"])
     columns = [
         list(map(_text, cells))
         for name, cells in sheet.columns.items()
@@ -90,6 +94,21 @@ def _statistics(values: Sequence[float]) -> Iterator[float]:
     yield from (median(values), len(values), stdev(values), pstdev(values))
 
 
+def _require_no_subtotals(sheet: Sheet, roles: Roles) -> None:
+    """Refuse a table of scores that has sums of its parts among the entries."""
+    if "output" in roles:
+        return
+    for name in roles.get("id", ()):
+        ids = [
+            cell for cell in islice(sheet.columns[name], len(sheet) - 1) if isinstance(cell, str)
+        ]
+        sums = list(filter(_A_SUBTOTAL.match, ids))
+        if sums and 4 * len(sums) < len(sheet):
+            raise InputError(
+                f"the row {quoted(sums[0])} seems to hold a sum, and not an entry. Remove such rows"
+            )
+
+
 def _require_no_word_among_numbers(sheet: Sheet, roles: Roles, start: int) -> None:
     for name in roles.get("id", ()):
         *ids, last = map(_text, sheet.columns[name])
@@ -100,7 +119,7 @@ def _require_no_word_among_numbers(sheet: Sheet, roles: Roles, start: int) -> No
         ):
             raise InputError(
                 f"the last row has the id {quoted(last)} where the others have numbers, so it may "
-                "be a summary; remove it, or give it a number"
+                "be a summary. If it is one, remove the row"
             )
 
 
