@@ -51,7 +51,8 @@ def app_for(paths: Sequence[Path], options: Options) -> MtsigApp:
 
 
 def open_rating(runs: list[Run], sheet: RatingSheet, rater: str, options: Options) -> None:
-    from mtsig_tui.tui.screens.opening import start_rating
+    from mtsig_tui.tui.screens import opening  # noqa: F401 (it registers the result screens)
+    from mtsig_tui.tui.screens.rating import start_rating
 
     session = Session((Path(),), options, has_new_files=False)
     _run(MtsigApp(session, start=lambda browser: start_rating(browser, runs, sheet, rater)))

@@ -157,7 +157,11 @@ class Faults:
 
     def _find_plain_faults(self, entry: int, output: str) -> Iterator[Fault]:
         source, references = self._source(entry), self._pairing.references_of(entry)
-        if not (source or references) or output in references:
+        if not (source or references):
+            return
+        if output in references:  # A translation memory may have dropped the source's tags.
+            if ' id="' in source and (piece := Markup(source, [output]).damage_in(output)):
+                yield Fault("markup", piece)
             return
         if is_blank(output):
             yield Fault("blank")

@@ -2,27 +2,11 @@
 
 from mtsig_tui.analysis.questions.cost import best_and_cheapest
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.systems import System
-from mtsig_tui.data.scores import COST, LATENCY
+from mtsig_tui.data.scores import LATENCY
 from mtsig_tui.format import format_share, format_size
 from mtsig_tui.report import verdicts, wording
+from mtsig_tui.report.expenses import amount_of, expense_cells
 from mtsig_tui.report.layout import Row, Table, cells
-
-_TITLES = {COST: "Cost", LATENCY: "Latency"}
-
-
-def expense_cells(system: System) -> dict[str, str]:
-    """By their headings."""
-    return {_TITLES.get(field, field): _amount(system, field) for field, _ in system.expenses}
-
-
-def _amount(system: System, field: str) -> str:
-    total = dict(system.expenses)[field]
-    if field == LATENCY:
-        return f"{total / system.n_entries:.2f} s"
-    if field == COST:
-        return f"${total:,.2f}" if total >= 1 else f"${total:.4f}"
-    return f"{total:,.0f}" if abs(total) >= 1000 else f"{total:.4g}"
 
 
 def cheaper_choice(comparison: Comparison) -> str:
@@ -39,8 +23,8 @@ def cheaper_choice(comparison: Comparison) -> str:
     if field == LATENCY:
         saving = f"takes {format_share(1 - least / most)} less time"
     return (
-        f"{cheapest.label} {saving} than {best.label} ({_amount(cheapest, field)} against "
-        f"{_amount(best, field)}) and is not {verdicts.surely(metric)} worse; the "
+        f"{cheapest.label} {saving} than {best.label} ({amount_of(cheapest, field)} against "
+        f"{amount_of(best, field)}) and is not {verdicts.surely(metric)} worse; the "
         f"{wording.confidence(comparison)} allows a drop of up to "
         f"{format_size(drop, comparison.decimals(metric))} {metric.title}."
     )

@@ -22,7 +22,7 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted
 from mtsig_tui.records import Record
 from mtsig_tui.report import verdicts, wording
-from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.report.expenses import expense_cells
 from mtsig_tui.report.layout import Cell, Examples, Plot, Row, Span, Table, cells
 from mtsig_tui.stats.inference import POWER
 

@@ -73,12 +73,6 @@ RATING = {
     "Saving": "Every answer is saved at once. You can stop at any time, and go on later from "
     "Ratings in the list of runs.",
 }
-AGREEMENT = {
-    "Same winner": "The share of pairs of systems that the metric puts in the same order as "
-    "people do.",
-    "Stars against": "How many of the metric's significant gaps go the other way in people's "
-    "scores.",
-}
 FILE_SCREEN = {
     "The whole file": "A file can be a system's outputs, or it can serve all the runs, as the "
     "reference does.",

@@ -71,7 +71,7 @@ GROUPS = {
         Action("average", "", "Average over domains, or over another field's values"),
         Action("group", "", "Group a table's test sets, and test each group's average"),
         Action("choices", "", "Show which system to choose for each test set of a table"),
-        Action("transpose", "", "Swap the rows and the columns of a table"),
+        Action("transpose", "", "Export a table with the test sets down the side"),
         Action("matrix", "", "Export a ranking as a figure of who beats whom"),
         Action("agreement", "", "Show how far each metric agrees with people's scores"),
     ],

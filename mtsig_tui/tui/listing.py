@@ -18,7 +18,7 @@ from mtsig_tui.paths import absolute_path
 from mtsig_tui.phrases import natural_order
 from mtsig_tui.records import Record, replace
 from mtsig_tui.report.browsing import describe_group
-from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.report.expenses import expense_cells
 from mtsig_tui.tui.families import as_checkpoints
 from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.recent import Recent

@@ -64,10 +64,9 @@ async def test_picks_and_keys_reach_the_export_and_its_command(cli):
         await user.press("T", "b", "c")
         user.hit("j")
         await user.press("enter")
-        await user.find("rows columns")
         assert "BLEU against good 2 systems · 2 test sets" in user.reads
-        assert "Test set base good" in user.reads
-        await user.press("e", "down", "down", "down", "enter")
+        await user.find("down the side")
+        await user.press("down", "down", "down", "enter")
     table = assert_the_command_gives_the_same_bytes(cli, user.app)
     assert (table["systems"], table["baseline"]) == (["base", "good"], "good")
     assert (table["primary"], table["transposed"]) == (BLEU, True)

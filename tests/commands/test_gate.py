@@ -37,7 +37,7 @@ def test_exit_codes(gate, baseline, candidate, flags, code):
 
 
 def test_a_pass_says_what_could_have_gone_unseen(gate):
-    assert "could have gone unseen" in gate(GOOD, ALIKE).out
+    assert "is often missed" in gate(GOOD, ALIKE).out
 
 
 @pytest.mark.parametrize("margin", [[], ["--margin", 0.5]])

@@ -97,7 +97,7 @@ async def test_the_agreement_screen_opens_a_pair_that_a_metric_gets_wrong():
     compared(*NOISES).export("saved.json")
     async with running("saved.json") as user:
         await user.find("agrees")
-        assert "chrF++ puts best above middle" in user.row
+        assert "chrF++ puts best above middle" in user.reads
         await user.press("enter")
         assert "People disagree with chrF++" in user.reads
 

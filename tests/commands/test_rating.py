@@ -16,7 +16,7 @@ from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.rating_sheet import RatingSheet
 from mtsig_tui.io.reader import Reader
 from mtsig_tui.options.reading import ReadOptions
-from mtsig_tui.tui.screens.opening import start_rating
+from mtsig_tui.tui.screens.rating import start_rating
 from support.app_user import running
 from support.builders import SAMPLES, column, entries, write, write_lines
 from support.tables import GOLDEN

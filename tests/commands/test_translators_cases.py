@@ -1,4 +1,4 @@
-"""Cases from translators' real files: tags in several spellings, termbases and language variants."""
+"""Translators' files: tags in several spellings, termbases and language variants."""
 
 import re
 from pathlib import Path
@@ -133,7 +133,7 @@ def test_the_cheapest_choice_is_never_a_significantly_worse_system(cli):
         for test_set in "xy"
         for n in range(42)
     ]
-    path = write_table("all.csv", ["system", "set", "id", "esa", "price"], rows)
+    path = write_table("all.csv", "system set id esa price", rows)
     printed = cli("table", path, "-m", "esa", "--cost", "price").out
     assert re.search(r"(?m)^x +best +near +near$", printed)
 

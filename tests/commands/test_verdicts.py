@@ -100,7 +100,7 @@ def test_a_cause_takes_a_fifth_of_one_system_and_far_fewer_of_the_other(
     good = column(rows, "predicted")
     systems = {"a": [""] * in_a + good[in_a:], "b": [""] * in_b + good[in_b:]}
     shown = repr(mtsig_tui.compare(systems, column(rows, "expected"), n_bootstrap=199))
-    assert (f"outputs of a, {in_a} are broken" in shown) == is_named
+    assert (f"outputs of a, at least {in_a} are broken" in shown) == is_named
 
 
 def test_why_says_when_the_gap_is_typography(cli):

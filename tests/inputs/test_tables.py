@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import statistics
 
 import pytest
 

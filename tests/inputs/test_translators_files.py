@@ -152,7 +152,7 @@ def test_xliff_2_has_an_entry_for_each_segment_that_is_to_be_translated():
     found = entries_in(
         write("a.xlf", f'<xliff version="2.0"><file><group>{units}</group></file></xliff>')
     )
-    assert (found.ids, found.outputs[0]) == (("u.1", "u.2"), '<pc id="1">b</pc><ph id="2"/>')
+    assert (found.ids, found.outputs[0]) == (("u.1", "u.2"), '<g id="1">b</g><x id="2"/>')
 
 
 @pytest.mark.parametrize(

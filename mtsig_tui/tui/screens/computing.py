@@ -175,5 +175,4 @@ class ComputingScreen(FullScreen):
         self._show(view)
 
     def _show(self, view: View) -> None:
-        result = styled(view.result, self.session.options.style)
-        self.view = replace(view, result=replace(result, is_transposed=self.result.is_transposed))
+        self.view = replace(view, result=styled(view.result, self.session.options.style))

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.reactive import var
 
 from mtsig_tui.analysis.results.findings import Curve
+from mtsig_tui.analysis.results.result import Shape
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.report import curve_chart, wording
@@ -29,15 +30,15 @@ _STYLES = {
 }
 
 
-class CurveScreen(GrowingScreen):
+class CurveScreen(GrowingScreen, shape=Shape.STEPS):
     GUIDE = guides.CURVE
     TRAIL = "Steps"
     AUTO_FOCUS = "Lines"
     enter_hint = "pair"
     number = var(0, init=False)  # Which curve is in view.
 
-    def __init__(self, session: Session, view: View) -> None:
-        super().__init__(session, view)
+    def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
+        super().__init__(session, view, metric_name)
         self._names = Bar("tabs", gap=0)
         self._chart = Pane("curve")
         self._steps = Lines()

@@ -88,7 +88,7 @@ class ChooseDialog(Dialog[str]):
         then: Callable[[str], object],
         *,
         current: str = "",
-        details: Sequence[str] = (),
+        details: Sequence[Content | str] = (),
     ) -> None:
         """`options` gives each possible answer its label and a remark."""
         super().__init__(title, then)

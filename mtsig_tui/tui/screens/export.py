@@ -10,19 +10,15 @@ from typing import NamedTuple
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.widgets import Input, Label
 
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Shape
 from mtsig_tui.errors import InputError
 from mtsig_tui.export.command import with_export
 from mtsig_tui.export.registry import EXPORTERS, check_export, export, inputs_of
 from mtsig_tui.options.showing import Style
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.records import replace
-from mtsig_tui.report.layout import Table
-from mtsig_tui.report.page import Page
-from mtsig_tui.tui import text
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.screens.dialogs import ChooseDialog, Dialog
 from mtsig_tui.tui.session import Session
@@ -44,17 +40,6 @@ _KINDS = (
     _Kind("A report", "for a colleague", (".html", ".md", ".tex"), "each"),
     _Kind("The data", "with every number", (".json", ".csv"), "each"),
 )
-_HEIGHT_FOR_A_PREVIEW = 28
-_PREVIEW_LINES = 40
-
-
-def _preview(result: Result, suffix: str) -> list[Content]:
-    """The first lines of a text export. For other formats, the table of numbers that they show."""
-    if suffix in (".tex", ".md", ".csv"):
-        lines = str(EXPORTERS[suffix].render(result)).splitlines()
-        return [text.joined(line) for line in lines if line[:1] not in "%"][:_PREVIEW_LINES]
-    table = next(block for block in Page(result).blocks if isinstance(block, Table))
-    return [text.styled(table.title, "bold"), *text.table_lines(table)[:_PREVIEW_LINES]]
 
 
 class ExportDialog(Dialog[str]):
@@ -82,14 +67,12 @@ class ExportDialog(Dialog[str]):
         labels = [(kind.name, f"{kind.purpose:<24}{'  '.join(kind.suffixes)}") for kind in _KINDS]
         self._kinds = Menu(labels, _KINDS.index(self._kind), focusable=False)
         self._input = Input(self._default_stem() + self._kind.suffixes[0], compact=True)
-        self._sample = Pane("sample")
         self._command = Pane("command")
-        self._sampling = Job(self, lambda problem: self._sample.show([problem], "Preview"))
         self._job = Job(self, self.complain)
 
     def parts(self) -> ComposeResult:
         yield from (self._kinds, Horizontal(Label("File"), self._input, id="file"))
-        yield from (self._sample, self._command)
+        yield self._command
 
     @property
     def _path(self) -> Path:
@@ -101,7 +84,7 @@ class ExportDialog(Dialog[str]):
         suffix = self._path.suffix.lower()
         usual = "one" if suffix == ".tex" else "each"
         layout = None if self._kind.layout == usual else self._kind.layout
-        return replace(self._result.style, layout=layout, transpose=self._result.is_transposed)
+        return replace(self._result.style, layout=layout)
 
     def do_move(self, step: int) -> None:
         self._kinds.do_move(step)
@@ -127,11 +110,6 @@ class ExportDialog(Dialog[str]):
         self._command.display = command is not None
         self._command.show([command or ""], "This command writes the same file")
         self.complain(self._changed and f"These numbers are from before {self._changed} changed.")
-        self._sample.display = self.app.size.height >= _HEIGHT_FOR_A_PREVIEW
-        if self._sample.display:
-            result = replace(self._result, style=self._style)
-            show = partial(self._sample.show, title="Preview")
-            self._sampling.start(lambda _: _preview(result, suffix), show)
 
     def do_enter(self) -> None:
         path = self._path

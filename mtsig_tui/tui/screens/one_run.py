@@ -6,10 +6,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from mtsig_tui.analysis.questions.agreement import heard
+from mtsig_tui.analysis.results.result import Shape
 from mtsig_tui.harness.reports import run_time
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording
-from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.report.expenses import expense_cells
 from mtsig_tui.report.page import Page
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.gaps import count_faults
@@ -20,12 +21,12 @@ from mtsig_tui.tui.view import View
 from mtsig_tui.tui.widgets.entries_tab import EntriesTab
 
 
-class RunScreen(ResultScreen):
+class RunScreen(ResultScreen, shape=Shape.ONE_RUN):
     GUIDE = guides.ONE_RUN
     AUTO_FOCUS = "EntryList"
 
-    def __init__(self, session: Session, view: View) -> None:
-        super().__init__(session, view)
+    def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
+        super().__init__(session, view, metric_name)
         self._entries = EntriesTab(self, is_one_run=True)
         self._counting = Job(self, self.tell_failure)
         self._faults: list[str] = []

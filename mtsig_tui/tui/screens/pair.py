@@ -11,13 +11,14 @@ from textual.reactive import var
 
 from mtsig_tui.analysis.questions.agreement import camps
 from mtsig_tui.analysis.questions.explain import why_skip_reason
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.tui import guides, text
+from mtsig_tui.tui.screens.rating import rate_pair
 from mtsig_tui.tui.screens.result import ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.view import View
@@ -31,7 +32,7 @@ from mtsig_tui.tui.widgets.why_tab import WhyTab
 _TAB_NAMES = ("Significance", "Slices", "Entries", "Why")
 
 
-class PairScreen(ResultScreen):
+class PairScreen(ResultScreen, shape=Shape.PAIR):
     GUIDE = guides.PAIR
     AUTO_FOCUS = "MetricList"
     NUMBERS: ClassVar = {n: f"Show the {name} tab" for n, name in enumerate(_TAB_NAMES, start=1)}
@@ -48,13 +49,6 @@ class PairScreen(ResultScreen):
         self._has_glanced = False
         self._tab_bar = Bar("tabs", gap=0)
         self._given_fields = view.result.settings.by  # As opposed to those of the Slices tab.
-
-    @classmethod
-    def out_of(cls, whole: ResultScreen, view: View) -> "PairScreen":
-        if not view.is_as_saved:  # The pair's own warnings are on their way.
-            view = replace(view, result=Result.of(replace(view.result.only, warnings=())))
-        trail = (whole.TRAIL, *view.trail)
-        return cls(whole.session, replace(view, trail=trail), whole.result.primary.name)
 
     @property
     def _in_view(self) -> SignificanceTab | SlicesTab | EntriesTab | WhyTab:
@@ -133,8 +127,6 @@ class PairScreen(ResultScreen):
             self.show_tab(0)
 
     def do_rate(self) -> None:
-        from mtsig_tui.tui.screens.opening import rate_pair
-
         if near := self.comparison.close_up:
             rate_pair(self, near.pairing.runs)
         else:

@@ -1,17 +1,31 @@
 """Blind rating: one entry at a time, with no name, score or tally in sight."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.content import Content, Span
 
+from mtsig_tui.data.model import Run, input_paths
+from mtsig_tui.data.scores import PREFERENCE
+from mtsig_tui.data.systems import label_runs
 from mtsig_tui.errors import InputError
+from mtsig_tui.export.registry import check_place
+from mtsig_tui.io.preferences import with_preference
 from mtsig_tui.io.rating_sheet import RatingSheet
+from mtsig_tui.io.score_files import checksum
+from mtsig_tui.paths import absolute_path
+from mtsig_tui.records import replace
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.differences import differing_stretches
+from mtsig_tui.tui.recent import Recent, remember, sources_of, today
 from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.dialogs import FormDialog
+from mtsig_tui.tui.screens.result import ResultScreen
 from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.view import comparison_view
 from mtsig_tui.tui.widgets.basics import Item, Pane, excerpt, labelled
 
 _MOST_CHARACTERS = 20_000
@@ -163,3 +177,67 @@ class RatingScreen(FullScreen):
             )
             label = text.joined(text.styled(f" {side} ", "bold reverse"), "  ")
             yield label, marked if output.strip() else text.styled("(blank)", text.PROVISIONAL)
+
+
+def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
+    """Ask how many entries to rate, and start. The same pair gets the same file, and so goes on."""
+    texts = sorted("\n".join(run.entries.outputs or ()) for run in runs)
+    name = f"ratings-{checksum(''.join(texts))[1:]}.csv"
+    runs = [replace(run, repeat="") for run in runs]
+
+    def opened(answers: Mapping[str, str]) -> RatingSheet:
+        if not (answers["Entries"].isdecimal() and int(answers["Entries"])):
+            raise InputError("Give the number of entries as a whole number")
+        named = parent.session.folder / os.path.expanduser(answers["File"])  # noqa: PTH111
+        if named.suffix.lower() != ".csv":
+            raise InputError("End the file's name in .csv")
+        check_place(named, input_paths(run.provenance for run in runs))
+        return RatingSheet.opened(
+            named, runs, int(answers["Entries"]), parent.session.settings.seed
+        )
+
+    remark = (
+        "Choose the number of entries now, and rate them all. The file is saved in the open "
+        "folder. "
+        "If it exists already, you go on where you stopped."
+    )
+    fields = {"Entries": "100", "File": name}
+    parent.app.push_screen(
+        FormDialog("Rate blind", remark, fields, opened, partial(start_rating, parent, runs))
+    )
+
+
+def start_rating(
+    parent: FullScreen, runs: Sequence[Run], sheet: RatingSheet, rater: str = ""
+) -> None:
+    """Show the entries that are still to be rated, and then the verdict of the ratings."""
+
+    def note_the_progress() -> None:
+        n_rated = sum(bool(row["better"].strip()) for row in sheet.rows)
+        state = "finished" if n_rated == len(sheet.rows) else "unfinished"
+        recent = Recent(
+            folder=str(parent.session.folder),
+            date=today(),
+            title=" vs ".join(label_runs(runs)),
+            verdict=f"{n_rated:,} of {len(sheet.rows):,} rated, {state}, in {sheet.path.name}",
+            runs=tuple(run.where for run in runs),
+            ratings=str(absolute_path(sheet.path)),
+            sources=sources_of(runs),
+        )
+        remember(recent)
+
+    def show_the_verdict() -> None:
+        with parent.telling_failures():
+            view = comparison_view(parent.session, with_preference(runs, [sheet.path]))
+            settings = view.result.settings
+            metrics = settings.metrics and (*settings.metrics, PREFERENCE)
+            result = replace(view.result, settings=replace(settings, metrics=metrics))
+            view = replace(view, result=result, ratings=sheet.path)
+            parent.app.push_screen(ResultScreen.showing(parent.session, view, PREFERENCE))
+
+    note_the_progress()
+    if all(row["better"].strip() for row in sheet.rows):
+        show_the_verdict()
+    else:
+        screen = RatingScreen(parent.session, sheet, rater, note_the_progress, show_the_verdict)
+        parent.app.push_screen(screen)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec import to_builtins
 from textual.content import Content
@@ -13,28 +14,30 @@ from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.data.model import Run, columns_named, input_paths
-from mtsig_tui.data.plan import Plan
+from mtsig_tui.data.plan import Plan, RunSpec
+from mtsig_tui.data.planning import plan_of
 from mtsig_tui.data.scores import PREFERENCE
 from mtsig_tui.data.systems import by_system
 from mtsig_tui.io.changes import changed_files
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import RESERVED
+from mtsig_tui.options.reading import Choice
 from mtsig_tui.paths import absolute_path, exists
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.report import wording
 from mtsig_tui.report.page import Page
+from mtsig_tui.report.tables import agreement_table
 from mtsig_tui.tui import text
 from mtsig_tui.tui.recent import Recent, remember, sources_of, today
 from mtsig_tui.tui.screens.adding import Adding
-from mtsig_tui.tui.screens.agreement import AgreementScreen
 from mtsig_tui.tui.screens.computing import ComputingScreen
 from mtsig_tui.tui.screens.dialogs import ChooseDialog, Findable, ReadingDialog
 from mtsig_tui.tui.screens.export import ExportDialog
 from mtsig_tui.tui.screens.settings import SettingsDialog
 from mtsig_tui.tui.session import Session
-from mtsig_tui.tui.view import View
+from mtsig_tui.tui.view import View, table_view
 from mtsig_tui.tui.widgets.basics import Item
 
 
@@ -42,6 +45,17 @@ class ResultScreen(ComputingScreen):
     TRAIL = ""  # What a screen that is opened from this one calls it in its title.
     WAYS_OUT = "Press s to change the settings, or esc to go back."  # Shown after an error.
     metric_name = var("")
+    _SCREENS: ClassVar[dict[Shape, type["ResultScreen"]]] = {}
+
+    def __init_subclass__(cls, shape: Shape | None = None) -> None:
+        super().__init_subclass__()
+        if shape:
+            cls._SCREENS[shape] = cls
+
+    @classmethod
+    def showing(cls, session: Session, view: View, metric_name: str = "") -> "ResultScreen":
+        """The screen that suits the result's shape. `opening.py` imports all of those screens."""
+        return cls._SCREENS[view.result.shape](session, view, metric_name)
 
     def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
         super().__init__(session, view)
@@ -257,7 +271,11 @@ class ResultScreen(ComputingScreen):
         return self.result.shape in (Shape.PAIR, Shape.RANKING)
 
     def do_average(self) -> None:
-        from mtsig_tui.tui.screens.opening import open_average
+        def average_by(field: str) -> None:
+            with self.telling_failures():
+                plan = plan_of(map(RunSpec, runs), Choice(average_by=field))
+                view = replace(table_view(self.session, plan), arguments=None)
+                self.app.push_screen(self.showing(self.session, view))
 
         runs = self.view.runs
         fields = runs[0].entries.fields if runs else {}
@@ -265,9 +283,7 @@ class ResultScreen(ComputingScreen):
             name: (name, counted(len(set(values)), "value")) for name, values in fields.items()
         }
         if options:
-            self.app.push_screen(
-                ChooseDialog("Average by", options, partial(open_average, self, runs))
-            )
+            self.app.push_screen(ChooseDialog("Average by", options, average_by))
         else:
             self.tell("These runs have no field, such as a domain, to average by.")
 
@@ -276,17 +292,39 @@ class ResultScreen(ComputingScreen):
         return self.result.agreement is not None and len(self.result.systems) > 2
 
     def do_agreement(self) -> None:
-        self.app.push_screen(AgreementScreen(self.session, self.result, self.open_pair))
+        result, agreement = self.result, self.result.agreement
+        assert agreement
+        cases: list[tuple[str, str, str]] = []
+        options = {}
+        for name, counts in agreement.metrics.items():
+            for test_set, a, b in counts.against:
+                claim = (
+                    f"{result.title_of(name)} puts {result.label_of(a)} above {result.label_of(b)}"
+                )
+                options[str(len(cases))] = (claim, test_set)
+                cases.append((test_set, a, b))
+
+        def open_case(number: str) -> None:
+            if number:
+                self.open_pair(*cases[int(number)])
+
+        table = agreement_table(result, agreement)
+        details = [*text.table_lines(table), text.styled(table.note, text.MUTED)]
+        options = options or {"": ("No significant gap on a metric points against people.", "")}
+        self.app.push_screen(ChooseDialog(table.title, options, open_case, details=details))
 
     def open_pair(self, test_set: str, a: str, b: str) -> None:
         """Open the comparison of the two systems that have these ids."""
-        from mtsig_tui.tui.screens.pair import PairScreen
-
         if self.comparison.provisional:
             self.tell("The numbers are still being computed.")
         else:
-            view = self.view.between(*map(self.result.systems.index, (a, b)))
-            self.app.push_screen(PairScreen.out_of(self, view))
+            self.open_part(self.view.between(*map(self.result.systems.index, (a, b))))
+
+    def open_part(self, pair: View) -> None:
+        if not pair.is_as_saved:  # The pair's own warnings have yet to be computed.
+            pair = replace(pair, result=Result.of(replace(pair.result.only, warnings=())))
+        pair = replace(pair, trail=(self.TRAIL, *pair.trail))
+        self.app.push_screen(self.showing(self.session, pair, self.result.primary.name))
 
 
 class GrowingScreen(ResultScreen):

@@ -13,7 +13,7 @@ from textual.widgets import Label
 
 from mtsig_tui.analysis.checks.table_warnings import after_rebasing
 from mtsig_tui.analysis.engine.experiment import Experiment
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Result, Shape
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.planning import table_plan
 from mtsig_tui.errors import InputError
@@ -34,7 +34,6 @@ from mtsig_tui.report.set_tables import (
 from mtsig_tui.report.styling import styled
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.screens.dialogs import Dialog, Findable, FormDialog, ReadingDialog
-from mtsig_tui.tui.screens.pair import PairScreen
 from mtsig_tui.tui.screens.result import ResultScreen
 from mtsig_tui.tui.session import Session
 from mtsig_tui.tui.view import View
@@ -104,16 +103,16 @@ class SetList(Forest, can_focus=False):
     shares_axis = True
 
 
-class TableScreen(ResultScreen):
+class TableScreen(ResultScreen, shape=Shape.TABLE):
     GUIDE = guides.TABLE
     TRAIL = "Table"
     WAYS_OUT = "Press s for the settings, v to choose systems and test sets, or esc to go back."
     AUTO_FOCUS = "Grid"
     enter_hint = "pair"
 
-    def __init__(self, session: Session, view: View) -> None:
-        super().__init__(session, view)
-        self._grid = Grid()
+    def __init__(self, session: Session, view: View, metric_name: str = "") -> None:
+        super().__init__(session, view, metric_name)
+        self._grid = Grid(view.result)
         self._subject = Bar("subject")
         self._forest = SetList()
         self._notes = Pane("notes")
@@ -185,8 +184,7 @@ class TableScreen(ResultScreen):
             )
 
     def do_transpose(self) -> None:
-        flipped = replace(self.result, is_transposed=not self.result.is_transposed)
-        self.view = replace(self.view, result=flipped)
+        self.export(styled(self.result, replace(self.result.style, transpose=True)))
 
     def do_enter(self) -> None:
         table = self.result
@@ -212,7 +210,7 @@ class TableScreen(ResultScreen):
         view = replace(
             self.view, result=result, experiment=experiment, trail=(table.set_title(test_set),)
         )
-        self.app.push_screen(PairScreen.out_of(self, view))
+        self.open_part(view)
 
     @property
     def legend(self) -> str:

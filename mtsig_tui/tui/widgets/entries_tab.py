@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -30,12 +30,11 @@ from mtsig_tui.tui.entry_search import (
     find_entries,
 )
 from mtsig_tui.tui.jobs import Job
+from mtsig_tui.tui.screens.base import FullScreen
+from mtsig_tui.tui.screens.entry import EntryScreen
 from mtsig_tui.tui.widgets.basics import Bar, Item, Pane
 from mtsig_tui.tui.widgets.entry_texts import entry_texts, favouring_lines, fitted_texts
 from mtsig_tui.tui.widgets.row_list import RowList
-
-if TYPE_CHECKING:
-    from mtsig_tui.tui.screens.base import FullScreen
 
 _LONGEST_ID = 16
 _FAULT_WIDTH = 14
@@ -124,7 +123,7 @@ class EntryList(RowList):
 class EntriesTab(Vertical):
     enter_hint = "in full"
 
-    def __init__(self, screen: "FullScreen", *, is_one_run: bool = False) -> None:
+    def __init__(self, screen: FullScreen, *, is_one_run: bool = False) -> None:
         super().__init__()
         self._screen = screen
         self._kinds = FILTERS_FOR_ONE_RUN if is_one_run else tuple(EntryFilter)
@@ -192,8 +191,6 @@ class EntriesTab(Vertical):
     can_copy = can_enter
 
     def do_enter(self) -> None:
-        from mtsig_tui.tui.screens.entry import EntryScreen
-
         matches, entry = self._list.matches, self._list.highlighted
         assert matches
         assert entry is not None

@@ -14,7 +14,7 @@ from mtsig_tui.io.discovery import BrokenFile
 from mtsig_tui.metrics.registry import described, score_columns
 from mtsig_tui.phrases import counted
 from mtsig_tui.report.browsing import HEADLINE_METRICS, headline_cells
-from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.report.expenses import expense_cells
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.gaps import Gaps, Question, key_of

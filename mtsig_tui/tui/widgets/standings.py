@@ -1,7 +1,6 @@
 """The ranking's list: each run's scores and interval, beside the matrix of who beats whom."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from textual.content import Content
 
@@ -9,10 +8,9 @@ from mtsig_tui.analysis.questions.agreement import heard
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.phrases import natural_order
 from mtsig_tui.records import Record
 from mtsig_tui.report import verdicts, wording
-from mtsig_tui.report.costs import expense_cells
+from mtsig_tui.report.expenses import expense_cells
 from mtsig_tui.report.layout import Axis, Span
 from mtsig_tui.report.safety import elided, shortened
 from mtsig_tui.report.tables import Line, ranking_lines
@@ -149,13 +147,6 @@ class Standings(RowList):
         if 0 <= (column := (x - start) // layout.step) < len(layout.columns):
             self._opponent = self._order[layout.columns[column]]
             self.highlight(self.cursor)
-
-    def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
-        return {
-            "name": lambda row: natural_order(
-                own.cells[_NAME].casefold() if (own := self._rows[row]) else ""
-            )
-        }
 
     def can_highlight(self, row: int) -> bool:
         return self._rows[row] is not None
