@@ -61,6 +61,17 @@ def passages(texts: Sequence[str]) -> Ints:
     return np.searchsorted(starts, np.arange(len(texts)), side="right") - 1
 
 
+def merged_passages(numbers: Ints) -> Ints:
+    """Each entry's passage, once neighbouring passages are joined into ten long ones.
+
+    An average over languages needs these. It evens out each language's own noise, and what remains
+    comes from whole documents, which often reach across several short passages.
+    """
+    count = int(numbers.max()) + 1
+    merged: Ints = numbers * min(count, _FEWEST_PASSAGES) // count
+    return merged
+
+
 @lru_cache(maxsize=8)
 def _is_running_text(texts: tuple[str, ...]) -> bool:
     """Whether words that occur in just two or three entries tend to occur in neighbours."""

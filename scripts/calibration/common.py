@@ -79,7 +79,7 @@ def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) 
     plan = Plan(SIDES, dict.fromkeys(parts, specs))
     table = Tabulation(next(iter(parts.values())).settings, plan)
     for name, part in parts.items():
-        comparison = finish(run_tests(part))
+        comparison = finish(run_tests(part, is_averaged=True))
         if referee and FAULT_RATE in part.by_metric:
             comparison = finish(with_tests_of(part.of_metrics([FAULT_RATE]), comparison, None))
         if referee:

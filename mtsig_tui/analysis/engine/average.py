@@ -5,7 +5,7 @@ Sets of one size thus share their rows, as translations of the same sources must
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -47,10 +47,9 @@ class Tabulation:
             is_baseline_named=bool(settings.baseline),
             average_by=plan.average_by,
         )
-        self._of_all = _Average(plan.systems_on_all(plan.test_sets))
+        self._of_all = _Average(plan, plan.test_sets)
         self._of_groups = {
-            name: _Average(plan.systems_on_all(group.test_sets))
-            for name, group in self.so_far.groups.items()
+            name: _Average(plan, group.test_sets) for name, group in self.so_far.groups.items()
         }
         self._sets_by_size: dict[int, dict[int, str]] = defaultdict(dict)
 
@@ -99,18 +98,21 @@ def _groups(settings: Settings, test_sets: Sequence[str]) -> dict[str, SetGroup]
 
 
 class _Average:
-    """It keeps running sums, and no set's own resamples."""
+    """The average of some test sets. It keeps running sums, and not each set's resamples."""
 
-    def __init__(self, systems: Sequence[str]) -> None:
-        """Those that are on each of its test sets."""
-        self._averaged = list(systems)
+    def __init__(self, plan: Plan, test_sets: Collection[str]) -> None:
+        self._averaged = plan.systems_on_all(test_sets)
+        self._has_several_sets = len(test_sets) > 1
         self._parts: list[Comparison] = []
         self._sums: dict[str, BootstrapDistribution] = {}
 
     def add(self, part: Comparison) -> None:
         self._keep_those_in(part)
         if rows := [row for system in self._positions(part) for row in part.rows[system]]:
-            found = {r.info.name: r.resamples.of_runs(rows) for r in part.results if r.resamples}
+            found = {}
+            for result in part.results:
+                if resamples := (self._has_several_sets and result.for_average) or result.resamples:
+                    found[result.info.name] = resamples.of_runs(rows)
             if self._parts:
                 found = {m: self._sums[m] + found[m] for m in found.keys() & self._sums.keys()}
             self._sums = found

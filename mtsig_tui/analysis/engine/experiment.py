@@ -203,7 +203,7 @@ class Experiment:
         test_set = yield from self._read(name, settings)
         settings = settings.on_test_set(self._name_of(name))
         stats = yield from test_set.measure(settings, workspace, self._defaults(settings))
-        comparison = yield from run_tests(stats, workspace.memory, keep_trials=name != ONLY_SET)
+        comparison = yield from run_tests(stats, workspace.memory, is_averaged=name != ONLY_SET)
         if name in self._set_aside:
             warning = sparse_runs(self._set_aside[name])
             comparison = replace(comparison, warnings=(warning, *comparison.warnings))

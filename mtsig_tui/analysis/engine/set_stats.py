@@ -19,7 +19,7 @@ from mtsig_tui.options.settings import FEWEST_DOCUMENTS, Settings, Unit
 from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import Method
 from mtsig_tui.stats.resampling import SegmentStats
-from mtsig_tui.stats.units import numbered_documents, passages, suits_passages
+from mtsig_tui.stats.units import merged_passages, numbered_documents, passages, suits_passages
 from mtsig_tui.warning import ResultWarning
 
 _NEARLY_ALL = 0.9
@@ -120,23 +120,26 @@ class TestSetStats(Record, eq=False):
             return self
         return replace(self, settings=replace(self.settings, method=Method.BOOTSTRAP))
 
-    def by_unit(self) -> Mapping[str, SegmentStats]:
+    def by_unit(self, *, long_passages: bool = False) -> Mapping[str, SegmentStats]:
         """Each metric's statistics for the units that are resampled, such as documents."""
-        found = dict(self._grouped())
+        found = dict(self._grouped(long_passages))
         for name in self.samples.keys() & found.keys():
             sample = [entry for entry, key in enumerate(self.ids) if key in self.samples[name]]
-            found[name] = self.of_metrics([name]).of_entries(sample)._grouped()[name]
+            found[name] = self.of_metrics([name]).of_entries(sample)._grouped(long_passages)[name]
         return found
 
-    def _grouped(self) -> Mapping[str, SegmentStats]:
+    def _grouped(self, long_passages: bool) -> Mapping[str, SegmentStats]:
         if self.unit == "passage":
-            return {name: self._in_passages(stats) for name, stats in self.by_metric.items()}
+            return {
+                name: self._in_passages(stats, long_passages)
+                for name, stats in self.by_metric.items()
+            }
         if self.unit == "entry" or self._document_numbers is None:
             return self.by_metric
         documents = self._document_numbers
         return {name: stats.grouped(documents) for name, stats in self.by_metric.items()}
 
-    def _in_passages(self, stats: SegmentStats) -> SegmentStats:
+    def _in_passages(self, stats: SegmentStats, are_long: bool) -> SegmentStats:
         """A metric that scores only some entries, as ratings do, has its passages among those."""
         order = self._reading_order
         scored = order[np.any(stats.statistics[:, order, -1], axis=0)]
@@ -145,7 +148,8 @@ class TestSetStats(Record, eq=False):
         texts = self._texts_of(scored)
         if self.settings.resample_by == "auto" and not suits_passages(texts):
             return stats
-        return stats.of_units(scored).grouped(passages(texts))
+        numbers = passages(texts)
+        return stats.of_units(scored).grouped(merged_passages(numbers) if are_long else numbers)
 
     def _texts_of(self, entries: Iterable[int]) -> list[str]:
         return [self.texts[entry] for entry in entries]

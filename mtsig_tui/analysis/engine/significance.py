@@ -7,7 +7,7 @@ import numpy as np
 from mtsig_tui.analysis.checks.result_warnings import result_warnings
 from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import Progress, Steps, as_one_step, finish
-from mtsig_tui.analysis.engine.sampling import Sampler, Trial
+from mtsig_tui.analysis.engine.sampling import Preview, Sampler, Trial
 from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.questions.agreement import agreement, disagreement
 from mtsig_tui.analysis.questions.ranks import rank
@@ -27,16 +27,17 @@ from mtsig_tui.stats.inference import (
 from mtsig_tui.stats.methods import (
     Method,
 )
+from mtsig_tui.stats.resampling import SegmentStats
 from mtsig_tui.version import __version__
 
 VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu_version(), "numpy": np.__version__}
 
 
 def run_tests(
-    stats: TestSetStats, memory: MemoryCache | None = None, *, keep_trials: bool = False
+    stats: TestSetStats, memory: MemoryCache | None = None, *, is_averaged: bool = False
 ) -> Steps[Comparison]:
-    """Test the whole set, and each of its slices alike. An average of sets needs `keep_trials`."""
-    whole = yield from compare_systems(stats, memory, keep_trials)
+    """Test the whole set, and each of its slices alike. A table's test sets are `is_averaged`."""
+    whole = yield from compare_systems(stats, memory, is_averaged)
     parts: dict[str, dict[str, Comparison]] = {field: {} for field in stats.slices}
     work = [(field, value) for field, values in stats.slices.items() for value in values]
     for done, (field, value) in enumerate(work):
@@ -62,7 +63,7 @@ def _agreement(
 
 
 def compare_systems(
-    stats: TestSetStats, memory: MemoryCache | None, keep_trials: bool = False
+    stats: TestSetStats, memory: MemoryCache | None, is_averaged: bool = False
 ) -> Steps[Comparison]:
     """The whole test, from each entry's statistics to the p-values."""
     settings = stats.settings
@@ -90,22 +91,39 @@ def compare_systems(
         return Result.of(_comparison(stats, finish(tested(early, scored, so_far)), early))
 
     # 2. Draw the resamples, which all the runs and metrics share, and score every run on each.
+    distributions = yield from _resampled(stats, design, by_unit, memory, is_averaged, preview)
+    if is_averaged and stats.unit == "passage":
+        in_long_passages = stats.by_unit(long_passages=True)
+        coarse = yield from _resampled(stats, design, in_long_passages, memory, is_averaged)
+        scored = [replace(each, for_average=coarse[each.info.name]) for each in scored]
+
+    # 3. Read each system's interval and each pair's test off the resampled scores.
+    comparison = _comparison(stats, (yield from tested(design, scored, distributions)), design)
+    return replace(comparison, warnings=result_warnings(comparison))
+
+
+def _resampled(
+    stats: TestSetStats,
+    design: Design,
+    by_unit: Mapping[str, SegmentStats],
+    memory: MemoryCache | None,
+    keep_trials: bool,
+    preview: Preview | None = None,
+) -> Steps[Mapping[str, BootstrapDistribution]]:
+    """For each metric, every run's score on each resample of these units."""
+    settings = stats.settings
     sampler = Sampler(by_unit, settings, memory)
-    single_runs = [runs.start for runs in rows if len(runs) == 1]
+    single_runs = [runs.start for runs in design.rows if len(runs) == 1]
     few = settings.halves_below(stats.unit)
     distributions = yield from sampler.resample(few, single_runs, preview)
     for name, summed in by_unit.items():
         if stats.unit != "entry" and summed.n_scored < few:
             distributions[name] = replace(distributions[name], n_clusters=summed.n_scored)
-
-    # 3. Approximate randomisation gets its p-values from trials of its own.
-    if settings.method is Method.AR:
-        trials = [(m.name, pair) for m in stats.metrics if m.has_p_value for pair in design.pairs]
-        distributions = yield from _randomised(trials, distributions, sampler, keep_trials)
-
-    # 4. Read each system's interval and each pair's test off the resampled scores.
-    comparison = _comparison(stats, (yield from tested(design, scored, distributions)), design)
-    return replace(comparison, warnings=result_warnings(comparison))
+    if settings.method is not Method.AR:
+        return distributions
+    # Approximate randomisation gets its p-values from trials of its own.
+    trials = [(m.name, pair) for m in stats.metrics if m.has_p_value for pair in design.pairs]
+    return (yield from _randomised(trials, distributions, sampler, keep_trials))
 
 
 def _comparison(

@@ -35,7 +35,7 @@ def with_tests_of(
     """The comparison with the tests of these counts of faults."""
     if faults.settings.resample_by == "auto" and _is_one_sided(faults, comparison):
         faults = replace(faults, settings=replace(faults.settings, resample_by="entry"))
-    tested = yield from compare_systems(faults, memory, keep_trials=True)
+    tested = yield from compare_systems(faults, memory, is_averaged=True)
     results = {**comparison.by_metric, **tested.by_metric}
     return replace(comparison, results=tuple(results.values()))
 

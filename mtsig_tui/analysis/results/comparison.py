@@ -99,7 +99,10 @@ class Comparison(PartlyCompared):
         return result.resamples if result else None
 
     def without_resamples(self) -> "Comparison":
-        return replace(self, results=tuple(replace(r, resamples=None) for r in self.results))
+        return replace(
+            self,
+            results=tuple(replace(each, resamples=None, for_average=None) for each in self.results),
+        )
 
     @property
     def has_repeats(self) -> bool:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
 class MetricResult(PartlyCompared):
     """Its tuples have an item for each system. In a pair, the earlier system comes first."""
 
-    UNCOMPARED = ("resamples",)
+    UNCOMPARED = ("resamples", "for_average")
 
     info: MetricInfo
     repeat_scores: tuple[tuple[float, ...], ...]  # One for a system without repeats.
@@ -29,6 +29,7 @@ class MetricResult(PartlyCompared):
     intervals: tuple[ConfidenceInterval, ...] = ()
     tests: Mapping[Pair, PairTest] = field(default_factory=dict)
     resamples: "BootstrapDistribution | None" = None
+    for_average: "BootstrapDistribution | None" = None  # If an average needs other resamples.
 
     @property
     def scores(self) -> tuple[float, ...]:
@@ -52,6 +53,7 @@ class MetricResult(PartlyCompared):
             intervals=self.intervals and tuple(self.intervals[system] for system in systems),
             tests={pair: test for pair, was in pairs.items() if (test := self.test(*was))},
             resamples=self.resamples and self.resamples.of_runs(rows),
+            for_average=None,
         )
 
 
