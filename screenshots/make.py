@@ -10,6 +10,8 @@ from textual.pilot import Pilot
 
 from mtsig_tui.cli.interactive import app_for
 from mtsig_tui.demo.files import write_demo
+from mtsig_tui.options.chosen import Options
+from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.options.with_file import configured
 
 FOLDER = Path(__file__).absolute().parent
@@ -22,10 +24,11 @@ PICTURES = {
     "slices": (WIDE, f"{PAIR} enter 2 j j"),
     "entries": (WIDE, f"{PAIR} enter 3 j"),
     "ranking": (WIDE, f"{PAIR} k b a enter j right"),
-    "table": ((110, 20), "T"),
+    "table": ((110, 20), "t"),
+    "curve": (WIDE, "right"),
     "why": ((110, 30), "j j j enter 4"),
-    "rating": ((80, 16), f"{PAIR} enter B enter 1 2 0 2 1 1 2"),
-    "small-light": (SMALL, f"t {PAIR} j enter"),
+    "rating": ((80, 16), f"{PAIR} enter r enter 1 2 0 2 1 1 2"),
+    "small-light": (SMALL, f"ctrl+p l i g h t enter {PAIR} j enter"),
 }
 
 
@@ -42,6 +45,9 @@ async def take(name: str, size: tuple[int, int], keys: str) -> None:
         os.environ.update(dict.fromkeys(folders, os.path.realpath(scratch)))
         write_demo(demo := Path("synthetic-demo"))
         app = app_for(*configured((), {}, demo / "mtsig.toml", is_trusted=False))
+        if name == "curve":
+            options = Options(ReadOptions((demo / "ref.txt",)))
+            app = app_for([demo / "steps/ours/{step}.txt", demo / "base.txt"], options)
         async with app.run_test(size=size) as pilot:
             await settle(pilot)
             for key in keys.split():
