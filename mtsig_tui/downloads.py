@@ -22,7 +22,9 @@ def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) 
 
     def hear(record: logging.LogRecord) -> bool:
         if record.getMessage().startswith("Downloading"):
-            print(f"Downloading {what} to {SACREBLEU_DIR}, once.", file=sys.stderr)
+            print(
+                f"Downloading {what} to {SACREBLEU_DIR}. This happens only once.", file=sys.stderr
+            )
         elif record.levelno >= logging.ERROR:
             problems.append(record.getMessage())
         return False

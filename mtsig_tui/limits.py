@@ -28,25 +28,34 @@ _MEMORY_PER_FILE_BYTE = 3  # Text takes about so much more room as Python string
 
 def require_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 2**20} MB, unpacked")
+        raise InputError(
+            f"the file is over the limit of {MAX_FILE_BYTES // 2**20} MB when it is unpacked. Use "
+            "a part of it"
+        )
 
 
 def require_key_count(n_keys: int, n_rows: int) -> None:
     if n_keys > MAX_KEYS or n_keys * n_rows > MAX_CELLS:
         raise InputError(
-            f"its rows have too many different keys: the limits are {MAX_KEYS:,} keys, and "
-            f"{MAX_CELLS:,} for the rows times the keys"
+            f"the file's rows have too many different keys. The limits are {MAX_KEYS:,} keys, and "
+            f"{MAX_CELLS:,} rows times keys. Remove the fields that you do not need"
         )
 
 
 def require_run_count(count: int) -> None:
     if count > MAX_RUNS:
-        raise InputError(f"too many runs: the limit is {MAX_RUNS} on one test set")
+        raise InputError(
+            f"there are too many runs: the limit is {MAX_RUNS} on one test set. Choose some of "
+            "the systems"
+        )
 
 
 def require_set_count(count: int) -> None:
     if count > MAX_TEST_SETS:
-        raise InputError(f"too many test sets: the limit is {MAX_TEST_SETS:,} in one table")
+        raise InputError(
+            f"there are too many test sets: the limit is {MAX_TEST_SETS:,} in one table. Choose "
+            "some of them"
+        )
 
 
 def require_room_for(paths: Iterable[Path]) -> None:

@@ -115,7 +115,7 @@ def numbers(items: list[Any]) -> Numbers:
                 f"the item at position {position} is {quoted(item)}, not text or a score"
             )
     if all(map(is_missing, items)):
-        raise InputError("every item is missing")
+        raise InputError("every item of the list is None or NaN. Pass the texts or the scores")
     return [math.nan if is_missing(item) else float(item) for item in items]
 
 

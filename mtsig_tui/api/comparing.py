@@ -25,20 +25,20 @@ from mtsig_tui.options.settings import Settings
 from mtsig_tui.report.progress import with_progress
 
 File = str | PathLike[str]
-Column = Iterable[Any] | File
-Watcher = bool | Callable[[str, int, int], object]
+ColumnArgument = Iterable[Any] | File
+ProgressCallback = bool | Callable[[str, int, int], object]
 
 
 @COMPARING.shown_in
 def compare(
-    systems: Mapping[str, Any] | Column,
-    references: Column | None = None,
+    systems: Mapping[str, Any] | ColumnArgument,
+    references: ColumnArgument | None = None,
     *,
-    sources: Column | None = None,
-    documents: Column | None = None,
+    sources: ColumnArgument | None = None,
+    documents: ColumnArgument | None = None,
     scores: Mapping[str, Mapping[str, Iterable[Any]]] | None = None,
     by: Iterable[Any] | Mapping[str, Iterable[Any]] = (),
-    progress: Watcher = False,
+    progress: ProgressCallback = False,
     **keywords: Unpack[CompareKeywords],
 ) -> Result:
     """Test whether two or more systems differ, on one test set or on several.
@@ -87,14 +87,14 @@ def compare(
 
 @COMPARING.shown_in
 def compare_table(
-    test_sets: Mapping[str, Mapping[str, Any]] | Column,
+    test_sets: Mapping[str, Mapping[str, Any]] | ColumnArgument,
     *,
     references: File | None = None,
     sources: File | None = None,
     documents: File | None = None,
     systems: Iterable[str] = (),
     by: Iterable[str] = (),
-    progress: Watcher = False,
+    progress: ProgressCallback = False,
     **keywords: Unpack[CompareKeywords],
 ) -> Result:
     """As `compare`, laid out as systems by test sets even if there is only one.
@@ -128,7 +128,9 @@ def compare_table(
     return _compared(data, options, progress, as_table=True)
 
 
-def _compared(data: SetData, options: Options, progress: Watcher, *, as_table: bool) -> Result:
+def _compared(
+    data: SetData, options: Options, progress: ProgressCallback, *, as_table: bool
+) -> Result:
     plan = Gatherer(options).plan(data, as_table=as_table)
     experiment = Experiment(plan, _workspace(options))
     found = _watched(experiment.test(options.settings), progress)
@@ -137,13 +139,13 @@ def _compared(data: SetData, options: Options, progress: Watcher, *, as_table: b
 
 @GATING.shown_in
 def gate(
-    baseline: Mapping[str, Column] | Column,
-    candidate: Mapping[str, Column] | Column,
-    references: Mapping[str, Column] | Column | None = None,
+    baseline: Mapping[str, ColumnArgument] | ColumnArgument,
+    candidate: Mapping[str, ColumnArgument] | ColumnArgument,
+    references: Mapping[str, ColumnArgument] | ColumnArgument | None = None,
     *,
-    sources: Mapping[str, Column] | Column | None = None,
-    documents: Mapping[str, Column] | Column | None = None,
-    progress: Watcher = False,
+    sources: Mapping[str, ColumnArgument] | ColumnArgument | None = None,
+    documents: Mapping[str, ColumnArgument] | ColumnArgument | None = None,
+    progress: ProgressCallback = False,
     **keywords: Unpack[GateKeywords],
 ) -> Result:
     """Decide whether a candidate may replace a baseline, exactly as `mtsig gate` does.
@@ -175,7 +177,7 @@ def _workspace(options: Options) -> Workspace:
     return Workspace.create(options.scorers, store=options.models.cache)
 
 
-def _watched(steps: Steps[numbers.Result], progress: Watcher) -> numbers.Result:
+def _watched(steps: Steps[numbers.Result], progress: ProgressCallback) -> numbers.Result:
     if callable(progress):
         return finish(steps, lambda step: progress(step.phase, step.done, step.total))
     if progress:
@@ -200,7 +202,10 @@ def load(path: File) -> Result:
         return Result(open_saved(found), Options(), saved=found)
     [run, *others] = found
     if others or "mtsig" not in (run.document or ()):
-        raise InputError(f"{path}: mtsig did not save this; pass runs to compare()")
+        raise InputError(
+            f"{path}: this file is not a comparison that mtsig saved. To compare runs, pass them "
+            "to compare()"
+        )
     saved = (run.document or {})["mtsig"]
     settings = Settings(
         saved.get("method", "bootstrap"),

@@ -99,13 +99,17 @@ def paired_bootstrap(
     entries_b = _checked(entries_b, metric_fn)
     if len(entries_a) != len(entries_b):
         raise InputError(
-            f"the runs differ in length: {len(entries_a)} and {len(entries_b)} entries"
+            f"the two runs have different lengths: {len(entries_a)} and {len(entries_b)} entries. "
+            "Pass the same entries of both, in the same order"
         )
     (ids_a, ordered_a) = _in_order(entries_a)
     (ids_b, ordered_b) = _in_order(entries_b)
     if ids_a != ids_b:
         unshared = sorted(set(ids_a) ^ set(ids_b), key=id_order)
-        raise InputError(f"the runs' ids differ: only one of them has {listed(unshared)}")
+        raise InputError(
+            f"the two runs have different ids: only one of them has {listed(unshared)}. Keep only "
+            "the entries that both have"
+        )
     _require_same_references(ordered_a, ordered_b)
     if metric_fn is corpus_chrf and lacks_word_bigrams(_references(ordered_a)):
         message = f"{FEW_WORD_BIGRAMS} compare_reports tests plain chrF on such text."
@@ -116,7 +120,10 @@ def paired_bootstrap(
             metric_name, 0.0, 0.0, 0.0, 1.0, n_bootstrap, 1 - alpha, False, None, 0.0, 0.0
         )
     if (test := found.test(0, 1)) is None:
-        raise InputError(f"{metric_name} has nothing to score in one of the runs")
+        raise InputError(
+            f"{metric_name} has nothing to score in one of the runs. Check that its entries have "
+            "outputs and references"
+        )
     return dataclasses.replace(test.result, metric_name=metric_name)
 
 
@@ -169,7 +176,10 @@ def _compare(
     if np.isnan(distribution.observed).all():
         return None
     if np.isnan(distribution.observed).any():
-        raise InputError(f"{metric_name} has nothing to score in one of the runs")
+        raise InputError(
+            f"{metric_name} has nothing to score in one of the runs. Check that its entries have "
+            "outputs and references"
+        )
     rows = consecutive([1] * len(runs))
     scores = grouped_by_system(distribution.observed.tolist(), rows)
     scored = MetricResult(MetricInfo(_NAME, direction="higher"), scores)

@@ -19,7 +19,7 @@ from mtsig_tui.records import replace
 
 _NAME = "the DataFrame"
 _OUTPUT_NAMES = (*ROLES["output"], *FALLBACKS["output"])
-Row = dict[str, object]
+FrameRow = dict[str, object]
 
 
 def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> list[Run]:
@@ -28,7 +28,10 @@ def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> lis
     names = [str(name) for name in frame.columns]
     with naming(_NAME):
         if len(set(names)) < len(names):
-            raise InputError(f"some of its columns have the same name: {listed(names, 12)}")
+            raise InputError(
+                f"the DataFrame has several columns with the same name: {listed(names, 12)}. "
+                "Rename or drop them"
+            )
         rows = [
             {name: _cell(value) for name, value in zip(names, row, strict=True)}
             for row in frame.itertuples(index=False, name=None)
@@ -43,7 +46,7 @@ def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> lis
     return runs
 
 
-def _read(rows: Sequence[Row], given: ReadOptions, has_references: bool) -> list[Run]:
+def _read(rows: Sequence[FrameRow], given: ReadOptions, has_references: bool) -> list[Run]:
     named = given.columns
     options = replace(given.without_set_files(), without_references=False)
     parts = [Rows.of_sheet(_NAME, sheet_of_objects(rows))]
@@ -62,7 +65,7 @@ def _read(rows: Sequence[Row], given: ReadOptions, has_references: bool) -> list
     return list(runs_in(parts, replace(options, columns=named + columns)).values())
 
 
-def _require_whole_texts(rows: Sequence[Row], runs: Sequence[Run]) -> None:
+def _require_whole_texts(rows: Sequence[FrameRow], runs: Sequence[Run]) -> None:
     """A file's empty cell is a blank output, but None or NaN is more often a mishap."""
     kinds = {name: {type(row[name]) for row in rows} for name in rows[0]}
     is_wide = runs[0].name in kinds
@@ -70,7 +73,8 @@ def _require_whole_texts(rows: Sequence[Row], runs: Sequence[Run]) -> None:
         has_token_ids = isinstance(cell, list) and int in map(type, cell)
         if is_wide and (has_token_ids or kinds[name] == {type(None)}):
             raise InputError(
-                f"the column {quoted(name)} has token ids, or nothing; drop or mend it"
+                f"the column {quoted(name)} is empty or holds token ids. Drop the column, or "
+                "decode the ids to text"
             )
     gappy = [name for name, found in kinds.items() if found >= {str, type(None)}]
     for run, name in product(runs, gappy):

@@ -60,7 +60,7 @@ class SetData(Record):
             with naming(role):
                 found[role] = _paths(getattr(self, role))
         if len(found["sources"]) > 1 or len(found["documents"]) > 1:
-            raise InputError("sources and documents each take one path")
+            raise InputError("`sources` and `documents` each take one path, and not several")
         return replace(
             options,
             references=found["references"],
@@ -98,7 +98,11 @@ class Gatherer:
             return gate_plan_from([path for each in given for path in _paths(each)], reader)
         is_by_set = all(isinstance(each, Mapping) for each in given)
         if choice.test_sets and not is_by_set:
-            raise InputError(Option("set"), " is for patterns, or dicts by test set")
+            raise InputError(
+                Option("set"),
+                " chooses among several test sets, but these runs are on one. Leave it out, or "
+                "pass a pattern or a dict for each test set",
+            )
         specs = list(self._by_test_set(_regrouped(data)) if is_by_set else self._specs(data))
         specs = list(heeding(specs, self._options.read))
         baseline, candidate = (
@@ -114,7 +118,7 @@ class Gatherer:
 
     def _by_test_set(self, data: SetData) -> Iterator[RunSpec]:
         if not data.systems:
-            raise InputError("there are no test sets")
+            raise InputError("the dict of test sets is empty. Pass at least one test set")
         for name, given in data.systems.items():
             with naming(str(name)):
                 if not isinstance(given, Mapping) or "systems" not in given:
@@ -156,7 +160,9 @@ class Gatherer:
             runs += own
             arguments += [0 if is_frame(data.systems) else number] * len(own)
         if not runs:
-            raise InputError("there are no systems")
+            raise InputError(
+                "no systems were given. Pass a dict such as {'base': outputs, 'ours': outputs}"
+            )
         runs = _with_columns(runs, data, seen, options.human)
         # Last, since joining may sort a DataFrame's rows by their ids.
         runs = [
@@ -299,7 +305,9 @@ def _with_scores(
     human: tuple[str, ...],
 ) -> list[Run]:
     if resolve_name(metric, RESERVED) and all(run.entries.outputs for run in runs):
-        raise InputError("this metric is computed from the text; call the scores otherwise")
+        raise InputError(
+            "mtsig computes a metric of this name from the text. Give your scores another name"
+        )
     systems = by_system(runs)
     scored = []
     for name in given:
@@ -310,7 +318,9 @@ def _with_scores(
                 scored += repeats
                 continue
             if name not in given:
-                raise InputError("this system has none")
+                raise InputError(
+                    "there are no such scores for this system. Pass scores for every system"
+                )
             items = seen.items(name, given[name])
             lists = items if items and isinstance(items[0], list) else [items]
             if len(lists) != len(repeats):
@@ -335,7 +345,8 @@ def _require_positions(runs: Sequence[Run], run: Run, values: Sequence[object], 
     orders = {each.entries.ids for each in runs}
     if len(orders) > len(set(map(frozenset, orders))):
         raise InputError(
-            "these go by position, but the systems' rows are in different orders; sort them"
+            "the list is matched to the entries by position, but the systems' rows are in "
+            "different orders. Sort the rows of every system alike"
         )
     if len(values) != len(run.entries):
         raise InputError(

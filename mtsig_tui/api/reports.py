@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.engine.progress import finish
 from mtsig_tui.analysis.engine.workspace import Workspace
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.api.keyword_types import ReportKeywords
 from mtsig_tui.api.keywords import COMPARING, as_keyword
 from mtsig_tui.data.plan import Plan, RunSpec
@@ -117,12 +117,12 @@ def _plan(reports: Iterable[Report], options: Options) -> Plan:
             runs = runs_in([rows], options.read).values()
             specs += (RunSpec(reader.join(run), argument=number) for run in runs)
     if not specs:
-        raise InputError("there are no reports")
+        raise InputError("the list of reports is empty. Pass at least two reports or paths")
     require_heeded((spec.load() for spec in specs), options.read)
     return with_ratings(plan_of(specs, options.choice, options.settings.baseline), options.read)
 
 
-def _tested(plan: Plan, options: Options) -> Result:
+def _tested(plan: Plan, options: Options) -> Analysis:
     workspace = Workspace.create(options.scorers, store=options.models.cache)
     result = finish(Experiment(plan, workspace).test(options.settings))
     for warning in result.warnings:

@@ -55,7 +55,7 @@ class Result:
 
     def __init__(
         self,
-        numbers: result.Result,
+        numbers: result.Analysis,
         options: Options,
         experiment: Experiment | None = None,
         saved: SavedResult | None = None,
@@ -115,7 +115,7 @@ class Result:
         for name, part in self._numbers.test_sets.items():
             if name == ONLY_SET:
                 break
-            found[name] = Result(result.Result.of(part), replace(self._options, style=Style()))
+            found[name] = Result(result.Analysis.of(part), replace(self._options, style=Style()))
             found[name]._inputs = self._inputs
         return found
 
@@ -147,7 +147,7 @@ class Result:
             test := part.test(name, known[a], known[b])
         ):
             return test.result
-        problem = f"there is no test of {a} against {b} on {name}"
+        problem = f"{a} was not tested against {b} on {name}. The result's warnings say why"
         if part.why_withheld(name, known[a], known[b]) and (info := part.metric(name)):
             problem += f", as {no_verdict.reasons(part.between(known[a], known[b]), info)[0]}"
         raise InputError(problem)
@@ -240,7 +240,7 @@ class Result:
     def _part(self, test_set: str | None) -> Comparison:
         numbers = self._numbers
         if test_set is not None and ONLY_SET in numbers.test_sets:
-            raise InputError("test_set is for tables, and this result has one test set")
+            raise InputError("this result has only one test set, so leave out `test_set`")
         if test_set is not None:
             require_known(test_set, [*numbers.test_sets, *numbers.groups], "test set")
         if part := numbers.overall if test_set is None else numbers.part(test_set):

@@ -25,7 +25,11 @@ from mtsig_tui.report.safety import visible
     metavar="URL",
     help="A PostgreSQL or Supabase connection URL.",
 )
-@click.option("--migrate", is_flag=True, help="First add the six columns, if they are missing.")
+@click.option(
+    "--migrate",
+    is_flag=True,
+    help="First add mtsig's six columns to the table run_cards, if they are missing.",
+)
 @click.option(
     "--print-migration", is_flag=True, help="Print the SQL that --migrate runs, and stop."
 )
@@ -68,7 +72,10 @@ def cards(
     found = [card_for(run, workspace) for run in runs]
     for run_id, times in Counter(card.run_id for card in found).items():
         if times > 1:
-            raise InputError(f"{times} of the reports are for the run {quoted(run_id)}; give one")
+            raise InputError(
+                f"{times} of the reports are for the same run, {quoted(run_id)}. Name only one of "
+                "them"
+            )
     changes = store(found, url, migrate=migrate, dry_run=dry_run)
     for change in changes:
         old = "null" if change.old is None else format_score(change.old, 4)
@@ -79,5 +86,5 @@ def cards(
         f"{counted(len(changes), 'value')} in {counted(len({c.run_id for c in changes}), 'row')}"
     )
     if migrate and not dry_run:
-        click.echo("run_cards has the six columns.")
+        click.echo("The table run_cards now has mtsig's six columns.")
     click.echo(f"Dry run: would change {summary}." if dry_run else f"Changed {summary}.")

@@ -12,7 +12,7 @@ from mtsig_tui.options.chosen import Options
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
 def significance(paths: tuple[Path, ...], options: Options) -> None:
-    """Test two runs, rank more, or compare systems on several test sets.
+    """Test the gap between two runs, or rank three or more.
 
     A path is a run (a harness report or log, a text file, a table or a score file), a folder of
     them, or a pattern with {system}, {set}, {repeat}, {step} and *. --ref, --source and --docs
@@ -32,7 +32,7 @@ def significance(paths: tuple[Path, ...], options: Options) -> None:
 @click.command(cls=Command, context_settings=HELP)
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
 def table(paths: tuple[Path, ...], options: Options) -> None:
-    """The same, laid out as systems by test sets even if there is only one.
+    """Make a table of systems by test sets, with a test of their average.
 
     \b
       mtsig table 'out/{system}/{set}.txt' --ref 'refs/{set}.txt' --baseline base
@@ -48,7 +48,7 @@ def table(paths: tuple[Path, ...], options: Options) -> None:
 @click.argument("paths", nargs=-1, type=PATH, metavar="PATH...")
 @click.option("--significance", is_flag=True, help="Also run the significance tests.")
 def compare(paths: tuple[Path, ...], options: Options) -> None:
-    """Print scores and differences, and with --significance the tests too.
+    """Print the scores and the gaps, without tests unless you ask.
 
     \b
       mtsig compare a_report.json b_report.json

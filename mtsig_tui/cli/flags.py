@@ -16,7 +16,7 @@ from mtsig_tui.messages import Option
 from mtsig_tui.metrics.registry import ALIASES, BUILT_IN, MODEL_KINDS
 from mtsig_tui.options.chosen import DECLARED, Options
 from mtsig_tui.options.declaring import Declaration, Topic
-from mtsig_tui.options.kinds import File, MetricName, Several, Switch
+from mtsig_tui.options.kinds import FilePath, MetricName, Several, Switch
 from mtsig_tui.paths import is_file
 
 # The readers check their files, and say more about what is wrong than click would.
@@ -24,13 +24,14 @@ PATH = click.Path(path_type=Path, readable=False)
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 SCORING = (Topic.READING, Topic.SCORING, Topic.MODELS)
 COMPARING = tuple(topic for topic in Topic if topic is not Topic.GATING)
-_EVERYDAY, _OTHER = "Everyday", "Other"
+EVERYDAY, OTHER = "Everyday flags", "Other flags"
 
 _CONFIG = click.Option(
     ["--config"],
     type=PATH,
     metavar="FILE",
-    help="Take flags and runs from this mtsig.toml, even those that run code or use the network.",
+    help="Read the runs and the flags from this mtsig.toml. The file is trusted, "
+    "so it may run code or use the network.",
 )
 
 
@@ -45,11 +46,17 @@ class ExitCode(IntEnum):
 
 
 class Command(click.Command):
+    SECTIONS: Collection[str] = (EVERYDAY, *(topic.value for topic in Topic), OTHER)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        titles = [_EVERYDAY, *(topic.value for topic in Topic), _OTHER]
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in self.SECTIONS}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            record = parameter.get_help_record(ctx)
+            if (
+                record
+                and isinstance(parameter, click.Option)
+                and _section_of(parameter) in sections
+            ):
                 sections[_section_of(parameter)].append(record)
         for title, records in sections.items():
             if records:
@@ -59,11 +66,11 @@ class Command(click.Command):
 
 def _section_of(parameter: click.Parameter) -> str:
     if parameter.is_eager or parameter.name == "config":  # The help and the version are eager.
-        return _OTHER
+        return OTHER
     declared = DECLARED.get(parameter.opts[0].removeprefix("--"))
     if declared and declared.topic and not declared.is_everyday:
         return declared.topic.value
-    return _EVERYDAY
+    return EVERYDAY
 
 
 def taking(
@@ -144,11 +151,11 @@ def _flag_of(declared: Declaration, alias: str | None) -> click.Option:
     each = kind.each if isinstance(kind, Several) else kind
     return click.Option(
         names,
-        type=click.Path(readable=False) if isinstance(each, File) else str,
+        type=click.Path(readable=False) if isinstance(each, FilePath) else str,
         metavar=kind.metavar,
-        multiple=kind.repeats or isinstance(kind, File),
+        multiple=kind.repeats or isinstance(kind, FilePath),
         callback=partial(_parsed, declared),
-        shell_complete=None if isinstance(each, File) else partial(_completions, declared),
+        shell_complete=None if isinstance(each, FilePath) else partial(_completions, declared),
         help=f"{declared.help}  [default: {usually}]" if usually else declared.help,
     )
 
@@ -158,7 +165,7 @@ def _switched(declared: Declaration, _: click.Context, __: click.Parameter, is_g
 
 
 def _parsed(declared: Declaration, _: click.Context, __: click.Parameter, typed: Any) -> object:
-    if isinstance(declared.kind, File):  # A second file would silently replace the first.
+    if isinstance(declared.kind, FilePath):  # A second file would silently replace the first.
         if len(set(typed)) > 1:
             raise InputError(
                 Option(declared.flag),

@@ -17,9 +17,9 @@ from mtsig_tui.options.declaring import Topic
 def gate(baseline_path: Path, candidate_path: Path, options: Options) -> None:
     """Decide, for a CI pipeline, whether a candidate may ship.
 
-    Judges the primary metric, or each --metric. Given several test sets, it judges each of them
-    and their average. It fails only if the worst of these tests is worse than chance makes the
-    worst of so many. --on average lets the average alone decide.
+    The gate tests the candidate against the baseline, on the primary metric or on each --metric,
+    and on broken outputs. With several test sets, it judges each of them and their average, and
+    allows for the number of tests.
 
     \b
       mtsig gate prod.txt new.txt --ref ref.txt --margin chrf++=0.5

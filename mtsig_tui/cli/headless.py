@@ -13,7 +13,7 @@ import click
 from mtsig_tui.analysis.engine.experiment import Experiment, Review, headline_scores
 from mtsig_tui.analysis.engine.progress import Steps, finish
 from mtsig_tui.analysis.engine.workspace import Workspace
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.cli.remedies import finding_a_remedy
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.systems import label_runs
@@ -81,7 +81,7 @@ def print_listing(folders: Sequence[Path], options: Options) -> None:
 _STDOUT = Path("-")
 _NARROWEST_TERMINAL = 60
 
-Work = Callable[[Experiment, Settings, Review | None], Steps[Result]]
+Computation = Callable[[Experiment, Settings, Review | None], Steps[Analysis]]
 
 
 def compare_paths(
@@ -101,8 +101,8 @@ def compare_paths(
 
 
 def computed(
-    plan: Plan, options: Options, work: Work = Experiment.test, *, allow_one: bool = False
-) -> Result:
+    plan: Plan, options: Options, work: Computation = Experiment.test, *, allow_one: bool = False
+) -> Analysis:
     workspace = Workspace.create(options.scorers, disk=options.models.cache)
     experiment = Experiment(plan, workspace, allow_one=allow_one)
     _check_exports(options, plan.inputs)
@@ -116,14 +116,17 @@ def computed(
     return result
 
 
-def _attended(start: Callable[[], Steps[Result]], options: Options) -> Result:
+def _attended(start: Callable[[], Steps[Analysis]], options: Options) -> Analysis:
     """With a progress line, and any question that the work has for the user."""
     while True:
         try:
             return with_progress(start())
         except KeyboardInterrupt:
             if options.models.cache and any(s.is_stored for s in options.scorers.values()):
-                say("Stopped. Finished scores are kept; run this again to go on.")
+                say(
+                    "Stopped. The scores computed so far are saved, so the same command will go "
+                    "on from here."
+                )
             raise
         except ApprovalNeededError as needed:
             can_ask = sys.stdin and sys.stdin.isatty()
@@ -132,7 +135,7 @@ def _attended(start: Callable[[], Steps[Result]], options: Options) -> Result:
             needed.approve()
 
 
-def open_as_saved(saved: SavedResult, options: Options) -> Result:
+def open_as_saved(saved: SavedResult, options: Options) -> Analysis:
     from mtsig_tui.export.saved import open_saved
 
     result = open_saved(saved)
@@ -148,7 +151,7 @@ def open_as_saved(saved: SavedResult, options: Options) -> Result:
     return result
 
 
-def deliver(result: Result, options: Options) -> None:
+def deliver(result: Analysis, options: Options) -> None:
     files = [path for path in options.output.exports if path != _STDOUT]
     require_fit(result, options.style)
     result = styled(result, options.style)
@@ -189,7 +192,11 @@ def _name_the_config(options: Options) -> None:
         say(f"Using {options.config.path}")
     if options.config and options.trusting:
         held_back = listed(options.config.held_back, 8)
-        say(f"Left out {held_back}. If you trust that file, name it with --config.")
+        say(
+            "These settings of the folder's mtsig.toml were ignored, because they could run "
+            f"code, use the network or write files: {held_back}. If you trust that file, name it "
+            "with --config."
+        )
 
 
 def say(message: str) -> None:

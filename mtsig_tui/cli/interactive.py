@@ -1,7 +1,6 @@
 """Opening the app."""
 
 import gc
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,4 +75,3 @@ def _keep_pauses_short() -> None:
     # Small collections often, and the full one seldom, over only what is made from here on.
     gc.freeze()
     gc.set_threshold(1000, 5, 200)
-    sys.setswitchinterval(0.001)  # So that background work hands over to a key sooner.

@@ -20,7 +20,9 @@ from mtsig_tui.cli.cards import cards
 from mtsig_tui.cli.comparing import compare, significance, table
 from mtsig_tui.cli.flags import (
     COMPARING,
+    EVERYDAY,
     HELP,
+    OTHER,
     PATH,
     Command,
     ExitCode,
@@ -47,6 +49,8 @@ COMMANDS = {
 class _Root(Command):
     """A command that takes paths, unless its first word names another command."""
 
+    SECTIONS = (EVERYDAY, OTHER)
+
     def make_context(
         self,
         info_name: str | None,
@@ -62,11 +66,15 @@ class _Root(Command):
         return super().make_context(info_name, args, parent, **extra)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands (mtsig COMMAND --help says more)"):
+        with formatter.section("Commands"):
             formatter.write_dl(
                 [(n, command.get_short_help_str(70)) for n, command in COMMANDS.items()]
             )
         super().format_options(ctx, formatter)
+        formatter.write_paragraph()
+        formatter.write_text(
+            "`mtsig significance --help` lists all the flags, and they all work here too."
+        )
 
 
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
@@ -83,18 +91,19 @@ def _complete(context: click.Context, _: click.Parameter, start: str) -> list[Co
 @click.option(
     "--demo",
     is_flag=True,
-    help="Open the synthetic example; or, given a folder, write its files there.",
+    help="Open a synthetic example in the app. With a folder, write "
+    "the example's files there instead.",
 )
 @click.version_option(__version__, message="mtsig %(version)s")
 def mtsig(paths: tuple[Path, ...], demo: bool, options: Options) -> None:
     """Is the gap between two machine-translation runs real, or noise?
 
-    Opens the app on a folder (default: this one), on two or more runs, or on a saved comparison.
-    With --export, or without a terminal, it prints instead.
+    A run is one system's translations (hypotheses) of a test set. Name a folder, some runs or a
+    saved comparison, and mtsig opens them in its app. With --export, it prints the result instead.
 
     \b
       mtsig --demo
-      mtsig logs/
+      mtsig my-folder/
       mtsig a.txt b.txt --ref ref.txt
       mtsig a_report.json b_report.json --export table.tex
     """

@@ -19,7 +19,7 @@ from mtsig_tui.options.chosen import Options
     type=PATH,
     metavar="FILE",
     required=True,
-    help="The .csv to write, or to go on with.",
+    help="The .csv file to save the ratings in. If it exists, you go on where you stopped.",
 )
 @click.option(
     "--n",
@@ -28,10 +28,14 @@ from mtsig_tui.options.chosen import Options
     default=100,
     show_default=True,
     metavar="N",
-    help="Entries to rate.",
+    help="The number of entries to rate.",
 )
-@click.option("--rater", default="", metavar="NAME", help="Who is rating.")
-@click.option("--sheet", is_flag=True, help="Write the file unfilled, for a spreadsheet, and exit.")
+@click.option("--rater", default="", metavar="NAME", help="The name of the person who is rating.")
+@click.option(
+    "--sheet",
+    is_flag=True,
+    help="Write an empty sheet to fill in with a spreadsheet program, and exit.",
+)
 def rate(
     paths: tuple[Path, Path], path: Path, count: int, rater: str, sheet: bool, options: Options
 ) -> None:
@@ -53,15 +57,15 @@ def rate(
     check_place(path, [*input_paths(run.provenance for run in runs), *options.inputs])
     if path.suffix.lower() != ".csv":
         raise InputError(
-            f"{path}: ratings are written as .csv; `mtsig significance --ratings` reads .xlsx too"
+            f"{path}: end the file's name in .csv, which is the format that ratings are written in"
         )
     seed = options.settings.seed
     if sheet:
         ratings = RatingSheet.drawn(path, runs, count, seed)
         RatingSheet(path, [row | {"rater": rater} for row in ratings.rows]).create()
         say(
-            f"Wrote {path}. Under `better`, put 1, 2 or 0 for a tie, in all "
-            f"{len(ratings.rows):,} rows."
+            f"Wrote {path}. In the column `better` of all {len(ratings.rows):,} rows, put 1 or 2 "
+            "for the better translation, or 0 for a tie."
         )
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         from mtsig_tui.cli.interactive import open_rating

@@ -30,7 +30,8 @@ from mtsig_tui.options.declaring import Topic
 @click.option(
     "--comet-model",
     metavar="NAME",
-    help="A Hugging Face name, or a local checkpoint.  [default: Unbabel/wmt22-comet-da]",
+    help="The COMET model, as a Hugging Face name or a local checkpoint.  "
+    "[default: Unbabel/wmt22-comet-da]",
 )
 @click.option("--no-comet", is_flag=True, help="Skip COMET even if it is installed.")
 def test(

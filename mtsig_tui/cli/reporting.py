@@ -9,7 +9,7 @@ from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.engine.measuring import TestSet
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.results.comparison import CloseUp
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.cli.headless import deliver, say
 from mtsig_tui.data.join import rows_by_key
 from mtsig_tui.data.model import Run, input_paths
@@ -78,7 +78,7 @@ def _comet_for(run: Run, model: str | None, options: Options) -> ModelScorer | N
     return ModelScorer(kind, model or MODELS["comet"].model, COMET_SCORE, options.models)
 
 
-def _with_comet(result: Result, experiment: Experiment) -> Result:
+def _with_comet(result: Analysis, experiment: Experiment) -> Analysis:
     """In place of any scores of COMET's that the run had."""
     names = (*(metric.name for metric in result.metrics), COMET_SCORE)
     try:
@@ -103,7 +103,9 @@ def _default_output(run: Run) -> Path:
 def _require_free(output: Path, inputs: list[Path], force: bool) -> None:
     check_writable(output, inputs, is_a_report)
     if output.exists() and not force:
-        raise InputError(f"{output}: already exists; --force replaces it, and -o names another")
+        raise InputError(
+            f"{output} already exists. Add --force to replace it, or name another file with -o"
+        )
 
 
 def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> dict[str, float]:

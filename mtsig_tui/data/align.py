@@ -281,7 +281,10 @@ def _select(entries: Entries, ids: Texts) -> Entries:
 
 
 def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
-    return InputError(f"{one.where} and {other.where} are on different test sets: {cause}")
+    return InputError(
+        f"{one.where} and {other.where} are on different test sets, because {cause}. Compare runs "
+        "that translate the same text"
+    )
 
 
 def _require_one_declared_set(runs: Sequence[Run]) -> None:

@@ -46,7 +46,7 @@ def _grams(text: str) -> set[str]:
     return {text[n : n + 3] for n in range(len(text) - 2)}
 
 
-Rows = Sequence[int | None]  # For each of our entries, their row; None if they have none.
+Positions = Sequence[int | None]  # For each of our entries, their row; None if they have none.
 
 _CLEAR_LEAD = 0.1
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
@@ -58,7 +58,7 @@ class Side(Record):
     has_ids: bool  # As opposed to the numbers of its lines.
 
 
-def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lambda: 1) -> Rows:
+def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lambda: 1) -> Positions:
     """`first_line` says what their ids count from, and is asked only if 0 and 1 would both fit."""
     presumed, others = _ways(ours, theirs, first_line)
     ways = [rows for n, rows in enumerate(others) if rows != presumed and rows not in others[:n]]
@@ -66,7 +66,10 @@ def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lamb
         ways = [presumed, *ways]
     clashes = [_document_clash(ours.entries, theirs.entries, rows) for rows in ways]
     if clashes and all(clashes):
-        raise InputError(f"{theirs.where} does not line up with {ours.where}: {clashes[0]}")
+        raise InputError(
+            f"the rows of {theirs.where} do not line up with those of {ours.where}: {clashes[0]}. "
+            "Check that both files are for the same test set, in the same order"
+        )
     ways = [rows for rows, clash in zip(ways, clashes, strict=True) if not clash]
     if len(ways) == 1 and (presumed or any(clashes)):
         return ways[0]
@@ -125,7 +128,7 @@ def numbers_in(ids: Sequence[str]) -> list[int] | None:
     return numbers
 
 
-def shared_texts(ours: Entries, theirs: Entries, rows: Rows) -> list[tuple[str, str]]:
+def shared_texts(ours: Entries, theirs: Entries, rows: Positions) -> list[tuple[str, str]]:
     """The outputs, or else the sources, that these rows would put side by side."""
     for mine, other in ((ours.outputs, theirs.outputs), (ours.sources, theirs.sources)):
         if pairs := _side_by_side(mine, other, rows):
@@ -135,7 +138,7 @@ def shared_texts(ours: Entries, theirs: Entries, rows: Rows) -> list[tuple[str, 
 
 def _ways(
     ours: Side, theirs: Side, first_line: Callable[[], int]
-) -> tuple[Rows | None, list[Rows]]:
+) -> tuple[Positions | None, list[Positions]]:
     """The join that holds unless the evidence is against it, if any does, and the alternatives."""
     size = len(ours.entries)
     in_order = list(range(size))
@@ -143,7 +146,9 @@ def _ways(
         return in_order, []
     if ours.has_ids and theirs.has_ids and (by_id := _by_id(ours, theirs)):
         return by_id, []
-    others: list[Rows] = [in_order] if size == len(theirs.entries) or not theirs.has_ids else []
+    others: list[Positions] = (
+        [in_order] if size == len(theirs.entries) or not theirs.has_ids else []
+    )
     if ours.entries.sources and theirs.entries.sources:
         sources = (map(_squeezed, side.entries.sources or ()) for side in (ours, theirs))
         by_source = rows_by_key(*sources)
@@ -169,7 +174,7 @@ def _ways(
     return in_order if is_presumed else None, [*others, by_rank]
 
 
-def _by_id(ours: Side, theirs: Side) -> Rows | None:
+def _by_id(ours: Side, theirs: Side) -> Positions | None:
     """None if they share no id."""
     keys, their_keys = (list(map(_plain, side.entries.ids)) for side in (ours, theirs))
     row_of = {key: row for row, key in enumerate(their_keys)}
@@ -201,13 +206,13 @@ def _squeezed(text: str) -> str:
 
 
 def _side_by_side(
-    ours: Sequence[str] | None, theirs: Sequence[str] | None, rows: Rows
+    ours: Sequence[str] | None, theirs: Sequence[str] | None, rows: Positions
 ) -> list[tuple[str, str]]:
     pairs = zip(ours, rows, strict=False) if ours and theirs else ()
     return [(a, b) for a, row in pairs if theirs and row is not None and a and (b := theirs[row])]
 
 
-def _document_clash(ours: Entries, theirs: Entries, rows: Rows) -> str:
+def _document_clash(ours: Entries, theirs: Entries, rows: Positions) -> str:
     """Names that we do not know may be another naming of the same documents."""
     pairs = _side_by_side(ours.documents, theirs.documents, rows)
     known = set(map(_plain, ours.documents or ())) if pairs else set()
@@ -217,7 +222,7 @@ def _document_clash(ours: Entries, theirs: Entries, rows: Rows) -> str:
     return ""
 
 
-def _fit(ours: Entries, theirs: Entries, rows: Rows) -> float:
+def _fit(ours: Entries, theirs: Entries, rows: Positions) -> float:
     """How well the texts suit each other under this join; 0 if there are none to go by."""
     if pairs := shared_texts(ours, theirs, rows):
         equal = sum(_squeezed(one) == _squeezed(other) for one, other in pairs)
@@ -228,7 +233,10 @@ def _fit(ours: Entries, theirs: Entries, rows: Rows) -> float:
 
 def _why_unclear(ours: Side, theirs: Side) -> str:
     if ours.has_ids and theirs.has_ids:
-        return f"{theirs.where} shares no ids with {ours.where}"
+        return (
+            f"{theirs.where} has none of the ids of {ours.where}. Check that both files are for "
+            "the same test set"
+        )
     if ours.has_ids:
         return (
             f"{ours.where}: its ids are out of order, so it is unclear which line of "

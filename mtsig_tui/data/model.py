@@ -89,10 +89,14 @@ class Entries(Record):
     def validate(self) -> None:
         """Refuse what no run may hold, whatever its format."""
         if not self.ids:
-            raise InputError("there are no entries")
+            raise InputError("the file has no entries. Check that it is complete")
         if any(one == other for one, other in pairwise(sorted(self.ids))):  # Leaner than a set.
             [(repeated, times)] = Counter(self.ids).most_common(1)
-            raise InputError(f"the id {quoted(repeated)} is repeated ({times} entries have it)")
+            raise InputError(
+                f"{times} entries have the id {quoted(repeated)}, but each needs a different one. "
+                "Remove the duplicates, or say which column is the id with ",
+                Option("column", "id=NAME"),
+            )
         references = [text for texts in self.references or () for text in texts]
         require_segment_lengths([*(self.sources or ()), *references, *(self.post_edits or ())])
         require_segment_lengths(self.outputs or (), limits.MAX_OUTPUT_CHARACTERS)
@@ -119,7 +123,10 @@ class Scoring(StrEnum):
 
 def require_entry_count(count: int) -> None:
     if count > limits.MAX_ENTRIES:
-        raise InputError(f"{count:,} entries are over the limit of {limits.MAX_ENTRIES:,}")
+        raise InputError(
+            f"{count:,} entries are over the limit of {limits.MAX_ENTRIES:,}. Use a part of the "
+            "test set"
+        )
 
 
 def require_segment_lengths(
@@ -128,8 +135,8 @@ def require_segment_lengths(
     longest = max(segments, key=len, default="")
     if len(longest) > most:
         raise InputError(
-            f"the segment {quoted(longest)} has {len(longest):,} characters, over the limit "
-            f"of {most:,}"
+            f"the segment {quoted(longest)} has {len(longest):,} characters, over the limit of "
+            f"{most:,}. Split it into shorter segments"
         )
 
 

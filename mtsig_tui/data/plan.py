@@ -40,7 +40,10 @@ class RunSpec(Record):
 def _part_of(spec: RunSpec, field: str, value: str) -> Run:
     run = spec.load().within(field, value)
     if not run.entries:
-        raise InputError(f"{run.where} has no entry whose {field} is {value}")
+        raise InputError(
+            f"{run.where} has no entry whose {field} is {value}. Every system needs entries for "
+            "each value that is averaged over"
+        )
     return run
 
 

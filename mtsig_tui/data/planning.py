@@ -51,10 +51,18 @@ def _by_value(specs: Sequence[RunSpec], wanted: str) -> list[RunSpec]:
     for test_set, members in by_set.items():
         fields = members[0].load().entries.fields
         if not fields:
-            raise InputError(Option("average-by"), f": the entries of {test_set} have no fields")
+            raise InputError(
+                Option("average-by"),
+                f" needs a field such as a domain, but the entries of {test_set} have none. Add a "
+                "column for it, or give the domains with ",
+                Option("docs", "FILE"),
+            )
         field, *_ = matching([field_called(wanted, fields) or wanted], fields, Option("average-by"))
         if not all(fields[field]):
-            raise InputError(Option("average-by"), f": some entries of {test_set} have no {field}")
+            raise InputError(
+                Option("average-by"),
+                f": some entries of {test_set} have no {field}. Fill it in for every entry",
+            )
         for value in sorted(values_of(field, fields[field]), key=natural_order):
             name = f"{test_set}/{value}" if len(by_set) > 1 else value
             found += (spec.within(field, value, name) for spec in members)
@@ -239,11 +247,17 @@ def gate_plan(
     if not (as_table or test_sets) and len(ours) == len(theirs) == 1:
         return Plan.of_runs([*baseline.runs(), *candidate.runs()])
     if not set(ours) & set(theirs):
-        raise InputError(f"{baseline.where} and {candidate.where} have no test set in common")
+        raise InputError(
+            f"{baseline.where} and {candidate.where} have no test set in common. Check that both "
+            "translate the same text"
+        )
     unjudged = tuple(name for name in theirs if name not in ours)
     test_sets = tuple(matching(test_sets, [*ours, *theirs], Option("set")))
     if lacking := listed(name for name in test_sets if name in unjudged):
-        raise InputError(f"{baseline.where}: the baseline lacks {lacking}")
+        raise InputError(
+            f"{baseline.where}: the baseline has no run on {lacking}. Add its runs, or choose "
+            "other test sets"
+        )
     plan = table_plan(survey.placed, Choice(test_sets=test_sets or tuple(ours)))
     names = (baseline.name, candidate.name)
     return replace(plan, systems=names, unjudged=() if test_sets else unjudged)

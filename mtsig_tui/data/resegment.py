@@ -59,8 +59,9 @@ def _streams(outputs: Entries, test_set: Entries) -> list[tuple[str, Sequence[in
         return list(zip(lines, members.values(), strict=True))
     if 1 < len(lines) < len(members):
         raise InputError(
-            f"it has {counted(len(lines), 'line')} for {counted(len(members), 'document')}; give "
-            "each document a line, and leave a missing one blank"
+            f"the file has {counted(len(lines), 'line')}, but the test set has "
+            f"{counted(len(members), 'document')}. Put each document on one line, and leave a "
+            "blank line for a missing document"
         )
     return [(" ".join(lines), range(len(test_set)))]
 
@@ -72,10 +73,14 @@ def _by_name(
     for name, line in zip(names, lines, strict=True):
         texts[name].append(line)
     if unknown := listed(name for name in texts if name not in members):
-        raise InputError(f"the test set has no document {unknown}")
+        raise InputError(
+            f"the outputs name the document {unknown}, which the test set does not have. Check "
+            "the documents' ids"
+        )
     if lacking := listed(name for name in members if name not in texts):
         raise InputError(
-            f"it lacks the document {lacking}; to score it as lost, give it a blank row"
+            f"the outputs lack the document {lacking}. To score that document as untranslated, "
+            "add a blank row for it"
         )
     return [(" ".join(texts[name]), entries) for name, entries in members.items()]
 

@@ -99,7 +99,10 @@ class ScoringLog(NamedTuple):
     def from_text(cls, text: str) -> "ScoringLog":
         found = _LOG.fullmatch(text.strip())
         if not found:
-            raise InputError(f"its log of the scoring is damaged: {quoted(text)}")
+            raise InputError(
+                f"the record of how these scores were computed is damaged: {quoted(text)}. Save "
+                "the scores again"
+            )
         cut, failed, flaw, own, judge = found.groups()
         return cls(int(cut), int(failed), flaw=flaw, is_own=own == "1", judge=judge)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.data.model import Provenance, input_paths
 from mtsig_tui.options.chosen import Options
 from mtsig_tui.options.declaring import Group, declared_in
@@ -18,7 +18,7 @@ from mtsig_tui.records import replace
 
 
 def command_for(
-    result: Result, options: Options, arguments: Sequence[str] | None
+    result: Analysis, options: Options, arguments: Sequence[str] | None
 ) -> list[str] | None:
     """A table needs the `arguments` that name its runs. None where no command would do."""
     settings = result.asked_settings

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 from rich.cells import cell_len
 
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.messages import Wording, as_flag, worded
 from mtsig_tui.records import replace
 from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
@@ -20,7 +20,7 @@ _SHORTEST_NAME = 24
 
 
 def render(
-    result: Result,
+    result: Analysis,
     *,
     in_full: bool = False,
     with_signatures: bool = True,

@@ -18,19 +18,21 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from mtsig_tui.analysis.questions.agreement import heard
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.errors import InputError
+from mtsig_tui.format import format_delta
 from mtsig_tui.messages import Option
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import quoted
 from mtsig_tui.records import Record, field, replace
 from mtsig_tui.report import no_verdict, verdicts, wording
 from mtsig_tui.report.curves import band
-from mtsig_tui.report.layout import Span
+from mtsig_tui.report.layout import Axis, Span, without_outliers
 from mtsig_tui.report.one_system import named_parts
 from mtsig_tui.report.page import as_shown
 from mtsig_tui.report.safety import shortened, visible
 from mtsig_tui.report.set_tables import AVERAGE
+from mtsig_tui.report.styling import rank_ranges
 from mtsig_tui.report.tables import ranking_lines
 
 _COLUMN, _PAGE, _ROW = 3.03, 6.3, 0.155  # In inches, as in ACL's style.
@@ -63,17 +65,17 @@ _STYLE = {
 _NO_DATES = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
-def render(result: Result, suffix: str) -> bytes:
+def render(result: Analysis, suffix: str) -> bytes:
     data = io.BytesIO()
     with mpl.rc_context(_style(result)):
         plot(result, result.style.figure).savefig(data, format=suffix, metadata=_NO_DATES[suffix])
     return data.getvalue()
 
 
-def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
+def plot(result: Analysis, kind: str | None, ax: Axes | None = None) -> Figure:
     part = result.overall
     is_tested = result.example.is_tested
-    kinds: dict[str, tuple[object, Callable[[Result, Axes | None], Axes]]] = {
+    kinds: dict[str, tuple[object, Callable[[Analysis, Axes | None], Axes]]] = {
         "curve": (part and part.curves(result.primary), _curve),
         "gaps": (is_tested, _gaps),
         "scores": (len(result.systems) == 1 and result.example.intervals, _scores),
@@ -83,8 +85,8 @@ def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
     if (kind := kind or next(iter(fitting), "gaps")) not in fitting:
         raise InputError(
             Option("figure", kind),
-            " does not fit this result, which can have "
-            f"{' or '.join(fitting) or 'none without tests'}",
+            " cannot be drawn for this result. The figures that suit it are: "
+            f"{' or '.join(fitting) or 'none, because it has no tests'}",
         )
     withheld = no_verdict.on_result(result, [result.primary])
     if withheld and not _has_a_verdict(result, kind):
@@ -93,7 +95,7 @@ def plot(result: Result, kind: str | None, ax: Axes | None = None) -> Figure:
         return cast("Figure", kinds[kind][1](result, ax).figure)
 
 
-def _has_a_verdict(result: Result, kind: str) -> bool:
+def _has_a_verdict(result: Analysis, kind: str) -> bool:
     part = result.overall or result.example
     metric = result.primary
     if kind == "curve":
@@ -103,7 +105,7 @@ def _has_a_verdict(result: Result, kind: str) -> bool:
     return any(panel.spans for panel in _panels(result))
 
 
-def _style(result: Result) -> Any:
+def _style(result: Analysis) -> Any:
     names = [*map(result.label_of, result.systems), *map(result.set_title, result.columns)]
     names += [
         *(m.title for m in result.metrics),
@@ -165,7 +167,7 @@ class _Panel(Record):
         return {name: span for name, span in self.rows.items() if span}
 
 
-def _panels(result: Result) -> Iterator[_Panel]:
+def _panels(result: Analysis) -> Iterator[_Panel]:
     def panel(
         metric: MetricInfo, a: str, b: str, rows: Iterable[tuple[str, Comparison | None, str]]
     ) -> _Panel:
@@ -180,7 +182,8 @@ def _panels(result: Result) -> Iterator[_Panel]:
 
     example, primary = result.example, result.primary
     if result.shape is Shape.TABLE:
-        rivals = [system for system in result.systems if system != result.baseline]
+        best_first = dict.fromkeys([*rank_ranges(result, primary), *result.systems])
+        rivals = [system for system in best_first if system != result.baseline]
         rows = [(result.set_title(name), part) for name, part in result.columns.items()]
         panels = {
             system: panel(
@@ -225,12 +228,13 @@ def _panels(result: Result) -> Iterator[_Panel]:
             yield panel(metric, a, b, [(metric.title, example, a)])
 
 
-def _gaps(result: Result, ax: Axes | None) -> Axes:
+def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     """Each metric has an axis of its own, with 0 in line. Given axes get only the first."""
     panels = [panel for panel in _panels(result) if panel.spans][: 1 if ax else _MOST_METRICS]
     if not panels:
         raise InputError(
-            "there is no gap to draw, as no system shares every test set with the baseline"
+            "there is no gap to draw, because no system has a run on every test set that the "
+            "baseline has. Choose fewer test sets"
         )
     is_by_metric = len({panel.metric.name for panel in panels}) > 1
     room = _MOST_ROWS // len(panels) - 1
@@ -263,21 +267,56 @@ def _gaps(result: Result, ax: Axes | None) -> Axes:
         else:
             own.tick_params(labelbottom=False)
     axes[0].autoscale(not is_by_metric, axis="x")
+    if len(panels) == 1 and not panels[0].sides[0]:  # Its rows are systems.
+        _leave_outliers_off_the_axis(axes[0], panels[0], n_rows[0])
     return axes[0]
 
 
+def _leave_outliers_off_the_axis(ax: Axes, panel: _Panel, height: int) -> None:
+    """Fit the axis to most of the systems, and give each far-off one an arrow with its gap."""
+    near = without_outliers(list(panel.spans.values()))
+    if len(near) == len(panel.spans):
+        return
+    axis = Axis.covering([*near, Span(0, 0, 0)])
+    margin = 0.06 * (axis.upper - axis.lower)
+    ax.set_xlim(axis.lower - margin, axis.upper + margin)
+    for name, y in _places_of_rows(panel, height).items():
+        if (span := panel.rows[name]) and span not in near:
+            is_left = span.middle < axis.lower
+            gap = format_delta(span.middle, 1).replace("-", "−")
+            label, side = (f"← {gap}", "left") if is_left else (f"{gap} →", "right")
+            place = ax.get_yaxis_transform()
+            ax.text(
+                float(not is_left),
+                y,
+                label,
+                transform=place,
+                ha=side,
+                va="center",
+                color=_COLOURS[0],
+            )
+
+
+def _places_of_rows(panel: _Panel, height: int) -> dict[str, float]:
+    """Each row's height in the panel. More rows than `height` are sorted by gap and squeezed."""
+    if len(panel.rows) <= height:
+        return {name: float(y) for y, name in enumerate(panel.rows)}
+    spans = panel.spans
+    summaries = [name for name in panel.rows if name in _SUMMARIES]
+    others = [name for name in panel.rows if name not in summaries]
+    others.sort(key=lambda name: -spans[name].middle if name in spans else math.inf)
+    last = height - 1 - len(summaries)
+    places = {name: last * n / (len(others) - 1) for n, name in enumerate(others)}
+    return places | dict.fromkeys(summaries, height - 1)
+
+
 def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
-    """If they are more than `height`, they are sorted and thin, and only some are named."""
-    places = {name: float(y) for y, name in enumerate(panel.rows)}
+    """Draw each row's interval. Of more rows than `height`, only the first and last are named."""
+    places = _places_of_rows(panel, height)
     named = list(places)
     if len(places) > height:
         summaries = [name for name in places if name in _SUMMARIES]
         others = [name for name in places if name not in summaries]
-        spans = panel.spans
-        others.sort(key=lambda name: -spans[name].middle if name in spans else math.inf)
-        last = height - 1 - len(summaries)
-        places = {name: last * n / (len(others) - 1) for n, name in enumerate(others)}
-        places |= dict.fromkeys(summaries, height - 1)
         named = [others[0], others[-1], *summaries]
         ax.set_ylabel(f"{len(others):,}, by gap", labelpad=-18)
     for name, y in places.items():
@@ -307,7 +346,7 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _scores(result: Result, ax: Axes | None) -> Axes:
+def _scores(result: Analysis, ax: Axes | None) -> Axes:
     """One system's score and interval on each test set."""
     metric = result.primary
     spans = {name: band(part, metric, 0) for name, part in named_parts(result).items()}
@@ -318,7 +357,7 @@ def _scores(result: Result, ax: Axes | None) -> Axes:
     return ax
 
 
-def _matrix(result: Result, ax: Axes | None) -> Axes:
+def _matrix(result: Analysis, ax: Axes | None) -> Axes:
     part = result.overall or result.example
     metric = result.primary
     order = [own.run for own in rank(part, metric)]
@@ -353,7 +392,7 @@ def _matrix(result: Result, ax: Axes | None) -> Axes:
     keys = [Patch(facecolor=fill, edgecolor="0.6", linewidth=0.4) for fill in _FILLS.values()]
     ax.legend(
         keys,
-        [f"+ {wording.better(metric)}", f"− {wording.worse(metric)}", "unsettled"],
+        [f"+ {wording.better(metric)}", f"− {wording.worse(metric)}", "not significant"],
         title=_text(f"Row against column, on {metric.title}", 30),
         ncols=3,
         loc="upper right",
@@ -367,7 +406,7 @@ def _matrix(result: Result, ax: Axes | None) -> Axes:
     return ax
 
 
-def _curve(result: Result, ax: Axes | None) -> Axes:
+def _curve(result: Analysis, ax: Axes | None) -> Axes:
     part = result.overall or result.example
     metric = result.primary
     curves = part.curves(metric)

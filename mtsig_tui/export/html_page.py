@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from mtsig_tui.analysis.questions.influence import with_top_entries
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import format_delta, format_score
 from mtsig_tui.messages import Wording
 from mtsig_tui.records import replace
 from mtsig_tui.report import verdicts
 from mtsig_tui.report.layout import Axis, Block, Cell, Examples, Plot, Sentence, Span, Table
+from mtsig_tui.report.opening import ReportParts
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.safety import visible
 
-_PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 8, 28
+_PLOT_WIDTH, _PLOT_MARGIN, _ROW_HEIGHT = 200, 4, 28  # The margin is a percentage.
 _CHARACTERS_A_LINE = 115
 _EXAMPLES = 5
 _TINTS = {
@@ -25,20 +26,28 @@ _TINTS = {
 }
 
 
-def render(result: Result) -> str:
-    page = Page(_with_examples(result))
+def render(result: Analysis) -> str:
+    report = ReportParts(_with_examples(result))
+    page = report.page
     title = _escape(page.title)
-    methods = ["<h2>Methods</h2>", f"<p>{_escape(page.methods)}</p>"]
+    verdict, *plain = map(_escape, report.answer)
+    body = [f'<p class="verdict">{verdict}</p>', *(f"<p>{sentence}</p>" for sentence in plain)]
+    if report.pictured:
+        body += _picture(report)
+    body += _warnings(page)
+    body += (line for block in report.blocks for line in _block(block))
+    body += ["<h2>Methods</h2>", f"<p>{_escape(page.methods)}</p>"]
+    body += map(_note, [*page.footnotes, page.heading])
     head = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n{_style('page.css', 'result.css')}\n</head>",
         f'<body class="mtsig">\n<h1>{title}</h1>',
     ]
-    return "\n".join([*head, *_body(page), *methods, "</body>\n</html>\n"])
+    return "\n".join([*head, *body, "</body>\n</html>\n"])
 
 
-def _with_examples(result: Result) -> Result:
+def _with_examples(result: Analysis) -> Analysis:
     """Its reader may have no mtsig to look at the entries with."""
     pair = result.example
     is_a_tested_pair = len(pair.systems) == 2 and pair.test(pair.primary.name) and not pair.gate
@@ -48,10 +57,12 @@ def _with_examples(result: Result) -> Result:
     return replace(result, test_sets=dict.fromkeys(result.test_sets, shown))
 
 
-def render_fragment(result: Result, wording: Wording) -> str:
+def render_fragment(result: Analysis, wording: Wording) -> str:
     """Its styles reach nothing outside it, and its colours follow the page's."""
     opening = '<div class="mtsig tex2jax_ignore mathjax_ignore">'  # A `$` in a name is no formula.
-    body = _body(Page(result, is_brief=True, wording=wording))
+    page = Page(result, is_brief=True, wording=wording)
+    body = [_note(page.heading), *(line for block in page.blocks for line in _block(block))]
+    body += [*map(_note, page.footnotes), *_warnings(page)]
     return "\n".join([opening, _style("result.css"), *body, "</div>"])
 
 
@@ -60,16 +71,24 @@ def _style(*names: str) -> str:
     return f"<style>\n{''.join(sheets)}</style>"
 
 
-def _body(page: Page) -> Iterator[str]:
-    yield f'<p class="note">{_escape(page.heading)}</p>'
-    for block in page.blocks:
-        yield from _block(block)
-    yield from (f'<p class="note">{_escape(note)}</p>' for note in page.footnotes)
-    if page.warnings:
-        yield "<h2>Warnings</h2>"
-        yield from (
-            f'<p class="warning">{_escape(warning.message)}</p>' for warning in page.warnings
-        )
+def _note(text: str) -> str:
+    return f'<p class="note">{_escape(text)}</p>'
+
+
+def _warnings(page: Page) -> list[str]:
+    return [f'<p class="warning">{_escape(warning.message)}</p>' for warning in page.warnings]
+
+
+def _picture(report: ReportParts) -> Iterator[str]:
+    """A forest plot that is as wide as the screen, even on a phone."""
+    assert report.pictured
+    plot = report.pictured.plot
+    assert plot
+    yield '<figure><div class="forest">'
+    for name, value, span, axis in report.picture_rows():
+        yield f"<span>{_escape(name)}</span>{_bar(span, axis, plot)}<span>{value}</span>"
+    caption = f"{report.pictured.full_title or report.pictured.title}. {report.about_the_picture}"
+    yield f'</div><figcaption class="note">{_escape(caption)}</figcaption></figure>'
 
 
 def _escape(text: str) -> str:
@@ -144,17 +163,22 @@ def _cell(cell: Cell, side: str) -> str:
 
 
 def _bar(span: Span | None, axis: Axis, plot: Plot) -> str:
+    """An interval as a drawing that stretches to any width. Its positions are percentages."""
+
     def x(value: float) -> str:
-        return f"{_PLOT_MARGIN + axis.share(value) * (_PLOT_WIDTH - 2 * _PLOT_MARGIN):.1f}"
+        return f"{_PLOT_MARGIN + min(max(axis.share(value), 0), 1) * (100 - 2 * _PLOT_MARGIN):.1f}%"
+
+    def line(start: float, end: float, top: int, bottom: int) -> str:
+        return f'<line x1="{x(start)}" x2="{x(end)}" y1="{top}" y2="{bottom}"/>'
 
     middle = _ROW_HEIGHT // 2
-    shapes = ""
-    if plot.against_zero:
-        shapes = f'<path class="zero" d="M{x(0)} 0v{_ROW_HEIGHT}"/>'
+    shapes = f'<g class="zero">{line(0, 0, 0, _ROW_HEIGHT)}</g>' if plot.against_zero else ""
     if span:
-        shapes += (
-            f'<g class="{"solid" if span.significant else "hollow"}">'
-            f'<path d="M{x(span.lower)} {middle - 4}v8m0 -4H{x(span.upper)}m0 -4v8"/>'
-            f'<circle cx="{x(span.middle)}" cy="{middle}" r="4"/></g>'
-        )
+        parts = [line(span.lower, span.upper, middle, middle)]
+        parts += (line(end, end, middle - 4, middle + 4) for end in (span.lower, span.upper))
+        parts.append(f'<circle cx="{x(span.middle)}" cy="{middle}" r="4"/>')
+        if not axis.lower <= span.middle <= axis.upper:  # It lies far beyond the other rows.
+            arrow = "←" if span.middle < axis.lower else "→"
+            parts = [f'<text x="{x(span.middle)}" y="{middle + 5}">{arrow}</text>']
+        shapes += f'<g class="{"solid" if span.significant else "hollow"}">{"".join(parts)}</g>'
     return f'<svg width="{_PLOT_WIDTH}" height="{_ROW_HEIGHT}" aria-hidden="true">{shapes}</svg>'

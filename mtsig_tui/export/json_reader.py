@@ -11,7 +11,7 @@ from mtsig_tui import limits
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, PairTest
 from mtsig_tui.analysis.results.metric_result import MetricResult
-from mtsig_tui.analysis.results.result import Result, SetGroup
+from mtsig_tui.analysis.results.result import Analysis, SetGroup
 from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.model import JsonObject, RunKey
@@ -34,13 +34,13 @@ from mtsig_tui.stats.methods import (
 _T = TypeVar("_T")
 
 
-def read_result(document: JsonObject) -> Result:
+def read_result(document: JsonObject) -> Analysis:
     if document["format"] != TABLE_FORMAT:
-        return Result.of(_comparison(document))
+        return Analysis.of(_comparison(document))
     frame = _frame(document)
-    saved = convert(document, schema.Table)
+    saved = convert(document, schema.JsonTable)
     limits.require_set_count(len(saved.test_sets))
-    table = Result(
+    table = Analysis(
         frame.settings,
         saved.systems,
         {name: _comparison(saved.test_sets[name]) for name in saved.test_set_order},
@@ -91,14 +91,14 @@ class _Frame(NamedTuple):
 def _frame(document: JsonObject) -> _Frame:
     if convert(document["format_version"], int) > schema.FORMAT_VERSION:
         raise InputError("this comparison was saved by a newer mtsig; upgrade to open it")
-    header = convert(document, schema.Header)
+    header = convert(document, schema.JsonHeader)
     human = tuple(header.settings.get("human", ()))
     metrics = tuple(_metric(name, header.metrics[name], human) for name in header.metric_order)
     versions = convert(header.settings.get("versions", {}), dict[str, str])
     return _Frame(convert(header.settings, Settings), metrics, header.primary, versions)
 
 
-def _metric(name: str, saved: schema.Metric, human: tuple[str, ...]) -> MetricInfo:
+def _metric(name: str, saved: schema.JsonMetric, human: tuple[str, ...]) -> MetricInfo:
     if saved.is_own:
         known = MetricInfo(name, is_own=True, is_human=name in human)
     else:
@@ -125,7 +125,7 @@ def _comparison(document: JsonObject) -> Comparison:
     if isinstance(why, dict) and (rest := why.get("without_faults")) and rest["p_value"] is None:
         document = {**document, "why": {**why, "without_faults": {**rest, "p_value": math.nan}}}
     frame = _frame(document)
-    saved = convert(document, schema.Comparison)
+    saved = convert(document, schema.JsonComparison)
     limits.require_run_count(len(saved.runs))
     if len({tuple(field for field, _ in run.expenses or ()) for run in saved.runs}) > 1:
         raise ValueError("its runs have different kinds of cost")
@@ -152,7 +152,7 @@ def _comparison(document: JsonObject) -> Comparison:
     return comparison
 
 
-def _system(run: schema.Run) -> System:
+def _system(run: schema.JsonRun) -> System:
     run_id = convert(run.run_id, str)
     n_entries = convert(run.n_entries, int)
     repeats = tuple(
@@ -166,7 +166,7 @@ def _system(run: schema.Run) -> System:
     )
 
 
-def _with_numbers(frame: _Frame, saved: schema.Numbers) -> Comparison:
+def _with_numbers(frame: _Frame, saved: schema.JsonNumbers) -> Comparison:
     ids = [system.run_id for system in frame.systems]
     pairs = list(combinations(range(len(ids)), 2))
     scores = _by_metric(frame, saved.scores, math.nan)
@@ -233,7 +233,7 @@ def _by_metric(
 
 def _tests(
     frame: _Frame,
-    saved: schema.Numbers,
+    saved: schema.JsonNumbers,
     pair: Pair,
     untested: Mapping[tuple[str, str, str], schema.Untested],
 ) -> dict[str, PairTest]:
@@ -244,7 +244,7 @@ def _tests(
         results, details = results[schema.pair_key(a, b)], details[schema.pair_key(a, b)]
     elif results is None or len(frame.systems) > 2:
         raise ValueError("its tests do not say which runs they compare")
-    by_metric = convert(details, dict[str, schema.Details])
+    by_metric = convert(details, dict[str, schema.JsonDetails])
     tests = {r.metric_name: _test(require_possible(r), by_metric[r.metric_name]) for r in results}
     for metric in frame.metrics:
         if gap := untested.get((a, b, metric.name)) or untested.get((b, a, metric.name)):
@@ -262,7 +262,7 @@ def _tests(
     return tests
 
 
-def _test(result: SignificanceResult, details: schema.Details) -> PairTest:
+def _test(result: SignificanceResult, details: schema.JsonDetails) -> PairTest:
     share = None
     if isinstance(details.training_share, float):
         share = details.training_share

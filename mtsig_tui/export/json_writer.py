@@ -14,7 +14,7 @@ from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.questions.track_record import record_for
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import PairTest
-from mtsig_tui.analysis.results.result import Result, Shape, outcome_of
+from mtsig_tui.analysis.results.result import Analysis, Shape, outcome_of
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.analysis.results.why import Why
 from mtsig_tui.export import schema
@@ -32,17 +32,17 @@ Json = dict[str, Any]
 _BULKY = ("test_sets", "average", "groups", "deltas", "significance", "test_details")
 
 
-def render(result: Result) -> Pieces:
+def render(result: Analysis) -> Pieces:
     return strict_json(document_of(result))
 
 
-def to_document(result: Result) -> Json:
+def to_document(result: Analysis) -> Json:
     """As it would be read back from the file."""
     document: Json = json.loads(json.dumps(to_builtins(document_of(result))))
     return document
 
 
-def document_of(result: Result) -> Json:
+def document_of(result: Analysis) -> Json:
     if result.shape is not Shape.TABLE:
         return _comparison(result.only)
     gate = schema.TableGate(
@@ -51,7 +51,7 @@ def document_of(result: Result) -> Json:
         test_sets={name: outcome_of(part) for name, part in result.test_sets.items()},
         average=outcome_of(result.average),
     )
-    table = schema.Table(
+    table = schema.JsonTable(
         systems=result.systems,
         baseline=result.baseline,
         transposed=result.is_transposed,
@@ -97,9 +97,9 @@ def _choice(part: Comparison, metric: MetricInfo) -> Json | None:
     }
 
 
-def _with_header(format_name: str, result: Result, body: Struct) -> Json:
+def _with_header(format_name: str, result: Analysis, body: Struct) -> Json:
     metrics = {
-        m.name: schema.Metric(
+        m.name: schema.JsonMetric(
             signature=str(m.signature),
             direction=m.direction,
             is_rate=m.is_rate,
@@ -115,7 +115,7 @@ def _with_header(format_name: str, result: Result, body: Struct) -> Json:
         )
         for m in result.metrics
     }
-    header = schema.Header(
+    header = schema.JsonHeader(
         format_name,
         schema.FORMAT_VERSION,
         {**asdict(result.settings), "versions": dict(result.example.versions)},
@@ -144,7 +144,7 @@ def _has_no_verdict(part: Comparison, metric: str) -> bool:
 
 def _comparison(comparison: Comparison) -> Json:
     gate = comparison.gate
-    body = schema.Comparison(
+    body = schema.JsonComparison(
         **structs.asdict(_numbers(comparison)),
         runs=list(map(_system, comparison.systems)),
         slices={
@@ -165,12 +165,12 @@ def _comparison(comparison: Comparison) -> Json:
         }
         or None,
         cost=_cost(comparison),
-        gate=schema.Gate(outcome=gate.outcome, **asdict(gate)) if gate else None,
+        gate=schema.JsonGate(outcome=gate.outcome, **asdict(gate)) if gate else None,
         computed_by=comparison.computed_by,
         n_tests=comparison.n_tests,
         notes=tuple(map(str, wording.notes(comparison))),
     )
-    document = _with_header(COMPARISON_FORMAT, Result.of(comparison), body)
+    document = _with_header(COMPARISON_FORMAT, Analysis.of(comparison), body)
     if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
         document["why"]["without_faults"]["p_value"] = None
     return document
@@ -188,7 +188,7 @@ def _cost(comparison: Comparison) -> Json | None:
     }
 
 
-def _system(system: System) -> schema.Run:
+def _system(system: System) -> schema.JsonRun:
     repeats = [saved_run(repeat.label, repeat.provenance) for repeat in system.repeats]
     return structs.replace(
         saved_run(system.label, system.provenance),
@@ -201,7 +201,7 @@ def _system(system: System) -> schema.Run:
     )
 
 
-def _slice(part: Comparison) -> schema.Numbers:
+def _slice(part: Comparison) -> schema.JsonNumbers:
     numbers = _numbers(part)
     numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
     if (
@@ -211,7 +211,7 @@ def _slice(part: Comparison) -> schema.Numbers:
     return numbers
 
 
-def _numbers(comparison: Comparison) -> schema.Numbers:
+def _numbers(comparison: Comparison) -> schema.JsonNumbers:
     ids = [run.run_id for run in comparison.systems]
     results = comparison.by_metric
 
@@ -230,7 +230,7 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
         tests = comparison.p_tests(*pair).values()
         return [(test if pair[0] < pair[1] else test.mirrored()).result for test in tests]
 
-    numbers = schema.Numbers(
+    numbers = schema.JsonNumbers(
         n_entries=comparison.n_entries,
         n_documents=comparison.n_documents,
         scored_units={
@@ -244,7 +244,7 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
             }
         ),
         repeats={
-            run.run_id: schema.Repeats(
+            run.run_id: schema.JsonRepeats(
                 labels=[repeat.label for repeat in run.repeats],
                 scores={
                     name: each.repeat_scores[n]
@@ -270,7 +270,7 @@ def _numbers(comparison: Comparison) -> schema.Numbers:
             for key, count in zip(ids, each.preferred, strict=False)
         },
         withheld=[
-            schema.Withheld((ids[a], ids[b]), metric.name, cause)
+            schema.JsonWithheld((ids[a], ids[b]), metric.name, cause)
             for metric in comparison.metrics
             for (a, b), cause in sorted(comparison.withheld.get(metric.name, {}).items())
         ],
@@ -322,8 +322,8 @@ def _untested(pair: tuple[str, str], result: SignificanceResult) -> schema.Untes
     )
 
 
-def _details(test: PairTest) -> schema.Details:
-    details = schema.Details(test.detectable_delta, test.identical, halves=test.halves)
+def _details(test: PairTest) -> schema.JsonDetails:
+    details = schema.JsonDetails(test.detectable_delta, test.identical, halves=test.halves)
     if (degrees := test.degrees_of_freedom) is not None:
         details.degrees_of_freedom = degrees if math.isfinite(degrees) else None
         details.training_share = test.training_share

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.options.showing import Style
 from mtsig_tui.records import Record, replace
@@ -123,6 +123,7 @@ _ESCAPES = str.maketrans(
         "±": "$\\pm$",
         verdicts.BETTER: "$\\uparrow$",
         verdicts.WORSE: "$\\downarrow$",
+        verdicts.NO_VERDICT: "$\\dagger$",
         "…": "\\dots{}",
         **dict.fromkeys([*map(chr, range(0x2400, 0x2425)), "\ufffd"], "?"),
     }
@@ -134,7 +135,7 @@ _BEYOND_T1 = re.compile(r"[^\n -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț—‘’‚
 _FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
 
 
-def render(result: Result) -> str:
+def render(result: Analysis) -> str:
     """Only the tables are typeset. The sentences are comments, to be worked into the text."""
     page = Page(result)
     if result.style.layout != "each":
@@ -144,7 +145,7 @@ def render(result: Result) -> str:
     return _with_remarks(lines, page)
 
 
-def _one_table(result: Result, page: Page) -> Iterator[str]:
+def _one_table(result: Analysis, page: Page) -> Iterator[str]:
     def scale(table: Table) -> float:
         return min(_PAGE / sum(_FITS[-1].widths(table)), _MOST_TIGHT_ROWS / len(table.rows), 1)
 
@@ -174,10 +175,12 @@ def _one_table(result: Result, page: Page) -> Iterator[str]:
     yield from lines
 
 
-def _across_pages(paper: PaperTables, result: Result, label: str) -> Iterator[str]:
+def _across_pages(paper: PaperTables, result: Analysis, label: str) -> Iterator[str]:
     """As floats with one number. Unlike a longtable, those work in two columns too."""
     tables = list(paper.layouts())[:1]
-    if result.has_average and len(result.systems) > 1:
+    if paper.has_people_beside_metrics:
+        tables = _by_whole_test_sets(paper)
+    elif result.has_average and len(result.systems) > 1:
         tables = [paper.sets_down_together()]
         if sum(_FITS[-1].widths(tables[0])) > _PAGE:
             tables = paper.sets_down_apart()
@@ -189,6 +192,17 @@ def _across_pages(paper: PaperTables, result: Result, label: str) -> Iterator[st
         yield "" if number % _FLOATS_AT_A_TIME else "\\clearpage"
         opening, *rest = _table(part, fit, "Continued.", f"{label}-{number + 1}")
         yield from (opening, "\\addtocounter{table}{-1}", *rest)
+
+
+def _by_whole_test_sets(paper: PaperTables) -> list[Table]:
+    """Tables that each fit the page's width, with all the metrics of a test set in one of them."""
+    groups: list[list[str]] = [[]]
+    for name in paper.set_names:
+        wider = paper.metrics_side_by_side([*groups[-1], name])
+        if groups[-1] and sum(_FITS[-1].widths(wider)) > _PAGE:
+            groups.append([])
+        groups[-1].append(name)
+    return list(map(paper.metrics_side_by_side, groups))
 
 
 def _tables(page: Page, style: Style) -> list[str]:
@@ -210,7 +224,14 @@ def _tables(page: Page, style: Style) -> list[str]:
             label = style.label or label
         table = list(_table(part, fit, caption, label))
         if part.quotes_text and any(map(_BEYOND_T1.search, table)):
-            table = [f"% {line}" for line in ("Needs a font for these phrases:", *table)]
+            table = [
+                f"% {line}"
+                for line in (
+                    "This table is commented out, because its phrases need a font for another "
+                    "script:",
+                    *table,
+                )
+            ]
         lines += ["", *table]
     return lines
 

@@ -1,42 +1,66 @@
 """The `.md` export, in GitHub's dialect."""
 
+import html
 import re
 from collections.abc import Iterator
 
-from mtsig_tui.analysis.results.result import Result
+from rich.cells import cell_len, set_cell_size
+
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import NO_VALUE
+from mtsig_tui.report.bars import interval_cells
 from mtsig_tui.report.layout import Block, Cell, Examples, Sentence, Table
+from mtsig_tui.report.opening import ReportParts
 from mtsig_tui.report.page import Page
 from mtsig_tui.report.paper import PaperTables
-from mtsig_tui.report.safety import visible
+from mtsig_tui.report.safety import shortened, visible
 
 # Brackets are harmless unless `(` follows, which keeps intervals readable in the source.
 _SPECIAL = re.compile(r"[\\`*_|~$#]|(?<=\])\(|:(?=//)|^[-+](?= )|(?<=^\d)[.)](?= )")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MOST_COLUMNS = 14
+_LONGEST_NAME, _PICTURE_WIDTH = 20, 31
 _RULES = {"l": ":--", "r": "--:", "c": ":-:"}
 
 
-def render(result: Result) -> str:
+def render(result: Analysis) -> str:
     if result.style.layout == "one":
         tables = list(PaperTables(result).layouts())
         table = next((each for each in tables if len(each.headings) <= _MOST_COLUMNS), tables[-1])
         rows = "\n".join(f"| {' | '.join(line)} |" for line in _lines(table))
-        return f"{rows}\n\n{_escape(table.title)}\n"
-    page = Page(result)
-    parts = [f"# {_escape(page.heading)}"]
-    for block in page.blocks:
+        methods = html.escape(visible(Page(result).methods), quote=False).replace("--", "- -")
+        return f"{rows}\n\n{_escape(table.title)}\n\n<!-- {methods} -->\n"
+    report = ReportParts(result)
+    page = report.page
+    verdict, *plain = report.answer
+    parts = [f"# {_escape(page.title)}", _cell(Cell(verdict, bold=True)), *map(_escape, plain)]
+    if report.pictured:
+        parts += [_picture(report), _escape(report.about_the_picture)]
+    parts += (f"> **Warning.** {_escape(warning.message)}" for warning in page.warnings)
+    for block in report.blocks:
         parts += _block(block)
-    parts += map(_escape, page.footnotes)
-    if page.warnings:
-        warnings = (f"- {_escape(warning.message)}" for warning in page.warnings)
-        parts += ["## Warnings", "\n".join(warnings)]
-    parts += ["## Methods", _escape(page.methods)]
+    parts += ["## Methods", *map(_escape, [page.methods, *page.footnotes, page.heading])]
     return "\n\n".join(parts) + "\n"
 
 
 def _escape(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", visible(text).strip()).translate(_ENTITIES)
+
+
+def _picture(report: ReportParts) -> str:
+    """A forest plot in characters. It is indented, so that Markdown shows it as it is."""
+    assert report.pictured
+    assert report.pictured.plot
+    rows = list(report.picture_rows())
+    names = shortened([visible(name) for name, *_ in rows], _LONGEST_NAME)
+    name_width = max(map(cell_len, names))
+    lines = []
+    for name, (_, value, span, axis) in zip(names, rows, strict=True):
+        bar = interval_cells(
+            span, axis, _PICTURE_WIDTH, against_zero=report.pictured.plot.against_zero
+        )
+        lines.append(f"    {set_cell_size(name, name_width)} {''.join(bar)} {value}")
+    return "\n".join(lines)
 
 
 def _block(block: Block) -> Iterator[str]:

@@ -7,9 +7,9 @@ from mtsig_tui.export import schema
 from mtsig_tui.options.reading import ReadOptions
 
 
-def saved_run(label: str, provenance: Provenance | None) -> schema.Run:
+def saved_run(label: str, provenance: Provenance | None) -> schema.JsonRun:
     if provenance is None:
-        return schema.Run(label=label)
+        return schema.JsonRun(label=label)
     options = provenance.options
     read_with = schema.ReadWith(
         key=provenance.key,
@@ -27,13 +27,13 @@ def saved_run(label: str, provenance: Provenance | None) -> schema.Run:
         glossary=str(options.glossary) if options.glossary else None,
         post_edits=str(options.post_edits) if options.post_edits else None,
         other_references=provenance.other_references,
-        companions=[schema.File(str(file.path), file.sha256) for file in provenance.set_files],
+        companions=[schema.JsonFile(str(file.path), file.sha256) for file in provenance.set_files],
     )
     file = provenance.file
-    return schema.Run(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
+    return schema.JsonRun(label=label, path=str(file.path), sha256=file.sha256, read_with=read_with)
 
 
-def provenance_of(run: schema.Run, place: RunKey) -> Provenance | None:
+def provenance_of(run: schema.JsonRun, place: RunKey) -> Provenance | None:
     given = run.read_with
     if not (given and run.path and run.sha256):
         return None

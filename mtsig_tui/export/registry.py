@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.data.model import input_paths
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.io.replacing import require_replaceable
@@ -16,10 +16,10 @@ from mtsig_tui.records import Record
 
 class Exporter(Record):
     description: str
-    render: Callable[[Result], str | bytes | Pieces]
+    render: Callable[[Analysis], str | bytes | Pieces]
 
 
-def _lazily(module: str, **keywords: str) -> Callable[[Result], str | bytes | Pieces]:
+def _lazily(module: str, **keywords: str) -> Callable[[Analysis], str | bytes | Pieces]:
     """A command that prints loads no writer, and matplotlib least of all."""
     return lambda result: import_module(f"{__package__}.{module}").render(result, **keywords)
 
@@ -36,7 +36,7 @@ EXPORTERS = {
 }
 
 
-def inputs_of(result: Result) -> list[Path]:
+def inputs_of(result: Analysis) -> list[Path]:
     return input_paths(
         provenance
         for part in result.parts
@@ -64,16 +64,24 @@ def check_place(path: Path, inputs: Iterable[Path]) -> None:
     with naming(path):
         target = real_path(path)
         if not target.parent.is_dir():
-            raise InputError(f"cannot write it, as there is no folder {target.parent}")
+            raise InputError(
+                f"the file cannot be written, because there is no folder {target.parent}. Make "
+                "that folder first"
+            )
         if target.exists() and not target.is_file():
-            raise InputError("cannot write it, as it is not a regular file")
+            raise InputError(
+                "the file cannot be written, because that name belongs to a folder or a device. "
+                "Choose another name"
+            )
         if any(_is_same_file(target, other) for other in inputs):
-            raise InputError("this is one of the input files, which are never overwritten")
+            raise InputError(
+                "this is one of the input files, which mtsig never overwrites. Choose another name"
+            )
         if not all(os.access(each, os.W_OK) for each in (target, target.parent) if each.exists()):
-            raise InputError("cannot write it: permission denied")
+            raise InputError("the file cannot be written: permission denied. Choose another folder")
 
 
-def export(result: Result, path: Path, also_protect: Iterable[Path] = ()) -> None:
+def export(result: Analysis, path: Path, also_protect: Iterable[Path] = ()) -> None:
     check_export(path, [*inputs_of(result), *also_protect])
     write_text(path, EXPORTERS[path.suffix.lower()].render(result))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.engine.workspace import Workspace
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.data.model import (
     Entries,
@@ -28,7 +28,7 @@ from mtsig_tui.records import replace
 from mtsig_tui.report.page import Page
 
 
-def open_saved(saved: SavedResult) -> Result:
+def open_saved(saved: SavedResult) -> Analysis:
     document = saved.document
     with naming(saved.path):
         try:
@@ -37,9 +37,11 @@ def open_saved(saved: SavedResult) -> Result:
             if is_ours:
                 result = read_result(document)
             else:
-                result = Result.of(read_harness_comparison(document))
+                result = Analysis.of(read_harness_comparison(document))
             if not (result.systems and result.metrics):
-                raise InputError("this comparison has no runs with scores")
+                raise InputError(
+                    "this saved comparison has no runs with scores. Compare the runs again"
+                )
             # Parts that contradict each other fail here, rather than later on a screen.
             page = Page(result)
             _ = page.heading, page.blocks, page.footnotes, page.methods
@@ -47,13 +49,17 @@ def open_saved(saved: SavedResult) -> Result:
         except InputError:
             raise
         except KeyError as error:
-            raise InputError(f"this comparison is damaged: it lacks {error}") from None
+            raise InputError(
+                f"this saved comparison is damaged: it lacks {error}. Compare the runs again"
+            ) from None
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            raise InputError(f"this comparison is damaged: {error}") from None
+            raise InputError(
+                f"this saved comparison is damaged: {error}. Compare the runs again"
+            ) from None
     return result
 
 
-def experiment_behind(result: Result, workspace: Workspace, saved_as: Path) -> Experiment:
+def experiment_behind(result: Analysis, workspace: Workspace, saved_as: Path) -> Experiment:
     """It reads a saved comparison's runs when it needs them, and never runs its metrics."""
     systems = result.only.systems
     specs = [

@@ -20,7 +20,7 @@ from mtsig_tui.warning import ResultWarning
 FORMAT_VERSION = 1
 
 
-class Metric(Struct, kw_only=True):
+class JsonMetric(Struct, kw_only=True):
     signature: str
     direction: Direction
     is_rate: bool = False
@@ -35,18 +35,18 @@ class Metric(Struct, kw_only=True):
     judge: str = ""
 
 
-class Header(Struct):
+class JsonHeader(Struct):
     """What a comparison and a table have in common."""
 
     format: str
     format_version: int
     settings: dict[str, Any]
-    metrics: dict[str, Metric]
+    metrics: dict[str, JsonMetric]
     metric_order: list[str]  # Tools reorder keys.
     primary: str | None = None
 
 
-class File(Struct):
+class JsonFile(Struct):
     path: str
     sha256: str
 
@@ -67,10 +67,10 @@ class ReadWith(Struct, kw_only=True):
     other_references: tuple[str, ...] = ()
     glossary: str | None = None
     post_edits: str | None = None
-    companions: list[File]
+    companions: list[JsonFile]
 
 
-class Run(Struct, kw_only=True):
+class JsonRun(Struct, kw_only=True):
     """A system, which is also its first run; or one of a system's `repeats`."""
 
     run_id: str | UnsetType = UNSET
@@ -79,19 +79,19 @@ class Run(Struct, kw_only=True):
     path: str | None = None
     sha256: str | None = None
     read_with: ReadWith | None = None
-    repeats: "list[Run] | UnsetType" = UNSET
+    repeats: "list[JsonRun] | UnsetType" = UNSET
     flaw: Cause | UnsetType = UNSET
     expenses: tuple[tuple[str, float], ...] | UnsetType = UNSET
     broken: Breakage | UnsetType = UNSET
 
 
-class Repeats(Struct, kw_only=True):
+class JsonRepeats(Struct, kw_only=True):
     labels: Any = UNSET
     scores: dict[str, tuple[float, ...]]
     sd: Any = UNSET
 
 
-class Details(Struct):
+class JsonDetails(Struct):
     detectable_delta: float | None = None
     identical: bool = False
     degrees_of_freedom: float | UnsetType | None = UNSET  # None is infinite.
@@ -111,7 +111,7 @@ class Untested(Struct):
     ci_upper: float
 
 
-class Withheld(Struct):
+class JsonWithheld(Struct):
     """A gap that gets no verdict."""
 
     pair: tuple[str, str]
@@ -119,7 +119,7 @@ class Withheld(Struct):
     code: Cause
 
 
-class Numbers(Struct, kw_only=True, omit_defaults=True):
+class JsonNumbers(Struct, kw_only=True, omit_defaults=True):
     """What the whole test set and a slice have in common."""
 
     n_entries: int
@@ -128,7 +128,7 @@ class Numbers(Struct, kw_only=True, omit_defaults=True):
     resampled: Unit | None = None  # Before `auto`, the settings said.
     scores: dict[str, dict[str, float]]
     deltas: Any = UNSET
-    repeats: dict[str, Repeats] = {}
+    repeats: dict[str, JsonRepeats] = {}
     scored_entries: dict[str, int] = {}  # Files of the first release do not say.
     confidence_intervals: dict[str, dict[str, ConfidenceInterval]] = {}
     # With three systems or more, these two are by pair first.
@@ -136,7 +136,7 @@ class Numbers(Struct, kw_only=True, omit_defaults=True):
     test_details: dict[str, Any] | None = None
     preferred: dict[str, int] = {}  # For blind ratings, the entries that each system won.
     untested: list[Untested] = []
-    withheld: list[Withheld] = []
+    withheld: list[JsonWithheld] = []
     power: Any = UNSET
     ranking: Any = UNSET
     against_baseline: Any = UNSET
@@ -144,7 +144,7 @@ class Numbers(Struct, kw_only=True, omit_defaults=True):
     unreliable: Any = UNSET
 
 
-class Gate(Struct, kw_only=True):
+class JsonGate(Struct, kw_only=True):
     outcome: Any = UNSET
     margin: float | None
     metrics: dict[str, Outcome]
@@ -155,16 +155,16 @@ class Gate(Struct, kw_only=True):
     broken: BrokenOutputs | None = None
 
 
-class Comparison(Numbers, kw_only=True):
-    runs: list[Run]
-    slices: dict[str, dict[str, Numbers]] = {}
+class JsonComparison(JsonNumbers, kw_only=True):
+    runs: list[JsonRun]
+    slices: dict[str, dict[str, JsonNumbers]] = {}
     top_entries: tuple[TopEntry, ...] | None = None
     why: Why | None = None
     agreement: Agreement | None = None
     track_record: Any = UNSET
     curves: Any = None
     cost: Any = None
-    gate: Gate | None = None
+    gate: JsonGate | None = None
     computed_by: str | None = None
     n_tests: Any = UNSET
     notes: tuple[str, ...] | None = None
@@ -177,7 +177,7 @@ class TableGate(Struct, kw_only=True):
     average: Any = UNSET
 
 
-class Table(Struct, kw_only=True, omit_defaults=True):
+class JsonTable(Struct, kw_only=True, omit_defaults=True):
     systems: tuple[str, ...]
     baseline: Any = UNSET
     transposed: bool

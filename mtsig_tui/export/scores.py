@@ -24,7 +24,7 @@ from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.paths import is_file
 from mtsig_tui.records import replace
 
-Row = dict[str, object]
+ScoreRow = dict[str, object]
 _PLACE = ("system", "set", "repeat", "id")
 
 
@@ -58,7 +58,7 @@ class ScoreTable:
     def write(self, path: Path) -> None:
         check_writable(path, (), is_saved_scores)  # Another file may have come meanwhile.
         self._require_nothing_lost(path)
-        header: Row = {column: column for column in self._columns}
+        header: ScoreRow = {column: column for column in self._columns}
         rows = (json.loads(zlib.decompress(packed)) for packed in self._packed)
         write_text(path, map(self._as_csv, chain([[header]], rows)))
 
@@ -77,7 +77,7 @@ class ScoreTable:
                     "does not replace it. Choose another name, or delete the file first"
                 )
 
-    def _as_csv(self, rows: Iterable[Row]) -> bytes:
+    def _as_csv(self, rows: Iterable[ScoreRow]) -> bytes:
         text = io.StringIO()
         writer = csv.DictWriter(text, list(self._columns), lineterminator="\n")
         writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
@@ -117,10 +117,10 @@ def _roles_read(comparison: Comparison) -> set[str]:
     return roles
 
 
-def _checksums(run: Run, roles: Collection[str]) -> list[Row]:
+def _checksums(run: Run, roles: Collection[str]) -> list[ScoreRow]:
     entries = run.entries
     outputs = zip(entries.ids, entries.outputs or (), strict=False)
-    rows: list[Row] = [{"id": key, CHECKSUM: checksum(output)} for key, output in outputs]
+    rows: list[ScoreRow] = [{"id": key, CHECKSUM: checksum(output)} for key, output in outputs]
     for role, checksums in context_of(entries).items():
         if role in roles:
             for row, mark in zip(rows, checksums, strict=False):
@@ -128,7 +128,9 @@ def _checksums(run: Run, roles: Collection[str]) -> list[Row]:
     return rows
 
 
-def _add_scores(rows: list[Row], scores: ScoreColumn, metric: str, record: ScoreRecord) -> None:
+def _add_scores(
+    rows: list[ScoreRow], scores: ScoreColumn, metric: str, record: ScoreRecord
+) -> None:
     columns = {metric: scores.values}
     if scores.totals:
         columns = {f"{metric}_hits": scores.values, f"{metric}_total": scores.totals}

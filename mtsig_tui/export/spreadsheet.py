@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.format import marker
 from mtsig_tui.io.formats.delimited import CSV_EXPORT_COLUMNS, guarded
 from mtsig_tui.report import wording
@@ -29,10 +29,10 @@ _COLUMNS = (
 _REPEAT_COLUMNS = ("a_repeats", "a_sd", "b_repeats", "b_sd", "degrees_of_freedom")
 _AVERAGE = "(average)"
 
-Record = dict[str, object]
+CsvRow = dict[str, object]
 
 
-def render(result: Result) -> str:
+def render(result: Analysis) -> str:
     columns, rows = records(result)
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
@@ -41,9 +41,9 @@ def render(result: Result) -> str:
     return text.getvalue()
 
 
-def records(result: Result) -> tuple[list[str], list[Record]]:
+def records(result: Analysis) -> tuple[list[str], list[CsvRow]]:
     """The columns, and the rows. A row lacks the cells that it has no value for."""
-    rows: list[Record] = []
+    rows: list[CsvRow] = []
     is_table = result.shape is Shape.TABLE
     averages = {name: group.average for name, group in result.groups.items()}
     for name, part in {**result.test_sets, **averages, _AVERAGE: result.average}.items():
@@ -67,7 +67,7 @@ def records(result: Result) -> tuple[list[str], list[Record]]:
     return columns, rows
 
 
-def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
+def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[CsvRow]:
     parts = [("", "", whole)]
     parts += [(field, *item) for field, values in whole.slices.items() for item in values.items()]
     for field, value, part in parts:
@@ -75,14 +75,14 @@ def _with_slices(whole: Comparison, pairs: Sequence[tuple[int, int | None]]) -> 
             yield {"slice_field": field, "slice_value": value, **row}
 
 
-def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[Record]:
+def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> Iterator[CsvRow]:
     settings = comparison.settings
     for metric in comparison.metrics:
         standings = {standing.run: standing for standing in rank(comparison, metric)}
         for a, b in pairs:
             if not comparison.has(metric.name, a, a if b is None else b):
                 continue
-            row: Record = {
+            row: CsvRow = {
                 "metric": metric.name,
                 "delta": None if b is None else comparison.delta(metric.name, a, b),
                 "direction": metric.direction,

@@ -133,7 +133,10 @@ def _rows_by_pair(
         return {(0, 1): significance}
     ids = [summary.run_id for summary in summaries]
     if len(set(ids)) < len(ids):
-        raise ValueError("its run ids repeat, so its pairs cannot be told apart")
+        raise ValueError(
+            "two runs in this saved comparison have the same id, so mtsig cannot tell them apart. "
+            "Compare the runs' own reports instead"
+        )
     return {
         (ids.index(rows.pair[0]), ids.index(rows.pair[1])): rows.tests
         for rows in convert(significance, list[_PairRows])

@@ -17,7 +17,7 @@ from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN, DEFAULTS, EXACT_M
 from mtsig_tui.paths import Pieces
 from mtsig_tui.records import asdict, replace
 
-Json = dict[str, Any]
+ReportJson = dict[str, Any]
 _SIGNATURE_KEYS = {
     CHRF: "chrf",
     BLEU: "bleu",
@@ -78,14 +78,14 @@ def _source_log(run: Run, original: JsonObject) -> str | None:
     return str(path.parent / log if log and isinstance(log, str) else path)
 
 
-def _by_field(entries: Sequence[Json], values: Texts) -> Json:
+def _by_field(entries: Sequence[ReportJson], values: Texts) -> ReportJson:
     groups = defaultdict(list)
     for entry, value in zip(entries, values, strict=True):
         groups[value or "unknown"].append(entry)
     return {value: _group(value, members) for value, members in groups.items()}
 
 
-def _group(name: str, entries: Sequence[Json]) -> Json:
+def _group(name: str, entries: Sequence[ReportJson]) -> ReportJson:
     answered = [entry for entry in entries if not entry["error"]]
     n_matches = sum(bool(entry.get("exact_match")) for entry in answered)
 
@@ -119,7 +119,7 @@ def _tokenizer(comparison: Comparison) -> str | None:
     return comparison.settings.tokenize or (bleu.signature.tokenizer if bleu else None)
 
 
-def _config(run: Run, original: JsonObject, target_lang: str | None) -> Json:
+def _config(run: Run, original: JsonObject, target_lang: str | None) -> ReportJson:
     derived = {
         "run_name": run.name,
         "dataset_id": run.test_set,
@@ -135,10 +135,10 @@ def _config(run: Run, original: JsonObject, target_lang: str | None) -> Json:
 
 def _overall(
     run: Run, comparison: Comparison, matches: Mapping[str, bool], original: JsonObject
-) -> Json:
+) -> ReportJson:
     scores = {name: by_run[0] for name, by_run in comparison.scores.items()}
     known = {metric.name for metric in comparison.metrics if not metric.is_own} & KNOWN.keys()
-    overall: Json = {
+    overall: ReportJson = {
         "total_entries": len(run.entries),
         "error_count": run.entries.n_errors,
         "evaluated": len(run.entries) - run.entries.n_errors,
@@ -181,9 +181,9 @@ def _comet_model(run: Run) -> str | None:
     return run.entries.scores[COMET_SCORE].signature.model or run.stored.comet_model or None
 
 
-def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, bool]) -> Json:
+def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, bool]) -> ReportJson:
     entries = run.entries
-    entry: Json = {"id": entries.ids[index], **original}
+    entry: ReportJson = {"id": entries.ids[index], **original}
     for key, column in (
         ("source", entries.sources),
         ("predicted", entries.outputs),

@@ -77,7 +77,10 @@ def entries_key(document: JsonObject) -> str | None:
 def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> Rows:
     key = entries_key(document)
     if key is None:
-        raise NotARunError("not a report or run log: it has no `entries` with `predicted` text")
+        raise NotARunError(
+            "this is not a harness's report or log, because it has no `entries` with `predicted` "
+            "text. `mtsig inspect FILE` shows how else it can be read"
+        )
     if not isinstance(document[key], list):
         raise InputError(f"`{key}` must be a list")
     ours = member(document, "mtsig", as_object)
@@ -88,7 +91,7 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
         ids = convert_column("id", (row.get("id") for row in document[key]), values.as_id)
         entries = replace(entries, ids=ids)
     if not entries:
-        raise InputError("there are no entries")
+        raise InputError("the file has no entries. Check that it is complete")
 
     config = member(document, "config", as_object)
     run_id = member(document, "run_id", as_label)

@@ -37,7 +37,11 @@ def chosen_rows(parts: Sequence[Rows], options: ReadOptions) -> list[Rows]:
         return chosen
     if options.role:  # The path is meant for the runs, and this file lies beside them.
         return list(parts)
-    raise NotARunError(Option("rows", options.rows), " leads to no rows")
+    raise NotARunError(
+        "the expression in ",
+        Option("rows", options.rows),
+        " selects no rows. Check its field names and values",
+    )
 
 
 def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
@@ -88,7 +92,7 @@ def _with_entries(run: Run, entries: Entries) -> Run:
 
 def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
     if not (rows.proposal.entries or rows.sheet.columns):
-        raise InputError("there are no entries")
+        raise InputError("the file has no entries. Check that it is complete")
     if options.missing:
         rows = rows.with_scores(lambda _, column: _without_marks(column, options.missing))
         ratings = rows.proposal.ratings

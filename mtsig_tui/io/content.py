@@ -48,7 +48,10 @@ def read_bytes(path: Path) -> bytes:
         limits.require_file_size(status.st_size)
         return path.read_bytes()
     if stat.S_ISDIR(status.st_mode):
-        raise InputError("is a folder; name a file, or a pattern such as 'refs/{set}.txt'")
+        raise InputError(
+            "this is a folder, where a file is needed. Name a file, or a pattern such as "
+            "'refs/{set}.txt'"
+        )
     if stat.S_ISFIFO(status.st_mode):
         # Opening it the usual way would wait for ever if nothing is going to write to it.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123
@@ -56,7 +59,9 @@ def read_bytes(path: Path) -> bytes:
             os.set_blocking(pipe.fileno(), True)
             if data := _within_limit(pipe):
                 return data
-    raise InputError("not a regular file, nor a pipe that anything writes to")
+    raise InputError(
+        "this is a device or an unused pipe, which mtsig cannot read. Name an ordinary file"
+    )
 
 
 def unpacked(data: bytes) -> bytes:
@@ -151,7 +156,8 @@ class Content:
             raise EncodingError(f"not {encoding or 'UTF-8'} text; ", advice) from None
         except LookupError:
             raise InputError(
-                Option("encoding", f"{encoding}"), " is not a known text encoding"
+                Option("encoding", f"{encoding}"),
+                " is not a known text encoding. Use a name such as utf-8, utf-16 or cp1252",
             ) from None
         if "\0" in text:
             raise EncodingError(f"has NUL bytes, so it is not {encoding or 'UTF-8'} text; ", advice)
@@ -225,7 +231,9 @@ def _parse_document(text: str) -> list[Any] | dict[str, Any]:
         raise InputError("the file is empty")
     document = parse_json(text)
     if not isinstance(document, list | dict):
-        raise NotARunError("not a run: expected a JSON object or a list of objects")
+        raise NotARunError(
+            "this JSON is not a run. mtsig needs an object, or a list with an object for each entry"
+        )
     return document
 
 
@@ -238,7 +246,9 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         hint = "; the file may be truncated" if at_end else ""
         raise InputError(f"not valid JSON ({error.msg}: {place}){hint}") from None
     except RecursionError:
-        raise InputError("the JSON is nested too deeply to parse") from None
+        raise InputError(
+            "the JSON is nested too deeply to be read. Save the entries as JSON Lines instead"
+        ) from None
     except ValueError:
         raise InputError("the JSON holds a number with too many digits") from None
 
@@ -251,7 +261,10 @@ def parse_xml(content: Content) -> "Element":
     try:
         root: Element = ElementTree.fromstring(data)
     except DefusedXmlException:
-        raise InputError("its XML declares entities, which mtsig does not expand") from None
+        raise InputError(
+            "the XML declares entities, which mtsig never expands because that is unsafe. Remove "
+            "the declarations"
+        ) from None
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"not well-formed XML ({error})") from None
     return root

@@ -34,8 +34,8 @@ def read_glossary(named: Path, encoding: str | None, files: Files) -> tuple[Inpu
         rows = [row for row in rows if not any(map(_FORBIDDEN.fullmatch, list(row.values())[2:]))]
         if not rows:
             raise InputError(
-                "this is no glossary: mtsig needs a table with a term and its translation in each "
-                "row"
+                "this file is not a glossary. mtsig needs a table with a term and its translation "
+                "in each row"
             )
         return content.file, tuple(map(_with_its_language, rows))
 

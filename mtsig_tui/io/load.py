@@ -33,7 +33,10 @@ class SavedResultError(InputError):
     """All that was named is one saved result, where runs were expected."""
 
     def __init__(self, saved: SavedResult) -> None:
-        super().__init__(f"{saved.path}: this is a saved comparison, not a run; open it by itself")
+        super().__init__(
+            f"{saved.path} is a saved comparison, and not a run. Open it by itself, with no other "
+            "file"
+        )
         self.saved = saved
 
 
@@ -90,7 +93,10 @@ def with_ratings(plan: Plan, options: ReadOptions) -> Plan:
         return plan
     if len(plan.test_sets) > 1:
         raise InputError(
-            Option("ratings"), " are of two runs on one test set; choose it with ", Option("set")
+            Option("ratings"),
+            " compare two runs on one test set, but these runs are on several. Choose the test "
+            "set with ",
+            Option("set"),
         )
     from mtsig_tui.io.preferences import with_preference
 
@@ -224,12 +230,17 @@ def reload_run(provenance: Provenance) -> Run:
     """Read a run again, provided that none of its files has changed."""
     for file in provenance.files:
         if is_stream(file.path) or (exists(file.path) and not is_file(file.path)):
-            raise InputError(f"{file.path} was a pipe, which cannot be read again")
+            raise InputError(
+                f"{file.path} was a pipe, which cannot be read again. Save the text as a file, "
+                "and compare it anew"
+            )
     run = _read_again(provenance, Reader(provenance.options))
     current = run.provenance.files if run.provenance else ()
     for file in provenance.files:
         if file not in current:
-            raise InputError(f"{file.path} has changed since the comparison was saved")
+            raise InputError(
+                f"{file.path} has changed since the comparison was saved. Compare the runs again"
+            )
     return run
 
 

@@ -24,7 +24,7 @@ def in_language_of(run: Run, by_language: Mapping[str, Entries], where: str) -> 
     if run.target_code and not fitting:
         raise InputError(
             f"{run.where} translates into {run.target_code}, but {where} has only "
-            f"{listed(by_language, 12)}"
+            f"{listed(by_language, 12)}. Name a reference in the run's language"
         )
     raise InputError(
         f"{where} has several languages ({listed(by_language, 12)}), and it is unclear which one "
@@ -47,13 +47,19 @@ def looked_up(
     elif ours.sources and theirs.sources:
         keys, their_keys = (tuple(map(bare, each)) for each in (ours.sources, theirs.sources))
     elif has_keys:
-        raise NotARunError(f"{our_file} shares no keys with {their_file}")
+        raise NotARunError(
+            f"{our_file} has none of the keys of {their_file}. Check that both files have the "
+            "same strings"
+        )
     else:
         return None
     for row, key in enumerate(their_keys):
         rows[key].append(row)
     if rows.keys().isdisjoint(keys):
-        raise InputError(f"{their_file} has none of the keys or the source texts of {our_file}")
+        raise InputError(
+            f"{their_file} has none of the keys or the source texts of {our_file}. Check that it "
+            "is the right reference"
+        )
 
     def firsts(column: Texts | None) -> Texts | None:
         return column and tuple(column[rows[key][0]] if key in rows else "" for key in keys)

@@ -88,7 +88,7 @@ def _downloaded(dataset: Any, wanted_pair: str) -> _Download:
         references = tuple(map(Path, dataset.get_reference_files(pair)))
         sizes = {len(_lines(path)) for path in (files["src"], *references)}
         if len(sizes) > 1 or sizes == {0}:
-            raise ValueError("its files are empty or cut short")
+            raise ValueError("the downloaded files of this test set are empty or cut short")
     domains = files.get("domain") or files.get("genre")
     return _Download(stem, files["src"], references, files.get("docid"), domains)
 

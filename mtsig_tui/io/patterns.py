@@ -201,7 +201,10 @@ def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
         return [RunPath(path, given, key)]
     placeholders = placeholders_in(path)
     if given.system and "system" in placeholders:
-        raise InputError(f"{given.system}={path}: name the system or use {{system}}, not both")
+        raise InputError(
+            f"{given.system}={path} names the system twice. Use either NAME= or {{system}}, but "
+            "not both"
+        )
     is_named_by_default = bool(placeholders) and not (
         "system" in placeholders or key or given.system
     )

@@ -23,7 +23,8 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
     if len(runs) != 2:
         raise InputError(
             Option("ratings"),
-            f" are of two systems with one run each, not of {counted(len(runs), 'run')}",
+            f" compare two systems with one run each, but there are {counted(len(runs), 'run')}. "
+            "Name just the two runs that were rated",
         )
     by_entry: dict[str, dict[str, float]] = defaultdict(dict)
     n_unfilled = 0
@@ -33,8 +34,9 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
         first = seen.setdefault(frozenset(answers), sheet)
         if first is not sheet and not (first.path == sheet.path and first.tab != sheet.tab):
             raise InputError(
-                f"{first.where} and {sheet.where} hold the same ratings; name one, or if two "
-                "people made them, put their names under `rater`"
+                f"{first.where} and {sheet.where} hold the same ratings. If one is a copy, name "
+                "only one of them. If two people made them, put each person's name in the column "
+                "`rater`"
             )
         for entry, rater, share in answers:
             who = rater or sheet.where
@@ -42,10 +44,14 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
                 n_unfilled += 1
             elif by_entry[entry].setdefault(who, share) != share:
                 raise InputError(
-                    f"{sheet.where}: {quoted(who)} has rated the id {quoted(entry)} in two ways"
+                    f"{sheet.where}: {quoted(who)} gave two different answers for the id "
+                    f"{quoted(entry)}. Keep only one of those rows"
                 )
     if not by_entry:
-        raise InputError(f"{listed(map(str, paths))}: no row is rated yet")
+        raise InputError(
+            f"{listed(map(str, paths))}: no row is rated yet. Fill in the column `better`, or "
+            "rate the entries with `mtsig rate`"
+        )
     log = ScoringLog(
         note=_rater_agreement(list(by_entry.values())),
         warnings=tuple(_warnings(n_unfilled, len(by_entry))),
@@ -68,12 +74,13 @@ def _warnings(n_unfilled: int, n_rated: int) -> Iterator[ResultWarning]:
     if n_unfilled:
         yield Code.UNFINISHED.saying(
             f"{counted(n_unfilled, 'row')} of the ratings {'is' if n_unfilled == 1 else 'are'} "
-            "unfilled. Finish them: stopping once the tally looks good raises false alarms."
+            "unfilled. Rate them all, because stopping when the tally looks good gives too many "
+            "false results."
         )
     if n_rated < _FEWEST:
         yield Code.FEW_RATINGS.saying(
-            f"Only {counted(n_rated, 'entry')} rated, too few to go by. Rate at least {_FEWEST}, "
-            "and better 100."
+            f"The ratings cover only {counted(n_rated, 'entry')}, which is too few for a reliable "
+            f"verdict. Rate at least {_FEWEST} entries, and preferably 100."
         )
 
 

@@ -34,12 +34,12 @@ _OPTIONS = ReadOptions(columns=tuple(("id", name) for name in _NEEDED))
 
 _PATIENCE_SECONDS = 10
 
-Row = dict[str, str]
+RatingRow = dict[str, str]
 
 
 class RatingSheet(Struct, dict=True):
     path: Path
-    rows: list[Row]
+    rows: list[RatingRow]
     tab: str = ""  # Of a workbook.
     runs: Sequence[Run] = ()  # The two that are being rated, once the sheet is opened for that.
     _knows_the_file: bool = False  # Until then, another window may make the file for other runs.
@@ -56,7 +56,9 @@ class RatingSheet(Struct, dict=True):
         sides = list(zip(*(run.entries.outputs or () for run in pairing.runs), strict=True))
         differing = [n for n, (one, other) in enumerate(sides) if _plain(one) != _plain(other)]
         if not differing:
-            raise InputError("the two systems' outputs are the same on every entry")
+            raise InputError(
+                "the two systems' outputs are the same on every entry, so there is nothing to rate"
+            )
         rows = []
         for entry in chance.sample(differing, len(differing))[:count]:
             source = pairing.sources[entry] if pairing.sources else ""
@@ -112,7 +114,7 @@ class RatingSheet(Struct, dict=True):
     def _write_whole(self) -> None:
         _write(self.path, [COLUMNS, *([guarded(row[n]) for n in COLUMNS] for row in self.rows)])
 
-    def answer(self, row: Row, better: str, rater: str) -> bool:
+    def answer(self, row: RatingRow, better: str, rater: str) -> bool:
         """Change that row's answer in the file as it is now, and nothing else there.
 
         False if someone else has answered it meanwhile. Theirs then stands.
@@ -125,11 +127,14 @@ class RatingSheet(Struct, dict=True):
             self._knows_the_file = True
             return self._answer_in_file(row, better, rater)
 
-    def _answer_in_file(self, row: Row, better: str, rater: str) -> bool:
+    def _answer_in_file(self, row: RatingRow, better: str, rater: str) -> bool:
         with naming(self.path):
             grid = grid_of(_content(self.path))
         if not set(_NEEDED) <= set(grid.names):
-            raise InputError(f"{self.path}: it is no longer a sheet of ratings")
+            raise InputError(
+                f"{self.path} has been changed, and is no longer a sheet of ratings. Restore it, "
+                "or start again with another file name"
+            )
         found = [
             (cells, theirs)
             for cells in grid.body
@@ -181,7 +186,10 @@ class RatingSheet(Struct, dict=True):
                 shown = [_plain(row["first"]), _plain(row["second"])]
                 ours = [_plain(own[entry]) for own in outputs if entry in own]
                 if shown not in (ours, ours[::-1]):
-                    raise InputError("its two texts are not these runs' outputs")
+                    raise InputError(
+                        "the two translations in this row are not the outputs of these runs. Name "
+                        "the runs that were rated"
+                    )
                 if better and better not in _SHARE_OF_THE_FIRST:
                     raise InputError(f"`better` is {quoted(better)}, but must be 1, 2, 0 or empty")
             share = _SHARE_OF_THE_FIRST.get(better)
@@ -204,7 +212,9 @@ def _locked(path: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except Timeout:
-            raise InputError("another window is holding the file; answer again") from None
+            raise InputError(
+                "another window is writing to the file. Give your answer again in a moment"
+            ) from None
     try:
         yield
     finally:
@@ -215,7 +225,7 @@ def _content(path: Path) -> Content:
     return Files().content(path, _OPTIONS)
 
 
-def _rows_of(sheet: Sheet, tab: str) -> list[Row]:
+def _rows_of(sheet: Sheet, tab: str) -> list[RatingRow]:
     """Without any remarks that were typed under the table."""
     if lacking := listed(name for name in _NEEDED if name not in sheet.columns):
         where = f"the tab {quoted(tab)}" if tab else "it"
@@ -231,7 +241,7 @@ def _rows_of(sheet: Sheet, tab: str) -> list[Row]:
     ]
 
 
-def _row_in(cells: Sequence[str], names: Sequence[str]) -> Row:
+def _row_in(cells: Sequence[str], names: Sequence[str]) -> RatingRow:
     return dict.fromkeys(COLUMNS, "") | dict(zip(names, map(as_typed, cells), strict=False))
 
 
@@ -243,14 +253,15 @@ def _write(path: Path, rows: Iterable[Iterable[str]], delimiter: str = ",") -> N
         write_atomically(path, text.getvalue().encode("utf-8-sig"))
 
 
-def _is_same_question(one: Row, other: Row) -> bool:
+def _is_same_question(one: RatingRow, other: RatingRow) -> bool:
     return all(_plain(one[name]) == _plain(other[name]) for name in ("id", "first", "second"))
 
 
 def _two(runs: Sequence[Run]) -> Sequence[Run]:
     if len(runs) != 2 or len(by_system(runs)) != 2:
         raise InputError(
-            f"ratings are of two systems with one run each, not of {counted(len(runs), 'run')}"
+            "blind rating compares two systems with one run each, but there are "
+            f"{counted(len(runs), 'run')}. Name just two runs"
         )
     if lacking := listed(run.where for run in runs if not run.entries.outputs):
         raise InputError(f"there are no translations to rate in {lacking}")

@@ -121,7 +121,10 @@ class Reader:
         name = Path(run.name)
         options = self.options_for(name, RunKey(run.name, run.test_set, run.repeat))
         if options.scores:
-            raise InputError(Option("scores"), " takes files only beside runs that are files too")
+            raise InputError(
+                Option("scores"),
+                " can name a file only if the runs are files too. Pass the scores as lists",
+            )
         self.inputs += options.set_files
         set_files = self._suiting(options, run)
         run = self._with_glossary(_heeding(run, set_files), options)
@@ -220,7 +223,8 @@ class Reader:
                 raise InputError(
                     f"{path}: ",
                     Option(flag),
-                    f" {pattern} matches {listed(map(str, found))}, not one file",
+                    f" {pattern} matches several files for this run ({listed(map(str, found))}). "
+                    "Make the pattern match just one",
                 )
             return next(iter(found), None)
 
@@ -305,7 +309,9 @@ def _resegmented(run: Run, set_files: Sequence[TestSetFile]) -> Run:
         )
     if run.entries.post_edits or any(each.entries.post_edits for each in set_files):
         raise InputError(
-            Option("resegment"), " cannot be used with post-edits, which follow the outputs' lines"
+            Option("resegment"),
+            " cannot be used with post-edits, because it would cut the outputs and not their "
+            "post-edits. Leave one of the two out",
         )
     test_set = entries_of(set_files)
     entries = replace(test_set, outputs=resegmented(run.entries, test_set))
@@ -324,8 +330,8 @@ def _require_no_verdict_marks(run: Run) -> None:
     marked = [text for text in outputs if text.startswith(("[PASS]", "[FAIL]", "[ERROR]"))]
     if len(marked) > 0.9 * len(outputs):
         raise InputError(
-            "its outputs start with a grader's [PASS] or [FAIL], as in promptfoo's CSV. Those "
-            "would be scored as words, so export the results as JSON"
+            "the outputs start with a grader's [PASS] or [FAIL], as in promptfoo's CSV, and those "
+            "marks would be scored as words. Export the results from promptfoo as JSON instead"
         )
 
 

@@ -168,7 +168,9 @@ class Files:
             content = self.content(path, options, key)
             found = read_as(format_of(content), content)
             if isinstance(found, SavedResult):
-                raise InputError("this is a saved comparison")
+                raise InputError(
+                    "this file is a saved comparison, and not a run. Open it by itself"
+                )
             return content.file, picked(found, key)
 
 
@@ -183,6 +185,6 @@ def picked(runs: RunsByKey, wanted: str | None) -> RunsByKey:
     if exact or named or within:
         return dict((exact or named or within).items())
     raise InputError(
-        f"has no run {quoted(wanted)}{suggestion(wanted, keys)}; it has "
-        f"{listed(keys, 12) or 'just one'}"
+        f"the file has no run called {quoted(wanted)}{suggestion(wanted, keys)}. The runs that it "
+        f"has are: {listed(keys, 12) or 'just one, which needs no name'}"
     )

@@ -139,7 +139,10 @@ class ScoreFiles:
         """A system may lack entry 0, so the other systems' ids show what they all count from."""
         ranges = self._id_ranges(name, test_set, their_set)
         if any((1, last + 1) in ranges for first, last in ranges if first == 0):
-            raise InputError("the ids count from 0 for one system, and from 1 for another")
+            raise InputError(
+                "the ids count from 0 for one system, and from 1 for another. Number the entries "
+                "alike for every system"
+            )
         return 0 if any(first == 0 for first, _ in ranges) else 1
 
     def _find_id_ranges(self, name: str, test_set: str, their_set: str) -> set[tuple[int, int]]:
@@ -158,7 +161,10 @@ class ScoreFiles:
 
     def _choose(self, run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
         if not score_files:
-            raise InputError("it holds no scores")
+            raise InputError(
+                "this file was named as a file of scores, but it holds no numbers. Name a file "
+                "with a score for each entry"
+            )
         if saved := [
             score_file for score_file in score_files if CHECKSUM in score_file.run.entries.fields
         ]:
@@ -196,9 +202,9 @@ class ScoreFiles:
             systems = dict.fromkeys(score_file.run.name for score_file in score_files)
             choices = f"it has {listed(systems, 12)}"
             if found:
-                raise InputError(f"it has several sets of scores for {run.name}; {choices}")
+                raise InputError(f"the file has several sets of scores for {run.name}; {choices}")
             nearest = suggestion(run.name, systems)
-            raise UnscoredError(f"it has no scores for {run.name}{nearest}; {choices}")
+            raise UnscoredError(f"the file has no scores for {run.name}{nearest}; {choices}")
         owner = self._owners.setdefault((name, found[0].path), run.where)
         if owner != run.where:
             raise InputError(
@@ -250,11 +256,17 @@ def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> 
 
     found = agreeing(score_files, CHECKSUM, map(checksum, run.entries.outputs or ()))
     if not found:
-        raise InputError(f"it was not written for the outputs of {run.where} as they are now")
+        raise InputError(
+            f"these scores were computed for other outputs than {run.where} has now. Score the "
+            "run again"
+        )
     for role, sums in context_of(run.entries).items():
         found = agreeing(found, CONTEXT.format(role), sums)
         if not found:
-            raise InputError(f"its scores of {run.where} were computed with other {role}s")
+            raise InputError(
+                f"the scores of {run.where} in this file were computed with other {role}s. Score "
+                "the run again"
+            )
     return max(
         found,
         key=lambda score_file: (
@@ -298,7 +310,10 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         choices = listed(
             (n.removesuffix("_hits") for n in scored.entries.scores if not n.endswith("_total")), 12
         )
-        raise InputError(f"it has several scores; use one's name as NAME: {choices}")
+        raise InputError(
+            "the file has several columns of scores. Choose one by writing its name before the "
+            f"=, from: {choices}"
+        )
     ours, theirs = run.entries, scored.entries
     if not (scored.has_ids or 0 <= len(theirs) - len(ours) <= (run.spare_lines or 0)):
         raise unequal_lengths(
@@ -314,7 +329,10 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
     if (texts := shared_texts(ours, theirs, rows)) and mean_likeness(
         *zip(*texts, strict=True)
     ) < 0.5:
-        raise InputError(f"the texts that it scored are not those of {run.where}")
+        raise InputError(
+            f"these scores were computed for other texts than those of {run.where}. Name that "
+            "run's file of scores"
+        )
 
     if scored.ratings:  # Campaigns count their lines in different ways.
         placed = (
@@ -391,7 +409,8 @@ def _require_same_kind(name: str, column: str, signature: str) -> None:
         held = _kind_in(column) or asked
     if held != asked:
         raise InputError(
-            f"it holds {column}, not {name}; write ", Option("scores", f"{column}=FILE")
+            f"the file holds scores of {column}, and not of {name}. Write ",
+            Option("scores", f"{column}=FILE"),
         )
 
 

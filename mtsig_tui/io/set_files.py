@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from mtsig_tui.data.align import unequal_lengths
-from mtsig_tui.data.join import ALIKE, Rows, Side, matching_rows, mean_likeness
+from mtsig_tui.data.join import ALIKE, Positions, Side, matching_rows, mean_likeness
 from mtsig_tui.data.model import (
     Entries,
     InputFile,
@@ -139,7 +139,10 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSet
             return _of_lines(content, role)
         runs = read_as(form, content)
         if isinstance(runs, SavedResult):
-            raise InputError(f"this is a saved comparison, not a {role}")
+            raise InputError(
+                f"this file was named as the {role}, but it is a saved comparison. Name a file "
+                f"that holds the {role} text"
+            )
         chosen = dict(options.columns).get(role)
         heeded = frozenset[Option]().union(*(run.heeded for run in runs.values()))
         if chosen in runs:
@@ -159,7 +162,8 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSet
             return TestSetFile(content.file, entries, False, heeded=heeded)
         if role == "source" and len(by_language) > 1:
             raise InputError(
-                f"it holds several sources; name one, as in {path.name}::{next(iter(runs))}"
+                "the file holds several source texts. Name one of them, as in "
+                f"{path.name}::{next(iter(runs))}"
             )
         by_test_set = {run.test_set: _as_set_file(run, role) for run in reversed(corpora)}
         return TestSetFile(
@@ -186,7 +190,7 @@ def _as_set_file(run: Run, role: str) -> Entries:
         outputs = tuple(present([text]) for text in translations or ())
         found = replace(shared, references=entries.references or outputs, terms=entries.terms)
     if not {"source": found.sources, "post_edit": found.post_edits}.get(role, found.references):
-        raise InputError(f"it has no {role.replace('_', '-')}s", column_advice(run, role))
+        raise InputError(f"the file has no {role.replace('_', '-')}s", column_advice(run, role))
     return found
 
 
@@ -287,7 +291,7 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
     """Give a run's entries what these files hold. Those without ids share one order of lines."""
     ours = Side(where, entries, entries.ids != line_numbers(len(entries)))
     given: dict[int, Entries] = {}
-    by_line: Rows = ()
+    by_line: Positions = ()
     # The sources come first, because a translation memory is looked up by them.
     for number, each in sorted(enumerate(set_files), key=lambda pair: _turn_of(pair[1])):
         if each.is_keyed:

@@ -106,7 +106,10 @@ class RememberingReader(Reader):
         stamps, found = self._earlier.get(target, ({}, []))
         if self._watcher.is_growing(target.path):
             if not stamps:
-                raise InputError(f"{target.path}: it is still being written")
+                raise InputError(
+                    f"{target.path} is still being written. mtsig will read it when it stops "
+                    "growing"
+                )
         elif not stamps or any(stamp_of(path) != stamp for path, stamp in stamps.items()):
             own = stamp_of(target.path)  # First, so that a change meanwhile is not missed.
             found = super().read(target)

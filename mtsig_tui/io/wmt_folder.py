@@ -47,7 +47,10 @@ def _spec(path: Path, place: WmtPlace, reader: Reader) -> RunSpec:
 def _read(path: Path, reader: Reader) -> Run:
     found = reader.read(RunPath(path))
     if isinstance(found, SavedResult) or len(found) > 1:
-        raise InputError(f"{path}: in WMT's layout, this must hold one system's outputs")
+        raise InputError(
+            f"{path}: a file in WMT's folder `system-outputs` must hold the outputs of just one "
+            "system. Move other files out of that folder"
+        )
     return replace(found[0], is_named=False)
 
 

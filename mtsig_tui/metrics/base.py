@@ -19,7 +19,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Message, Option
 from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.info import MetricInfo
-from mtsig_tui.metrics.ngrams import Block
+from mtsig_tui.metrics.ngrams import NgramBlock
 from mtsig_tui.metrics.registry import BUILT_IN
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import Record, field
@@ -159,7 +159,7 @@ class TextMetric(BuiltIn):
         return type(self), self.arguments
 
     @abstractmethod
-    def count(self, block: Block) -> Iterator[Floats]:
+    def count(self, block: NgramBlock) -> Iterator[Floats]:
         """A row for each of the block's outputs, in order. Slow metrics yield a few at a time."""
 
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:

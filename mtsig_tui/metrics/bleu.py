@@ -19,8 +19,8 @@ from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape, signature_of
 from mtsig_tui.metrics.languages import KOREAN, default_tokenizer
 from mtsig_tui.metrics.ngrams import (
-    Block,
     Lexicon,
+    NgramBlock,
     Tokens,
     Vocabulary,
     characters,
@@ -113,7 +113,7 @@ class Bleu(TextMetric):
         tokenizer = setup.tokenize or default_tokenizer(setup.script)
         return cls(tokenizer, setup.lowercase, setup.reference_counts)
 
-    def count(self, block: Block) -> Iterator[Floats]:
+    def count(self, block: NgramBlock) -> Iterator[Floats]:
         matches = count_matches(block, self._tokens(block), _ORDERS, pool_references=True)
         lengths, candidates = matches.output_lengths, matches.reference_lengths
         # The closest reference length counts; the half makes the shorter one win a tie.
@@ -166,8 +166,8 @@ class Bleu(TextMetric):
         lacks_an_order = (totals[:, 2] > 0) & (totals[:, 1 + 2 * _ORDERS] == 0)
         if labels := listed(compress(setup.pairing.labels, lacks_an_order)):
             yield Code.SHORT_TEXTS.saying(
-                f"BLEU is 0 for {labels} however many words match, as it needs some output of "
-                "four words or more. Rely on chrF or exact match."
+                f"BLEU is 0 for {labels}, because BLEU needs at least one output of four words or "
+                "more. Use chrF or exact match for such short texts."
             )
 
     def close(self) -> None:
@@ -182,7 +182,7 @@ class Bleu(TextMetric):
         tokens: str = self._tokenize(text.rstrip())
         return tokens.split()
 
-    def _tokens(self, block: Block) -> Tokens:
+    def _tokens(self, block: NgramBlock) -> Tokens:
         if self.tokenizer == "char":
             return characters(block.words)
         if self.tokenizer == "13a" and not any("\n" in text for text in block.texts):

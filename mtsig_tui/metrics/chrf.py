@@ -13,15 +13,22 @@ from mtsig_tui.data.model import Texts
 from mtsig_tui.data.scores import Signature
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, signature_of
-from mtsig_tui.metrics.ngrams import Block, Lexicon, Tokens, characters, count_matches, ngram_totals
+from mtsig_tui.metrics.ngrams import (
+    Lexicon,
+    NgramBlock,
+    Tokens,
+    characters,
+    count_matches,
+    ngram_totals,
+)
 from mtsig_tui.metrics.registry import CHRF_PLAIN, described
 
 _PUNCTUATION = frozenset(string.punctuation)
 _CHARACTER_ORDER, _BETA = 6, 2
 _ENOUGH_BIGRAM_ENTRIES = 30
 FEW_WORD_BIGRAMS = (
-    "Few references have two words with a space between them, so chrF++, which counts word pairs, "
-    "jumps between resamples and can miss a real gap."
+    "Few references have two words with a space between them. chrF++ counts pairs of words, so "
+    "here it is unstable and can miss a real gap."
 )
 
 
@@ -46,7 +53,7 @@ class ChrF(TextMetric):
     def close(self) -> None:
         self._lexicon.clear()
 
-    def count(self, block: Block) -> Iterator[Floats]:
+    def count(self, block: NgramBlock) -> Iterator[Floats]:
         parts = [_triples(block, characters(block.words), _CHARACTER_ORDER)]
         if self._word_order:
             parts.append(_triples(block, block.tokens(self._lexicon), self._word_order))
@@ -84,7 +91,7 @@ def _has_word_bigram(text: str) -> bool:
     return sum(len(_split_off_punctuation(word)) for word in text.split(maxsplit=1)) > 1
 
 
-def _triples(block: Block, tokens: Tokens, orders: int) -> Ints:
+def _triples(block: NgramBlock, tokens: Tokens, orders: int) -> Ints:
     matches = count_matches(block, tokens, orders, pool_references=False)
     in_reference = ngram_totals(matches.reference_lengths, orders)
     # sacreBLEU does not hold against an output an order that its reference is too short for.

@@ -22,8 +22,8 @@ def language_warnings(setup: Setup) -> Iterator[ResultWarning]:
     targets = {uncovered_target(run, setup.target_lang) for run in setup.pairing.runs}
     if named := listed(sorted(filter(None, targets))):
         yield Code.COMET_LANGUAGE.saying(
-            f"{named} is not among the languages that COMET's encoder, XLM-R, covers, so its "
-            "scores are unreliable. Rely on chrF++."
+            f"COMET's encoder, XLM-R, was not trained on {named}, so COMET's scores are "
+            "unreliable. Rely on chrF++ instead."
         )
     elif targets == {""}:
         yield Code.COMET_LANGUAGE.saying(

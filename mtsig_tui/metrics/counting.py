@@ -12,7 +12,7 @@ from mtsig_tui.arrays import Floats
 from mtsig_tui.data.model import Texts
 from mtsig_tui.metrics.base import TextMetric
 from mtsig_tui.metrics.cache import DiskCache, MemoryCache, digest
-from mtsig_tui.metrics.ngrams import Block, Scratch, Vocabulary, block_ranges
+from mtsig_tui.metrics.ngrams import NgramBlock, Scratch, Vocabulary, block_ranges
 from mtsig_tui.metrics.workers import Workers
 from mtsig_tui.version import __version__
 
@@ -120,7 +120,7 @@ class _Counter:
         """From references and each run's outputs, each metric's rows, (runs, entries, k)."""
         if len(self._vocabulary) > _MOST_WORDS:
             self._vocabulary = Vocabulary()
-        block = Block(*texts, self._lowercase, self._vocabulary, self._scratch)
+        block = NgramBlock(*texts, self._lowercase, self._vocabulary, self._scratch)
         found = []
         for metric in self._metrics:
             chunks = []

@@ -108,6 +108,10 @@ class Faults:
             for output in self._outputs(entry)
         ]
 
+    def plain_at(self, entry: int) -> list[tuple[Fault, ...]]:
+        """Each run's faults on one entry, except for being in the wrong language."""
+        return [self._plain_faults(entry, output) for output in self._outputs(entry)]
+
     def if_common(self, run: int, share: float) -> list[tuple[Fault, ...]]:
         """The faults of each broken output of a run, found without the language identifier.
 

@@ -88,8 +88,9 @@ class Acquaintance:
             self._replying = self._replying or model
             if model != self._replying:
                 raise InputError(
-                    f"the server answered as {quoted(self._replying)} and then as {quoted(model)}, "
-                    "and two judges' scores cannot be mixed; if they are one, name it with ",
+                    f"the server answered first as the model {quoted(self._replying)} and then as "
+                    f"{quoted(model)}, and the scores of two models cannot be mixed. If both "
+                    "names mean the same model, give it one name with ",
                     Option("llm-id"),
                 )
             if model != self._replied:
@@ -122,7 +123,10 @@ class Judge(Scorer):
             shown = {SOURCE: "source" in slots, REFERENCES: "reference" in slots}
             if options.llm_reference and not shown[REFERENCES]:
                 raise InputError(
-                    f"{options.llm_prompt}: ", Option("llm-reference"), " needs a {reference} in it"
+                    f"{options.llm_prompt}: ",
+                    Option("llm-reference"),
+                    " has no effect unless the prompt has the placeholder {reference}. Add it to "
+                    "the prompt",
                 )
         info = described("llm") if name in ("", "llm") else MetricInfo(name, is_own=True)
         reads = (OUTPUT, *(text for text in (REFERENCES, SOURCE) if shown[text]))
@@ -169,8 +173,8 @@ class Judge(Scorer):
         for role, name in languages.items():
             if role in self._prompt.slots and not name:
                 raise InputError(
-                    f"{self._options.llm_prompt}: it names the {role.replace('_', ' ')}, which "
-                    "the runs do not; add ",
+                    f"{self._options.llm_prompt}: the prompt mentions the "
+                    f"{role.replace('_', ' ')}, but the runs do not say what it is. Add ",
                     Option(_LANGUAGE_FLAGS[role], "NAME"),
                 )
         suited._languages = {role: name for role, name in languages.items() if name}

@@ -72,9 +72,9 @@ def checked_url(given: str | None) -> Address:
     url = (given or os.environ.get("OPENAI_BASE_URL", "")).strip()
     if not url:
         raise InputError(
-            "say which server is to judge with ",
+            "an LLM as the judge needs a server. Give its address with ",
             Option("llm-url"),
-            ", as in http://localhost:8080/v1",
+            ", such as http://localhost:8080/v1",
         )
     url, query = re.split(r"(?=\?api-version=[\w.-]+$)|$", url, maxsplit=1)
     with suppress(LocationParseError):
@@ -96,7 +96,10 @@ class Server:
         self._model = model
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("OPENAI_API_KEY has a character that no key has; set it again")
+            raise InputError(
+                "OPENAI_API_KEY contains a character that cannot be in an API key, such as a "
+                "space. Set the variable again"
+            )
         self._headers = {"Content-Type": "application/json", "User-Agent": "mtsig"}
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
@@ -213,7 +216,10 @@ class Server:
         is_turned_away = isinstance(cause, NewConnectionError | SSLError)
         if isinstance(error, ProxyError) and (is_turned_away or _NO_TUNNEL.search(str(cause))):
             # The error's own text may hold the proxy's password.
-            return InputError(f"{self._url} cannot be reached through the proxy; see no_proxy")
+            return InputError(
+                f"{self._url} cannot be reached through your proxy. To connect directly, add its "
+                "host to the variable no_proxy"
+            )
         if is_turned_away:
             return InputError(
                 f"{self._url} cannot be reached ({cause.__cause__ or cause}); start the server, "

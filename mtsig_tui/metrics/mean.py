@@ -83,8 +83,8 @@ class Mean(Metric):
         info = self.info
         if info.is_human and not info.direction and setup.pairing.has_text:
             yield Code.DIRECTION_UNKNOWN.saying(
-                f"{info.name} is people's score, but which way is better is unknown, so the "
-                "metrics are not checked against it. Add ",
+                f"{info.name} holds people's scores, but mtsig does not know whether higher or "
+                "lower is better, so it does not check the metrics against them. Add ",
                 Option("higher-is-better", f"{info.name}"),
                 " or ",
                 Option("lower-is-better", f"{info.name}"),
@@ -97,7 +97,8 @@ class Mean(Metric):
         if len(set(used.values()) - {""}) > 1:
             cases = listed(f"{label}: {origin}" for label, origin in used.items() if origin)
             yield Code.SIGNATURES_DIFFER.saying(
-                f"{self.info.title} was not computed alike ({cases}). Score every run again."
+                f"{self.info.title} was computed with different settings for different runs "
+                f"({cases}). Score every run again with the same settings."
             )
 
     def _set_aside(self, setup: Setup) -> Iterator[ResultWarning]:
@@ -110,8 +111,9 @@ class Mean(Metric):
         if cases:
             usual = counted(int(np.median(self._counts[self.rated])), "entry")
             yield Code.SET_ASIDE.saying(
-                f"Set aside on {self.info.title}, for having so few scores: {listed(cases, 8)}. "
-                f"The others have about {usual}. To test one on what it has, compare just two."
+                f"These systems were left out on {self.info.title}, because they have too few "
+                f"scores: {listed(cases, 8)}. The others have about {usual}. To test one of them, "
+                "compare it with just one other system."
             )
 
     def _logs(self) -> list[ScoringLog]:
@@ -123,7 +125,8 @@ class Mean(Metric):
             return None
         if None in totals:
             raise InputError(
-                f"{self.info.name} is hits out of a total in only some of {setup.pairing.where}"
+                f"{self.info.name} is a count out of a total in some of {setup.pairing.where}, "
+                "and a plain score in the others. Score every run in the same way"
             )
         return np.array(totals)
 
@@ -131,7 +134,10 @@ class Mean(Metric):
         name = self.info.name
         stated = {column.direction for column in self._columns if column} - {None}
         if len(stated) > 1:
-            raise InputError(f"{name} is stored negated in only some of {setup.pairing.where}")
+            raise InputError(
+                f"{name} is stored negated in only some of {setup.pairing.where}. Give it the "
+                "same sign in every file"
+            )
         if name in setup.directions:
             return setup.directions[name]
         if stated:

@@ -20,7 +20,7 @@ _METRICX_TOKEN, _METRICX_WORST = 250089, 25
 _LEAST_FILL = 0.85  # On a processor, padding costs as much as text.
 
 
-class Segment(NamedTuple):
+class ModelInput(NamedTuple):
     output: str
     references: list[str]
     source: str
@@ -50,7 +50,7 @@ class Model:
                 f"the device {request['device']} cannot be used ({error}); try cpu"
             ) from None
 
-    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+    def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         """Each one's score, and whether a text of it was cut."""
         raise NotImplementedError
 
@@ -137,7 +137,7 @@ class BertScore(Model):
         self._prefix = " " if config.model_type == "roberta" else ""
         self._most = min(self._tokenizer.model_max_length, config.max_position_embeddings)
 
-    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+    def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         texts = list(dict.fromkeys(t for each in segments for t in (each.output, *each.references)))
         tokens = {
             text: encoded(self._tokenizer, text.strip() and self._prefix + text.strip(), self._most)
@@ -185,14 +185,14 @@ class MetricX(Model):
         has_own = Path(name, "tokenizer_config.json").exists()
         self._tokenizer = self.pretrained(AutoTokenizer, name if has_own else "google/mt5-xl")
 
-    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+    def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         most = _METRICX_23_LENGTH if self.request["is_metricx_23"] else _METRICX_24_LENGTH
         tokens = [encoded(self._tokenizer, self._input(each), most) for each in segments]
         rows = [ids[:-1] for ids, _ in tokens]  # It was trained without the end-of-sequence token.
         scores = self.in_batches(rows, list(map(len, rows)), self._predict)
         return [(scores[n], is_cut) for n, (_, is_cut) in enumerate(tokens)]
 
-    def _input(self, segment: Segment) -> str:
+    def _input(self, segment: ModelInput) -> str:
         source = f"source: {segment.source}"
         candidate = f"candidate: {segment.output}"
         reference = [f"reference: {text}" for text in segment.references[:1]]
@@ -214,7 +214,10 @@ class Comet(Model):
         from huggingface_hub import snapshot_download
 
         if comet.__version__.startswith("1."):
-            raise RefusalError("unbabel-comet 1 gives other scores than 2; upgrade it")
+            raise RefusalError(
+                "version 1 of unbabel-comet gives different scores than version 2. Run `pip "
+                "install -U unbabel-comet`"
+            )
         name = request["model"]
         path = Path(name)
         if not path.exists():  # Not `download_model`, which calls every failure "not supported".
@@ -223,7 +226,10 @@ class Comet(Model):
         load = lambda **options: comet.load_from_checkpoint(path, **options)  # noqa: E731
         self._model = self.fetched(self._encoder_of(path), load).to(self.device).eval()
         if self._model.requires_references() and not request["with_references"]:
-            raise RefusalError(f"{name} needs references; ask for it as comet:{name}")
+            raise RefusalError(
+                f"the model {name} needs references, so it cannot be used without them. Ask for "
+                f"it as comet:{name}"
+            )
         self._kinds = [kind.__name__ for kind in type(self._model).__mro__]
 
     @staticmethod
@@ -243,7 +249,7 @@ class Comet(Model):
 
         return whole
 
-    def score(self, segments: Sequence[Segment]) -> list[tuple[float, bool]]:
+    def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         samples = [
             {
                 "src": each.source,
@@ -315,7 +321,7 @@ def serve() -> None:
         answer(ready=True)
         with sys.modules["torch"].no_grad():
             for batch in requests:
-                answer(scores=model.score([Segment(*each) for each in batch]))
+                answer(scores=model.score([ModelInput(*each) for each in batch]))
     except Exception as error:
         causes = []
         cause = error

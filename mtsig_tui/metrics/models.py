@@ -165,7 +165,7 @@ class ModelScorer(Scorer):
                 scores = (yield from self._answer(child))["scores"]
                 if not all(math.isfinite(score) for score, _ in scores):
                     raise InputError(
-                        f"{self.model} gave a score that is no number; try ",
+                        f"{self.model} gave a score that is not a number. Try ",
                         Option("device", "cpu"),
                     )
                 yield {
@@ -199,7 +199,9 @@ class ModelScorer(Scorer):
         is_for_qe = re.search("metricx.?23.qe", self.model, re.IGNORECASE)
         fitting = "metricx-qe" if is_for_qe else "metricx"
         if kind != fitting:
-            raise InputError(f"{self.model} is no model for {kind}; use {fitting}:{self.model}")
+            raise InputError(
+                f"{self.model} is not a model for {kind}. Ask for it as {fitting}:{self.model}"
+            )
         return _NO_REFERENCE if is_for_qe else (OUTPUT, REFERENCES)
 
     def _stop(self) -> None:
@@ -209,7 +211,7 @@ class ModelScorer(Scorer):
     def _start(self) -> "_Child":
         is_path = self.model.endswith(".ckpt") or self.model.startswith((".", "/", "~"))
         if is_path and not self._path.exists():
-            raise InputError(f"{self.model}: there is no such model on the disk")
+            raise InputError(f"there is no model at {self.model}. Check the path")
         python = self._options.interpreter or sys.executable
         try:
             child = _Child(python)
@@ -254,8 +256,8 @@ class ModelScorer(Scorer):
             return Message(f"a package is missing ({error}); ", remedy)
         if "GatedRepoError" in causes:
             return (
-                f"{self.model} is gated; accept its licence on its Hugging Face page, and run "
-                "`hf auth login`"
+                f"{self.model} needs your consent to its licence. Accept that on the model's "
+                "Hugging Face page, and run `hf auth login`"
             )
         if causes & {"RepositoryNotFoundError", "HFValidationError"}:
             return f"Hugging Face has no model {self.model} that you may read; check its name"
@@ -348,8 +350,8 @@ class _Child:
     def why_ended(self) -> str:
         if (code := self._process.wait()) < 0:
             return Message(
-                f"its process was killed (signal {-code}), perhaps for lack of memory. Finished "
-                "scores are kept; run this again, with a smaller ",
+                f"the model's process was killed (signal {-code}), perhaps for lack of memory. "
+                "The scores computed so far are saved. Run the command again with a smaller ",
                 Option("batch-size"),
             )
         self._log.seek(0)

@@ -108,7 +108,7 @@ class Scratch:
         return self._zeros
 
 
-class Block:
+class NgramBlock:
     """Some segments with their references, and every distinct output that any run gave for them.
 
     `texts` lists the references, `n_references` a segment with "" for an absent one, and then
@@ -173,7 +173,9 @@ def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) 
     return map(range, starts, [*starts[1:], len(references)])
 
 
-def count_matches(block: Block, tokens: Tokens, orders: int, *, pool_references: bool) -> Matches:
+def count_matches(
+    block: NgramBlock, tokens: Tokens, orders: int, *, pool_references: bool
+) -> Matches:
     """Clip by each reference in turn or, with `pool_references`, by the most that any has."""
     ends = np.flatnonzero(tokens == END) + 1
     spans = np.diff(ends, prepend=0)

@@ -211,7 +211,7 @@ def _as_value(text: str) -> object:
 
 def _name_of(metric: Any, given: str) -> str:
     if inspect.isclass(metric):
-        raise InputError(f"{metric.__name__} is a class; name an instance of it")
+        raise InputError(f"{metric.__name__} is a class. Pass an instance of it as the metric")
     if not (hasattr(metric, "score") or callable(metric)):
         raise InputError(
             Option("metric"),

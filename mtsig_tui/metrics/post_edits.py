@@ -29,8 +29,9 @@ class _AgainstPostEdits(BuiltIn):
         runs = [run.entries for run in setup.pairing.runs]
         if len({run.post_edits for run in runs}) == 1 < len({run.outputs for run in runs}):
             return Message(
-                "the systems have the same post-edits, but each needs its own; a text that they "
-                "share is a reference, which is named with ",
+                "the systems were given the same post-edits, but each needs the corrections of "
+                "its own outputs. Use a pattern with {system}. If the text is a reference that "
+                "they share, name it with ",
                 Option("ref"),
             )
         return ""

@@ -14,7 +14,7 @@ from mtsig_tui.data.scores import Signature
 from mtsig_tui.messages import Message, joined
 from mtsig_tui.metrics import languages
 from mtsig_tui.metrics.base import BuiltIn, Setup, Step, TextMetric
-from mtsig_tui.metrics.ngrams import Block
+from mtsig_tui.metrics.ngrams import NgramBlock
 from mtsig_tui.metrics.registry import EXACT_MATCH, FAULT_RATE, described
 from mtsig_tui.warning import Code, ResultWarning
 
@@ -36,7 +36,7 @@ class ExactMatch(TextMetric):
             return ""
         return super().skip_reason(name, setup)
 
-    def count(self, block: Block) -> Iterator[Floats]:
+    def count(self, block: NgramBlock) -> Iterator[Floats]:
         sizes = np.array([len(words) for words in block.words])
         reference_sizes = sizes[: block.first_output].reshape(-1, block.n_references)
         # Only an output with as many words as a reference is worth normalising.

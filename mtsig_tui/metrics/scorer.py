@@ -104,9 +104,9 @@ class Scorer(Mean):
         for name in self.fields:
             if name.lower() not in pairing.fields:
                 raise InputError(
-                    f"{title} asks for {quoted(name)}, but a metric gets only output, reference, "
-                    f"references, source, or a field of the entries, and they have no such field"
-                    f"{suggestion(name, pairing.fields)}"
+                    f"{title} has a parameter {quoted(name)}, but the entries have no field of "
+                    f"that name{suggestion(name, pairing.fields)}. A metric's parameters can be "
+                    "output, reference, references, source, or a field of the entries"
                 )
         suited = copy.copy(self)
         suited.info = replace(self.info, is_human=self.name in setup.human)
@@ -222,7 +222,8 @@ def _field_of(run: Run, name: str, pairing: Pairing) -> Texts:
     columns = {other.entries.fields[name] for other in pairing.runs if name in other.entries.fields}
     if len(columns) > 1:
         raise InputError(
-            f"{run.where} has no field {quoted(name)}, and the other runs differ in it"
+            f"{run.where} has no field {quoted(name)}, which the metric needs. Add the field to "
+            "that file"
         )
     return columns.pop()
 
@@ -292,8 +293,8 @@ def _compute(
                 if is_hopeless and not is_a_retry:
                     raise InputError(
                         f"{scorer.info.judge} gave no score for {len(failures):,} of {n_done:,} "
-                        "entries. That is too many for a verdict, so it was asked no more. On one "
-                        f"of them, {failures[0]}"
+                        "entries, so mtsig stopped asking it. Use a stronger model, or change "
+                        f"the prompt. On one of those entries, {failures[0]}"
                     )
                 yield Step(n_done, len(wanted), news)
     except SegmentError as error:
@@ -338,7 +339,10 @@ def _require_one_kind(scores: Sequence[Score]) -> None:
         if score.value is not None:
             firsts.setdefault(score.total is None, position)
     if len(firsts) > 1:
-        problem = "returned a number on some entries and (hits, total) on others; keep to one"
+        problem = (
+            "returned a number for some entries and (hits, total) for others. Return the same "
+            "kind for all"
+        )
         raise SegmentError(max(firsts.values()), problem)
 
 

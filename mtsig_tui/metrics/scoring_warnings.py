@@ -29,12 +29,12 @@ def scoring_warnings(
     yield from logs[0].warnings
     if any(log.n_cut > _MOST_CUT * len(pairing) for log in logs):
         yield Code.TRUNCATED.saying(
-            f"{metric.title} read only the start of some entries: "
-            f"{per_run([log.n_cut for log in logs])}, of {len(pairing):,}. Errors after that "
-            "point go unseen; split long texts into sentences."
+            f"Some entries are too long for {metric.title}, which read only their start: "
+            f"{per_run([log.n_cut for log in logs])}, out of {len(pairing):,}. It cannot see "
+            "errors after that point. Split long texts into sentences."
         )
     if failed := per_run([log.n_failed for log in logs]):
-        fate = "Those entries are left out for all"
+        fate = "Those entries are left out for every system"
         if has_too_many_failures(logs, len(pairing)):
             fate = "That is too many for a verdict"
         yield Code.UNSCORED.saying(
@@ -45,8 +45,8 @@ def scoring_warnings(
         runs = zip(pairing.labels, logs, strict=True)
         if labels := listed(label for label, log in runs if log.flaw == flaw):
             yield flaw.saying(
-                f"The saved scores of {labels} on {metric.title} are of text that had this fault. "
-                "Mend or clean the text, and score it again."
+                f"The saved scores of {labels} on {metric.title} were computed on text that had "
+                "leftovers or misaligned lines. Clean or mend the text, and score it again."
             )
     if kin := listed(label for label in pairing.system_labels if _is_kin(label, metric.judge)):
         yield Code.JUDGES_ITSELF.saying(

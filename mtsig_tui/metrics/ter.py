@@ -18,7 +18,7 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.metrics import registry
 from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.languages import CHINESE, JAPANESE
-from mtsig_tui.metrics.ngrams import Block
+from mtsig_tui.metrics.ngrams import NgramBlock
 
 # The edit distance that TER uses, which keeps to a beam around the table's diagonal.
 #
@@ -30,7 +30,7 @@ _WIDTH = 25
 
 # Bit j − 1 of each number is about column j. A cell is: one more than its left neighbour; one less
 # than that; equal to its diagonal neighbour; one more than the cell above.
-Row = tuple[int, int, int, int]
+CostRow = tuple[int, int, int, int]
 
 
 class Alignment(NamedTuple):
@@ -61,7 +61,7 @@ class Beam:
             )
         ]
 
-    def table(self, output: str, known: Sequence[Row] = ()) -> list[Row]:
+    def table(self, output: str, known: Sequence[CostRow] = ()) -> list[CostRow]:
         """`known` are the first rows of an output that starts alike."""
         everything, columns = self._everything, self._columns
         rows = list(known) or [(everything, 0, 0, 0)]
@@ -78,11 +78,11 @@ class Beam:
         return rows
 
     @staticmethod
-    def distance(rows: Sequence[Row]) -> int:
+    def distance(rows: Sequence[CostRow]) -> int:
         rises, falls, _, _ = rows[-1]
         return len(rows) - 1 + rises.bit_count() - falls.bit_count()
 
-    def align(self, output: str, rows: Sequence[Row]) -> Alignment:
+    def align(self, output: str, rows: Sequence[CostRow]) -> Alignment:
         """Of equal steps, Tercom prefers a diagonal one, and then to drop a word of the output."""
         reference, starts, stops = self._reference, self._starts, self._stops
         row = len(output)
@@ -174,8 +174,8 @@ def _candidates(
 
 
 def _best(
-    output: str, reference: str, shifts: set[Shift], beam: Beam, rows: list[Row], pause: _T
-) -> Generator[_T, None, tuple[str, list[Row]] | None]:
+    output: str, reference: str, shifts: set[Shift], beam: Beam, rows: list[CostRow], pause: _T
+) -> Generator[_T, None, tuple[str, list[CostRow]] | None]:
     """The output after the best shift, if any helps, and its table."""
     before = beam.distance(rows)
     hopes = []
@@ -238,7 +238,7 @@ class Ter(TextMetric):
                     )
         return cls(setup.script in (CHINESE, JAPANESE), setup.reference_counts)
 
-    def count(self, block: Block) -> Iterator[Floats]:
+    def count(self, block: NgramBlock) -> Iterator[Floats]:
         # sacreBLEU tokenises references twice, which is not always the same as once.
         references = [
             [self._words(" ".join(self._words(text))) for text in texts]

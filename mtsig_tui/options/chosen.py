@@ -59,14 +59,15 @@ class Options(Record):
         )
         if taken := listed(name for name, _ in read.scores if name in RESERVED):
             raise InputError(
-                Option("scores"), f": {taken} is computed from the text; call the scores otherwise"
+                Option("scores"),
+                f": mtsig computes {taken} from the text, so give your scores another name",
             )
         if output.save_scores and not scorers:
             raise InputError(
                 Option("save-scores"),
-                " is for a model's or a function's scores, and no ",
+                " saves the scores of a model, an LLM or a function, but none was asked for. Name "
+                "one with ",
                 Option("metric"),
-                " names one",
             )
         return cls(
             read, group(Choice), settings, models, group(Rule), group(Style), output, scorers
@@ -87,7 +88,10 @@ def _as_list(metrics: Any) -> list[object]:
     if metrics is None:
         return []
     if isinstance(metrics, Mapping):
-        raise InputError(Option("metric"), " must be a list; a function is called by its own name")
+        raise InputError(
+            Option("metric"),
+            " must be a list, and not a dict. A function's metric is named after the function",
+        )
     is_one = isinstance(metrics, str) or hasattr(metrics, "score")
     if is_one or not isinstance(metrics, Iterable):
         return [metrics]

@@ -144,7 +144,7 @@ class OneOf(Kind):
         return self._names
 
 
-class File(Kind):
+class FilePath(Kind):
     annotation = "File"
 
     def __init__(self, metavar: str = "FILE") -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.declaring import Group, Topic, option
-from mtsig_tui.options.kinds import File, OneOf, Pairs, ScoreText, Several, Switch, Text
+from mtsig_tui.options.kinds import FilePath, OneOf, Pairs, ScoreText, Several, Switch, Text
 from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import matches
 from mtsig_tui.records import replace
@@ -44,65 +44,88 @@ class ReadOptions(Group):
 
     references: tuple[Path, ...] = option(
         (),
-        Several(File()),
+        Several(FilePath()),
         Topic.READING,
-        "References, one a line. Repeat for several.",
+        "The file of reference translations, with one segment on each line. Repeat the flag for "
+        "several references.",
         flag="ref",
         is_everyday=True,
         is_harmless=True,
     )
     source: Path | None = option(
-        None, File(), Topic.READING, "Sources, one a line.", keyword="sources", is_harmless=True
+        None,
+        FilePath(),
+        Topic.READING,
+        "The file of source texts, with one segment on each line.",
+        keyword="sources",
+        is_everyday=True,
+        is_harmless=True,
     )
     documents: Path | None = option(
         None,
-        File(),
+        FilePath(),
         Topic.READING,
-        "A document id a line, or a domain, a tab and a document id.",
+        "A file that gives each segment's document, so that whole documents are resampled. Each "
+        "line has a document id, or a domain, a tab and a document id.",
         flag="docs",
+        is_everyday=True,
         is_harmless=True,
     )
     test_set: str | None = option(
         None,
         Text(),
         Topic.READING,
-        "Take the references, sources and documents from this test set of sacreBLEU's, such as "
-        "wmt22.",
+        "Download one of sacreBLEU's test sets, such as wmt22, and use its references, sources "
+        "and documents.",
         short="-t",
     )
     language_pair: str | None = option(
-        None, Text("SRC-TGT"), Topic.READING, "Of that test set, unless a pattern says.", short="-l"
+        None,
+        Text("SRC-TGT"),
+        Topic.READING,
+        "The language pair of --test-set, such as en-de. Not needed if a pattern names it.",
+        short="-l",
     )
     scores: tuple[tuple[str, Path], ...] = option(
         (),
-        Pairs("NAME=FILE", Text(), File()),
+        Pairs("NAME=FILE", Text(), FilePath()),
         Topic.READING,
-        "Per-entry scores to test beside the text, as in 'bleurt=scores/{system}.txt'.",
+        "Test scores from a file too, which has a score for each segment. For example: "
+        "'bleurt=scores/{system}.txt'.",
         is_harmless=True,
     )
     ratings: tuple[Path, ...] = option(
         (),
-        Several(File()),
+        Several(FilePath()),
         Topic.EXPLORING,
-        "Blind ratings from `mtsig rate`. Repeat for several raters.",
+        "Test the blind ratings in this file, which `mtsig rate` wrote. Repeat the flag for "
+        "several raters.",
         is_harmless=True,
     )
     plain_text: bool = option(
         False,
         Switch(),
         Topic.READING,
-        "Read every line as text, even if it looks like JSON, tags, numbers or cells.",
+        "Read each line of the input files as one segment, even if it looks like JSON, tags, "
+        "numbers or a table.",
         is_harmless=True,
     )
     encoding: str | None = option(
-        None, Text(), Topic.READING, "Of every input file.", usually="UTF-8", is_harmless=True
+        None,
+        Text(),
+        Topic.READING,
+        "The text encoding of all the input files, such as cp1252.",
+        usually="UTF-8",
+        is_harmless=True,
     )
     columns: tuple[tuple[str, str], ...] = option(
         (),
         Pairs("ROLE=FIELD", _Role(ALL_ROLES), Text()),
         Topic.READING,
-        f"Which field is the {', '.join(ALL_ROLES)}: by its name, a JMESPath or its position from "
-        "1. score:NAME=FIELD names a score, and ROLE=- says that no field has the role.",
+        "Say what a column or field holds, as in output=mt. The roles are "
+        f"{', '.join(ALL_ROLES)}. Give the field by its name, by its position from 1, or as a "
+        "JMESPath expression. score:NAME=FIELD also names the score, and ROLE=- says that no "
+        "field has the role.",
         flag="column",
         is_harmless=True,
     )
@@ -110,27 +133,29 @@ class ReadOptions(Group):
         None,
         Text("PATH"),
         Topic.READING,
-        "Where the rows are, or which to keep, as a JMESPath.",
+        "A JMESPath expression that chooses the rows of each file, such as '[?seed==`1`]', or "
+        "that says where the rows are in a JSON file.",
         is_harmless=True,
     )
     missing: tuple[str, ...] = option(
         (),
         Several(ScoreText("VALUE")),
         Topic.READING,
-        "A score that stands for none, such as -1.",
+        "Treat this value, such as -1, as a missing score and not as a real one.",
         is_harmless=True,
     )
     resegment: bool = option(
         False,
         Switch(),
         Topic.READING,
-        "Cut whole documents, or a stream of speech, into the references' segments.",
+        "Cut the outputs into the same segments as the references. Use this if the outputs are "
+        "whole documents or transcribed speech.",
         is_harmless=True,
     )
 
     glossary: Path | None = option(
         None,
-        File(),
+        FilePath(),
         Topic.READING,
         "A table of source terms and their translations. It adds the metric terms, which is the "
         "share of those terms that the outputs use.",
@@ -138,7 +163,7 @@ class ReadOptions(Group):
     )
     post_edits: Path | None = option(
         None,
-        File("PATTERN"),
+        FilePath("PATTERN"),
         Topic.READING,
         "Each system's outputs as a person corrected them, such as 'edited/{system}.txt'. They "
         "add the metrics hter and unedited.",
@@ -154,7 +179,11 @@ class ReadOptions(Group):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.language_pair and not self.test_set:
-            raise InputError(Option("language-pair"), " goes with ", Option("test-set", "NAME"))
+            raise InputError(
+                Option("language-pair"),
+                " chooses a part of one of sacreBLEU's test sets, so it needs ",
+                Option("test-set", "NAME"),
+            )
 
     @property
     def has_references(self) -> bool:
@@ -208,7 +237,7 @@ class Choice(Group):
         (),
         Several(Text()),
         Topic.CHOOSING,
-        "Compare only these systems. Repeat for several, in order.",
+        "Compare only this system. Repeat the flag for several, in the order that you want.",
         flag="system",
         is_harmless=True,
     )
@@ -216,7 +245,8 @@ class Choice(Group):
         (),
         Several(Text()),
         Topic.CHOOSING,
-        "Use only these test sets, as in 'en-*'. Repeat for several, in order.",
+        "Use only the test sets with this name, which may have a *, as in 'en-*'. Repeat the flag "
+        "for several.",
         flag="set",
         keyword="sets",
         is_harmless=True,
@@ -225,7 +255,7 @@ class Choice(Group):
         None,
         Text("FIELD"),
         Topic.CHOOSING,
-        "Make a test set of each value of this field, such as domain, and test their average.",
+        "Split the test set by this field, such as domain, and test the average over the parts.",
         is_harmless=True,
     )
 

@@ -26,7 +26,7 @@ from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method, fewest_draws
 
 Unit = Literal["entry", "doc", "passage"]
-Gaps = float | dict[str, float] | None  # One for every metric, or some by name.
+GapSizes = float | dict[str, float] | None  # One for every metric, or some by name.
 RELIABLE_UNITS = 10
 FEWEST_DOCUMENTS = 6  # With fewer, not even a gap in every one of them is significant.
 # Under so many, the bootstrap is too sure of itself. Documents vary in size, so it needs more.
@@ -61,9 +61,9 @@ class Settings(Group):
         Method.AUTO,
         OneOf(Method),
         Topic.TESTING,
-        "auto is the two-sided bootstrap, by halves where few entries differ; bootstrap never "
-        "takes halves; koehn is one-sided; sacrebleu matches its --paired-bs; ar is approximate "
-        "randomisation.",
+        "The significance test. auto is the two-sided paired bootstrap, adapted for cases where "
+        "few segments differ. bootstrap is the same without that adaptation. koehn is one-sided, "
+        "sacrebleu gives sacreBLEU's p-values, and ar is approximate randomisation.",
         label="Method",
         is_harmless=True,
     )
@@ -71,7 +71,7 @@ class Settings(Group):
         1000,
         Whole(1, limits.MAX_RESAMPLES),
         Topic.TESTING,
-        f"Resamples, up to {limits.MAX_RESAMPLES:,}.",
+        f"The number of bootstrap resamples, up to {limits.MAX_RESAMPLES:,}.",
         label="Resamples",
         is_harmless=True,
     )
@@ -79,7 +79,8 @@ class Settings(Group):
         0.05,
         Number("A", lambda alpha: 0 < alpha < 1, "between 0 and 1"),
         Topic.TESTING,
-        "The significance level; intervals cover 1 − A.",
+        "The significance level. A gap is significant if its p-value is below this, and 0.05 "
+        "gives 95% confidence intervals.",
         label="α",
         is_harmless=True,
     )
@@ -87,7 +88,7 @@ class Settings(Group):
         12345,
         Whole(),
         Topic.TESTING,
-        "The same seed gives the same numbers.",
+        "The random seed of the resampling. The same seed always gives the same numbers.",
         label="Seed",
         is_harmless=True,
     )
@@ -95,7 +96,7 @@ class Settings(Group):
         10_000,
         Whole(1, limits.MAX_RESAMPLES),
         Topic.TESTING,
-        "Trials of approximate randomisation.",
+        "The number of trials, if the method is approximate randomisation (ar).",
         label="Trials (ar)",
         is_harmless=True,
     )
@@ -103,9 +104,9 @@ class Settings(Group):
         "auto",
         OneOf(["auto", "entry", "doc", "passage"]),
         Topic.TESTING,
-        "What the bootstrap resamples: single entries, whole documents, or passages of "
-        "neighbouring entries. auto takes documents if there are 6 or more, or else passages if "
-        "the test set is running text.",
+        "What the bootstrap resamples: single entries (segments), or, as a cluster bootstrap, "
+        "whole documents or passages of neighbouring entries. auto takes documents if there are 6 "
+        "or more, or else passages if the test set is running text.",
         label="Resample by",
         is_harmless=True,
     )
@@ -113,9 +114,9 @@ class Settings(Group):
         (),
         Several(MetricName()),
         Topic.SCORING,
-        "chrf++, chrf, bleu, spbleu, exact, ter, fault_rate, comet, cometkiwi, metricx, "
-        "metricx-qe, bertscore, llm:MODEL, python:FILE.py:FUNCTION, or a stored score. Repeat for "
-        "several; the first is primary.",
+        "The metric to test: chrf++, chrf, bleu, spbleu, exact, ter, fault_rate, terms, hter, "
+        "comet, cometkiwi, metricx, metricx-qe, bertscore, llm:MODEL, python:FILE.py:FUNCTION, or "
+        "a column of scores. Repeat the flag for several. The verdict is about the first.",
         flag="metric",
         short="-m",
         label="Metrics",
@@ -126,10 +127,10 @@ class Settings(Group):
         None,
         Rules("[SETS=]NAME", _tokenizers),
         Topic.SCORING,
-        "Any sacreBLEU tokenizer for BLEU, such as 13a, intl, zh, char, ja-mecab or flores200. "
-        "'*-zh=zh' is for some test sets.",
+        "sacreBLEU's tokenizer for BLEU, such as 13a, intl, zh, char, ja-mecab or flores200. To "
+        "use one on some test sets only, write '*-zh=zh'.",
         label="Tokenizer",
-        usually="by the references' script",
+        usually="chosen by the script of the references",
         is_harmless=_needs_no_download,
     )
     lowercase: bool = option(
@@ -141,23 +142,32 @@ class Settings(Group):
         is_harmless=True,
     )
     lower_is_better: tuple[str, ...] = option(
-        (), Several(MetricName()), Topic.SCORING, "A score's direction.", is_harmless=True
+        (),
+        Several(MetricName()),
+        Topic.SCORING,
+        "Treat lower values of this score as better.",
+        is_harmless=True,
     )
     higher_is_better: tuple[str, ...] = option(
-        (), Several(MetricName()), Topic.SCORING, "A score's direction.", is_harmless=True
+        (),
+        Several(MetricName()),
+        Topic.SCORING,
+        "Treat higher values of this score as better.",
+        is_harmless=True,
     )
     by: tuple[str, ...] = option(
         (),
         Several(Text("FIELD")),
         Topic.EXPLORING,
-        "Repeat the test within each domain, difficulty, segment, doc, length or text column.",
+        "Also test each slice of the test set by this field, such as domain, doc or length.",
         is_harmless=True,
     )
     baseline: str | None = option(
         None,
         Text(),
         Topic.CHOOSING,
-        "Show each system against this one.",
+        "Compare every other system with this one.",
+        is_everyday=True,
         usually="none; in a table, the first that has every test set",
         is_harmless=True,
     )
@@ -165,18 +175,20 @@ class Settings(Group):
         (),
         Pairs("NAME=SETS", Text(), Text()),
         Topic.CHOOSING,
-        "Test the average of some test sets, as in 'into English=*-en'. Commas part several.",
+        "Also test the average over a group of test sets, as in 'into English=*-en'. Separate "
+        "several test sets with commas.",
         flag="group",
         is_harmless=True,
     )
-    detect: Gaps = option(
+    detect: GapSizes = option(
         None,
         OneOrByName(
             "[METRIC=]D",
             Number("D", lambda gap: _SMALLEST_DETECT <= gap < math.inf, "a positive number"),
         ),
         Topic.EXPLORING,
-        "Estimate the entries needed to detect a gap of D. Repeat for several metrics.",
+        "Estimate how many segments the test set would need to detect a gap of size D. Repeat the "
+        "flag for several metrics.",
         usually="a gap that suits the metric's scale, such as 1 for chrF++",
         is_harmless=True,
     )
@@ -184,7 +196,8 @@ class Settings(Group):
         None,
         Text("FIELD"),
         Topic.EXPLORING,
-        "The column with each entry's cost, to find a cheaper run that is as good.",
+        "The column that holds each segment's cost. mtsig then names the cheapest system that is "
+        "not significantly worse than the best.",
         usually="a harness's cost_usd, or else its latency_s",
         is_harmless=True,
     )
@@ -192,22 +205,26 @@ class Settings(Group):
         0,
         Whole(),
         Topic.EXPLORING,
-        "Show the N entries that most favour each run.",
+        "Show the N segments that most favour each of two systems.",
         is_harmless=True,
     )
     target_lang: str | None = option(
         None,
         Text(),
         Topic.SCORING,
-        "A name or ISO code, for the LLM and COMET's warning.",
+        "The target language, as a name or an ISO code. The LLM judge is told it, and the metric "
+        "terms uses it to match words.",
         is_harmless=True,
     )
-    significance: bool = option(True, Switch(), None, "Give scores alone, with no tests.")
+    significance: bool = option(
+        True, Switch(), None, "Give only the scores, with no significance tests."
+    )
     why: bool = option(
         False,
         Switch(),
         Topic.EXPLORING,
-        "Explain the gap between two runs: faults, length and words.",
+        "Explain the gap between two systems by their broken outputs, their length and their "
+        "words.",
         is_everyday=True,
         is_harmless=True,
     )
@@ -215,17 +232,23 @@ class Settings(Group):
         (),
         Several(MetricName()),
         Topic.READING,
-        "A score that is people's, as esa, mqm, da and human are.",
+        "Say that this column holds people's scores, so that the metrics are checked against it. "
+        "Columns called esa, mqm, da or human need no flag.",
         is_harmless=True,
     )
     sample: int = option(
-        0, Whole(), Topic.TESTING, "Compare on only N entries, drawn by the seed.", is_harmless=True
+        0,
+        Whole(),
+        Topic.TESTING,
+        "Compare the systems on a random sample of N segments, to save time or money.",
+        is_harmless=True,
     )
     clean: bool = option(
         False,
         Switch(),
         Topic.SCORING,
-        "First remove special tokens, subword marks, HTML entities and <think> blocks.",
+        "Before scoring, remove special tokens, subword marks, HTML entities and <think> blocks "
+        "from the outputs.",
         label="Clean leftovers",
         is_harmless=True,
     )
@@ -233,7 +256,8 @@ class Settings(Group):
         False,
         Switch(),
         Topic.SCORING,
-        "Test even text that has such leftovers or has slipped, and scores such as -1.",
+        "Test the outputs even if they have stray tokens or misaligned lines, or if some scores "
+        "look like error codes.",
         label="Test flawed text",
         is_harmless=True,
     )
@@ -244,7 +268,11 @@ class Settings(Group):
         if self.method is Method.AR:
             self._require_enough(self.n_trials, "trial", tails=1)
         if self.why and not self.significance:
-            raise InputError(Option("why"), " rests on tests, which have been switched off")
+            raise InputError(
+                Option("why"),
+                " needs the significance tests, which are switched off. Switch them on, or leave "
+                "it out",
+            )
 
     @property
     def tokenizers(self) -> dict[str, str]:
@@ -292,8 +320,8 @@ class Rule(Group):
         {},
         ByName("[METRIC=]M", Number("M", lambda drop: 0 <= drop < math.inf, "0 or more")),
         Topic.GATING,
-        "Pass only if the interval rules out a drop larger than M, in each metric's own units. "
-        "Repeat for several metrics.",
+        "Pass only if the confidence interval rules out a drop larger than M, in the metric's own "
+        "units. Repeat the flag for several metrics.",
         flag="margin",
         keyword="margin",
         is_harmless=True,
@@ -302,7 +330,7 @@ class Rule(Group):
         "each",
         OneOf(["each", "average"]),
         Topic.GATING,
-        "Of several test sets: whether each must pass, or only their average.",
+        "With several test sets, say whether each of them must pass, or only their average.",
         is_harmless=True,
     )
 

@@ -11,7 +11,7 @@ from typing import Any
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.metrics import specs
 from mtsig_tui.options.declaring import Declaration, Group, declared_in
-from mtsig_tui.options.kinds import ByName, File, Pairs, Several, Switch
+from mtsig_tui.options.kinds import ByName, FilePath, Pairs, Several, Switch
 from mtsig_tui.paths import exists, write_atomically
 from mtsig_tui.phrases import require_known
 from mtsig_tui.records import Record
@@ -71,7 +71,10 @@ def _needs_trust(declared: Declaration, text: str) -> bool:
 def _texts(key: str, given: object) -> list[str]:
     items = given if isinstance(given, list) else [given]
     if not all(isinstance(item, str | int | float) for item in items):
-        raise InputError(f"{key} takes what its flag does: a text, a number, or a list of those")
+        raise InputError(
+            f"the value of {key} must be a text, a number, or a list of those, as for the flag of "
+            "that name"
+        )
     return list(map(str, items))
 
 
@@ -83,7 +86,7 @@ def _value(declared: Declaration, given: object, folder: Path) -> object:
         return given != declared.default
     texts = [_beside(folder, declared, text) for text in _texts(declared.flag, given)]
     if not kind.repeats and len(texts) != 1:
-        raise InputError(f"{declared.flag} takes one value")
+        raise InputError(f"{declared.flag} takes one value, and not a list")
     value = declared.from_text(tuple(texts) if kind.repeats else texts[0])
     declared.accept(value)
     return value
@@ -92,12 +95,12 @@ def _value(declared: Declaration, given: object, folder: Path) -> object:
 def _beside(folder: Path, declared: Declaration, text: str) -> str:
     """With any path in it taken from the folder."""
     kind = declared.kind
-    if isinstance(kind, Pairs) and isinstance(kind.each, File) and "=" in text:
+    if isinstance(kind, Pairs) and isinstance(kind.each, FilePath) and "=" in text:
         name, _, path = text.partition("=")
         return f"{name}={_within(folder, path)}"
     if declared.flag == "metric":
         return with_function_moved(text, lambda path: _within(folder, str(path)))
-    is_a_path = isinstance(kind.each if isinstance(kind, Several) else kind, File)
+    is_a_path = isinstance(kind.each if isinstance(kind, Several) else kind, FilePath)
     is_a_program = declared.flag == "python" and os.sep not in text
     return str(_within(folder, text)) if is_a_path and not is_a_program and text != "-" else text
 

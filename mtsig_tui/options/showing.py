@@ -7,7 +7,7 @@ from pathlib import Path
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
 from mtsig_tui.options.declaring import Group, Topic, option
-from mtsig_tui.options.kinds import ByName, File, OneOf, Several, Switch, Text, Whole
+from mtsig_tui.options.kinds import ByName, FilePath, OneOf, Several, Switch, Text, Whole
 from mtsig_tui.paths import real_path
 
 FIGURES = ("gaps", "matrix", "curve")
@@ -18,47 +18,57 @@ class Style(Group):
         {},
         ByName("[METRIC=]N", Whole(0, 9)),
         Topic.STYLING,
-        "Decimals.",
-        usually="enough to show every starred gap",
+        "The number of decimals to show, for every metric or for the one that is named.",
+        usually="enough to tell every significant gap from zero",
         is_harmless=True,
     )
     rename: Mapping[str, str] = option(
         {},
         ByName("OLD=NEW", Text(), needs_a_name=True),
         Topic.STYLING,
-        "Show a system, a test set or a metric under another name.",
+        "Show a system, a test set or a metric under another name. Repeat the flag for several.",
         is_harmless=True,
     )
     sort: str = option(
         "given",
         OneOf(["given", "score", "name"]),
         Topic.STYLING,
-        "The order of a table's systems; score adds their ranks.",
+        "The order of the systems in a table. score puts the best first, and adds a column of "
+        "ranks.",
         is_harmless=True,
     )
     layout: str | None = option(
         None,
         OneOf(["each", "one"]),
         Topic.STYLING,
-        "one puts every metric into a single .tex or .md table, and a row for each system into a "
-        ".csv.",
+        "The layout of an export. one puts all the metrics into a single table, and each gives "
+        "every metric its own tables.",
         usually="one for .tex, else each",
         is_harmless=True,
     )
     transpose: bool = option(
-        False, Switch(), Topic.STYLING, "Put the test sets down the side.", is_harmless=True
+        False,
+        Switch(),
+        Topic.STYLING,
+        "In a table, make the test sets the rows and the systems the columns.",
+        is_harmless=True,
     )
     caption: str = option(
-        "", Text("TEXT"), Topic.STYLING, "The start of the table's caption.", is_harmless=True
+        "",
+        Text("TEXT"),
+        Topic.STYLING,
+        "Your own first sentence for the caption of an exported table.",
+        is_harmless=True,
     )
     label: str = option(
-        "", Text("KEY"), Topic.STYLING, "The table's LaTeX label.", is_harmless=True
+        "", Text("KEY"), Topic.STYLING, "The LaTeX label of an exported table.", is_harmless=True
     )
     figure: str | None = option(
         None,
         OneOf(FIGURES),
         Topic.STYLING,
-        "What a .pdf, .svg or .png shows.",
+        "What an exported figure shows: the gaps with their intervals, a matrix of who beats "
+        "whom, or a curve over training steps.",
         usually="gaps, or curve if there are steps",
         is_harmless=True,
     )
@@ -76,10 +86,11 @@ class Output(Group):
 
     exports: tuple[Path, ...] = option(
         (),
-        Several(File()),
+        Several(FilePath()),
         Topic.EXPORTING,
-        "Write .json, .md, .tex, .csv, .html, or a figure as .pdf, .svg or .png; - is JSON on "
-        "stdout. Repeat for several.",
+        "Write the result to this file. Its suffix chooses the format: .tex, .md, .html, .csv, "
+        ".json, or a figure as .pdf, .svg or .png. With -, JSON is printed. Repeat the flag for "
+        "several files.",
         flag="export",
         is_for_python=False,
         is_everyday=True,
@@ -88,15 +99,16 @@ class Output(Group):
         False,
         Switch(),
         Topic.EXPORTING,
-        "Print all that the exports have, such as each run's interval.",
+        "Print all the details, such as the confidence interval of each system's score.",
         is_for_python=False,
         is_harmless=True,
     )
     save_scores: Path | None = option(
         None,
-        File(),
+        FilePath(),
         Topic.SCORING,
-        "Write a model's or a function's per-entry scores as a .csv that --scores reads back.",
+        "Save the segment scores of a model, an LLM or a function in this .csv file, which "
+        "--scores can read later.",
         is_for_python=False,
     )
 
@@ -105,4 +117,7 @@ class Output(Group):
         if path := self.save_scores:
             is_an_export = real_path(path) in map(real_path, self.exports)
             if is_an_export or path.suffix.lower() != ".csv":
-                raise InputError(Option("save-scores", f"{path}"), ": name a .csv file of its own")
+                raise InputError(
+                    Option("save-scores", f"{path}"),
+                    ": the name must end in .csv, and must differ from that of any export",
+                )

@@ -9,7 +9,7 @@ from mtsig_tui.report import no_verdict, wording
 from mtsig_tui.report.layout import Cell, Plot, Row, Span, Table, cells
 from mtsig_tui.report.tables import own_span
 
-FLATTERY = "A step chosen on this test set flatters its score: choose it on other data."
+FLATTERY = "The best of many steps is partly lucky, so report its score on another test set."
 
 
 def curve_verdict(comparison: Comparison, metric: MetricInfo) -> str:
@@ -18,21 +18,17 @@ def curve_verdict(comparison: Comparison, metric: MetricInfo) -> str:
         if curve.best is None or curve.earliest is None:
             continue
         best, earliest = curve.steps[curve.best], curve.steps[curve.earliest]
-        finding = (
-            f"{curve.name} is {'best' if metric.direction else 'highest'} on {metric.title} "
-            f"at step {best:,}"
-        )
-        if comparison.is_tested and curve.best != next(iter(curve.steps)):
-            finding += (
-                f"; step {earliest:,} is the earliest that cannot be told from it"
-                if earliest < best
-                else ", ahead of every earlier step"
-            )
+        top = "best" if metric.direction else "highest"
+        finding = f"Step {best:,} of {curve.name} has the {top} {metric.title}"
+        if comparison.is_tested and earliest < best:
+            finding += f". Step {earliest:,} is the earliest that is not significantly worse"
+        elif comparison.is_tested and curve.best != next(iter(curve.steps)):
+            finding += ", and is significantly ahead of every earlier step"
         findings.append(f"{finding}.")
     withheld = no_verdict.on_metric(comparison, metric)
     if not findings:
         return withheld
-    return sentences(withheld and f"{withheld} Of the rest,", *findings, FLATTERY)
+    return sentences(withheld and withheld, *findings, FLATTERY)
 
 
 def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Table:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, Outcome
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.format import (
     format_size,
     state_p,
@@ -20,7 +20,7 @@ from mtsig_tui.report.wording import figures_of
 _MOST_DETAILED_SETS = 12
 
 
-def gate_verdict(result: Result) -> str:
+def gate_verdict(result: Analysis) -> str:
     if result.shape is not Shape.TABLE:
         return f"Gate: {result.outcome.upper()} (A is the baseline, B the candidate)"
     every = f"all {len(result.test_sets):,} test sets and on their average"
@@ -34,7 +34,7 @@ def gate_verdict(result: Result) -> str:
     )
 
 
-def gate_details(result: Result) -> Iterator[str]:
+def gate_details(result: Analysis) -> Iterator[str]:
     if result.shape is not Shape.TABLE:
         yield from _reasons(result.only)
         yield from _worst_cell(result)
@@ -51,12 +51,14 @@ def gate_details(result: Result) -> Iterator[str]:
     yield from _tight_margins(result)
 
 
-def _deciding(table: Result) -> dict[str, Comparison | None]:
+def _deciding(table: Analysis) -> dict[str, Comparison | None]:
     """The test sets, and the average, that kept the gate from passing and had its outcome."""
     parts = {**table.test_sets, "the average": table.average}
     outcome = table.outcome
     return {
-        n: part for n, part in parts.items() if table.say_of(part) is outcome is not Outcome.PASS
+        n: part
+        for n, part in parts.items()
+        if table.outcome_that_counts(part) is outcome is not Outcome.PASS
     }
 
 
@@ -77,7 +79,7 @@ def _reasons(comparison: Comparison) -> list[str]:
     return [*reasons, *gate.obstacles]
 
 
-def _worst_cell(result: Result) -> Iterator[str]:
+def _worst_cell(result: Analysis) -> Iterator[str]:
     """Of the tests that were judged as one, that which decided."""
     for name, part in [*result.test_sets.items(), ("the average", result.average)]:
         gate = part and part.gate
@@ -97,13 +99,14 @@ def _worst_cell(result: Result) -> Iterator[str]:
         if gate.metrics[metric.name] is Outcome.FAIL:
             finding = "worse"
         yield (
-            f"The worst of {counted(gate.n_tests, 'test')} is {metric.title}{where} "
-            f"({evidence}), which is {finding} than chance makes the worst of so many."
+            f"Of {counted(gate.n_tests, 'test')}, the candidate does worst on "
+            f"{metric.title}{where} ({evidence}). That is {finding} than what chance alone gives "
+            "as the worst of so many tests."
         )
         return
 
 
-def _tight_margins(table: Result) -> Iterator[str]:
+def _tight_margins(table: Analysis) -> Iterator[str]:
     if table.gate_on == "average" or len(table.test_sets) == 1:
         return
     gates = [part.gate for part in table.test_sets.values() if part.gate]
@@ -114,9 +117,10 @@ def _tight_margins(table: Result) -> Iterator[str]:
     ):
         yield (
             Message(
-                "Some of many small test sets miss a margin even if nothing has changed; ",
+                "Among many small test sets, some will miss a margin even if nothing has changed. "
+                "Use ",
                 Option("on", "average"),
-                " tests only their average.",
+                " to judge only their average.",
             )
         )
 
@@ -141,8 +145,8 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
         }[outcome]
     if test.result.winner == "A" and outcome is Outcome.PASS:
         return (
-            f"the candidate is worse by {format_size(test.result.delta, decimals)}, but chance "
-            f"alone often makes one of {counted(gate.n_tests, 'test')} as bad"
+            f"the candidate is worse by {format_size(test.result.delta, decimals)}, but among "
+            f"{counted(gate.n_tests, 'test')} chance alone often makes one look as bad"
         )
     if test.result.winner:
         change = "worse" if outcome is Outcome.FAIL else "better"

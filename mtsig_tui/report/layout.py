@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from statistics import median, quantiles
 
 from mtsig_tui.records import Record, replace
+
+_FARTHEST = 3  # Beyond so many times the middle half's range, a value is an outlier.
 
 
 class Span(Record):
@@ -17,6 +20,16 @@ class Span(Record):
 
     def mirrored(self) -> "Span":
         return Span(-self.upper, -self.middle, -self.lower, self.significant)
+
+
+def without_outliers(spans: Sequence[Span]) -> list[Span]:
+    """The spans, less any that lie so far off that an axis for them would flatten the others."""
+    if len(spans) < 4:
+        return list(spans)
+    lower, _, upper = quantiles((span.middle for span in spans), method="inclusive")
+    usual = max(upper - lower, median(span.upper - span.lower for span in spans))
+    reach = _FARTHEST * usual
+    return [span for span in spans if lower - reach <= span.middle <= upper + reach]
 
 
 class Axis(Record):
@@ -85,6 +98,7 @@ class Plot(Record):
 
     def axis(self, rows: Sequence[Row], row: Row) -> Axis:
         spans = [each.span for each in (rows if self.decimals is not None else [row]) if each.span]
+        spans = without_outliers(spans)
         if self.against_zero:
             return Axis.around_zero(spans)
         return Axis.covering(spans)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import format_percent
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
@@ -12,12 +12,13 @@ from mtsig_tui.report import no_verdict, resampling, wording
 from mtsig_tui.stats.methods import Method
 
 _AVERAGE = (
-    "A resample of the average is the mean of each set's own, with the same draws for sets of one "
-    "size; the result is about these test sets, not about other languages or domains."
+    "Each resample of the average is the mean of one resample of every test set, and test sets of "
+    "the same size share their random draws. The result holds for these test sets, and not for "
+    "other languages or domains."
 )
 
 
-def methods_sentence(result: Result) -> str:
+def methods_sentence(result: Analysis) -> str:
     example = result.example
     if result.has_average:
         sets = counted(len(result.test_sets), "test set")
@@ -42,7 +43,7 @@ def methods_sentence(result: Result) -> str:
     return " ".join(filter(None, sentences))
 
 
-def signatures(result: Result, name: Callable[[MetricInfo], str]) -> list[str]:
+def signatures(result: Analysis, name: Callable[[MetricInfo], str]) -> list[str]:
     """A metric's usual signature, and any other with the test sets that have it."""
     lines = []
     for metric in result.metrics:
@@ -56,7 +57,7 @@ def signatures(result: Result, name: Callable[[MetricInfo], str]) -> list[str]:
     return lines
 
 
-def test_summary(result: Result) -> str:
+def test_summary(result: Analysis) -> str:
     """Short enough for a caption."""
     example, settings = result.example, result.settings
     draws = counted(settings.draws, "trial" if settings.method is Method.AR else "resample")

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
 
 _REASONS = {
-    Cause.MISALIGNED: "{outputs} stand beside the wrong references",
-    Cause.UNPROCESSED: "{outputs} hold more than their translations",
+    Cause.MISALIGNED: "{outputs} are not aligned with the references",
+    Cause.UNPROCESSED: "{outputs} have leftovers besides their translations",
     Cause.UNICODE_FORMS: "{outputs} are in another Unicode form than the references",
     Cause.SIGNATURES_DIFFER: "the scores come from different models, prompts or functions",
     Cause.COMET_MODELS: "the scores come from different models",
@@ -32,10 +32,10 @@ def reasons(comparison: Comparison, metric: MetricInfo) -> list[str]:
 
 def on_metric(comparison: Comparison, metric: MetricInfo) -> str:
     """A sentence; or "" if every pair has its verdict."""
-    return on_result(Result.of(comparison), [metric])
+    return on_result(Analysis.of(comparison), [metric])
 
 
-def on_result(result: Result, metrics: Sequence[MetricInfo]) -> str:
+def on_result(result: Analysis, metrics: Sequence[MetricInfo]) -> str:
     """A sentence for each reason, with its metrics and test sets; or ""."""
     titles: dict[str, dict[str, None]] = {}
     places: dict[str, dict[str, None]] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import format_score
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted
@@ -13,7 +13,7 @@ from mtsig_tui.report.set_tables import AVERAGE
 from mtsig_tui.report.tables import own_span
 
 
-def named_parts(result: Result) -> dict[str, Comparison]:
+def named_parts(result: Analysis) -> dict[str, Comparison]:
     """The test sets, the groups and the average, by the names that they are shown under."""
     parts = {
         result.set_title(name) or result.label_of(result.systems[0]): result.part(name)
@@ -24,7 +24,7 @@ def named_parts(result: Result) -> dict[str, Comparison]:
     return {name: part for name, part in parts.items() if part}
 
 
-def scores_table(result: Result, metrics: Sequence[MetricInfo]) -> Table:
+def scores_table(result: Analysis, metrics: Sequence[MetricInfo]) -> Table:
     has_intervals = bool(result.example.intervals)
     headings = [(result.average_by or "test set").capitalize(), "Entries"]
     for metric in metrics:
@@ -41,7 +41,7 @@ def scores_table(result: Result, metrics: Sequence[MetricInfo]) -> Table:
     return Table(title, headings, "l" + "r" * (len(headings) - 1), rows, plot=plot)
 
 
-def summary(result: Result, metric: MetricInfo) -> str:
+def summary(result: Analysis, metric: MetricInfo) -> str:
     part = result.overall
     assert part
     sets = counted(len(result.test_sets), "test set")

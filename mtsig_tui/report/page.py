@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from mtsig_tui.analysis.questions.power import asked_gap
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.messages import Message, Option, Wording, as_flag, sentences, worded
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import counted, listed
@@ -47,7 +47,7 @@ class Page:
 
     def __init__(
         self,
-        result: Result,
+        result: Analysis,
         metric: MetricInfo | None = None,
         *,
         for_terminal: bool = False,
@@ -205,13 +205,13 @@ def as_shown(comparison: Comparison) -> Comparison:
     return comparison.between(1, 0) if is_reversed else comparison
 
 
-def _featured(result: Result) -> list[MetricInfo]:
+def _featured(result: Analysis) -> list[MetricInfo]:
     """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
     is_named = result.settings.metrics
     return [m for m in result.metrics if is_named or not m.is_plugin or m == result.primary]
 
 
-def _title(result: Result) -> str:
+def _title(result: Analysis) -> str:
     if result.shape is Shape.TABLE:
         return (
             f"{counted(len(result.systems), 'system')} on "
@@ -226,7 +226,7 @@ def _title(result: Result) -> str:
     return f"{len(labels)} runs compared"
 
 
-def _heading(result: Result) -> str:
+def _heading(result: Analysis) -> str:
     example = result.example
     parameters = wording.parameters(result.settings)
     if result.shape is Shape.TABLE:
@@ -242,7 +242,7 @@ def _heading(result: Result) -> str:
     return f"Scores ({wording.size(example)}, not resampled)"
 
 
-def _footnotes(result: Result, with_sets: bool) -> Iterator[str]:
+def _footnotes(result: Analysis, with_sets: bool) -> Iterator[str]:
     featured = _featured(result)
     if result.n_tests:
         legend = "" if result.shape is Shape.TABLE else f"{wording.MARKER_LEGEND}."
@@ -282,7 +282,7 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
 
 
 def _two_runs(
-    result: Result, conclusion: Sequence[Sentence], power: str, name: Naming, is_brief: bool
+    result: Analysis, conclusion: Sequence[Sentence], power: str, name: Naming, is_brief: bool
 ) -> Iterator[Block]:
     pair = as_shown(result.only)
     detect = result.settings.detect
@@ -318,7 +318,7 @@ def _top(pair: Comparison) -> Iterator[Block]:
     yield from top_examples(pair)
 
 
-def _further_answers(result: Result) -> Iterator[Block]:
+def _further_answers(result: Analysis) -> Iterator[Block]:
     """Costs and power, for any result that has the systems that they need."""
     overall, settings = result.overall, result.settings
     if not overall:
@@ -330,14 +330,14 @@ def _further_answers(result: Result) -> Iterator[Block]:
         yield pairs_power_table(overall, _featured(result))
 
 
-def _one_system(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block]:
+def _one_system(result: Analysis, conclusion: Sequence[Sentence]) -> Iterator[Block]:
     metrics = sorted(_featured(result), key=lambda metric: metric != result.primary)
     yield one_system.scores_table(result, metrics)
     yield from conclusion
     yield from _slices_by_set(result)
 
 
-def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block]:
+def _many_runs(result: Analysis, conclusion: Sequence[Sentence]) -> Iterator[Block]:
     comparison = result.only
     featured = _featured(result)
     if comparison.baseline is not None:
@@ -363,7 +363,7 @@ def _many_runs(result: Result, conclusion: Sequence[Sentence]) -> Iterator[Block
 
 
 def _checkpoints(
-    result: Result, conclusion: Sequence[Sentence], for_terminal: bool, is_brief: bool
+    result: Analysis, conclusion: Sequence[Sentence], for_terminal: bool, is_brief: bool
 ) -> Iterator[Block]:
     comparison, primary = result.only, result.primary
     for metric in [primary] if is_brief and not result.settings.metrics else _featured(result):
@@ -385,7 +385,7 @@ def _checkpoints(
 
 
 def _test_sets(
-    table: Result, conclusion: Sequence[Sentence], with_sets: bool, is_brief: bool
+    table: Analysis, conclusion: Sequence[Sentence], with_sets: bool, is_brief: bool
 ) -> Iterator[Block]:
     # The marks and the interval say as much as p, and a few sets then fit in 80 columns.
     columns = table.columns if with_sets or table.groups else {}
@@ -401,7 +401,7 @@ def _test_sets(
         yield from others
     yield from conclusion
     if table.average and table.average.has_steps:
-        yield Sentence(f"On the average, {curve_verdict(table.average, primary)}")
+        yield Sentence(f"Averaged over the test sets: {curve_verdict(table.average, primary)}")
     if table.settings.detect:
         yield from _power_on_average(table)
     if not table.is_gated:
@@ -420,7 +420,7 @@ def _test_sets(
             yield from (*_why(pair), *_top(pair))
 
 
-def _power_on_average(table: Result) -> Iterator[Sentence]:
+def _power_on_average(table: Analysis) -> Iterator[Sentence]:
     for system in table.systems:
         pair = set_tables.against_baseline(table, table.average, system)
         for metric in table.metrics if pair else ():
@@ -432,7 +432,7 @@ def _power_on_average(table: Result) -> Iterator[Sentence]:
                 yield Sentence(f"{table.label_of(system)}, {on}: {power}")
 
 
-def _slices_by_set(table: Result) -> Iterator[Table]:
+def _slices_by_set(table: Analysis) -> Iterator[Table]:
     for name, part in table.test_sets.items():
         for field in part.slices:
             for sliced in slice_rankings(part, field):

@@ -1,29 +1,29 @@
 """One table with every metric, as a paper has it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from mtsig_tui.analysis.questions.agreement import heard
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
-from mtsig_tui.format import NO_VALUE
+from mtsig_tui.analysis.results.result import Analysis
+from mtsig_tui.format import NO_VALUE, decimals_for
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
-from mtsig_tui.report import no_verdict, one_system, wording
+from mtsig_tui.report import one_system, wording
 from mtsig_tui.report.layout import Cell, Row, Table, cells
-from mtsig_tui.report.set_tables import AVERAGE, score_cell, unscored
-from mtsig_tui.report.styling import rank_ranges, systems_in_order
-from mtsig_tui.report.verdicts import BETTER, WORSE
+from mtsig_tui.report.set_tables import AVERAGE, about_no_verdict, score_cell, unscored
+from mtsig_tui.report.styling import rank_ranges, styled, systems_in_order
+from mtsig_tui.report.verdicts import BETTER, NO_VERDICT, WORSE
 
 
 class PaperTables:
     """Ways to put every metric into one table."""
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, result: Analysis) -> None:
+        self._result = result = _with_usual_decimals(result)
         self._metrics = heard(result.example, result.metrics)
         self._set_heading = (result.average_by or "test set").capitalize()
         self._parts = {result.set_title(name): part for name, part in result.columns.items()}
@@ -52,6 +52,16 @@ class PaperTables:
             if own.cluster != above.cluster and overall.is_tested:
                 self._cluster_starts.add(system)
 
+    @property
+    def has_people_beside_metrics(self) -> bool:
+        """Whether each test set's metrics must stand next to its people's scores."""
+        is_mixed = len({metric.is_human for metric in self._metrics}) > 1
+        return is_mixed and not self._result.is_transposed
+
+    @property
+    def set_names(self) -> list[str]:
+        return list(self._parts)
+
     def layouts(self) -> Iterator[Table]:
         """The most compact first."""
         has_several_metrics = len(self._metrics) > 1
@@ -59,12 +69,12 @@ class PaperTables:
             table = one_system.scores_table(self._result, self._metrics)
             yield replace(table, title=sentences(f"{table.title}.", *self._about_the_scores()))
             return
-        if len(self._parts) == 1:
-            yield self._metrics_side_by_side()
+        if len(self._parts) == 1 or self.has_people_beside_metrics:
+            yield self.metrics_side_by_side()
             return
         if not self._result.is_transposed:
             if has_several_metrics:
-                yield self._metrics_side_by_side()
+                yield self.metrics_side_by_side()
             yield self._sets_across()
         if has_several_metrics:
             yield self.sets_down_together()
@@ -96,14 +106,16 @@ class PaperTables:
     def _labels(self) -> list[str]:
         return list(map(self._result.label_of, self._systems))
 
-    def _metrics_side_by_side(self) -> Table:
-        columns = [(part, metric) for part in self._parts.values() for metric in self._metrics]
+    def metrics_side_by_side(self, set_names: Sequence[str] = ()) -> Table:
+        """A table with a column for each metric under each of these test sets, or under all."""
+        set_names = set_names or self.set_names
+        columns = [(self._parts[name], metric) for name in set_names for metric in self._metrics]
         rank_heading = ["Rank"] if self._ranks else []
         headings = ["System", *(metric.title for _, metric in columns), *rank_heading]
         table = self._table(headings, self._by_system(columns, is_ranked=True))
         if not any(self._parts):
             return table
-        groups = [("", 1), *((name, len(self._metrics)) for name in self._parts)]
+        groups = [("", 1), *((name, len(self._metrics)) for name in set_names)]
         return replace(table, groups=groups + [("", 1) for _ in rank_heading])
 
     def _sets_across(self) -> Table:
@@ -115,7 +127,11 @@ class PaperTables:
         return self._table(["System", *self._parts, *(["Rank"] if self._ranks else [])], rows)
 
     def _table(self, headings: Sequence[str], rows: Sequence[Row]) -> Table:
-        said = [*self._about_the_scores(), *self._about_the_marks(), *self._about_the_order(rows)]
+        said = [
+            *self._about_the_scores(),
+            *self._about_the_marks(rows),
+            *self._about_the_order(rows),
+        ]
         return Table(sentences(*said), headings, "l" + "r" * (len(headings) - 1), rows)
 
     def _cell(self, part: Comparison | None, metric: MetricInfo, system: str) -> Cell:
@@ -123,7 +139,12 @@ class PaperTables:
         if part and metric.direction and len(self._systems) < len(self._result.systems):
             shown = [run for name in self._systems if (run := part.position(name)) is not None]
             cell = replace(cell, bold=part.position(system) in part.best_runs(metric, shown))
-        return cell if self._has_baseline else replace(cell, marker="")
+        if self._has_baseline:
+            return cell
+        run = part.position(system) if part else None
+        has_a_score = part and run is not None and part.has(metric.name, run)
+        is_untested = part and has_a_score and run not in part.contenders(metric.name)
+        return replace(cell, marker=NO_VERDICT if is_untested else "")
 
     def _by_system(
         self, columns: Sequence[tuple[Comparison | None, MetricInfo]], *, is_ranked: bool
@@ -160,21 +181,19 @@ class PaperTables:
         *others, last = (metric.title for metric in metrics)
         subject = f"{', '.join(others)} and {last}" if others else last
         if result.groups:
-            sizes = (
-                f"{result.set_title(name)}, {len(group.test_sets):,}"
-                for name, group in result.groups.items()
+            n_sets = len(result.test_sets)
+            yield (
+                result.style.caption
+                or f"{subject}, averaged within groups of {n_sets:,} test sets."
             )
-            yield result.style.caption or f"{subject}, as unweighted averages over test sets."
-            yield f"Test sets: {'; '.join(sizes)}; in all, {len(result.test_sets):,}."
         elif result.has_average:
             each = result.average_by or "test set"
-            yield result.style.caption or f"{subject} on each {each} and their unweighted average."
+            yield result.style.caption or f"{subject} on each {each}, and on average."
         else:
             yield result.style.caption or f"{subject} on {wording.size(result.example)}."
             yield wording.other_sizes(result.example, metrics)
         if result.has_average:
             yield wording.table_sample(result)
-            yield wording.mixed_tokenizers(result, metrics)
         counts = {len(system.repeats) for part in result.parts for system in part.systems} - {0}
         if counts:
             runs = " or ".join(map(str, sorted(counts)))
@@ -182,21 +201,18 @@ class PaperTables:
         yield wording.lower_is_better(metrics)
         yield from (f"On {m.title}, better means higher." for m in metrics if not m.direction)
 
-    def _about_the_marks(self) -> Iterator[str]:
+    def _about_the_marks(self, rows: Sequence[Row]) -> Iterator[str]:
         result, metrics, example = self._result, self._metrics, self._result.example
         baseline = result.label_of(result.baseline)
         has_marks = example.is_tested and self._has_baseline
-        withheld = no_verdict.on_result(result, metrics)
-        if withheld:
-            yield "Of the scores that get a verdict, the best is in bold."
-        elif len(self._systems) > 1:
+        if len(self._systems) > 1:
             yield "The best score is in bold."
         if has_marks:
             yield (
-                f"{BETTER} marks a score significantly better than that of {baseline}, and {WORSE} "
-                f"one significantly worse ({self._test})."
+                f"{BETTER} and {WORSE} mark scores significantly better and worse than those of "
+                f"{baseline} ({self._test})."
             )
-        yield withheld
+        yield about_no_verdict(rows)
         untested = listed(metric.title for metric in metrics if not metric.has_p_value)
         if untested and self._has_baseline:
             confidence = wording.confidence(example)
@@ -211,10 +227,10 @@ class PaperTables:
         if self._ranks and self._ranked_by:
             test = "" if self._has_baseline else f" ({self._test})"
             title = self._ranked_by.title
-            yield f"Rank is the range of places on {title} that the tests allow{test}."
+            yield f"Rank is the range of places on {title} that the significance tests allow{test}."
         starts = set(map(self._result.label_of, self._cluster_starts))
         if any(row.starts_group and row.cells[0].text in starts for row in rows):
-            yield "Lines part clusters: by these tests, each system beats all in those below."
+            yield "Each system is significantly better than all those below the next line."
         if self._people:
             unrated = map(self._result.label_of, unscored(self._result, self._people))
             yield wording.without_a_score(unrated, self._people)
@@ -222,12 +238,29 @@ class PaperTables:
     @property
     def _test(self) -> str:
         result = self._result
-        return f"{wording.method(result.example)}, p < {result.settings.alpha:g}, uncorrected"
+        return (
+            f"{wording.method(result.example).partition(', two-sided')[0]}, p < "
+            f"{result.settings.alpha:g}"
+        )
 
 
-def _lacks_a_score(result: Result, system: str, metrics: Sequence[MetricInfo]) -> bool:
+def _lacks_a_score(result: Analysis, system: str, metrics: Sequence[MetricInfo]) -> bool:
     for part in result.parts:
         run = part.position(system)
         if run is None or not all(part.has(metric.name, run) for metric in metrics):
             return True
     return False
+
+
+def _with_usual_decimals(result: Analysis) -> Analysis:
+    """A table of scores without the extra decimals that a tiny significant gap would need."""
+    style = result.style
+    if not result.has_average or "" in style.digits:
+        return result
+    usual = {}
+    for metric in result.metrics:
+        scores = chain.from_iterable(part.scores[metric.name] for part in result.test_sets.values())
+        usual[metric.name] = decimals_for(metric.is_rate, scores)
+    # The first name that fits a metric counts, so the user's own digits come first.
+    digits = {**style.digits, **{name: n for name, n in usual.items() if name not in style.digits}}
+    return styled(result, replace(style, digits=digits))

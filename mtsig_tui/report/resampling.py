@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.registry import FAULT_RATE
 from mtsig_tui.options.settings import FEWEST_DOCUMENTS
 from mtsig_tui.phrases import counted, listed
 
 
-def units(result: Result) -> str:
+def units(result: Analysis) -> str:
     """What a table's heading says was resampled; "" if that was only entries."""
     test_sets = defaultdict(list)
     for name, part in result.test_sets.items():
@@ -24,7 +24,7 @@ def units(result: Result) -> str:
     return "".join(phrases)
 
 
-def about_the_units(result: Result) -> Iterator[str]:
+def about_the_units(result: Analysis) -> Iterator[str]:
     """Sentences that explain passages, and that say where another unit was used."""
     wholes = [part for part in result.test_sets.values() if part.intervals]
     slices = [(whole, part) for whole in wholes for part in _slices(whole).values()]
@@ -49,7 +49,7 @@ def _has_faults_by_entry(part: Comparison) -> bool:
     )
 
 
-def halves(result: Result) -> str:
+def halves(result: Analysis) -> str:
     """A sentence on where halves were used; or ""."""
     places = []
     for metric in result.metrics:
@@ -76,8 +76,9 @@ def halves(result: Result) -> str:
     if len(result.systems) > 1:
         where = "two systems differ on"
     return (
-        f"Where {where} under {few}, each resample is a random half of them (Hartigan, 1969): "
-        f"on {listed(places, 6, '; ')}."
+        f"Where {where} under {few}, each resample is a random half of those units, because the "
+        "usual bootstrap is too confident on so few (Hartigan, 1969). This applies to "
+        f"{listed(places, 6, '; ')}."
     )
 
 

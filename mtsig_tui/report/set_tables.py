@@ -1,12 +1,12 @@
 """The table of systems by test sets, and what it comes to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from mtsig_tui.analysis.questions.choice import shortlist
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Wins
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import NO_VALUE, format_range
 from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
@@ -21,7 +21,7 @@ _MARKERS = {"A": verdicts.BETTER, "B": verdicts.WORSE, None: ""}
 
 
 def score_cell(
-    table: Result,
+    table: Analysis,
     part: Comparison | None,
     metric: MetricInfo,
     system: str,
@@ -33,20 +33,31 @@ def score_cell(
     if part is None or run is None or metric.name not in part.scores:
         return Cell(NO_VALUE)
     test = table.test(part, metric.name, system)
+    marker = _MARKERS[test.result.winner] if test else ""
+    baseline = part.position(table.baseline)
+    if baseline not in (None, run) and part.why_withheld(metric.name, run, baseline or 0):
+        marker = verdicts.NO_VERDICT
     return Cell(
         wording.own_score(part, metric, run, brief=brief),
         bold=bool(metric.direction) and run in part.best_runs(metric),
-        marker=_MARKERS[test.result.winner] if test else "",
+        marker=marker,
     )
 
 
-def summary_headings(table: Result) -> list[str]:
+def about_no_verdict(rows: Iterable[Row]) -> str:
+    """A sentence that explains the mark for a score with no verdict, if any row has that mark."""
+    if any(cell.marker == verdicts.NO_VERDICT for row in rows for cell in row.cells):
+        return f"{verdicts.NO_VERDICT} marks a score that could not be tested."
+    return ""
+
+
+def summary_headings(table: Analysis) -> list[str]:
     confidence = wording.confidence(table.example)
     overall = AVERAGE if table.has_average else table.set_title(next(iter(table.test_sets)))
     return [overall, "Δ", f"{confidence} on Δ", "p", f"{verdicts.BETTER} / {verdicts.WORSE}"]
 
 
-def summary_cells(table: Result, metric: MetricInfo, system: str) -> list[Cell]:
+def summary_cells(table: Analysis, metric: MetricInfo, system: str) -> list[Cell]:
     score = score_cell(table, table.average, metric, system)
     if system == table.baseline:
         return cells(score, "baseline", "", "", "")
@@ -60,7 +71,7 @@ def summary_cells(table: Result, metric: MetricInfo, system: str) -> list[Cell]:
     )
 
 
-def against_baseline(table: Result, part: Comparison | None, system: str) -> Comparison | None:
+def against_baseline(table: Analysis, part: Comparison | None, system: str) -> Comparison | None:
     """The system as A and the baseline as B, if that part has both."""
     if part is None or system == table.baseline:
         return None
@@ -69,13 +80,13 @@ def against_baseline(table: Result, part: Comparison | None, system: str) -> Com
     return None if a is None or b is None else part.between(a, b)
 
 
-def shown_names(table: Result) -> dict[str, str]:
+def shown_names(table: Analysis) -> dict[str, str]:
     """Each system as it is shown, with the number of its repeats."""
     shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.systems}
     return {system: shown.get(system, system) for system in table.systems}
 
 
-def unscored(result: Result, metric: MetricInfo) -> list[str]:
+def unscored(result: Analysis, metric: MetricInfo) -> list[str]:
     """The systems that have no such score anywhere, as when nobody rated them."""
     scored = {
         system.run_id
@@ -87,7 +98,7 @@ def unscored(result: Result, metric: MetricInfo) -> list[str]:
 
 
 def main_table(
-    table: Result,
+    table: Analysis,
     metric: MetricInfo,
     sets: Mapping[str, Comparison | None],
     *,
@@ -131,6 +142,7 @@ def main_table(
         rows,
         note=sentences(
             verdicts.legend(metric, table.settings.alpha),
+            about_no_verdict(rows),
             wording.without_a_score(map(table.label_of, left_out), metric),
         ),
         plot=Plot("Δ against zero", against_zero=True, decimals=decimals),
@@ -141,7 +153,7 @@ def main_table(
     return laid_out
 
 
-def groups_table(table: Result, metric: MetricInfo) -> Table:
+def groups_table(table: Analysis, metric: MetricInfo) -> Table:
     """Each system's gap to the baseline, on each group's average."""
     rows = []
     for name, group in table.groups.items():
@@ -170,7 +182,7 @@ def groups_table(table: Result, metric: MetricInfo) -> Table:
     )
 
 
-def choices_table(table: Result, metric: MetricInfo) -> Table:
+def choices_table(table: Analysis, metric: MetricInfo) -> Table:
     """For each test set, the best system and those that are not significantly worse."""
     has_costs = any(part.systems[0].expenses for part in table.test_sets.values())
     rows = []
@@ -205,7 +217,7 @@ def _transposed(table: Table, n_sets: int) -> Table:
     )
 
 
-def average_verdict(table: Result, metric: MetricInfo) -> str:
+def average_verdict(table: Analysis, metric: MetricInfo) -> str:
     """What the average says."""
     withheld = no_verdict.on_result(table, [metric])
     is_tested = any(table.test(table.average, metric.name, system) for system in table.systems)
@@ -215,7 +227,7 @@ def average_verdict(table: Result, metric: MetricInfo) -> str:
     return sentences(_on_the_average(table, metric), withheld, *remarks)
 
 
-def _about_the_test_sets(table: Result) -> Iterator[str]:
+def _about_the_test_sets(table: Analysis) -> Iterator[str]:
     """What limits the verdict on some test sets: too few documents, or many broken outputs."""
     parts = {table.set_title(name): part for name, part in table.test_sets.items()}
     few = [
@@ -232,7 +244,7 @@ def _about_the_test_sets(table: Result) -> Iterator[str]:
         yield f"On {listed(causes, 3)}, a fifth or more of some system's outputs are broken."
 
 
-def _on_the_average(table: Result, metric: MetricInfo) -> str:
+def _on_the_average(table: Analysis, metric: MetricInfo) -> str:
     tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
     winners = {system: test.result.winner for system, test in tests.items() if test}
     if not winners:
@@ -248,19 +260,23 @@ def _on_the_average(table: Result, metric: MetricInfo) -> str:
             replace(pair, n_documents=0) if table.has_average else pair, metric
         )
         return f"On average: {verdict}" if table.has_average else verdict
-    above, below = wording.better(metric), wording.worse(metric)
-    groups = {
-        word: [table.label_of(system) for system, winner in winners.items() if winner == side]
-        for word, side in (
-            (above, "A"),
-            (below, "B"),
-            (f"not {verdicts.surely(metric)} different", None),
-        )
+    average = table.average
+    assert average
+    best_first = [average.systems[standing.run].run_id for standing in rank(average, metric)]
+    surely, baseline = verdicts.surely(metric), table.label_of(table.baseline)
+    findings = {
+        "A": f"{surely} {wording.better(metric)} than {baseline}",
+        "B": f"{surely} {wording.worse(metric)} than {baseline}",
+        None: f"not {surely} different from {baseline}",
     }
-    found = "; ".join(
-        f"{word}: {listed(systems, 3)}" for word, systems in groups.items() if systems
+    found = []
+    for side, finding in findings.items():
+        ours = (
+            name for name in dict.fromkeys([*best_first, *winners]) if winners.get(name, "") == side
+        )
+        if labels := list(map(table.label_of, ours)):
+            found.append(f"{listed(labels, 3)} {'are' if labels[1:] else 'is'} {finding}.")
+    subject = f"average {metric.title}" if table.has_average else metric.title
+    return (
+        f"On {subject}, {' '.join(found)}{verdicts.dissent(average, metric, average.shown_pairs)}"
     )
-    assert table.average
-    but = verdicts.dissent(table.average, metric, table.average.shown_pairs)
-    subject = f"Average {metric.title}" if table.has_average else metric.title
-    return f"{subject} against {table.label_of(table.baseline)}, {found}.{but}"

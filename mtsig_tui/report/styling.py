@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import NO_VALUE, format_range
@@ -17,7 +17,7 @@ from mtsig_tui.records import replace
 from mtsig_tui.report.set_tables import AVERAGE
 
 
-def require_fit(result: Result, style: Style) -> None:
+def require_fit(result: Analysis, style: Style) -> None:
     """A name that matches nothing is a typing error."""
     metrics = list({m.name: m for part in result.parts for m in part.metrics}.values())
     labels = [
@@ -50,16 +50,19 @@ def require_fit(result: Result, style: Style) -> None:
     after = _names(styled(result, style))
     for noun, names in after.items():
         if len(names) < len(before[noun]):
-            raise InputError(Option("rename"), f" gives two {noun} one name")
+            raise InputError(
+                Option("rename"), f" gives two {noun} the same name. Choose different names"
+            )
     if any(part.has_steps for part in result.parts) and len(after["curves"]) > len(
         before["curves"]
     ):
         raise InputError(
-            Option("rename"), " would part a checkpoint from its curve; rename the system"
+            Option("rename"),
+            " would separate one checkpoint from its curve. Rename the whole system instead",
         )
 
 
-def _names(result: Result) -> dict[str, set[str]]:
+def _names(result: Analysis) -> dict[str, set[str]]:
     return {
         "systems": set(map(result.label_of, result.systems)),
         "test sets": {AVERAGE, *map(result.set_title, [*result.test_sets, *result.groups])},
@@ -68,7 +71,7 @@ def _names(result: Result) -> dict[str, set[str]]:
     }
 
 
-def styled(result: Result, style: Style) -> Result:
+def styled(result: Analysis, style: Style) -> Analysis:
     """Ids stay as they are. A table's metric has the same digits on every test set."""
     is_a_ranking = len(result.systems) > 2 and not result.is_baseline_named
     if is_a_ranking and result.metrics and result.primary.is_human and style.sort == "given":
@@ -108,7 +111,7 @@ def _title_of(metric: MetricInfo, style: Style) -> str:
     return metric.shown_as
 
 
-def _digits_of(metric: MetricInfo, result: Result, style: Style) -> int | None:
+def _digits_of(metric: MetricInfo, result: Analysis, style: Style) -> int | None:
     for name, digits in style.digits.items():
         if _is_called(metric, name):
             return digits
@@ -124,7 +127,7 @@ def _label_of(system: System, style: Style) -> str:
     return style.rename.get(system.family, system.family) + step
 
 
-def _set_titles(result: Result, style: Style) -> dict[str, str]:
+def _set_titles(result: Analysis, style: Style) -> dict[str, str]:
     titles = {}
     for name in (*result.test_sets, *result.pending, *result.groups):
         before = result.set_title(name)
@@ -138,7 +141,7 @@ def _is_called(metric: MetricInfo, name: str) -> bool:
     return name == metric.title or bool(resolve_name(name, [metric.name]))
 
 
-def systems_in_order(result: Result) -> list[str]:
+def systems_in_order(result: Analysis) -> list[str]:
     order = list(result.systems)
     if result.style.sort == "name":
         order.sort(key=lambda system: natural_order(result.label_of(system).casefold()))
@@ -148,7 +151,7 @@ def systems_in_order(result: Result) -> list[str]:
     return order
 
 
-def rank_ranges(result: Result, metric: MetricInfo) -> dict[str, str]:
+def rank_ranges(result: Analysis, metric: MetricInfo) -> dict[str, str]:
     """In a table, on the average. Best first."""
     part = result.overall
     if not part:

@@ -7,7 +7,7 @@ from mtsig_tui.analysis.questions.power import asked_gap, power_of
 from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Agreement, PairTest
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import (
     NO_VALUE,
     format_influence,
@@ -79,7 +79,10 @@ def power_table(comparison: Comparison, name: Naming) -> Table:
         ):
             continue
         rows += _power_rows(comparison, metric, test, [name(metric)])
-    title = f"Not significant is not the same: what {format_percent(POWER)} power can detect"
+    title = (
+        "Not significant does not mean equal: the gaps that this test set can detect "
+        f"({format_percent(POWER)} power)"
+    )
     return Table(
         title,
         ["Metric", "Detectable Δ", "To detect", "Entries needed"],
@@ -100,7 +103,7 @@ def pairs_power_table(comparison: Comparison, metrics: Sequence[MetricInfo]) -> 
             pair = f"{comparison.systems[a].label} vs {comparison.systems[b].label}"
             rows += _power_rows(comparison, metric, test, [metric.title, pair])
     headings = ["Metric", "Pair", "Detectable Δ", "To detect", "Entries needed"]
-    title = f"What {format_percent(POWER)} power can detect"
+    title = f"The gaps that this test set can detect ({format_percent(POWER)} power)"
     return Table(title, headings, "llrrr", rows, key_columns=2)
 
 
@@ -323,7 +326,7 @@ def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
     )
 
 
-def agreement_table(result: Result, agreement: Agreement) -> Table:
+def agreement_table(result: Analysis, agreement: Agreement) -> Table:
     def of(count: int, whole: int) -> str:
         return f"{count:,} of {whole:,}" + (f" ({format_share(count / whole)})" if whole else "")
 
@@ -343,7 +346,7 @@ def agreement_table(result: Result, agreement: Agreement) -> Table:
         ["Metric", "Same winner", "Stars against people"],
         "lrr",
         rows,
-        note="Counts are of pairs of systems. A star is a gap whose interval leaves out 0.",
+        note="The numbers count pairs of systems. A star is a significant gap on the metric.",
     )
 
 

@@ -26,7 +26,7 @@ from mtsig_tui.report.wording import better, confidence, figures_of, worse
 from mtsig_tui.stats.inference import POWER
 from mtsig_tui.stats.methods import Method, Pair
 
-BETTER, WORSE = "▲", "▼"
+BETTER, WORSE, NO_VERDICT = "▲", "▼", "†"
 WIN, LOSS, UNSETTLED, SAME = "+", "−", "·", "="
 
 
@@ -169,20 +169,22 @@ def power(
     if test.halves and 2 * 0.5**n_units >= comparison.settings.alpha:
         return f"{caution}On {counted(n_units, comparison.unit)}, no gap at all can be detected."
     if found.detectable_delta is None:
-        unknown = "Δ never varies across resamples, so its power cannot be estimated."
+        unknown = (
+            "The gap is the same on every resample, so the power of the test cannot be estimated."
+        )
         return caution.strip() if comparison.computed_by else unknown
     subject = "These repeats and entries" if test.training_share else data
     size = format_size(found.detectable_delta, decimals)
     finding = f"{caution}{subject} can detect a gap of {size} ({format_percent(POWER)} power)"
     gap = f"a gap of {found.detect:g}"
     if found.entries_needed is None:
-        return f"{finding}; the luck of the repeats would hide {gap} on any number of entries."
+        return f"{finding}. The repeats vary so much that no number of entries would show {gap}."
     needed = format_roughly(found.entries_needed)
     if found.entries_needed >= comparison.n_scored(metric):
-        return f"{finding}; {gap} would take about {needed} entries."
+        return f"{finding}. To detect {gap}, it would take about {needed} entries."
     # Unless it was asked about, the usual gap is of interest only if it is out of reach.
     if comparison.settings.detect is not None:
-        return f"{finding}; {gap} would take only about {needed} entries."
+        return f"{finding}. To detect {gap}, it would take only about {needed} entries."
     return f"{finding}."
 
 
@@ -196,9 +198,9 @@ def variance_source(comparison: Comparison, metric: MetricInfo) -> str:
     typically = "typically " if len(shares) > 1 else ""
     if 0.4 < share < 0.6:
         return (
-            "The repeats and the test set bring about equal luck "
-            f"({typically}{format_share(share)} "
-            "of the variance is between repeats): more repeats and more test data would both help."
+            "The uncertainty comes about equally from the repeats and from the test set "
+            f"({typically}{format_share(share)} of the variance is between repeats). More repeats "
+            "and more test data would both help."
         )
     source, remedy = "the repeats", "more repeats would help more than more test data"
     if share < 0.5:
@@ -206,8 +208,8 @@ def variance_source(comparison: Comparison, metric: MetricInfo) -> str:
         source = "the test set"
         remedy = "more test data would help more than more repeats"
     return (
-        f"The luck of {source} dominates ({typically}{format_share(share)} of the "
-        f"variance): {remedy}."
+        f"Most of the uncertainty comes from {source} ({typically}{format_share(share)} of the "
+        f"variance), so {remedy}."
     )
 
 

@@ -16,7 +16,10 @@ from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Block, Plot, Row, Sentence, Span, Table, cells
 from mtsig_tui.stats.methods import SignificanceResult
 
-CAVEAT = "These describe the outputs, and were chosen after looking at them: they are not tests."
+CAVEAT = (
+    "These findings were picked after looking at the outputs, so they describe the gap and are "
+    "not significance tests."
+)
 _NEARLY_ALL, _MOST_OF_IT, _PART_OF_IT = 0.95, 0.5, 0.1
 _IDS_SHOWN = 3
 _CHECKED = "a fault of the kinds that were checked"
@@ -138,7 +141,10 @@ def remarks(comparison: Comparison, why: Why) -> Iterator[str]:
         yield f"Length against the references: A {ratio.a:.2f}, B {ratio.b:.2f}."
         yield f"BLEU's brevity penalty: A {penalty.a:.2f}, B {penalty.b:.2f}."
     if comparison.has_repeats:
-        yield "The faults and phrases listed are those of each system's median repeat."
+        yield (
+            "For a system with repeats, the faults and phrases are those of its middle-scoring "
+            "repeat."
+        )
 
 
 def shown_faults(why: Why) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from mtsig_tui.analysis.results.comparison import Comparison, median_repeat
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import System
 from mtsig_tui.data.model import Provenance
 from mtsig_tui.format import (
@@ -155,7 +155,7 @@ def without_a_score(names: Iterable[str], metric: MetricInfo) -> str:
     return found and (f"Not rated: {found}." if metric.is_human else f"No {metric.title}: {found}.")
 
 
-def mixed_tokenizers(table: Result, metrics: Iterable[MetricInfo]) -> str:
+def mixed_tokenizers(table: Analysis, metrics: Iterable[MetricInfo]) -> str:
     """A sentence, if an average is of scores that were tokenised differently; or ""."""
     for metric in metrics:
         sets = defaultdict(list)
@@ -169,7 +169,7 @@ def mixed_tokenizers(table: Result, metrics: Iterable[MetricInfo]) -> str:
     return ""
 
 
-def table_sample(table: Result) -> str:
+def table_sample(table: Analysis) -> str:
     """A sentence, if `--sample` left out any entries of its test sets; or ""."""
     if not any(part.is_sample for part in table.test_sets.values()):
         return ""
@@ -250,7 +250,7 @@ def median_repeats(comparison: Comparison) -> str:
         for index, run in enumerate(comparison.systems)
         if run.repeats
     )
-    return shown and f"Entries are those of each system's median repeat: {shown}."
+    return shown and f"The entries shown are those of each system's middle-scoring repeat: {shown}."
 
 
 def folded(names: list[str]) -> str:
@@ -258,16 +258,20 @@ def folded(names: list[str]) -> str:
 
 
 def test_count(n_tests: int) -> str:
-    return f"{counted(n_tests, 'test')}; p-values are not corrected for their number."
+    return (
+        f"This result has {counted(n_tests, 'test')}, and the p-values are not corrected for "
+        "their number."
+    )
 
 
 def unknown_direction(metric: MetricInfo) -> str:
     if metric.direction:
         return ""
     return Message(
-        f"The direction of {metric.title} is unknown, so the highest comes first; ",
+        f"mtsig does not know whether higher or lower is better on {metric.title}, so the highest "
+        "score comes first. To reverse that, use ",
         Option("lower-is-better", f"{metric.name}"),
-        " reverses that.",
+        ".",
     )
 
 
@@ -279,7 +283,8 @@ def notes(comparison: Comparison) -> list[str]:
     if len(comparison.systems) > 2 and comparison.metrics and not comparison.primary.direction:
         found.append(unknown_direction(comparison.primary))
     return found + [
-        f"{metric.title} gets intervals but no p-value; `{metric.tested_by}` gives one."
+        f"{metric.title} gets confidence intervals but no p-value. For a p-value, use "
+        f"`{metric.tested_by}`."
         for metric in comparison.metrics
         if comparison.is_tested and not metric.has_p_value
     ]

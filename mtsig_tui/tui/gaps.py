@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mtsig_tui.metrics.faults import Fault
 
 Question = tuple[Listed, Listed]  # A run, and the run that it is compared with.
-Sides = tuple[tuple[Provenance | None, ...], ...]
+QuestionKey = tuple[tuple[Provenance | None, ...], ...]
 _ENTRIES_A_SIDE = 3
 
 
@@ -42,15 +42,15 @@ class Gap(Record):
 class Details(Record):
     """What the side pane adds to a gap."""
 
-    sides: Sides
+    sides: QuestionKey
     top_entries: Sequence[TopEntry]
     faults: Sequence[str]  # For each of the two runs, its broken outputs in words.
 
 
-Gaps = dict[Sides, Gap]
+Gaps = dict[QuestionKey, Gap]
 
 
-def key_of(question: Question) -> Sides:
+def key_of(question: Question) -> QuestionKey:
     """A key for the question that stays the same for as long as both sides' files do."""
     return tuple(tuple(run.provenance for run in side.scored) for side in question)
 

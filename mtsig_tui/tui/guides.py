@@ -53,6 +53,7 @@ RANKING = {
 TABLE = {
     "▲ ▼": "This system is significantly better, or worse, than the baseline. No p-value is "
     "corrected for the number of tests. The best score on each test set is bold.",
+    "†": "This score could not be tested against the baseline. Press w for the reason.",
     "Average": "The mean over the test sets, which has its own test. It says nothing about other "
     "languages.",
     "–": "This system has no run on this test set, and so it has no average.",

@@ -24,7 +24,7 @@ _MOST_IN_ALL, _MOST_SHOWN = 200, 5
 class Source(msgspec.Struct, frozen=True):
     """How one run was read: the file, the options and the name that it was given."""
 
-    origin: schema.Run
+    origin: schema.JsonRun
     given: RunKey
 
     @classmethod

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import find_run, named_systems
 from mtsig_tui.data.model import Run
 from mtsig_tui.data.plan import Plan
@@ -23,7 +23,7 @@ from mtsig_tui.tui.session import Session
 class View(Record):
     """A result, and where it comes from."""
 
-    result: Result
+    result: Analysis
     experiment: Experiment | None  # A saved table has none.
     saved_as: Path | None = None
     is_as_saved: bool = False  # Its runs have not been read again.
@@ -56,7 +56,7 @@ class View(Record):
     def between(self, a: int, b: int) -> "View":
         experiment = self.experiment and self.experiment.between(a, b)
         return replace(
-            self, result=Result.of(self.result.only.between(a, b)), experiment=experiment
+            self, result=Analysis.of(self.result.only.between(a, b)), experiment=experiment
         )
 
     def command(self, options: Options) -> list[str] | None:
@@ -82,7 +82,7 @@ def table_view(session: Session, plan: Plan, baseline: str | None = None) -> Vie
         settings = replace(settings, detect=None)
     if settings.baseline not in plan.systems:
         settings = replace(settings, baseline=None)
-    table = Result(settings, plan.systems, {}, pending=tuple(plan.test_sets))
+    table = Analysis(settings, plan.systems, {}, pending=tuple(plan.test_sets))
     arguments = _table_arguments(session, [spec.run for spec in plan.offered])
     if arguments:
         arguments += read_flags(session.read)
@@ -116,7 +116,7 @@ def comparison_view(session: Session, runs: list[Run]) -> View:
     so_far = Comparison(
         settings, named_systems(runs), min(len(run.entries) for run in runs), provisional=True
     )
-    return View(Result.of(so_far), Experiment(plan, session.workspace, allow_one=True))
+    return View(Analysis.of(so_far), Experiment(plan, session.workspace, allow_one=True))
 
 
 def _takes_the_baseline(runs: Sequence[Run], baseline: str | None) -> bool:

@@ -15,7 +15,7 @@ from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.questions.gate import Referee
 from mtsig_tui.analysis.questions.gate_faults import with_tests_of
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import Repeat, System
 from mtsig_tui.arrays import Floats, Ints
 from mtsig_tui.data.model import Entries, Run, RunKey
@@ -73,7 +73,7 @@ def simulated(
     )
 
 
-def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) -> Result:
+def table_of(parts: Mapping[str, TestSetStats], referee: Referee | None = None) -> Analysis:
     """A referee sees each test set while its resamples are at hand."""
     specs = [RunSpec(Run(side, side, Entries(())), place=RunKey(side)) for side in SIDES]
     plan = Plan(SIDES, dict.fromkeys(parts, specs))

@@ -42,7 +42,11 @@ def stored_score_gaps(selection: Selection, stats: TestSetStats) -> str:
                 reason = metric.why_differs(selection.setup, run.stored) or _why_differs(run)
                 cases.append(f"{label} stores {info.title} {was}, recomputed {now} ({reason})")
     found = listed(cases, 2, "; ")
-    return found and f"A report's own score differs: {found}. Report the recomputed one."
+    return (
+        found
+        and f"The score stored in a report differs from the score that mtsig computed "
+        f"from its text: {found}. Report the score that mtsig computed."
+    )
 
 
 def is_rounding_of(stored: float, score: float, metric: MetricInfo) -> bool:
@@ -120,8 +124,9 @@ def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]
 def sparse_runs(systems: Sequence[System]) -> ResultWarning:
     cases = listed((f"{system.label} ({system.n_entries:,})" for system in systems), 8)
     return Code.SET_ASIDE.saying(
-        f"Set aside, for having under half as many entries as the others: {cases}. To test one on "
-        "what it has, compare just two.",
+        "These systems were left out, because they have under half as many entries as the "
+        f"others: {cases}. To test one of them on the entries that it has, compare it with just "
+        "one other system.",
     )
 
 
@@ -155,8 +160,9 @@ def _excluded(pairing: Pairing) -> str:
     if not causes:
         return ""
     return (
-        f"Ids left out: {'; '.join(causes)}. Scores cover the "
-        f"{counted(len(pairing), 'shared entry')}; complete the runs to use them all."
+        f"Some entries were left out: {'; '.join(causes)}. The scores cover the "
+        f"{counted(len(pairing), 'shared entry')}. Complete the runs if you want every entry to "
+        "count."
     )
 
 
@@ -204,8 +210,9 @@ def _errored(pairing: Pairing) -> str:
         if run.entries.n_errors
     }
     return counts and (
-        f"Errored entries: {counts}. Their outputs are scored {' or '.join(sorted(ways))}, and "
-        "exact match skips them. Run them again for a fair comparison."
+        f"Some entries ended in an error: {counts}. Their outputs are scored "
+        f"{' or '.join(sorted(ways))}, and exact match skips them. Translate them again for a "
+        "fair comparison."
     )
 
 
@@ -228,8 +235,8 @@ def _blank_outputs(pairing: Pairing) -> str:
     }
     counts = _per_run(pairing, blanks)
     return counts and (
-        f"Blank outputs: {counts}. They are scored {' or '.join(sorted(ways))}; "
-        "check that none was lost."
+        f"Some outputs are blank: {counts}. They are scored {' or '.join(sorted(ways))}. Check "
+        "that no translation was lost."
     )
 
 
@@ -238,8 +245,9 @@ def _blank_references(pairing: Pairing) -> str:
     if not count:
         return ""
     return (
-        f"No reference for {counted(count, 'entry')}: chrF, BLEU and TER skip such entries, and "
-        "exact match counts a miss. Fill them in, or remove them."
+        f"There is no reference for {counted(count, 'entry')}. chrF, BLEU and TER skip those "
+        "entries, and exact match counts them as misses. Add their references, or remove the "
+        "entries."
     )
 
 
@@ -249,7 +257,10 @@ def _identical(pairing: Pairing) -> str:
         if all(outputs := tuple(pairing.runs[row].entries.outputs for row in rows)):
             twins.setdefault(outputs, []).append(label)
     groups = listed((" = ".join(labels) for labels in twins.values() if len(labels) > 1), 3, "; ")
-    return groups and f"Identical outputs: {groups}. Check that these are the runs you meant."
+    return (
+        groups
+        and f"Some runs have identical outputs: {groups}. Check that you named the right files."
+    )
 
 
 def _identical_repeats(pairing: Pairing, stats: TestSetStats) -> str:
@@ -262,8 +273,9 @@ def _identical_repeats(pairing: Pairing, stats: TestSetStats) -> str:
         and not len(metric_stats.differing(one, other))
     )
     return twins and (
-        f"Identical repeats: {twins}. Copies measure no luck of the run, so p-values come out too "
-        "small. Check that each repeat had a seed of its own."
+        f"Some repeats of a system are identical: {twins}. Copies hide how much training varies, "
+        "so the p-values come out too small. Check that each repeat was trained with a different "
+        "seed."
     )
 
 
@@ -282,8 +294,9 @@ def _collapsed(pairing: Pairing, stats: TestSetStats) -> str:
                 )
     found = listed(cases.values(), 3, "; ")
     return found and (
-        f"Far worse than its system's best repeat: {found}. That widens the interval until any gap "
-        "could hide in it. Check that run, and make it again or report it."
+        f"A repeat is far worse than the best repeat of its system: {found}. That widens the "
+        "confidence interval so much that it could hide any gap. Check whether that training run "
+        "failed, and then repeat it or report it."
     )
 
 
@@ -295,8 +308,8 @@ def _source_copies(pairing: Pairing) -> str:
     )
     counts = _per_run(pairing, (count if 2 * count > len(pairing) else 0 for count in copies))
     return counts and (
-        f"Most outputs just repeat the source: {counts}, of {len(pairing):,}. "
-        "Check that the run translated at all."
+        f"Most outputs are copies of the source: {counts}, out of {len(pairing):,}. Check that "
+        "the file holds translations."
     )
 
 
@@ -311,4 +324,8 @@ def _word_bigrams(selection: Selection, stats: TestSetStats) -> str:
 
 def _not_testable(selection: Selection, stats: TestSetStats) -> str:
     found = listed(left_out_metrics(selection, stats.by_metric), 6, "; ")
-    return found and Message("Left out: ", found, ". A metric needs per-entry values in every run.")
+    return found and Message(
+        "These metrics were left out: ",
+        found,
+        ". To be tested, a metric needs a score for each entry in every run.",
+    )

@@ -19,8 +19,9 @@ def _unmeasured_luck(comparison: Comparison) -> Iterator[ResultWarning]:
     single = listed(run.label for run in comparison.systems if not run.repeats)
     if single and comparison.has_repeats:
         yield Code.ONE_REPEAT.saying(
-            f"There is only one run of {single}, so its luck from run to run is not measured, and "
-            "p-values may be too small. Add repeats of it, unless it has no randomness.",
+            f"There is only one run of {single}, so mtsig cannot tell how much it varies from one "
+            "training seed to the next, and the p-values may be too small. Add runs with other "
+            "seeds, unless the system has no randomness.",
         )
 
 
@@ -28,21 +29,30 @@ def _size(comparison: Comparison) -> Iterator[ResultWarning]:
     entries = {metric.name: comparison.n_scored(metric) for metric in comparison.metrics}
     units = {metric.name: comparison.n_units(metric.name) for metric in comparison.metrics}
     if few := _sizes(comparison, entries, "entry", range(RELIABLE_UNITS)):
-        message = f"Only {few}: with under {RELIABLE_UNITS}, results are unreliable. Add data."
+        message = (
+            f"The test has only {few}. With fewer than {RELIABLE_UNITS}, its results are "
+            "unreliable. Use a larger test set."
+        )
         yield Code.TOO_FEW_ENTRIES.saying(message)
     elif few := _sizes(comparison, units, comparison.unit, range(FEWEST_DOCUMENTS)):
-        message = f"Only {few}: with under {FEWEST_DOCUMENTS}, results are unreliable. Add data."
+        message = (
+            f"The test has only {few}. With fewer than {FEWEST_DOCUMENTS}, its results are "
+            "unreliable. Use a test set with more documents."
+        )
         yield Code.TOO_FEW_ENTRIES.saying(message)
     small = range(RELIABLE_UNITS, _COMFORTABLE_UNITS)
     if comparison.settings.method is Method.AUTO:
         # This method keeps its level on few documents, so only a lack of text needs a warning.
         few = _sizes(comparison, entries, "entry", small)
-        risk = "only a large gap can show"
+        risk = "only a large gap can be significant"
     else:
         few = _sizes(comparison, units, comparison.unit, small)
-        risk = "intervals may be too narrow"
+        risk = "the confidence intervals may be too narrow"
     if few:
-        message = f"Only {few}: with under {_COMFORTABLE_UNITS}, {risk}. Add data if you can."
+        message = (
+            f"The test has only {few}. With fewer than {_COMFORTABLE_UNITS}, {risk}. Use a larger "
+            "test set if you can."
+        )
         yield Code.SMALL_SAMPLE.saying(message)
 
 

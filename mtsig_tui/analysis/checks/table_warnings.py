@@ -4,22 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from mtsig_tui.analysis.questions.agreement import disagreement
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.messages import Message, Option, joined, sentences
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
 from mtsig_tui.warning import Code, ResultWarning
 
 
-def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[ResultWarning]:
+def review(table: Analysis, unaligned: Sequence[Sequence[str]]) -> Iterator[ResultWarning]:
     """`unaligned` holds sets of one size that pairing has left with different entries."""
     yield from _missing_cells(table)
     yield from _not_averaged(table)
     if unaligned:
         yield Code.SETS_UNALIGNED.saying(
-            f"{listed(unaligned[0])} are of one size, but pairing has left them different entries. "
-            "If they translate the same sources, the average's interval is too narrow: complete "
-            "the runs.",
+            f"The test sets {listed(unaligned[0])} have the same size, but their runs lack "
+            "different entries. If they translate the same sources, the confidence interval of "
+            "the average is too narrow. Add the missing entries to the runs.",
         )
     parts = {name: table.part(name) for name in (*table.groups, *table.test_sets)}
     if table.has_average:
@@ -41,7 +41,7 @@ def review(table: Result, unaligned: Sequence[Sequence[str]]) -> Iterator[Result
         yield ResultWarning(code, _once(messages, list(table.test_sets)), code not in major)
 
 
-def after_rebasing(table: Result) -> Result:
+def after_rebasing(table: Analysis) -> Analysis:
     """With the warnings that depend on the baseline made again, from the numbers at hand."""
     stale = (Code.MISSING_CELLS, Code.METRICS_DISAGREE)
     fresh = [warning for warning in review(table, ()) if warning.code in stale]
@@ -53,11 +53,16 @@ def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
     same = [name for name, message in messages.items() if message == first]
     others = listed((name for name in messages if name not in same), most=8)
     where = "every test set" if same == every_set and len(same) > 1 else listed(same, most=8)
-    similar = f"Similar, with other details, on {others}." if others else ""
+    similar = (
+        f"The same warning applies to {others}. To see its details there, compare the systems on "
+        "that test set alone."
+        if others
+        else ""
+    )
     return sentences(f"On {where}:", first, similar)
 
 
-def _missing_cells(table: Result) -> Iterator[ResultWarning]:
+def _missing_cells(table: Analysis) -> Iterator[ResultWarning]:
     lacking = {
         system: sets
         for system in table.systems
@@ -72,22 +77,28 @@ def _missing_cells(table: Result) -> Iterator[ResultWarning]:
         cases = f"{listed(lacking, most=40)} lack some"
     remedies = ["Add the runs, or leave out those test sets."]
     if len(lacking) == len(table.systems):
-        remedies.append("If some of these are one system, name it with {system} in a pattern.")
+        remedies.append(
+            "If some of these are the same system, give them one name with {system} in a pattern."
+        )
     if table.baseline in lacking:
-        remedies.append(f"No average is tested until {table.baseline}, the baseline, has them all.")
+        remedies.append(
+            f"No average is tested until the baseline, {table.baseline}, has a run on every test "
+            "set."
+        )
     yield Code.MISSING_CELLS.saying(
         f"Only a system with every test set has an average: {cases}. ",
         joined(remedies),
     )
 
 
-def _not_averaged(table: Result) -> Iterator[ResultWarning]:
+def _not_averaged(table: Analysis) -> Iterator[ResultWarning]:
     anywhere = {m.name: m.title for part in table.test_sets.values() for m in part.metrics}
     if partial_metrics := listed(anywhere[name] for name in anywhere if not table.metric(name)):
         yield Code.NOT_AVERAGED.saying(
             Message(
-                f"Left out of the table: {partial_metrics}. A metric must be on every test set, "
-                "and point the same way on each; choose those sets with ",
+                f"These metrics were left out of the table: {partial_metrics}. A metric must "
+                "exist on every test set, with the same direction on each. To see it, choose the "
+                "test sets that have it with ",
                 Option("set"),
                 ".",
             ),

@@ -47,7 +47,7 @@ class TextReview(Record):
 
     def with_the_way_round(self) -> "TextReview":
         """A check can be wrong, so each warning that stops a verdict says how to get one."""
-        hint = Message(Option("as-is"), " tests the text as it stands.")
+        hint = Message("To test the text as it is, use ", Option("as-is"), ".")
         warnings = [
             replace(warning, message=sentences(warning.message, hint))
             if warning.code in self.flaws
@@ -146,8 +146,8 @@ def cleaning_done(before: Pairing, after: Pairing) -> ResultWarning:
 
 def left_out_references(names: Iterable[str]) -> ResultWarning:
     return Code.REFERENCE_AS_RUN.saying(
-        f"Left out {listed(names)}, whose outputs are the reference itself. "
-        "To compare such a run all the same, name its file.",
+        f"{listed(names)} was left out, because its outputs are a copy of the reference. To "
+        "compare it anyway, name its file and not its folder.",
     )
 
 
@@ -163,8 +163,9 @@ def _misaligned(
     are_all_astray = all(each and (each.shift is None or each.is_scattered) for each in found)
     if are_foreign or (len(found) > 1 and are_all_astray):
         return (
-            f"The outputs of {listed(pairing.labels)} do not fit the references. Unless they are "
-            "nonsense, the references are of another test set, language or order: check them."
+            f"The outputs of {listed(pairing.labels)} do not resemble the references. The "
+            "references may belong to another test set or language, or be in another order. "
+            "Check that you named the right reference file."
         )
     cases = [
         f"{label}: {_describe(pairing, misalignment)}"
@@ -172,7 +173,10 @@ def _misaligned(
         if misalignment
     ]
     return listed(cases, 3, "; ") + (
-        ". Such scores are too low: restore the lost, added or reordered lines." if cases else ""
+        ". Misaligned lines make the scores too low, so restore the lines that were lost, added "
+        "or reordered."
+        if cases
+        else ""
     )
 
 
@@ -188,8 +192,9 @@ def _stray_reference(pairing: Pairing, check: AlignmentCheck) -> str:
         further = tuple(texts[column] if column < len(texts) else "" for texts in references)
         if check.are_foreign([further]) or check.find(further):
             return (
-                f"{names[column]} does not fit {names[0]}: it is of another test set, language or "
-                "order. Give each test set only its own references."
+                f"{names[column]} does not resemble {names[0]}, so it may belong to another test "
+                "set or language, or be in another order. Give each test set only the references "
+                "that belong to it."
             )
     return ""
 
@@ -209,8 +214,8 @@ def _repeated_outputs(pairing: Pairing) -> str:
                 cases.append(f"{quoted(text)} for {count:,} in {label}")
     found = listed(cases, 3, "; ")
     return found and (
-        f"One output stands for many different entries, as an error message would: {found}. It is "
-        "scored as a translation; run those entries again."
+        "The same output appears for many different entries, so it may be an error message: "
+        f"{found}. It is scored as if it were a translation. Translate those entries again."
     )
 
 
@@ -250,7 +255,10 @@ def _describe(pairing: Pairing, found: Misalignment) -> str:
             "outputs here and there fit other references better than their own, as "
             f"{noun} {pairing.ids[found.start]} fits the one {distance}"
         )
-    return f"{start}, the outputs fit the references {distance} better than their own"
+    return (
+        f"{start}, the outputs match the references {distance} better than the references on "
+        "their own lines"
+    )
 
 
 def _left_over(
@@ -263,7 +271,9 @@ def _left_over(
             holders.setdefault(name, []).append(label)
     found = "; ".join(f"{name} in {listed(labels)}" for name, labels in holders.items())
     return found and Message(
-        f"The text looks unprocessed: {found}. ", Option("clean"), " removes them."
+        f"The text has leftovers from the model or the tokenizer: {found}. Use ",
+        Option("clean"),
+        " to remove them.",
     )
 
 
@@ -280,7 +290,10 @@ def _tokenised(pairing: Pairing) -> str:
         case = f"tokenised references, against untokenised outputs in {names}"
     else:
         return ""
-    return f"There are {case}. Detokenise them before scoring."
+    return (
+        f"The comparison has {case}, which lowers the scores. Detokenise the text before scoring "
+        "it."
+    )
 
 
 def _unicode_forms(
@@ -294,10 +307,10 @@ def _unicode_forms(
     if not labels:
         return []
     message = Message(
-        f"The references and the outputs of {labels} mix Unicode's NFC and NFD forms, "
-        "so letters that look alike fail to match. ",
+        f"The references and the outputs of {labels} mix Unicode's NFC and NFD forms, so letters "
+        "that look alike fail to match. Use ",
         Option("clean"),
-        " makes them all NFC.",
+        " to convert them all to NFC.",
     )
     return [Code.UNICODE_FORMS.saying(message).graded(is_serious=any(serious))]
 

@@ -14,7 +14,7 @@ from mtsig_tui.analysis.engine.paired import Design, tested
 from mtsig_tui.analysis.engine.progress import Steps
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.metric_result import MetricResult
-from mtsig_tui.analysis.results.result import Result, SetGroup
+from mtsig_tui.analysis.results.result import Analysis, SetGroup
 from mtsig_tui.analysis.results.systems import Repeat, System, find_run
 from mtsig_tui.data.align import consecutive
 from mtsig_tui.data.model import Texts
@@ -38,7 +38,7 @@ class Tabulation:
         baseline = plan.usual_baseline
         if settings.baseline:
             baseline = plan.systems[find_run(systems, settings.baseline)]
-        self.so_far = Result(
+        self.so_far = Analysis(
             replace(settings, baseline=baseline),
             plan.systems,
             {},
@@ -62,12 +62,12 @@ class Tabulation:
         self._sets_by_size[max(sizes)].setdefault(0 if {*sizes} == {len(ids)} else hash(ids), name)
         self.so_far = _with_set(self.so_far, name, part.without_resamples())
 
-    def conclude(self) -> Steps[Result]:
+    def conclude(self) -> Steps[Analysis]:
         table = self.so_far
         if not table.metrics:
             raise InputError(
-                "no metric that can be tested is on every test set and points the same way on "
-                "each; are some scores stored negated?"
+                "the test sets have no metric in common that has the same direction on each. "
+                "Check whether some files store their scores negated, or choose fewer test sets"
             )
         groups = {}
         for name, group in table.groups.items():
@@ -89,7 +89,11 @@ def _groups(settings: Settings, test_sets: Sequence[str]) -> dict[str, SetGroup]
     patterns: dict[str, list[str]] = defaultdict(list)
     for name, given in settings.groups:
         if name in test_sets or name.lower() == "average":
-            raise InputError(Option("group"), f": {quoted(name)} is already a column's name")
+            raise InputError(
+                Option("group"),
+                f": a test set or the average is already called {quoted(name)}. Choose another "
+                "name for the group",
+            )
         patterns[name].append(given)
     return {
         name: SetGroup(tuple(matching(own, test_sets, Option("group"))))
@@ -118,7 +122,7 @@ class _Average:
             self._sums = found
         self._parts.append(part.without_resamples())
 
-    def tested(self, table: Result) -> Steps[Comparison | None]:
+    def tested(self, table: Analysis) -> Steps[Comparison | None]:
         if not self._averaged:
             return None
         parts = self._parts
@@ -194,7 +198,7 @@ def _in_common(one: MetricInfo, other: MetricInfo) -> MetricInfo:
     )
 
 
-def _with_set(table: Result, name: str, part: Comparison) -> Result:
+def _with_set(table: Analysis, name: str, part: Comparison) -> Analysis:
     metrics = list(part.metrics)
     if table.test_sets:
         pairs = ((metric, part.metric(metric.name)) for metric in table.metrics)

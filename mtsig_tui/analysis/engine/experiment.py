@@ -23,7 +23,7 @@ from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.engine.significance import run_tests
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import System, find_run, named_systems
 from mtsig_tui.data.align import pair_runs
 from mtsig_tui.data.model import Run, Texts
@@ -50,7 +50,7 @@ _TABLE_DEFAULTS = (CHRF, BLEU)
 Review = Callable[[str, TestSet, TestSetStats, Comparison], Steps[Comparison]]
 
 
-class Column(NamedTuple):
+class FinishedSet(NamedTuple):
     """One test set of a table."""
 
     name: str
@@ -84,13 +84,16 @@ class Experiment:
             part._test_sets[ONLY_SET] = self._test_sets[name].of_systems([a, b])
         return part
 
-    def test(self, settings: Settings, review: Review | None = None) -> Steps[Result]:
+    def test(self, settings: Settings, review: Review | None = None) -> Steps[Analysis]:
         """Compare the systems on each test set in turn, and in a table on their average too."""
         if len(self.plan.systems) > 1:
             names = map(self._name_of, self.plan.test_sets)
             matching(filter(None, settings.tokenizers), names, Option("tokenize"))
         if settings.groups and not self.plan.is_table:
-            raise InputError(Option("group"), " is for several test sets, and these runs have one")
+            raise InputError(
+                Option("group"),
+                " averages over several test sets, but these runs are on only one. Leave it out",
+            )
         _require_a_pair(settings, self.plan)
         if settings.why:
             languages.load_ahead()
@@ -104,7 +107,7 @@ class Experiment:
                 result = yield from self._tabulate(settings, workspace, review)
             else:
                 only = yield from self._compare(ONLY_SET, settings, workspace, review)
-                result = Result.of(only)
+                result = Analysis.of(only)
         if not self.plan.references:
             return result
         return result.warned(left_out_references(self.plan.references))
@@ -118,7 +121,7 @@ class Experiment:
 
     def _tabulate(
         self, settings: Settings, workspace: Workspace, review: Review | None
-    ) -> Steps[Result]:
+    ) -> Steps[Analysis]:
         from mtsig_tui.analysis.engine.average import Tabulation
 
         plan = self.plan
@@ -155,7 +158,9 @@ class Experiment:
         is_large = len(self.plan.specs) >= _RUNS_WORTH_AN_INTERPRETER
         return has_work_for_all and is_self_contained and bool(is_quick or is_large)
 
-    def _shared_columns(self, settings: Settings, workspace: Workspace) -> Iterator[Column | None]:
+    def _shared_columns(
+        self, settings: Settings, workspace: Workspace
+    ) -> Iterator[FinishedSet | None]:
         """In the table's order, so that no sum depends on which worker was quicker."""
         assert workspace.workers
         plans = [
@@ -165,11 +170,13 @@ class Experiment:
             _column_of, settings, self._defaults(settings), self._protected, workspace.disk
         )
         workspace.workers.start(len(plans))
-        early: dict[int, Column] = {}
+        early: dict[int, FinishedSet] = {}
         n_done = 0
         with closing(workspace.workers.share(work, plans)) as steps:
             for step in steps:
-                early.update([step] if step else [])
+                if step:
+                    position, finished = step
+                    early[position] = finished
                 yield None
                 while n_done in early:
                     column = early.pop(n_done)
@@ -177,7 +184,7 @@ class Experiment:
                     n_done += 1
                     yield column
 
-    def _leave_out_the_sparse(self, column: Column) -> None:
+    def _leave_out_the_sparse(self, column: FinishedSet) -> None:
         """As the worker has done in its own plan."""
         systems = dict.fromkeys(spec.place.system for spec in self.plan.test_sets[column.name])
         kept = [column.comparison.position(system) is not None for system in systems]
@@ -185,7 +192,7 @@ class Experiment:
 
     def _column(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
-    ) -> Steps[Column]:
+    ) -> Steps[FinishedSet]:
         with naming(name):
             pairing = (yield from self._read(name, settings)).pairing
             if settings.baseline not in pairing.system_ids:
@@ -195,7 +202,7 @@ class Experiment:
             comparison = yield from self._compare(name, settings, workspace, review)
         if not workspace.memory:  # Only the app comes back to a test set.
             del self._test_sets[name]
-        return Column(name, replace(comparison, close_up=None, findings={}), pairing.ids)
+        return FinishedSet(name, replace(comparison, close_up=None, findings={}), pairing.ids)
 
     def _compare(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
@@ -301,7 +308,7 @@ def _column_of(
     protected: str | None,
     disk: DiskCache | None,
     plan: Plan,
-) -> Iterator[Column | None]:
+) -> Iterator[FinishedSet | None]:
     """A worker's task: the one test set of this plan, from its files to its tests."""
     [name] = plan.test_sets
     experiment = Experiment(plan, Workspace(disk=disk, workers=Workers(most=0)), allow_one=True)

@@ -26,7 +26,7 @@ from mtsig_tui.analysis.questions.breakage import with_breakage
 from mtsig_tui.analysis.questions.cost import with_expenses
 from mtsig_tui.analysis.questions.explain import Tally, why_skip_reason
 from mtsig_tui.analysis.questions.slices import split
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.systems import System, find_run, systems_of
 from mtsig_tui.analysis.results.withholding import Cause, pairs_of_mixed_origin, pairs_with
 from mtsig_tui.arrays import Floats
@@ -43,7 +43,7 @@ from mtsig_tui.metrics.faults import Faults
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.metrics.languages import special_script
 from mtsig_tui.metrics.registry import CHRF, CHRF_PLAIN, DEFAULTS
-from mtsig_tui.options.settings import RELIABLE_UNITS, Gaps, Settings
+from mtsig_tui.options.settings import RELIABLE_UNITS, GapSizes, Settings
 from mtsig_tui.phrases import counted, listed
 from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Pair
@@ -117,7 +117,10 @@ class TestSet:
             require_a_known_score(selection, metrics)
         if not metrics:
             reasons = listed(left_out_metrics(selection, ()), separator="; ")
-            problem = f"nothing to score in {self.pairing.where}"
+            problem = (
+                f"there is nothing to score in {self.pairing.where}. mtsig needs translations "
+                "with references, or a score for each entry"
+            )
             raise InputError(joined(filter(None, [problem, reasons]), ": "))
         withheld = {
             m.info.name: _withheld_pairs(m, selection.setup, systems, as_is=settings.as_is)
@@ -239,7 +242,7 @@ class TestSet:
 
     def _quick_result(
         self, selection: Selection, settings: Settings, workspace: Workspace
-    ) -> Result:
+    ) -> Analysis:
         """Of the metrics that need no waiting for."""
         names = tuple(metric.info.name for metric in selection.metrics if not metric.is_slow)
         quick = replace(settings, metrics=names, by=())
@@ -247,7 +250,7 @@ class TestSet:
         awaited = tuple(metric.info.title for metric in selection.metrics if metric.is_slow)
         # Whatever is done with this result goes on to ask for the awaited metrics too.
         asked = replace(comparison.settings, metrics=settings.metrics and selection.wanted)
-        return Result.of(replace(comparison, settings=asked, awaited=awaited))
+        return Analysis.of(replace(comparison, settings=asked, awaited=awaited))
 
     def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
         """The metric's name and a key for each request that scoring would make to a server."""
@@ -310,7 +313,7 @@ class TestSet:
         return list(after - before)
 
 
-def _progress_of(metric: Metric, step: Step, preview: Callable[[], Result] | None) -> Progress:
+def _progress_of(metric: Metric, step: Step, preview: Callable[[], Analysis] | None) -> Progress:
     if not metric.is_slow:
         return Progress("Checking", step.done, step.total)
     return Progress(metric.info.title, step.done, step.total, preview, is_slow=True, news=step.news)
@@ -346,8 +349,8 @@ def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> 
     """Refuse the settings that these runs cannot meet."""
     if _holds_corpus_scores(pairing) and settings.significance and len(pairing.systems) > 1:
         raise InputError(
-            f"{pairing.where}: its scores look like those of a whole corpus. They cannot be "
-            "tested: mtsig needs a score for each entry, or the translations"
+            f"{pairing.where}: this file seems to have one score for each whole corpus, which "
+            "cannot be tested. Give mtsig a score for each entry (segment), or the translations"
         )
     if settings.why and (
         skip_reason := why_skip_reason(pairing, any(m.info.judge for m in selection.metrics))
@@ -356,10 +359,10 @@ def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> 
     if len(pairing.systems) < len(pairing.runs) and not settings.method.doubles_a_tail:
         raise InputError(
             Option("method", f"{settings.method}"),
-            " cannot count the luck of repeats. Systems with repeats have a test of their "
-            "own, so leave ",
+            " cannot allow for the variation between a system's repeats, such as its training "
+            "seeds. Leave ",
             Option("method"),
-            " out, or name one run of each",
+            " out to get the test for repeats, or name just one run of each system",
         )
     if settings.resample_by == "doc" and numbered_documents(pairing.documents or ()) is None:
         raise InputError(
@@ -370,7 +373,7 @@ def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> 
         )
 
 
-def _with_full_names(gaps: Gaps, metrics: Sequence[str]) -> Gaps:
+def _with_full_names(gaps: GapSizes, metrics: Sequence[str]) -> GapSizes:
     if not isinstance(gaps, dict):
         return gaps
     return {name and require_name(name, metrics, "detect"): gap for name, gap in gaps.items()}

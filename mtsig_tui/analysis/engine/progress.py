@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from typing import TypeAlias, TypeVar
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.records import Record, replace
 
 _T = TypeVar("_T")
@@ -14,7 +14,7 @@ class Progress(Record):
     phase: str
     done: int
     total: int
-    preview: Callable[[], Result] | None = None  # Provisional numbers, at the caller's expense.
+    preview: Callable[[], Analysis] | None = None  # Provisional numbers, at the caller's expense.
     is_slow: bool = False  # Worth showing even as a part of some larger work.
     news: str = ""  # To be told to the user, even where progress is not shown.
 

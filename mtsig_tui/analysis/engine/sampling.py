@@ -10,7 +10,7 @@ import numpy as np
 
 from mtsig_tui import limits
 from mtsig_tui.analysis.engine.progress import Progress, Steps
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.arrays import Floats
 from mtsig_tui.metrics.cache import MemoryCache, digest
 from mtsig_tui.options.settings import Settings
@@ -19,7 +19,7 @@ from mtsig_tui.stats.methods import Pair
 from mtsig_tui.stats.resampling import Randomisation, SegmentStats, bootstrap, halves, randomise
 
 Trial = tuple[str, Pair]  # A metric's name, and two runs.
-Preview = Callable[[Mapping[str, BootstrapDistribution]], Result]
+Preview = Callable[[Mapping[str, BootstrapDistribution]], Analysis]
 _BOOTSTRAP, _HALVES, _TRIALS = "bootstrap", "halves", "trials"  # The kinds of draw.
 
 
@@ -121,7 +121,7 @@ class Sampler:
             groups[self._stats[name].n_units].append(name)
         return groups.values()
 
-    def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Result:
+    def _preview(self, preview: Preview, scores: Mapping[str, Floats], done: int) -> Analysis:
         return preview({name: self._distribution(name, scores[name][:, :done]) for name in scores})
 
     def _distribution(self, name: str, resampled: Floats) -> BootstrapDistribution:

@@ -151,7 +151,8 @@ def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Sc
     unrated = [name for run in pairing.runs for name in run.unrated if name not in columns]
     if name := resolve_name(given, unrated):
         raise InputError(
-            f"nobody rated these systems on {described(name).title}, so leave them out"
+            f"nobody rated these systems on {described(name).title}. Choose another metric, or "
+            "compare systems that were rated"
         )
     for run in pairing.runs:
         if name := resolve_name(given, run.unread):
@@ -270,5 +271,8 @@ def _directions(settings: Settings, columns: Sequence[str]) -> dict[str, Directi
     lower = [require_name(name, columns, "lower-is-better") for name in settings.lower_is_better]
     higher = [require_name(name, columns, "higher-is-better") for name in settings.higher_is_better]
     if both := set(lower) & set(higher):
-        raise InputError(f"{listed(sorted(both))} cannot be both lower- and higher-is-better")
+        raise InputError(
+            f"{listed(sorted(both))} is named as both lower-is-better and higher-is-better. Keep "
+            "only one of the two"
+        )
     return {**dict.fromkeys(lower, "lower"), **dict.fromkeys(higher, "higher")}

@@ -14,7 +14,7 @@ from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Agreement
 from mtsig_tui.analysis.results.metric_result import MetricResult, grouped_by_system
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.data.align import consecutive
 from mtsig_tui.data.scores import PREFERENCE
 from mtsig_tui.metrics.base import sacrebleu_version
@@ -86,9 +86,9 @@ def compare_systems(
     if not (settings.significance and scored):
         return _comparison(stats, scored)
 
-    def preview(so_far: Mapping[str, BootstrapDistribution]) -> Result:
+    def preview(so_far: Mapping[str, BootstrapDistribution]) -> Analysis:
         early = design._replace(is_provisional=True)
-        return Result.of(_comparison(stats, finish(tested(early, scored, so_far)), early))
+        return Analysis.of(_comparison(stats, finish(tested(early, scored, so_far)), early))
 
     # 2. Draw the resamples, which all the runs and metrics share, and score every run on each.
     distributions = yield from _resampled(stats, design, by_unit, memory, is_averaged, preview)

@@ -59,7 +59,8 @@ class Workspace(Record):
         if not (self.store and self.store.problem):
             return []
         message = (
-            f"The score store {self.store.path} could not be used in full ({self.store.problem}). "
-            "The scores are right, but may have to be computed again; mend that file, or delete it."
+            f"mtsig could not fully use its store of computed scores, {self.store.path} "
+            f"({self.store.problem}). The results are right, but the scores may have to be "
+            "computed again next time. Fix that file's permissions, or delete it."
         )
         return [Code.STORE_UNUSABLE.saying(message)]

@@ -63,9 +63,13 @@ def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarnin
         count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For one,"
     if place := next(name for name, each in named_parts.items() if each is part):
         count += f" on {place},"
-    remedy = "Report both, or ask people"
+    remedy = "Report both metrics, or ask people to rate the outputs"
     if any(camp[0].is_human for camp in found):
-        remedy = "Go by people there" if place else "Go by people"
+        remedy = (
+            "Trust people's scores for that comparison"
+            if place
+            else "Trust people's scores over the metric"
+        )
     yield Code.METRICS_DISAGREE.saying(
         f"The metrics disagree{count} {claims[0]}, but {claims[1]}. {remedy}."
     )

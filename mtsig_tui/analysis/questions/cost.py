@@ -26,7 +26,11 @@ def with_expenses(
         if not any(map(math.isnan, own)):
             totals[field] = own
         elif named:
-            raise InputError(Option("cost"), f": not every entry has a number for {quoted(named)}")
+            raise InputError(
+                Option("cost"),
+                f": some entries have no number in the column {quoted(named)}. Fill them in, or "
+                "name another column",
+            )
     return tuple(
         replace(
             system,

@@ -12,7 +12,7 @@ from mtsig_tui.analysis.engine.set_stats import TestSetStats
 from mtsig_tui.analysis.questions.gate_faults import with_broken_example, with_faults
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Gate, Outcome
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import is_reference
@@ -31,16 +31,19 @@ from mtsig_tui.warning import Code, ResultWarning
 
 _BROKEN_INPUT = {
     Cause.MISALIGNED: "Some outputs do not line up with their references.",
-    Code.COLLAPSED_REPEAT: "A repeat has collapsed, so the interval is too wide to show a drop.",
+    Code.COLLAPSED_REPEAT: (
+        "One repeat is far worse than the others, so the confidence interval is too wide to "
+        "show a drop."
+    ),
 }
-_UNCLEAN = "Some outputs are not the text that their system meant."
+_UNCLEAN = "Some outputs have leftovers, such as special tokens, besides their translations."
 
-Cell = tuple[str | None, str]  # A test set, or None for the average; and a metric.
+GateTest = tuple[str | None, str]  # A test set, or None for the average; and a metric.
 
 
 def run_gate(
     experiment: Experiment, settings: Settings, review: Review | None = None, *, rule: Rule
-) -> Steps[Result]:
+) -> Steps[Analysis]:
     """Each test set, and their average, is judged alike."""
     warnings: list[ResultWarning] = []
     referee = Referee(rule, settings)
@@ -54,9 +57,9 @@ def run_gate(
             title for title in people if title.lower() not in map(str.lower, rule.own_margins)
         ):
             message = Message(
-                f"People's scores ({unheard}) are not judged unless ",
+                f"The gate does not judge people's scores ({unheard}) unless you name them with ",
                 Option("metric"),
-                " names them.",
+                ".",
             )
             warnings.append(Code.PEOPLE_NOT_JUDGED.saying(message))
 
@@ -75,7 +78,10 @@ def run_gate(
     settings = replace(settings, metrics=(*settings.metrics, *rule.own_margins))
     result = referee.decided((yield from experiment.test(settings, judged)))
     if unjudged := listed(experiment.plan.unjudged, 12):
-        problem = f"Not judged, as the baseline lacks them: {unjudged}. Add its runs."
+        problem = (
+            f"The gate did not judge {unjudged}, because the baseline has no run there. Add the "
+            "baseline's runs on those test sets."
+        )
         warnings.insert(0, Code.SETS_NOT_JUDGED.saying(problem))
     return result.warned(*warnings)
 
@@ -86,7 +92,7 @@ class Referee:
     def __init__(self, rule: Rule, settings: Settings) -> None:
         self._rule = rule
         self._alpha = settings.alpha
-        self._family = Family[Cell](settings.n_bootstrap)
+        self._family = Family[GateTest](settings.n_bootstrap)
 
     def judged(self, name: str, comparison: Comparison, obstacles: tuple[str, ...]) -> Comparison:
         """Call this while the test set's resamples are at hand."""
@@ -95,7 +101,7 @@ class Referee:
             self._add_cells(name, comparison)
         return comparison
 
-    def decided(self, result: Result) -> Result:
+    def decided(self, result: Analysis) -> Analysis:
         average = result.average
         if average and len(average.systems) == 2:
             average = _by_itself(average, self._rule, ())
@@ -147,8 +153,8 @@ class Referee:
 def _by_itself(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -> Comparison:
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
         raise InputError(
-            f"cannot gate on {listed(described(name).title for name in missing)}: one of the runs, "
-            "or both, has nothing to score"
+            f"the gate cannot judge {listed(described(name).title for name in missing)}, "
+            "because at least one of the runs has nothing to score on it. Choose another metric"
         )
     margins: dict[str, float | None] = {
         require_name(name, list(comparison.scores), "margin"): margin
@@ -166,10 +172,14 @@ def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -
     if comparison.why_withheld(metric.name):
         return Outcome.UNDECIDED
     if test is None:
-        raise InputError(f"cannot gate on {metric.title}: no resample has anything to score")
+        raise InputError(
+            f"the gate cannot judge {metric.title}, because too few entries have a score on it. "
+            "Choose another metric"
+        )
     if metric.direction is None:
         raise InputError(
-            f"cannot gate on {metric.title}: its direction is unknown; add ",
+            f"the gate cannot judge {metric.title}, because mtsig does not know whether higher or "
+            "lower is better. Add ",
             Option("higher-is-better", f"{metric.name}"),
             " or ",
             Option("lower-is-better", f"{metric.name}"),

@@ -37,8 +37,8 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
     if any(field_called(wanted, run.entries.averaged_over) for run in pairing.runs):
         raise InputError(
             Option("by"),
-            f" {quoted(wanted)}: an entry's score is the mean over several of these. To "
-            "test each apart, use ",
+            f" {quoted(wanted)}: each entry has rows with several values of this field, and its "
+            "score is their mean. To test each value separately, use ",
             Option("column", f"set={wanted}"),
         )
     if field is None:
@@ -60,7 +60,8 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
     if len(members) > limits.MAX_SLICES:
         raise InputError(
             Option("by", f"{field}"),
-            f" gives {len(members):,} slices, over the limit of {limits.MAX_SLICES:,}",
+            f" gives {len(members):,} slices, over the limit of {limits.MAX_SLICES:,}. Choose a "
+            "field that has fewer values",
         )
     kept = values_of(field, (value or _NO_VALUE for value in values))
     order = sorted(kept, key=lambda value: (value == _NO_VALUE, id_order(value)))

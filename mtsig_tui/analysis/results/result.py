@@ -37,7 +37,7 @@ class SetGroup(Record):
     average: Comparison | None = None  # Of the systems that have them all.
 
 
-class Result(Record):
+class Analysis(Record):
     """Systems by test sets. A comparison is one with a single test set and no average."""
 
     settings: Settings
@@ -57,7 +57,7 @@ class Result(Record):
     average_by: str | None = None  # The field whose values its test sets are.
 
     @classmethod
-    def of(cls, only: Comparison) -> "Result":
+    def of(cls, only: Comparison) -> "Analysis":
         systems = tuple(run.run_id for run in only.systems)
         return cls(
             only.settings,
@@ -165,9 +165,9 @@ class Result(Record):
     def outcome(self) -> Outcome:
         """The gate's: the worst of each set's and the average's."""
         parts = [*self.test_sets.values(), self.overall]
-        return worst(list(map(self.say_of, parts)))
+        return worst(list(map(self.outcome_that_counts, parts)))
 
-    def say_of(self, part: Comparison | None) -> Outcome:
+    def outcome_that_counts(self, part: Comparison | None) -> Outcome:
         """Where the average decides, a test set counts only if its input is missing or broken."""
         if self.gate_on == "average" and part is not self.average and part and part.gate:
             return Outcome.UNDECIDED if part.gate.obstacles else Outcome.PASS
@@ -203,7 +203,7 @@ class Result(Record):
         winners = [test.result.winner for test in tests if test]
         return Wins(winners.count("A"), winners.count("B"), winners.count(None))
 
-    def warned(self, *warnings: ResultWarning) -> "Result":
+    def warned(self, *warnings: ResultWarning) -> "Analysis":
         """The same result, with these warnings before its others."""
         everything = (*warnings, *self.warnings)
         test_sets = {
@@ -212,7 +212,7 @@ class Result(Record):
         }
         return replace(self, test_sets=test_sets, warnings=everything)
 
-    def against(self, baseline: str | None) -> "Result":
+    def against(self, baseline: str | None) -> "Analysis":
         """With another baseline, from the numbers at hand."""
 
         def rebased(part: Comparison) -> Comparison:
@@ -222,7 +222,7 @@ class Result(Record):
         settings = replace(self.settings, baseline=baseline)
         return replace(self.with_parts(rebased), settings=settings, is_baseline_named=True)
 
-    def led_by(self, metric: str) -> "Result":
+    def led_by(self, metric: str) -> "Analysis":
         """With another primary metric."""
         shown = (other.name for other in self.metrics)
         names = tuple(dict.fromkeys([metric, *shown, *self.settings.metrics]))
@@ -233,7 +233,7 @@ class Result(Record):
         )
         return replace(result, primary_name=metric, settings=replace(self.settings, metrics=names))
 
-    def with_parts(self, change: Callable[[Comparison], Comparison]) -> "Result":
+    def with_parts(self, change: Callable[[Comparison], Comparison]) -> "Analysis":
         def changed(part: Comparison) -> Comparison:
             slices = {
                 field: {value: change(each) for value, each in values.items()}

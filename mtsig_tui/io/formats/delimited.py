@@ -88,7 +88,10 @@ def read_sheet(content: Content) -> Sheet:
         text = content.text
     header = _header_of(text, content)
     if set(CSV_EXPORT_COLUMNS) <= set(header.names):
-        raise NotARunError("this is an exported table of results, not a run")
+        raise NotARunError(
+            "this is a table of results that mtsig exported, and not a run. Name the systems' "
+            "outputs instead"
+        )
     if '"' not in text:  # Or a cell could span lines.
         require_line_count(text, header_lines=header.line + 1)
     above = list(islice(_lines(text), max(header.line, 0)))[-1:]
@@ -313,7 +316,10 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
             yield header.line + 1 + reader.line_num, cells
     except csv.Error as error:
         line = header.line + 1 + reader.line_num
-        raise InputError(f"line {line}: unbalanced quotes ({error})") from None
+        raise InputError(
+            f"line {line} has unbalanced quotes ({error}). Save the table again from a "
+            "spreadsheet, or mend that line"
+        ) from None
 
 
 def _uses_quoting(text: str, header_line: int) -> bool:

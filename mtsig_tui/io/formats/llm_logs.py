@@ -28,7 +28,10 @@ from mtsig_tui.phrases import quoted
 # lm-evaluation-harness with `--log_samples`: `MODEL/samples_TASK_DATE.jsonl`.
 
 _FILE_NAME = re.compile(r"samples_(.+?)(?:_(\d{4}-\d\d-\d\dT[\d.:-]+))?")
-_NO_TEXT = "its task generates no text, so there is no translation to score"
+_NO_TEXT = (
+    "the task in this log generates no text, so there is no translation to score. Use the log of "
+    "a translation task"
+)
 
 
 def is_lm_eval(content: Content) -> bool:

@@ -67,7 +67,7 @@ def read_xliff(content: Content) -> list[Rows]:
             part = _keyed_rows(content, _with_drafts(rows), source, target)
             parts[part.proposal.test_set] = part
     if not parts:
-        raise InputError("it has no units to translate")
+        raise InputError("the XLIFF file has no translation units. Check that it is the right file")
     return keyed(parts)
 
 
@@ -158,7 +158,9 @@ def read_tmx(content: Content) -> list[Rows]:
     units = [(unit.get("tuid", ""), _by_language(unit)) for unit in root.iterfind(".//{*}tu")]
     counts = Counter(language for _, texts in units for language in texts)
     if len(counts) < 2:
-        raise InputError("it has no units in two languages")
+        raise InputError(
+            "the TMX file has no units in two languages. Check that it is the right file"
+        )
     header = root.find("{*}header")
     source = language_code(header.get("srclang", "") if header is not None else "")
     if source not in counts:  # It says "*all*", so the first language of its units is taken.

@@ -80,7 +80,9 @@ def _parquet_objects(content: Content) -> Iterator[JsonObject]:
         import pyarrow
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise InputError("Parquet needs the [parquet] extra: pip install pyarrow") from None
+        raise InputError(
+            "reading Parquet files needs another package. Run `pip install pyarrow`"
+        ) from None
     try:
         file = ParquetFile(pyarrow.BufferReader(content.data))
         require_entry_count(file.metadata.num_rows)

@@ -62,7 +62,10 @@ def read_mqm_errors(content: Content) -> list[Rows]:
     is_by_document = "docsegid" in columns or len(set(places)) > len(set(numbers))
     columns["seg_id"] = list(map(":".join, places)) if is_by_document else numbers
     if missing := [name for name in _COLUMNS if not columns.get(name)]:
-        raise InputError(f"as MQM ratings, it lacks the column {listed(missing)}")
+        raise InputError(
+            f"this looks like a file of MQM ratings, but it lacks the column {listed(missing)}. "
+            "Add that column"
+        )
     rows = zip(*(map(as_label, columns[name]) for name in _COLUMNS), strict=True)
     penalties: dict[str, dict[str, dict[str, float]]] = defaultdict(
         lambda: defaultdict(lambda: defaultdict(float))

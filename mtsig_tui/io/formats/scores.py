@@ -52,7 +52,11 @@ def read_number_lines(content: Content) -> list[Rows]:
     cells = sheet_of_cells([metric], ((n, [line or "nan"]) for n, line in enumerate(lines)))
     scores = read_scores(metric, cells.columns[metric], "")
     if scores is None:
-        raise InputError("it starts with numbers and goes on with text; ", PLAIN_TEXT_HINT)
+        raise InputError(
+            "the file starts with lines of numbers and goes on with text, so it is unclear "
+            "whether it holds scores; ",
+            PLAIN_TEXT_HINT,
+        )
     column = ScoreColumn(scores, direction=None if metric == "score" else "higher")
     return [score_rows(name_of(content), metric, column)]
 
@@ -209,7 +213,10 @@ def read_seg_score(content: Content) -> list[Rows]:
                     raise InputError(f"expected a system and a score, not {quoted(line)}")
                 by_system[cells[0]].append(number_in(cells[1]))
     if len(sizes := {len(scores): system for system, scores in by_system.items()}) != 1:
-        found = listed(f"{system} has {size:,}" for size, system in sizes.items()) or "it is empty"
+        found = (
+            listed(f"{system} has {size:,}" for size, system in sizes.items())
+            or "the file has no scores. Check that it is complete"
+        )
         raise InputError(f"each system must have a line for every segment, but {found}")
     test_set, metric = _named_in(content)
     spelling = content.name[: len(metric)]

@@ -66,7 +66,10 @@ def segments_in(content: Content) -> Texts:
         return tuple(row[0] for row in rows)
     best = {int(row[0][:12]): row[1] for row in reversed(rows) if row != [""]}
     if lacking := [str(entry) for entry in range(len(best)) if entry not in best]:
-        raise InputError(f"as an n-best list, it has no translation for {listed(lacking)}")
+        raise InputError(
+            f"this n-best list has no translation for the segments {listed(lacking)}. Check that "
+            "it is complete"
+        )
     return tuple(map(best.__getitem__, range(len(best))))
 
 
@@ -90,7 +93,10 @@ def tab_columns(lines: Sequence[str]) -> int:
 def split_lines(text: str) -> Texts:
     require_entry_count(text.rstrip().count("\n") + 1)
     if "\n" not in text and "\r" in text.rstrip():
-        raise InputError("its lines end in CR alone; save it with LF or CRLF line ends")
+        raise InputError(
+            "the file's lines end in a carriage return (CR) alone. Save it with LF or CRLF line "
+            "endings"
+        )
     # Not `splitlines`: U+2028, U+0085 and form feed are text.
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     if not lines[-1]:
@@ -235,8 +241,8 @@ def _refusal(head: list[str]) -> str:
     lines = [line.strip()[:500] for line in head[:60]]
     if _are_printed_scores(lines):
         return (
-            "these are a tool's printed scores; mtsig needs the translations, or a score for each "
-            "entry as a number a line or a table with a header"
+            "this file holds the corpus scores that a tool printed, which cannot be tested. Give "
+            "mtsig the translations, or a score for each entry"
         )
     # A speaker's name comes again and again, but a key only once.
     keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}

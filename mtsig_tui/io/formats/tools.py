@@ -57,7 +57,10 @@ def _lighteval_rows(rows: Iterable[Any]) -> Iterator[JsonObject]:
         golds = [document["choices"][n] for n in _as_list(document["gold_index"])]
         texts = response.get("text_post_processed") or response["text"]
         if not texts:
-            raise InputError("its task generates no text, so there is no translation to score")
+            raise InputError(
+                "the task in this log generates no text, so there is no translation to score. Use "
+                "the log of a translation task"
+            )
         references = [text.strip() for gold in golds for text in _as_list(gold)]
         yield {**row, "output": texts[0].strip(), "gold": references}
 
@@ -167,7 +170,7 @@ def _inspect_log(content: Content, *, with_samples: bool = False) -> JsonObject:
     except InputError:
         raise
     except Exception as error:  # A damaged archive fails in a dozen ways.
-        raise InputError(f"this is no log of Inspect's ({error})") from None
+        raise InputError(f"this file is not a log of Inspect, or it is damaged ({error})") from None
 
 
 INSPECT = Tool(

@@ -69,7 +69,7 @@ class MarkedUpTexts:
                         f"ref{who}{suffix}", Rows.of_entries(who or "ref", segments, pair)
                     )
         if not runs:
-            raise InputError("it has no segments")
+            raise InputError("the file has no segments. Check that it is complete")
         return [replace(rows, key=key) for key, rows in runs.items()]
 
     def _of(self, pair: str, side: str) -> dict[str, dict[Spot, str]]:
@@ -135,7 +135,7 @@ def read_wmt_xml(content: Content) -> list[Rows]:
                         document.get("domain", ""),
                     )
     if not sides:
-        raise InputError("it has no documents")
+        raise InputError("the file has no documents. Check that it is complete")
     return texts.runs(content.stem)
 
 
@@ -229,7 +229,10 @@ def _paragraphs(row: JsonObject) -> tuple[str, list[EntryRow]]:
     pair, domain, document = parts
     error = ""
     if row.get("paragraphs_match") is False:
-        error = "its paragraphs do not match the source's"
+        error = (
+            "the translation has a different number of paragraphs than the source. Keep the "
+            "source's blank lines between paragraphs"
+        )
     return pair, [
         EntryRow(f"{document}:{number}", text, document=document, domain=domain, error=error)
         for number, text in enumerate(member(row, "hypothesis", as_text).split("\n\n"), start=1)

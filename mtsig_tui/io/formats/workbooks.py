@@ -50,7 +50,7 @@ def read_excel(content: Content) -> list[Rows]:
         try:
             with naming(f"sheet {quoted(title)}"):
                 if not len(sheet := sheets[title]()):
-                    raise NotARunError("there are no entries")
+                    raise NotARunError("the workbook has no rows of entries")
             parts.append(Rows.of_sheet(content.stem, sheet, title))
         except NotARunError as error:  # Such as a sheet of notes.
             problems.append(error)

@@ -12,7 +12,7 @@ from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import quoted
 from mtsig_tui.records import replace
 
-Block = Mapping[str, Collection[object]]  # One system's cells, by the heading of their field.
+ColumnBlock = Mapping[str, Collection[object]]  # One system's cells, by the heading of their field.
 _OUTPUTS = frozenset({*ROLES["output"], *FALLBACKS["output"]})
 
 
@@ -38,7 +38,7 @@ def long_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
     return replace(sheet, columns={}, headings={}).with_fields(long)
 
 
-def _repeated_headings(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
+def _repeated_headings(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
     """The blocks of a header such as `mt, comet, mt, comet`, and the columns that they take."""
     copies: dict[str, list[str]] = {}
     for name in sheet.columns:
@@ -53,18 +53,18 @@ def _repeated_headings(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
     titles = [next(filter(None, map(sheet.titles.get, columns)), "") for columns in by_block]
     if len(set(titles) - {""}) < len(titles):
         titles = [f"system {number}" for number in range(1, len(titles) + 1)]
-    blocks: dict[str, Block] = {
+    blocks: dict[str, ColumnBlock] = {
         title: {sheet.headings[name]: sheet.columns[name] for name in columns}
         for title, columns in zip(titles, by_block, strict=True)
     }
     first = next(iter(blocks.values()))
-    alike: dict[str, Block] = {
+    alike: dict[str, ColumnBlock] = {
         t: dict(zip(first, b.values(), strict=True)) for t, b in blocks.items()
     }
     return alike, set(chain.from_iterable(by_block))
 
 
-def _objects(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
+def _objects(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
     """The blocks of rows with an object for each system, at their top level or in one field."""
     at_the_top = {sheet.headings[name]: cells for name, cells in sheet.columns.items()}
     if blocks := _alike_objects(at_the_top):
@@ -75,8 +75,8 @@ def _objects(sheet: Sheet) -> tuple[dict[str, Block], set[str]]:
     return {}, set()
 
 
-def _alike_objects(columns: Block) -> dict[str, Block]:
-    found: dict[str, Block] = {}
+def _alike_objects(columns: ColumnBlock) -> dict[str, ColumnBlock]:
+    found: dict[str, ColumnBlock] = {}
     for heading, cells in columns.items():
         first = next(iter(cells), None)
         if isinstance(first, dict) and not _OUTPUTS.isdisjoint(map(column_name, first)):
@@ -85,7 +85,7 @@ def _alike_objects(columns: Block) -> dict[str, Block]:
     return found if len(found) > 1 and are_alike else {}
 
 
-def _spread(cells: Collection[object]) -> Block:
+def _spread(cells: Collection[object]) -> ColumnBlock:
     """A column for each key of the first of these objects."""
     objects = [cell if isinstance(cell, dict) else {} for cell in cells]
     return {key: [each.get(key) for each in objects] for key in objects[0]}

@@ -357,7 +357,8 @@ def _asked_scores(name: str, sheet: Sheet, options: ReadOptions) -> Sequence[flo
     if numbers is None:
         example = next(filter(None, sheet.columns[name]), "")
         raise InputError(
-            f"{quoted(name)} is to be a score, but holds {quoted(example)} and the like"
+            f"the column {quoted(name)} was named as a score, but it holds text such as "
+            f"{quoted(example)}. Name a column of numbers, or remove that text"
         )
     return numbers
 

@@ -20,7 +20,9 @@ def rows_at(path: str, document: object) -> list[object]:
     try:
         found = _interpreter().visit(_tree(path), document)
     except (ValueError, TypeError) as error:
-        raise InputError(f"the path {quoted(path)} cannot be followed ({error})") from None
+        raise InputError(
+            f"the JMESPath expression {quoted(path)} cannot be applied to this file ({error})"
+        ) from None
     if isinstance(found, dict) and all(isinstance(row, dict) for row in found.values()):
         return [{"id": key, **row} for key, row in found.items()]
     return found if isinstance(found, list) else []
@@ -59,7 +61,9 @@ def _tree(path: str) -> Node:
     try:
         tree: Node = jmespath.compile(path).parsed
     except ValueError:
-        raise InputError(f"the path {quoted(path)} is no JMESPath expression") from None
+        raise InputError(
+            f"{quoted(path)} is not a valid JMESPath expression. A filter looks like [?seed==`1`]"
+        ) from None
     return tree
 
 

@@ -49,7 +49,7 @@ _CONDITION = re.compile(
 )
 _NEARLY_ALL = 0.8
 
-Column = Sequence[Hashable]
+ColumnCells = Sequence[Hashable]
 
 
 def raters_of(entries: Entries) -> list[str]:
@@ -120,7 +120,7 @@ def require_one_condition(entries: Entries) -> None:
             raise _unnamed_coordinate(f"its rows come once for each {quoted(name)}", name)
 
 
-def tells_rows_apart(entries: Entries, keys: Column) -> bool:
+def tells_rows_apart(entries: Entries, keys: ColumnCells) -> bool:
     """Whether there is a rater, or some column for each of whose values the keys come again."""
     groups = defaultdict(list)
     for row, key in enumerate(keys):
@@ -131,7 +131,7 @@ def tells_rows_apart(entries: Entries, keys: Column) -> bool:
     )
 
 
-def has_equal_blocks(column: Column) -> bool:
+def has_equal_blocks(column: ColumnCells) -> bool:
     sizes = Counter(column).values()
     return 1 < len(sizes) < len(column) and max(sizes) <= 1.1 * min(sizes)
 
@@ -147,7 +147,7 @@ def _unnamed_coordinate(finding: str, name: str) -> InputError:
     )
 
 
-def _columns(entries: Entries) -> dict[str, Column]:
+def _columns(entries: Entries) -> dict[str, ColumnCells]:
     numbers = {
         name: [None if math.isnan(value) else value for value in column.values]
         for name, column in entries.scores.items()
@@ -155,12 +155,12 @@ def _columns(entries: Entries) -> dict[str, Column]:
     return {**entries.fields, **numbers}
 
 
-def _varies(column: Column, rows: Sequence[int]) -> bool:
+def _varies(column: ColumnCells, rows: Sequence[int]) -> bool:
     return len({cell.strip() if isinstance(cell := column[row], str) else cell for row in rows}) > 1
 
 
 def _no_ratings(
-    entries: Entries, varying: Mapping[str, Column], groups: Collection[Sequence[int]]
+    entries: Entries, varying: Mapping[str, ColumnCells], groups: Collection[Sequence[int]]
 ) -> Iterator[str]:
     """The columns which show that the rows of one id are not just several ratings of it."""
     raters = raters_of(entries)
@@ -177,7 +177,7 @@ def _no_ratings(
                 yield name
 
 
-def _is_crossed(column: Column, groups: Collection[Sequence[int]]) -> bool:
+def _is_crossed(column: ColumnCells, groups: Collection[Sequence[int]]) -> bool:
     """Whether nearly every id has each of the column's values equally often, or lacks a few."""
     times, rest = divmod(max(map(len, groups)), len(set(column)))
     counts = [Counter(column[row] for row in rows).values() for rows in groups if len(rows) > 1]
@@ -239,8 +239,8 @@ def _named_systems(sheet: Sheet, roles: Roles) -> list[str]:
     systems = roles.pop(wide[0])
     if "output" in roles:
         raise InputError(
-            "name each system's column, or one column with the systems' names, "
-            f"not {listed(systems)}"
+            f"{listed(systems)} cannot all be the system. Name either one column that holds the "
+            "systems' names, or one column for each system"
         )
     return systems
 
@@ -288,10 +288,10 @@ def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]
         given = [(text, references[0]) for text, references in pairs if text and references]
         if given and mean_likeness(*zip(*given, strict=True)) < _LEAST_LIKENESS:
             raise InputError(
-                f"the column {quoted(name)} is nothing like the references, so it may be no "
-                "system; say what it is with ",
+                f"the column {quoted(name)} does not resemble the references, so it may not hold "
+                "a system's translations. If it is the source, add ",
                 Option("column", "source=NAME"),
-                ", or name each system with ",
+                ". Otherwise name each system's column with ",
                 Option("column", "system=NAME"),
             )
     return systems
@@ -402,7 +402,8 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
     for place, positions in rows.items():
         if not all(place):
             raise InputError(
-                f"row {positions[0] + 1} does not say which {' and '.join(varying)} it is of"
+                f"row {positions[0] + 1} has no value for its {' and '.join(varying)}. Fill that "
+                "cell in"
             )
         given = dict(zip(varying, place, strict=True))
         part = entries.take(positions)

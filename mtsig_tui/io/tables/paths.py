@@ -64,7 +64,8 @@ def searched(path: str, documents: Iterable[object]) -> list[Any]:
         return list(map(jmespath.compile(path).search, documents))
     except (ValueError, TypeError):
         raise InputError(
-            f"{quoted(path.removeprefix('@'))} is no column, and no JMESPath expression"
+            f"{quoted(path.removeprefix('@'))} is neither a column of this file nor a valid "
+            "JMESPath expression. `mtsig inspect FILE` lists the columns"
         ) from None
 
 
@@ -106,7 +107,9 @@ def with_paths_read(sheet: Sheet, chosen: Chosen) -> Sheet:
         else:
             continue
         if all(cell in (None, "", []) for cell in cells):
-            raise MissingFieldError(f"the path {quoted(path)} leads to nothing in any row")
+            raise MissingFieldError(
+                f"no row has a value at {quoted(path)}. `mtsig inspect FILE` lists the fields"
+            )
         sheet = sheet.with_fields({path: cells})
     return sheet
 

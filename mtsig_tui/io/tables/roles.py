@@ -172,8 +172,11 @@ _SOUNDS_LIKE = {
 
 def why_not_a_run(run: Run) -> str:
     if run.is_keyed:
-        return "not a run: it has sources, but no translations"
-    return Message("not a run: it holds neither scores nor outputs", column_advice(run, "output"))
+        return "this file is not a run, because it has sources but no translations"
+    return Message(
+        "this file is not a run, because it has neither translations nor scores",
+        column_advice(run, "output"),
+    )
 
 
 def column_advice(run: Run, role: str) -> str:

@@ -184,7 +184,9 @@ def sheet_of_objects(rows: Iterable[object]) -> Sheet:
         require_entry_count(count)
         limits.require_key_count(len(columns), count)
     if not columns:
-        raise NotARunError("not a run: expected a list of objects, one for each entry")
+        raise NotARunError(
+            "this JSON is not a run. mtsig needs a list with an object for each entry"
+        )
     for column in columns.values():
         column += [None] * (count - len(column))
     return Sheet(columns, headings)

@@ -36,8 +36,8 @@ def contest_in(
         tests = (f"contains(`{pair}`, {json.dumps(headings[side])})" for side in sides)
         path = shlex.quote(f"[?{' && '.join(tests)}]") if len(sides) == 2 else "PATH"
         raise InputError(
-            f"the winners must be two systems, not {listed(map(quoted, names), 6) or 'none'}; keep "
-            "the rows of one pair with ",
+            "the column of winners must name exactly two systems, but it names "
+            f"{listed(map(quoted, names), 6) or 'none'}. Keep only the rows of one pair, with ",
             Option("rows", path),
         )
     if len(sides) != 2:
@@ -45,7 +45,10 @@ def contest_in(
     compared = zip(*(map(str.casefold, entries.fields[side]) for side in sides), strict=True)
     rows = [row for row, pair in enumerate(compared) if set(pair) == spellings.keys()]
     if not rows:
-        raise InputError(f"no row compares {names[0]} with {names[1]}")
+        raise InputError(
+            f"no row compares {names[0]} with {names[1]}. Choose two systems that were judged "
+            "against each other"
+        )
     entries = entries.take(rows)
     others = {name: cells for name, cells in entries.fields.items() if name not in sides}
     # The numbers beside a side, such as its rank, belong to another system in each row.
@@ -65,8 +68,8 @@ def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection
             points.append(0.5 if winner else math.nan)
         else:
             raise InputError(
-                f"the winner {quoted(winner)} is no tie, and none of the systems: "
-                f"{listed(sorted(everyone), 8)}"
+                f"the winner {quoted(winner)} is neither a tie nor one of the systems "
+                f"({listed(sorted(everyone), 8)}). Correct that cell"
             )
     others = {name: texts for name, texts in run.entries.fields.items() if name != field}
     preference = ScoreColumn(points, direction="higher", origin=Origin.NAMED)

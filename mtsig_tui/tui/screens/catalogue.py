@@ -19,7 +19,7 @@ from mtsig_tui.paths import real_path
 from mtsig_tui.phrases import counted
 from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import guides, keys, scanning, text
-from mtsig_tui.tui.gaps import Details, Gaps, Question, Sides, find_details, find_gaps, key_of
+from mtsig_tui.tui.gaps import Details, Gaps, Question, QuestionKey, find_details, find_gaps, key_of
 from mtsig_tui.tui.jobs import Job
 from mtsig_tui.tui.listing import Listed, Scores, list_sections, score_runs, short_path
 from mtsig_tui.tui.recent import Recent, recent_in
@@ -50,7 +50,7 @@ class CatalogueScreen(FullScreen):
         self._testing = Job(self, self.tell_failure)
         self._examining = Job(self, lambda _: None)  # The gap's own test reports any failure.
         self._details: Details | None = None
-        self._examined: Sides | None = None
+        self._examined: QuestionKey | None = None
         self._recents: list[Recent] = []
         self._arrivals: list[str] = []  # The keys of the rows that have arrived, the latest last.
         self._visited = ""

@@ -6,7 +6,7 @@ from textual.reactive import var
 
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.engine.progress import Progress, finish
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.errors import ApprovalNeededError
 from mtsig_tui.io.changes import changed_files, read_anew, read_in_full
 from mtsig_tui.options.settings import Settings
@@ -38,11 +38,11 @@ class ComputingScreen(FullScreen):
         self.job = Job(self, self._failed)
         self.status = Bar("status")
         self.settled = view if view.is_as_saved else None  # The last finished result.
-        self._previewed: Result | None = None
+        self._previewed: Analysis | None = None
         self._is_choice_pending = False  # Settings carry over only once they have given a result.
 
     @property
-    def result(self) -> Result:
+    def result(self) -> Analysis:
         return self.view.result
 
     def computed(self) -> None:
@@ -110,7 +110,7 @@ class ComputingScreen(FullScreen):
                     view.experiment.test(replace(settings, resample_by=saved_unit)), watch
                 )
         if view.saved_as:
-            result = Result.of(result.only.with_numbers_of(view.result.only))
+            result = Analysis.of(result.only.with_numbers_of(view.result.only))
         return replace(view, result=result, is_as_saved=False)
 
     def _with_changed_files_read(self, view: View, task: Task) -> View:
@@ -139,7 +139,7 @@ class ComputingScreen(FullScreen):
         options = {"no": ("No", ""), "yes": ("Yes", "make the requests")}
         self.app.push_screen(ChooseDialog(needed.question, options, answered))
 
-    def _progressed(self, news: tuple[Progress, str, Result | None]) -> None:
+    def _progressed(self, news: tuple[Progress, str, Analysis | None]) -> None:
         step, detail, so_far = news
         bar = text.progress_bar(step.done, step.total, _BAR_WIDTH)
         line = text.joined(text.styled(f"{step.phase} ", "bold"), bar, f" {detail}")

@@ -1,5 +1,6 @@
 """The small dialogs that any screen can open: to choose, to fill in, to read and to search."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
@@ -179,7 +180,7 @@ class Palette(Dialog[Findable]):
     def __init__(self, offered: Sequence[Findable]) -> None:
         super().__init__("Find an action, a run, a metric or a test set", lambda found: found.go())
         self._offered = offered
-        self._found = offered
+        self._found = list(offered)
         self._input = Input(placeholder="Type a few letters, such as curve", compact=True)
         self._menu = Menu([(each.label, each.remark) for each in offered], focusable=False)
 
@@ -191,6 +192,8 @@ class Palette(Dialog[Findable]):
         self._found = [
             each for each in self._offered if all(word in each.label.casefold() for word in words)
         ]
+        starts = [re.compile(rf"(?<!\w){re.escape(word)}", re.IGNORECASE) for word in words]
+        self._found.sort(key=lambda each: not all(start.search(each.label) for start in starts))
         self._menu.show([(each.label, each.remark) for each in self._found])
         self.complain("")
 

@@ -11,7 +11,7 @@ from textual.reactive import var
 
 from mtsig_tui.analysis.questions.agreement import camps
 from mtsig_tui.analysis.questions.explain import why_skip_reason
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.data.plan import ONLY_SET
 from mtsig_tui.records import replace
 from mtsig_tui.report import wording
@@ -55,10 +55,10 @@ class PairScreen(ResultScreen, shape=Shape.PAIR):
         return self._tabs[self.tab]
 
     @property
-    def asked(self) -> Result:
+    def asked(self) -> Analysis:
         return self._with_slices_by(self._given_fields)
 
-    def _with_slices_by(self, fields: Sequence[str]) -> Result:
+    def _with_slices_by(self, fields: Sequence[str]) -> Analysis:
         pair = self.comparison
         if set(pair.slices) <= set(fields):
             return self.result

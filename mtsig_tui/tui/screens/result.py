@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from mtsig_tui.analysis.engine.experiment import Experiment
 from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.data.model import Run, columns_named, input_paths
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import plan_of
@@ -69,7 +69,7 @@ class ResultScreen(ComputingScreen):
         return self.result.only
 
     @property
-    def asked(self) -> Result:
+    def asked(self) -> Analysis:
         """The result without anything that was computed only because the user looked at it."""
         return self.result
 
@@ -232,7 +232,7 @@ class ResultScreen(ComputingScreen):
     def do_export(self) -> None:
         self.export(self.asked)
 
-    def export(self, result: Result) -> None:
+    def export(self, result: Analysis) -> None:
         if self.job.is_running and self.settled:
             self.tell("mtsig is still working. Wait, or press Esc to go back to the last result.")
         elif self.job.is_running or not self.settled:
@@ -322,7 +322,7 @@ class ResultScreen(ComputingScreen):
 
     def open_part(self, pair: View) -> None:
         if not pair.is_as_saved:  # The pair's own warnings have yet to be computed.
-            pair = replace(pair, result=Result.of(replace(pair.result.only, warnings=())))
+            pair = replace(pair, result=Analysis.of(replace(pair.result.only, warnings=())))
         pair = replace(pair, trail=(self.TRAIL, *pair.trail))
         self.app.push_screen(self.showing(self.session, pair, self.result.primary.name))
 

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Label, Static
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.data.model import Run
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option, worded
@@ -41,7 +41,7 @@ class SettingsDialog(Dialog[Settings]):
         settings: Settings,
         session: Session,
         then: Callable[[Settings], None],
-        result: Result | None = None,
+        result: Analysis | None = None,
         runs: Sequence[Run] = (),
     ) -> None:
         """Without a result, the settings are for whichever runs are picked next."""

@@ -13,7 +13,7 @@ from textual.widgets import Label
 
 from mtsig_tui.analysis.checks.table_warnings import after_rebasing
 from mtsig_tui.analysis.engine.experiment import Experiment
-from mtsig_tui.analysis.results.result import Result, Shape
+from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.planning import table_plan
 from mtsig_tui.errors import InputError
@@ -153,7 +153,7 @@ class TableScreen(ResultScreen, shape=Shape.TABLE):
         settings = replace(self.settings, baseline=baseline, groups=())
         view = replace(
             self.view,
-            result=Result(settings, plan.systems, {}, pending=tuple(plan.test_sets)),
+            result=Analysis(settings, plan.systems, {}, pending=tuple(plan.test_sets)),
             experiment=Experiment(plan, self.session.workspace),
             unticked=unticked,
         )
@@ -200,7 +200,7 @@ class TableScreen(ResultScreen, shape=Shape.TABLE):
         part = self.result.test_sets[test_set]
         first, second = map([system.run_id for system in part.systems].index, (a, b))
         # With the table's metrics, so that nothing is scored anew.
-        result = Result.of(part.between(first, second)).led_by(table.primary.name)
+        result = Analysis.of(part.between(first, second)).led_by(table.primary.name)
         if whole := self.view.experiment:
             experiment = whole.between(first, second, test_set)
         else:

@@ -9,7 +9,7 @@ from typing import Any
 from rich.cells import cell_len
 from textual.content import Content
 
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import NO_VALUE
 from mtsig_tui.phrases import natural_order
 from mtsig_tui.report import verdicts
@@ -34,7 +34,7 @@ class Grid(RowList):
 
     can_search = True
 
-    def __init__(self, table: Result) -> None:
+    def __init__(self, table: Analysis) -> None:
         super().__init__()
         self.sort_number = 1
         self.has_failed = False
@@ -54,7 +54,7 @@ class Grid(RowList):
         """The highlighted test set; None on the average."""
         return self._sets[self._column]
 
-    def show(self, table: Result) -> None:
+    def show(self, table: Analysis) -> None:
         self._table = table
         self._sets = [*table.groups, *table.test_sets, *table.pending]
         if table.has_average:

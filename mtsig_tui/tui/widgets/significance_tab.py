@@ -14,7 +14,7 @@ from textual.widget import Widget
 from mtsig_tui.analysis.questions.influence import top_entries
 from mtsig_tui.analysis.results.comparison import CloseUp, Comparison
 from mtsig_tui.analysis.results.findings import TopEntry
-from mtsig_tui.analysis.results.result import Result
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.format import format_delta
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import wording
@@ -177,7 +177,7 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
-    page = Page(Result.of(comparison), metric, wording=text.as_key)
+    page = Page(Analysis.of(comparison), metric, wording=text.as_key)
     facts = (
         []
         if metric.sign > 0 and metric.direction

@@ -1,0 +1,131 @@
+"""How a report for a colleague opens: the answer in plain sentences, and the table to draw."""
+
+from collections.abc import Iterator
+
+from mtsig_tui.analysis.questions.breakage import commonest
+from mtsig_tui.analysis.results.comparison import Comparison
+from mtsig_tui.analysis.results.result import Analysis, Shape
+from mtsig_tui.format import format_delta, format_percent, format_score, format_size
+from mtsig_tui.phrases import counted
+from mtsig_tui.report import wording
+from mtsig_tui.report.faults import described_fault
+from mtsig_tui.report.layout import Axis, Sentence, Span, Table
+from mtsig_tui.report.page import Page, as_shown
+
+_MOST_ENTRIES_TO_CHECK = 20_000  # Looking for broken outputs in more would hold up an export.
+
+
+class ReportParts:
+    """A page's parts in the order of a report: the answer, a picture, and the other blocks."""
+
+    def __init__(self, result: Analysis) -> None:
+        self.page = page = Page(result)
+        self._sign = result.primary.sign
+        pair = as_shown(result.only) if result.shape is Shape.PAIR else None
+        plain = []
+        if pair and not result.is_gated:
+            plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
+            plain.append(_what_is_broken(result.only))
+        elif result.n_tests and not result.is_gated:
+            plain = [*page.details, _what_significant_means(result.settings.alpha)]
+        else:
+            plain = page.details
+        self.answer = [page.verdict, *filter(None, plain)]
+        self.blocks = [
+            block
+            for block in page.blocks
+            if not (isinstance(block, Sentence) and block.text in self.answer)
+        ]
+        tables = (block for block in self.blocks if isinstance(block, Table))
+        self.pictured = next((t for t in tables if t.plot and any(r.span for r in t.rows)), None)
+
+    @property
+    def about_the_picture(self) -> str:
+        assert self.pictured
+        assert self.pictured.plot
+        if not self.pictured.plot.against_zero:
+            return (
+                f"Each dot is a score on {self.pictured.plot.heading}, and its bar is the "
+                "confidence interval."
+            )
+        return (
+            "Each dot is a gap, and its bar is the confidence interval. A bar that crosses the "
+            "vertical line at zero could go either way."
+        )
+
+    def picture_rows(self) -> Iterator[tuple[str, str, Span, Axis]]:
+        """Each row of the picture: its name, its value, its interval and the axis for that."""
+        table = self.pictured
+        assert table
+        assert table.plot
+        rows = list(table.rows)
+        if table.summary_columns:  # Its rows are systems, in the order that they were given in.
+            rows.sort(key=lambda row: -self._sign * row.span.middle if row.span else 0)
+        for row in rows:
+            if row.span:
+                name = row.cells[table.key_columns - 1].text
+                write = format_delta if table.plot.against_zero else format_score
+                decimals = table.plot.decimals
+                if decimals is None:  # Each row is a metric, and the table has its gap.
+                    value = row.cells[list(table.headings).index("Δ")].text
+                else:
+                    value = write(row.span.middle, decimals)
+                yield name, value, row.span, table.plot.axis(table.rows, row)
+
+
+def _scores_of(pair: Comparison) -> str:
+    metric = pair.primary
+    if not pair.has(metric.name, 0, 1):
+        return ""
+    a, b = (system.label for system in pair.systems)
+    score_a, score_b = (wording.own_score(pair, metric, run) for run in (0, 1))
+    direction = f", where {metric.direction} is better" if metric.direction else ""
+    return (
+        f"On {counted(pair.n_scored(metric), 'entry')}, {a} scores {score_a} and {b} scores "
+        f"{score_b} on {metric.title}{direction}."
+    )
+
+
+def _how_sure(pair: Comparison) -> str:
+    metric = pair.primary
+    test = pair.test(metric.name)
+    if not test or test.identical:
+        return ""
+    result, decimals = test.result, pair.decimals(metric)
+    level = format_percent(1 - pair.settings.alpha)
+    if result.ci_lower * result.ci_upper > 0:
+        least, most = sorted(map(abs, (result.ci_lower, result.ci_upper)))
+        sizes = f"{format_size(least, decimals)} and {format_size(most, decimals)}"
+        return (
+            f"On more text of this kind, the gap would be between {sizes}, with {level} confidence."
+        )
+    a, b = (system.label for system in pair.systems)
+    return (
+        f"On more text of this kind, {a} could score anything from "
+        f"{format_size(result.ci_lower, decimals)} lower to "
+        f"{format_size(result.ci_upper, decimals)} "
+        f"higher than {b}, with {level} confidence."
+    )
+
+
+def _what_significant_means(alpha: float) -> str:
+    return (
+        f"A gap is called significant if chance alone would give so large a gap less than "
+        f"{format_percent(alpha)} of the time. A gap that is not significant may still be real."
+    )
+
+
+def _what_is_broken(pair: Comparison) -> str:
+    """How many outputs of each system are plainly broken; or "" if their texts are not at hand."""
+    near = pair.close_up
+    if not (near and near.faults.can_be_found and pair.n_entries <= _MOST_ENTRIES_TO_CHECK):
+        return ""
+    by_entry = [near.faults.plain_at(entry) for entry in range(len(near.pairing))]
+    said = []
+    for number, system in enumerate(pair.systems):
+        if broken := [faults[number] for faults in by_entry if faults[number]]:
+            said.append(
+                f"{system.label} has at least {counted(len(broken), 'broken output')}, most often "
+                f"{described_fault(*commonest(broken))}."
+            )
+    return " ".join(said) or "No output is blank, cut short or otherwise plainly broken."
