@@ -177,7 +177,7 @@ def _workspace(options: Options) -> Workspace:
     return Workspace.create(options.scorers, store=options.models.cache)
 
 
-def _watched(steps: Steps[numbers.Result], progress: ProgressCallback) -> numbers.Result:
+def _watched(steps: Steps[numbers.Analysis], progress: ProgressCallback) -> numbers.Analysis:
     if callable(progress):
         return finish(steps, lambda step: progress(step.phase, step.done, step.total))
     if progress:

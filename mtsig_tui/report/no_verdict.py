@@ -51,6 +51,8 @@ def on_result(result: Analysis, metrics: Sequence[MetricInfo]) -> str:
     for reason in titles:
         where = ""
         if any(places[reason]):
-            where = f" for {listed(places[reason])} or the average"
+            where = f" for {listed(places[reason])}"
+            if result.has_average and result.average and result.average.withheld:
+                where += " or the average"
         sentences.append(f"{opening} on {listed(titles[reason])}{where}, as {reason}.")
     return " ".join(sentences)

@@ -8,7 +8,7 @@ from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.format import format_delta, format_percent, format_score, format_size
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording
-from mtsig_tui.report.faults import described_fault
+from mtsig_tui.report.faults import described_fault, plain_cause
 from mtsig_tui.report.layout import Axis, Sentence, Span, Table
 from mtsig_tui.report.page import Page, as_shown
 
@@ -18,14 +18,17 @@ _MOST_ENTRIES_TO_CHECK = 20_000  # Looking for broken outputs in more would hold
 class ReportParts:
     """A page's parts in the order of a report: the answer, a picture, and the other blocks."""
 
-    def __init__(self, result: Analysis) -> None:
+    def __init__(self, result: Analysis, *, reads_the_texts: bool = False) -> None:
+        """Without `reads_the_texts`, a saved result gives the very same report."""
         self.page = page = Page(result)
         self._sign = result.primary.sign
         pair = as_shown(result.only) if result.shape is Shape.PAIR else None
         plain = []
         if pair and not result.is_gated:
             plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
-            plain.append(_what_is_broken(result.only))
+            plain.append(
+                (reads_the_texts and _what_is_broken(result.only)) or _known_breakage(pair)
+            )
         elif result.n_tests and not result.is_gated:
             plain = [*page.details, _what_significant_means(result.settings.alpha)]
         else:
@@ -124,8 +127,23 @@ def _what_is_broken(pair: Comparison) -> str:
     said = []
     for number, system in enumerate(pair.systems):
         if broken := [faults[number] for faults in by_entry if faults[number]]:
-            said.append(
-                f"{system.label} has at least {counted(len(broken), 'broken output')}, most often "
-                f"{described_fault(*commonest(broken))}."
-            )
+            said.append(_about_broken(system.label, len(broken), *commonest(broken)))
     return " ".join(said) or "No output is blank, cut short or otherwise plainly broken."
+
+
+def _known_breakage(pair: Comparison) -> str:
+    """What the result itself records about broken outputs, unless the verdict has said that."""
+    if pair.why and any(pair.why.n_faults):
+        (a, b), (in_a, in_b) = pair.systems, pair.why.n_faults
+        return f"{a.label} has {counted(in_a, 'broken output')}, and {b.label} has {in_b:,}."
+    if plain_cause(pair):
+        return ""
+    broken = [(system.label, system.broken) for system in pair.systems if system.broken]
+    return " ".join(
+        _about_broken(label, each.count, each.kind, each.detail) for label, each in broken
+    )
+
+
+def _about_broken(label: str, count: int, kind: str, detail: str) -> str:
+    fault = described_fault(kind, detail)
+    return f"{label} has at least {counted(count, 'broken output')}, most often {fault}."

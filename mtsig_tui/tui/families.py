@@ -42,8 +42,8 @@ def as_checkpoints(names: Iterable[str]) -> dict[str, dict[str, int]]:
         looks_like_steps = _STEP_WORD.search(before) or max(steps.values()) >= _SMALLEST_BARE_STEP
         is_a_series = len(set(steps.values())) == len(steps) >= _FEWEST_STEPS
         if looks_like_steps and is_a_series and taken.isdisjoint(steps):
-            parts = (part.strip(" ._-/") for part in (_STEP_WORD.sub("", before), after))
-            system = "-".join(filter(None, parts)) or "checkpoints"
+            parts = (_STEP_WORD.sub("", before), re.sub(r"\.[a-z]{2,3}$", "", after))
+            system = "-".join(filter(None, (part.strip(" ._-/") for part in parts))) or "training"
             families[numbered([*families, system])[-1]] = steps
             taken.update(steps)
     return families

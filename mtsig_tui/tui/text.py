@@ -79,7 +79,9 @@ def as_field(option: Option) -> str:
     if label:
         return f"{label}: {value}" if value else label
     if option.flag == "column" and "=" in value:
-        return f"the role {value} (press i on the file)"
+        role, _, column = value.partition("=")
+        named = "" if column.isupper() else f" for {column}"
+        return f"the role “{role}”{named} (press i on the file)"
     line = f"{option.flag} = {value}" if value else option.flag
     return _WAYS_TO_OPTIONS.get(option.flag, f"“{line}” in mtsig.toml")
 
@@ -142,7 +144,8 @@ def column_widths(rows: Iterable[Sequence[str]]) -> list[int]:
 def table_lines(table: Table) -> list[Content]:
     rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
     widths = column_widths([table.headings, *rows])
-    heading, *body = (columns(row, widths, table.alignment) for row in (table.headings, *rows))
+    lines = (columns(row, widths, table.alignment) for row in (table.headings, *rows))
+    heading, *body = (line.rstrip() for line in lines)
     return [heading.stylize(MUTED), *body]
 
 

@@ -220,9 +220,10 @@ async def test_ratings_are_saved_in_the_folder_and_their_verdict_is_found_later(
     [
         (["hyp.step500", "hyp.step1000", "hyp.step1500", "base"], {"hyp": [500, 1000, 1500]}),
         (["big-epoch1-de", "big-epoch2-de", "big-epoch3-de"], {"big-de": [1, 2, 3]}),
-        (["1000", "2000", "10k"], {"checkpoints": [1000, 2000, 10000]}),
+        (["1000", "2000", "10k"], {"training": [1000, 2000, 10000]}),
         (["v2.checkpoint-10", "v2.checkpoint-20", "v2.checkpoint-30"], {"v2": [10, 20, 30]}),
         (["ours-seed101", "ours-seed202", "ours-seed303"], {}),
+        (["ckpt-5.de", "ckpt-6.de", "ckpt-7.de"], {"training": [5, 6, 7]}),
         (["beam1", "beam4", "beam8"], {}),
         (["llama-8B", "llama-70B", "llama-405B"], {}),
         (["step100", "step200"], {}),
@@ -243,11 +244,11 @@ async def test_a_curve_starts_on_the_best_step_and_grows_by_itself():
         assert re.search(r"▸ +200 .* best", user.sees)
         assert "╌ base" in user.sees
         text_run("hyp.step400.txt", 0.0)
-        await user.until("at step 400")
+        await user.until("Step 400 of hyp")
         await user.wait()
         assert re.search(r"▸ +400 .* best", user.sees)
     async with running("runs") as user:
-        assert "hyp (4 steps)" in user.sees
+        assert re.search(r"hyp \(4 steps, latest\) +100.00", user.sees)
 
 
 async def test_the_side_pane_answers_with_the_verdict_the_cost_the_faults_and_entries():
@@ -311,3 +312,26 @@ async def test_engines_a_memory_and_a_glossary_give_a_table_with_no_flag(cli):
         table = user.app.screen.result
         assert (len(table.systems), len(table.test_sets)) == (3, 3)
         assert "terms" in [metric.name for metric in table.metrics]
+
+
+async def test_two_likely_references_get_no_suggestion_and_another_folder_no_history():
+    text_folder()
+    async with running("runs") as user:
+        await user.press("space", "down", "enter")
+    shutil.copytree("runs", "other")
+    async with running("other", read=ReadOptions((Path("other/ref.txt"),))) as user:
+        assert "Recent" not in user.sees
+    shutil.copy("runs/ref.txt", "other/ref2.txt")
+    async with running("other") as user:
+        await user.press("space")
+        assert not user.app.session.read.references
+
+
+async def test_a_long_verdict_leaves_the_status_and_the_keys_of_a_table_in_view():
+    write_sets({f"system{n}": n / 30 for n in range(25)}, {"de": 12, "fr": 12})
+    read = ReadOptions((Path("refs/{set}.txt"),))
+    async with running("out/{system}/{set}.txt", read=read, n_bootstrap=99) as user:
+        user.app.screen.verdict.update("\n".join("abcdefgh"))
+        await user.wait()
+        assert "warning" in user.lines[-2]
+        assert "e export" in user.lines[-1]

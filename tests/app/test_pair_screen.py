@@ -53,7 +53,7 @@ async def test_filtering_searching_and_ordering_entries():
         assert "Entry 1 " in user.sees
         await user.press("slash")
         await user.type("needle")
-        assert "Entry 11" in user.sees
+        await user.until("Entry 11")
         await user.press("escape", "G")
         assert "60 of 60" in user.sees
 

@@ -197,7 +197,8 @@ def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
         )
 
     remark = (
-        "Choose the number of entries now, and rate them all. The file is saved in the open "
+        "Choose the number of entries now, at least 30, and rate them all. The file is saved in "
+        "the open "
         "folder. "
         "If it exists already, you go on where you stopped."
     )

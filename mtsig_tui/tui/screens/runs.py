@@ -141,9 +141,14 @@ class RunsScreen(CatalogueScreen):
             run.entries.references or run.entries.scores or run.entries.post_edits
             for run in rows.runs
         )
-        if not (is_scored or self._suggested or isinstance(item.found, BrokenFile)):
+        if not (
+            is_scored
+            or self.session.read.references
+            or self._suggested
+            or isinstance(item.found, BrokenFile)
+        ):
             return text.joined(
-                "No run has a reference yet. Move to that file, and press i to say so."
+                "Move to the file of reference translations, and press i to give it that role."
             )
         if rows.lacks_its_baseline:
             return text.joined(
@@ -188,7 +193,10 @@ class RunsScreen(CatalogueScreen):
         elif item in picks:
             self.set_picks([pick for pick in picks if pick is not item])
         elif picks and picks[0].section != item.section:
-            self.tell("That run is on another test set. Esc clears the picks.")
+            self.tell(
+                "That run is on another test set, because its ids or its references differ. Esc "
+                "clears the picks."
+            )
         else:
             self.set_picks([*picks, item])
 
@@ -305,7 +313,10 @@ class RunsScreen(CatalogueScreen):
         elif self._checkpoints(item):
             self.do_curve()
         elif not (groups := self._seeds(item)):
-            self.tell("Pick the runs that are repeats of one system, and then press p.")
+            self.tell(
+                "To pool runs as the seeds of one system, pick them first. A curve needs three or "
+                "more checkpoints."
+            )
         for group in groups:
             taken = [label for label, row in self._neighbours(item).items() if row not in group]
             pools.update(pooled_as_repeats([name for row in group for name in row.names], taken))

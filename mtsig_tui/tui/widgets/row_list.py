@@ -16,6 +16,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widgets import Input
 
+from mtsig_tui.report.safety import elided
 from mtsig_tui.tui import text
 from mtsig_tui.tui.text import KEY, MUTED, fitted, joined, styled
 
@@ -57,7 +58,6 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
     heading_height = 1
     can_search = False
-    back_hint = "clear the search"
 
     @dataclass
     class Highlighted(Message):
@@ -110,6 +110,10 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     @property
     def can_back(self) -> bool:
         return bool(self.search)
+
+    @property
+    def back_hint(self) -> str:
+        return f"clear “{elided(self.search, 12)}”"
 
     def do_back(self) -> None:
         self.narrow("")

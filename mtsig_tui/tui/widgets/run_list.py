@@ -216,7 +216,7 @@ class RunList(RowList):
     def _name_cell(self, item: Listed, width: int) -> Content:
         members = ""
         if item.is_curve:
-            members = f" ({counted(len({run.name for run in item.runs}), 'step')})"
+            members = f" ({counted(len({run.name for run in item.runs}), 'step')}, latest)"
         elif len(item.runs) > 1:
             members = f" ({len(item.runs)} repeats)"
         state = item.progress or ("new" if item.key in self.new else "")
