@@ -10,9 +10,9 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from bench import BIN, Command, measure, measure_all, test_set
 from mtsig_tui import Segment, compare
-from mtsig_tui.metrics.own import OwnScorer
 from mtsig_tui.metrics.scorer import _keys
 from mtsig_tui.metrics.store import ScoreStore
+from mtsig_tui.metrics.user_functions import FunctionScorer
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.judge_server import review, serving
@@ -38,7 +38,7 @@ def store() -> None:
     segments = [Segment(output) for outputs in systems.values() for output in outputs]
     [path] = Path(os.environ["XDG_CACHE_HOME"]).rglob("scores.sqlite3")
     started = time.perf_counter()
-    found = ScoreStore(path).get(sorted(_keys(OwnScorer(Length()).signature, segments)))
+    found = ScoreStore(path).get(sorted(_keys(FunctionScorer(Length()).signature, segments)))
     print(f"| Of that, finding the {len(found):,} scores | {time.perf_counter() - started:.2f} s |")
 
 

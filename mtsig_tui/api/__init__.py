@@ -10,8 +10,8 @@ from mtsig_tui.api.entries import (
 )
 from mtsig_tui.api.reports import compare_reports, run_significance_tests
 from mtsig_tui.api.result import Result
-from mtsig_tui.metrics.own import SegmentMetric
 from mtsig_tui.metrics.segments import Segment
+from mtsig_tui.metrics.user_functions import SegmentMetric
 
 __all__ = [
     "Result",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
-from mtsig_tui.metrics.own import SegmentMetric
+from mtsig_tui.metrics.user_functions import SegmentMetric
 
 File = str | PathLike[str]
 AnyMetric = str | Callable[..., Any] | SegmentMetric

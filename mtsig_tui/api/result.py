@@ -186,8 +186,8 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The JSON document. That of a loaded file is the file's own."""
         saved = self._saved.document if self._saved else {}
-        is_own = "format" in saved or "mtsig" in saved
-        return copy.deepcopy(dict(saved)) if is_own else to_document(self._numbers)
+        is_export = "format" in saved or "mtsig" in saved
+        return copy.deepcopy(dict(saved)) if is_export else to_document(self._numbers)
 
     def to_pandas(self) -> Any:
         """The rows of the CSV export, as a DataFrame. This needs pandas."""

@@ -47,7 +47,7 @@ from mtsig_tui.report.styling import require_fit, styled
 
 def print_listing(folders: Sequence[Path], options: Options) -> None:
     _name_the_config(options)
-    reader = Reader(options.read, keep_own_references=True)
+    reader = Reader(options.read, keep_references_in_runs=True)
     reader.check()
     catalogue = Catalogue()
     for found in discover(map(RunPath, folders), reader):

@@ -84,14 +84,16 @@ class ScoringLog(NamedTuple):
     is_computed: bool = False  # From the texts at hand, as opposed to read from a file.
     stored_as: str = ""  # What the score store files them under.
     flaw: str = ""  # The code of why a file's scores got no verdict when they were computed.
-    is_own: bool = False  # The user named the metric, so the name says nothing of what it is.
+    is_user_named: bool = (
+        False  # The user named the metric, so the name says nothing of what it is.
+    )
     judge: str = ""  # The LLM that gave the scores.
     sampled_ids: frozenset[str] = frozenset()  # The entries that were scored, if not all were.
 
     def as_text(self) -> str:
         """What a file of scores must keep of it."""
         return (
-            f"cut:{self.n_cut}|failed:{self.n_failed}|flaw:{self.flaw}|own:{self.is_own:d}|"
+            f"cut:{self.n_cut}|failed:{self.n_failed}|flaw:{self.flaw}|own:{self.is_user_named:d}|"
             f"judge:{self.judge}"
         )
 
@@ -104,7 +106,7 @@ class ScoringLog(NamedTuple):
                 "the scores again"
             )
         cut, failed, flaw, own, judge = found.groups()
-        return cls(int(cut), int(failed), flaw=flaw, is_own=own == "1", judge=judge)
+        return cls(int(cut), int(failed), flaw=flaw, is_user_named=own == "1", judge=judge)
 
 
 class Signature(Record):

@@ -100,7 +100,7 @@ def _frame(document: JsonObject) -> _Frame:
 
 def _metric(name: str, saved: schema.JsonMetric, human: tuple[str, ...]) -> MetricInfo:
     if saved.is_own:
-        known = MetricInfo(name, is_own=True, is_human=name in human)
+        known = MetricInfo(name, is_user_named=True, is_human=name in human)
     else:
         # Version 1.2 called a computed MetricX by its everyday name.
         meant = METRICX_SCORE if name == "metricx" else name

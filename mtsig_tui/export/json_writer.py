@@ -104,7 +104,7 @@ def _with_header(format_name: str, result: Analysis, body: Struct) -> Json:
             direction=m.direction,
             is_rate=m.is_rate,
             is_plugin=m.is_plugin,
-            is_own=m.is_own,
+            is_own=m.is_user_named,
             reads=m.reads,
             tokens=m.tokens,
             withheld=any(_has_no_verdict(part, m.name) for part in result.test_sets.values()),

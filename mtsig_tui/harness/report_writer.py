@@ -137,7 +137,9 @@ def _overall(
     run: Run, comparison: Comparison, matches: Mapping[str, bool], original: JsonObject
 ) -> ReportJson:
     scores = {name: by_run[0] for name, by_run in comparison.scores.items()}
-    known = {metric.name for metric in comparison.metrics if not metric.is_own} & KNOWN.keys()
+    known = {
+        metric.name for metric in comparison.metrics if not metric.is_user_named
+    } & KNOWN.keys()
     overall: ReportJson = {
         "total_entries": len(run.entries),
         "error_count": run.entries.n_errors,

@@ -26,7 +26,7 @@ from mtsig_tui.io.glossaries import read_glossary
 from mtsig_tui.io.patterns import RunPath, as_in, matching_paths, wmt_place_of
 from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, Files, format_of, picked, read_as
 from mtsig_tui.io.rows import RunsByKey
-from mtsig_tui.io.score_files import ScoreFiles, with_own_records
+from mtsig_tui.io.score_files import ScoreFiles, with_saved_records
 from mtsig_tui.io.set_files import TestSetFile, around_lines, entries_of, onto_rows, read_set_files
 from mtsig_tui.io.tables.numbers import is_number
 from mtsig_tui.io.tables.roles import has_results, why_not_a_run
@@ -46,7 +46,7 @@ class Reader:
         options: ReadOptions,
         choice: Choice | None = None,
         *,
-        keep_own_references: bool = False,
+        keep_references_in_runs: bool = False,
         keep_documents: bool = False,
         at_hand: Sequence[TestSetFile] = (),
         files: Files | None = None,
@@ -58,7 +58,7 @@ class Reader:
         self._at_hand = at_hand
         self.options = options
         self._keep_documents = keep_documents
-        self._keep_own_references = keep_own_references
+        self._keep_references_in_runs = keep_references_in_runs
         self.choice = choice or Choice()
         self._files = files or Files()
         self._set_files = lru_cache(maxsize=2)(partial(read_set_files, files=self._files))
@@ -106,7 +106,9 @@ class Reader:
                     why_not_a_run(next(iter(found.values()))) if found else "it holds no runs"
                 )
         return [
-            self._completed(with_own_records(run), Provenance(file, self.options, key=key), target)
+            self._completed(
+                with_saved_records(run), Provenance(file, self.options, key=key), target
+            )
             for key, run in results.items()
         ]
 
@@ -254,12 +256,12 @@ class Reader:
 
     def _joined(self, run: Run, provenance: Provenance, path: Path) -> Run:
         options = provenance.options
-        if self._keep_own_references and run.entries.references and options.references:
+        if self._keep_references_in_runs and run.entries.references and options.references:
             options = replace(options, references=(), source=None, documents=None)
         set_files = self._suiting(options, run)
         run = _heeding(run, set_files)
         provenance = replace(provenance, options=options, set_files=_files_of(set_files))
-        can_be_cut = options.references or not self._keep_own_references
+        can_be_cut = options.references or not self._keep_references_in_runs
         if options.resegment and can_be_cut and run.entries.outputs:
             with naming(path):
                 return _resegmented(replace(run, provenance=provenance), set_files)

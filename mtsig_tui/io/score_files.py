@@ -366,7 +366,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
     return replace(run.with_column(name, scores), heeded=run.heeded | scored.heeded)
 
 
-def with_own_records(run: Run) -> Run:
+def with_saved_records(run: Run) -> Run:
     """A file of saved scores says what they are when it is read as runs, too."""
     for name, column in run.entries.scores.items():
         record = _record_in(run, name, name)

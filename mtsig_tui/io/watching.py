@@ -97,7 +97,7 @@ class RememberingReader(Reader):
     """It reads again only what has changed since an earlier scan with the same options."""
 
     def __init__(self, options: ReadOptions, earlier: Readings, watcher: Watcher) -> None:
-        super().__init__(options, keep_own_references=True)
+        super().__init__(options, keep_references_in_runs=True)
         self.readings: Readings = {}
         self._earlier = earlier
         self._watcher = watcher

@@ -18,7 +18,7 @@ class MetricInfo(PartlyCompared):
     is_rate: bool = False  # On a scale of 0 to 1, as opposed to points.
     is_human: bool = False
     is_plugin: bool = False  # One of a harness plugin's values, which can be dozens.
-    is_own: bool = False  # The user named it, so the name says nothing of what it is.
+    is_user_named: bool = False  # The user named it, so the name says nothing of what it is.
     is_guessed: bool = False  # A number that may be no score.
     says_little: bool = False  # Of quality, so it counts only if it is asked for.
     weighs_length: bool = False  # A short run loses about what BLEU's brevity penalty takes.

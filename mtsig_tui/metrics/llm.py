@@ -128,7 +128,7 @@ class Judge(Scorer):
                     " has no effect unless the prompt has the placeholder {reference}. Add it to "
                     "the prompt",
                 )
-        info = described("llm") if name in ("", "llm") else MetricInfo(name, is_own=True)
+        info = described("llm") if name in ("", "llm") else MetricInfo(name, is_user_named=True)
         reads = (OUTPUT, *(text for text in (REFERENCES, SOURCE) if shown[text]))
         super().__init__(replace(info, direction="higher", judge=model), reads)
         if options.llm_url:

@@ -185,14 +185,14 @@ class ModelScorer(Scorer):
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
         yield from super().warnings(setup, totals)
-        if self.name == COMET_SCORE and not self.info.is_own:
+        if self.name == COMET_SCORE and not self.info.is_user_named:
             yield from language_warnings(setup)
 
     def _described(self, name: str) -> MetricInfo:
         family = [kind.key for kind in MODELS.values() if kind.family == self._kind.family]
         if name in family:
             return described(name)
-        return MetricInfo(name, direction=described(self._kind.key).direction, is_own=True)
+        return MetricInfo(name, direction=described(self._kind.key).direction, is_user_named=True)
 
     def _read_by_metricx_23(self, kind: str) -> tuple[str, ...]:
         """Each of its models reads either the reference or the source, and never both."""

@@ -37,7 +37,9 @@ class Scorer(Mean):
     model = ""  # The trained model or the LLM that gives its scores, if one does.
     spec = ""  # What `--metric` would take for it, if anything.
     is_stored = True  # Then its signature names everything that moves a score.
-    gives_way = False  # It was asked for by a bare name, which may as well mean a stored score.
+    prefers_stored_score = (
+        False  # It was asked for by a bare name, which may as well mean a stored score.
+    )
     is_metered = False  # Each score is a request to a server, and very many need approval.
     is_approved = False
     fields: Texts = ()  # Those of an entry that it reads beside the texts.
@@ -360,7 +362,7 @@ def _column(scorer: Scorer, scores: Sequence[Score], tokens: int) -> ScoreColumn
         tokens=tokens,
         is_computed=True,
         stored_as=scorer.stored_as,
-        is_own=scorer.info.is_own,
+        is_user_named=scorer.info.is_user_named,
         judge=scorer.info.judge,
     )
     signature = Signature(scorer.signature, model=scorer.model)

@@ -35,7 +35,7 @@ def asked_for(
         if metric in names:
             continue
         scorer = _scorer(metric, options)
-        name = scorer.name if scorer and not scorer.gives_way else str(metric)
+        name = scorer.name if scorer and not scorer.prefers_stored_score else str(metric)
         taken = [*RESERVED, *(other.name for other in scorers.values())]
         if name in scorers or (scorer and (name in names or scorer.name in taken)):
             raise InputError(f"two metrics are called {quoted(name)}; give one another name")
@@ -83,14 +83,14 @@ def _parsed(metric: str) -> _Spec | None:
 
 def _scorer(metric: object, options: ModelOptions) -> "Scorer | None":
     if not isinstance(metric, str):
-        from mtsig_tui.metrics.own import OwnScorer
+        from mtsig_tui.metrics.user_functions import FunctionScorer
 
-        return OwnScorer(metric)
+        return FunctionScorer(metric)
     spec = _parsed(metric)
     if spec is None:
         return None
     if spec.kind == "python":
-        from mtsig_tui.metrics.own import imported
+        from mtsig_tui.metrics.user_functions import imported
 
         return imported(spec.argument, spec.name, metric)
     scorer: Scorer
@@ -103,5 +103,5 @@ def _scorer(metric: object, options: ModelOptions) -> "Scorer | None":
 
         scorer = ModelScorer(spec.kind, spec.argument, spec.name, options)
     scorer.spec = metric
-    scorer.gives_way = not (spec.name or spec.argument)
+    scorer.prefers_stored_score = not (spec.name or spec.argument)
     return scorer

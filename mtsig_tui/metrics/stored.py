@@ -22,7 +22,7 @@ _MARKS_OF_FAILURE = (-1, -99, -100, -999, -9999, 999, 9999)
 
 def stored_score(name: str, setup: Setup) -> "StoredScore":
     info = _described_by_files(name, setup.pairing.runs, setup.human)
-    if name == COMET_SCORE and not info.is_own:
+    if name == COMET_SCORE and not info.is_user_named:
         return StoredComet(info, setup)
     return StoredScore(info, setup)
 
@@ -30,8 +30,8 @@ def stored_score(name: str, setup: Setup) -> "StoredScore":
 def _described_by_files(name: str, runs: Sequence[Run], human: tuple[str, ...]) -> MetricInfo:
     columns = columns_named(name, runs)
     logs = [column.log for column in columns if column.log]
-    if any(log.is_own for log in logs):
-        return MetricInfo(name, is_own=True, is_human=name in human)
+    if any(log.is_user_named for log in logs):
+        return MetricInfo(name, is_user_named=True, is_human=name in human)
     info = described(
         name,
         is_human=is_human(name, human),

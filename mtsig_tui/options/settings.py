@@ -340,5 +340,5 @@ class Rule(Group):
         return self.margins.get("")
 
     @property
-    def own_margins(self) -> dict[str, float]:
+    def margins_by_metric(self) -> dict[str, float]:
         return {metric: margin for metric, margin in self.margins.items() if metric}

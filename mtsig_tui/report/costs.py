@@ -36,7 +36,7 @@ def costs_table(comparison: Comparison) -> Table:
         Row(
             cells(
                 system.label,
-                wording.own_score(comparison, metric, run),
+                wording.score_text(comparison, metric, run),
                 *expense_cells(system).values(),
             )
         )

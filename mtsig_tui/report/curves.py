@@ -7,7 +7,7 @@ from mtsig_tui.messages import sentences
 from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.report import no_verdict, wording
 from mtsig_tui.report.layout import Cell, Plot, Row, Span, Table, cells
-from mtsig_tui.report.tables import own_span
+from mtsig_tui.report.tables import score_span
 
 FLATTERY = "The best of many steps is partly lucky, so report its score on another test set."
 
@@ -41,10 +41,10 @@ def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Tab
         else:
             shown = wording.figures_of(comparison, metric, system, curve.best)
             gap = cells(shown.delta, Cell(shown.p_value, marker=shown.marker))
-        score = Cell(wording.own_score(comparison, metric, system), bold=system == curve.best)
-        interval = wording.own_interval(comparison, metric, system)
+        score = Cell(wording.score_text(comparison, metric, system), bold=system == curve.best)
+        interval = wording.score_interval_text(comparison, metric, system)
         rows.append(
-            Row(cells(f"{step:,}", score, interval, *gap), own_span(comparison, metric, system))
+            Row(cells(f"{step:,}", score, interval, *gap), score_span(comparison, metric, system))
         )
     return Table(
         f"{metric.title} of {curve.name} by step",
@@ -57,4 +57,4 @@ def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Tab
 
 def band(comparison: Comparison, metric: MetricInfo, system: int) -> Span:
     score = comparison.scores[metric.name][system]
-    return own_span(comparison, metric, system) or Span(score, score, score)
+    return score_span(comparison, metric, system) or Span(score, score, score)

@@ -10,7 +10,7 @@ from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording
 from mtsig_tui.report.layout import Plot, Row, Table, cells
 from mtsig_tui.report.set_tables import AVERAGE
-from mtsig_tui.report.tables import own_span
+from mtsig_tui.report.tables import score_span
 
 
 def named_parts(result: Analysis) -> dict[str, Comparison]:
@@ -33,9 +33,12 @@ def scores_table(result: Analysis, metrics: Sequence[MetricInfo]) -> Table:
     for name, part in named_parts(result).items():
         texts = [name, f"{part.n_entries:,}"]
         for metric in metrics:
-            shown = [wording.own_score(part, metric, 0), wording.own_interval(part, metric, 0)]
+            shown = [
+                wording.score_text(part, metric, 0),
+                wording.score_interval_text(part, metric, 0),
+            ]
             texts += shown[: 1 + has_intervals]
-        rows.append(Row(cells(*texts), own_span(part, metrics[0], 0), name == AVERAGE))
+        rows.append(Row(cells(*texts), score_span(part, metrics[0], 0), name == AVERAGE))
     plot = Plot(metrics[0].title, against_zero=False, decimals=result.example.decimals(metrics[0]))
     title = f"Scores of {result.label_of(result.systems[0])}"
     return Table(title, headings, "l" + "r" * (len(headings) - 1), rows, plot=plot)
@@ -46,9 +49,9 @@ def summary(result: Analysis, metric: MetricInfo) -> str:
     assert part
     sets = counted(len(result.test_sets), "test set")
     where = f"on average over {sets}" if result.has_average else f"on {wording.size(part)}"
-    score = wording.own_score(part, metric, 0)
+    score = wording.score_text(part, metric, 0)
     sentence = f"{part.systems[0].label} scores {score} {metric.title} {where}"
-    if span := own_span(part, metric, 0):
+    if span := score_span(part, metric, 0):
         lower, upper = (
             format_score(end, part.decimals(metric)) for end in (span.lower, span.upper)
         )

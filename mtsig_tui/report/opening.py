@@ -81,7 +81,7 @@ def _scores_of(pair: Comparison) -> str:
     if not pair.has(metric.name, 0, 1):
         return ""
     a, b = (system.label for system in pair.systems)
-    score_a, score_b = (wording.own_score(pair, metric, run) for run in (0, 1))
+    score_a, score_b = (wording.score_text(pair, metric, run) for run in (0, 1))
     direction = f", where {metric.direction} is better" if metric.direction else ""
     return (
         f"On {counted(pair.n_scored(metric), 'entry')}, {a} scores {score_a} and {b} scores "

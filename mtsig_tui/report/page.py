@@ -271,8 +271,8 @@ def _one_run(comparison: Comparison, name: Naming) -> Iterator[Block]:
     rows = [
         cells(
             name(metric),
-            wording.own_score(comparison, metric, 0),
-            wording.own_interval(comparison, metric, 0),
+            wording.score_text(comparison, metric, 0),
+            wording.score_interval_text(comparison, metric, 0),
         )
         for metric in comparison.metrics
     ]

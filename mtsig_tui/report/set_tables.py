@@ -38,7 +38,7 @@ def score_cell(
     if baseline not in (None, run) and part.why_withheld(metric.name, run, baseline or 0):
         marker = verdicts.NO_VERDICT
     return Cell(
-        wording.own_score(part, metric, run, brief=brief),
+        wording.score_text(part, metric, run, brief=brief),
         bold=bool(metric.direction) and run in part.best_runs(metric),
         marker=marker,
     )

@@ -56,7 +56,12 @@ def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) 
 def intervals_table(comparison: Comparison, name: Naming) -> Table:
     folded = comparison.folded_metrics()
     rows = [
-        Row(cells(name(metric), *(wording.own_interval(comparison, metric, run) for run in (0, 1))))
+        Row(
+            cells(
+                name(metric),
+                *(wording.score_interval_text(comparison, metric, run) for run in (0, 1)),
+            )
+        )
         for metric in comparison.metrics
         if metric.name in comparison.intervals and metric not in folded
     ]
@@ -207,7 +212,7 @@ class Line(Record):
     starts_cluster: bool
 
 
-def own_span(comparison: Comparison, metric: MetricInfo, run: int) -> Span | None:
+def score_span(comparison: Comparison, metric: MetricInfo, run: int) -> Span | None:
     if metric.name not in comparison.intervals or not comparison.has(metric.name, run):
         return None
     interval = comparison.intervals[metric.name][run]
@@ -224,9 +229,9 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
         Line(
             run,
             NO_VALUE,
-            Cell(wording.own_score(comparison, metric, run)),
-            wording.own_interval(comparison, metric, run),
-            own_span(comparison, metric, run),
+            Cell(wording.score_text(comparison, metric, run)),
+            wording.score_interval_text(comparison, metric, run),
+            score_span(comparison, metric, run),
             NO_VALUE,
             starts_cluster=False,
         )
@@ -240,11 +245,11 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
             own.run,
             str(place + 1),
             Cell(
-                wording.own_score(comparison, metric, own.run),
+                wording.score_text(comparison, metric, own.run),
                 bool(metric.direction) and own.run in best,
             ),
-            wording.own_interval(comparison, metric, own.run),
-            own_span(comparison, metric, own.run),
+            wording.score_interval_text(comparison, metric, own.run),
+            score_span(comparison, metric, own.run),
             format_range(own.rank_best, own.rank_worst) if is_tested else untested,
             own.cluster != standings[max(place - 1, 0)].cluster,
         )

@@ -58,8 +58,8 @@ def figures_of(
 ) -> Figures:
     decimals = comparison.decimals(metric)
     shown = Figures(
-        own_score(comparison, metric, a, brief=brief),
-        own_score(comparison, metric, b, brief=brief),
+        score_text(comparison, metric, a, brief=brief),
+        score_text(comparison, metric, b, brief=brief),
         format_delta(comparison.delta(metric.name, a, b), decimals),
     )
     if comparison.why_withheld(metric.name, a, b):
@@ -84,7 +84,7 @@ def figures_of(
     )
 
 
-def own_score(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bool = False) -> str:
+def score_text(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bool = False) -> str:
     """With repeats, their mean and, unless `brief`, their standard deviation."""
     deviation = None if brief else comparison.deviation(metric.name, run)
     score = comparison.scores[metric.name][run]
@@ -97,7 +97,7 @@ def run_name(run: System) -> str:
     return run.label
 
 
-def own_interval(comparison: Comparison, metric: MetricInfo, run: int) -> str:
+def score_interval_text(comparison: Comparison, metric: MetricInfo, run: int) -> str:
     if metric.name not in comparison.intervals:
         return NO_VALUE
     interval = comparison.intervals[metric.name][run]

@@ -132,7 +132,7 @@ def find_entries(
             task.check()
             near.faults.at(entry)
     entries = np.array(found, dtype=np.intp)
-    a, b = metric.sign * effects.own_scores[[0, -1]]
+    a, b = metric.sign * effects.entry_scores[[0, -1]]
     keys = {
         # Dropping an entry on which the runs agree moves Δ too, but explains none of it.
         EntryOrder.INFLUENCE: -np.abs(effects.delta_change * effects.favour),

@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from mtsig_tui.analysis.engine.progress import finish
-from mtsig_tui.metrics.own import OwnScorer
+from mtsig_tui.metrics.user_functions import FunctionScorer
 from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.tui import jobs, keys
 from mtsig_tui.tui.screens import computing
@@ -76,7 +76,10 @@ async def test_no_key_needs_the_numbers(cli, monkeypatch, name, stage):
     failures = []
     monkeypatch.setattr(jobs, "describe_failure", lambda error: failures.append(error) or "failed")
     reached, released = hold(monkeypatch, STAGES[stage])
-    options = {"scorers": {"length": OwnScorer(length)}, "metrics": ("chrf++", "bleu", "length")}
+    options = {
+        "scorers": {"length": FunctionScorer(length)},
+        "metrics": ("chrf++", "bleu", "length"),
+    }
     read = ReadOptions((Path(references),))
     async with running(*paths, read=read, wait=bool(opening), **options) as user:
         try:

@@ -56,10 +56,10 @@ def test_other_ids_need_the_sources(cli):
     assert gap(cli.json(*ATTACHED, "--source", "src.txt")) == [10, 10]
 
 
-@pytest.mark.parametrize("lacker", "ab")
-def test_every_file_of_a_score_counts_from_the_same_line(cli, lacker):
+@pytest.mark.parametrize("incomplete", "ab")
+def test_every_file_of_a_score_counts_from_the_same_line(cli, incomplete):
     for system in "ab":
-        rows = [(n, SCORES[system][n]) for n in LINES if n or system != lacker]
+        rows = [(n, SCORES[system][n]) for n in LINES if n or system != incomplete]
         write_table(f"{system}.csv", "id human", rows)
     assert gap(cli.json(*ATTACHED)) == [10, 10]
 

@@ -147,9 +147,9 @@ def _per_run(pairing: Pairing, counts: Iterable[int]) -> str:
 def _excluded(pairing: Pairing) -> str:
     shortest = pairing.original_sizes.index(min(pairing.original_sizes))
     is_to_blame = not pairing.unshared[shortest]
-    lacker = pairing.labels[shortest] if is_to_blame else "another run"
+    shortest_run = pairing.labels[shortest] if is_to_blame else "another run"
     causes = [
-        f"{len(ids):,} from {label} that {lacker} lacks ({listed(ids, 3)})"
+        f"{len(ids):,} from {label} that {shortest_run} lacks ({listed(ids, 3)})"
         for label, ids in zip(pairing.labels, pairing.unshared, strict=True)
         if ids
     ]

@@ -64,7 +64,7 @@ def select_metrics(
     for name in wanted:
         scorer = by_name.get(name) if named else None
         is_stored = all(name in run.entries.scores for run in pairing.runs)
-        if scorer and not (scorer.gives_way and is_stored):
+        if scorer and not (scorer.prefers_stored_score and is_stored):
             metrics.append(scorer.suited_to(setup))
         elif isinstance(found := _without_a_scorer(name, setup), Metric):
             metrics.append(found)
@@ -146,7 +146,7 @@ def _hint(given: str, available: Sequence[str], flag: str) -> str:
 def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Scorers") -> str:
     """A stored score stands in for a bare name. But with text, `bleu` is BLEU and no column."""
     if scorer := scorers.get(given):
-        stored = resolve_name(given, columns) if scorer.gives_way else None
+        stored = resolve_name(given, columns) if scorer.prefers_stored_score else None
         return stored or scorer.name
     unrated = [name for run in pairing.runs for name in run.unrated if name not in columns]
     if name := resolve_name(given, unrated):

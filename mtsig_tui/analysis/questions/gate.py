@@ -54,7 +54,7 @@ def run_gate(
         warnings += [warning for warning in usual.warnings if warning.code == Code.FEW_WORD_BIGRAMS]
         people = (m.title for m in usual.metrics if m.is_human and m != usual.primary)
         if unheard := listed(
-            title for title in people if title.lower() not in map(str.lower, rule.own_margins)
+            title for title in people if title.lower() not in map(str.lower, rule.margins_by_metric)
         ):
             message = Message(
                 f"The gate does not judge people's scores ({unheard}) unless you name them with ",
@@ -75,7 +75,7 @@ def run_gate(
         return with_broken_example(comparison, test_set)
 
     # A metric that has a margin of its own is judged too.
-    settings = replace(settings, metrics=(*settings.metrics, *rule.own_margins))
+    settings = replace(settings, metrics=(*settings.metrics, *rule.margins_by_metric))
     result = referee.decided((yield from experiment.test(settings, judged)))
     if unjudged := listed(experiment.plan.unjudged, 12):
         problem = (
@@ -158,7 +158,7 @@ def _by_itself(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -
         )
     margins: dict[str, float | None] = {
         require_name(name, list(comparison.scores), "margin"): margin
-        for name, margin in rule.own_margins.items()
+        for name, margin in rule.margins_by_metric.items()
     }
     if FAULT_RATE in comparison.scores and FAULT_RATE not in comparison.settings.metrics:
         margins[FAULT_RATE] = None  # A margin that names no metric is for those that were named.

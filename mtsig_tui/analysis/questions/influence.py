@@ -21,7 +21,7 @@ class Effects(Record):
     """For each entry of two runs, on one metric."""
 
     delta_change: Floats  # Δ without the entry, minus Δ.
-    own_scores: Floats  # (2, entries): the entry scored by itself; NaN if it is not scored.
+    entry_scores: Floats  # (2, entries): the entry scored by itself; NaN if it is not scored.
     favour: Floats  # 1 where A did better, -1 where B did, else 0.
 
 

@@ -31,7 +31,7 @@ def record_for(comparison: Comparison) -> TrackRecord | None:
         return None
     metric = comparison.primary
     test = comparison.test(metric.name)
-    if not (test and test.result.significant) or metric.is_own or metric.name not in COUNTS:
+    if not (test and test.result.significant) or metric.is_user_named or metric.name not in COUNTS:
         return None
     has_people = any(other.is_human for other in comparison.metrics)
     if has_people or comparison.n_scored(metric) < _FEWEST_ENTRIES:

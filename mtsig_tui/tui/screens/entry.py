@@ -91,7 +91,7 @@ def _scored(label: str, run: Run, settings: Settings) -> _Output:
     except InputError:
         return _Output(label, output, "", -math.inf)
     metrics = [metric for metric in scored.metrics if not (metric.is_plugin or metric.says_little)]
-    scores = " · ".join(f"{each.title} {wording.own_score(scored, each, 0)}" for each in metrics)
+    scores = " · ".join(f"{each.title} {wording.score_text(scored, each, 0)}" for each in metrics)
     return _Output(
         label, output, scores, scored.primary.sign * scored.scores[scored.primary.name][0]
     )

@@ -41,7 +41,7 @@ _COLUMN_ROLES = {
 }
 
 
-class _Row(NamedTuple):
+class _FieldRow(NamedTuple):
     cells: Sequence[Cell]
     change: Callable[[], None]
 
@@ -67,7 +67,7 @@ class FileScreen(FullScreen):
         self._asks_at_once = asks_at_once
         self._options = session.read
         self._inspected = session.read  # The same, with any rows that had to be looked for.
-        self._rows: list[_Row] = []
+        self._rows: list[_FieldRow] = []
         self._job = Job(self, self.tell_failure)
         self._list = Lines()
         self._preview = Pane("reading")
@@ -142,20 +142,22 @@ class FileScreen(FullScreen):
             self._list.highlight(1)
         self._preview.show(_reading(found), "How the file is read now")
 
-    def _rows_for(self, found: Inspection) -> Iterator[_Row]:
+    def _rows_for(self, found: Inspection) -> Iterator[_FieldRow]:
         options = self._inspected
         role = FILE_ROLES[role_of(options, self._path)][0]
-        yield _Row(cells("The whole file", role, ""), self._choose_the_files_role)
+        yield _FieldRow(cells("The whole file", role, ""), self._choose_the_files_role)
         for field, row in zip(found.fields, inspection.fields_table(found).rows, strict=True):
-            yield _Row(row.cells, partial(self._choose_a_role, field))
+            yield _FieldRow(row.cells, partial(self._choose_a_role, field))
         cut = partial(self._change, replace(options, resegment=not options.resegment))
-        yield _Row(cells("Cut into segments", "yes" if options.resegment else "no", ""), cut)
+        yield _FieldRow(cells("Cut into segments", "yes" if options.resegment else "no", ""), cut)
         if extremes := inspection.extreme_scores(found.runs):
             choose = partial(self._choose_a_missing_score, extremes)
-            yield _Row(cells("Score that means none", listed(options.missing) or "–", ""), choose)
+            yield _FieldRow(
+                cells("Score that means none", listed(options.missing) or "–", ""), choose
+            )
         fresh = replace(options, columns=(), rows=None, missing=(), resegment=False)
         if fresh != options:
-            yield _Row(cells("Forget these choices", "", ""), partial(self._change, fresh))
+            yield _FieldRow(cells("Forget these choices", "", ""), partial(self._change, fresh))
 
 
 def _as_on_this_screen(option: Option) -> str:

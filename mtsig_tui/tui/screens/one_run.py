@@ -37,7 +37,7 @@ class RunScreen(ResultScreen, shape=Shape.ONE_RUN):
     def state_verdict(self, page: Page) -> Content:
         scored, run = self.comparison, self.view.runs[0]
         others = [metric for metric in heard(scored, scored.metrics) if metric != self.metric]
-        facts = [f"{metric.title} {wording.own_score(scored, metric, 0)}" for metric in others]
+        facts = [f"{metric.title} {wording.score_text(scored, metric, 0)}" for metric in others]
         facts += (f"{name} {amount}" for name, amount in expense_cells(scored.systems[0]).items())
         if run.entries.n_errors:
             facts.append(counted(run.entries.n_errors, "error"))

@@ -158,8 +158,8 @@ class PairScreen(ResultScreen, shape=Shape.PAIR):
         self.draw()
         self._fill_the_tab()
 
-    @on(SlicesTab.Opened)
-    def _open_slice(self, message: SlicesTab.Opened) -> None:
+    @on(SlicesTab.SliceOpened)
+    def _open_slice(self, message: SlicesTab.SliceOpened) -> None:
         self._entries.enter((message.field, message.value) if message.value else None)
         self.show_tab(self._tabs.index(self._entries))
 
@@ -168,8 +168,8 @@ class PairScreen(ResultScreen, shape=Shape.PAIR):
         self.tell("Reading the runs to find these entries; press enter again in a moment.")
         self.compute(replace(self.settings, why=True))
 
-    @on(WhyTab.Opened)
-    def _open_finding(self, message: WhyTab.Opened) -> None:
+    @on(WhyTab.FindingOpened)
+    def _open_finding(self, message: WhyTab.FindingOpened) -> None:
         self._entries.enter(finding=message.finding)
         self.show_tab(self._tabs.index(self._entries))
 

@@ -100,7 +100,7 @@ class EntryList(RowList):
         entry = int(matches.entries[row])
         a, b = (
             NO_VALUE if math.isnan(score) else format_score(score, matches.decimals)
-            for score in effects.own_scores[[0, -1], entry].tolist()
+            for score in effects.entry_scores[[0, -1], entry].tolist()
         )
         side = _FAVOURED[int(effects.favour[entry])]
         outcome = text.styled(side, f"bold {text.SIDES.get(side, '')}")

@@ -102,7 +102,7 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
     yield text.styled(" · ".join(filter(None, facts)))
     if scores and not entries.outputs:
         for metric in scores.metrics:
-            yield text.joined(f"{metric.title} {wording.own_score(scores, metric, 0)}")
+            yield text.joined(f"{metric.title} {wording.score_text(scores, metric, 0)}")
     elif names := score_columns([run]):
         stored = (name.partition(".")[0] if is_a_plugins(name, [run]) else name for name in names)
         yield text.styled(f"Also scored: {listed(dict.fromkeys(stored))}", text.MUTED)

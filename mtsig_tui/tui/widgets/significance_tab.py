@@ -185,8 +185,8 @@ def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     )
     if metric.name in comparison.intervals:
         a, b = (
-            f"{wording.own_score(comparison, metric, run)} "
-            f"{wording.own_interval(comparison, metric, run)}"
+            f"{wording.score_text(comparison, metric, run)} "
+            f"{wording.score_interval_text(comparison, metric, run)}"
             for run in (0, 1)
         )
         facts.append(f"Scores and their {wording.confidence(comparison)}: A {a}, B {b}.")

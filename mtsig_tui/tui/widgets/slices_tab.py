@@ -38,7 +38,7 @@ class SlicesTab(Vertical):
         pass
 
     @dataclass
-    class Opened(Message):
+    class SliceOpened(Message):
         field: str
         value: str
 
@@ -108,7 +108,7 @@ class SlicesTab(Vertical):
 
     def do_enter(self) -> None:
         if self._list.highlighted is not None:
-            self.post_message(self.Opened(self._field, self._list.highlighted))
+            self.post_message(self.SliceOpened(self._field, self._list.highlighted))
 
     @on(Forest.Highlighted)
     def _describe(self) -> None:

@@ -52,7 +52,10 @@ def _scores_of(
     others = [own for own in heard(comparison, comparison.metrics) if own != metric and with_others]
     runs = range(len(comparison.systems))
     columns = [
-        [elided(own.title, _LONG_TITLE), *(wording.own_score(comparison, own, run) for run in runs)]
+        [
+            elided(own.title, _LONG_TITLE),
+            *(wording.score_text(comparison, own, run) for run in runs),
+        ]
         for own in (metric, *others[:_MOST_OTHERS])
     ]
     expenses = list(map(expense_cells, comparison.systems)) if with_others else [{}]

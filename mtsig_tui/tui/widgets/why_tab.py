@@ -54,7 +54,7 @@ class WhyTab(Vertical):
         pass
 
     @dataclass
-    class Opened(message.Message):
+    class FindingOpened(message.Message):
         finding: Finding
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class WhyTab(Vertical):
         line = self._list.lines[self._list.cursor] if self._list.lines else None
         if comparison and line and (entries := comparison.findings.get(line.subject)) is not None:
             finding = Finding(line.title, entries, line.phrase, comparison.settings.lowercase)
-            self.post_message(self.Opened(finding))
+            self.post_message(self.FindingOpened(finding))
         elif line:  # A saved file does not say which entries are behind a row.
             self.post_message(self.EntriesWanted())
 

@@ -107,7 +107,7 @@ def _with_their_neighbours(files: list[Path]) -> list[Path]:
     return files
 
 
-class OwnScorer(Scorer):
+class FunctionScorer(Scorer):
     def __init__(
         self, metric: Any, name: str = "", spec: str = "", code: SourceCode | None = None
     ) -> None:
@@ -126,7 +126,7 @@ class OwnScorer(Scorer):
         needs = self._parameters if self._is_function else getattr(metric, "needs", None)
         needs = [needs] if isinstance(needs, str) else needs
         self.fields = tuple(need for need in needs or () if need not in _TEXT_OF_PARAMETER)
-        super().__init__(MetricInfo(name, "", direction, is_own=True), _texts_for(needs))
+        super().__init__(MetricInfo(name, "", direction, is_user_named=True), _texts_for(needs))
 
     @property
     def signature(self) -> str:
@@ -254,7 +254,7 @@ def _parameters_of(function: Callable[..., object], name: str) -> list[str]:
     return found
 
 
-def imported(argument: str, name: str, spec: str) -> OwnScorer:
+def imported(argument: str, name: str, spec: str) -> FunctionScorer:
     """From `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
     place, _, attribute = argument.rpartition(":")
     if not (place and attribute.isidentifier()):
@@ -270,7 +270,7 @@ def imported(argument: str, name: str, spec: str) -> OwnScorer:
         raise InputError(f"{place} has no {quoted(attribute)}{suggestion(attribute, dir(module))}")
     metric = getattr(module, attribute)
     code = SourceCode.of(f"{Path(place).name}:{attribute}", module, metric)
-    return OwnScorer(metric, name or getattr(metric, "name", attribute), spec, code)
+    return FunctionScorer(metric, name or getattr(metric, "name", attribute), spec, code)
 
 
 def _module(place: str) -> object:
