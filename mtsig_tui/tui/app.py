@@ -47,8 +47,7 @@ class MtsigApp(App[None]):
     TITLE = "mtsig"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
-    # Textual runs a priority binding before it takes the next key, which keeps fast typing in
-    # order.
+    # Textual finishes a priority binding before it takes the next key, so keys stay in order.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+q,ctrl+c", "quit", priority=True),
         *(Binding(key, f"press({key!r})", priority=True) for key in {*keys.BY_KEY, *_EDITING}),
@@ -80,7 +79,7 @@ class MtsigApp(App[None]):
 
     async def action_press(self, key: str) -> None:
         await self._catch_up()
-        Task.give_way_to_a_key()
+        Task.pause_all_for_a_key()
         screen = self.screen
         if isinstance(screen.focused, Input) and key in _EDITING:
             await self.run_action(_EDITING[key], screen.focused)

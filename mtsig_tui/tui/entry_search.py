@@ -44,7 +44,7 @@ ORDERS_FOR_A_PAIR = tuple(order for order in EntryOrder if order is not EntryOrd
 
 
 class Finding(Record):
-    """The entries behind a row of the Why tab."""
+    """The entries that one row of the Why tab counts, with the phrase to mark in them."""
 
     title: str
     entries: Sequence[int]

@@ -28,7 +28,7 @@ _ENTRIES_A_SIDE = 3
 
 
 class Gap(Record):
-    """The answer to a question, without any entry's text."""
+    """The result of testing one listed run against another, in the words that the list shows."""
 
     metric: str = ""
     delta: str = NO_VALUE
@@ -40,7 +40,7 @@ class Gap(Record):
 
 
 class Details(Record):
-    """What the side pane adds to a gap."""
+    """The entries and the faults that the side pane shows under a gap's verdict."""
 
     sides: QuestionKey
     top_entries: Sequence[TopEntry]
@@ -52,7 +52,7 @@ Gaps = dict[QuestionKey, Gap]
 
 def key_of(question: Question) -> QuestionKey:
     """A key for the question that stays the same for as long as both sides' files do."""
-    return tuple(tuple(run.provenance for run in side.scored) for side in question)
+    return tuple(side.provenances for side in question)
 
 
 def quick_settings(session: Session) -> Settings:
@@ -71,7 +71,7 @@ def find_gaps(
     show: Callable[[Gaps], None],
     task: Task,
 ) -> Gaps:
-    """Answer questions until `wanted` has no more. It changes as the user scrolls."""
+    """Test the pairs that `wanted` returns, which change as the user scrolls."""
     gaps: Gaps = {}
     while question := next((each for each in wanted() if key_of(each) not in gaps), None):
         try:
@@ -104,10 +104,11 @@ def count_faults(
         task.check()
         for counter, faults in zip(counts, find(entry), strict=True):
             counter.update(FAULTS[fault.kind].lower() for fault in faults)
-    return [
-        ", ".join(f"{kind} {count:,}" for kind, count in counter.most_common()) or "none"
-        for counter in counts
-    ]
+    return list(map(_counts_in_words, counts))
+
+
+def _counts_in_words(counts: Counter[str]) -> str:
+    return ", ".join(f"{kind} {count:,}" for kind, count in counts.most_common()) or "none"
 
 
 def _compared(question: Question, session: Session, task: Task) -> "Comparison":

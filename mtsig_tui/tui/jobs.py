@@ -21,13 +21,13 @@ class _CancelledError(Exception):
 
 
 class Task:
-    """The thread's side of a job."""
+    """What a background thread uses to report progress, and to learn that it is cancelled."""
 
     _paused_until = 0.0
 
     @classmethod
-    def give_way_to_a_key(cls) -> None:
-        """Threads share one interpreter, so each that works would slow the key's answer."""
+    def pause_all_for_a_key(cls) -> None:
+        """Pause every background thread briefly, so that a key press is answered at once."""
         cls._paused_until = monotonic() + _KEY_SECONDS
 
     def __init__(self, owner: Widget) -> None:
@@ -36,14 +36,14 @@ class Task:
         self._next_report = monotonic() + _REPORT_SECONDS
 
     def check(self) -> None:
-        """Call this often: it is where cancelled work stops."""
+        """Raise an error that ends the thread's work if the job is cancelled. Call this often."""
         if (pause := self._paused_until - monotonic()) > 0:
             self.ended.wait(pause)
         if self.ended.is_set() or get_current_worker().is_cancelled:
             raise _CancelledError
 
     def report(self, prepare: Callable[[], _T], show: Callable[[_T], None]) -> None:
-        """Now and then, `prepare` news in this thread and `show` it in the app's."""
+        """Call `prepare` here, and `show` its result in the app, at most ten times a second."""
         self.check()
         started = monotonic()
         if started < self._next_report:
@@ -68,7 +68,7 @@ class Task:
 
 
 class Job:
-    """One task at a time, on behalf of a widget. Starting another cancels the one before."""
+    """Runs a widget's background work. Starting a task cancels the task before it."""
 
     def __init__(self, owner: Widget, on_failure: Callable[[str], None]) -> None:
         self._owner = owner

@@ -128,7 +128,7 @@ def perform(action: Action, screen: Screen[Any]) -> bool:
 
 
 def hints_on(screen: Screen[Any]) -> Iterator[tuple[Action, str]]:
-    """The actions that belong on the key bar now, each with its word."""
+    """The actions that belong on the key bar now, each with the word that is shown for it."""
     for action in ACTIONS:
         handler = handler_of(action, screen)
         if handler is not None and (hint := getattr(handler, f"{action.name}_hint", action.hint)):

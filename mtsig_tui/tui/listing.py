@@ -9,7 +9,7 @@ from statistics import fmean
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.data.grouping import RunGroup, system_names
-from mtsig_tui.data.model import Run, RunKey, Texts, is_reference
+from mtsig_tui.data.model import Provenance, Run, RunKey, Texts, is_reference
 from mtsig_tui.data.systems import by_system, label_runs
 from mtsig_tui.io.content import SavedResult
 from mtsig_tui.io.discovery import BrokenFile, Found, TextFile
@@ -24,10 +24,10 @@ from mtsig_tui.tui.jobs import Task
 from mtsig_tui.tui.recent import Recent
 from mtsig_tui.tui.roles import FILE_ROLES, OUTPUT, role_of
 from mtsig_tui.tui.session import Session
+from mtsig_tui.tui.text import has_all_words
 
-Scores = Mapping[
-    str, Comparison | None
-]  # Keyed by `Run.where`. None if a run has nothing to score.
+# Keyed by `Run.where`. The value is None if a run has nothing to score.
+Scores = Mapping[str, Comparison | None]
 
 
 class Listed(Record, eq=False):
@@ -60,6 +60,10 @@ class Listed(Record, eq=False):
         return (self.whole_runs or self.runs)[-1:] if self.is_curve else self.runs
 
     @property
+    def provenances(self) -> tuple[Provenance | None, ...]:
+        return tuple(run.provenance for run in self.scored)
+
+    @property
     def progress(self) -> str:
         """How far an unfinished run has come, as in "150 of 998"; or "" if it is whole."""
         sizes = [len(run.entries) for run in self.scored if run not in self.whole_runs]
@@ -67,7 +71,7 @@ class Listed(Record, eq=False):
 
 
 class Section(Record):
-    """A test set, or the files of one other kind."""
+    """A heading in the list with its rows: a test set's runs, or a kind of other files."""
 
     title: str
     items: Sequence[Listed]
@@ -78,7 +82,7 @@ class Section(Record):
 
 
 class Order(Record):
-    column: int = 0  # The name, then each score.
+    column: int = 0  # 0 sorts by name, and a higher number sorts by that column of scores.
     is_reversed: bool = False
 
 
@@ -140,7 +144,8 @@ def _systems(
 def _with_curves(rows: Sequence[Listed], curves: Collection[str]) -> list[Listed]:
     """The rows, with one row in place of all the checkpoints of each system in `curves`."""
     by_label = {row.label: row for row in rows}
-    for system, steps in as_checkpoints(by_label).items() if curves else ():
+    families = as_checkpoints(by_label) if curves else {}
+    for system, steps in families.items():
         if system in curves:
             members = [by_label.pop(label) for label in sorted(steps, key=steps.__getitem__)]
             runs = tuple(
@@ -190,8 +195,11 @@ def headline(item: Listed, scores: Scores) -> dict[str, float] | None:
         return None
     comparisons = [scores[run.where] for run in item.scored]
     by_run = [comparison.scores if comparison else {} for comparison in comparisons]
-    shared = (name for name in by_run[0] if all(name in each for each in by_run))
-    return {name: fmean(each[name][0] for each in by_run) for name in shared}
+    means = {}
+    for metric in by_run[0]:
+        if all(metric in of_run for of_run in by_run):
+            means[metric] = fmean(of_run[metric][0] for of_run in by_run)
+    return means
 
 
 def cost_of(item: Listed, scores: Scores) -> dict[str, str]:
@@ -203,7 +211,7 @@ def cost_of(item: Listed, scores: Scores) -> dict[str, str]:
 def arrange(
     sections: Sequence[Section], scores: Scores, search: str, order: Order, columns: Sequence[str]
 ) -> Iterator[Section | Listed]:
-    """Each section that has a match, followed by its matches."""
+    """Each section with rows that match the search, followed by those rows in order."""
     alternatives = [part.split() for part in search.casefold().split(",") if part.strip()] or [[]]
     for section in sections:
         items = [item for item in section.items if _matches(item, section, alternatives)]
@@ -248,7 +256,7 @@ def _matches(item: Listed, section: Section, alternatives: Sequence[Sequence[str
     text = f"{item.label} {section.title} {run_id}".casefold()
     if alternatives[1:]:  # A few letters of each name would be in some test set's title too.
         text = item.label.casefold()
-    return any(all(word in text for word in words) for words in alternatives)
+    return any(has_all_words(text, words) for words in alternatives)
 
 
 def _score_rank(item: Listed, scores: Scores, order: Order, metric: str) -> tuple[bool, float]:

@@ -18,7 +18,7 @@ from mtsig_tui.paths import absolute_path, write_atomically
 from mtsig_tui.records import replace
 
 # The options that say what a folder's files are, by their flags.
-REMEMBERED = (
+_ABOUT_READING = (
     "ref",
     "source",
     "docs",
@@ -29,12 +29,12 @@ REMEMBERED = (
     "rows",
     "missing",
     "resegment",
-    "baseline",
 )
+REMEMBERED = (*_ABOUT_READING, "baseline")
 
 
 class FolderState(msgspec.Struct, kw_only=True):
-    """Version 1 of the stored format."""
+    """What the user has said about one folder in the app, in version 1 of the stored format."""
 
     folder: str
     # What the user chose in the app: for each flag, the words that would follow it.
@@ -96,10 +96,8 @@ def _options_in(config: Config | None) -> Options:
 def _values(options: Options) -> dict[str, object]:
     """The value of each remembered option, by its flag."""
     read = options.read.with_paths(absolute_path)
-    return {
-        flag: getattr(options.settings if flag == "baseline" else read, DECLARED[flag].name)
-        for flag in REMEMBERED
-    }
+    values = {flag: getattr(read, DECLARED[flag].name) for flag in _ABOUT_READING}
+    return {**values, "baseline": options.settings.baseline}
 
 
 def _value_of(declared: Declaration, words: list[str]) -> Any:

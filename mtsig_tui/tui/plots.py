@@ -21,7 +21,7 @@ def interval_bar(
     against_zero: bool = False,
     dots: Iterable[float] = (),
 ) -> Content:
-    """An interval in one style, as in `├──●──┤`."""
+    """Draw a confidence interval on `axis`, as in `├──●──┤`."""
     if width < 1:
         return Content()
     cells = interval_cells(span, axis, width, against_zero=against_zero, dots=dots)
@@ -29,7 +29,7 @@ def interval_bar(
 
 
 def sides_heading(left: str, right: str, word: str, width: int) -> Content:
-    """`B better ┊ A better`, for a plot with zero in the middle."""
+    """The heading `B better ┊ A better`, for a plot with zero in the middle."""
     before = Axis(-1, 1).column(0, width)
     after = width - 1 - before
     suffix = f" {word}" if min(before, after) >= len(f"{left} {word} ") else ""
@@ -57,5 +57,7 @@ def histogram(
 
 
 def _line(cells: Sequence[tuple[str, str]]) -> Content:
-    runs = groupby(cells, key=lambda cell: cell[1])
-    return joined(*(styled("".join(char for char, _ in run), style) for style, run in runs))
+    pieces = []
+    for style, alike in groupby(cells, key=lambda cell: cell[1]):
+        pieces.append(styled("".join(character for character, _ in alike), style))
+    return joined(*pieces)

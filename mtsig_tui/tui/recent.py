@@ -38,13 +38,13 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
     date: str
     title: str
     verdict: str
-    runs: tuple[str, ...]  # Where each is.
+    runs: tuple[str, ...]  # The `Run.where` of each run.
     is_table: bool = False
     settings: dict[str, Any] = {}
     ratings: str = ""  # The sheet, if this is a blind rating and not a comparison.
     average_by: str | None = None
-    sheets: tuple[str, ...] = ()  # The ratings that it included.
-    sources: dict[str, Source] = {}  # By where each run is. Version 1.3 did not record them.
+    sheets: tuple[str, ...] = ()  # The sheets of ratings that the comparison included.
+    sources: dict[str, Source] = {}  # Keyed by `Run.where`. Version 1.3 saved none.
 
     @property
     def key(self) -> str:
@@ -58,7 +58,7 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def is_current(self, at_hand: Mapping[str, Run]) -> bool:
-        """Whether its files are known to be as they were, so that its verdict still holds."""
+        """Whether the comparison's files are unchanged, so that its verdict still holds."""
         for where in self.runs:
             run, source = at_hand.get(where), self.sources.get(where)
             then = source and provenance_of(source.origin, source.given)
@@ -69,7 +69,7 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
         return True
 
     def runs_now(self, at_hand: Mapping[str, Run], options: ReadOptions) -> Iterator[Run]:
-        """Its runs as they are now. A run at hand is reused if it was read in the same way."""
+        """The comparison's runs as they are now. A run in `at_hand` is reused if it fits."""
         for where in self.runs:
             run, source = at_hand.get(where), self.sources.get(where)
             then = source and provenance_of(source.origin, source.given)
@@ -78,7 +78,7 @@ class Recent(msgspec.Struct, frozen=True, kw_only=True):
             elif then and is_file(then.file.path):
                 yield read_as_before(then, options)
             else:
-                raise InputError(f"No longer among these runs: {Path(where).name}.")
+                raise InputError(f"{Path(where).name} is no longer here, so it cannot be compared.")
 
 
 def _is_read_alike(run: Run, then: Provenance) -> bool:

@@ -126,7 +126,7 @@ def _for_every_system(path: Path, runs: Sequence[Run]) -> Path:
 
 
 def suggested_roles(options: ReadOptions, paths: Sequence[Path]) -> dict[str, Path]:
-    """The roles that are still open and that the name of just one file suggests."""
+    """For each role that no file has yet, the one file whose name suggests that role."""
     depth = min((len(path.parts) for path in paths), default=0)
     top = [path for path in paths if len(path.parts) == depth]
     found = {}

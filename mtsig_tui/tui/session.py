@@ -22,13 +22,13 @@ from mtsig_tui.tui.memory import FolderState
 if TYPE_CHECKING:
     from mtsig_tui.analysis.engine.workspace import Workspace
 
-# Metrics, tokenizers and documents belong to one test set; these suit any.
+# These settings suit any test set, unlike metrics, tokenizers and documents.
 _LASTING_SETTINGS = ("method", "n_bootstrap", "n_trials", "alpha", "seed")
 _LIST_MEMORY_BYTES = 16 * 2**20
 
 
 class _ExportAwareWatcher(Watcher):
-    """The app writes its exports in one step, so a scan need not wait for them to stop growing."""
+    """A watcher that never waits for the app's exports to stop growing, as they appear whole."""
 
     def __init__(self, exported: Container[Path]) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class Session:
     catalogue: Catalogue = field(default_factory=Catalogue)
     named: Sequence[RunSpec] = ()  # The runs that the command line named.
     watcher: Watcher = field(init=False)
-    readings: tuple[object, Readings] = (None, {})  # The last scan's, with what they depend on.
+    readings: tuple[object, Readings] = (None, {})  # The last scan's options and results.
 
     def __post_init__(self) -> None:
         self.watcher = _ExportAwareWatcher(self.exported)
@@ -99,7 +99,7 @@ class Session:
 
     @cached_property
     def list_workspace(self) -> "Workspace":
-        """The list scores every run that ever lands, so it has little memory, and no model."""
+        """The workspace that scores the list of runs. It has a small cache, and runs no model."""
         from mtsig_tui.metrics.cache import MemoryCache
 
         return replace(self.workspace, scorers={}, memory=MemoryCache(_LIST_MEMORY_BYTES))
@@ -113,7 +113,7 @@ class Session:
         return self.options.settings
 
     def change(self, read: ReadOptions | None = None, settings: Settings | None = None) -> None:
-        """Take on the user's choices, and remember them and the pools for the next visit."""
+        """Apply the user's choices, and remember them and the pools for the next visit."""
         before = self.options
         self.options = replace(before, read=read or self.read, settings=settings or self.settings)
         if self.state:
@@ -123,7 +123,7 @@ class Session:
             self.state.save()
 
     def drop_the_references(self) -> None:
-        """Go on without the files that are read beside the runs, because one cannot be read."""
+        """Forget the references, the source and the other side files, as one cannot be read."""
         self.options = replace(self.options, read=self.read.without_set_files())
         if self.state:
             for flag in ("ref", "source", "docs", "scores", "glossary", "post-edits"):

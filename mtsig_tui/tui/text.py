@@ -9,7 +9,7 @@ from textual.content import Content
 
 from mtsig_tui.messages import Option, worded
 from mtsig_tui.options.chosen import DECLARED
-from mtsig_tui.report.layout import Table
+from mtsig_tui.report.layout import Row, Table
 from mtsig_tui.report.safety import shortened, visible
 
 SIDES = {"A": "$text-primary", "B": "$text-accent"}
@@ -60,7 +60,7 @@ def stacked(lines: Iterable[Content | str]) -> Content:
 
 
 def side_label(side: str, label: str) -> Content:
-    """`A name`, in that run's colour."""
+    """The letter A or B followed by the run's name, both in that side's colour."""
     return joined(
         styled(f" {side} ", f"bold reverse {SIDES[side]}"),
         styled(f" {label}", f"bold {SIDES[side]}"),
@@ -68,7 +68,7 @@ def side_label(side: str, label: str) -> Content:
 
 
 def sides(labels: Sequence[str], width: int) -> Content:
-    """`A one  vs  B other`, with each name cut to at most this width."""
+    """The title of a pair, as in `A ours  vs  B base`. Each name is cut to `width`."""
     return joined(*map(side_label, "AB", shortened(labels, max(width, 8))), separator="  vs  ")
 
 
@@ -102,8 +102,12 @@ def without_flags(warning: str) -> str:
     return re.sub(r"(?<!\S)--([a-z-]+)", reworded, worded(warning, as_key))
 
 
+def has_all_words(text: str, words: Iterable[str]) -> bool:
+    return all(word in text for word in words)
+
+
 def times(count: int) -> str:
-    """To follow a name: ` ×3`, or nothing if there are not several."""
+    """A count as it follows a name, such as ` ×3`; or "" for a count of one."""
     return f" ×{count}" if count > 1 else ""
 
 
@@ -138,11 +142,16 @@ def columns(cells: Sequence[Content | str], widths: Sequence[int], alignment: st
 
 
 def column_widths(rows: Iterable[Sequence[str]]) -> list[int]:
-    return [max(cell_len(visible(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return [max(map(cell_len, map(visible, column))) for column in zip(*rows, strict=True)]
+
+
+def cell_texts(row: Row) -> list[str]:
+    """The text of each cell in the row, followed by the cell's significance marker."""
+    return [f"{cell.text} {cell.marker}".rstrip() for cell in row.cells]
 
 
 def table_lines(table: Table) -> list[Content]:
-    rows = [[f"{cell.text} {cell.marker}".rstrip() for cell in row.cells] for row in table.rows]
+    rows = list(map(cell_texts, table.rows))
     widths = column_widths([table.headings, *rows])
     lines = (columns(row, widths, table.alignment) for row in (table.headings, *rows))
     heading, *body = (line.rstrip() for line in lines)
@@ -155,7 +164,7 @@ def progress_bar(done: int, total: int, width: int) -> Content:
 
 
 def width_left(total: int, widths: Iterable[int]) -> int:
-    """The room for one more column."""
+    """The width that is left for one more column, after these columns and their gaps."""
     return total - sum(width + GAP for width in widths if width > 0)
 
 

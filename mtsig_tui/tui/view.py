@@ -21,14 +21,14 @@ from mtsig_tui.tui.session import Session
 
 
 class View(Record):
-    """A result, and where it comes from."""
+    """A result that a screen shows, with the runs and the files that it comes from."""
 
     result: Analysis
-    experiment: Experiment | None  # A saved table has none.
+    experiment: Experiment | None  # None for a saved table, whose runs are not read.
     saved_as: Path | None = None
     is_as_saved: bool = False  # Its runs have not been read again.
-    ratings: Path | None = None  # Made in the app.
-    trail: tuple[str, ...] = ()  # The way here, as in "Table", "en-de".
+    ratings: Path | None = None  # The sheet of blind ratings that were made in the app.
+    trail: tuple[str, ...] = ()  # The screens that led here, as in "Table", "en-de".
     arguments: Sequence[str] | None = None  # What names a table's runs on a command line.
     unticked: frozenset[str] | None = None  # The systems that the user left out of a table.
 

@@ -113,13 +113,15 @@ class FullScreen(Screen[None]):
     def do_palette(self) -> None:
         offered, elsewhere = [], []
         for heading, actions in keys.GROUPS.items():
-            for action in actions if heading != keys.MOVING else ():
+            if heading == keys.MOVING:
+                continue
+            for action in actions:
                 purpose = self._purpose_of(action)
                 if keys.handler_of(action, self):
                     go = partial(self.press, "", action)
                     offered.append(Findable(purpose, go, " ".join(action.spelled_keys)))
                 elif action.argument is None:
-                    excuse = f"“{purpose}” does not apply here. Look for it on: {heading.lower()}."
+                    excuse = f"“{purpose}” does not apply here. It belongs to {heading.lower()}."
                     elsewhere.append(Findable(purpose, partial(self.tell, excuse), "not here"))
         self.app.push_screen(Palette([*offered, *self.findable(), *elsewhere]))
 

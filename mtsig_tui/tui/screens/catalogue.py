@@ -199,13 +199,14 @@ class CatalogueScreen(FullScreen):
                 self.rows.new.add(item.key)
                 self._arrivals = [*self._arrivals, item.key][-_LATEST_ARRIVALS:]
                 runs += arrived
-        for screen in self._screens_on_the_folder() if runs else ():
-            screen.runs_arrived(runs)
+        if runs:
+            for screen in self._screens_on_the_folder():
+                screen.runs_arrived(runs)
         self._test_gaps()
         self._describe()
 
     def show(self, catalogue: Catalogue) -> None:
-        """List the catalogue. Scores and gaps are kept for the runs whose files are the same."""
+        """Fill the list. Scores and gaps are kept for the runs whose files are the same."""
         rows = self.rows
         unchanged = {run.provenance for run in self.session.catalogue.runs}
         unchanged &= {run.provenance for run in catalogue.runs}
@@ -233,8 +234,8 @@ class CatalogueScreen(FullScreen):
         self._score()
 
     def _score(self) -> None:
-        scored = {run.where for run in self.rows.runs} - self.rows.scores.keys()
-        runs = [run for run in self.session.catalogue.runs if run.where in scored]
+        unscored = {run.where for run in self.rows.runs} - self.rows.scores.keys()
+        runs = [run for run in self.session.catalogue.runs if run.where in unscored]
         if runs and self.is_current and not self._scan.is_running:
             work = partial(score_runs, runs, self.rows.in_view, self.session, self._add_scores)
             self._scoring.start(work, self._add_scores)
@@ -311,7 +312,7 @@ class CatalogueScreen(FullScreen):
         self._describe()
 
     def _draw_news(self) -> None:
-        """The verdicts on the latest arrivals. They go as soon as a file of theirs changes."""
+        """Show the verdicts on the runs that arrived last, until one of their files changes."""
         news = []
         for question in filter(None, map(self.rows.question_about, self._arrived_rows())):
             if gap := self.rows.gaps.get(key_of(question)):

@@ -108,7 +108,7 @@ class ChooseDialog(Dialog[str]):
 
 
 class FormDialog(Dialog[_T]):
-    """Some lines to type in. `read` turns them into the answer, or raises an `InputError`."""
+    """A dialog with text fields. `read` turns them into the answer, or raises an `InputError`."""
 
     ENTER = "apply"
 
@@ -135,7 +135,7 @@ class FormDialog(Dialog[_T]):
 
 
 class ReadingDialog(Dialog[None]):
-    """Terms and their explanations, under headings."""
+    """A dialog that lists terms and their explanations under headings, as the help does."""
 
     ENTER = ""
     HINTS = (("↑↓", "scroll"),)
@@ -167,7 +167,7 @@ class ReadingDialog(Dialog[None]):
 
 
 class Findable(NamedTuple):
-    """Something that the palette offers."""
+    """An action, a run, a metric or a test set that the palette offers."""
 
     label: str
     go: Callable[[], object]
@@ -190,7 +190,7 @@ class Palette(Dialog[Findable]):
     def on_input_changed(self) -> None:
         words = self._input.value.casefold().split()
         self._found = [
-            each for each in self._offered if all(word in each.label.casefold() for word in words)
+            each for each in self._offered if text.has_all_words(each.label.casefold(), words)
         ]
         starts = [re.compile(rf"(?<!\w){re.escape(word)}", re.IGNORECASE) for word in words]
         self._found.sort(key=lambda each: not all(start.search(each.label) for start in starts))

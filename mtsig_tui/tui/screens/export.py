@@ -43,7 +43,7 @@ _KINDS = (
 
 
 class ExportDialog(Dialog[str]):
-    """Its answer is a message that says what was written."""
+    """Asks what to export and where, and answers with a message that says what was written."""
 
     AUTO_FOCUS = "Input"
     ENTER = "write"

@@ -1,4 +1,4 @@
-"""From picked runs or a saved file to the screen that shows them."""
+"""Opening the screen that shows the picked runs, a saved result or a recent comparison."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,7 +57,8 @@ def _saved(session: Session, saved: SavedResult) -> View:
 def open_table(browser: FullScreen, sections: Sequence[Section], picks: Sequence[Listed]) -> None:
     """Open the table of the picked systems and the baseline. Without picks, it has every system."""
     catalogue, pinned = browser.session.catalogue, browser.session.settings.baseline
-    runs = [run for section in sections for item in section.items for run in item.runs]
+    items = [item for section in sections for item in section.items]
+    runs = [run for item in items for run in item.runs]
     if not any(run.is_named or not is_reference(run.entries) for run in runs):
         browser.tell("There are no runs to make a table of.")
         return
@@ -70,7 +71,6 @@ def open_table(browser: FullScreen, sections: Sequence[Section], picks: Sequence
             dict.fromkeys(system_at[pick.key] for pick in picks if pick.key in system_at)
         )
         choice = Choice(systems if len(systems) > 1 else ())
-        items = (item for section in sections for item in section.items)
         baseline = next((system_at.get(item.key) for item in items if item.label == pinned), pinned)
         plan = table_plan(everything.offered, choice, baseline, everything.references)
         plan.require_rivals()

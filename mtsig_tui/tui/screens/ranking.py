@@ -68,11 +68,11 @@ class RankingScreen(GrowingScreen, shape=Shape.RANKING):
             two = replace(self.comparison, slices={}).between(*pair)
             title = text.sides([run.label for run in two.systems], self.size.width // 2 - 19)
             verdict = "…" if two.provisional else verdicts.verdict(two, metric)
-            hints = [("↑↓", "A"), ("←→", "B")][: 2 if self.comparison.baseline is None else 1]
+            hints, legend = [("↑↓", "A")], ""
+            if self.comparison.baseline is None:
+                hints.append(("←→", "B"))
+                legend = verdicts.matrix_legend(metric)
             self._matchup.show(
                 [text.verdict(verdict)], text.joined(title, "  ", text.key_hints(*hints))
             )
-            legend = ""
-            if self.comparison.baseline is None:
-                legend = verdicts.matrix_legend(metric)
             self._matchup.border_subtitle = text.joined(legend)

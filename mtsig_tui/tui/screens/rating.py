@@ -180,7 +180,7 @@ class RatingScreen(FullScreen):
 
 
 def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
-    """Ask how many entries to rate, and start. The same pair gets the same file, and so goes on."""
+    """Ask how many entries to rate, and start. Earlier ratings of this pair are continued."""
     texts = sorted("\n".join(run.entries.outputs or ()) for run in runs)
     name = f"ratings-{checksum(''.join(texts))[1:]}.csv"
     runs = [replace(run, repeat="") for run in runs]
@@ -198,9 +198,7 @@ def rate_pair(parent: FullScreen, runs: Sequence[Run]) -> None:
 
     remark = (
         "Choose the number of entries now, at least 30, and rate them all. The file is saved in "
-        "the open "
-        "folder. "
-        "If it exists already, you go on where you stopped."
+        "the open folder. If it exists already, you go on where you stopped."
     )
     fields = {"Entries": "100", "File": name}
     parent.app.push_screen(

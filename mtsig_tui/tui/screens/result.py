@@ -82,7 +82,7 @@ class ResultScreen(ComputingScreen):
 
     @property
     def page(self) -> Page:
-        """The result in words. It exists only once there are numbers."""
+        """The result's verdict, notes and warnings in words. It needs a computed result."""
         return Page(self.asked, self.metric, wording=text.as_key)
 
     @property
@@ -139,7 +139,7 @@ class ResultScreen(ComputingScreen):
         self.key_bar.refresh()
 
     def _draw_status(self) -> None:
-        """One line: the first warning if there is any, and else the legend of the markers."""
+        """Fill the status line with the first warning, or else with the legend of the markers."""
         warnings = self.page.warnings if self.metric else []
         notes = self.page.notes if self.metric else []
         is_provisional = any(part.provisional for part in self.result.parts)

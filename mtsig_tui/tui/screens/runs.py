@@ -353,7 +353,7 @@ class RunsScreen(CatalogueScreen):
         self.app.push_screen(FileScreen(self.session, path, self._read_with, asks_at_once=is_text))
 
     def _read_with(self, options: ReadOptions) -> None:
-        """Read the folder anew. A first reference brings the other roles that names suggest."""
+        """Read the folder with these options. With a first reference, other roles are guessed."""
         if options.references and not self.session.read.references:
             unused = [path for path in self._other_files if role_of(options, path) == OUTPUT]
             if suggested := suggested_roles(options, unused):

@@ -133,7 +133,7 @@ class SettingsDialog(Dialog[Settings]):
         metrics = self._metric_ticks.ticked
         if not metrics:
             raise InputError("Tick at least one metric")
-        # A newly chosen primary needs no tick; an unticked old one passes its place on.
+        # A newly chosen main metric is used even if it is not ticked.
         if (primary := self._primary.value) != self._metrics[0]:
             metrics = list(dict.fromkeys([primary, *metrics]))
         for name in metrics:

@@ -26,11 +26,7 @@ from mtsig_tui.records import replace
 from mtsig_tui.report import verdicts, wording
 from mtsig_tui.report.layout import Row
 from mtsig_tui.report.one_system import scores_table
-from mtsig_tui.report.set_tables import (
-    AVERAGE,
-    against_baseline,
-    choices_table,
-)
+from mtsig_tui.report.set_tables import AVERAGE, against_baseline, choices_table
 from mtsig_tui.report.styling import styled
 from mtsig_tui.tui import guides, text
 from mtsig_tui.tui.screens.dialogs import Dialog, Findable, FormDialog, ReadingDialog
@@ -44,7 +40,7 @@ from mtsig_tui.tui.widgets.grid import Grid
 
 
 class _ChoiceDialog(Dialog[tuple[Plan, frozenset[str]]]):
-    """Its answer is the plan of the chosen table, and the systems that were left unticked."""
+    """Asks for a table's systems and test sets. It gives a plan and the unticked systems."""
 
     AUTO_FOCUS = "Ticks"
     ENTER = "apply"
@@ -65,10 +61,8 @@ class _ChoiceDialog(Dialog[tuple[Plan, frozenset[str]]]):
         self._sets = Ticks({place.test_set: place.test_set for place in places}, plan.test_sets)
 
     def parts(self) -> ComposeResult:
-        systems, sets = (
-            Vertical(Label("Systems"), self._systems),
-            Vertical(Label("Test sets"), self._sets),
-        )
+        systems = Vertical(Label("Systems"), self._systems)
+        sets = Vertical(Label("Test sets"), self._sets)
         yield Horizontal(systems, sets, id="choice")
 
     def do_sideways(self, step: int) -> None:
@@ -85,9 +79,8 @@ class _ChoiceDialog(Dialog[tuple[Plan, frozenset[str]]]):
             before.offered, Choice(systems, tuple(test_sets)), references=before.references
         )
         plan.require_rivals()
-        return replace(plan, average_by=before.average_by), frozenset(
-            self._everyone.keys() - ticked
-        )
+        unticked = frozenset(self._everyone.keys() - ticked)
+        return replace(plan, average_by=before.average_by), unticked
 
 
 def _choice_in_words(row: Row) -> str:
@@ -245,17 +238,13 @@ class TableScreen(ResultScreen, shape=Shape.TABLE):
         self._notes.show(notes)
         parts = {"": table.average} if table.has_average else {}
         parts |= {name: table.part(name) for name in (*table.groups, *table.test_sets)}
-        rows = [
-            ForestRow.of(
-                name,
-                table.set_title(name) or AVERAGE,
-                pair if name in table.test_sets else replace(pair, n_documents=0),
-                table.primary,
-                f"{pair.n_scored(table.primary):,}",
-            )
-            for name, part in parts.items()
-            if (pair := against_baseline(table, part, system))
-        ]
+        rows = []
+        for name, part in parts.items():
+            if pair := against_baseline(table, part, system):
+                if name not in table.test_sets:
+                    pair = replace(pair, n_documents=0)
+                title, size = table.set_title(name) or AVERAGE, pair.n_scored(table.primary)
+                rows.append(ForestRow.of(name, title, pair, table.primary, f"{size:,}"))
         labels = [table.label_of(system), table.label_of(table.baseline)]
         subject = text.sides(labels, self.size.width // 2 - 10)
         advice = "It shares no test set with the baseline."

@@ -77,7 +77,7 @@ class Bar(Widget):
 
 
 class KeyBar(Bar):
-    """The keys that apply now. Those for exporting, going back and help are never dropped."""
+    """The bar of keys that apply now. The keys to export, go back and get help always fit."""
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())

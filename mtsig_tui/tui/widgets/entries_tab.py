@@ -98,10 +98,7 @@ class EntryList(RowList):
         assert matches
         pairing, effects = matches.near.pairing, matches.effects
         entry = int(matches.entries[row])
-        a, b = (
-            NO_VALUE if math.isnan(score) else format_score(score, matches.decimals)
-            for score in effects.entry_scores[[0, -1], entry].tolist()
-        )
+        a, b = (_score_cell(score, matches) for score in effects.entry_scores[[0, -1], entry])
         side = _FAVOURED[int(effects.favour[entry])]
         outcome = text.styled(side, f"bold {text.SIDES.get(side, '')}")
         gist = (
@@ -118,6 +115,10 @@ class EntryList(RowList):
 
     def _line(self, cells: Sequence[Content | str], width: int) -> Content:
         return text.columns(cells, [*self._widths, text.width_left(width, self._widths)], "rrrrll")
+
+
+def _score_cell(score: float, matches: FoundEntries) -> str:
+    return NO_VALUE if math.isnan(score) else format_score(float(score), matches.decimals)
 
 
 class EntriesTab(Vertical):

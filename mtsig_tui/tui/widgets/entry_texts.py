@@ -105,9 +105,10 @@ def favouring_lines(
     top: Sequence[TopEntry], labels: Sequence[str], width: int, each_side: int = 3
 ) -> list[Content]:
     """The entries that most favour A and B in turn, with a line for each output."""
-    by_side = ([entry for entry in top if entry.favours == side][:each_side] for side in "AB")
+    for_a = [entry for entry in top if entry.favours == "A"][:each_side]
+    for_b = [entry for entry in top if entry.favours == "B"][:each_side]
     lines = []
-    for entry in filter(None, chain.from_iterable(zip_longest(*by_side))):
+    for entry in filter(None, chain.from_iterable(zip_longest(for_a, for_b))):
         label = labels["AB".index(entry.favours)]
         heading = text.styled(f"Entry {entry.entry_id} favours {label}", text.SIDES[entry.favours])
         lines.append(text.fitted(heading, width))

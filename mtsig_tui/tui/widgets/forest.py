@@ -67,7 +67,7 @@ class Forest(RowList):
     def show(
         self, rows: Sequence[ForestRow], name: str, confidence: str, word: str, key: str | None
     ) -> None:
-        """Show these rows. `word` says what a lead means, and `key` names the row to highlight."""
+        """Show these rows, and highlight `key`. `word` heads the plot, as in "A better"."""
         self.rows = rows
         self._word = word
         size = "n" if self.shares_axis else ""
@@ -79,7 +79,9 @@ class Forest(RowList):
         scaled = reliable if len(reliable) > 1 else rows
         self._axis = Axis.around_zero([row.span for row in scaled if row.span])
         keys = [row.key for row in rows]
-        self.set_rows(len(rows), keys.index(key if key in keys else scaled[0].key) if rows else 0)
+        if rows and key not in keys:
+            key = scaled[0].key
+        self.set_rows(len(rows), keys.index(key) if key in keys else 0)
 
     def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
         return {
@@ -119,7 +121,7 @@ class Forest(RowList):
         return text.columns([*cells, plot], widths, "lrrrrrrll")
 
     def _widths(self, width: int) -> list[int]:
-        """Where room is short, names are cut first, and then the slices' own scores go."""
+        """The width of each column. If room is short, names are cut, and then the scores go."""
         widths = self._natural_widths.copy()
         name = min(widths[_NAME], _LONG_NAME)
         widths[_NAME] = min(name, _LONG_NAME // 2 if self.shares_axis else _SHORT_NAME)

@@ -15,12 +15,7 @@ from mtsig_tui.phrases import natural_order
 from mtsig_tui.report import verdicts
 from mtsig_tui.report.layout import Cell
 from mtsig_tui.report.safety import elided
-from mtsig_tui.report.set_tables import (
-    AVERAGE,
-    score_cell,
-    shown_names,
-    summary_cells,
-)
+from mtsig_tui.report.set_tables import AVERAGE, score_cell, shown_names, summary_cells
 from mtsig_tui.tui import text
 from mtsig_tui.tui.widgets.row_list import RowList
 
@@ -30,7 +25,7 @@ _LONGEST_NAME, _SHORTEST_NAME = 28, 12
 
 
 class Grid(RowList):
-    """Only the columns in view are drawn. The average stays in view while the test sets scroll."""
+    """The scores of systems by test sets. The average stays in view while the test sets scroll."""
 
     can_search = True
 
@@ -125,14 +120,10 @@ class Grid(RowList):
                 score = score.stylize("reverse")
             marker = text.styled(cell.marker or " ", _MARKER_STYLES.get(cell.marker, ""))
             cells.append(text.joined(score, marker))
-        wins = (
-            summary_cells(table, table.primary, table.systems[row])[-1]
-            if self._wins_width
-            else None
-        )
-        cells.append(
-            text.joined(wins.text) if wins and wins.text else text.styled("base", text.MUTED)
-        )
+        wins = ""
+        if self._wins_width:
+            wins = summary_cells(table, table.primary, table.systems[row])[-1].text
+        cells.append(text.joined(wins) if wins else text.styled("base", text.MUTED))
         return self._line(cells, name_width, widths)
 
     @property

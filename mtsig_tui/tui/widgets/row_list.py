@@ -271,7 +271,7 @@ class Menu(RowList):
 
 
 class Lines(RowList):
-    """A heading, and rows that are laid out already."""
+    """A list whose heading and rows are given as finished lines of text."""
 
     _lines: Sequence[Content] = ()
     can_search = True

@@ -54,10 +54,11 @@ class RunList(RowList):
     @property
     def runs(self) -> list[Run]:
         """All the runs as they are pooled, whether the search hides them or not."""
-        return [run for section in self.sections for item in section.items for run in item.runs]
+        items = chain.from_iterable(section.items for section in self.sections)
+        return [run for item in items for run in item.runs]
 
     def in_view(self) -> list[str]:
-        """The keys of the runs on screen. Another thread may ask."""
+        """The keys of the runs on screen. A background thread may call this."""
         return [run.where for item in self._items_in_view() for run in item.scored]
 
     def _items_in_view(self) -> list[Listed]:
@@ -81,7 +82,7 @@ class RunList(RowList):
         return next((rival for rival in rivals if rival.label == self.baseline), None)
 
     def open_questions(self, first: Sequence[Listed]) -> list[Question]:
-        """The untested questions about these rows and those in view. Another thread may ask."""
+        """The pairs still to be tested, for `first` and the rows in view. It is thread-safe."""
         questions = filter(None, map(self.question_about, [*first, *self._items_in_view()]))
         return [
             (item, rival)
@@ -124,10 +125,12 @@ class RunList(RowList):
         stored = [
             name
             for name in score_columns(runs)
-            if not (is_bookkeeping(name) or is_a_plugins(name, runs))
+            if not (is_bookkeeping(name) or comes_from_a_plugin(name, runs))
         ]
         has_text = not runs or any(run.entries.outputs and run.entries.references for run in runs)
-        from_text = HEADLINE_METRICS[: 2 if stored else 3] if has_text or not stored else ()
+        from_text: Sequence[str] = HEADLINE_METRICS[:3]
+        if stored:
+            from_text = HEADLINE_METRICS[:2] if has_text else ()
         self._columns = [*from_text, *stored][:_MOST_COLUMNS]
         costs = (scored.systems[0] for scored in self.scores.values() if scored)
         self._cost = next(chain.from_iterable(map(expense_cells, costs)), "")
@@ -260,5 +263,5 @@ class RunList(RowList):
         self.rearrange()
 
 
-def is_a_plugins(score: str, runs: Sequence[Run]) -> bool:
+def comes_from_a_plugin(score: str, runs: Sequence[Run]) -> bool:
     return any(column.origin is Origin.PLUGIN for column in columns_named(score, runs))

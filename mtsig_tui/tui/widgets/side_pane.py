@@ -25,7 +25,7 @@ from mtsig_tui.tui.plots import interval_bar
 from mtsig_tui.tui.recent import Recent
 from mtsig_tui.tui.widgets.basics import Pane, excerpt, labelled
 from mtsig_tui.tui.widgets.entry_texts import favouring_lines
-from mtsig_tui.tui.widgets.run_list import is_a_plugins
+from mtsig_tui.tui.widgets.run_list import comes_from_a_plugin
 
 _SAMPLES = 3
 
@@ -104,8 +104,12 @@ def _facts(run: Run, scores: Comparison | None) -> Iterator[Content]:
         for metric in scores.metrics:
             yield text.joined(f"{metric.title} {wording.score_text(scores, metric, 0)}")
     elif names := score_columns([run]):
-        stored = (name.partition(".")[0] if is_a_plugins(name, [run]) else name for name in names)
+        stored = (_without_detail(name, run) for name in names)
         yield text.styled(f"Also scored: {listed(dict.fromkeys(stored))}", text.MUTED)
+
+
+def _without_detail(score: str, run: Run) -> str:
+    return score.partition(".")[0] if comes_from_a_plugin(score, [run]) else score
 
 
 def _samples(run: Run, width: int) -> Iterator[Content]:

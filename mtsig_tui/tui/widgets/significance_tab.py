@@ -178,11 +178,9 @@ def _rows(comparison: Comparison, in_view: MetricInfo | None) -> Iterator[Forest
 
 def _notes(comparison: Comparison, metric: MetricInfo) -> Iterator[Content]:
     page = Page(Analysis.of(comparison), metric, wording=text.as_key)
-    facts = (
-        []
-        if metric.sign > 0 and metric.direction
-        else [f"{metric.title}: {wording.direction(metric)}."]
-    )
+    facts = []
+    if not (metric.sign > 0 and metric.direction):
+        facts.append(f"{metric.title}: {wording.direction(metric)}.")
     if metric.name in comparison.intervals:
         a, b = (
             f"{wording.score_text(comparison, metric, run)} "

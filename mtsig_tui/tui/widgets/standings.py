@@ -20,14 +20,8 @@ from mtsig_tui.tui.widgets.row_list import RowList
 
 _SMALLEST_PLOT, _SHORT_NAME, _LONG_NAME = 13, 14, 36
 _NAME = 1
-
-
 _LONG_TITLE = 8
-
-
 _MOST_OTHERS = 3
-
-
 _MATCHUP_STYLES = {verdicts.WIN: text.GOOD, verdicts.LOSS: text.BAD, verdicts.UNSETTLED: text.MUTED}
 
 
@@ -40,33 +34,38 @@ class _Row(Record):
 
 
 class _Layout(Record):
-    widths: Sequence[int]  # The cells', the plot's and the matrix's.
+    widths: Sequence[int]  # Of each cell, then of the plot, and last of the matrix.
     step: int  # The width of a matrix column.
-    columns: range  # Those in view.
+    columns: range  # The columns of the matrix that are in view.
 
 
 def _scores_of(
     comparison: Comparison, metric: MetricInfo, *, with_others: bool
 ) -> tuple[str, list[str]]:
-    """A heading, and a text for each run, with their columns in line."""
-    others = [own for own in heard(comparison, comparison.metrics) if own != metric and with_others]
+    """The heading of the scores, and each run's scores as one text, with the columns aligned."""
+    metrics = [metric]
+    if with_others:
+        others = [other for other in heard(comparison, comparison.metrics) if other != metric]
+        metrics += others[:_MOST_OTHERS]
     runs = range(len(comparison.systems))
-    columns = [
-        [
-            elided(own.title, _LONG_TITLE),
-            *(wording.score_text(comparison, own, run) for run in runs),
-        ]
-        for own in (metric, *others[:_MOST_OTHERS])
-    ]
+    columns = []
+    for shown in metrics:
+        scores = (wording.score_text(comparison, shown, run) for run in runs)
+        columns.append([elided(shown.title, _LONG_TITLE), *scores])
     expenses = list(map(expense_cells, comparison.systems)) if with_others else [{}]
-    columns += ([title, *(own[title] for own in expenses)] for title in expenses[0])
-    aligned = ([cell.rjust(max(map(len, column))) for cell in column] for column in columns)
+    for title in expenses[0]:
+        amounts = (of_system[title] for of_system in expenses)
+        columns.append([title, *amounts])
+    aligned = []
+    for column in columns:
+        width = max(map(len, column))
+        aligned.append([cell.rjust(width) for cell in column])
     heading, *rows = map("  ".join, zip(*aligned, strict=True))
     return heading, rows
 
 
 class Standings(RowList):
-    """The cursor's row is run A; its column in the matrix is run B."""
+    """The ranked runs. The cursor's row is run A, and its column in the matrix is run B."""
 
     can_search = True
 
@@ -85,7 +84,7 @@ class Standings(RowList):
 
     @property
     def pair(self) -> tuple[int, int] | None:
-        """On the diagonal, the column gives way to a neighbour."""
+        """The highlighted runs A and B. If both are the same run, B is its neighbour instead."""
         row = self._rows[self.cursor] if self._rows else None
         if row is None:
             return None
@@ -96,7 +95,7 @@ class Standings(RowList):
 
     @property
     def _interval(self) -> int:
-        """Its column, which follows what the interval is on: the score, or Δ."""
+        """The number of the interval's column. It comes after Δ if there is a baseline."""
         return 4 if self._against_zero else 3
 
     @property
@@ -168,14 +167,11 @@ class Standings(RowList):
         # Narrow columns have their numbers written downwards.
         units = numbers if layout.step > 2 else [number[-1] for number in numbers]
         tens = ["" if layout.step > 2 else number[-2:-1] for number in numbers]
-        return [
-            text.columns(
-                [*cells, self._matrix_line(marks, layout, "bold $text-accent")],
-                layout.widths,
-                self._alignment,
-            )
-            for cells, marks in (([""] * 6, tens), ([*self._headings, scale], units))
-        ][-self.heading_height :]
+        lines = []
+        for cells, marks in (([""] * 6, tens), ([*self._headings, scale], units)):
+            matrix = self._matrix_line(marks, layout, "bold $text-accent")
+            lines.append(text.columns([*cells, matrix], layout.widths, self._alignment))
+        return lines[-self.heading_height :]
 
     def draw_row(self, row: int, width: int) -> Content:
         shown = self._rows[row]
@@ -229,24 +225,20 @@ class Standings(RowList):
     def _matrix_line(self, marks: Sequence[str], layout: _Layout, cursor_style: str) -> Content:
         pair = self.pair
         opponent = self._order.index(pair[1]) if pair else None
-        return text.joined(
-            *(
-                text.styled(
-                    f"{mark:^{layout.step}}",
-                    _MATCHUP_STYLES.get(mark, ""),
-                ).stylize(cursor_style if column == opponent else "")
-                for column, mark in zip(layout.columns, marks, strict=True)
-            )
-        )
+        cells = []
+        for column, mark in zip(layout.columns, marks, strict=True):
+            cell = text.styled(f"{mark:^{layout.step}}", _MATCHUP_STYLES.get(mark, ""))
+            cells.append(cell.stylize(cursor_style) if column == opponent else cell)
+        return text.joined(*cells)
 
     def _axis(self) -> Axis:
-        """Over the rows in view, or one far outlier would squeeze all the others into a dot."""
+        """The plot's axis. It covers only the rows in view, so a far outlier cannot flatten it."""
         rows = [self._rows[row] for row in self.rows_in_view]
         spans = [row.span for row in rows if row and row.span]
         return Axis.covering([*spans, Span(0, 0, 0)] if self._against_zero else spans)
 
     def _layout(self, width: int) -> _Layout:
-        """Room goes first to the matrix, then to names and intervals, and the rest to the plot."""
+        """Share out the width: first to the matrix, then names and intervals, last the plot."""
         widths = self._natural_widths.copy()
         count = len(self._order)
         name = min(widths[_NAME], _LONG_NAME)

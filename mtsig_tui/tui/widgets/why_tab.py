@@ -25,7 +25,7 @@ from mtsig_tui.tui.widgets.row_list import RowList
 
 class FindingLine(Record):
     content: Content
-    subject: object = None  # What its entries are filed under. A heading has none.
+    subject: object = None  # The key of its entries in `Comparison.findings`; None for a heading.
     title: str = ""
     phrase: str = ""
 
@@ -111,13 +111,11 @@ def _lines(comparison: Comparison, why: Why) -> Iterator[FindingLine]:
 def _section(table: Table, subjects: Sequence[tuple[object, str, str]]) -> Iterator[FindingLine]:
     if not table.rows:
         return
-    rows = [[cell.text for cell in row.cells] for row in table.rows]
+    rows = list(map(text.cell_texts, table.rows))
     widths = text.column_widths([table.headings, *rows])
     yield from (FindingLine(Content()), FindingLine(text.styled(table.title, "bold")))
-    headings = [
-        text.styled(name, f"bold {text.SIDES[name]}" if name in text.SIDES else text.MUTED)
-        for name in table.headings
-    ]
+    styles = {side: f"bold {colour}" for side, colour in text.SIDES.items()}
+    headings = [text.styled(name, styles.get(name, text.MUTED)) for name in table.headings]
     yield FindingLine(text.columns(headings, widths, table.alignment))
     for row, subject in zip(rows, subjects, strict=True):
         yield FindingLine(text.columns(row, widths, table.alignment), *subject)
