@@ -20,7 +20,10 @@ from mtsig_tui.records import replace
 def command_for(
     result: Analysis, options: Options, arguments: Sequence[str] | None
 ) -> list[str] | None:
-    """A table needs the `arguments` that name its runs. None where no command would do."""
+    """Return the words of the command that reproduces the result, or None if no command can.
+
+    For a table, `arguments` must name its runs. Other results ignore `arguments`.
+    """
     settings = result.asked_settings
     specs = {scorer.name: scorer.spec for scorer in options.scorers.values()}
     metrics = tuple(specs.get(name, name) for name in settings.metrics)
@@ -44,7 +47,10 @@ def command_for(
 
 
 def _arguments(comparison: Comparison) -> list[str] | None:
-    """None for runs that have no files, or were read with different flags."""
+    """Return the arguments that name the runs' files, and the flags for reading them.
+
+    Return None if a run has no file to read again, or if the runs were read with different flags.
+    """
     everyone = [provenance for run in comparison.systems for provenance in run.provenances]
     provenances = [provenance for provenance in everyone if provenance]
     if len(provenances) < len(everyone) or any(map(is_stream, input_paths(provenances))):
@@ -69,10 +75,10 @@ def argument_for(provenance: Provenance) -> str:
 
 
 def short(path: Path) -> str:
-    """Relative to the working folder, where that is shorter."""
+    """Return the path as an argument, relative to the working folder if that is shorter."""
     try:
         text = min(str(path), os.path.relpath(path), key=len)
-    except ValueError:  # Another drive.
+    except ValueError:  # On Windows, a path on another drive has no relative form.
         text = str(path)
     return f"./{text}" if text.startswith("-") else text
 
@@ -82,7 +88,7 @@ def read_flags(options: ReadOptions) -> list[str]:
 
 
 def flags_of(group: Group) -> list[str]:
-    """For the options that differ from their defaults."""
+    """Return the command-line words for the group's options that differ from their defaults."""
     words = []
     for declared in declared_in(type(group)):
         value = getattr(group, declared.name)

@@ -1,4 +1,8 @@
-"""Plain text. It is fitted to a terminal's `width`; a log is left whole, to be searched."""
+"""Plain text for the console.
+
+With a `width`, the text is fitted to a terminal. Without one, as in a log, sentences and names are
+left whole so that they can be searched.
+"""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +31,7 @@ def render(
     width: int | None = None,
     wording: Wording = as_flag,
 ) -> str:
-    """With ANSI styles, which `click.echo` drops where the output is not a terminal."""
+    """Return the result as text with ANSI styles, which `click.echo` drops outside a terminal."""
     page = Page(result, for_terminal=True, is_brief=not in_full, wording=wording)
     lines = [_prose(page.heading, width, bold=True)]
     blocks = list(page.blocks)
@@ -51,7 +55,7 @@ def render_warning(
 
 
 def render_blocks(blocks: Iterable[Block], width: int | None = None) -> Iterator[str]:
-    """With a blank line between any two, unless both are sentences."""
+    """Yield the blocks' lines, with a blank line between two blocks unless both are sentences."""
     previous: Block | None = None
     for block in blocks:
         if previous and not (isinstance(block, Sentence) and isinstance(previous, Sentence)):
@@ -90,7 +94,10 @@ def _prose(text: str, width: int | None, *, bold: bool = False, dim: bool = Fals
 
 
 def _fitted(table: Table, width: int | None) -> list[Table]:
-    """No row may wrap, so the gaps shrink, then the longest names, and then the table is split."""
+    """Return the table as one or more tables that fit `width`, so that no row wraps.
+
+    First the gaps between columns shrink, then the longest names, and then the table is split.
+    """
     if table.summary_columns is not None:
         return _split(table, 2, width or _SCREEN_WIDTH)
     if not (width and (excess := _excess(table, 1, width))):
@@ -108,6 +115,7 @@ def _split(table: Table, gap: int, width: int) -> list[Table]:
 
 
 def _excess(table: Table, gap: int, width: int | None) -> int:
+    """Return by how many characters the table is wider than `width`, or 0."""
     widths = _widths(_texts(table))
     return max(sum(widths) + gap * (len(widths) - 1) - width, 0) if width else 0
 
@@ -119,7 +127,10 @@ def _examples(examples: Examples) -> Iterator[str]:
 
 
 def _texts(table: Table) -> list[list[str]]:
-    """The lines of headings, and then the rows. In a column of numbers, markers hang outside."""
+    """Return the text of each cell, line by line: first the headings, and then the rows.
+
+    In a column of numbers, markers hang to the right so that the digits line up.
+    """
     headers = _stacked_headings(table) if table.compact else [list(map(Cell, table.headings))]
     columns = []
     for side, *column in zip(
@@ -161,7 +172,7 @@ def _table(table: Table, gap: int) -> Iterator[str]:
 
 
 def _stacked_headings(table: Table) -> list[list[Cell]]:
-    """Column numbers written downwards, so that 26 columns fit in 80 characters."""
+    """Return heading lines with column numbers written downwards, to fit 26 in 80 characters."""
     columns = list(zip(table.headings, table.alignment, strict=True))
     depth = max(len(text) for text, side in columns if side == "c")
     stacks = []

@@ -41,11 +41,11 @@ _LONGEST_NAME = 20
 _LONGEST_LINE = 46
 _MOST_PANELS = 4
 _MOST_METRICS = 12
-_MOST_ROWS = 44  # With their axes, these fill a page.
+_MOST_ROWS = 44  # This many rows fill a page, with their axes.
 _ROWS_FOR_MANY = 11  # The height of a panel whose rows are too many to name.
 _SUMMARIES = (AVERAGE, "All")
 _MOST_IN_A_COLUMN = 12
-_FONT = "DejaVu Sans"  # matplotlib's own, so that every machine draws the same.
+_FONT = "DejaVu Sans"  # It comes with matplotlib, so every machine draws the same figure.
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9")
 _FILLS = {verdicts.WIN: "#0072B2", verdicts.LOSS: "#F6C9A0", verdicts.UNSETTLED: "#FFFFFF"}
@@ -118,7 +118,11 @@ def _style(result: Analysis) -> Any:
 
 
 def _fonts_for(text: str) -> list[str]:
-    """Its own font has no Chinese, for one."""
+    """Return the names of installed fonts that together have every character of the text.
+
+    matplotlib's default font lacks some scripts, such as Chinese. Raise InputError if no font has
+    one of the characters.
+    """
     fonts = list[str]()
     lacking = set(map(ord, text))
     installed = sorted(
@@ -142,7 +146,7 @@ def _fonts_for(text: str) -> list[str]:
 
 
 def _text(text: str, width: int = _LONGEST_LINE) -> str:
-    """`$` would start a formula."""
+    """Return the text wrapped to `width`, with `$` escaped so that it starts no formula."""
     lines = (textwrap.fill(visible(line), width) for line in text.split("\n"))
     return re.sub(r"\$", r"\\$", "\n".join(lines))
 
@@ -158,9 +162,9 @@ def _new_axes(width: float, heights: Sequence[float], spare: float) -> list[Axes
 
 class _Panel(Record):
     metric: MetricInfo
-    sides: tuple[str, str]  # Δ is the first less the second.
+    sides: tuple[str, str]  # The names of A and B, where Δ is A − B.
     rows: dict[str, Span | None]  # None for a gap that gets no verdict.
-    dots: Mapping[str, Sequence[float]] = field(default_factory=dict)  # What a row averages.
+    dots: Mapping[str, Sequence[float]] = field(default_factory=dict)  # Each row's gap on each set.
 
     @property
     def spans(self) -> dict[str, Span]:
@@ -206,7 +210,7 @@ def _panels(result: Analysis) -> Iterator[_Panel]:
             yield replace(panel(primary, "", result.baseline, averages), dots=dots)
     elif len(example.systems) > 2:
         order = [example.systems[line.run].run_id for line in ranking_lines(example, primary)]
-        # Beside the one table, both are against the same system.
+        # With `--layout one`, the figure uses the same baseline as the paper's table.
         has_baseline = result.settings.baseline or result.style.layout == "one"
         baseline = result.baseline if has_baseline else order[0]
         yield panel(
@@ -229,7 +233,11 @@ def _panels(result: Analysis) -> Iterator[_Panel]:
 
 
 def _gaps(result: Analysis, ax: Axes | None) -> Axes:
-    """Each metric has an axis of its own, with 0 in line. Given axes get only the first."""
+    """Draw a forest plot of the gaps, and return its first axes.
+
+    Each metric has a separate axis, and their zeros line up. If `ax` is given, only the first panel
+    is drawn.
+    """
     panels = [panel for panel in _panels(result) if panel.spans][: 1 if ax else _MOST_METRICS]
     if not panels:
         raise InputError(
@@ -267,7 +275,7 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
         else:
             own.tick_params(labelbottom=False)
     axes[0].autoscale(not is_by_metric, axis="x")
-    if len(panels) == 1 and not panels[0].sides[0]:  # Its rows are systems.
+    if len(panels) == 1 and not panels[0].sides[0]:  # The panel's rows are systems.
         _leave_outliers_off_the_axis(axes[0], panels[0], n_rows[0])
     return axes[0]
 
@@ -298,7 +306,7 @@ def _leave_outliers_off_the_axis(ax: Axes, panel: _Panel, height: int) -> None:
 
 
 def _places_of_rows(panel: _Panel, height: int) -> dict[str, float]:
-    """Each row's height in the panel. More rows than `height` are sorted by gap and squeezed."""
+    """Return each row's y position. More rows than `height` are sorted by gap and squeezed."""
     if len(panel.rows) <= height:
         return {name: float(y) for y, name in enumerate(panel.rows)}
     spans = panel.spans
@@ -347,7 +355,7 @@ def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
 
 
 def _scores(result: Analysis, ax: Axes | None) -> Axes:
-    """One system's score and interval on each test set."""
+    """Draw one system's score and interval on each test set, and return the axes."""
     metric = result.primary
     spans = {name: band(part, metric, 0) for name, part in named_parts(result).items()}
     height = min(len(spans), _MOST_ROWS)

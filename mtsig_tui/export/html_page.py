@@ -48,7 +48,10 @@ def render(result: Analysis) -> str:
 
 
 def _with_examples(result: Analysis) -> Analysis:
-    """Its reader may have no mtsig to look at the entries with."""
+    """Return a tested pair's result with the entries that move its gap most, if it lacks them.
+
+    The page's reader may not have mtsig to look at the entries with.
+    """
     pair = result.example
     is_a_tested_pair = len(pair.systems) == 2 and pair.test(pair.primary.name) and not pair.gate
     if pair.top_entries or not (is_a_tested_pair and pair.close_up):
@@ -58,8 +61,11 @@ def _with_examples(result: Analysis) -> Analysis:
 
 
 def render_fragment(result: Analysis, wording: Wording) -> str:
-    """Its styles reach nothing outside it, and its colours follow the page's."""
-    opening = '<div class="mtsig tex2jax_ignore mathjax_ignore">'  # A `$` in a name is no formula.
+    """Return the result as an HTML fragment for a notebook.
+
+    Its styles affect nothing outside the fragment, and it inherits the notebook's colours.
+    """
+    opening = '<div class="mtsig tex2jax_ignore mathjax_ignore">'  # MathJax must not read a `$`.
     page = Page(result, is_brief=True, wording=wording)
     body = [_note(page.heading), *(line for block in page.blocks for line in _block(block))]
     body += [*map(_note, page.footnotes), *_warnings(page)]
@@ -80,7 +86,7 @@ def _warnings(page: Page) -> list[str]:
 
 
 def _picture(report: ReportParts) -> Iterator[str]:
-    """A forest plot that is as wide as the screen, even on a phone."""
+    """Yield the HTML of a forest plot that is as wide as the screen, even on a phone."""
     assert report.pictured
     plot = report.pictured.plot
     assert plot
@@ -107,7 +113,7 @@ def _block(block: Block) -> Iterator[str]:
             )
             yield f"<h3>{_escape(caption)}</h3><dl>{''.join(items)}</dl>"
     elif isinstance(block, Table):
-        # Split in characters, so that the average and its plot stay in sight.
+        # A wide table is split, so that the average and its plot stay in sight.
         widths = [
             max(map(len, column)) + 3
             for column in zip(
@@ -163,7 +169,7 @@ def _cell(cell: Cell, side: str) -> str:
 
 
 def _bar(span: Span | None, axis: Axis, plot: Plot) -> str:
-    """An interval as a drawing that stretches to any width. Its positions are percentages."""
+    """Return an SVG of an interval. Positions are percentages, so it stretches to any width."""
 
     def x(value: float) -> str:
         return f"{_PLOT_MARGIN + min(max(axis.share(value), 0), 1) * (100 - 2 * _PLOT_MARGIN):.1f}%"
@@ -177,7 +183,7 @@ def _bar(span: Span | None, axis: Axis, plot: Plot) -> str:
         parts = [line(span.lower, span.upper, middle, middle)]
         parts += (line(end, end, middle - 4, middle + 4) for end in (span.lower, span.upper))
         parts.append(f'<circle cx="{x(span.middle)}" cy="{middle}" r="4"/>')
-        if not axis.lower <= span.middle <= axis.upper:  # It lies far beyond the other rows.
+        if not axis.lower <= span.middle <= axis.upper:  # An outlier is drawn as an arrow.
             arrow = "←" if span.middle < axis.lower else "→"
             parts = [f'<text x="{x(span.middle)}" y="{middle + 5}">{arrow}</text>']
         shapes += f'<g class="{"solid" if span.significant else "hollow"}">{"".join(parts)}</g>'

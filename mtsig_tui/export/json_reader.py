@@ -77,7 +77,7 @@ def require_possible(result: SignificanceResult) -> SignificanceResult:
 
 
 class _Frame(NamedTuple):
-    """What a file's header says, which holds for its slices too."""
+    """The settings, metrics and systems of a saved comparison, which its slices share."""
 
     settings: Settings
     metrics: tuple[MetricInfo, ...]
@@ -102,7 +102,7 @@ def _metric(name: str, saved: schema.JsonMetric, human: tuple[str, ...]) -> Metr
     if saved.is_own:
         known = MetricInfo(name, is_user_named=True, is_human=name in human)
     else:
-        # Version 1.2 called a computed MetricX by its everyday name.
+        # Files of version 1.2 name a computed MetricX score "metricx".
         meant = METRICX_SCORE if name == "metricx" else name
         known = replace(described(meant), name=name, is_human=is_human(name, human))
     return replace(
@@ -130,7 +130,8 @@ def _comparison(document: JsonObject) -> Comparison:
     if len({tuple(field for field, _ in run.expenses or ()) for run in saved.runs}) > 1:
         raise ValueError("its runs have different kinds of cost")
     frame = frame._replace(systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
-    if saved.resampled is None:  # Such files name no pairs, and only an LLM's failures withheld.
+    if saved.resampled is None:
+        # An older file does not list the withheld pairs. Its only cause is an LLM's failures.
         failed = [name for name, metric in document["metrics"].items() if metric.get("withheld")]
         frame = frame._replace(failed=tuple(failed))
     comparison = replace(
@@ -171,9 +172,8 @@ def _with_numbers(frame: _Frame, saved: schema.JsonNumbers) -> Comparison:
     pairs = list(combinations(range(len(ids)), 2))
     scores = _by_metric(frame, saved.scores, math.nan)
     intervals = _by_metric(frame, saved.confidence_intervals, NO_INTERVAL)
-    is_tested = bool(
-        frame.settings.significance and scores and pairs
-    )  # A slice may have no scores.
+    # A slice may have no scores.
+    is_tested = bool(frame.settings.significance and scores and pairs)
     untested = {(*gap.pair, gap.metric_name): gap for gap in saved.untested}
     tests = {pair: _tests(frame, saved, pair, untested) for pair in pairs if is_tested}
     withheld = {name: dict.fromkeys(pairs, Cause.UNSCORED) for name in frame.failed}
@@ -219,6 +219,11 @@ def _with_numbers(frame: _Frame, saved: schema.JsonNumbers) -> Comparison:
 def _by_metric(
     frame: _Frame, by_run: Mapping[str, Mapping[str, _T]], unrated: _T
 ) -> dict[str, tuple[_T, ...]]:
+    """Regroup values saved by run id into a tuple for each metric, in the systems' order.
+
+    A missing value becomes `unrated`. A missing value of a reserved metric raises KeyError instead,
+    unless the file has human scores.
+    """
     rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
     has_people = any(metric.is_human and metric.direction for metric in frame.metrics)
     return {

@@ -37,7 +37,7 @@ def render(result: Analysis) -> Pieces:
 
 
 def to_document(result: Analysis) -> Json:
-    """As it would be read back from the file."""
+    """Return the result as plain JSON values, as they would be read back from the file."""
     document: Json = json.loads(json.dumps(to_builtins(document_of(result))))
     return document
 
@@ -123,7 +123,7 @@ def _with_header(format_name: str, result: Analysis, body: Struct) -> Json:
         list(metrics),
         result.primary.name,
     )
-    # These are most of a large result, and the encoder needs no copy of them.
+    # The bulky keys are most of a large result, so they bypass `to_builtins`, which would copy.
     bulk = {key: value for key in _BULKY if (value := getattr(body, key, None))}
     rest = structs.replace(body, **dict.fromkeys(bulk, 0))
     document: Json = to_builtins(header) | to_builtins(rest) | bulk
@@ -204,9 +204,8 @@ def _system(system: System) -> schema.JsonRun:
 def _slice(part: Comparison) -> schema.JsonNumbers:
     numbers = _numbers(part)
     numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
-    if (
-        part.settings.significance and not part.is_tested
-    ):  # Even with nothing to score it has the key.
+    if part.settings.significance and not part.is_tested:
+        # A slice with nothing to score still has the `significance` key.
         numbers.significance = [] if len(part.systems) == 2 else {}
     return numbers
 

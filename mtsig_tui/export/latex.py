@@ -22,9 +22,9 @@ NAME_WIDTH = 130  # A longer name is wrapped.
 _WIDEST_PADDING = 7
 _MOST_ROWS, _MOST_TIGHT_ROWS = 46, 60
 _SMALLEST_SCALE = 0.8
-_MARGIN = 0.005  # So that a scale is never rounded up.
+_MARGIN = 0.005  # Subtracted from a scale, so that it is never rounded up.
 
-# Computer Modern at 10 points; Times is narrower. Any other character counts as a capital.
+# Widths in 10-point Computer Modern; Times is narrower. Any other character counts as a capital.
 _WIDTHS = {
     **dict.fromkeys("abcdeghknopquvxyz0123456789–", 5.3),
     **dict.fromkeys("fijlrst .,:;()[]'-·", 3.4),
@@ -34,6 +34,8 @@ _OTHER_WIDTH, _BOLD, _STAR_WIDTH = 7.8, 1.16, 4.2
 
 
 class Fit(Record):
+    """A way to typeset a table: its float environment, font size and column padding."""
+
     environment: str
     size: str
     scale: float  # Smaller sizes have relatively wider letters.
@@ -71,11 +73,14 @@ _FITS = (
 
 
 def fitted(table: Table) -> list[tuple[Table, Fit]]:
-    """The table in the narrowest float and the largest type that hold it, split if none does."""
+    """Return the table with the narrowest float and the largest type that hold it.
+
+    A table that is too wide or too long is split, and each part gets its own fit.
+    """
     tightest = _FITS[-1]
     sections = [table]
     if table.summary_columns and sum(_FITS[-2].widths(table)) > _PAGE:
-        # The average stays beside the scores that it sums up, and its test gets a table of its own.
+        # The average stays beside the test sets' scores, and its test gets a separate table.
         summary = range(len(table.headings) - table.summary_columns, len(table.headings))
         scores = table.of_columns(range(table.key_columns, summary.start + 1))
         sections = [scores, table.of_columns(summary)]
@@ -130,13 +135,13 @@ _ESCAPES = str.maketrans(
 )
 _MINUS = re.compile(r"(?<![\w-])-(?=\d)")
 
-# What pdfLaTeX can set with T1 fonts: Latin letters but a few, and common punctuation.
+# Matches what pdfLaTeX cannot set in T1 fonts, which have most Latin letters and punctuation.
 _BEYOND_T1 = re.compile(r"[^\n -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț—‘’‚“”„€]")
 _FLOATS_AT_A_TIME = 16  # LaTeX stops when too many are waiting for a page.
 
 
 def render(result: Analysis) -> str:
-    """Only the tables are typeset. The sentences are comments, to be worked into the text."""
+    """Return the result as LaTeX tables, with its sentences as comments to work into the text."""
     page = Page(result)
     if result.style.layout != "each":
         lines = ["", *_one_table(result, page)]
@@ -176,7 +181,10 @@ def _one_table(result: Analysis, page: Page) -> Iterator[str]:
 
 
 def _across_pages(paper: PaperTables, result: Analysis, label: str) -> Iterator[str]:
-    """As floats with one number. Unlike a longtable, those work in two columns too."""
+    """Yield the lines of a table that is split into several floats with one table number.
+
+    Unlike a longtable, floats also work in a two-column paper.
+    """
     tables = list(paper.layouts())[:1]
     if paper.has_people_beside_metrics:
         tables = _by_whole_test_sets(paper)
@@ -195,7 +203,7 @@ def _across_pages(paper: PaperTables, result: Analysis, label: str) -> Iterator[
 
 
 def _by_whole_test_sets(paper: PaperTables) -> list[Table]:
-    """Tables that each fit the page's width, with all the metrics of a test set in one of them."""
+    """Return tables that each fit the page's width, keeping each test set's metrics together."""
     groups: list[list[str]] = [[]]
     for name in paper.set_names:
         wider = paper.metrics_side_by_side([*groups[-1], name])
@@ -258,7 +266,7 @@ def _standing_alone(table: Table) -> Table:
 
 
 def _label(table: Table, page: Page) -> str:
-    """It stays the same when the numbers change, and differs between a paper's tables."""
+    """Return a LaTeX label that differs between tables, and stays when only the numbers change."""
     words = re.findall(r"[a-z0-9]+", table.title.lower().replace("++", "pp"))
     names = sorted(row.cells[table.key_columns - 1].text for row in table.rows)
     subject = repr((page.title, table.title, table.headings, names))
@@ -282,7 +290,7 @@ def _caption(table: Table, page: Page, is_continued: bool) -> str:
 
 
 def _escape(text: str) -> str:
-    # A NUL, which `visible` has removed, marks where TeX must not join hyphens into a dash.
+    # A NUL marks where TeX must not join hyphens into a dash. `visible` leaves no other NULs.
     text = re.sub(r"-(?=-)", "-\0", _MINUS.sub("−", visible(text)))
     return text.translate(_ESCAPES).replace("\0", "{}")
 

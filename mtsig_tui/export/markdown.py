@@ -48,7 +48,7 @@ def _escape(text: str) -> str:
 
 
 def _picture(report: ReportParts) -> str:
-    """A forest plot in characters. It is indented, so that Markdown shows it as it is."""
+    """Return a forest plot in characters, indented so that Markdown shows it verbatim."""
     assert report.pictured
     assert report.pictured.plot
     rows = list(report.picture_rows())

@@ -20,7 +20,10 @@ class Exporter(Record):
 
 
 def _lazily(module: str, **keywords: str) -> Callable[[Analysis], str | bytes | Pieces]:
-    """A command that prints loads no writer, and matplotlib least of all."""
+    """Return a function that imports the module only when called, and runs its `render`.
+
+    A command that only prints then loads no exporter, and in particular not matplotlib.
+    """
     return lambda result: import_module(f"{__package__}.{module}").render(result, **keywords)
 
 
@@ -46,7 +49,10 @@ def inputs_of(result: Analysis) -> list[Path]:
 
 
 def check_export(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse now what would fail, or do harm, after the work is done."""
+    """Raise InputError if exporting to `path` would fail or destroy data.
+
+    Call it before the work starts, so that the user does not wait for a refusal.
+    """
     check_writable(path, inputs)
     if path.suffix.lower() not in EXPORTERS:
         raise InputError(f"{path}: unknown export format; end the name in {', '.join(EXPORTERS)}")
@@ -55,7 +61,7 @@ def check_export(path: Path, inputs: Iterable[Path]) -> None:
 def check_writable(
     path: Path, inputs: Iterable[Path], may_replace: Callable[[Path], bool] | None = None
 ) -> None:
-    """Refuse a path where writing would fail, or would destroy an input or other data."""
+    """Raise InputError if writing to `path` would fail, or destroy an input or other data."""
     check_place(path, inputs)
     require_replaceable(path, may_replace)
 

@@ -60,7 +60,11 @@ def open_saved(saved: SavedResult) -> Analysis:
 
 
 def experiment_behind(result: Analysis, workspace: Workspace, saved_as: Path) -> Experiment:
-    """It reads a saved comparison's runs when it needs them, and never runs its metrics."""
+    """Return an experiment on the runs that a saved comparison was made from.
+
+    The runs are read only when they are needed. Scores of models, LLMs and functions are recalled
+    from the store, and never computed again.
+    """
     systems = result.only.systems
     specs = [
         RunSpec(
@@ -93,7 +97,11 @@ def _reloaded(provenance: Provenance | None, system: System, saved_as: Path) -> 
 
 
 def _moved_with(saved_as: Path, provenance: Provenance) -> Provenance:
-    """If its files have gone, the same way from the saved file may lead to them. Digests decide."""
+    """Return the provenance with new paths, if its files were moved along with the saved file.
+
+    Missing files are looked for at the same relative path from `saved_as`. Their digests are
+    checked later, when they are read.
+    """
     files = [file.path for file in provenance.files]
     if all(map(exists, files)):
         return provenance
@@ -115,7 +123,10 @@ def _moved_with(saved_as: Path, provenance: Provenance) -> Provenance:
 
 
 def _require_sane_numbers(document: object) -> None:
-    """Python's parser takes NaN, and numbers that would overflow when they are drawn."""
+    """Raise ValueError if the document has NaN, or a number that would overflow when drawn.
+
+    Python's JSON parser accepts both.
+    """
     pending = [document]
     while pending:
         value = pending.pop()

@@ -1,7 +1,7 @@
 """The JSON format, by which a result is both written and read.
 
-Later versions may add keys, but never change or remove one. A key typed `Any` follows from the
-others, and is not read back. One that is `UNSET` is left out.
+Later versions may add keys, but never change or remove one. A key typed `Any` is derived from the
+others, and is not read back. A key whose value is `UNSET` is left out of the file.
 """
 
 from typing import Any
@@ -24,11 +24,11 @@ class JsonMetric(Struct, kw_only=True):
     signature: str
     direction: Direction
     is_rate: bool = False
-    is_plugin: bool = True  # Files that lack this key go by the dot in a plugin's name.
+    is_plugin: bool = True  # If a file lacks this key, a dot in the name marks a plugin.
     is_own: bool = False
     reads: tuple[str, ...] | None = None
     tokens: int = 0
-    withheld: bool = False  # On every pair of some test set.
+    withheld: bool = False  # True if some test set has no verdict on any pair.
     note: str = ""
     title: str = ""
     stored_as: str = ""
@@ -36,13 +36,13 @@ class JsonMetric(Struct, kw_only=True):
 
 
 class JsonHeader(Struct):
-    """What a comparison and a table have in common."""
+    """The keys that a saved comparison and a saved table have in common."""
 
     format: str
     format_version: int
     settings: dict[str, Any]
     metrics: dict[str, JsonMetric]
-    metric_order: list[str]  # Tools reorder keys.
+    metric_order: list[str]  # Other tools may reorder the keys of `metrics`.
     primary: str | None = None
 
 
@@ -71,7 +71,7 @@ class ReadWith(Struct, kw_only=True):
 
 
 class JsonRun(Struct, kw_only=True):
-    """A system, which is also its first run; or one of a system's `repeats`."""
+    """A system, with the file of its first run; or one item of a system's `repeats`."""
 
     run_id: str | UnsetType = UNSET
     label: str
@@ -94,7 +94,7 @@ class JsonRepeats(Struct, kw_only=True):
 class JsonDetails(Struct):
     detectable_delta: float | None = None
     identical: bool = False
-    degrees_of_freedom: float | UnsetType | None = UNSET  # None is infinite.
+    degrees_of_freedom: float | UnsetType | None = UNSET  # None means infinity.
     training_share: float | UnsetType | None = UNSET
     halves: bool = False
 
@@ -120,18 +120,18 @@ class JsonWithheld(Struct):
 
 
 class JsonNumbers(Struct, kw_only=True, omit_defaults=True):
-    """What the whole test set and a slice have in common."""
+    """The numbers that are saved both for the whole test set and for each slice."""
 
     n_entries: int
     n_documents: int
     scored_units: dict[str, int]
-    resampled: Unit | None = None  # Before `auto`, the settings said.
+    resampled: Unit | None = None  # Older files give the unit in `resample_by` instead.
     scores: dict[str, dict[str, float]]
     deltas: Any = UNSET
     repeats: dict[str, JsonRepeats] = {}
-    scored_entries: dict[str, int] = {}  # Files of the first release do not say.
+    scored_entries: dict[str, int] = {}  # Files of the first release lack this key.
     confidence_intervals: dict[str, dict[str, ConfidenceInterval]] = {}
-    # With three systems or more, these two are by pair first.
+    # With three systems or more, the next two are keyed by `pair_key` first.
     significance: list[SignificanceResult] | dict[str, list[SignificanceResult]] | None = None
     test_details: dict[str, Any] | None = None
     preferred: dict[str, int] = {}  # For blind ratings, the entries that each system won.
@@ -183,9 +183,9 @@ class JsonTable(Struct, kw_only=True, omit_defaults=True):
     transposed: bool
     test_set_order: list[str]
     test_set_titles: dict[str, str] = {}
-    test_sets: dict[str, dict[str, Any]]  # Each a header and a comparison, as is the average.
+    test_sets: dict[str, dict[str, Any]]  # Each, like `average`, is a header and a comparison.
     average: dict[str, Any]
-    groups: dict[str, dict[str, Any]] = {}  # Each as the average is, and with its `test_sets`.
+    groups: dict[str, dict[str, Any]] = {}  # Each is like `average`, plus a `test_sets` key.
     group_order: list[str] = []
     baseline_is_named: bool = True
     average_by: str | None = None

@@ -29,11 +29,11 @@ _PLACE = ("system", "set", "repeat", "id")
 
 
 class ScoreTable:
-    """Gathers each test set's rows while its text is at hand."""
+    """The rows of a scores file, gathered from each test set while its texts are in memory."""
 
     def __init__(self) -> None:
         self._columns: dict[str, None] = {}
-        self._packed: list[bytes] = []  # Each run's rows, which as dicts would take far more room.
+        self._packed: list[bytes] = []  # Each run's rows as compressed JSON, to save memory.
 
     def add(
         self, name: str, test_set: TestSet, stats: TestSetStats, found: Comparison
@@ -56,14 +56,17 @@ class ScoreTable:
         return found
 
     def write(self, path: Path) -> None:
-        check_writable(path, (), is_saved_scores)  # Another file may have come meanwhile.
+        check_writable(path, (), is_saved_scores)  # A file may have appeared during scoring.
         self._require_nothing_lost(path)
         header: ScoreRow = {column: column for column in self._columns}
         rows = (json.loads(zlib.decompress(packed)) for packed in self._packed)
         write_text(path, map(self._as_csv, chain([[header]], rows)))
 
     def _require_nothing_lost(self, path: Path) -> None:
-        """An earlier file may be the only copy of scores that were paid for."""
+        """Raise InputError if the file at `path` has rows or columns that this table lacks.
+
+        An earlier file may be the only copy of scores that were paid for.
+        """
         if not is_file(path):
             return
         rows = (row for packed in self._packed for row in json.loads(zlib.decompress(packed)))
@@ -85,7 +88,10 @@ class ScoreTable:
 
 
 def records_of(comparison: Comparison, system: int, run: Run) -> dict[str, ScoreRecord]:
-    """What must travel with each computed score, so that it gives the same verdict elsewhere."""
+    """Return the signature, direction and log of each of the run's signed scores, by metric.
+
+    They are saved with the scores, so that the scores give the same verdict elsewhere.
+    """
     return {
         metric: _record_of(comparison, system, column, metric)
         for metric, column in run.entries.scores.items()
@@ -109,7 +115,7 @@ def _record_of(
 
 
 def _roles_read(comparison: Comparison) -> set[str]:
-    """The texts beside the output that any of its computed scores rests on."""
+    """Return the texts besides the output, such as "source", that any computed score uses."""
     roles = set[str]()
     for metric in comparison.metrics:
         if metric.reads is not None:

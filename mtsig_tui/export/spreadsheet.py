@@ -42,7 +42,7 @@ def render(result: Analysis) -> str:
 
 
 def records(result: Analysis) -> tuple[list[str], list[CsvRow]]:
-    """The columns, and the rows. A row lacks the cells that it has no value for."""
+    """Return the column names and the rows. A row may omit the cells that it has no value for."""
     rows: list[CsvRow] = []
     is_table = result.shape is Shape.TABLE
     averages = {name: group.average for name, group in result.groups.items()}
@@ -127,7 +127,10 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
 
 
 def _withheld(comparison: Comparison, metric: str, a: int, b: int | None) -> str | None:
-    """Why the pair gets no verdict; or, on a row of one system, why it has no rank."""
+    """Return the code for why a pair gets no verdict, or None if it gets one.
+
+    If `b` is None, return the code for why system `a` has no rank.
+    """
     if b is not None:
         cause = comparison.why_withheld(metric, a, b)
     elif a in comparison.contenders(metric):
@@ -139,4 +142,5 @@ def _withheld(comparison: Comparison, metric: str, a: int, b: int | None) -> str
 
 
 def inert(cell: object) -> object:
+    """Return the cell with any text escaped, so that no spreadsheet runs it as a formula."""
     return guarded(visible(cell)) if isinstance(cell, str) else cell

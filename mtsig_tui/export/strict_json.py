@@ -10,13 +10,16 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def strict_json(document: Mapping[str, object]) -> Pieces:
-    """JSON that any parser accepts: UTF-8, with null for NaN. A key at a time, to spare memory."""
+    """Yield the document as JSON that any parser accepts: UTF-8, with null for NaN.
+
+    It is encoded one top-level key at a time, to save memory.
+    """
     import msgspec
 
     def encoded(value: object) -> bytes:
         try:
             return msgspec.json.encode(value)
-        except UnicodeEncodeError:  # Half a character, as in a file's name that is not UTF-8.
+        except UnicodeEncodeError:  # A lone surrogate, as in a file name that is not UTF-8.
             text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
             return msgspec.json.encode(json.loads(_SURROGATES.sub("\ufffd", text)))
 

@@ -11,7 +11,10 @@ ZERO = "┊"
 def interval_cells(
     span: Span | None, axis: Axis, width: int, *, against_zero: bool, dots: Iterable[float] = ()
 ) -> list[str]:
-    """The characters of `├──●──┤`. The dot is hollow unless the gap is significant."""
+    """Return `width` characters that draw an interval on the axis, as in `├──●──┤`.
+
+    The middle dot is hollow unless the gap is significant. Each of `dots` is drawn as `•`.
+    """
     cells = [" "] * width
     zero = axis.column(0, width)
     if against_zero:
@@ -36,7 +39,7 @@ def interval_cells(
 
 
 def _column_off_zero(axis: Axis, value: float, width: int) -> int:
-    """A value's column, moved if rounding would make an interval seem to touch zero."""
+    """Return a value's column, moved if rounding would make an interval seem to touch zero."""
     column = axis.column(value, width)
     if value and column == axis.column(0, width):
         column += 1 if value > 0 else -1

@@ -1,4 +1,4 @@
-"""What a list of runs shows of each."""
+"""The group headings and score cells of a list of runs."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,7 +17,7 @@ def describe_group(group: RunGroup) -> str:
 def headline_cells(
     scores: Mapping[str, float], names: Sequence[str] = HEADLINE_METRICS
 ) -> list[str]:
-    """With fixed decimals, so that a column of different runs lines up."""
+    """Return the named scores as text, with fixed decimals so that a column of runs lines up."""
     return [
         format_score(
             scores[name],

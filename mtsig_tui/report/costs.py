@@ -1,4 +1,4 @@
-"""Costs in words and cells."""
+"""The sentence and the table that report what each system costs."""
 
 from mtsig_tui.analysis.questions.cost import best_and_cheapest
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -10,7 +10,10 @@ from mtsig_tui.report.layout import Row, Table, cells
 
 
 def cheaper_choice(comparison: Comparison) -> str:
-    """A sentence, or ""."""
+    """Return a sentence on a cheaper system that is not significantly worse than the best.
+
+    Return "" if there is no such system.
+    """
     if not (found := best_and_cheapest(comparison)):
         return ""
     best, cheapest = (comparison.systems[run] for run in found)

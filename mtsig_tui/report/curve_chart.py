@@ -44,7 +44,7 @@ class CurveChart:
         self._width = max(width - self._margin - 2, 2)
 
     def lines(self, highlighted: int | None = None) -> list[str]:
-        """The chart, with a vertical line through the `highlighted` checkpoint."""
+        """Return the chart's lines of text, with a cursor through the `highlighted` checkpoint."""
         grid = [[" "] * self._width for _ in range(self._height)]
         self._draw_band(grid)
         if self._baseline is not None:
@@ -101,7 +101,10 @@ class CurveChart:
 
 
 def _baseline_of(comparison: Comparison, metric: MetricInfo) -> int | None:
-    """The baseline, or else the first system that is not a checkpoint."""
+    """Return the baseline's index, or else that of the first system that is not a checkpoint.
+
+    Systems with no score on the metric are skipped.
+    """
     others = [number for number, system in enumerate(comparison.systems) if system.step is None]
     for system in (comparison.baseline, *others):
         if system is not None and comparison.has(metric.name, system):

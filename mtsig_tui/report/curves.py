@@ -1,4 +1,4 @@
-"""Scores against training steps: in words, as a table, and drawn in text."""
+"""The verdict and the table for scores against training steps."""
 
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.findings import Curve
@@ -56,5 +56,6 @@ def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Tab
 
 
 def band(comparison: Comparison, metric: MetricInfo, system: int) -> Span:
+    """Return a system's score with its interval, which has zero width if none was computed."""
     score = comparison.scores[metric.name][system]
     return score_span(comparison, metric, system) or Span(score, score, score)

@@ -23,7 +23,7 @@ def described_fault(kind: str, detail: str) -> str:
 
 
 def plain_cause(comparison: Comparison) -> str:
-    """A sentence on the systems that have far more broken outputs than the others; or ""."""
+    """Return a sentence on the systems with far more broken outputs than the others, or ""."""
     counts = [system.broken.count if system.broken else 0 for system in comparison.systems]
     least = max(COMMONLY_BROKEN * comparison.n_entries, 2 * min(counts), 2)
     broken = [system for system, n in zip(comparison.systems, counts, strict=True) if n >= least]
@@ -44,7 +44,7 @@ def _broken_system(system: System, n_entries: int) -> str:
 
 
 def what_broke(broken: BrokenOutputs) -> str:
-    """What the gate says of a candidate that it has stopped for its broken outputs."""
+    """Return the gate's explanation of a candidate's broken outputs, with one example."""
     return (
         f"The candidate has {counted(broken.candidate, 'broken output')}, and the baseline has "
         f"{broken.baseline:,}. The commonest new fault is "

@@ -1,4 +1,4 @@
-"""What the gate decided, and why."""
+"""The sentences that report the gate's outcome and its reasons."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -52,7 +52,10 @@ def gate_details(result: Analysis) -> Iterator[str]:
 
 
 def _deciding(table: Analysis) -> dict[str, Comparison | None]:
-    """The test sets, and the average, that kept the gate from passing and had its outcome."""
+    """Return the test sets, and the average, whose outcome is the gate's, keyed by name.
+
+    The result is empty if the gate passed.
+    """
     parts = {**table.test_sets, "the average": table.average}
     outcome = table.outcome
     return {
@@ -80,7 +83,7 @@ def _reasons(comparison: Comparison) -> list[str]:
 
 
 def _worst_cell(result: Analysis) -> Iterator[str]:
-    """Of the tests that were judged as one, that which decided."""
+    """Yield a sentence on the candidate's worst test, if several tests were judged together."""
     for name, part in [*result.test_sets.items(), ("the average", result.average)]:
         gate = part and part.gate
         if not (part and gate and gate.worst and gate.n_tests > 1):
@@ -90,7 +93,7 @@ def _worst_cell(result: Analysis) -> Iterator[str]:
         test = part.test(metric.name)
         settings = part.settings
         assert test
-        sides = (1, 0) if name else (0, 1)  # As the table above has them.
+        sides = (1, 0) if name else (0, 1)  # Δ has the same sign as in the printed table.
         evidence = f"Δ {figures_of(part, metric, *sides).delta}"
         if metric.has_p_value:
             evidence += f", {state_p(test.result.p_value, settings.alpha, settings.draws)}"
@@ -107,6 +110,7 @@ def _worst_cell(result: Analysis) -> Iterator[str]:
 
 
 def _tight_margins(table: Analysis) -> Iterator[str]:
+    """Yield advice to judge only the average, if one of several test sets missed a margin."""
     if table.gate_on == "average" or len(table.test_sets) == 1:
         return
     gates = [part.gate for part in table.test_sets.values() if part.gate]

@@ -1,4 +1,4 @@
-"""How a file is read, in words and tables, for the console and the app."""
+"""Sentences and tables that show how mtsig reads a file, for the console and the app."""
 
 import json
 import math
@@ -42,7 +42,7 @@ def heading(found: Inspection) -> str:
 
 
 def outcome(found: Inspection) -> list[str]:
-    """What it holds, or why it would be refused."""
+    """Return sentences on the runs that the file holds, or on why it would be refused."""
     if found.problem:
         return [Message("It would be refused: ", without_prefix(found.problem, f"{found.path}: "))]
     runs = found.runs
@@ -75,7 +75,7 @@ def fields_table(found: Inspection) -> Table:
 
 
 def _use_of(field: Field, runs: Sequence[Run]) -> str:
-    """Of one that has no role."""
+    """Return the "Read as" text for a field that has no role, such as "a score"."""
     name = column_name(field.path)
     if any(name == run.name.lower() for run in runs):
         return "a system"
@@ -125,7 +125,11 @@ def first_entries(runs: Sequence[Run]) -> Examples:
 
 
 def extreme_scores(runs: Sequence[Run]) -> dict[str, str]:
-    """A mark of failure lies at one end of its scale. By value, how many there are."""
+    """Return each score's lowest and highest value, mapped to a phrase on how often it occurs.
+
+    These are the candidates for `--missing`, since a value that marks a failure lies at one end of
+    its scale.
+    """
     found = {}
     for name in dict.fromkeys(name for run in runs for name in run.entries.scores):
         values = (value for column in columns_named(name, runs) for value in column.values)
@@ -136,7 +140,7 @@ def extreme_scores(runs: Sequence[Run]) -> dict[str, str]:
 
 
 def advice(found: Inspection) -> list[str]:
-    """The options that would change how it is read."""
+    """Return sentences on the options that would change how the file is read."""
     lines: list[str] = []
     if found.sheets[1:]:
         lines.append(f"Its sheets: {listed(found.sheets, 12)}. FILE::SHEET picks one.")
@@ -163,7 +167,7 @@ def advice(found: Inspection) -> list[str]:
 
 
 def _likely_role(found: Inspection) -> str:
-    """An example for a field that has none yet."""
+    """Return an example value for `--column`: a likely role for a field that has none yet."""
     has_outputs = any(run.entries.outputs for run in found.runs)
     for field in found.fields:
         if field.roles or found.problem:

@@ -1,4 +1,4 @@
-"""A comparison laid out as tables and sentences, which each format then draws in its own way."""
+"""The tables, sentences and other blocks of a report, which each output format then draws."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from statistics import median, quantiles
 
 from mtsig_tui.records import Record, replace
 
-_FARTHEST = 3  # Beyond so many times the middle half's range, a value is an outlier.
+_FARTHEST = 3  # An outlier lies more than this many times the usual spread outside the quartiles.
 
 
 class Span(Record):
@@ -23,7 +23,7 @@ class Span(Record):
 
 
 def without_outliers(spans: Sequence[Span]) -> list[Span]:
-    """The spans, less any that lie so far off that an axis for them would flatten the others."""
+    """Return the spans, except any so far off that an axis for them would flatten the others."""
     if len(spans) < 4:
         return list(spans)
     lower, _, upper = quantiles((span.middle for span in spans), method="inclusive")
@@ -48,13 +48,13 @@ class Axis(Record):
         return cls(-reach, reach)
 
     def share(self, value: float) -> float:
-        """From 0 at the lower end to 1 at the upper."""
+        """Return the value's position on the axis, from 0 at the lower end to 1 at the upper."""
         if self.upper > self.lower:
             return (value - self.lower) / (self.upper - self.lower)
         return 0.5
 
     def round_ticks(self, most: int) -> list[float]:
-        """Up to `most` round values on the axis, which are 1, 2 or 5 times a power of ten apart."""
+        """Return up to `most` round values on the axis, 1, 2 or 5 times a power of ten apart."""
         length = self.upper - self.lower
         if length <= 0:
             return [self.lower]
@@ -64,11 +64,11 @@ class Axis(Record):
         return [round(number * gap, 12) for number in range(first, last + 1)]
 
     def column(self, value: float, width: int) -> int:
-        """The character that stands for the value, if the axis is `width` characters long."""
+        """Return the index of the value's character, on an axis `width` characters long."""
         return min(max(round(self.share(value) * (width - 1)), 0), width - 1)
 
     def labelled(self, ticks: Iterable[tuple[float, str]], width: int) -> str:
-        """A line with each label under its value. A label that would touch another is left out."""
+        """Return a line with each label under its value, omitting any that would touch another."""
         line = " " * width
         for value, label in ticks:
             start = min(max(self.column(value, width) - len(label) // 2, 0), width - len(label))
@@ -90,7 +90,7 @@ class Row(Record):
 
 
 class Plot(Record):
-    """How a table's spans are drawn, in formats that draw."""
+    """The settings for drawing a table's spans, in the formats that can draw them."""
 
     heading: str
     against_zero: bool
@@ -114,17 +114,18 @@ class Table(Record):
     compact: bool = False  # Its centred columns hold one character each.
     is_clustered: bool = False  # Its groups of rows are a ranking's clusters.
     quotes_text: bool = False  # It holds pieces of the translations, in whatever script.
-    key_columns: int = 1  # These say which row is which, so every part of a split table has them.
-    # A table that may be split to fit a terminal. So many last columns sum it up, and come first.
+    key_columns: int = 1  # The first columns, which name the row and are repeated in a split.
+    # The number of last columns that sum up a row. They come first when the table is split.
+    # Unless this is None, the console splits a wide table even where it knows no width.
     summary_columns: int | None = None
-    groups: Sequence[
-        tuple[str, int]
-    ] = ()  # Headings above the headings, each over so many columns.
-    # For a paper, where a table stands alone and A and B mean nothing.
+    # A line of headings above `headings`, each with the number of columns that it spans.
+    groups: Sequence[tuple[str, int]] = ()
+    # The title and headings for a paper, where a table stands alone and A and B mean nothing.
     full_title: str = ""
     full_headings: Sequence[str] = ()
 
     def of_columns(self, columns: Sequence[int]) -> "Table":
+        """Return a copy with only the key columns and the given `columns`."""
         columns = [*range(self.key_columns), *columns]
         above = [name for name, span in self.groups for _ in range(span)]
         groups = groupby(above[column] for column in columns if above)
@@ -139,7 +140,7 @@ class Table(Record):
         )
 
     def renamed(self, names: Iterable[str]) -> "Table":
-        """With these in the last of its key columns."""
+        """Return a copy with `names`, one for each row, as the texts of the last key column."""
         column = self.key_columns - 1
         rows = []
         for row, name in zip(self.rows, names, strict=True):
@@ -149,7 +150,10 @@ class Table(Record):
         return replace(self, rows=rows)
 
     def split(self, widths: Sequence[float], room: float) -> list["Table"]:
-        """As few tables as fit the room, about equally wide, given each column's width."""
+        """Split the table by columns into as few tables as fit `room`, about equally wide.
+
+        `widths` has each column's width. The summary columns, if any, become the first table.
+        """
         if sum(widths) <= room:
             return [self]
         room -= sum(widths[: self.key_columns])
@@ -162,6 +166,7 @@ class Table(Record):
 
 
 def _packed(columns: Iterable[int], widths: Sequence[float], room: float) -> list[list[int]]:
+    """Group the columns in order, starting a new group whenever one would exceed `room`."""
     parts: list[list[int]] = []
     for column in columns:
         if not parts or sum(widths[each] for each in (*parts[-1], column)) > room:
@@ -183,7 +188,7 @@ class Examples(Record):
 
 
 class Drawing(Record):
-    """In characters, for a terminal only."""
+    """A chart drawn in characters, for a terminal only."""
 
     title: str
     lines: Sequence[str]

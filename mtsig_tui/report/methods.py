@@ -1,4 +1,4 @@
-"""How a result was obtained, as a paper's methods section and captions say it."""
+"""Sentences on how a result was obtained, for a paper's methods section and captions."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -44,7 +44,10 @@ def methods_sentence(result: Analysis) -> str:
 
 
 def signatures(result: Analysis, name: Callable[[MetricInfo], str]) -> list[str]:
-    """A metric's usual signature, and any other with the test sets that have it."""
+    """Return a line with each metric's commonest signature, and a line for each other one.
+
+    The lines for the other signatures name the test sets that have them.
+    """
     lines = []
     for metric in result.metrics:
         sets = defaultdict(list)
@@ -58,7 +61,7 @@ def signatures(result: Analysis, name: Callable[[MetricInfo], str]) -> list[str]
 
 
 def test_summary(result: Analysis) -> str:
-    """Short enough for a caption."""
+    """Return a description of the significance test that is short enough for a caption."""
     example, settings = result.example, result.settings
     draws = counted(settings.draws, "trial" if settings.method is Method.AR else "resample")
     sentences = []

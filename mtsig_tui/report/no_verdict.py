@@ -19,7 +19,7 @@ _REASONS = {
 
 
 def reasons(comparison: Comparison, metric: MetricInfo) -> list[str]:
-    """Each is the end of a sentence."""
+    """Return the reasons why pairs get no verdict on the metric, as clauses to end a sentence."""
     found = []
     for cause in dict.fromkeys(comparison.withheld.get(metric.name, {}).values()):
         flawed = listed(system.label for system in comparison.systems if system.flaw is cause)
@@ -31,12 +31,15 @@ def reasons(comparison: Comparison, metric: MetricInfo) -> list[str]:
 
 
 def on_metric(comparison: Comparison, metric: MetricInfo) -> str:
-    """A sentence; or "" if every pair has its verdict."""
+    """Return sentences on why pairs get no verdict on the metric, or "" if all have one."""
     return on_result(Analysis.of(comparison), [metric])
 
 
 def on_result(result: Analysis, metrics: Sequence[MetricInfo]) -> str:
-    """A sentence for each reason, with its metrics and test sets; or ""."""
+    """Return a sentence for each reason why pairs get no verdict, or "" if all have one.
+
+    Each sentence names the metrics and the test sets that the reason applies to.
+    """
     titles: dict[str, dict[str, None]] = {}
     places: dict[str, dict[str, None]] = {}
     is_partly = False

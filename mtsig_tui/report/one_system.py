@@ -14,7 +14,7 @@ from mtsig_tui.report.tables import score_span
 
 
 def named_parts(result: Analysis) -> dict[str, Comparison]:
-    """The test sets, the groups and the average, by the names that they are shown under."""
+    """Return the test sets, the groups and the average, keyed by their displayed names."""
     parts = {
         result.set_title(name) or result.label_of(result.systems[0]): result.part(name)
         for name in (*result.test_sets, *result.groups)

@@ -1,4 +1,4 @@
-"""How a report for a colleague opens: the answer in plain sentences, and the table to draw."""
+"""The opening of a report for a colleague: the answer in plain sentences, and a forest plot."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,11 @@ class ReportParts:
     """A page's parts in the order of a report: the answer, a picture, and the other blocks."""
 
     def __init__(self, result: Analysis, *, reads_the_texts: bool = False) -> None:
-        """Without `reads_the_texts`, a saved result gives the very same report."""
+        """Arrange the result's page as a report.
+
+        With `reads_the_texts`, a pair's outputs are searched for broken ones. Without it, a saved
+        result gives exactly the same report as a fresh one.
+        """
         self.page = page = Page(result)
         self._sign = result.primary.sign
         pair = as_shown(result.only) if result.shape is Shape.PAIR else None
@@ -57,19 +61,19 @@ class ReportParts:
         )
 
     def picture_rows(self) -> Iterator[tuple[str, str, Span, Axis]]:
-        """Each row of the picture: its name, its value, its interval and the axis for that."""
+        """Yield the name, the value, the interval and the axis of each row of the forest plot."""
         table = self.pictured
         assert table
         assert table.plot
         rows = list(table.rows)
-        if table.summary_columns:  # Its rows are systems, in the order that they were given in.
+        if table.summary_columns:  # The rows are systems, so draw the best first.
             rows.sort(key=lambda row: -self._sign * row.span.middle if row.span else 0)
         for row in rows:
             if row.span:
                 name = row.cells[table.key_columns - 1].text
                 write = format_delta if table.plot.against_zero else format_score
                 decimals = table.plot.decimals
-                if decimals is None:  # Each row is a metric, and the table has its gap.
+                if decimals is None:  # Each row is a metric, so copy its formatted gap.
                     value = row.cells[list(table.headings).index("Δ")].text
                 else:
                     value = write(row.span.middle, decimals)
@@ -90,6 +94,7 @@ def _scores_of(pair: Comparison) -> str:
 
 
 def _how_sure(pair: Comparison) -> str:
+    """Return the primary metric's confidence interval as a plain sentence, or ""."""
     metric = pair.primary
     test = pair.test(metric.name)
     if not test or test.identical:
@@ -119,7 +124,10 @@ def _what_significant_means(alpha: float) -> str:
 
 
 def _what_is_broken(pair: Comparison) -> str:
-    """How many outputs of each system are plainly broken; or "" if their texts are not at hand."""
+    """Return sentences on how many outputs of each system are plainly broken.
+
+    Return "" if the texts are not available, or are too many to check.
+    """
     near = pair.close_up
     if not (near and near.faults.can_be_found and pair.n_entries <= _MOST_ENTRIES_TO_CHECK):
         return ""
@@ -132,7 +140,10 @@ def _what_is_broken(pair: Comparison) -> str:
 
 
 def _known_breakage(pair: Comparison) -> str:
-    """What the result itself records about broken outputs, unless the verdict has said that."""
+    """Return sentences on the broken outputs that the result itself records, or "".
+
+    Counts that the verdict already gives are not repeated.
+    """
     if pair.why and any(pair.why.n_faults):
         (a, b), (in_a, in_b) = pair.systems, pair.why.n_faults
         return f"{a.label} has {counted(in_a, 'broken output')}, and {b.label} has {in_b:,}."

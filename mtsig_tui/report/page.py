@@ -54,16 +54,17 @@ class Page:
         is_brief: bool = False,
         wording: Wording = as_flag,
     ) -> None:
-        """The verdict is on `metric`, by default the primary one.
+        """Prepare a page whose verdict is on `metric`, by default the primary one.
 
-        A brief page has the answer and what it takes to trust it, and whatever was asked for.
+        A brief page has only the answer, the evidence needed to trust it, and whatever the user
+        asked for.
         """
         self._result = result
         self._metric = metric or result.primary
         self._for_terminal = for_terminal
         self._is_brief = is_brief
         self._wording = wording
-        # A brief page leaves the cells of grouped or very many test sets to the exports.
+        # A brief page omits the scores on single test sets if they are grouped or very many.
         is_crowded = result.groups or len(result.test_sets) > _MOST_SETS_ON_A_TERMINAL
         self._with_sets = not (is_brief and is_crowded and len(result.systems) > 1)
 
@@ -95,7 +96,7 @@ class Page:
 
     @cached_property
     def details(self) -> list[str]:
-        """What must be read with the verdict."""
+        """The sentences that qualify or explain the verdict, and must be shown with it."""
         result = self._result
         found: list[str] = []
         if result.is_gated:
@@ -112,7 +113,10 @@ class Page:
 
     @cached_property
     def power(self) -> str:
-        """What a pair's test set could have shown, if the gap is open or that was asked; or ""."""
+        """Sentences on the smallest gap that a pair's test set can detect, or "".
+
+        They are given if the gap is not significant, or if `--detect` asked for them.
+        """
         pair = as_shown(self._result.only)
         test = pair.test(self._metric.name)
         if not test or test.identical or pair.gate or pair.provisional:
@@ -179,11 +183,15 @@ class Page:
 
     @property
     def test_summary(self) -> str:
-        """For the caption of a table with markers."""
+        """A short description of the test, for the caption of a table with markers."""
         return test_summary(self._result)
 
     def _name(self, metric: MetricInfo) -> str:
-        """A terminal's rows have the names that --metric takes, and that scripts look for."""
+        """Return the metric's name for a table row.
+
+        A terminal shows the name that `--metric` takes and that scripts look for. Other formats
+        show the title.
+        """
         if self._for_terminal:
             return metric.shown_as or metric.name
         return metric.title
@@ -200,13 +208,17 @@ class Page:
 
 
 def as_shown(comparison: Comparison) -> Comparison:
-    """Of two runs, a baseline is B, so that every Δ is run − baseline."""
+    """Return the comparison with a pair's baseline as B, so that every Δ is run − baseline."""
     is_reversed = len(comparison.systems) == 2 and comparison.baseline == 0
     return comparison.between(1, 0) if is_reversed else comparison
 
 
 def _featured(result: Analysis) -> list[MetricInfo]:
-    """The metrics that get tables of their own. Plugins can be dozens, so those must be named."""
+    """Return the metrics that get their own tables.
+
+    A harness's plugin metrics can number dozens, so they are left out unless they are primary or
+    the user named the metrics.
+    """
     is_named = result.settings.metrics
     return [m for m in result.metrics if is_named or not m.is_plugin or m == result.primary]
 
@@ -319,7 +331,7 @@ def _top(pair: Comparison) -> Iterator[Block]:
 
 
 def _further_answers(result: Analysis) -> Iterator[Block]:
-    """Costs and power, for any result that has the systems that they need."""
+    """Yield the tables of costs and of power, if the user asked for them."""
     overall, settings = result.overall, result.settings
     if not overall:
         return
@@ -387,7 +399,7 @@ def _checkpoints(
 def _test_sets(
     table: Analysis, conclusion: Sequence[Sentence], with_sets: bool, is_brief: bool
 ) -> Iterator[Block]:
-    # The marks and the interval say as much as p, and a few sets then fit in 80 columns.
+    # A brief page drops p so that a few sets fit in 80 columns. The marks and interval remain.
     columns = table.columns if with_sets or table.groups else {}
     with_p = not (is_brief and table.has_average and 0 < len(columns) <= _MOST_BESIDE_THE_AVERAGE)
     primary = table.primary

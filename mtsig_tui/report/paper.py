@@ -1,4 +1,4 @@
-"""One table with every metric, as a paper has it."""
+"""A paper's results table, which has every metric in one table."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
@@ -20,7 +20,7 @@ from mtsig_tui.report.verdicts import BETTER, NO_VERDICT, WORSE
 
 
 class PaperTables:
-    """Ways to put every metric into one table."""
+    """The possible layouts of one table that holds every metric."""
 
     def __init__(self, result: Analysis) -> None:
         self._result = result = _with_usual_decimals(result)
@@ -54,7 +54,7 @@ class PaperTables:
 
     @property
     def has_people_beside_metrics(self) -> bool:
-        """Whether each test set's metrics must stand next to its people's scores."""
+        """Whether each test set's automatic scores must be shown next to its human scores."""
         is_mixed = len({metric.is_human for metric in self._metrics}) > 1
         return is_mixed and not self._result.is_transposed
 
@@ -63,7 +63,7 @@ class PaperTables:
         return list(self._parts)
 
     def layouts(self) -> Iterator[Table]:
-        """The most compact first."""
+        """Yield the table in each layout that suits the result, the most compact first."""
         has_several_metrics = len(self._metrics) > 1
         if len(self._systems) == 1 and any(self._parts):
             table = one_system.scores_table(self._result, self._metrics)
@@ -82,7 +82,7 @@ class PaperTables:
         yield self._table([self._set_heading, *self._labels], list(rows))
 
     def sets_down_together(self) -> Table:
-        """With the metrics side by side."""
+        """Return one table with a row for each test set, and the metrics side by side."""
         first, *others = map(self._by_set, self._metrics)
         rows = [
             replace(row, cells=[*row.cells, *(cell for own in more for cell in own.cells[1:])])
@@ -93,7 +93,7 @@ class PaperTables:
         return replace(table, groups=[("", 1), *spans]) if others else table
 
     def sets_down_apart(self) -> list[Table]:
-        """One for each metric."""
+        """Return a table for each metric, with a row for each test set."""
         return [
             replace(
                 self._table([self._set_heading, *self._labels], self._by_set(metric)),
@@ -107,7 +107,10 @@ class PaperTables:
         return list(map(self._result.label_of, self._systems))
 
     def metrics_side_by_side(self, set_names: Sequence[str] = ()) -> Table:
-        """A table with a column for each metric under each of these test sets, or under all."""
+        """Return a table with a row for each system, and the metrics under each test set.
+
+        `set_names` selects the test sets; by default, all are shown.
+        """
         set_names = set_names or self.set_names
         columns = [(self._parts[name], metric) for name in set_names for metric in self._metrics]
         rank_heading = ["Rank"] if self._ranks else []
@@ -253,7 +256,7 @@ def _lacks_a_score(result: Analysis, system: str, metrics: Sequence[MetricInfo])
 
 
 def _with_usual_decimals(result: Analysis) -> Analysis:
-    """A table of scores without the extra decimals that a tiny significant gap would need."""
+    """Return the result without the extra decimals that a tiny significant gap would need."""
     style = result.style
     if not result.has_average or "" in style.digits:
         return result
@@ -261,6 +264,6 @@ def _with_usual_decimals(result: Analysis) -> Analysis:
     for metric in result.metrics:
         scores = chain.from_iterable(part.scores[metric.name] for part in result.test_sets.values())
         usual[metric.name] = decimals_for(metric.is_rate, scores)
-    # The first name that fits a metric counts, so the user's own digits come first.
+    # The first name that matches a metric is used, so the user's digits come first.
     digits = {**style.digits, **{name: n for name, n in usual.items() if name not in style.digits}}
     return styled(result, replace(style, digits=digits))

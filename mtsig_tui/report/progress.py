@@ -23,7 +23,7 @@ class Stopwatch:
         self._done_at_start = 0
 
     def describe(self, progress: Progress) -> str:
-        """`640/1,000 · 1 s left`."""
+        """Return the count and the estimated time left, such as `640/1,000 · 1 s left`."""
         if progress.phase != self._phase or progress.done < self._done_at_start:
             self._phase = progress.phase
             self._started = monotonic()

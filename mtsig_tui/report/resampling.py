@@ -12,7 +12,10 @@ from mtsig_tui.phrases import counted, listed
 
 
 def units(result: Analysis) -> str:
-    """What a table's heading says was resampled; "" if that was only entries."""
+    """Return a phrase for a table's heading, such as ", documents resampled".
+
+    Return "" if only entries were resampled.
+    """
     test_sets = defaultdict(list)
     for name, part in result.test_sets.items():
         if part.resampled != "entry":
@@ -25,7 +28,7 @@ def units(result: Analysis) -> str:
 
 
 def about_the_units(result: Analysis) -> Iterator[str]:
-    """Sentences that explain passages, and that say where another unit was used."""
+    """Yield sentences that explain passages, and that say where the resampled unit differs."""
     wholes = [part for part in result.test_sets.values() if part.intervals]
     slices = [(whole, part) for whole in wholes for part in _slices(whole).values()]
     if any(part.resampled == "passage" for part in (*wholes, *(part for _, part in slices))):
@@ -50,7 +53,7 @@ def _has_faults_by_entry(part: Comparison) -> bool:
 
 
 def halves(result: Analysis) -> str:
-    """A sentence on where halves were used; or ""."""
+    """Return sentences on where resamples were random halves of the data, or "" if none were."""
     places = []
     for metric in result.metrics:
         sets = [name for name, part in result.test_sets.items() if _uses_halves(part, metric)]

@@ -1,4 +1,4 @@
-"""Keeping users' text as text."""
+"""Making users' text safe to display, and shortening names to fit."""
 
 import codecs
 import re
@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 _VISIBLE = {
     **{point: 0x2400 + point for point in range(0x20)},  # Unicode's pictures of the controls.
     0x7F: 0x2421,
-    # The other controls, the marks that reverse the text after them, and halves of characters.
+    # The other control characters, the marks that change the text's direction, and surrogates.
     **dict.fromkeys([*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
     **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),
     **dict.fromkeys([0x2028, 0x2029], 0x2424),
@@ -27,12 +27,18 @@ _STAND_INS = {
 
 
 def visible(text: str) -> str:
-    """One line of text in which no character can command a terminal. For display only."""
+    """Return the text on one line, with control characters replaced by visible symbols.
+
+    No character of the result can command a terminal. Use it for display only.
+    """
     return text if text.isprintable() else text.translate(_VISIBLE)
 
 
 def stand_in_errors() -> str:
-    """The name of an encoding error handler, for terminals that cannot show Δ."""
+    """Register an encoding error handler that writes ASCII stand-ins, and return its name.
+
+    It is for terminals that cannot show characters such as Δ.
+    """
     codecs.register_error("mtsig", _stand_in)
     return "mtsig"
 
@@ -44,7 +50,10 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
 
 
 def shortened(names: Sequence[str], width: int) -> list[str]:
-    """Where some are too long, what they all start or end with goes first."""
+    """Return the names cut to `width`, dropping their shared prefix or suffix first.
+
+    Names are left wider than `width` if cutting them would make two the same.
+    """
     names = list(map(visible, names))
     if len(set(names)) > 1 and max(map(cell_len, names)) > width:
         start = re.sub(r"[^\W_]*$", "", commonprefix(names))
@@ -62,7 +71,7 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
 
 
 def elided(name: str, width: int) -> str:
-    """Cut from the middle: names tend to differ at their ends."""
+    """Return the name cut to `width` in the middle, since names tend to differ at their ends."""
     name = visible(name)
     if cell_len(name) <= width:
         return name

@@ -1,4 +1,4 @@
-"""The table of systems by test sets, and what it comes to."""
+"""The tables of systems by test sets, and the verdict on their average."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -28,7 +28,7 @@ def score_cell(
     *,
     brief: bool = False,
 ) -> Cell:
-    """A system's score on a test set or on the average, marked against the baseline."""
+    """Return a system's score on a test set or on the average, marked against the baseline."""
     run = part.position(system) if part else None
     if part is None or run is None or metric.name not in part.scores:
         return Cell(NO_VALUE)
@@ -45,7 +45,7 @@ def score_cell(
 
 
 def about_no_verdict(rows: Iterable[Row]) -> str:
-    """A sentence that explains the mark for a score with no verdict, if any row has that mark."""
+    """Return a sentence that explains the no-verdict mark, or "" if no row has the mark."""
     if any(cell.marker == verdicts.NO_VERDICT for row in rows for cell in row.cells):
         return f"{verdicts.NO_VERDICT} marks a score that could not be tested."
     return ""
@@ -72,7 +72,10 @@ def summary_cells(table: Analysis, metric: MetricInfo, system: str) -> list[Cell
 
 
 def against_baseline(table: Analysis, part: Comparison | None, system: str) -> Comparison | None:
-    """The system as A and the baseline as B, if that part has both."""
+    """Return `part` with the system as A and the baseline as B.
+
+    Return None if `part` lacks either of them, or if the system is the baseline.
+    """
     if part is None or system == table.baseline:
         return None
     a = part.position(system)
@@ -81,13 +84,13 @@ def against_baseline(table: Analysis, part: Comparison | None, system: str) -> C
 
 
 def shown_names(table: Analysis) -> dict[str, str]:
-    """Each system as it is shown, with the number of its repeats."""
+    """Return each system's displayed name, with its number of repeats, keyed by run id."""
     shown = {run.run_id: wording.run_name(run) for part in table.parts for run in part.systems}
     return {system: shown.get(system, system) for system in table.systems}
 
 
 def unscored(result: Analysis, metric: MetricInfo) -> list[str]:
-    """The systems that have no such score anywhere, as when nobody rated them."""
+    """Return the systems with no score on the metric in any test set, such as unrated ones."""
     scored = {
         system.run_id
         for part in result.test_sets.values()
@@ -104,7 +107,10 @@ def main_table(
     *,
     with_p: bool = True,
 ) -> Table:
-    """With these test sets or groups beside the average."""
+    """Return the table of each system's scores on `sets`, and its average against the baseline.
+
+    `sets` holds the test sets or groups that get a column each.
+    """
     left_out = unscored(table, metric)
     names = {system: name for system, name in shown_names(table).items() if system not in left_out}
     summary = summary_headings(table)
@@ -115,7 +121,7 @@ def main_table(
     ]
     if not table.has_average:
         sets = {}
-        kept.pop()  # Nor are its wins worth counting.
+        kept.pop()  # Drop the count of wins, which adds nothing on a single test set.
     summary = [summary[n] for n in kept]
     rows = []
     standings = rank(table.average, metric) if table.average and table.style.sort == "score" else []
@@ -154,7 +160,7 @@ def main_table(
 
 
 def groups_table(table: Analysis, metric: MetricInfo) -> Table:
-    """Each system's gap to the baseline, on each group's average."""
+    """Return the table of each system's gap to the baseline, on each group's average."""
     rows = []
     for name, group in table.groups.items():
         for system in table.systems:
@@ -183,7 +189,7 @@ def groups_table(table: Analysis, metric: MetricInfo) -> Table:
 
 
 def choices_table(table: Analysis, metric: MetricInfo) -> Table:
-    """For each test set, the best system and those that are not significantly worse."""
+    """Return the table of each test set's best system and those not significantly worse."""
     has_costs = any(part.systems[0].expenses for part in table.test_sets.values())
     rows = []
     for name, part in table.test_sets.items():
@@ -205,6 +211,7 @@ def choices_table(table: Analysis, metric: MetricInfo) -> Table:
 
 
 def _transposed(table: Table, n_sets: int) -> Table:
+    """Return the table with a column for each system, and a row for each test set."""
     columns = zip(table.headings, *(row.cells for row in table.rows), strict=True)
     (_, *systems), *lines = columns
     return replace(
@@ -218,7 +225,7 @@ def _transposed(table: Table, n_sets: int) -> Table:
 
 
 def average_verdict(table: Analysis, metric: MetricInfo) -> str:
-    """What the average says."""
+    """Return the verdict on the average over the test sets, with any caveats."""
     withheld = no_verdict.on_result(table, [metric])
     is_tested = any(table.test(table.average, metric.name, system) for system in table.systems)
     if withheld and not is_tested:
@@ -228,7 +235,7 @@ def average_verdict(table: Analysis, metric: MetricInfo) -> str:
 
 
 def _about_the_test_sets(table: Analysis) -> Iterator[str]:
-    """What limits the verdict on some test sets: too few documents, or many broken outputs."""
+    """Yield caveats about test sets that have too few documents, or many broken outputs."""
     parts = {table.set_title(name): part for name, part in table.test_sets.items()}
     few = [
         f"{name} has only {part.n_documents}"

@@ -1,4 +1,4 @@
-"""A result with the user's names, digits and order."""
+"""Applying the user's choice of names, digits and order to a result."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,11 @@ from mtsig_tui.report.set_tables import AVERAGE
 
 
 def require_fit(result: Analysis, style: Style) -> None:
-    """A name that matches nothing is a typing error."""
+    """Raise InputError if the style does not fit the result.
+
+    A name that matches nothing is refused as a typing error. So are a renaming that merges two
+    names or splits a curve, and transposing a result that is not a table.
+    """
     metrics = list({m.name: m for part in result.parts for m in part.metrics}.values())
     labels = [
         name
@@ -72,7 +76,10 @@ def _names(result: Analysis) -> dict[str, set[str]]:
 
 
 def styled(result: Analysis, style: Style) -> Analysis:
-    """Ids stay as they are. A table's metric has the same digits on every test set."""
+    """Return the result with the style's names, digits and order applied.
+
+    Ids are not changed. In a table, a metric has the same digits on every test set.
+    """
     is_a_ranking = len(result.systems) > 2 and not result.is_baseline_named
     if is_a_ranking and result.metrics and result.primary.is_human and style.sort == "given":
         style = replace(style, sort="score")
@@ -152,7 +159,10 @@ def systems_in_order(result: Analysis) -> list[str]:
 
 
 def rank_ranges(result: Analysis, metric: MetricInfo) -> dict[str, str]:
-    """In a table, on the average. Best first."""
+    """Return each system's range of ranks as text, keyed by run id, best first.
+
+    A table's systems are ranked on the average.
+    """
     part = result.overall
     if not part:
         return {}

@@ -1,4 +1,4 @@
-"""The tables about one test set: a pair's, and a ranking's."""
+"""The tables about one test set, for a pair of systems or for a ranking."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product, zip_longest
@@ -71,7 +71,11 @@ def intervals_table(comparison: Comparison, name: Naming) -> Table:
 
 
 def power_table(comparison: Comparison, name: Naming) -> Table:
-    """The primary metric has a sentence instead."""
+    """Return the table of detectable gaps, for metrics whose gap is not significant.
+
+    Metrics that `--detect` names are included too. The primary metric is left out, because it gets
+    a sentence instead.
+    """
     asked = comparison.settings.detect
     rows = []
     for metric in comparison.metrics:
@@ -98,7 +102,10 @@ def power_table(comparison: Comparison, name: Naming) -> Table:
 
 
 def pairs_power_table(comparison: Comparison, metrics: Sequence[MetricInfo]) -> Table:
-    """For three or more systems: each against the baseline or the best step, or else the next."""
+    """Return the table of detectable gaps for three or more systems.
+
+    Each system is paired with the baseline or the best step, or else with the next in the ranking.
+    """
     pairs = comparison.shown_pairs
     if pairs == comparison.pairs:
         pairs = list(pairwise(standing.run for standing in rank(comparison, comparison.primary)))
@@ -178,6 +185,7 @@ def _labels(comparison: Comparison) -> list[str]:
 
 
 def test_columns(comparison: Comparison) -> tuple[list[str], str]:
+    """Return the headings and alignment of the test's columns, which are empty if untested."""
     if not comparison.is_tested:
         return [], ""
     return [f"{wording.confidence(comparison)} on Δ", "p-value", "Sig?"], "rrl"
@@ -220,7 +228,7 @@ def score_span(comparison: Comparison, metric: MetricInfo, run: int) -> Span | N
 
 
 def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
-    """Best first; then those that get no verdict, and those that have no score."""
+    """Return a line for each system: best first, then those with no verdict, then no score."""
     standings = rank(comparison, metric)
     best = comparison.best_runs(metric)
     untested = "…" if comparison.provisional else NO_VALUE
@@ -380,7 +388,10 @@ def win_matrix(comparison: Comparison) -> Table:
 
 
 def slice_rankings(comparison: Comparison, field: str) -> Iterator[Table]:
-    """A column for each slice: scores with rank ranges, or differences from the baseline."""
+    """Yield tables with a row for each system and a column for each slice of `field`.
+
+    A cell has the score and its range of ranks or, with a baseline, the gap to the baseline.
+    """
     metric, baseline = comparison.primary, comparison.baseline
     order = [line.run for line in ranking_lines(comparison, metric)]
     columns = {}

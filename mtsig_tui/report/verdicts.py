@@ -34,7 +34,7 @@ _CLOSE_CALL = 1.5  # A p-value within this factor of α is a close call.
 
 
 def verdict(comparison: Comparison, metric: MetricInfo) -> str:
-    """The verdict on two systems, with the raters' tally and any cause that is plain to see."""
+    """Return the verdict on two systems, with any tally of blind ratings or broken outputs."""
     found = _among_the_metrics(comparison, metric)
     if not comparison.test(metric.name):
         return found
@@ -42,7 +42,7 @@ def verdict(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def track_record(comparison: Comparison, metric: MetricInfo) -> str:
-    """A sentence on how often people agreed with gaps of this size; or ""."""
+    """Return a sentence on how often people agreed with past gaps of this size, or ""."""
     record = record_for(comparison)
     if not record or record.metric_name != metric.name:
         return ""
@@ -56,7 +56,7 @@ def track_record(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def on_few_documents(comparison: Comparison) -> str:
-    """The words that limit a verdict to its documents, if there are too few to go beyond them."""
+    """Return " on these N documents" if there are too few to generalise from, or else ""."""
     return f" on these {comparison.n_documents} documents" if comparison.has_few_documents else ""
 
 
@@ -74,7 +74,7 @@ def _tally_of_ratings(comparison: Comparison) -> str:
 
 
 def _among_the_metrics(comparison: Comparison, metric: MetricInfo) -> str:
-    """The finding on this metric, and on any other that contradicts it."""
+    """Return the finding on `metric`, and on any other metric that disagrees with it."""
     own = _finding(comparison, metric)
     found = camps(comparison)
     if not all(found):
@@ -82,7 +82,7 @@ def _among_the_metrics(comparison: Comparison, metric: MetricInfo) -> str:
         sure = [other for camp in found for other in camp if is_open and metric.direction]
         return f"{own} But {_claim(comparison, sure[0])}." if sure else own
     ours, theirs = found if metric in found[0] else found[::-1]
-    if metric not in ours:  # It takes no side.
+    if metric not in ours:  # The metric favours neither system.
         first, second = sorted((camp[0] for camp in found), key=lambda each: not each.is_human)
         return f"{own} But {_claim(comparison, first)}, and {_claim(comparison, second)}."
     if theirs[0].is_human and not metric.is_human:
@@ -97,7 +97,10 @@ def _claim(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def dissent(comparison: Comparison, metric: MetricInfo, pairs: Iterable[Pair]) -> str:
-    """A sentence on those of these pairs that another metric has the other way round; or ""."""
+    """Return a sentence on the `pairs` that another metric orders the other way, or "".
+
+    The sentence starts with a space, so that it can be appended to a verdict.
+    """
     cases: dict[MetricInfo, list[str]] = {}
     for a, b in pairs:
         side = favours(comparison, metric, a, b)
@@ -141,7 +144,7 @@ def _finding(comparison: Comparison, metric: MetricInfo) -> str:
         if is_close and not comparison.provisional:
             finding = "is just short of significant"
         return f"The gap on {metric.title} (Δ {gap}) {finding}{where} ({evidence})."
-    if result.delta < 0:  # The lead has no sign, but the interval has that of the table's Δ.
+    if result.delta < 0:  # The sentence's gap is unsigned, so show Δ to match the interval.
         evidence = f"Δ {gap}, {evidence}"
     winner = sides["AB".index(result.winner)]
     lead = (
@@ -151,21 +154,25 @@ def _finding(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def surely(metric: MetricInfo) -> str:
-    """Without a p-value, nothing is called significant."""
+    """Return "significantly", or "clearly" for a metric that has no p-value."""
     return "significantly" if metric.has_p_value else "clearly"
 
 
 def power(
     comparison: Comparison, metric: MetricInfo, test: PairTest, data: str = "This test set"
 ) -> str:
-    """What the test set could have detected; "" where a saved file does not say."""
+    """Return sentences on the smallest gap that the test set can detect.
+
+    `data` is the name that the sentences give the test set. If another program's saved result lacks
+    the detectable gap, return only the caution that the systems may not be equal, or "".
+    """
     found = power_of(comparison, metric, test)
     decimals = comparison.decimals(metric)
     caution = ""
     if not test.result.significant:
         caution = f"{'Not significant' if metric.has_p_value else 'That'} does not mean equal. "
     n_units = comparison.n_units(metric.name)
-    # Even a gap that every unit shows comes up in one half of so many, on either side.
+    # With halves, the smallest possible two-sided p-value is 2 * 0.5**n_units.
     if test.halves and 2 * 0.5**n_units >= comparison.settings.alpha:
         return f"{caution}On {counted(n_units, comparison.unit)}, no gap at all can be detected."
     if found.detectable_delta is None:
@@ -182,17 +189,20 @@ def power(
     needed = format_roughly(found.entries_needed)
     if found.entries_needed >= comparison.n_scored(metric):
         return f"{finding}. To detect {gap}, it would take about {needed} entries."
-    # Unless it was asked about, the usual gap is of interest only if it is out of reach.
+    # The test set is large enough to detect this gap, so mention it only if the user asked.
     if comparison.settings.detect is not None:
         return f"{finding}. To detect {gap}, it would take only about {needed} entries."
     return f"{finding}."
 
 
 def variance_source(comparison: Comparison, metric: MetricInfo) -> str:
-    """Which kind of luck dominates, in the middle one of the tests shown; "" without repeats."""
+    """Return a sentence on whether the repeats or the test set cause more of the uncertainty.
+
+    It uses the median over the tests shown. Return "" if there are no repeats.
+    """
     tests = (comparison.test(metric.name, *pair) for pair in comparison.shown_pairs)
     shares = [test.training_share for test in tests if test and test.training_share is not None]
-    if not any(shares):  # Repeats that are copies show nothing of their luck.
+    if not any(shares):  # Identical repeats give no estimate of the variance between repeats.
         return ""
     share = median(shares)
     typically = "typically " if len(shares) > 1 else ""
@@ -254,7 +264,7 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
 
 
 def matchup(comparison: Comparison, metric: MetricInfo, run: int, other: int) -> str:
-    """The win matrix's sign for `run` against `other`."""
+    """Return the win matrix's sign for `run` against `other`."""
     test = comparison.tests_between(run, other).get(metric.name)
     if test is None:
         return " "

@@ -1,4 +1,4 @@
-"""The sentences and tables that say why one run wins."""
+"""The sentences and tables that explain why one run wins."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -249,7 +249,7 @@ def _gap(comparison: Comparison, delta: float) -> str:
 
 
 def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
-    """The share of the gap that goes with them, and the words for it."""
+    """Return the share of the gap that broken outputs explain, and a phrase that describes them."""
     metric = comparison.primary
     count = why.n_faults[1 - leader]
     if not (count and why.without_faults):
@@ -263,12 +263,16 @@ def _by_faults(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
 
 
 def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, str]:
-    """A short run loses about as much of its chrF, which weighs recall most, as of its BLEU."""
+    """Return the share of the gap that short outputs explain, and a phrase that describes them.
+
+    The estimate uses BLEU's brevity penalty. It also serves for chrF, which weighs recall most, so
+    that a short run loses about the same share of both.
+    """
     if not why.length_ratio:
         return 0, ""
     metric = comparison.primary
     ratio = why.length_ratio.mirrored() if leader else why.length_ratio
-    # Broken outputs may be short as well, and have their own share.
+    # Broken outputs may be short too, but their share of the gap is counted separately.
     sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
     if not (metric.weighs_length and ratio.a and ratio.b):
         return 0, ""
@@ -281,6 +285,10 @@ def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
 
 
 def _by_words(why: Why, leader: int) -> str:
+    """Return the sentence for a gap that neither broken outputs nor brevity mostly explain.
+
+    It names the word frequency on which the leader is furthest ahead, if one stands out.
+    """
     buckets = [bucket.mirrored() if leader else bucket for bucket in why.words]
     ahead = [bucket for bucket in buckets if bucket.stands_out and bucket.delta > 0]
     faults = "broken outputs"

@@ -40,7 +40,7 @@ UNRELIABLE, WITHHELD = "unreliable", "withheld"
 
 
 class Figures(Record):
-    """One metric of one pair, as the console, the app and the exports all show it."""
+    """One pair's scores and test on one metric, as text for the console, the app and exports."""
 
     score_a: str
     score_b: str
@@ -48,7 +48,7 @@ class Figures(Record):
     interval: str = NO_VALUE
     p_value: str = NO_VALUE
     marker: str = ""
-    answer: str = NO_VALUE  # Whether it is significant.
+    answer: str = NO_VALUE  # Whether the gap is significant: "Yes", "No" or WITHHELD.
     winner: str = ""
     span: Span | None = None
 
@@ -85,7 +85,7 @@ def figures_of(
 
 
 def score_text(comparison: Comparison, metric: MetricInfo, run: int, *, brief: bool = False) -> str:
-    """With repeats, their mean and, unless `brief`, their standard deviation."""
+    """Return a system's score as text: with repeats, the mean and, unless `brief`, the SD."""
     deviation = None if brief else comparison.deviation(metric.name, run)
     score = comparison.scores[metric.name][run]
     return format_mean(score, deviation, comparison.decimals(metric))
@@ -135,7 +135,10 @@ def method(comparison: Comparison) -> str:
 
 
 def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
-    """What the metric, by default the primary one, is really scored on."""
+    """Return a phrase for the data that a metric scored, such as "900 entries in 40 documents".
+
+    The metric is by default the primary one.
+    """
     metric = metric or (comparison.primary if comparison.metrics else None)
     scored = comparison.n_scored(metric) if metric else comparison.n_entries
     entries = _part_of(scored, comparison.n_entries, "entry")
@@ -150,13 +153,16 @@ def size(comparison: Comparison, metric: MetricInfo | None = None) -> str:
 
 
 def without_a_score(names: Iterable[str], metric: MetricInfo) -> str:
-    """One line, in place of rows of dashes; or ""."""
+    """Return a sentence that lists the systems with no score on the metric, or "" if none.
+
+    It takes the place of table rows that would hold only dashes.
+    """
     found = listed(names, most=40)
     return found and (f"Not rated: {found}." if metric.is_human else f"No {metric.title}: {found}.")
 
 
 def mixed_tokenizers(table: Analysis, metrics: Iterable[MetricInfo]) -> str:
-    """A sentence, if an average is of scores that were tokenised differently; or ""."""
+    """Return a sentence if an average mixes scores that were tokenised differently, or else ""."""
     for metric in metrics:
         sets = defaultdict(list)
         for name, part in table.test_sets.items():
@@ -170,7 +176,7 @@ def mixed_tokenizers(table: Analysis, metrics: Iterable[MetricInfo]) -> str:
 
 
 def table_sample(table: Analysis) -> str:
-    """A sentence, if `--sample` left out any entries of its test sets; or ""."""
+    """Return a sentence if `--sample` left out any entries of the test sets, or else ""."""
     if not any(part.is_sample for part in table.test_sets.values()):
         return ""
     size = counted(table.settings.sample, "entry")
@@ -184,7 +190,7 @@ def _part_of(part: int, whole: int, noun: str) -> str:
 
 
 def other_sizes(comparison: Comparison, metrics: Sequence[MetricInfo] = ()) -> str:
-    """A sentence on the metrics that are scored on other entries than the primary one, or ""."""
+    """Return a sentence on metrics that scored more or fewer entries than the primary, or ""."""
     usual = comparison.n_scored(comparison.primary)
     others = [m for m in metrics or comparison.metrics if comparison.n_scored(m) != usual]
     sizes = listed((f"{m.title} {comparison.n_scored(m):,}" for m in others), most=6)
@@ -197,13 +203,13 @@ def lower_is_better(metrics: Sequence[MetricInfo]) -> str:
 
 
 def found_references(parts: Iterable[Comparison]) -> str:
-    """A sentence on those that a folder's layout supplied; or ""."""
+    """Return a sentence that names the reference files found through a folder's layout, or ""."""
     names = listed(dict.fromkeys(own.set_files[0].path.name for own in _from_a_layout(parts)), 2)
     return names and f"References: {names}."
 
 
 def reference_choice(parts: Iterable[Comparison]) -> str:
-    """Where a layout has several references, the one in use and the others; or ""."""
+    """Return a phrase such as "against A, not B" if a folder has several references, or ""."""
     cases = {
         own.set_files[0].path.name: listed(map(reference_name, own.other_references))
         for own in _from_a_layout(parts)
@@ -213,6 +219,7 @@ def reference_choice(parts: Iterable[Comparison]) -> str:
 
 
 def _from_a_layout(parts: Iterable[Comparison]) -> list[Provenance]:
+    """Return the provenances of the runs whose references came from a `references/` folder."""
     provenances = (run.provenance for part in parts for run in part.systems if run.provenance)
     return [
         own
@@ -231,7 +238,7 @@ def parameters(settings: Settings) -> str:
 
 
 def brief_settings(comparison: Comparison) -> str:
-    """For the corner of a screen."""
+    """Return the test's settings in a few words, for the corner of a screen."""
     settings = comparison.settings
     if not settings.significance:
         return "not resampled"
@@ -244,7 +251,7 @@ def brief_settings(comparison: Comparison) -> str:
 
 
 def median_repeats(comparison: Comparison) -> str:
-    """Which repeats a view of entries shows; "" without repeats."""
+    """Return a sentence that names the repeats whose entries are shown, or "" without repeats."""
     shown = listed(
         f"{run.repeats[median_repeat(comparison, index)].label} of {run.label}"
         for index, run in enumerate(comparison.systems)
@@ -254,6 +261,7 @@ def median_repeats(comparison: Comparison) -> str:
 
 
 def folded(names: list[str]) -> str:
+    """Return the note that lists the metrics on which two runs are equal on every entry."""
     return Message("Same on every entry (p = 1): ", joined(names, ", "))
 
 
@@ -276,7 +284,7 @@ def unknown_direction(metric: MetricInfo) -> str:
 
 
 def notes(comparison: Comparison) -> list[str]:
-    """Remarks that are not warnings."""
+    """Return the remarks about a comparison's metrics that are not warnings."""
     if comparison.saved_notes is not None:
         return list(comparison.saved_notes)
     found = [metric.note for metric in comparison.metrics if metric.note]
