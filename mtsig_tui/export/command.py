@@ -55,7 +55,9 @@ def _arguments(comparison: Comparison) -> list[str] | None:
     provenances = [provenance for provenance in everyone if provenance]
     if len(provenances) < len(everyone) or any(map(is_stream, input_paths(provenances))):
         return None
-    for options in ({o.options for o in provenances}, {o.patterns for o in provenances}):
+    as_read = {provenance.options for provenance in provenances}
+    as_typed = {provenance.patterns for provenance in provenances}
+    for options in (as_read, as_typed):
         if len(options) == 1 and (shared := options.pop()):
             return [*map(argument_for, provenances), *read_flags(shared)]
     return None
@@ -67,11 +69,9 @@ def with_export(command: Sequence[str], style: Style, path: Path) -> str:
 
 def argument_for(provenance: Provenance) -> str:
     name = "::".join(filter(None, [provenance.given.system, provenance.given.repeat]))
-    return (
-        (name and f"{name}=")
-        + short(provenance.file.path)
-        + (f"::{provenance.key}" if provenance.key else "")
-    )
+    prefix = f"{name}=" if name else ""
+    suffix = f"::{provenance.key}" if provenance.key else ""
+    return prefix + short(provenance.file.path) + suffix
 
 
 def short(path: Path) -> str:

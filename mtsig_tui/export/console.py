@@ -41,7 +41,9 @@ def render(
         lines.append(f"A  {first}    B  {second}{role}")
         blocks[0] = replace(blocks[0], title="")
     lines += ["", *render_blocks(blocks, width)]
-    small_print = [*page.footnotes, *(page.signatures if with_signatures else ())]
+    small_print = list(page.footnotes)
+    if with_signatures:
+        small_print += page.signatures
     lines += ["", *(_prose(line, width, dim=True) for line in small_print)]
     return "\n".join(lines).rstrip()
 
@@ -100,7 +102,10 @@ def _fitted(table: Table, width: int | None) -> list[Table]:
     """
     if table.summary_columns is not None:
         return _split(table, 2, width or _SCREEN_WIDTH)
-    if not (width and (excess := _excess(table, 1, width))):
+    if not width:
+        return [table]
+    excess = _excess(table, 1, width)
+    if not excess:
         return [table]
     column = table.key_columns - 1
     names = [row.cells[column].text for row in table.rows]
@@ -111,7 +116,7 @@ def _fitted(table: Table, width: int | None) -> list[Table]:
 
 
 def _split(table: Table, gap: int, width: int) -> list[Table]:
-    return table.split([own + gap for own in _widths(_texts(table))], width + gap)
+    return table.split([column_width + gap for column_width in _widths(_texts(table))], width + gap)
 
 
 def _excess(table: Table, gap: int, width: int | None) -> int:
@@ -136,9 +141,11 @@ def _texts(table: Table) -> list[list[str]]:
     for side, *column in zip(
         table.alignment, *headers, *(r.cells for r in table.rows), strict=True
     ):
-        hang = max(len(cell.marker) for cell in column)
+        marker_width = max(len(cell.marker) for cell in column)
         if side == "r":
-            columns.append([visible(cell.text) + cell.marker.ljust(hang) for cell in column])
+            columns.append(
+                [visible(cell.text) + cell.marker.ljust(marker_width) for cell in column]
+            )
         else:
             columns.append([f"{visible(cell.text)} {cell.marker}".rstrip() for cell in column])
     return [list(line) for line in zip(*columns, strict=True)]

@@ -82,7 +82,9 @@ def plot(result: Analysis, kind: str | None, ax: Axes | None = None) -> Figure:
         "matrix": (is_tested and part and len(part.systems) > 2, _matrix),
     }
     fitting = [name for name, (fits, _) in kinds.items() if fits]
-    if (kind := kind or next(iter(fitting), "gaps")) not in fitting:
+    if not kind:
+        kind = fitting[0] if fitting else "gaps"
+    if kind not in fitting:
         raise InputError(
             Option("figure", kind),
             " cannot be drawn for this result. The figures that suit it are: "
@@ -91,8 +93,9 @@ def plot(result: Analysis, kind: str | None, ax: Axes | None = None) -> Figure:
     withheld = no_verdict.on_result(result, [result.primary])
     if withheld and not _has_a_verdict(result, kind):
         raise InputError(f"there is nothing to draw. {withheld}")
+    _, draw = kinds[kind]
     with mpl.rc_context(_style(result)):
-        return cast("Figure", kinds[kind][1](result, ax).figure)
+        return cast("Figure", draw(result, ax).figure)
 
 
 def _has_a_verdict(result: Analysis, kind: str) -> bool:
@@ -131,10 +134,11 @@ def _fonts_for(text: str) -> list[str]:
     )
     for font in installed:
         is_usable = lacking and font.style == "normal" and "Last Resort" not in font.name
-        if is_usable and (
-            found := lacking & font_manager.get_font(font.fname).get_charmap().keys()
-        ):
-            fonts = [*fonts, font.name]
+        if not is_usable:
+            continue
+        found = lacking & font_manager.get_font(font.fname).get_charmap().keys()
+        if found:
+            fonts.append(font.name)
             lacking = lacking - found
     if lacking:
         raise InputError(
@@ -177,8 +181,10 @@ def _panels(result: Analysis) -> Iterator[_Panel]:
     ) -> _Panel:
         spans: dict[str, Span | None] = {}
         for name, part, system in rows:
-            one, other = (part.position(each) if part else None for each in (system, b))
-            if part and one is not None and other is not None and metric.name in part.scores:
+            if not part:
+                continue
+            one, other = part.position(system), part.position(b)
+            if one is not None and other is not None and metric.name in part.scores:
                 span = wording.figures_of(part, metric, one, other).span
                 if span or part.why_withheld(metric.name, one, other):
                     spans[name] = span
@@ -189,24 +195,19 @@ def _panels(result: Analysis) -> Iterator[_Panel]:
         best_first = dict.fromkeys([*rank_ranges(result, primary), *result.systems])
         rivals = [system for system in best_first if system != result.baseline]
         rows = [(result.set_title(name), part) for name, part in result.columns.items()]
-        panels = {
-            system: panel(
-                primary,
-                system,
-                result.baseline,
-                ((name, part, system) for name, part in [*rows, (AVERAGE, result.average)]),
-            )
-            for system in rivals
-        }
+        panels = {}
+        for system in rivals:
+            gaps = [(name, part, system) for name, part in [*rows, (AVERAGE, result.average)]]
+            panels[system] = panel(primary, system, result.baseline, gaps)
         has_room = result.groups and len(rivals) * (len(rows) + 3) <= _MOST_ROWS
         if result.has_average and (len(rivals) <= _MOST_PANELS or has_room):
             yield from panels.values()
         else:
             averages = ((result.label_of(s), result.average, s) for s in rivals)
-            dots = {
-                result.label_of(system): [span.middle for span in own.spans.values()]
-                for system, own in panels.items()
-            }
+            dots = {}
+            for system, system_panel in panels.items():
+                spans = system_panel.spans.values()
+                dots[result.label_of(system)] = [span.middle for span in spans]
             yield replace(panel(primary, "", result.baseline, averages), dots=dots)
     elif len(example.systems) > 2:
         order = [example.systems[line.run].run_id for line in ranking_lines(example, primary)]
@@ -223,13 +224,15 @@ def _panels(result: Analysis) -> Iterator[_Panel]:
         a, b = (system.run_id for system in as_shown(example).systems)
         for values in example.slices.values():
             named = {
-                f"{v} ({p.n_scored(primary):,})": p
-                for v, p in values.items()
-                if not p.is_unreliable(primary.name)
+                f"{value} ({part.n_scored(primary):,})": part
+                for value, part in values.items()
+                if not part.is_unreliable(primary.name)
             }
-            yield panel(primary, a, b, ((n, p, a) for n, p in {**named, "All": example}.items()))
-        for metric in () if example.slices else heard(example, example.metrics):
-            yield panel(metric, a, b, [(metric.title, example, a)])
+            named["All"] = example
+            yield panel(primary, a, b, ((name, part, a) for name, part in named.items()))
+        if not example.slices:
+            for metric in heard(example, example.metrics):
+                yield panel(metric, a, b, [(metric.title, example, a)])
 
 
 def _gaps(result: Analysis, ax: Axes | None) -> Axes:
@@ -238,7 +241,8 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     Each metric has a separate axis, and their zeros line up. If `ax` is given, only the first panel
     is drawn.
     """
-    panels = [panel for panel in _panels(result) if panel.spans][: 1 if ax else _MOST_METRICS]
+    most_panels = 1 if ax else _MOST_METRICS
+    panels = [panel for panel in _panels(result) if panel.spans][:most_panels]
     if not panels:
         raise InputError(
             "there is no gap to draw, because no system has a run on every test set that the "
@@ -247,33 +251,35 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     is_by_metric = len({panel.metric.name for panel in panels}) > 1
     room = _MOST_ROWS // len(panels) - 1
     is_crowded = sum(len(panel.rows) + 1 for panel in panels) > _MOST_ROWS and not is_by_metric
-    n_rows = [min(len(p.rows), room, _ROWS_FOR_MANY) if is_crowded else len(p.rows) for p in panels]
+    n_rows = [len(panel.rows) for panel in panels]
+    if is_crowded:
+        n_rows = [min(n, room, _ROWS_FOR_MANY) for n in n_rows]
     heights = [_ROW * (n + 0.6) for n in n_rows]
     spare = 0.25 + 0.42 * len(panels) if is_by_metric else 0.55 + 0.25 * len(panels)
     axes = [ax] if ax else _new_axes(_COLUMN, heights, min(spare, _TALLEST - sum(heights)))
-    for own, panel, height in zip(axes, panels, n_rows, strict=True):
-        _draw_rows(own, panel, height)
-        own.axvline(0, color="0.35", linewidth=0.6, zorder=0)
+    for panel_ax, panel, height in zip(axes, panels, n_rows, strict=True):
+        _draw_rows(panel_ax, panel, height)
+        panel_ax.axvline(0, color="0.35", linewidth=0.6, zorder=0)
         a, b = shortened([panel.sides[0] or "system", panel.sides[1]], _LONGEST_NAME)
         side = "right" if panel.metric.sign > 0 else "left"
         word = wording.better(panel.metric)
         if is_by_metric:
             ends = (abs(end) for span in panel.spans.values() for end in (span.lower, span.upper))
             reach = 1.1 * max(ends) or 1
-            own.set_xlim(-reach, reach)
-            own.set_xlabel(_text(f"{side} of 0: {a} {word}", 34))
+            panel_ax.set_xlim(-reach, reach)
+            panel_ax.set_xlabel(_text(f"{side} of 0: {a} {word}", 34))
             axes[0].set_title(_text(f"Δ: {a} − {b}", 34))
             continue
         if len({each.sides for each in panels}) > 1:
-            own.set_title(_text(a), loc="left", pad=2)
+            panel_ax.set_title(_text(a), loc="left", pad=2)
             a = "system"
-        if own is not axes[0]:
-            own.sharex(axes[0])
-        if own is axes[-1]:
+        if panel_ax is not axes[0]:
+            panel_ax.sharex(axes[0])
+        if panel_ax is axes[-1]:
             way = f"{side} of 0: {word}" if a == "system" else f"{side} of 0: {a} {word}"
-            own.set_xlabel(_text(f"Δ {panel.metric.title}: {a} − {b}\n{way}", 34))
+            panel_ax.set_xlabel(_text(f"Δ {panel.metric.title}: {a} − {b}\n{way}", 34))
         else:
-            own.tick_params(labelbottom=False)
+            panel_ax.tick_params(labelbottom=False)
     axes[0].autoscale(not is_by_metric, axis="x")
     if len(panels) == 1 and not panels[0].sides[0]:  # The panel's rows are systems.
         _leave_outliers_off_the_axis(axes[0], panels[0], n_rows[0])
@@ -368,7 +374,7 @@ def _scores(result: Analysis, ax: Axes | None) -> Axes:
 def _matrix(result: Analysis, ax: Axes | None) -> Axes:
     part = result.overall or result.example
     metric = result.primary
-    order = [own.run for own in rank(part, metric)]
+    order = [standing.run for standing in rank(part, metric)]
     width = _COLUMN if len(order) <= _MOST_IN_A_COLUMN else _PAGE
     ax = ax or _new_axes(width, [min(width - 1.3, 0.26 * len(order))], 0.75)[0]
     for y, system in enumerate(order):
@@ -418,8 +424,9 @@ def _curve(result: Analysis, ax: Axes | None) -> Axes:
     part = result.overall or result.example
     metric = result.primary
     curves = part.curves(metric)
-    flat = [n for n, system in enumerate(part.systems) if system.step is None]
-    ax = ax or _new_axes(_COLUMN, [1.7], 0.45 + 0.13 * ((len(curves) + len(flat) + 1) // 2))[0]
+    without_steps = [n for n, system in enumerate(part.systems) if system.step is None]
+    legend_rows = (len(curves) + len(without_steps) + 1) // 2
+    ax = ax or _new_axes(_COLUMN, [1.7], 0.45 + 0.13 * legend_rows)[0]
     looks = zip(cycle(_COLOURS), cycle(("-", "--", "-.", ":")), cycle("os^vD"), strict=False)
     lines = []
     for curve, (colour, dashes, shape) in zip(curves, looks, strict=False):
@@ -450,16 +457,16 @@ def _curve(result: Analysis, ax: Axes | None) -> Axes:
         )
     lines += [
         ax.axhline(part.scores[metric.name][system], color=colour, linestyle=dashes, linewidth=0.8)
-        for system, (colour, dashes, _) in zip(flat, looks, strict=False)
+        for system, (colour, dashes, _) in zip(without_steps, looks, strict=False)
     ]
-    names = _names(
-        [*(curve.name for curve in curves), *(part.systems[system].label for system in flat)]
-    )
+    labels = [curve.name for curve in curves]
+    labels += [part.systems[system].label for system in without_steps]
+    names = _names(labels)
     # A name that starts with `_` would be hidden.
     ax.legend(
         lines,
         [f" {name}" for name in names],
-        ncols=1 + (max(map(len, names)) < 15),
+        ncols=2 if max(map(len, names)) < 15 else 1,
         loc="lower left",
         bbox_to_anchor=(0, 1),
         frameon=False,

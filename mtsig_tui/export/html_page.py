@@ -114,20 +114,23 @@ def _block(block: Block) -> Iterator[str]:
             yield f"<h3>{_escape(caption)}</h3><dl>{''.join(items)}</dl>"
     elif isinstance(block, Table):
         # A wide table is split, so that the average and its plot stay in sight.
-        widths = [
-            max(map(len, column)) + 3
-            for column in zip(
-                block.headings, *([c.text for c in row.cells] for row in block.rows), strict=True
-            )
-        ]
-        if block.summary_columns:
-            first, *others = block.split(widths, _CHARACTERS_A_LINE)
-        else:
-            first, *others = [block]
+        widths = _column_widths(block)
+        parts = block.split(widths, _CHARACTERS_A_LINE) if block.summary_columns else [block]
+        first, *others = parts
         yield from _table(replace(first, note="" if others else first.note))
         for part in others:
             note = part.note if part is others[-1] else ""
             yield from _table(replace(part, plot=None, note=note))
+
+
+def _column_widths(table: Table) -> list[int]:
+    """Return each column's width in characters, with its padding."""
+    columns = zip(map(Cell, table.headings), *(row.cells for row in table.rows), strict=True)
+    widths = []
+    for column in columns:
+        longest = max(len(cell.text) for cell in column)
+        widths.append(longest + 3)
+    return widths
 
 
 def _table(table: Table) -> Iterator[str]:

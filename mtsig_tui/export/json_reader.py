@@ -122,24 +122,28 @@ def _metric(name: str, saved: schema.JsonMetric, human: tuple[str, ...]) -> Metr
 
 def _comparison(document: JsonObject) -> Comparison:
     why = document.get("why")
-    if isinstance(why, dict) and (rest := why.get("without_faults")) and rest["p_value"] is None:
-        document = {**document, "why": {**why, "without_faults": {**rest, "p_value": math.nan}}}
+    if isinstance(why, dict):
+        test = why.get("without_faults")
+        if test and test["p_value"] is None:  # JSON has no NaN, so it was saved as null.
+            why = {**why, "without_faults": {**test, "p_value": math.nan}}
+            document = {**document, "why": why}
     frame = _frame(document)
     saved = convert(document, schema.JsonComparison)
     limits.require_run_count(len(saved.runs))
-    if len({tuple(field for field, _ in run.expenses or ()) for run in saved.runs}) > 1:
+    if len({_cost_fields(run) for run in saved.runs}) > 1:
         raise ValueError("its runs have different kinds of cost")
     frame = frame._replace(systems=tuple(map(_system, saved.runs)), computed_by=saved.computed_by)
     if saved.resampled is None:
         # An older file does not list the withheld pairs. Its only cause is an LLM's failures.
         failed = [name for name, metric in document["metrics"].items() if metric.get("withheld")]
         frame = frame._replace(failed=tuple(failed))
+    whole = _with_numbers(frame, saved)
+    slices = {}
+    for field, parts in saved.slices.items():
+        slices[field] = {value: _with_numbers(frame, part) for value, part in parts.items()}
     comparison = replace(
-        _with_numbers(frame, saved),
-        slices={
-            field: {value: _with_numbers(frame, part) for value, part in parts.items()}
-            for field, parts in saved.slices.items()
-        },
+        whole,
+        slices=slices,
         top_entries=saved.top_entries or (),
         why=saved.why,
         agreement=saved.agreement,
@@ -151,6 +155,10 @@ def _comparison(document: JsonObject) -> Comparison:
     ):
         raise ValueError("its gate lacks the tests that decided it")
     return comparison
+
+
+def _cost_fields(run: schema.JsonRun) -> tuple[str, ...]:
+    return tuple(field for field, _ in run.expenses or ())
 
 
 def _system(run: schema.JsonRun) -> System:
@@ -190,13 +198,17 @@ def _with_numbers(frame: _Frame, saved: schema.JsonNumbers) -> Comparison:
 
     def result_of(metric: MetricInfo) -> MetricResult:
         name = metric.name
+        scores_of_repeats = tuple(repeat_scores(name))
+        preferred: tuple[int, ...] = ()
+        if saved.preferred and name == PREFERENCE:
+            preferred = tuple(saved.preferred[run_id] for run_id in ids)
         return MetricResult(
             metric,
-            tuple(repeat_scores(name)),
+            scores_of_repeats,
             saved.scored_entries.get(name),
             saved.scored_units.get(name),
             withheld.get(name, {}),
-            tuple(saved.preferred[key] for key in ids if saved.preferred and name == PREFERENCE),
+            preferred,
             intervals.get(name, ()),
             {pair: found[name] for pair, found in tests.items() if name in found},
         )
@@ -226,14 +238,16 @@ def _by_metric(
     """
     rows = [by_run[run.run_id] for run in frame.systems] if by_run else [{}]
     has_people = any(metric.is_human and metric.direction for metric in frame.metrics)
-    return {
-        m.name: tuple(
-            row[m.name] if m.name in RESERVED and not has_people else row.get(m.name, unrated)
-            for row in rows
-        )
-        for m in frame.metrics
-        if any(m.name in row for row in rows)
-    }
+    by_metric = {}
+    for metric in frame.metrics:
+        name = metric.name
+        if not any(name in row for row in rows):
+            continue
+        if name in RESERVED and not has_people:
+            by_metric[name] = tuple(row[name] for row in rows)
+        else:
+            by_metric[name] = tuple(row.get(name, unrated) for row in rows)
+    return by_metric
 
 
 def _tests(
@@ -268,10 +282,10 @@ def _tests(
 
 
 def _test(result: SignificanceResult, details: schema.JsonDetails) -> PairTest:
-    share = None
+    share = degrees = None
     if isinstance(details.training_share, float):
         share = details.training_share
-    degrees = None if share is None else details.degrees_of_freedom or math.inf
+        degrees = details.degrees_of_freedom or math.inf
     return PairTest(
         result, details.detectable_delta, details.identical, degrees, share, details.halves
     )

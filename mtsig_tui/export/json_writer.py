@@ -67,9 +67,7 @@ def document_of(result: Analysis) -> Json:
         baseline_is_named=result.is_baseline_named,
         average_by=result.average_by,
         wins={
-            system: {metric.name: result.wins(metric.name, system) for metric in result.metrics}
-            for system in result.systems
-            if system != result.baseline
+            system: _wins(result, system) for system in result.systems if system != result.baseline
         },
         choices={name: _choice(part, result.primary) for name, part in result.test_sets.items()},
         gate=gate if result.is_gated else None,
@@ -80,9 +78,15 @@ def document_of(result: Analysis) -> Json:
     return _with_header(TABLE_FORMAT, result, table)
 
 
+def _wins(result: Analysis, system: str) -> Json:
+    return {metric.name: result.wins(metric.name, system) for metric in result.metrics}
+
+
 def _average(average: Comparison | None) -> Json:
     empty: Json = {"scores": {}, "confidence_intervals": {}, "against_baseline": {}}
-    return empty | _comparison(average) | {"track_record": None} if average else empty
+    if not average:
+        return empty
+    return empty | _comparison(average) | {"track_record": None}
 
 
 def _choice(part: Comparison, metric: MetricInfo) -> Json | None:
@@ -98,23 +102,7 @@ def _choice(part: Comparison, metric: MetricInfo) -> Json | None:
 
 
 def _with_header(format_name: str, result: Analysis, body: Struct) -> Json:
-    metrics = {
-        m.name: schema.JsonMetric(
-            signature=str(m.signature),
-            direction=m.direction,
-            is_rate=m.is_rate,
-            is_plugin=m.is_plugin,
-            is_own=m.is_user_named,
-            reads=m.reads,
-            tokens=m.tokens,
-            withheld=any(_has_no_verdict(part, m.name) for part in result.test_sets.values()),
-            note=m.note,
-            title=m.shown_as,
-            stored_as=m.stored_as,
-            judge=m.judge,
-        )
-        for m in result.metrics
-    }
+    metrics = {metric.name: _metric(result, metric) for metric in result.metrics}
     header = schema.JsonHeader(
         format_name,
         schema.FORMAT_VERSION,
@@ -128,6 +116,23 @@ def _with_header(format_name: str, result: Analysis, body: Struct) -> Json:
     rest = structs.replace(body, **dict.fromkeys(bulk, 0))
     document: Json = to_builtins(header) | to_builtins(rest) | bulk
     return document
+
+
+def _metric(result: Analysis, metric: MetricInfo) -> schema.JsonMetric:
+    return schema.JsonMetric(
+        signature=str(metric.signature),
+        direction=metric.direction,
+        is_rate=metric.is_rate,
+        is_plugin=metric.is_plugin,
+        is_own=metric.is_user_named,
+        reads=metric.reads,
+        tokens=metric.tokens,
+        withheld=any(_has_no_verdict(part, metric.name) for part in result.test_sets.values()),
+        note=metric.note,
+        title=metric.shown_as,
+        stored_as=metric.stored_as,
+        judge=metric.judge,
+    )
 
 
 def _in_plain_text(warnings: Sequence[ResultWarning]) -> tuple[ResultWarning, ...]:
@@ -147,23 +152,12 @@ def _comparison(comparison: Comparison) -> Json:
     body = schema.JsonComparison(
         **structs.asdict(_numbers(comparison)),
         runs=list(map(_system, comparison.systems)),
-        slices={
-            field: {value: _slice(part) for value, part in parts.items()}
-            for field, parts in comparison.slices.items()
-        },
+        slices={field: _slices(parts) for field, parts in comparison.slices.items()},
         top_entries=comparison.top_entries if comparison.settings.top else None,
         why=comparison.why and _why_in_plain_text(comparison.why),
         agreement=comparison.agreement,
         track_record=record_for(comparison),
-        curves={
-            curve.name: {
-                "steps": {comparison.systems[n].run_id: step for n, step in curve.steps.items()},
-                "best_step": None if curve.best is None else curve.steps[curve.best],
-                "earliest_step": None if curve.earliest is None else curve.steps[curve.earliest],
-            }
-            for curve in comparison.curves(comparison.primary)
-        }
-        or None,
+        curves=_curves(comparison) or None,
         cost=_cost(comparison),
         gate=schema.JsonGate(outcome=gate.outcome, **asdict(gate)) if gate else None,
         computed_by=comparison.computed_by,
@@ -174,6 +168,17 @@ def _comparison(comparison: Comparison) -> Json:
     if comparison.why and comparison.why.without_faults and not comparison.primary.has_p_value:
         document["why"]["without_faults"]["p_value"] = None
     return document
+
+
+def _curves(comparison: Comparison) -> Json:
+    curves = {}
+    for curve in comparison.curves(comparison.primary):
+        curves[curve.name] = {
+            "steps": {comparison.systems[n].run_id: step for n, step in curve.steps.items()},
+            "best_step": None if curve.best is None else curve.steps[curve.best],
+            "earliest_step": None if curve.earliest is None else curve.steps[curve.earliest],
+        }
+    return curves
 
 
 def _cost(comparison: Comparison) -> Json | None:
@@ -201,6 +206,10 @@ def _system(system: System) -> schema.JsonRun:
     )
 
 
+def _slices(parts: Mapping[str, Comparison]) -> dict[str, schema.JsonNumbers]:
+    return {value: _slice(part) for value, part in parts.items()}
+
+
 def _slice(part: Comparison) -> schema.JsonNumbers:
     numbers = _numbers(part)
     numbers.unreliable = not part.metrics or part.is_unreliable(part.primary.name)
@@ -215,10 +224,12 @@ def _numbers(comparison: Comparison) -> schema.JsonNumbers:
     results = comparison.by_metric
 
     def by_run(values: Mapping[str, tuple[Any, ...]]) -> Json:
-        return {
-            key: {name: by[n] for name, by in values.items() if comparison.has(name, n)}
-            for n, key in enumerate(ids)
-        }
+        regrouped = {}
+        for run, run_id in enumerate(ids):
+            regrouped[run_id] = {
+                name: column[run] for name, column in values.items() if comparison.has(name, run)
+            }
+        return regrouped
 
     def by_pair(value: Callable[[Pair], object]) -> Any:
         if len(ids) == 2:
@@ -227,7 +238,23 @@ def _numbers(comparison: Comparison) -> schema.JsonNumbers:
 
     def rows(pair: Pair) -> list[SignificanceResult]:
         tests = comparison.p_tests(*pair).values()
-        return [(test if pair[0] < pair[1] else test.mirrored()).result for test in tests]
+        if pair[0] < pair[1]:
+            return [test.result for test in tests]
+        return [test.mirrored().result for test in tests]
+
+    def deltas(pair: Pair) -> Json:
+        scored = [name for name in comparison.scores if comparison.has(name, *pair)]
+        return {name: comparison.delta(name, *pair) for name in scored}
+
+    def details(pair: Pair) -> Json:
+        return {name: _details(test) for name, test in comparison.tests_between(*pair).items()}
+
+    def power(pair: Pair) -> Json:
+        by_metric = {}
+        for metric in comparison.metrics:
+            if test := comparison.test(metric.name, *pair):
+                by_metric[metric.name] = power_of(comparison, metric, test)
+        return by_metric
 
     numbers = schema.JsonNumbers(
         n_entries=comparison.n_entries,
@@ -237,30 +264,14 @@ def _numbers(comparison: Comparison) -> schema.JsonNumbers:
         },
         resampled=comparison.resampled,
         scores=by_run(comparison.scores),
-        deltas=by_pair(
-            lambda pair: {
-                m: comparison.delta(m, *pair) for m in comparison.scores if comparison.has(m, *pair)
-            }
-        ),
+        deltas=by_pair(deltas),
         repeats={
-            run.run_id: schema.JsonRepeats(
-                labels=[repeat.label for repeat in run.repeats],
-                scores={
-                    name: each.repeat_scores[n]
-                    for name, each in results.items()
-                    if comparison.has(name, n)
-                },
-                sd={
-                    name: comparison.deviation(name, n)
-                    for name in comparison.scores
-                    if comparison.has(name, n)
-                },
-            )
-            for n, run in enumerate(comparison.systems)
-            if run.repeats
+            system.run_id: _repeats(comparison, run)
+            for run, system in enumerate(comparison.systems)
+            if system.repeats
         },
         scored_entries={
-            n: each.n_entries for n, each in results.items() if each.n_entries is not None
+            name: each.n_entries for name, each in results.items() if each.n_entries is not None
         },
         confidence_intervals=by_run(comparison.intervals) if comparison.intervals else {},
         preferred={
@@ -278,41 +289,47 @@ def _numbers(comparison: Comparison) -> schema.JsonNumbers:
     if not comparison.is_tested:
         return numbers
     numbers.significance = by_pair(rows)
-    numbers.test_details = by_pair(
-        lambda pair: {
-            name: _details(test) for name, test in comparison.tests_between(*pair).items()
-        }
-    )
-    baseline = comparison.baseline
-    numbers.untested = [
-        _untested((ids[a], ids[b]), test.result)
-        for metric in comparison.metrics
-        if not metric.has_p_value
-        # Against a baseline, the gap is the system's less the baseline's here too.
-        for a, b in (pair[::-1] if pair[0] == baseline else pair for pair in comparison.pairs)
-        if (test := comparison.test(metric.name, a, b))
-    ]
+    numbers.test_details = by_pair(details)
+    numbers.untested = _gaps_without_p_values(comparison)
     if len(ids) == 2 or comparison.settings.detect:
-        numbers.power = by_pair(
-            lambda pair: {
-                metric.name: power_of(comparison, metric, test)
-                for metric in comparison.metrics
-                if (test := comparison.test(metric.name, *pair))
-            }
-        )
+        numbers.power = by_pair(power)
     if len(ids) > 2:
         numbers.ranking = ranking_rows(comparison)
-    if baseline is not None:
+    if comparison.baseline is not None:
         numbers.against_baseline = {ids[a]: rows((a, b)) for a, b in comparison.shown_pairs}
     return numbers
 
 
+def _repeats(comparison: Comparison, run: int) -> schema.JsonRepeats:
+    scored = [name for name in comparison.by_metric if comparison.has(name, run)]
+    return schema.JsonRepeats(
+        labels=[repeat.label for repeat in comparison.systems[run].repeats],
+        scores={name: comparison.by_metric[name].repeat_scores[run] for name in scored},
+        sd={name: comparison.deviation(name, run) for name in scored},
+    )
+
+
+def _gaps_without_p_values(comparison: Comparison) -> list[schema.Untested]:
+    ids = [system.run_id for system in comparison.systems]
+    baseline = comparison.baseline
+    gaps = []
+    for metric in comparison.metrics:
+        if metric.has_p_value:
+            continue
+        for a, b in comparison.pairs:
+            if a == baseline:  # A gap to the baseline is always system − baseline.
+                a, b = b, a
+            if test := comparison.test(metric.name, a, b):
+                gaps.append(_untested((ids[a], ids[b]), test.result))
+    return gaps
+
+
 def ranking_rows(comparison: Comparison) -> list[Json]:
-    return [
-        {"run_id": comparison.systems[standing.run].run_id}
-        | {key: value for key, value in asdict(standing).items() if key != "run"}
-        for standing in rank(comparison, comparison.primary)
-    ]
+    rows = []
+    for standing in rank(comparison, comparison.primary):
+        fields = {key: value for key, value in asdict(standing).items() if key != "run"}
+        rows.append({"run_id": comparison.systems[standing.run].run_id, **fields})
+    return rows
 
 
 def _untested(pair: tuple[str, str], result: SignificanceResult) -> schema.Untested:

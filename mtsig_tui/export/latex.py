@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 
 from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.data.systems import numbered
@@ -85,24 +85,28 @@ def fitted(table: Table) -> list[tuple[Table, Fit]]:
         scores = table.of_columns(range(table.key_columns, summary.start + 1))
         sections = [scores, table.of_columns(summary)]
     n_rows = math.ceil(len(table.rows) / math.ceil(len(table.rows) / _MOST_ROWS))
-    parts = [
-        replace(part, rows=part.rows[start : start + n_rows])
-        for section in sections
-        for part in replace(section, summary_columns=0).split(tightest.widths(section), _PAGE)
-        for start in range(0, len(table.rows), n_rows)
-    ]
-    return [
-        (part, next((f for f in _FITS if sum(f.widths(part)) <= f.room), tightest))
-        for part in parts
-    ]
+    parts = []
+    for section in sections:
+        for part in replace(section, summary_columns=0).split(tightest.widths(section), _PAGE):
+            for start in range(0, len(table.rows), n_rows):
+                rows = part.rows[start : start + n_rows]
+                parts.append(replace(part, rows=rows))
+    return [(part, _first_fit(part)) for part in parts]
+
+
+def _first_fit(table: Table) -> Fit:
+    """Return the first fit that is wide enough for the table, or else the tightest."""
+    for fit in _FITS:
+        if sum(fit.widths(table)) <= fit.room:
+            return fit
+    return _FITS[-1]
 
 
 def _natural_width(cell: Cell) -> float:
     # A minus sign is as wide as a capital.
     text = re.sub(r"-(?=\d)", "−", cell.text)
-    return sum(_WIDTHS.get(character, _OTHER_WIDTH) for character in text) * (
-        _BOLD if cell.bold else 1
-    )
+    width = sum(_WIDTHS.get(character, _OTHER_WIDTH) for character in text)
+    return width * _BOLD if cell.bold else width
 
 
 _ESCAPES = str.maketrans(
@@ -150,32 +154,37 @@ def render(result: Analysis) -> str:
     return _with_remarks(lines, page)
 
 
-def _one_table(result: Analysis, page: Page) -> Iterator[str]:
-    def scale(table: Table) -> float:
-        return min(_PAGE / sum(_FITS[-1].widths(table)), _MOST_TIGHT_ROWS / len(table.rows), 1)
+def _scale(table: Table) -> float:
+    """Return the factor, at most 1, that shrinks the table onto a page in the tightest fit."""
+    return min(_PAGE / sum(_FITS[-1].widths(table)), _MOST_TIGHT_ROWS / len(table.rows), 1)
 
+
+def _best_layout(tables: list[Table]) -> tuple[Table, Fit]:
+    """Return the first layout that needs no scaling, with its fit, or else the least scaled.
+
+    Every layout is tried in the larger sizes before any is tried in the smallest.
+    """
+    least_scaled = max(tables, key=_scale)
+    for fits, most_rows in ((_FITS[:-1], _MOST_ROWS), (_FITS[-1:], _MOST_TIGHT_ROWS)):
+        for table, fit in product(tables, fits):
+            if sum(fit.widths(table)) <= fit.room and len(table.rows) <= most_rows:
+                return table, fit
+    return least_scaled, _FITS[-1]
+
+
+def _one_table(result: Analysis, page: Page) -> Iterator[str]:
     paper = PaperTables(result)
-    tables = list(paper.layouts())
-    # The first that is legible as it is; or else the one that must shrink least.
-    fits = ((t, f) for sizes in (_FITS[:-1], _FITS[-1:]) for t in tables for f in sizes)
-    table, fit = next(
-        (
-            (t, f)
-            for t, f in fits
-            if sum(f.widths(t)) <= f.room
-            and len(t.rows) <= (_MOST_TIGHT_ROWS if f is _FITS[-1] else _MOST_ROWS)
-        ),
-        (max(tables, key=scale), _FITS[-1]),
-    )
+    table, fit = _best_layout(list(paper.layouts()))
+    scale = _scale(table)
     label = result.style.label or f"tab:{_label(replace(table, title='results'), page)}"
-    if scale(table) - _MARGIN < _SMALLEST_SCALE:
+    if scale - _MARGIN < _SMALLEST_SCALE:
         yield from _across_pages(paper, result, label)
         return
     spare = int((fit.room - sum(fit.widths(table))) / (2 * len(table.headings)))
     fit = replace(fit, padding=min(fit.padding + max(spare, 0), _WIDEST_PADDING))
     lines = list(_table(table, fit, _escape(table.title), label))
-    if scale(table) < 1:
-        lines[3] = f"\\scalebox{{{scale(table) - _MARGIN:.2f}}}{{{lines[3]}"
+    if scale < 1:  # Wrap the tabular, from its first line to its last, in a \scalebox.
+        lines[3] = f"\\scalebox{{{scale - _MARGIN:.2f}}}{{{lines[3]}"
         lines[-4] += "}"
     yield from lines
 
@@ -232,14 +241,10 @@ def _tables(page: Page, style: Style) -> list[str]:
             label = style.label or label
         table = list(_table(part, fit, caption, label))
         if part.quotes_text and any(map(_BEYOND_T1.search, table)):
-            table = [
-                f"% {line}"
-                for line in (
-                    "This table is commented out, because its phrases need a font for another "
-                    "script:",
-                    *table,
-                )
-            ]
+            reason = (
+                "This table is commented out, because its phrases need a font for another script:"
+            )
+            table = [f"% {line}" for line in (reason, *table)]
         lines += ["", *table]
     return lines
 
@@ -274,11 +279,11 @@ def _label(table: Table, page: Page) -> str:
 
 
 def _caption(table: Table, page: Page, is_continued: bool) -> str:
-    every = [cell for row in table.rows for cell in row.cells]
-    has_stars = any("*" in cell.marker for cell in every)
+    all_cells = [cell for row in table.rows for cell in row.cells]
+    has_stars = any("*" in cell.marker for cell in all_cells)
     is_tested = table.note or has_stars or "p-value" in table.headings
     sentences = [f"{table.title} (continued)." if is_continued else f"{table.title}."]
-    if any(cell.bold for cell in every):
+    if any(cell.bold for cell in all_cells):
         sentences.append("The best score is in bold.")
     if has_stars:
         sentences.append(f"{wording.MARKER_LEGEND}.")
@@ -306,12 +311,10 @@ def _table(table: Table, fit: Fit, caption: str, label: str) -> Iterator[str]:
     yield f"\\begin{{tabular}}{{{table.alignment}}}"
     yield "\\toprule"
     if table.groups:
-        yield (
-            " & ".join(
-                f"\\multicolumn{{{span}}}{{c}}{{{_escape(name)}}}" for name, span in table.groups
-            )
-            + " \\\\"
+        group_headings = (
+            f"\\multicolumn{{{span}}}{{c}}{{{_escape(name)}}}" for name, span in table.groups
         )
+        yield " & ".join(group_headings) + " \\\\"
         ends = accumulate(span for _, span in table.groups)
         yield " ".join(
             f"\\cmidrule(lr){{{end - span + 1}-{end}}}"
@@ -342,6 +345,7 @@ def _cell(cell: Cell, side: str, fit: Fit) -> str:
         text = f"\\textbf{{{text}}}"
     if not cell.marker:
         return text
-    marker = f"$^{{{cell.marker if '*' in cell.marker else _escape(cell.marker).strip('$')}}}$"
+    symbol = cell.marker if "*" in cell.marker else _escape(cell.marker).strip("$")
+    marker = f"$^{{{symbol}}}$"
     # In a column of numbers, a marker hangs outside so that the digits line up.
     return f"{text}\\rlap{{{marker}}}" if side == "r" else text + marker

@@ -52,14 +52,14 @@ def _picture(report: ReportParts) -> str:
     assert report.pictured
     assert report.pictured.plot
     rows = list(report.picture_rows())
-    names = shortened([visible(name) for name, *_ in rows], _LONGEST_NAME)
+    names = shortened([visible(row.name) for row in rows], _LONGEST_NAME)
     name_width = max(map(cell_len, names))
     lines = []
-    for name, (_, value, span, axis) in zip(names, rows, strict=True):
+    for name, row in zip(names, rows, strict=True):
         bar = interval_cells(
-            span, axis, _PICTURE_WIDTH, against_zero=report.pictured.plot.against_zero
+            row.span, row.axis, _PICTURE_WIDTH, against_zero=report.pictured.plot.against_zero
         )
-        lines.append(f"    {set_cell_size(name, name_width)} {''.join(bar)} {value}")
+        lines.append(f"    {set_cell_size(name, name_width)} {''.join(bar)} {row.value}")
     return "\n".join(lines)
 
 
@@ -80,8 +80,13 @@ def _block(block: Block) -> Iterator[str]:
 
 def _lines(table: Table) -> Iterator[list[str]]:
     # Markdown cannot draw a line between clusters, so it numbers them.
-    above = [name for name, span in table.groups for _ in range(span)] or [""] * len(table.headings)
-    headings = [_escape(f"{group} {own}") for group, own in zip(above, table.headings, strict=True)]
+    group_of_column = [name for name, span in table.groups for _ in range(span)] or [""] * len(
+        table.headings
+    )
+    headings = [
+        _escape(f"{group} {heading}")
+        for group, heading in zip(group_of_column, table.headings, strict=True)
+    ]
     rules = [_RULES[side] for side in table.alignment]
     rows = [list(map(_cell, row.cells)) for row in table.rows]
     if table.is_clustered:

@@ -40,12 +40,11 @@ EXPORTERS = {
 
 
 def inputs_of(result: Analysis) -> list[Path]:
-    return input_paths(
-        provenance
-        for part in result.parts
-        for run in part.systems
-        for provenance in run.provenances
-    )
+    paths = []
+    for part in result.parts:
+        for system in part.systems:
+            paths += input_paths(system.provenances)
+    return paths
 
 
 def check_export(path: Path, inputs: Iterable[Path]) -> None:

@@ -74,10 +74,11 @@ def experiment_behind(result: Analysis, workspace: Workspace, saved_as: Path) ->
         for system in systems
         for repeat in system.repeats or [Repeat("", system.provenance)]
     ]
+    available = {scorer.name for scorer in workspace.scorers.values()}
     recalled = {
-        m.name: Recalled(m)
-        for m in result.metrics
-        if m.reads is not None and m.name not in (s.name for s in workspace.scorers.values())
+        metric.name: Recalled(metric)
+        for metric in result.metrics
+        if metric.reads is not None and metric.name not in available
     }
     plan = Plan(tuple(system.label for system in systems), {"": specs})
     return Experiment(plan, replace(workspace, scorers=ChainMap(workspace.scorers, dict(recalled))))

@@ -18,7 +18,7 @@ from mtsig_tui.data.model import Run
 from mtsig_tui.data.scores import ScoreColumn, ScoreRecord, ScoringLog
 from mtsig_tui.errors import InputError, naming
 from mtsig_tui.export.registry import check_writable, write_text
-from mtsig_tui.export.spreadsheet import inert
+from mtsig_tui.export.spreadsheet import inert, inert_row
 from mtsig_tui.io.replacing import is_saved_scores
 from mtsig_tui.io.score_files import CHECKSUM, CONTEXT, checksum, context_of
 from mtsig_tui.paths import is_file
@@ -70,10 +70,10 @@ class ScoreTable:
         if not is_file(path):
             return
         rows = (row for packed in self._packed for row in json.loads(zlib.decompress(packed)))
-        places = {tuple(inert(row.get(key, "")) for key in _PLACE) for row in rows}
+        places = {tuple(map(inert, _place_of(row))) for row in rows}
         with naming(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             earlier = csv.DictReader(file)
-            is_covered = all(tuple(row.get(key, "") for key in _PLACE) in places for row in earlier)
+            is_covered = all(_place_of(row) in places for row in earlier)
             if not (is_covered and set(earlier.fieldnames or ()) <= self._columns.keys()):
                 raise InputError(
                     "this file has saved scores of other systems, entries or metrics, so mtsig "
@@ -83,8 +83,13 @@ class ScoreTable:
     def _as_csv(self, rows: Iterable[ScoreRow]) -> bytes:
         text = io.StringIO()
         writer = csv.DictWriter(text, list(self._columns), lineterminator="\n")
-        writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
+        writer.writerows(map(inert_row, rows))
         return text.getvalue().encode()
+
+
+def _place_of(row: ScoreRow) -> tuple[object, ...]:
+    """Return the cells that identify a row: its system, test set, repeat and entry id."""
+    return tuple(row.get(key, "") for key in _PLACE)
 
 
 def records_of(comparison: Comparison, system: int, run: Run) -> dict[str, ScoreRecord]:
@@ -143,5 +148,5 @@ def _add_scores(
     for column, values in columns.items():
         for row, value in zip(rows, values, strict=False):
             row[column] = "" if math.isnan(value) else value
-    for first in rows[:1]:
-        first.update({f"{metric}_{key}": value for key, value in record._asdict().items()})
+    if rows:
+        rows[0].update({f"{metric}_{key}": value for key, value in record._asdict().items()})

@@ -37,7 +37,7 @@ def render(result: Analysis) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({name: inert(cell) for name, cell in row.items()} for row in rows)
+    writer.writerows(map(inert_row, rows))
     return text.getvalue()
 
 
@@ -54,9 +54,10 @@ def records(result: Analysis) -> tuple[list[str], list[CsvRow]]:
         is_alone = len(alone) == 1 or (is_table and part.baseline is None)
         is_alone = is_alone or result.style.layout == "one" or part.has_steps
         found = _with_slices(part, alone if is_alone else part.shown_pairs)
-        rows += (
-            [{"test_set": result.set_title(name), **row} for row in found] if is_table else found
-        )
+        if is_table:
+            rows += ({"test_set": result.set_title(name), **row} for row in found)
+        else:
+            rows += found
     columns = list(_COLUMNS)
     if is_table:
         columns.insert(0, "test_set")
@@ -80,7 +81,8 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
     for metric in comparison.metrics:
         standings = {standing.run: standing for standing in rank(comparison, metric)}
         for a, b in pairs:
-            if not comparison.has(metric.name, a, a if b is None else b):
+            runs = [a] if b is None else [a, b]
+            if not comparison.has(metric.name, *runs):
                 continue
             row: CsvRow = {
                 "metric": metric.name,
@@ -91,7 +93,7 @@ def _rows(comparison: Comparison, pairs: Sequence[tuple[int, int | None]]) -> It
                 "warnings": " ".join(warning.code for warning in comparison.warnings),
             }
             test = None if b is None else comparison.test(metric.name, a, b)
-            for side, run in zip("ab", [a] if b is None else [a, b], strict=False):
+            for side, run in zip("ab", runs, strict=False):
                 if comparison.has_repeats:
                     row[f"{side}_repeats"] = len(comparison.rows[run])
                     row[f"{side}_sd"] = comparison.deviation(metric.name, run)
@@ -144,3 +146,8 @@ def _withheld(comparison: Comparison, metric: str, a: int, b: int | None) -> str
 def inert(cell: object) -> object:
     """Return the cell with any text escaped, so that no spreadsheet runs it as a formula."""
     return guarded(visible(cell)) if isinstance(cell, str) else cell
+
+
+def inert_row(row: CsvRow) -> CsvRow:
+    """Return the row with every cell escaped by `inert`."""
+    return {name: inert(cell) for name, cell in row.items()}

@@ -18,14 +18,12 @@ def headline_cells(
     scores: Mapping[str, float], names: Sequence[str] = HEADLINE_METRICS
 ) -> list[str]:
     """Return the named scores as text, with fixed decimals so that a column of runs lines up."""
-    return [
-        format_score(
-            scores[name],
-            3
-            if name == EXACT_MATCH or (name not in HEADLINE_METRICS and abs(scores[name]) < 1)
-            else 2,
-        )
-        if name in scores
-        else NO_VALUE
-        for name in names
-    ]
+    texts = []
+    for name in names:
+        if name not in scores:
+            texts.append(NO_VALUE)
+            continue
+        score = scores[name]
+        is_rate = name == EXACT_MATCH or (name not in HEADLINE_METRICS and abs(score) < 1)
+        texts.append(format_score(score, 3 if is_rate else 2))
+    return texts

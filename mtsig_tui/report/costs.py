@@ -17,7 +17,8 @@ def cheaper_choice(comparison: Comparison) -> str:
     if not (found := best_and_cheapest(comparison)):
         return ""
     best, cheapest = (comparison.systems[run] for run in found)
-    (field, most), (_, least) = best.expenses[0], cheapest.expenses[0]
+    field, most = best.expenses[0]
+    _, least = cheapest.expenses[0]
     metric = comparison.primary
     test = comparison.test(metric.name, *found)
     assert test

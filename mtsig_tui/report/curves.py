@@ -28,7 +28,7 @@ def curve_verdict(comparison: Comparison, metric: MetricInfo) -> str:
     withheld = no_verdict.on_metric(comparison, metric)
     if not findings:
         return withheld
-    return sentences(withheld and withheld, *findings, FLATTERY)
+    return sentences(withheld, *findings, FLATTERY)
 
 
 def curve_table(comparison: Comparison, metric: MetricInfo, curve: Curve) -> Table:

@@ -25,8 +25,10 @@ def described_fault(kind: str, detail: str) -> str:
 def plain_cause(comparison: Comparison) -> str:
     """Return a sentence on the systems with far more broken outputs than the others, or ""."""
     counts = [system.broken.count if system.broken else 0 for system in comparison.systems]
-    least = max(COMMONLY_BROKEN * comparison.n_entries, 2 * min(counts), 2)
-    broken = [system for system, n in zip(comparison.systems, counts, strict=True) if n >= least]
+    threshold = max(COMMONLY_BROKEN * comparison.n_entries, 2 * min(counts), 2)
+    broken = [
+        system for system, n in zip(comparison.systems, counts, strict=True) if n >= threshold
+    ]
     if len(broken) == 1:
         return _broken_system(broken[0], comparison.n_entries)
     names = listed(system.label for system in broken)

@@ -23,21 +23,21 @@ _MOST_DETAILED_SETS = 12
 def gate_verdict(result: Analysis) -> str:
     if result.shape is not Shape.TABLE:
         return f"Gate: {result.outcome.upper()} (A is the baseline, B the candidate)"
-    every = f"all {len(result.test_sets):,} test sets and on their average"
+    scope = f"all {len(result.test_sets):,} test sets and on their average"
     if result.gate_on == "average":
-        every = f"the average of {len(result.test_sets):,} test sets"
-    if not (len(result.test_sets) > 1):
-        every = next(iter(result.test_sets))
+        scope = f"the average of {len(result.test_sets):,} test sets"
+    if len(result.test_sets) <= 1:
+        scope = next(iter(result.test_sets))
     return (
         f"Gate: {result.outcome.upper()} on "
-        f"{listed(_deciding(result), _MOST_DETAILED_SETS) or every}"
+        f"{listed(_deciding(result), _MOST_DETAILED_SETS) or scope}"
     )
 
 
 def gate_details(result: Analysis) -> Iterator[str]:
     if result.shape is not Shape.TABLE:
         yield from _reasons(result.only)
-        yield from _worst_cell(result)
+        yield from _worst_test(result)
         return
     shown = _deciding(result) or {"the average": result.average}
     for name, part in islice(shown.items(), _MOST_DETAILED_SETS):
@@ -47,7 +47,7 @@ def gate_details(result: Analysis) -> Iterator[str]:
         else:
             lacking = "it" if name in result.test_sets else "a test set"
             yield f"On {name}: the candidate lacks {lacking}."
-    yield from _worst_cell(result)
+    yield from _worst_test(result)
     yield from _tight_margins(result)
 
 
@@ -58,10 +58,10 @@ def _deciding(table: Analysis) -> dict[str, Comparison | None]:
     """
     parts = {**table.test_sets, "the average": table.average}
     outcome = table.outcome
+    if outcome is Outcome.PASS:
+        return {}
     return {
-        n: part
-        for n, part in parts.items()
-        if table.outcome_that_counts(part) is outcome is not Outcome.PASS
+        name: part for name, part in parts.items() if table.outcome_that_counts(part) is outcome
     }
 
 
@@ -82,7 +82,7 @@ def _reasons(comparison: Comparison) -> list[str]:
     return [*reasons, *gate.obstacles]
 
 
-def _worst_cell(result: Analysis) -> Iterator[str]:
+def _worst_test(result: Analysis) -> Iterator[str]:
     """Yield a sentence on the candidate's worst test, if several tests were judged together."""
     for name, part in [*result.test_sets.items(), ("the average", result.average)]:
         gate = part and part.gate
@@ -162,5 +162,5 @@ def _reason(comparison: Comparison, gate: Gate, metric: MetricInfo) -> str:
         return "the candidate has no more broken outputs than chance can explain"
     if test.detectable_delta is None:
         return "no significant drop, and Δ never varies across resamples"
-    unseen = format_size(test.detectable_delta, decimals)
-    return f"there is no significant drop, but a drop smaller than {unseen} is often missed"
+    detectable = format_size(test.detectable_delta, decimals)
+    return f"there is no significant drop, but a drop smaller than {detectable} is often missed"

@@ -118,9 +118,8 @@ def first_entries(runs: Sequence[Run]) -> Examples:
         ]
         if entries.documents:
             facts.insert(1, f"in {entries.documents[row]}")
-        items.append(
-            (listed(facts, 6, " · "), [(label, _cut(text, _LONGEST_TEXT)) for label, text in texts])
-        )
+        excerpts = [(label, _cut(text, _LONGEST_TEXT)) for label, text in texts]
+        items.append((listed(facts, 6, " · "), excerpts))
     return Examples(f"The first entries of {run.name}", items)
 
 
@@ -134,7 +133,9 @@ def extreme_scores(runs: Sequence[Run]) -> dict[str, str]:
     for name in dict.fromkeys(name for run in runs for name in run.entries.scores):
         values = (value for column in columns_named(name, runs) for value in column.values)
         counts = Counter(value for value in values if not math.isnan(value))
-        for value in (min(counts), max(counts)) if counts else ():
+        if not counts:
+            continue
+        for value in (min(counts), max(counts)):
             found[f"{value:.15g}"] = f"{counted(counts[value], 'time')} in {name}"
     return found
 
@@ -142,7 +143,7 @@ def extreme_scores(runs: Sequence[Run]) -> dict[str, str]:
 def advice(found: Inspection) -> list[str]:
     """Return sentences on the options that would change how the file is read."""
     lines: list[str] = []
-    if found.sheets[1:]:
+    if len(found.sheets) > 1:
         lines.append(f"Its sheets: {listed(found.sheets, 12)}. FILE::SHEET picks one.")
     if found.rows_at:
         lines.append(
@@ -183,6 +184,6 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _cut(text: str, most: int) -> str:
-    text = " ".join(text[: 4 * most].split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def _cut(text: str, width: int) -> str:
+    text = " ".join(text[: 4 * width].split())
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -97,8 +97,8 @@ class Plot(Record):
     decimals: int | None  # None if each row has a scale of its own.
 
     def axis(self, rows: Sequence[Row], row: Row) -> Axis:
-        spans = [each.span for each in (rows if self.decimals is not None else [row]) if each.span]
-        spans = without_outliers(spans)
+        rows_on_axis = [row] if self.decimals is None else rows
+        spans = without_outliers([each.span for each in rows_on_axis if each.span])
         if self.against_zero:
             return Axis.around_zero(spans)
         return Axis.covering(spans)
@@ -127,16 +127,18 @@ class Table(Record):
     def of_columns(self, columns: Sequence[int]) -> "Table":
         """Return a copy with only the key columns and the given `columns`."""
         columns = [*range(self.key_columns), *columns]
-        above = [name for name, span in self.groups for _ in range(span)]
-        groups = groupby(above[column] for column in columns if above)
+        group_of_column = [name for name, span in self.groups for _ in range(span)]
+        groups = groupby(group_of_column[column] for column in columns if group_of_column)
+        rows = []
+        for row in self.rows:
+            kept_cells = [row.cells[column] for column in columns]
+            rows.append(replace(row, cells=kept_cells))
         return replace(
             self,
             groups=[(name, len(list(members))) for name, members in groups],
             headings=[self.headings[column] for column in columns],
             alignment="".join(self.alignment[column] for column in columns),
-            rows=[
-                replace(row, cells=[row.cells[column] for column in columns]) for row in self.rows
-            ],
+            rows=rows,
         )
 
     def renamed(self, names: Iterable[str]) -> "Table":
@@ -144,9 +146,9 @@ class Table(Record):
         column = self.key_columns - 1
         rows = []
         for row, name in zip(self.rows, names, strict=True):
-            own = list(row.cells)
-            own[column] = replace(own[column], text=name)
-            rows.append(replace(row, cells=own))
+            row_cells = list(row.cells)
+            row_cells[column] = replace(row_cells[column], text=name)
+            rows.append(replace(row, cells=row_cells))
         return replace(self, rows=rows)
 
     def split(self, widths: Sequence[float], room: float) -> list["Table"]:
@@ -161,7 +163,9 @@ class Table(Record):
         columns = range(self.key_columns, summary.start)
         fewest = len(_packed(columns, widths, room))
         limits = (room * percent / 100 for percent in range(50, 101))
-        parts = next(p for limit in limits if len(p := _packed(columns, widths, limit)) <= fewest)
+        # The narrowest limit that needs no more tables gives the most even widths.
+        packings = (_packed(columns, widths, limit) for limit in limits)
+        parts = next(packing for packing in packings if len(packing) <= fewest)
         return [self.of_columns(part) for part in (summary, *parts) if part]
 
 

@@ -56,7 +56,9 @@ def signatures(result: Analysis, name: Callable[[MetricInfo], str]) -> list[str]
         usual = max(sets, key=lambda signature: len(sets[signature]))
         if usual:
             lines.append(f"{name(metric)}: {usual}")
-        lines += [f"{name(metric)} on {listed(sets[s], 8)}: {s}" for s in sets if s != usual]
+        for signature, set_names in sets.items():
+            if signature != usual:
+                lines.append(f"{name(metric)} on {listed(set_names, 8)}: {signature}")
     return lines
 
 
@@ -85,9 +87,9 @@ def _how(comparison: Comparison, data: str, n_tests: int) -> str:
     resamples = counted(settings.n_bootstrap, "resample")
     draws = counted(settings.n_trials, "trial") if settings.method is Method.AR else resamples
     kind = f"percentile bootstrap intervals from {resamples}"
-    intervals = (
-        f"{format_percent(1 - settings.alpha)} {'t intervals' if comparison.has_repeats else kind}"
-    )
+    if comparison.has_repeats:
+        kind = "t intervals"
+    intervals = f"{format_percent(1 - settings.alpha)} {kind}"
     if not n_tests:
         return (
             f"Gaps were estimated{tool} on {data}, with paired {intervals} (seed {settings.seed})."

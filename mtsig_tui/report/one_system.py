@@ -28,16 +28,16 @@ def scores_table(result: Analysis, metrics: Sequence[MetricInfo]) -> Table:
     has_intervals = bool(result.example.intervals)
     headings = [(result.average_by or "test set").capitalize(), "Entries"]
     for metric in metrics:
-        headings += [metric.title, wording.confidence(result.example)][: 1 + has_intervals]
+        headings.append(metric.title)
+        if has_intervals:
+            headings.append(wording.confidence(result.example))
     rows = []
     for name, part in named_parts(result).items():
         texts = [name, f"{part.n_entries:,}"]
         for metric in metrics:
-            shown = [
-                wording.score_text(part, metric, 0),
-                wording.score_interval_text(part, metric, 0),
-            ]
-            texts += shown[: 1 + has_intervals]
+            texts.append(wording.score_text(part, metric, 0))
+            if has_intervals:
+                texts.append(wording.score_interval_text(part, metric, 0))
         rows.append(Row(cells(*texts), score_span(part, metrics[0], 0), name == AVERAGE))
     plot = Plot(metrics[0].title, against_zero=False, decimals=result.example.decimals(metrics[0]))
     title = f"Scores of {result.label_of(result.systems[0])}"

@@ -1,6 +1,7 @@
 """The opening of a report for a colleague: the answer in plain sentences, and a forest plot."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from mtsig_tui.analysis.questions.breakage import commonest
 from mtsig_tui.analysis.results.comparison import Comparison
@@ -13,6 +14,15 @@ from mtsig_tui.report.layout import Axis, Sentence, Span, Table
 from mtsig_tui.report.page import Page, as_shown
 
 _MOST_ENTRIES_TO_CHECK = 20_000  # Looking for broken outputs in more would hold up an export.
+
+
+class PictureRow(NamedTuple):
+    """One row of a report's forest plot."""
+
+    name: str
+    value: str
+    span: Span
+    axis: Axis
 
 
 class ReportParts:
@@ -30,9 +40,8 @@ class ReportParts:
         plain = []
         if pair and not result.is_gated:
             plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
-            plain.append(
-                (reads_the_texts and _what_is_broken(result.only)) or _known_breakage(pair)
-            )
+            breakage = _what_is_broken(result.only) if reads_the_texts else ""
+            plain.append(breakage or _known_breakage(pair))
         elif result.n_tests and not result.is_gated:
             plain = [*page.details, _what_significant_means(result.settings.alpha)]
         else:
@@ -44,7 +53,7 @@ class ReportParts:
             if not (isinstance(block, Sentence) and block.text in self.answer)
         ]
         tables = (block for block in self.blocks if isinstance(block, Table))
-        self.pictured = next((t for t in tables if t.plot and any(r.span for r in t.rows)), None)
+        self.pictured = next(filter(_can_be_drawn, tables), None)
 
     @property
     def about_the_picture(self) -> str:
@@ -60,7 +69,7 @@ class ReportParts:
             "vertical line at zero could go either way."
         )
 
-    def picture_rows(self) -> Iterator[tuple[str, str, Span, Axis]]:
+    def picture_rows(self) -> Iterator[PictureRow]:
         """Yield the name, the value, the interval and the axis of each row of the forest plot."""
         table = self.pictured
         assert table
@@ -77,7 +86,11 @@ class ReportParts:
                     value = row.cells[list(table.headings).index("Δ")].text
                 else:
                     value = write(row.span.middle, decimals)
-                yield name, value, row.span, table.plot.axis(table.rows, row)
+                yield PictureRow(name, value, row.span, table.plot.axis(table.rows, row))
+
+
+def _can_be_drawn(table: Table) -> bool:
+    return table.plot is not None and any(row.span for row in table.rows)
 
 
 def _scores_of(pair: Comparison) -> str:
@@ -128,15 +141,15 @@ def _what_is_broken(pair: Comparison) -> str:
 
     Return "" if the texts are not available, or are too many to check.
     """
-    near = pair.close_up
-    if not (near and near.faults.can_be_found and pair.n_entries <= _MOST_ENTRIES_TO_CHECK):
+    close_up = pair.close_up
+    if not (close_up and close_up.faults.can_be_found and pair.n_entries <= _MOST_ENTRIES_TO_CHECK):
         return ""
-    by_entry = [near.faults.plain_at(entry) for entry in range(len(near.pairing))]
-    said = []
+    by_entry = [close_up.faults.plain_at(entry) for entry in range(len(close_up.pairing))]
+    sentences = []
     for number, system in enumerate(pair.systems):
         if broken := [faults[number] for faults in by_entry if faults[number]]:
-            said.append(_about_broken(system.label, len(broken), *commonest(broken)))
-    return " ".join(said) or "No output is blank, cut short or otherwise plainly broken."
+            sentences.append(_about_broken(system.label, len(broken), *commonest(broken)))
+    return " ".join(sentences) or "No output is blank, cut short or otherwise plainly broken."
 
 
 def _known_breakage(pair: Comparison) -> str:

@@ -145,7 +145,8 @@ class Page:
         blocks = [*found, *_further_answers(result)]
         if result.agreement:
             blocks.append(agreement_table(result, result.agreement))
-        return [self._worded_block(b) for b in blocks if not isinstance(b, Table) or b.rows]
+        not_empty = (block for block in blocks if not isinstance(block, Table) or block.rows)
+        return [self._worded_block(block) for block in not_empty]
 
     @cached_property
     def footnotes(self) -> list[str]:
@@ -302,7 +303,8 @@ def _two_runs(
     if result.only.baseline is not None:
         table = replace(table, title=f"{table.title} (baseline)")
     yield table
-    if (test := pair.test(pair.primary.name)) or pair.why_withheld(pair.primary.name):
+    test = pair.test(pair.primary.name)
+    if test or pair.why_withheld(pair.primary.name):
         yield from conclusion
     if test and not pair.gate:
         if power:
@@ -364,7 +366,8 @@ def _many_runs(result: Analysis, conclusion: Sequence[Sentence]) -> Iterator[Blo
     else:
         others = [metric for metric in featured if metric != comparison.primary]
         yield ranking_table(comparison, comparison.primary, others)
-        if (people := comparison.people) in others and people:
+        people = comparison.people
+        if people and people in others:
             yield ranking_table(comparison, people, [comparison.primary])
         if comparison.is_tested:
             if comparison.contenders(comparison.primary.name):
@@ -378,7 +381,9 @@ def _checkpoints(
     result: Analysis, conclusion: Sequence[Sentence], for_terminal: bool, is_brief: bool
 ) -> Iterator[Block]:
     comparison, primary = result.only, result.primary
-    for metric in [primary] if is_brief and not result.settings.metrics else _featured(result):
+    only_primary = is_brief and not result.settings.metrics
+    metrics = [primary] if only_primary else _featured(result)
+    for metric in metrics:
         for curve in comparison.curves(metric):
             table = curve_table(comparison, metric, curve)
             if for_terminal:
@@ -435,10 +440,14 @@ def _test_sets(
 def _power_on_average(table: Analysis) -> Iterator[Sentence]:
     for system in table.systems:
         pair = set_tables.against_baseline(table, table.average, system)
-        for metric in table.metrics if pair else ():
+        if not pair:
+            continue
+        for metric in table.metrics:
             is_asked = metric == table.primary or isinstance(table.settings.detect, dict)
-            test = pair and is_asked and asked_gap(pair, metric) and pair.test(metric.name)
-            if pair and test and not test.identical:
+            if not (is_asked and asked_gap(pair, metric)):
+                continue
+            test = pair.test(metric.name)
+            if test and not test.identical:
                 power = verdicts.power(pair, metric, test, "These test sets")
                 on = "on average" if metric == table.primary else f"on average {metric.title}"
                 yield Sentence(f"{table.label_of(system)}, {on}: {power}")

@@ -43,13 +43,14 @@ class PaperTables:
 
     def _rank_as_people_do(self, overall: Comparison, people: MetricInfo) -> None:
         standings = rank(overall, people)
-        ranked = [overall.systems[own.run].run_id for own in standings]
+        ranked = [overall.systems[standing.run].run_id for standing in standings]
         unrated = unscored(self._result, people)
-        self._systems = [*ranked, *(x for x in self._systems if x not in (*ranked, *unrated))]
+        unranked = [system for system in self._systems if system not in (*ranked, *unrated)]
+        self._systems = [*ranked, *unranked]
         self._metrics.sort(key=lambda metric: metric != people)
         self._ranked_by = people
-        for system, (above, own) in zip(ranked[1:], pairwise(standings), strict=True):
-            if own.cluster != above.cluster and overall.is_tested:
+        for system, (above, below) in zip(ranked[1:], pairwise(standings), strict=True):
+            if below.cluster != above.cluster and overall.is_tested:
                 self._cluster_starts.add(system)
 
     @property
@@ -78,16 +79,20 @@ class PaperTables:
             yield self._sets_across()
         if has_several_metrics:
             yield self.sets_down_together()
-        rows = (row for m in self._metrics for row in self._under_its_title(m, self._by_set(m)))
-        yield self._table([self._set_heading, *self._labels], list(rows))
+        rows = []
+        for metric in self._metrics:
+            rows += self._under_its_title(metric, self._by_set(metric))
+        yield self._table([self._set_heading, *self._labels], rows)
 
     def sets_down_together(self) -> Table:
         """Return one table with a row for each test set, and the metrics side by side."""
         first, *others = map(self._by_set, self._metrics)
-        rows = [
-            replace(row, cells=[*row.cells, *(cell for own in more for cell in own.cells[1:])])
-            for row, *more in zip(first, *others, strict=True)
-        ]
+        rows = []
+        for row, *rows_of_other_metrics in zip(first, *others, strict=True):
+            row_cells = list(row.cells)
+            for other_row in rows_of_other_metrics:
+                row_cells += other_row.cells[1:]  # Its first cell repeats the test set's name.
+            rows.append(replace(row, cells=row_cells))
         table = self._table([self._set_heading, *self._labels * len(self._metrics)], rows)
         spans = ((metric.title, len(self._systems)) for metric in self._metrics)
         return replace(table, groups=[("", 1), *spans]) if others else table
@@ -125,22 +130,26 @@ class PaperTables:
         rows = []
         for metric in self._metrics:
             columns = [(part, metric) for part in self._parts.values()]
-            own = self._by_system(columns, is_ranked=metric == self._ranked_by)
-            rows += self._under_its_title(metric, own)
-        return self._table(["System", *self._parts, *(["Rank"] if self._ranks else [])], rows)
+            metric_rows = self._by_system(columns, is_ranked=metric == self._ranked_by)
+            rows += self._under_its_title(metric, metric_rows)
+        headings = ["System", *self._parts]
+        if self._ranks:
+            headings.append("Rank")
+        return self._table(headings, rows)
 
     def _table(self, headings: Sequence[str], rows: Sequence[Row]) -> Table:
-        said = [
+        caption = [
             *self._about_the_scores(),
             *self._about_the_marks(rows),
             *self._about_the_order(rows),
         ]
-        return Table(sentences(*said), headings, "l" + "r" * (len(headings) - 1), rows)
+        return Table(sentences(*caption), headings, "l" + "r" * (len(headings) - 1), rows)
 
     def _cell(self, part: Comparison | None, metric: MetricInfo, system: str) -> Cell:
         cell = score_cell(self._result, part, metric, system)
         if part and metric.direction and len(self._systems) < len(self._result.systems):
-            shown = [run for name in self._systems if (run := part.position(name)) is not None]
+            positions = map(part.position, self._systems)
+            shown = [position for position in positions if position is not None]
             cell = replace(cell, bold=part.position(system) in part.best_runs(metric, shown))
         if self._has_baseline:
             return cell
@@ -167,10 +176,11 @@ class PaperTables:
             scores = (self._cell(part, metric, system) for system in self._systems)
             rows.append(Row(cells(name, *scores), starts_group=name == AVERAGE))
         if self._ranks:
-            places = [self._ranks.get(system, NO_VALUE) for system in self._systems]
-            rows.append(
-                Row(cells("Rank", *(x if metric == self._ranked_by else "" for x in places)))
-            )
+            if metric == self._ranked_by:
+                ranks = [self._ranks.get(system, NO_VALUE) for system in self._systems]
+            else:
+                ranks = [""] * len(self._systems)
+            rows.append(Row(cells("Rank", *ranks)))
         return rows
 
     def _under_its_title(self, metric: MetricInfo, rows: list[Row]) -> list[Row]:
@@ -220,7 +230,7 @@ class PaperTables:
         if untested and self._has_baseline:
             confidence = wording.confidence(example)
             yield f"On {untested}, a mark means that the gap's {confidence} leaves out 0."
-        incomplete = [own for own in self._systems if _lacks_a_score(result, own, metrics)]
+        incomplete = [system for system in self._systems if _lacks_a_score(result, system, metrics)]
         if incomplete:
             yield f"{NO_VALUE} marks a missing score."
         if result.baseline in incomplete and has_marks:
@@ -241,10 +251,8 @@ class PaperTables:
     @property
     def _test(self) -> str:
         result = self._result
-        return (
-            f"{wording.method(result.example).partition(', two-sided')[0]}, p < "
-            f"{result.settings.alpha:g}"
-        )
+        method, _, _ = wording.method(result.example).partition(", two-sided")
+        return f"{method}, p < {result.settings.alpha:g}"
 
 
 def _lacks_a_score(result: Analysis, system: str, metrics: Sequence[MetricInfo]) -> bool:

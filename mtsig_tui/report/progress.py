@@ -33,8 +33,9 @@ class Stopwatch:
         done = progress.done - self._done_at_start
         if not done or elapsed < _SETTLING_SECONDS:
             return count
-        left = math.ceil(elapsed * (progress.total - progress.done) / done)
-        return f"{count} · {f'{left} s' if left < 120 else f'{round(left / 60)} min'} left"
+        seconds_left = math.ceil(elapsed * (progress.total - progress.done) / done)
+        duration = f"{seconds_left} s" if seconds_left < 120 else f"{round(seconds_left / 60)} min"
+        return f"{count} · {duration} left"
 
 
 _T = TypeVar("_T")
@@ -44,24 +45,23 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def with_progress(steps: Steps[_T], *, terminal_only: bool = True) -> _T:
-    def tell(progress: Progress, start: str = "") -> None:
+    def print_news(progress: Progress, start: str = "") -> None:
         if progress.news:
             click.echo(start + visible(progress.news), err=True)
 
     if terminal_only and not (sys.stderr and sys.stderr.isatty()):
-        return finish(steps, tell)
+        return finish(steps, print_news)
     stopwatch = Stopwatch()
     next_draw = monotonic() + _QUIET_SECONDS
 
     def draw(progress: Progress) -> None:
         nonlocal next_draw
-        tell(progress, _CLEAR_LINE)
+        print_news(progress, _CLEAR_LINE)
         detail = stopwatch.describe(progress)
         if monotonic() >= next_draw:
             next_draw = monotonic() + _REDRAW_SECONDS
-            bar = ("━" * (_BAR_WIDTH * progress.done // max(progress.total, 1))).ljust(
-                _BAR_WIDTH, "·"
-            )
+            filled = _BAR_WIDTH * progress.done // max(progress.total, 1)
+            bar = ("━" * filled).ljust(_BAR_WIDTH, "·")
             line = f"{progress.phase} {bar} {detail}"[: shutil.get_terminal_size().columns - 1]
             click.echo(f"{_CLEAR_LINE}{line}", nl=False, err=True)
 

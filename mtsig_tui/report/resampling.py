@@ -31,7 +31,8 @@ def about_the_units(result: Analysis) -> Iterator[str]:
     """Yield sentences that explain passages, and that say where the resampled unit differs."""
     wholes = [part for part in result.test_sets.values() if part.intervals]
     slices = [(whole, part) for whole in wholes for part in _slices(whole).values()]
-    if any(part.resampled == "passage" for part in (*wholes, *(part for _, part in slices))):
+    every_part = wholes + [part for _, part in slices]
+    if any(part.resampled == "passage" for part in every_part):
         yield (
             "A passage is a run of neighbouring entries. Passages were resampled in place of "
             "documents (a cluster bootstrap), because neighbouring entries are not independent."

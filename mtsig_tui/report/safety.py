@@ -56,16 +56,16 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
     """
     names = list(map(visible, names))
     if len(set(names)) > 1 and max(map(cell_len, names)) > width:
-        start = re.sub(r"[^\W_]*$", "", commonprefix(names))
-        end = re.sub(
-            r"^[^\W_]*", "", commonprefix([name[len(start) :][::-1] for name in names])[::-1]
-        )
-        if len(start) > 3:
-            room = max(width - max(cell_len(name[len(start) :]) for name in names) - 1, 0)
-            kept = set_cell_size(start, room).rstrip() if room > 3 else ""
-            names = [f"{kept}…{name[len(start) :]}" for name in names]
-        if len(end) > 3 and max(map(cell_len, names)) > width:
-            names = [f"{name[: -len(end)]}…" for name in names]
+        prefix = re.sub(r"[^\W_]*$", "", commonprefix(names))
+        reversed_rests = [name[len(prefix) :][::-1] for name in names]
+        common_suffix = commonprefix(reversed_rests)[::-1]
+        suffix = re.sub(r"^[^\W_]*", "", common_suffix)
+        if len(prefix) > 3:
+            room = max(width - max(cell_len(name[len(prefix) :]) for name in names) - 1, 0)
+            kept = set_cell_size(prefix, room).rstrip() if room > 3 else ""
+            names = [f"{kept}…{name[len(prefix) :]}" for name in names]
+        if len(suffix) > 3 and max(map(cell_len, names)) > width:
+            names = [f"{name[: -len(suffix)]}…" for name in names]
     cut = [elided(name, width) for name in names]
     return cut if len(set(cut)) == len(set(names)) else names
 
@@ -75,7 +75,7 @@ def elided(name: str, width: int) -> str:
     name = visible(name)
     if cell_len(name) <= width:
         return name
-    tail = max(width - 1, 0) // 2
-    return (
-        f"{set_cell_size(name, max(width - 1 - tail, 0))}…{set_cell_size(name[::-1], tail)[::-1]}"
-    )
+    tail_width = max(width - 1, 0) // 2
+    head = set_cell_size(name, max(width - 1 - tail_width, 0))
+    tail = set_cell_size(name[::-1], tail_width)[::-1]
+    return f"{head}…{tail}"

@@ -124,18 +124,18 @@ def main_table(
         kept.pop()  # Drop the count of wins, which adds nothing on a single test set.
     summary = [summary[n] for n in kept]
     rows = []
-    standings = rank(table.average, metric) if table.average and table.style.sort == "score" else []
-    ranks = {
-        table.average.systems[s.run].run_id: format_range(s.rank_best, s.rank_worst)
-        for s in standings
-        if table.average
-    }
+    ranks = {}
+    if table.average and table.style.sort == "score":
+        for standing in rank(table.average, metric):
+            run_id = table.average.systems[standing.run].run_id
+            ranks[run_id] = format_range(standing.rank_best, standing.rank_worst)
     if ranks:
         summary.append("Rank")
     for system, name in names.items():
         scores = [score_cell(table, part, metric, system) for part in sets.values()]
         pair = against_baseline(table, table.average, system)
-        row = cells(name, *scores, *map(summary_cells(table, metric, system).__getitem__, kept))
+        system_summary = summary_cells(table, metric, system)
+        row = cells(name, *scores, *(system_summary[n] for n in kept))
         if ranks:
             row.append(Cell(ranks.get(system, NO_VALUE)))
         rows.append(Row(row, wording.figures_of(pair, metric).span if pair else None))
@@ -255,18 +255,20 @@ def _on_the_average(table: Analysis, metric: MetricInfo) -> str:
     tests = {system: table.test(table.average, metric.name, system) for system in table.systems}
     winners = {system: test.result.winner for system, test in tests.items() if test}
     if not winners:
-        names = ([run.run_id for run in part.systems] for part in table.test_sets.values())
-        has_all = all(table.baseline in own for own in names)
+        has_all = all(
+            part.position(table.baseline) is not None for part in table.test_sets.values()
+        )
         reason = "" if has_all else ", which lacks a test set"
         return (
             f"No average of {metric.title} is tested against "
             f"{table.label_of(table.baseline)}{reason}."
         )
-    if len(winners) == 1 and (pair := against_baseline(table, table.average, next(iter(winners)))):
-        verdict = verdicts.verdict(
-            replace(pair, n_documents=0) if table.has_average else pair, metric
-        )
-        return f"On average: {verdict}" if table.has_average else verdict
+    if len(winners) == 1:
+        [only_system] = winners
+        if pair := against_baseline(table, table.average, only_system):
+            if not table.has_average:
+                return verdicts.verdict(pair, metric)
+            return f"On average: {verdicts.verdict(replace(pair, n_documents=0), metric)}"
     average = table.average
     assert average
     best_first = [average.systems[standing.run].run_id for standing in rank(average, metric)]
@@ -277,12 +279,12 @@ def _on_the_average(table: Analysis, metric: MetricInfo) -> str:
         None: f"not {surely} different from {baseline}",
     }
     found = []
+    tested = [system for system in dict.fromkeys([*best_first, *winners]) if system in winners]
     for side, finding in findings.items():
-        ours = (
-            name for name in dict.fromkeys([*best_first, *winners]) if winners.get(name, "") == side
-        )
-        if labels := list(map(table.label_of, ours)):
-            found.append(f"{listed(labels, 3)} {'are' if labels[1:] else 'is'} {finding}.")
+        labels = [table.label_of(system) for system in tested if winners[system] == side]
+        if labels:
+            verb = "are" if len(labels) > 1 else "is"
+            found.append(f"{listed(labels, 3)} {verb} {finding}.")
     subject = f"average {metric.title}" if table.has_average else metric.title
     return (
         f"On {subject}, {' '.join(found)}{verdicts.dissent(average, metric, average.shown_pairs)}"

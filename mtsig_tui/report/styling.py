@@ -24,21 +24,14 @@ def require_fit(result: Analysis, style: Style) -> None:
     names or splits a curve, and transposing a result that is not a table.
     """
     metrics = list({m.name: m for part in result.parts for m in part.metrics}.values())
-    labels = [
-        name
-        for part in result.parts
-        for s in part.systems
-        for name in (s.label, s.run_id, s.family)
-    ]
+    labels: list[str] = []
+    for part in result.parts:
+        for system in part.systems:
+            labels += [system.label, system.run_id, system.family]
     titles = [metric.title for metric in metrics]
-    for flag, given, known in (
-        (
-            "rename",
-            style.rename,
-            [*labels, *result.test_sets, *result.groups, *result.set_titles.values(), *titles],
-        ),
-        ("digits", style.digits, titles),
-    ):
+    renamable = [*labels, *result.test_sets, *result.groups, *result.set_titles.values(), *titles]
+    checks = (("rename", style.rename, renamable), ("digits", style.digits, titles))
+    for flag, given, known in checks:
         for name in given:
             if name and not any(_is_called(metric, name) for metric in metrics):
                 require_known(
@@ -57,9 +50,8 @@ def require_fit(result: Analysis, style: Style) -> None:
             raise InputError(
                 Option("rename"), f" gives two {noun} the same name. Choose different names"
             )
-    if any(part.has_steps for part in result.parts) and len(after["curves"]) > len(
-        before["curves"]
-    ):
+    has_steps = any(part.has_steps for part in result.parts)
+    if has_steps and len(after["curves"]) > len(before["curves"]):
         raise InputError(
             Option("rename"),
             " would separate one checkpoint from its curve. Rename the whole system instead",
@@ -87,8 +79,8 @@ def styled(result: Analysis, style: Style) -> Analysis:
     titles = {name: _title_of(metric, style) for name, metric in metrics.items()}
     digits = {name: _digits_of(metric, result, style) for name, metric in metrics.items()}
 
-    def with_style(own: Sequence[MetricInfo]) -> tuple[MetricInfo, ...]:
-        return tuple(replace(m, shown_as=titles[m.name], digits=digits[m.name]) for m in own)
+    def with_style(infos: Sequence[MetricInfo]) -> tuple[MetricInfo, ...]:
+        return tuple(replace(m, shown_as=titles[m.name], digits=digits[m.name]) for m in infos)
 
     def renamed(part: Comparison) -> Comparison:
         systems = tuple(replace(system, label=_label_of(system, style)) for system in part.systems)
@@ -124,7 +116,12 @@ def _digits_of(metric: MetricInfo, result: Analysis, style: Style) -> int | None
             return digits
     if "" in style.digits or result.shape is not Shape.TABLE:
         return style.digits.get("")
-    return max(part.decimals(own) for part in result.parts if (own := part.metric(metric.name)))
+    decimals = []
+    for part in result.parts:
+        info = part.metric(metric.name)
+        if info:
+            decimals.append(part.decimals(info))
+    return max(decimals)
 
 
 def _label_of(system: System, style: Style) -> str:
@@ -166,9 +163,11 @@ def rank_ranges(result: Analysis, metric: MetricInfo) -> dict[str, str]:
     part = result.overall
     if not part:
         return {}
-    return {
-        part.systems[own.run].run_id: format_range(own.rank_best, own.rank_worst)
-        if part.is_tested
-        else NO_VALUE
-        for own in rank(part, metric)
-    }
+    ranges = {}
+    for standing in rank(part, metric):
+        run_id = part.systems[standing.run].run_id
+        if part.is_tested:
+            ranges[run_id] = format_range(standing.rank_best, standing.rank_worst)
+        else:
+            ranges[run_id] = NO_VALUE
+    return ranges

@@ -55,16 +55,11 @@ def metrics_table(comparison: Comparison, name: Naming, is_brief: bool = False) 
 
 def intervals_table(comparison: Comparison, name: Naming) -> Table:
     folded = comparison.folded_metrics()
-    rows = [
-        Row(
-            cells(
-                name(metric),
-                *(wording.score_interval_text(comparison, metric, run) for run in (0, 1)),
-            )
-        )
-        for metric in comparison.metrics
-        if metric.name in comparison.intervals and metric not in folded
-    ]
+    rows = []
+    for metric in comparison.metrics:
+        if metric.name in comparison.intervals and metric not in folded:
+            intervals = [wording.score_interval_text(comparison, metric, run) for run in (0, 1)]
+            rows.append(Row(cells(name(metric), *intervals)))
     title = f"Each run's own {wording.confidence(comparison)}"
     full_headings = ["Metric", *_labels(comparison)]
     return Table(title, ["Metric", "A", "B"], "lrr", rows, full_headings=full_headings)
@@ -248,21 +243,23 @@ def ranking_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
     ]
     unranked.sort(key=lambda line: not comparison.has(metric.name, line.run))
     is_tested = bool(comparison.by_metric[metric.name].tests)
-    return [
-        Line(
-            own.run,
-            str(place + 1),
-            Cell(
-                wording.score_text(comparison, metric, own.run),
-                bool(metric.direction) and own.run in best,
-            ),
-            wording.score_interval_text(comparison, metric, own.run),
-            score_span(comparison, metric, own.run),
-            format_range(own.rank_best, own.rank_worst) if is_tested else untested,
-            own.cluster != standings[max(place - 1, 0)].cluster,
+    lines = []
+    for place, standing in enumerate(standings):
+        run = standing.run
+        is_best = bool(metric.direction) and run in best
+        ranks = format_range(standing.rank_best, standing.rank_worst) if is_tested else untested
+        lines.append(
+            Line(
+                run,
+                str(place + 1),
+                Cell(wording.score_text(comparison, metric, run), is_best),
+                wording.score_interval_text(comparison, metric, run),
+                score_span(comparison, metric, run),
+                ranks,
+                starts_cluster=place > 0 and standing.cluster != standings[place - 1].cluster,
+            )
         )
-        for place, own in enumerate(standings)
-    ] + unranked
+    return lines + unranked
 
 
 def scored_lines(comparison: Comparison, metric: MetricInfo) -> list[Line]:
@@ -276,28 +273,34 @@ def _without_a_score(comparison: Comparison, metric: MetricInfo) -> str:
     return wording.without_a_score(names, metric)
 
 
+def _score_cells_by_run(comparison: Comparison, metric: MetricInfo) -> dict[int, Cell]:
+    return {line.run: line.score for line in ranking_lines(comparison, metric)}
+
+
 def ranking_table(
     comparison: Comparison, metric: MetricInfo, others: Sequence[MetricInfo]
 ) -> Table:
     lines = scored_lines(comparison, metric)
     rows = []
-    scores = [{line.run: line.score for line in ranking_lines(comparison, m)} for m in others]
+    other_scores = [_score_cells_by_run(comparison, other) for other in others]
     for line, below in zip_longest(lines, lines[1:]):
         row = cells(line.number, wording.run_name(comparison.systems[line.run]), line.score)
         if comparison.is_tested:
             shown = below and wording.figures_of(comparison, metric, line.run, below.run)
-            row += cells(
-                line.interval, line.ranks, Cell(shown.p_value, marker=shown.marker) if shown else ""
-            )
+            p_value = Cell(shown.p_value, marker=shown.marker) if shown else ""
+            row += cells(line.interval, line.ranks, p_value)
         else:
             row += cells(wording.figures_of(comparison, metric, line.run, lines[0].run).delta)
-        row += (by_run[line.run] for by_run in scores)
+        row += (by_run[line.run] for by_run in other_scores)
         row += cells(*expense_cells(comparison.systems[line.run]).values())
         rows.append(Row(row, line.span, line.starts_cluster))
     last = [*(other.title for other in others), *expense_cells(comparison.systems[0])]
-    middle = (
-        [wording.confidence(comparison), "Rank", "p vs next"] if comparison.is_tested else ["Δ"]
-    )
+    if comparison.is_tested:
+        middle = [wording.confidence(comparison), "Rank", "p vs next"]
+        middle_alignment = "rrl"
+    else:
+        middle = ["Δ"]
+        middle_alignment = "r"
     is_clustered = any(line.starts_cluster for line in lines)
     note = ""
     if is_clustered:
@@ -305,7 +308,7 @@ def ranking_table(
     return Table(
         f"Ranking by {metric.title}",
         ["#", "Run", metric.title, *middle, *last],
-        f"rlr{'rrl' if comparison.is_tested else 'r'}{'r' * len(last)}",
+        f"rlr{middle_alignment}{'r' * len(last)}",
         rows,
         note=sentences(note, _without_a_score(comparison, metric)),
         is_clustered=is_clustered,
@@ -315,7 +318,7 @@ def ranking_table(
 
 
 def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
-    (headings, alignment) = test_columns(comparison)
+    headings, alignment = test_columns(comparison)
     baseline = comparison.baseline
     rows = []
     assert baseline is not None
@@ -340,18 +343,18 @@ def baseline_table(comparison: Comparison, metric: MetricInfo) -> Table:
 
 
 def agreement_table(result: Analysis, agreement: Agreement) -> Table:
-    def of(count: int, whole: int) -> str:
+    def out_of(count: int, whole: int) -> str:
         return f"{count:,} of {whole:,}" + (f" ({format_share(count / whole)})" if whole else "")
 
     rows = [
         Row(
             cells(
                 result.title_of(name),
-                of(own.same_winner, own.pairs),
-                of(own.stars_against, own.stars),
+                out_of(counts.same_winner, counts.pairs),
+                out_of(counts.stars_against, counts.stars),
             )
         )
-        for name, own in agreement.metrics.items()
+        for name, counts in agreement.metrics.items()
     ]
     return Table(
         f"Agreement with people ({result.title_of(agreement.human)}), on "
@@ -366,16 +369,10 @@ def agreement_table(result: Analysis, agreement: Agreement) -> Table:
 def win_matrix(comparison: Comparison) -> Table:
     metric = comparison.primary
     lines = scored_lines(comparison, metric)
-    rows = [
-        Row(
-            cells(
-                line.number,
-                comparison.systems[line.run].label,
-                *(verdicts.matchup(comparison, metric, line.run, other.run) for other in lines),
-            )
-        )
-        for line in lines
-    ]
+    rows = []
+    for line in lines:
+        signs = [verdicts.matchup(comparison, metric, line.run, other.run) for other in lines]
+        rows.append(Row(cells(line.number, comparison.systems[line.run].label, *signs)))
     return Table(
         f"Wins on {metric.title}",
         ["#", "Run", *(line.number for line in lines)],
@@ -404,10 +401,10 @@ def slice_rankings(comparison: Comparison, field: str) -> Iterator[Table]:
     what = "score (rank)" if baseline is None else f"Δ against {comparison.systems[baseline].label}"
     for start in range(0, len(columns), _SLICES_A_TABLE):
         headings = list(columns)[start : start + _SLICES_A_TABLE]
-        rows = [
-            Row(cells(comparison.systems[run].label, *(columns[key][run] for key in headings)))
-            for run in order
-        ]
+        rows = []
+        for run in order:
+            slice_cells = [columns[heading][run] for heading in headings]
+            rows.append(Row(cells(comparison.systems[run].label, *slice_cells)))
         title = f"{metric.title} by {field}: {what}"
         yield Table(title, ["Run", *headings], "l" * (1 + len(headings)), rows)
 

@@ -75,25 +75,30 @@ def _tally_of_ratings(comparison: Comparison) -> str:
 
 def _among_the_metrics(comparison: Comparison, metric: MetricInfo) -> str:
     """Return the finding on `metric`, and on any other metric that disagrees with it."""
-    own = _finding(comparison, metric)
-    found = camps(comparison)
-    if not all(found):
+    finding = _finding(comparison, metric)
+    for_a, for_b = camps(comparison)
+    if not (for_a and for_b):
         is_open = metric.name in comparison.tests_between(0, 1) and not favours(comparison, metric)
-        sure = [other for camp in found for other in camp if is_open and metric.direction]
-        return f"{own} But {_claim(comparison, sure[0])}." if sure else own
-    ours, theirs = found if metric in found[0] else found[::-1]
-    if metric not in ours:  # The metric favours neither system.
-        first, second = sorted((camp[0] for camp in found), key=lambda each: not each.is_human)
-        return f"{own} But {_claim(comparison, first)}, and {_claim(comparison, second)}."
-    if theirs[0].is_human and not metric.is_human:
-        return f"People disagree with {metric.title}: {_claim(comparison, theirs[0])}, but {own}"
-    return f"{own[:-1]}, but {_claim(comparison, theirs[0])}."
+        decisive = for_a or for_b
+        if is_open and metric.direction and decisive:
+            return f"{finding} But {_claim(comparison, decisive[0])}."
+        return finding
+    if metric in for_a:
+        opponent = for_b[0]
+    elif metric in for_b:
+        opponent = for_a[0]
+    else:  # The metric favours neither system.
+        first, second = sorted((for_a[0], for_b[0]), key=lambda each: not each.is_human)
+        return f"{finding} But {_claim(comparison, first)}, and {_claim(comparison, second)}."
+    if opponent.is_human and not metric.is_human:
+        return f"People disagree with {metric.title}: {_claim(comparison, opponent)}, but {finding}"
+    return f"{finding[:-1]}, but {_claim(comparison, opponent)}."
 
 
 def _claim(comparison: Comparison, metric: MetricInfo) -> str:
-    winner = comparison.systems[favours(comparison, metric) < 0].label
-    lead = format_size(comparison.delta(metric.name), comparison.decimals(metric))
-    return f"{winner} is better on {metric.title} by {lead}"
+    winner = comparison.systems[1 if favours(comparison, metric) < 0 else 0].label
+    gap = format_size(comparison.delta(metric.name), comparison.decimals(metric))
+    return f"{winner} is better on {metric.title} by {gap}"
 
 
 def dissent(comparison: Comparison, metric: MetricInfo, pairs: Iterable[Pair]) -> str:
@@ -119,7 +124,7 @@ def dissent(comparison: Comparison, metric: MetricInfo, pairs: Iterable[Pair]) -
 
 
 def _finding(comparison: Comparison, metric: MetricInfo) -> str:
-    sides = [system.label for system in comparison.systems]
+    labels = [system.label for system in comparison.systems]
     test = comparison.test(metric.name)
     decimals = comparison.decimals(metric)
     gap = figures_of(comparison, metric).delta
@@ -128,7 +133,7 @@ def _finding(comparison: Comparison, metric: MetricInfo) -> str:
     if test is None:
         return f"Δ on {metric.title} is {gap}; this difference has not been tested."
     if test.identical:
-        same = f"{' and '.join(sides)} score the same on {metric.title} on every entry"
+        same = f"{' and '.join(labels)} score the same on {metric.title} on every entry"
         return f"{same} (p = 1)." if metric.has_p_value else f"{same}."
     result, settings = test.result, comparison.settings
     ends = " to ".join(format_delta(end, decimals) for end in (result.ci_lower, result.ci_upper))
@@ -146,11 +151,11 @@ def _finding(comparison: Comparison, metric: MetricInfo) -> str:
         return f"The gap on {metric.title} (Δ {gap}) {finding}{where} ({evidence})."
     if result.delta < 0:  # The sentence's gap is unsigned, so show Δ to match the interval.
         evidence = f"Δ {gap}, {evidence}"
-    winner = sides["AB".index(result.winner)]
-    lead = (
+    winner = labels["AB".index(result.winner)]
+    claim = (
         f"{winner} is {better(metric)} on {metric.title} by {format_size(result.delta, decimals)}"
     )
-    return f"{lead}{where}{', but only just' if is_close else ''} ({evidence})."
+    return f"{claim}{where}{', but only just' if is_close else ''} ({evidence})."
 
 
 def surely(metric: MetricInfo) -> str:
@@ -238,19 +243,23 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
     best = "best" if metric.direction else "highest"
     if not comparison.by_metric[metric.name].tests:
         return f"{first} has the {best} {metric.title}; the differences have not been tested."
-    but = dissent(comparison, metric, ((standings[0].run, other.run) for other in standings[1:]))
+    objection = dissent(
+        comparison, metric, ((standings[0].run, other.run) for other in standings[1:])
+    )
     people = comparison.people
-    if people and not but:
-        theirs = [standing.run for standing in rank(comparison, people)]
-        if theirs and theirs[0] != standings[0].run:
-            but = f" People ({people.title}) put {comparison.systems[theirs[0]].label} first."
+    if people and not objection:
+        human_order = [standing.run for standing in rank(comparison, people)]
+        if human_order and human_order[0] != standings[0].run:
+            objection = (
+                f" People ({people.title}) put {comparison.systems[human_order[0]].label} first."
+            )
     if standings[0].rank_worst == 1:
         others = "every other run"
         if not comparison.has(metric.name, *range(len(comparison.systems))):
             others += " that has a score"
         return (
             f"{first} is {best} on {metric.title}, {surely(metric)} ahead of "
-            f"{others}{on_few_documents(comparison)}.{but}"
+            f"{others}{on_few_documents(comparison)}.{objection}"
         )
     rivals = [
         comparison.systems[other.run].label
@@ -259,7 +268,7 @@ def _leader(comparison: Comparison, metric: MetricInfo) -> str:
     ]
     return (
         f"{first} leads on {metric.title}, but is not {surely(metric)} ahead of "
-        f"{listed(rivals, 3)}{on_few_documents(comparison)}.{but}"
+        f"{listed(rivals, 3)}{on_few_documents(comparison)}.{objection}"
     )
 
 

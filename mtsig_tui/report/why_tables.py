@@ -68,17 +68,19 @@ def _main_cause(comparison: Comparison, why: Why) -> str:
     if comparison.why_withheld(comparison.primary.name):
         return "There is no verdict, so there is no gap to explain."
     if not (test and test.result.significant):
-        if (rest := why.without_faults) and rest.significant and any(why.n_faults):
+        rest = why.without_faults
+        if rest and rest.significant and any(why.n_faults):
             return (
                 "The gap is not significant, but broken outputs "
                 f"({why.n_faults[0]:,} of A, {why.n_faults[1]:,} of B) may hide one: without "
                 f"them it is {_gap(comparison, rest.delta)} {comparison.primary.title}."
             )
-        if sure := listed(metric.title for camp in camps(comparison) for metric in camp):
-            return f"The gap on {comparison.primary.title} is not significant, but it is on {sure}."
+        if decisive := listed(metric.title for camp in camps(comparison) for metric in camp):
+            title = comparison.primary.title
+            return f"The gap on {title} is not significant, but it is on {decisive}."
         return "The gap is not significant, so there may be nothing to explain."
-    leader = int(comparison.primary.sign * test.result.delta < 0)
-    sign = 1 - 2 * leader
+    leader = 1 if comparison.primary.sign * test.result.delta < 0 else 0  # 0 is A, and 1 is B.
+    sign = 1 if leader == 0 else -1
     parts = why.errors.get(comparison.primary.name, ())
     widest = min(parts, key=lambda part: sign * part.delta, default=None)
     if widest and widest.stands_out and sign * widest.delta < 0:
@@ -96,18 +98,18 @@ def _main_cause(comparison: Comparison, why: Why) -> str:
     if not why.faults:
         return "No one kind of error stands out."
     is_circular = comparison.primary.counts_faults
-    is_untold = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
-    if why.n_faults[1 - leader] and (is_circular or is_untold):
+    has_too_few_left = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
+    if why.n_faults[1 - leader] and (is_circular or has_too_few_left):
         broken = counted(why.n_faults[1 - leader], "broken output")
         return f"The gap comes with {broken} of {'BA'[leader]}, against {why.n_faults[leader]:,}."
     causes = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
     found = [
         (share, cause) for share, cause in sorted(causes, reverse=True) if share >= _PART_OF_IT
     ]
-    sentences = [
-        f"{'Most' if share > _MOST_OF_IT and not place else 'Part'} of the gap comes from {cause}."
-        for place, (share, cause) in enumerate(found)
-    ]
+    sentences = []
+    for place, (share, cause) in enumerate(found):
+        amount = "Most" if place == 0 and share > _MOST_OF_IT else "Part"
+        sentences.append(f"{amount} of the gap comes from {cause}.")
     if not (found and found[0][0] > _MOST_OF_IT):
         is_shared = sum(share for share, _ in found) > _MOST_OF_IT
         opening = "No one cause explains most of the gap." if is_shared else _by_words(why, leader)
@@ -167,19 +169,18 @@ def _first_few(ids: Sequence[str]) -> str:
 
 
 def words_table(comparison: Comparison, why: Why) -> Table:
-    rows = [
-        Row(
-            cells(
-                bucket.bucket,
-                f"{bucket.n:,}",
-                *(format_score(score, 1) for score in (bucket.a, bucket.b)),
-                format_delta(bucket.delta, 1),
-                format_interval(bucket.ci_lower, bucket.ci_upper, 1),
-            ),
-            Span(bucket.ci_lower, bucket.delta, bucket.ci_upper, bucket.stands_out),
+    rows = []
+    for bucket in why.words:
+        row = cells(
+            bucket.bucket,
+            f"{bucket.n:,}",
+            format_score(bucket.a, 1),
+            format_score(bucket.b, 1),
+            format_delta(bucket.delta, 1),
+            format_interval(bucket.ci_lower, bucket.ci_upper, 1),
         )
-        for bucket in why.words
-    ]
+        span = Span(bucket.ci_lower, bucket.delta, bucket.ci_upper, bucket.stands_out)
+        rows.append(Row(row, span))
     return Table(
         "Word F1, by how often the word occurs in the references",
         ["Occurs", "Words", "A", "B", "Δ", f"{wording.confidence(comparison)} on Δ"],
@@ -201,11 +202,13 @@ def errors_table(comparison: Comparison, why: Why, name: str) -> Table:
         )
         span = Span(part.ci_lower, part.delta, part.ci_upper, part.stands_out)
         rows.append(Row(cells(part.bucket, *amounts, *gap), span))
-    title = comparison.title_of(name)
+    metric_title = comparison.title_of(name)
+    if is_penalty:
+        title = f"{metric_title} by kind of error; the parts add up to the whole"
+    else:
+        title = f"Errors marked by {metric_title}"
     return Table(
-        f"{title} by kind of error; the parts add up to the whole"
-        if is_penalty
-        else f"Errors marked by {title}",
+        title,
         ["Error", "A", "B", "Δ", f"{wording.confidence(comparison)} on Δ"],
         "lrrrr",
         rows,
@@ -273,10 +276,12 @@ def _by_length(comparison: Comparison, why: Why, leader: int) -> tuple[float, st
     metric = comparison.primary
     ratio = why.length_ratio.mirrored() if leader else why.length_ratio
     # Broken outputs may be short too, but their share of the gap is counted separately.
-    sound = 1 - why.n_faults[1 - leader] / comparison.n_entries
+    unbroken_share = 1 - why.n_faults[1 - leader] / comparison.n_entries
     if not (metric.weighs_length and ratio.a and ratio.b):
         return 0, ""
-    shortfall = max(sound / ratio.b, 1) - max(1 / ratio.a, 1)  # The log of the brevity penalties.
+    shortfall = max(unbroken_share / ratio.b, 1) - max(
+        1 / ratio.a, 1
+    )  # The log of the brevity penalties.
     lost = comparison.scores[metric.name][1 - leader] * math.expm1(min(shortfall, 10))
     return (
         lost / abs(comparison.delta(metric.name)),
@@ -307,6 +312,6 @@ def _by_words(why: Why, leader: int) -> str:
     widest = max(ahead, key=lambda bucket: bucket.delta)
     scores = " against ".join(format_score(score, 1) for score in (widest.a, widest.b))
     which = "is better on words"
-    if ahead[1:]:
+    if len(ahead) > 1:
         which = "gets more words right, above all those"
     return f"{opening}: {'AB'[leader]} {which} of frequency {widest.bucket} (F1 {scores})."

@@ -158,7 +158,9 @@ def without_a_score(names: Iterable[str], metric: MetricInfo) -> str:
     It takes the place of table rows that would hold only dashes.
     """
     found = listed(names, most=40)
-    return found and (f"Not rated: {found}." if metric.is_human else f"No {metric.title}: {found}.")
+    if not found:
+        return ""
+    return f"Not rated: {found}." if metric.is_human else f"No {metric.title}: {found}."
 
 
 def mixed_tokenizers(table: Analysis, metrics: Iterable[MetricInfo]) -> str:
@@ -170,7 +172,7 @@ def mixed_tokenizers(table: Analysis, metrics: Iterable[MetricInfo]) -> str:
                 sets[tokenizer].append(table.set_title(name))
         if len(sets) > 1:
             *others, usual = sorted(sets, key=lambda tokenizer: len(sets[tokenizer]))
-            uses = "; ".join(f"{own} on {listed(sets[own], 4)}" for own in others)
+            uses = "; ".join(f"{other} on {listed(sets[other], 4)}" for other in others)
             return f"The average {metric.title} mixes tokenizers: {uses}; {usual} on the rest."
     return ""
 
@@ -204,17 +206,18 @@ def lower_is_better(metrics: Sequence[MetricInfo]) -> str:
 
 def found_references(parts: Iterable[Comparison]) -> str:
     """Return a sentence that names the reference files found through a folder's layout, or ""."""
-    names = listed(dict.fromkeys(own.set_files[0].path.name for own in _from_a_layout(parts)), 2)
+    file_names = (provenance.set_files[0].path.name for provenance in _from_a_layout(parts))
+    names = listed(dict.fromkeys(file_names), 2)
     return names and f"References: {names}."
 
 
 def reference_choice(parts: Iterable[Comparison]) -> str:
     """Return a phrase such as "against A, not B" if a folder has several references, or ""."""
-    cases = {
-        own.set_files[0].path.name: listed(map(reference_name, own.other_references))
-        for own in _from_a_layout(parts)
-        if own.other_references
-    }
+    cases = {}
+    for provenance in _from_a_layout(parts):
+        if provenance.other_references:
+            used = provenance.set_files[0].path.name
+            cases[used] = listed(map(reference_name, provenance.other_references))
     return listed((f"against {used}, not {others}" for used, others in cases.items()), 2, "; ")
 
 
@@ -222,11 +225,11 @@ def _from_a_layout(parts: Iterable[Comparison]) -> list[Provenance]:
     """Return the provenances of the runs whose references came from a `references/` folder."""
     provenances = (run.provenance for part in parts for run in part.systems if run.provenance)
     return [
-        own
-        for own in provenances
-        if own.set_files
-        and not own.options.references
-        and own.set_files[0].path.parent.name == "references"
+        provenance
+        for provenance in provenances
+        if provenance.set_files
+        and not provenance.options.references
+        and provenance.set_files[0].path.parent.name == "references"
     ]
 
 
@@ -245,9 +248,11 @@ def brief_settings(comparison: Comparison) -> str:
     name = _BRIEF_METHODS.get(settings.method, settings.method)
     if comparison.has_repeats:
         name = "t-test on repeats"
-    alpha = [f"α={settings.alpha:g}"] if settings.alpha != Settings().alpha else []
-    draws = f"n={settings.draws}"
-    return " · ".join([comparison.computed_by or name, draws, *alpha, f"seed {settings.seed}"])
+    phrases = [comparison.computed_by or name, f"n={settings.draws}"]
+    if settings.alpha != Settings().alpha:
+        phrases.append(f"α={settings.alpha:g}")
+    phrases.append(f"seed {settings.seed}")
+    return " · ".join(phrases)
 
 
 def median_repeats(comparison: Comparison) -> str:
