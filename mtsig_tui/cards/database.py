@@ -1,4 +1,4 @@
-"""Updating cards in one transaction: every run's, or none."""
+"""Updating the runs' rows in `run_cards` in one transaction, so that all change or none does."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ _INTERVAL_PREFIXES = {CHRF: "chrf", EXACT_MATCH: "exact_match"}
 class Card(Record):
     run_id: str
     where: str
-    values: Mapping[str, float]  # By column. What the report lacks is absent, and so left alone.
+    values: Mapping[str, float]  # By column. A column that is absent here is left unchanged.
 
 
 def card_for(run: Run, workspace: Workspace) -> Card:
@@ -66,7 +66,10 @@ def _unfit_settings(run: Run) -> Iterator[str]:
 
 
 def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float, float]]:
-    """Our intervals may stand beside the report's scores only if those are our scores too."""
+    """Compute confidence intervals for the scores that a report stores.
+
+    It raises InputError if mtsig gets different scores, because the intervals would not fit them.
+    """
     stored = run.stored
     settings = Settings(metrics=DEFAULTS, tokenize=stored.tokenize, lowercase=stored.lowercase)
     comparison = finish(Experiment.of_run(run, workspace).test(settings)).only
@@ -88,7 +91,7 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
 
 _WHERE = sql.SQL("WHERE run_card->>'run_id' = %s")
 _PATIENCE_SECONDS = 10
-# Supabase adds these to its pooler's URLs for other clients; PostgreSQL's own refuses them.
+# Supabase adds these to its pooler's URLs for other clients, but libpq refuses them.
 _FOREIGN_PARAMETERS = ("pgbouncer", "connection_limit", "pool_timeout", "supa")
 
 
@@ -100,7 +103,10 @@ class Change(Record):
 
 
 def store(cards: Sequence[Card], url: str, *, migrate: bool, dry_run: bool) -> list[Change]:
-    """A dry run does the same work and rolls it back, so it meets the same errors."""
+    """Write the cards to the database at `url`, and return the values that changed.
+
+    A dry run does the same work and rolls it back, so it meets the same errors.
+    """
     parameters = {"connect_timeout": _PATIENCE_SECONDS, **_parse(url)}
     try:
         # Supabase's transaction pooler cannot keep prepared statements.
@@ -129,13 +135,16 @@ def store(cards: Sequence[Card], url: str, *, migrate: bool, dry_run: bool) -> l
 
 
 def _parse(url: str) -> dict[str, Any]:
-    """Never quotes the URL, nor the driver's complaint about it: both can hold the password."""
+    """Return the connection parameters in a database URL, or raise InputError if it is invalid.
+
+    The error never quotes the URL or the driver's message, because both can hold the password.
+    """
     unusable = InputError(
         "the database URL is not valid; expected postgresql://USER:PASSWORD@HOST:PORT/NAME, with "
         "any @, / or % in the password percent-encoded"
     )
     credentials = url.partition("://")[2].rpartition("@")[0]
-    # The driver would take the rest of such a password for the host, and print it.
+    # After an unescaped @ or /, the driver would print the rest of the password as the host.
     if "@" in credentials or "/" in credentials:
         raise unusable
     address, mark, query = url.rpartition("?")

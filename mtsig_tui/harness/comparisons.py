@@ -26,7 +26,7 @@ from mtsig_tui.stats.methods import (
     SignificanceResult,
 )
 
-_SUMMARY_KEYS = {EXACT_MATCH: "exact_match"}  # The other metrics go by our names.
+_SUMMARY_KEYS = {EXACT_MATCH: "exact_match"}  # Other metrics have the same names as in mtsig.
 
 
 class _Summary(Struct):
@@ -38,7 +38,7 @@ class _Summary(Struct):
 
 
 class _Remarks(Struct):
-    """What a row holds beside its result."""
+    """The fields of a row of `significance` that are not part of a SignificanceResult."""
 
     direction: str | None = None
     method: str | None = None
@@ -161,7 +161,11 @@ def _settings(stated: JsonObject, first_row: JsonObject | None) -> Settings:
 def _chrf_intervals(
     summaries: Sequence[_Summary], scores: Sequence[float], settings: Settings
 ) -> dict[str, tuple[ConfidenceInterval, ...]]:
-    """The only intervals on single runs that these files hold. The harness draws them at 95%."""
+    """Return each run's chrF++ interval, the only per-run interval that these files hold.
+
+    The harness computes them at 95%, so the result is empty at any other alpha, or if one is
+    missing.
+    """
     intervals = []
     for summary, score in zip(summaries, scores, strict=False):
         if summary.corpus_chrf_ci is None or settings.alpha != Settings().alpha:

@@ -1,4 +1,4 @@
-"""One run's report, in the harness's shape."""
+"""Writing one run's report in the JSON format of mt-eval-harness."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +29,10 @@ _SIGNATURE_KEYS = {
 def render_report(
     run: Run, comparison: Comparison, matches: Mapping[str, bool], chrf: Mapping[str, float]
 ) -> Pieces:
-    """`matches` holds the exact-match flags by id, and `chrf` each entry's own chrF++."""
+    """Return the run's report as pieces of JSON text.
+
+    `matches` holds each entry's exact-match flag, and `chrf` its sentence-level chrF++, by id.
+    """
     original = run.document or {}
     key = entries_key(original)
     originals = original[key] if key else [{}] * len(run.entries)
@@ -70,7 +73,7 @@ def render_report(
 
 
 def _source_log(run: Run, original: JsonObject) -> str | None:
-    """A report that is scored again still comes from its run log."""
+    """Return the path of the run log: the one that the original report names, or the run's file."""
     if run.provenance is None:
         return None
     log = original.get("source_log")
@@ -127,7 +130,7 @@ def _config(run: Run, original: JsonObject, target_lang: str | None) -> ReportJs
         "target_lang_code": run.target_code,
     }
     config = dict(original) or {key: value for key, value in derived.items() if value}
-    if target_lang:  # An old code would outvote the language that the user has just named.
+    if target_lang:  # A stored language code would override the language that the user named.
         config.update({key: "" for key in ("target_lang_code", "target_code") if key in config})
         config["target_lang"] = target_lang
     return config
@@ -157,7 +160,7 @@ def _overall(
     if EXACT_MATCH in scores:
         overall["miss_count"] = overall["evaluated"] - overall["exact_match_count"]
         overall["miss_rate"] = 1 - scores[EXACT_MATCH]
-    # The harness's tools trust this label, so it goes only on scores that its standard gives.
+    # The harness's tools trust this label, so set it only if the harness would score the same text.
     if replace(run, scoring=Scoring.HARNESS).scored_outputs() == run.scored_outputs():
         overall["scoring_standard"] = SCORING_STANDARD
     before = original.get("overall") or {}
@@ -179,7 +182,7 @@ def _overall(
 
 
 def _comet_model(run: Run) -> str | None:
-    """The harness has a key for it, apart from the signature."""
+    """Return the name of the COMET model, which the harness stores under a separate key."""
     return run.entries.scores[COMET_SCORE].signature.model or run.stored.comet_model or None
 
 
@@ -210,6 +213,7 @@ def _entry(run: Run, index: int, original: JsonObject, matches: Mapping[str, boo
     for name, scores in entries.scores.items():
         if name in (COMET_SCORE, METRICX_SCORE):
             entry[name] = scores.values[index]
-        elif scores.origin is not Origin.PLUGIN and not scores.totals:  # The original has those.
+        # Plugins' scores and those with totals are not written here; the original entry has them.
+        elif scores.origin is not Origin.PLUGIN and not scores.totals:
             entry["scores"] = {**(entry.get("scores") or {}), name: scores.values[index]}
     return entry

@@ -50,7 +50,11 @@ _T = TypeVar("_T")
 
 
 def is_harness(content: Content) -> bool:
-    """Under another extension, an object that is no report is one line of JSON Lines."""
+    """Return whether the file should be read as a report or run log of the harness.
+
+    Any object in a `.json` file is. Under another extension it needs a report's keys, since it may
+    be a single line of JSON Lines.
+    """
     document = content.json_object
     is_object = bool(document) or content.head[:1] == ["{}"]
     return is_object and (content.suffix == ".json" or bool(entries_key(document)))
@@ -62,7 +66,7 @@ def read_harness(content: Content) -> list[Rows]:
 
 
 def entries_key(document: JsonObject) -> str | None:
-    """Where a report or a run log keeps its entries; None if the document is neither."""
+    """Return the key that holds a report's or run log's entries, or None for any other JSON."""
     for key in ("entries", "results"):
         if key not in document:
             continue
@@ -101,7 +105,7 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
     def setting(*keys: str) -> str:
         return next(filter(None, (member(config, key, as_label) for key in keys)), "")
 
-    # A method makes the outputs itself, whatever `model` says.
+    # If the run has a method, that produced the outputs, so it names the system instead of `model`.
     provider, _, system = setting("method_path", "model").rstrip("/").rpartition("/")
     traits = {key: form.format(setting(key)) for key, form in _TRAITS.items() if setting(key)}
     run = Run(
@@ -126,7 +130,7 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
 
 
 def expenses_in(rows: Sequence[JsonObject]) -> dict[str, float]:
-    """The total cost and latency of a harness's entries. A total of 0 was not measured."""
+    """Return the entries' total cost and latency. A total of 0 is left out as not measured."""
     totals = {
         name: sum(amount for row in rows if isinstance(amount := row.get(name), int | float))
         for name in (COST, LATENCY)
@@ -135,7 +139,7 @@ def expenses_in(rows: Sequence[JsonObject]) -> dict[str, float]:
 
 
 def _records(overall: JsonObject, ours: JsonObject) -> dict[str, ScoreRecord]:
-    """What the report says of the models and functions behind its scores."""
+    """Return the signature, direction and log that the report stores for each score, by name."""
     records = {}
     if model := member(overall, "metricx_model", as_label):
         references = int(not overall.get("metricx_qe_mode"))
@@ -153,14 +157,14 @@ def _scoring(document: JsonObject, ours: JsonObject) -> Scoring:
         return Scoring.HARNESS
     if ours.get("blank_outputs") == Scoring.AS_IT_STANDS:
         return Scoring.AS_IT_STANDS
-    # A run log names no standard, so it gets the one that its own report has.
+    # A run log names no scoring standard, so infer it from the version of the harness.
     version = re.findall(r"[0-9]{1,9}", member(document, "harness_version", as_label))
     is_recent_log = "entries" not in document and list(map(int, version)) >= _FIRST_STANDARD_VERSION
     return Scoring.HARNESS if is_recent_log else Scoring.OLD_HARNESS
 
 
 def read_entries(rows: Sequence[object]) -> Entries:
-    """The harness's entry dicts as columns, numbered by position."""
+    """Return the harness's entry dicts as columns, with ids numbered by position."""
     require_entry_count(len(rows))
     entries = convert_column("entries", rows, _as_entry)
     keys = set[str]().union(*entries)
@@ -202,7 +206,7 @@ def read_entries(rows: Sequence[object]) -> Entries:
 
 
 def run_time(run: Run) -> str:
-    """The UTC time that the harness puts in a run id, or ""."""
+    """Return the UTC time that the harness puts in a run id, or "" if there is none."""
     found = re.search(r"(\d{4})(\d\d)(\d\d)_(\d\d)(\d\d)\d\d", run.run_id)
     return "{}-{}-{} {}:{} UTC".format(*found.groups()) if found else ""
 
@@ -222,7 +226,7 @@ def _columns(
 
 
 def _plugin_values(plugins: JsonObject) -> JsonObject:
-    """Plugins also store text and lists; only their numbers and booleans are scores."""
+    """Return the plugins' numbers and booleans, keyed `plugin.key`. Text and lists are left out."""
     return {
         f"{plugin}.{key}": value
         for plugin, results in plugins.items()

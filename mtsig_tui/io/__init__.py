@@ -1,1 +1,1 @@
-"""From paths to runs: a file for each format, finding runs in folders, and their test set files."""
+"""Reading runs from files and folders, and joining them with their references and sources."""

@@ -1,4 +1,4 @@
-"""Working out, from a refused file's content, the options under which it can be read."""
+"""Guessing, from the content of a refused file, which options would make it readable."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,9 +24,10 @@ _A_REFERENCE = re.compile("ref|gold|expected|human", re.IGNORECASE)
 def working_options(
     paths: Sequence[Path], given: ReadOptions, choice: Choice
 ) -> ReadOptions | None:
-    """Further options that give two or more systems with references; None if none are found.
+    """Return extra options under which the files give two or more systems with references.
 
-    They are only offered and never assumed, because a source can resemble the outputs too.
+    Return None if there are none. The guess is only suggested to the user and never applied,
+    because a source can resemble the outputs too.
     """
     with suppress(InputError):
         targets = [target for each in expand(paths) for target in each][:2]
@@ -51,14 +52,18 @@ def working_options(
 
 
 def _sentences(cells: Sequence[object]) -> list[str]:
-    """The cells, if they are mostly different sentences; otherwise nothing."""
+    """Return the cells as text if most are distinct sentences, and an empty list otherwise."""
     texts = [cell if isinstance(cell, str) else "" for cell in cells]
     sentences = {text for text in texts if " " in text.strip() or not text.isascii()}
     return texts if 2 * len(sentences) > len(texts) else []
 
 
 def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple[str, str]]:
-    """Outputs differ between the files, and a reference is what they resemble."""
+    """Guess which fields are the outputs, the reference and the source, as (role, path) pairs.
+
+    With two files, the output is a field that differs between them, and the reference is a similar
+    field that is the same in both. With one, they are the largest group of similar fields.
+    """
     fields, *others = samples
     if others:
         outputs = [path for path in fields if fields[path] != others[0].get(path, fields[path])]
@@ -85,7 +90,7 @@ def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple
 
 
 def _translations_like(path: str, fields: Samples) -> list[str]:
-    """The fields that say what this one says in the same language, itself among them."""
+    """Return the fields whose text is similar to that of the field `path`, including `path`."""
     return [other for other in fields if mean_likeness(fields[path], fields[other]) > 1.5 * ALIKE]
 
 

@@ -19,7 +19,11 @@ from mtsig_tui.records import replace
 
 
 def changed_files(runs: Iterable[Run]) -> list[InputFile]:
-    """By their bytes: a copy may keep the size and the time. A pipe cannot be read again."""
+    """Return the runs' input files that have changed or been deleted since they were read.
+
+    It compares the bytes, because a copy may keep the size and the time. Pipes are skipped, because
+    they cannot be read again.
+    """
     files = dict.fromkeys(file for run in runs if run.provenance for file in run.provenance.files)
     return [
         file
@@ -31,7 +35,10 @@ def changed_files(runs: Iterable[Run]) -> list[InputFile]:
 
 
 def read_in_full(plan: Plan, check: Callable[[], object]) -> Plan:
-    """With the runs that it had put off reading, so that their changes can be told."""
+    """Return the plan with every deferred run read, so that later changes can be detected.
+
+    `check` is called before each run, and may raise to cancel.
+    """
 
     def read(spec: RunSpec) -> RunSpec:
         check()
@@ -42,7 +49,10 @@ def read_in_full(plan: Plan, check: Callable[[], object]) -> Plan:
 
 
 def read_anew(plan: Plan, changed: Sequence[InputFile], ratings: Sequence[Path]) -> Plan:
-    """With each run that rests on a changed file as it is now. `ratings` gave any preference."""
+    """Return the plan after reading again each run that depends on a changed file.
+
+    `ratings` are the sheets of blind ratings from which `preference` is recomputed, if it is used.
+    """
     reader_for = cache(Reader)  # So that each reference is read once.
 
     def current(spec: RunSpec) -> RunSpec:
@@ -72,6 +82,6 @@ def _read_again(run: Run, reader: Reader) -> Run:
 
 
 def _digest(path: Path) -> str:
-    with suppress(OSError), path.open("rb") as file:  # Reading it again will give the reason.
+    with suppress(OSError), path.open("rb") as file:  # The error is reported when the run is read.
         return hashlib.file_digest(file, "sha256").hexdigest()
     return ""

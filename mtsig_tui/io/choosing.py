@@ -1,4 +1,4 @@
-"""From any format's rows to runs. Only here do `--rows`, `--column` and `--missing` act."""
+"""Turning any format's rows into runs, applying `--rows`, `--column` and `--missing`."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
@@ -29,13 +29,13 @@ def runs_in(parts: Sequence[Rows], options: ReadOptions) -> RunsByKey:
 
 
 def chosen_rows(parts: Sequence[Rows], options: ReadOptions) -> list[Rows]:
-    """The rows that `--rows` keeps, less the parts of which it keeps none."""
+    """Return each part with only the rows that `--rows` keeps, dropping parts with none left."""
     if not options.rows:
         return list(parts)
     chosen = [rows for part in parts if (rows := _chosen(part, options.rows, options.role))]
     if chosen or not parts:
         return chosen
-    if options.role:  # The path is meant for the runs, and this file lies beside them.
+    if options.role:  # `--rows` was meant for the runs, not for this test set or score file.
         return list(parts)
     raise NotARunError(
         "the expression in ",
@@ -45,12 +45,16 @@ def chosen_rows(parts: Sequence[Rows], options: ReadOptions) -> list[Rows]:
 
 
 def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
+    """Return the rows that the `--rows` expression `path` selects, or None if it selects none.
+
+    Rows to which the expression does not apply are returned unchanged.
+    """
     if rows.proposal.is_plain_text or ROWS in rows.proposal.heeded:
         return rows
     fields = rows.fields
     asked = fields_in(path)
     at_hand = asked & set(fields.headings.values())
-    # A file beside the runs cannot be judged by a part of the condition.
+    # A run's file is filtered if it has any of the fields. A test set or score file needs them all.
     if at_hand != asked and (role or not at_hand):
         return rows
     objects = fields.as_objects()
@@ -58,7 +62,7 @@ def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
     heeded = frozenset({ROWS, *(Option("rows", name) for name in at_hand)})
     if not found:
         return None
-    if not is_a_filter(path):  # It has made rows of its own.
+    if not is_a_filter(path):  # The expression builds new rows.
         sheet = replace(sheet_of_objects(found), delimiter=fields.delimiter)
         return Rows.of_sheet(rows.proposal.name, sheet, rows.key).about(heeded=heeded)
     position_of = {id(row): position for position, row in enumerate(objects)}
@@ -75,7 +79,7 @@ def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
 
 
 def _with_entries(run: Run, entries: Entries) -> Run:
-    """The run with other entries than its file describes, of which its totals say nothing."""
+    """Return the run with these entries, dropping stored totals that described other entries."""
     if entries == run.entries:
         return run
     ids = set(entries.ids)
@@ -91,6 +95,7 @@ def _with_entries(run: Run, entries: Entries) -> Run:
 
 
 def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
+    """Return the runs in one part of a file, after applying `--missing` and `--column`."""
     if not (rows.proposal.entries or rows.sheet.columns):
         raise InputError("the file has no entries. Check that it is complete")
     if options.missing:
@@ -117,6 +122,7 @@ def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
 
 
 def _without_marks(column: ScoreColumn, marks: Collection[str]) -> ScoreColumn:
+    """Return the column with NaN in place of each value that `--missing` names."""
     cells = without_missing(column.values, marks)
     return column._replace(values=[math.nan if cell is None else as_number(cell) for cell in cells])
 
@@ -131,7 +137,7 @@ def _with_directions(run: Run, rows: Rows) -> Run:
 
 
 def require_heeded(runs: Iterable[Run], options: ReadOptions) -> None:
-    """Refuse a `--column` or a `--rows` that fits none of the files of these runs."""
+    """Raise InputError if a `--column` or `--rows` applies to none of the runs' files."""
     unheeded = {
         Option("column", f"{role}={name}"): name
         for role, name in options.columns

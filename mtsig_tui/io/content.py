@@ -1,4 +1,4 @@
-"""A file's content, decoded once for every format, and the runs that formats make of it."""
+"""Reading a file's bytes, and decoding them as text, JSON or XML once for all the formats."""
 
 import gzip
 import hashlib
@@ -53,7 +53,7 @@ def read_bytes(path: Path) -> bytes:
             "'refs/{set}.txt'"
         )
     if stat.S_ISFIFO(status.st_mode):
-        # Opening it the usual way would wait for ever if nothing is going to write to it.
+        # A blocking open would wait forever on a pipe that has no writer.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123
             select.select([pipe], [], [], _WAIT_FOR_WRITER_SECONDS)
             os.set_blocking(pipe.fileno(), True)
@@ -65,6 +65,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def unpacked(data: bytes) -> bytes:
+    """Return the data decompressed if it is gzip, and unchanged otherwise."""
     if not data.startswith(_GZIP):
         return data
     try:
@@ -74,7 +75,7 @@ def unpacked(data: bytes) -> bytes:
 
 
 def first_lines(path: Path, size: int = 2**16) -> bytes:
-    """Enough of a regular file to tell its format by."""
+    """Return the whole lines in a regular file's first `size` bytes, decompressing any gzip."""
     with path.open("rb") as file:
         data = file.read(size)
     is_whole = len(data) < size
@@ -106,7 +107,10 @@ _HEAD_LINES = 200
 
 
 class Content:
-    """Read once, so that the digest is that of the very bytes that are scored."""
+    """A file's bytes, with views of them as text and JSON that are decoded on first use.
+
+    The file is read only once, so that its digest is that of the bytes that are scored.
+    """
 
     def __init__(self, path: Path, options: ReadOptions, data: bytes, key: str = "") -> None:
         self.key = key  # What the user put after `::`.
@@ -122,24 +126,27 @@ class Content:
 
     @property
     def folder(self) -> str:
-        """Where a producer always uses the same file name, this names the system."""
+        """The name of the file's folder, which names the system if a tool fixes the file name."""
         if is_stream(self.path):
             return self.name
         return self.file.path.parent.name or self.stem
 
     @property
     def could_be_text(self) -> bool:
-        """Plain text may have any extension, but needs a reference."""
+        """Whether the file could be scored as plain text, whatever its extension.
+
+        That needs a reference, from the options or from WMT's layout, or a metric that uses none.
+        """
         options = self.options
         return bool(options.can_score_text or wmt_place_of(self.path))
 
     def lines(self) -> Iterator[str]:
-        """Without their ends, and without holding them all."""
+        """Yield the lines one at a time, without their line endings."""
         return (line[0].rstrip("\r\n") for line in _LINE.finditer(self.text))
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines that are not blank: enough to tell a format by."""
+        """The first non-blank lines, which are enough to detect the format."""
         return list(islice(filter(str.strip, self.lines()), _HEAD_LINES))
 
     @cached_property
@@ -164,7 +171,7 @@ class Content:
         return text.removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Any]:
-        """The values of JSON Lines, or of a JSON array."""
+        """Yield each value of JSON Lines, each item of a JSON array, or a lone JSON object."""
         if not self._is_json_lines:
             document = self._json
             if isinstance(document, list):
@@ -179,7 +186,7 @@ class Content:
 
     @cached_property
     def first_row(self) -> JsonObject:
-        """Empty unless the file is JSON whose rows are objects."""
+        """The first JSON row, or an empty dict if the file is not JSON or the row is no object."""
         row = next(self.rows(), None)
         return row if isinstance(row, dict) else {}
 
@@ -189,7 +196,7 @@ class Content:
 
     @property
     def json_object(self) -> JsonObject:
-        """Empty unless the file is one JSON object."""
+        """The file as one JSON object, or an empty dict if it is anything else."""
         return self.json_document if isinstance(self.json_document, dict) else {}
 
     @property
@@ -198,7 +205,11 @@ class Content:
 
     @cached_property
     def _is_json_lines(self) -> bool:
-        """A translation may well be a JSON object now and then, but not on most lines."""
+        """Whether the file is JSON Lines.
+
+        Without a JSON extension, most of its first lines must be objects, because plain text may
+        have an occasional translation that is a JSON object.
+        """
         if not _TWO_JSON_LINES.match(self.text):
             return False
         return self.suffix in JSON_SUFFIXES or 2 * sum(map(_is_object, self.head)) > len(self.head)
@@ -215,7 +226,7 @@ class Content:
 
 
 def require_line_count(text: str, header_lines: int = 0) -> None:
-    """A quick refusal, for formats with an entry a line."""
+    """Raise InputError, before any parsing, if a file with an entry per line has too many."""
     if text.count("\n") >= limits.MAX_ENTRIES:
         require_entry_count(len(re.findall(r"^[^\S\n]*(?=\S)", text, re.MULTILINE)) - header_lines)
 
@@ -254,7 +265,10 @@ def parse_json(text: str, first_line: int = 1) -> Any:
 
 
 def parse_xml(content: Content) -> "Element":
-    """Entities are never expanded. The encoding is the one that the file declares."""
+    """Return the root element of the XML, refusing a file that declares entities.
+
+    The encoding is the one that the file declares, unless `--encoding` is given.
+    """
     from defusedxml import DefusedXmlException, ElementTree
 
     data = content.text.lstrip() if content.options.encoding else content.data.lstrip()

@@ -25,24 +25,25 @@ from mtsig_tui.paths import is_file, is_folder, real_path
 from mtsig_tui.records import Record, replace
 
 SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages"})
-# Outputs are often named by language code, so no extension that is one (`.sh`, `.pl`) is here.
+# `.sh` and `.pl` are left out, because outputs often have a language code as their extension.
 _NOT_TRANSLATIONS = frozenset(
     """.bib .cfg .ckpt .css .docx .htm .html .ini .ipynb .jpg .js .lock .md .npy .npz .pdf
     .png .py .rst .sql .svg .tex .tar .toml .yaml .yml .zip""".split()  # noqa: SIM905
 )
-_ONLY_IF_KNOWN = (".log", ".xml")  # A fairseq log is a run, but no other.
+# Files with these extensions are runs only in a known format, such as a fairseq log.
+_ONLY_IF_KNOWN = (".log", ".xml")
 _LANGUAGE_SUFFIX = re.compile(r"\.([a-z]{2}([-_][A-Za-z]{2,4})?|[a-z]{3}_[A-Z][a-z]{3})")
 _NOT_TRANSLATION_NAMES = frozenset({"license", "makefile", "readme", "requirements"})
 
 
 class TextFile(Record):
-    """Plain text that waits for a reference, or is one."""
+    """A text file that was not read as a run: outputs without a reference, or a test set file."""
 
     path: Path
 
     @property
     def unreferenced_set(self) -> str | None:
-        """The test set that WMT's layout puts it on, if that has no reference."""
+        """The file's test set in WMT's layout if that set has no reference, and otherwise None."""
         place = wmt_place_of(self.path)
         return place.test_set if place and not place.all_references() else None
 
@@ -50,16 +51,19 @@ class TextFile(Record):
 class BrokenFile(Record):
     path: Path
     reason: str
-    is_a_run: bool = True  # Or else it may be any other data, which a comparison passes over.
+    is_a_run: bool = True  # If False, it may be unrelated data, which a comparison skips.
     is_unfinished: bool = False
-    lines: tuple[int, int] | None = None  # How many it has, and how many the references have.
+    lines: tuple[int, int] | None = None  # The file's line count, and the references'.
 
 
 Found = Run | SavedResult | TextFile | BrokenFile
 
 
 def discover(targets: Iterable[RunPath], reader: Reader) -> Iterator[Found | None]:
-    """Everything of interest there; None for a file passed over, so that callers can stop."""
+    """Yield the runs, saved results, text files and broken files that the targets hold.
+
+    None is yielded for a file that holds nothing of use, so that callers can stop between files.
+    """
     for target in targets:
         if is_folder(target.path):
             yield from _scan(target, reader)
@@ -68,7 +72,7 @@ def discover(targets: Iterable[RunPath], reader: Reader) -> Iterator[Found | Non
 
 
 def candidates_in(folder: Path) -> Iterator[Path]:
-    """The files that a scan would look into, and the folders that it cannot."""
+    """Yield the files that a scan would examine, and any folder that cannot be listed."""
     for found in _walk(folder, set()):
         if isinstance(found, BrokenFile):
             yield found.path
@@ -77,12 +81,16 @@ def candidates_in(folder: Path) -> Iterator[Path]:
 
 
 def is_passed_over(target: RunPath, reader: Reader) -> bool:
-    """A pattern such as `*.txt` matches the reference too, and runs that were made again since."""
+    """Return whether a file that a pattern matched should be skipped.
+
+    A pattern such as `*.txt` also matches the test set's files, and runs that a newer file
+    supersedes.
+    """
     if not target.is_matched:
         return False
     if is_superseded(target.path):
         return True
-    with suppress(InputError):  # Reading the run will give the reason.
+    with suppress(InputError):  # The error is reported when the run is read.
         set_files = reader.options_for(target.path, target.given).set_files
         return real_path(target.path) in map(real_path, set_files)
     return False
@@ -121,7 +129,7 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
 
 
 def is_other_side(path: Path, references: Iterable[Path]) -> bool:
-    """Whether a file is a reference's text in another language, as `test.en` is to `test.de`."""
+    """Return whether a file is a reference in another language, as `test.en` is to `test.de`."""
     return any(
         path.stem == reference.stem
         and path.suffix != reference.suffix
@@ -133,7 +141,7 @@ def is_other_side(path: Path, references: Iterable[Path]) -> bool:
 
 
 def _as_text(path: Path) -> TextFile | None:
-    """A file that holds no run, if it could still be the references, the sources or a glossary."""
+    """Return a TextFile if the file could be references, sources or a glossary, or else None."""
     if _suffix(path) in (*JSON_SUFFIXES, *_ONLY_IF_KNOWN):
         return None
     return TextFile(path)
@@ -144,7 +152,7 @@ def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
     try:
         found = reader.read(target)
     except NotARunError as error:
-        # A table that would be a run once its fields had their roles is worth a row.
+        # List the file as broken only if `--column` or `--rows` could make it a run.
         can_be_mended = any(each.flag in ("column", "rows") for each in error.message.options)
         yield BrokenFile(path, error.message, is_a_run=False) if can_be_mended else None
     except NeedsReferenceError:
@@ -158,8 +166,11 @@ def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
-    """Files by name, except that a report comes before the run log that it stands for."""
-    if real_path(folder) in visited:  # A link back to a folder above would never end.
+    """Yield the files under a folder by name, and a BrokenFile for each unreadable folder.
+
+    A harness report comes before its run log, so that the caller can skip the log.
+    """
+    if real_path(folder) in visited:  # A link to a parent folder would loop forever.
         return
     visited.add(real_path(folder))
     try:
@@ -204,16 +215,19 @@ def _is_candidate(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        if _suffix(path) == ".txt":  # Even in UTF-16, which deserves its error message.
+        if _suffix(path) == ".txt":  # Even UTF-16, so that the user sees the encoding error.
             return True
         start = first_lines(path)[:1024]
     except OSError:
-        return True  # Reading it will give the reason.
+        return True  # The error is reported when the file is read.
     return b"\0" not in start and not start.startswith(b"#!")
 
 
 def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
-    """By its first lines, so that a scan does not read every large corpus whole."""
+    """Return whether the file could be a run, reading at most its first lines.
+
+    This saves a scan from reading every large corpus in full.
+    """
     could_be_text = options.can_score_text or options.scores or wmt_place_of(path)
     if could_be_text and _suffix(path) not in _ONLY_IF_KNOWN:
         return True
@@ -225,13 +239,18 @@ def _looks_like_a_run(path: Path, options: ReadOptions) -> bool:
 
 
 def _is_corpus(run: Run) -> bool:
-    """References without outputs make a test set, even if it has a numeric column."""
+    """Return whether the run is only a test set: references without outputs.
+
+    A numeric column does not make it a run, unless it is in a format for scores.
+    """
     return (
         run.entries.outputs is None and run.entries.references is not None and not run.is_score_file
     )
 
 
 class Catalogue(Struct):
+    """Everything that a scan has found so far, sorted by kind."""
+
     groups: list[RunGroup] = field(default_factory=list)
     saved: list[SavedResult] = field(default_factory=list)
     texts: list[TextFile] = field(default_factory=list)
@@ -243,7 +262,7 @@ class Catalogue(Struct):
         return [run for group in self.groups for run in group.runs]
 
     def copy(self) -> "Catalogue":
-        """For another thread to read while the scan goes on."""
+        """Return a snapshot that another thread can read while the scan continues."""
         groups = [replace(group, runs=group.runs.copy()) for group in self.groups]
         return replace(
             self,

@@ -20,7 +20,7 @@ _HEADING = re.compile(
     r"(?i:(?:source|src|target|tgt)(?:[ _-]?te[rx][mt])?|term|translation|english)"
 )
 _CODE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?|[A-Z]{2}(?:[-_][A-Z]{2})?")
-# In a third column, these say that a row's translation must not be used.
+# In the third or a later column, these words mark a translation that must not be used.
 _FORBIDDEN = re.compile(r"(?i)(?:forbidden|prohibited|deprecated|rejected|do not use)(?: ?term.*)?")
 _LANGUAGE_COLUMNS = ("lang", "language", "locale", "targetlang", "targetlanguage", "tgtlang")
 
@@ -73,7 +73,11 @@ def _cells_of(text: str) -> list[list[str]]:
 
 
 def _under_their_headings(grid: Sequence[Sequence[str]]) -> Iterator[Mapping[str, object]]:
-    """A first row that names no source, target or language is a term like the others."""
+    """Return each row that has two or more filled cells, as a dict keyed by column heading.
+
+    The first row is the header only if it names a source, a target or languages. Otherwise it is a
+    term, and the columns are numbered.
+    """
     rows = [row for row in grid if sum(map(bool, row)) > 1]
     headings = [f"column {number}" for number in range(1, max(map(len, rows), default=0) + 1)]
     first = [cell.strip() for cell in rows[0]] if rows else []
@@ -93,7 +97,10 @@ def _filled(row: Mapping[str, object]) -> dict[str, str]:
 
 
 def _with_its_language(row: dict[str, str]) -> Mapping[str, str]:
-    """In a row of a source, a language and a target, the language becomes the target's heading."""
+    """Turn a row of source, language and target into {source heading: source, language: target}.
+
+    Any other row is returned unchanged.
+    """
     language = next((key for key in row if loosely(key) in _LANGUAGE_COLUMNS), None)
     others = [key for key in row if key != language]
     if language is None or len(others) < 2:

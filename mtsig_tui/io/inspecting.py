@@ -1,4 +1,4 @@
-"""How a file is read, even one that would be refused."""
+"""Describing how a file is read (its format, fields and runs), even if it would be refused."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -43,7 +43,7 @@ _EMPTY: Collection[object] = (None, "", [], {})
 class Field(Record):
     path: str  # As the user would name it.
     roles: Sequence[str]
-    sample: Sequence[object]  # Its first cells, the empty ones too.
+    sample: Sequence[object]  # The field's first cells, including empty ones.
 
     @property
     def examples(self) -> list[object]:
@@ -55,15 +55,18 @@ class Inspection(Record):
     options: ReadOptions
     format: str = ""
     n_rows: int = 0
-    rows_at: str = ""  # Where its fields were found, if the user has yet to say so.
+    rows_at: str = ""  # The JSON path at which rows were found, if `--rows` was not given.
     fields: Sequence[Field] = ()  # Plain text has none.
     sheets: Sequence[str] = ()
     runs: Sequence[Run] = ()
-    problem: str = ""  # Why it would be refused.
+    problem: str = ""  # Why the file would be refused.
 
 
 def inspect_file(named: Path, options: ReadOptions, files: Files | None = None) -> Inspection:
-    """Raises only if there is no such file."""
+    """Return the file's format, fields and runs, and the reason if it would be refused.
+
+    It raises InputError only if the file's bytes cannot be read.
+    """
     path, key = split_key(named)
     files = files or Files()
     found = Inspection(named, options)
@@ -72,7 +75,7 @@ def inspect_file(named: Path, options: ReadOptions, files: Files | None = None) 
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     found = _with_runs(found, files)
-    with suppress(InputError):  # That is the problem that reading has met.
+    with suppress(InputError):  # `_with_runs` has already recorded this error.
         form = format_of(content)
         found = replace(found, format=form.name)
         found = _with_fields(found, form, content)
@@ -100,7 +103,7 @@ def _with_fields(found: Inspection, form: Format, content: Content) -> Inspectio
         options = replace(options, rows=found.rows_at or None)
     elif form is PLAIN_TEXT and tab_columns(content.head) > 1:
         form = TABLE
-    # With a field asked for, the formats keep those of their fields that have no role.
+    # Asking for any field makes the formats keep the fields that have no role.
     content.options = replace(options, asked_fields=(*options.asked_fields, "id"))
     parts = [Rows.of_sheet("", sheet_of_lines(content))] if form is TABLE else form.read(content)
     if form is WORKBOOK:
@@ -144,7 +147,10 @@ def _fields(sheet: Sheet, roles: Mapping[str, Sequence[str]]) -> Iterator[Field]
 
 
 def with_role(options: ReadOptions, field: Field, role: str) -> ReadOptions:
-    """The field in that role and no other; or, if it has the role, without it."""
+    """Return the options with the field's role toggled.
+
+    If the field has `role`, it loses it. Otherwise `role` replaces any that the user gave it.
+    """
     columns = [(own, path) for own, path in options.columns if path.lower() != field.path.lower()]
     if role in field.roles:
         is_a_guess = len(columns) == len(options.columns)

@@ -26,11 +26,12 @@ from mtsig_tui.paths import absolute_path, exists, is_file, is_folder, is_stream
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
 
-_BYTES_WORTH_KEEPING = 64 * 2**20  # Any more are let go of, and read again in turn.
+# Once this many bytes have been read, further runs may be dropped from memory and read again later.
+_BYTES_WORTH_KEEPING = 64 * 2**20
 
 
 class SavedResultError(InputError):
-    """All that was named is one saved result, where runs were expected."""
+    """Raised if runs were expected, but the only file named is a saved comparison."""
 
     def __init__(self, saved: SavedResult) -> None:
         super().__init__(
@@ -47,7 +48,7 @@ def plan_from(
     *,
     as_table: bool = False,
 ) -> Plan:
-    """Of whatever the user named: files, folders and patterns, on any number of test sets."""
+    """Return the plan for the named files, folders and patterns, on any number of test sets."""
     specs = _of_one_wmt_folder(arguments, baseline, reader) or _with_baseline(
         find_specs(arguments, reader), baseline, reader
     )
@@ -56,7 +57,7 @@ def plan_from(
 
 
 def heeding(specs: Iterable[RunSpec], options: ReadOptions) -> Iterable[RunSpec]:
-    """The same runs, provided that each `--column` and `--rows` fits one of their files."""
+    """Return `specs`, after checking that each `--column` and `--rows` applies to some file."""
     if not (options.columns or options.rows):
         return specs
     found = list(specs)
@@ -68,7 +69,10 @@ def heeding(specs: Iterable[RunSpec], options: ReadOptions) -> Iterable[RunSpec]
 def _of_one_wmt_folder(
     arguments: Sequence[Argument], baseline: str | None, reader: Reader
 ) -> list[RunSpec]:
-    """Beside any other run, the texts must be read to tell which test set that is on."""
+    """Return the runs, mostly unread, if the only input is a folder in WMT's layout, or else [].
+
+    With any other run, the texts must be read to find out which test set that run is on.
+    """
     if len(arguments) != 1 or (baseline and is_file(Path(baseline))):
         return []
     [folder] = arguments
@@ -78,7 +82,7 @@ def _of_one_wmt_folder(
 def _with_baseline(
     specs: Iterable[RunSpec], baseline: str | None, reader: Reader
 ) -> Iterator[RunSpec]:
-    """A baseline that is given as a file need not be listed among the runs as well."""
+    """Yield the specs, and then the baseline if it is a file that is not among them."""
     paths = set()
     for spec in specs:
         paths.update(input_paths([spec.run.provenance])[:1])
@@ -107,7 +111,7 @@ def with_ratings(plan: Plan, options: ReadOptions) -> Plan:
 
 
 def gate_plan_from(arguments: Sequence[Path], reader: Reader) -> Plan:
-    """Of the baseline and the candidate."""
+    """Return the gate's plan for two arguments: the baseline and then the candidate."""
     found = [list(_specs_of([targets], reader)) for targets in expand(arguments)]
     heeding(chain.from_iterable(found), reader.options)
     given_names = [specs[0].run.given.system if specs else "" for specs in found]
@@ -127,7 +131,7 @@ def load_run(argument: Path, reader: Reader) -> Run:
 
 
 def find_specs(arguments: Sequence[Argument], reader: Reader) -> Iterator[RunSpec]:
-    """The runs of any number of test sets, without holding all their text at once."""
+    """Yield a spec for each run that the arguments name, without holding all their text at once."""
     targets = expand(arguments)
     is_everything = any(each.is_matched or is_folder(each.path) for each in chain(*targets))
     names = set()
@@ -145,7 +149,7 @@ def find_specs(arguments: Sequence[Argument], reader: Reader) -> Iterator[RunSpe
 
 
 def rated_references(beside: Run, reader: Reader) -> Iterator[Run]:
-    """As runs, those of a run's test set that people have rated too."""
+    """Yield, as runs, those references of `beside`'s test set that have human scores."""
     options = reader.options
     human = [name for name, _ in options.scores if is_human(name, options.human)]
     if not (human and beside.provenance and reader.choice.wants(beside.test_set)):
@@ -158,7 +162,7 @@ def rated_references(beside: Run, reader: Reader) -> Iterator[Run]:
     for path in references:
         name = reference_name(path.name)
         given = replace(beside.given, system=name, test_set=beside.test_set, repeat="")
-        with suppress(InputError):  # It is in no score file, or it is no plain text.
+        with suppress(InputError):  # The reference has no scores, or is not plain text.
             found = Reader(options).read(RunPath(path, given))
             if isinstance(found, list) and not found[0].entries.scores.keys().isdisjoint(human):
                 yield found[0].placed(replace(given, test_set=beside.given.test_set))
@@ -178,7 +182,7 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
             " and not ",
             Option("language-pair"),
         )
-    campaign: list[RunSpec] = []  # The files of a campaign of ratings come last, as one.
+    campaign: list[RunSpec] = []  # Files of human ratings are merged, and yielded last.
     n_bytes = 0
     for argument, target in targets:
         if _says_all(target):
@@ -204,11 +208,14 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
 
 
 def _with_their_own_names(targets: Sequence[RunPath], reader: Reader) -> Sequence[RunPath]:
-    """A pattern without {system} stands for one system, unless its files each hold several."""
+    """Return the targets without their default system name if the first holds several systems.
+
+    A pattern without {system} is otherwise taken as one system, which is named after the pattern.
+    """
     if not (targets and targets[0].is_named_by_default) or targets[0].path.suffix == ".txt":
         return targets
     unnamed = [replace(each, given=replace(each.given, system="")) for each in targets]
-    with suppress(InputError):  # Reading it under its name will give the reason.
+    with suppress(InputError):  # The error is reported when the run is read.
         found = reader.read(unnamed[0])
         if isinstance(found, list) and len({run.name for run in found}) > 1:
             return unnamed
@@ -216,7 +223,10 @@ def _with_their_own_names(targets: Sequence[RunPath], reader: Reader) -> Sequenc
 
 
 def _reloading(provenance: Provenance, reader: Reader) -> Callable[[], Run] | None:
-    """None for a pipe; and for a file of many runs, which would be read again for each."""
+    """Return a function that reads the run again, or None if the run should stay in memory.
+
+    A pipe cannot be read again, and a file of many runs would be read again for each of them.
+    """
     if provenance.key or not is_file(provenance.file.path):
         return None
     return partial(_read_again, provenance, reader)
@@ -251,7 +261,10 @@ def read_as_before(provenance: Provenance, now: ReadOptions) -> Run:
 
 
 def _unread(target: RunPath, reader: Reader) -> RunSpec:
-    """Its path says all that a plan needs. A missing reference is refused now all the same."""
+    """Return a spec that defers reading a file whose system and test set are already known.
+
+    A pattern for the reference that matches no file is still refused at once.
+    """
     is_wanted = reader.choice.wants(target.given.test_set)
     options = reader.options_for(target.path, target.given) if is_wanted else ReadOptions()
     set_files = tuple(InputFile(path, sha256="") for path in options.set_files)
@@ -272,6 +285,7 @@ def _read_again(provenance: Provenance, reader: Reader) -> Run:
 
 
 def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
+    """Yield the runs in a folder. Score files count only if it has no scorable outputs."""
     reader.check()
     has_runs = has_text = False
     # Score files lie beside outputs, as do outputs that have nothing to be scored against.
@@ -303,7 +317,10 @@ def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
 
 
 def _require_a_reference(text: TextFile, reader: Reader) -> None:
-    """Or its test set would drop out of an average unseen."""
+    """Raise InputError if the file is on a chosen WMT test set that has no reference.
+
+    Otherwise that test set would silently drop out of the average.
+    """
     if (test_set := text.unreferenced_set) and reader.choice.wants(test_set):
         raise InputError(
             f"{text.path}: {test_set} has no file in the folder `references`. Name one with ",

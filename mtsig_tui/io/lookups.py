@@ -11,7 +11,7 @@ from mtsig_tui.phrases import listed
 
 
 def in_language_of(run: Run, by_language: Mapping[str, Entries], where: str) -> Entries:
-    """The part of a file that is in the language which the run translates into."""
+    """Return the entries in the run's target language, or raise InputError if it is unclear."""
     code = (run.target_code or run.test_set.rpartition("-")[2]).replace("-", "_").lower()
     exact = [name for name in by_language if name.lower() == code]
     near = [name for name in by_language if name.partition("_")[0] == code.partition("_")[0]]
@@ -36,10 +36,10 @@ def in_language_of(run: Run, by_language: Mapping[str, Entries], where: str) -> 
 def looked_up(
     ours: Entries, theirs: Entries, has_keys: bool, our_file: object, their_file: str
 ) -> Entries | None:
-    """What the file has for each of our entries; None if they can only be joined by their order.
+    """Return the references and other texts in `theirs` for our entries, by key or by source.
 
-    An entry that the file lacks gets no reference. A source that a memory has translated in several
-    ways gets all of those as its references.
+    Return None if the two can only be joined by their order. An entry that `theirs` lacks gets no
+    reference. A source that it translates in several ways gets all of them as references.
     """
     rows: dict[str, list[int]] = defaultdict(list)
     if has_keys and keys_agree(ours, theirs):

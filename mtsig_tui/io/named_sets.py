@@ -1,4 +1,4 @@
-"""sacreBLEU's own test sets, through its downloader and its folder."""
+"""Fetching the test sets that `--test-set` names, through sacreBLEU's downloader and cache."""
 
 import atexit
 import shutil
@@ -32,7 +32,7 @@ class _Download(NamedTuple):
 
 
 def with_named_set(options: ReadOptions, pair: str) -> ReadOptions:
-    """The options, with the test set's files for whatever the user has not named."""
+    """Return the options with the test set's files in place of any that the user left out."""
     theirs = _files_of(options.test_set or "", pair)
     return replace(
         options,
@@ -46,7 +46,10 @@ def with_named_set(options: ReadOptions, pair: str) -> ReadOptions:
 
 @cache
 def _files_of(names: str, pair: str) -> ReadOptions:
-    """Several test sets, as in `wmt21,wmt22`, are joined end to end, as sacreBLEU joins them."""
+    """Download the named test sets, and return their references, source and documents.
+
+    Several test sets, as in `wmt21,wmt22`, are joined end to end, as sacreBLEU joins them.
+    """
     from sacrebleu.dataset import DATASETS
 
     chosen = matching([names], DATASETS, Option("test-set"))
@@ -106,7 +109,7 @@ def _one_pair(name: str, pairs: Sequence[str], wanted: str) -> str:
 
 
 def _reference_lines(parts: Sequence[_Download], number: int) -> list[bytes]:
-    """Blank lines stand in for a test set that has fewer references than another."""
+    """Return the lines of reference `number` across the test sets, blank where one lacks it."""
     lines = []
     for part in parts:
         if number < len(part.references):
@@ -117,7 +120,7 @@ def _reference_lines(parts: Sequence[_Download], number: int) -> list[bytes]:
 
 
 def _document_lines(part: _Download, prefix: str) -> list[bytes]:
-    """A domain, a tab and a document id on each line, as WMT writes them."""
+    """Return the lines of a WMT documents file: the domain and a tab, if known, then the id."""
     assert part.documents
     documents = [prefix.encode() + line for line in _lines(part.documents)]
     if not part.domains:
@@ -130,7 +133,7 @@ def _lines(path: Path) -> list[bytes]:
 
 
 def _written(name: str, lines: Sequence[bytes]) -> Path:
-    """A file with these lines: in the cache or, if that cannot be written, a temporary one."""
+    """Write the lines to the cache, or to a temporary file if that fails, and return the path."""
     data = b"".join(line + b"\n" for line in lines)
     path = user_cache_path("mtsig") / "test-sets" / name
     try:

@@ -1,4 +1,4 @@
-"""What paths say about their runs: patterns, `NAME=PATH`, `FILE::KEY` and WMT's folders."""
+"""Reading runs' names from paths: patterns, `NAME=PATH`, `FILE::KEY` and WMT's folders."""
 
 import glob
 import os
@@ -45,12 +45,12 @@ Match = tuple[Path, RunKey]
 
 
 def is_pattern(path: Path) -> bool:
-    """A path that exists is never a pattern, whatever its name."""
+    """Return whether the path has a placeholder or `*`. A path that exists is never a pattern."""
     return bool(_WILDCARD.search(str(path))) and not exists(path)
 
 
 def placeholders_in(pattern: Path) -> set[str]:
-    """The coordinates that the pattern names."""
+    """Return the RunKey fields that the pattern's placeholders fill, refusing an unknown one."""
     found = [token for token in _WILDCARD.findall(str(pattern)) if not token.startswith("*")]
     for token in found:
         if token not in PLACEHOLDERS:
@@ -62,7 +62,11 @@ def placeholders_in(pattern: Path) -> set[str]:
 
 
 def matching_paths(pattern: Path, known: RunKey = RunKey()) -> list[Match]:
-    """In natural order. A placeholder that `known` fills matches only that text."""
+    """Return each matching path with its placeholders' values, in natural order.
+
+    A placeholder that has a value in `known` matches only that value. It raises InputError if
+    nothing matches.
+    """
     placeholders_in(pattern)
     found = [(Path(), known)]
     for part in Path(os.path.expanduser(pattern)).parts:  # noqa: PTH111 (never raises)
@@ -76,7 +80,7 @@ def matching_paths(pattern: Path, known: RunKey = RunKey()) -> list[Match]:
 
 
 def filled_pattern(pattern: Path, known: RunKey) -> Path:
-    """With the placeholders that `known` has a value for filled in."""
+    """Return the pattern with each placeholder that has a value in `known` filled in."""
 
     def fill(token: re.Match[str]) -> str:
         return getattr(known, PLACEHOLDERS.get(token[0], ""), "") or token[0]
@@ -85,7 +89,7 @@ def filled_pattern(pattern: Path, known: RunKey) -> Path:
 
 
 def fixed_parts(pattern: Path) -> list[str]:
-    """What is left of each folder's and the file's name without the wildcards."""
+    """Return the pattern's folder and file names without their wildcards and any `.txt`."""
     parts = (_WILDCARD.sub("", part.removesuffix(".txt")).strip("._- ") for part in pattern.parts)
     return [part for part in parts if part.strip(os.sep)]
 
@@ -96,7 +100,7 @@ def _children(folder: Path, part: str, known: RunKey) -> Iterator[Match]:
         if exists(folder / literal):
             yield folder / literal, known
         return
-    # A checkpoint that has no number, such as `best`, is a run all the same.
+    # Try a numbered step first, but accept a checkpoint with no number, such as `best`.
     numbered_step, any_step = (_expression(part, known, step) for step in (_STEP, ".+?"))
     with suppress(OSError, ValueError):  # A file where a folder was expected matches nothing.
         for name in sorted(os.listdir(folder), key=natural_order):  # noqa: PTH208
@@ -113,7 +117,10 @@ def _children(folder: Path, part: str, known: RunKey) -> Iterator[Match]:
 
 
 def _expression(part: str, known: RunKey, step: str) -> re.Pattern[str]:
-    """A step is matched even if it is known, since it can be spelled in many ways."""
+    """Compile one folder or file name of a pattern, using the regex `step` for {step}.
+
+    Other known values are matched literally. A known step is not, because it has many spellings.
+    """
     pieces = []
     seen = set()
     for token in _WILDCARD.split(part):
@@ -131,7 +138,7 @@ def _expression(part: str, known: RunKey, step: str) -> re.Pattern[str]:
 
 
 def _as_number(step: str) -> str:
-    """`1500` for `1.5k` or `01500`. Any other name stays as it is."""
+    """Return a step as plain digits (`1500` for `1.5k` or `01500`), or unchanged if no number."""
     if not re.fullmatch(_STEP, step):
         return step
     factor = _THOUSANDS.get(step[-1].lower(), 1)
@@ -139,23 +146,23 @@ def _as_number(step: str) -> str:
 
 
 class RunPath(Record):
-    """A file or folder, with what the user said about the runs in it."""
+    """A file or folder, with the system, test set and repeat that the user gave for its runs."""
 
     path: Path
     given: RunKey = RunKey()
     key: str | None = None
-    is_matched: bool = False  # By a pattern.
-    is_named_by_default: bool = False  # Its system has the name of the pattern's fixed parts.
+    is_matched: bool = False  # True if a pattern matched it.
+    is_named_by_default: bool = False  # Its system is named after the pattern's fixed parts.
 
     def __str__(self) -> str:
         return str(self.path)
 
 
-Argument = Path | RunPath  # As it was typed; or, from Python, with its name given apart.
+Argument = Path | RunPath  # A path as typed, or a RunPath from Python that carries its name.
 
 
 def expand(arguments: Sequence[Argument]) -> list[list[RunPath]]:
-    """Each argument's targets."""
+    """Return, for each argument, the files or folders that it names or matches."""
     named = [(a.given, a.path) if isinstance(a, RunPath) else _split_name(a) for a in arguments]
     defaults = default_names([path for _, path in named])
     return [
@@ -165,7 +172,7 @@ def expand(arguments: Sequence[Argument]) -> list[list[RunPath]]:
 
 
 def default_names(paths: Sequence[Path]) -> Texts:
-    """For paths that each stand for one system: the parts that tell each from the others."""
+    """Return a system name for each path, made of the parts that not all the paths share."""
     parts = [fixed_parts(path) for path in paths]
     names = []
     for ours in parts:
@@ -176,11 +183,12 @@ def default_names(paths: Sequence[Path]) -> Texts:
 
 
 def _split_name(argument: Path) -> tuple[RunKey, Path]:
+    """Split `NAME=PATH` or `NAME::REPEAT=PATH`. A plain path gets an empty key."""
     text = str(argument)
     cuts = [at for at, character in enumerate(text[:-1]) if character == "=" and at]
     if not cuts or _is_found(argument):
         return RunKey(), argument
-    # Both a name and a path may hold `=`, as in `lr=0.1`. A shell leaves `~` after it alone.
+    # Both a name and a path may hold `=`, as in `lr=0.1`. A shell does not expand `~` after `=`.
     splits = [(text[:at], Path(os.path.expanduser(text[at + 1 :]))) for at in cuts]  # noqa: PTH111
     name, path = next((split for split in splits if _is_found(split[1])), splits[0])
     if os.sep in name and not _is_found(path):  # As in `runs/lr=0.1/missing.txt`.
@@ -219,7 +227,7 @@ def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
 
 
 def _settled(place: RunKey) -> RunKey:
-    """With the step in the system's name, and the languages in the test set's."""
+    """Return the key with the step added to the system's name and the languages to the set's."""
     if place.step:
         place = replace(place, system=f"{place.system}@{place.step}", step="")
     return replace(place, test_set=".".join(filter(None, [place.test_set, pair_of(place)])))
@@ -230,7 +238,10 @@ def pair_of(place: RunKey) -> str:
 
 
 def as_in(pattern: Path, place: RunKey) -> RunKey:
-    """To a pattern that asks, `ours@500` has a step, and the test set `en-de` has languages."""
+    """Return the key split into the values that the pattern's placeholders need.
+
+    For example, the system `ours@500` gives a step, and the test set `en-de` gives two languages.
+    """
     system, _, step = place.system.rpartition("@")
     if "{step}" in str(pattern) and system:
         place = replace(place, system=system, step=step)
@@ -258,6 +269,8 @@ _MAIN_SUITES = ("newstest", "generaltest", "wmttest")
 
 
 class WmtPlace(Record):
+    """The test set of an output file in WMT's layout, and where that set's other files are."""
+
     root: Path
     pair: str
     test_set: str
@@ -266,13 +279,13 @@ class WmtPlace(Record):
     documents: str
 
     def all_references(self) -> list[Path]:
-        """A reference may have any name, but refA is the usual one."""
+        """Return the test set's reference files, with the usual ones such as `.refA` first."""
         return sorted(
             self.root.glob(self.references), key=lambda path: (".ref" not in path.name, path)
         )
 
     def filling(self, options: ReadOptions) -> ReadOptions:
-        """The options, with the layout's files for whatever the user has not named."""
+        """Return the options with the layout's files in place of any that the user left out."""
 
         def first(pattern: str) -> list[Path]:
             return sorted(self.root.glob(pattern))[:1]
@@ -290,7 +303,10 @@ class WmtPlace(Record):
 
 
 def wmt_place_of(path: Path) -> WmtPlace | None:
-    """None outside the layouts: WMT24's with a folder a pair, and the flat one of WMT21 to 23."""
+    """Return the file's place in a WMT layout, or None if it is in neither of the two.
+
+    WMT24 has a folder for each language pair. WMT21 to WMT23 have all the outputs in one folder.
+    """
     folder = absolute_path(path).parent
     if folder.parent.name == OUTPUTS_FOLDER:
         pair = glob.escape(folder.name)

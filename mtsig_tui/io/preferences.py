@@ -1,4 +1,4 @@
-"""Sheets of blind ratings as the metric `preference`."""
+"""Turning sheets of blind ratings into the metric `preference`."""
 
 import math
 from collections import defaultdict
@@ -19,7 +19,11 @@ _FEWEST = 30
 
 
 def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
-    """The runs, each with its share of every rated entry's point, averaged over the raters."""
+    """Return the two runs, each with a `preference` score from the sheets at `paths`.
+
+    An entry scores 1 for a win, 0.5 for a tie and 0 for a loss, averaged over its raters. An
+    unrated entry scores NaN.
+    """
     if len(runs) != 2:
         raise InputError(
             Option("ratings"),
@@ -85,7 +89,11 @@ def _warnings(n_unfilled: int, n_rated: int) -> Iterator[ResultWarning]:
 
 
 def _rater_agreement(entries: Sequence[dict[str, float]]) -> str:
-    """Over every two ratings of one entry. Chance is that of all those ratings pooled."""
+    """Return a sentence on how often raters agree, or "" if no entry has two raters.
+
+    Agreement is over all pairs of ratings of the same entry. Chance agreement is computed from the
+    ratings in those pairs, pooled.
+    """
     pairs = [pair for ratings in entries for pair in combinations(ratings.values(), 2)]
     if not pairs:
         return ""

@@ -1,6 +1,6 @@
-"""A sheet of blind ratings of two systems' outputs: drawing it, reading it and filling it in.
+"""A sheet of blind ratings of two systems' outputs: sampling it, reading it and filling it in.
 
-Nothing in a sheet names a system. Each side is known by its text.
+Nothing in a sheet names a system. Each output is matched to its system by its text.
 """
 
 import csv
@@ -40,9 +40,10 @@ RatingRow = dict[str, str]
 class RatingSheet(Struct, dict=True):
     path: Path
     rows: list[RatingRow]
-    tab: str = ""  # Of a workbook.
-    runs: Sequence[Run] = ()  # The two that are being rated, once the sheet is opened for that.
-    _knows_the_file: bool = False  # Until then, another window may make the file for other runs.
+    tab: str = ""  # The tab's name, if the file is a workbook.
+    runs: Sequence[Run] = ()  # The two runs being rated. Set only by `drawn` and `opened`.
+    # Whether the file is known to be for these runs. Another window may create it for others.
+    _knows_the_file: bool = False
 
     @property
     def where(self) -> str:
@@ -50,7 +51,10 @@ class RatingSheet(Struct, dict=True):
 
     @classmethod
     def drawn(cls, path: Path, runs: Sequence[Run], count: int, seed: int) -> "RatingSheet":
-        """The same whichever system is named first."""
+        """Return a new sheet of up to `count` random entries on which the two runs differ.
+
+        The sheet is the same whichever system is named first.
+        """
         pairing = pair_runs(_two(runs))
         chance = random.Random(seed)
         sides = list(zip(*(run.entries.outputs or () for run in pairing.runs), strict=True))
@@ -79,7 +83,10 @@ class RatingSheet(Struct, dict=True):
 
     @classmethod
     def all_in(cls, path: Path) -> list["RatingSheet"]:
-        """A workbook may have a tab for each rater, beside notes and the unfilled original."""
+        """Return the sheets in a file that have any answers, or the first if none has.
+
+        A workbook may have a tab for each rater, as well as notes and the unfilled original.
+        """
         with naming(path):
             try:
                 tabs = sheets_with(("first", "second"), _content(path))
@@ -95,7 +102,7 @@ class RatingSheet(Struct, dict=True):
 
     @classmethod
     def opened(cls, path: Path, runs: Sequence[Run], count: int, seed: int) -> "RatingSheet":
-        """The file that is there, provided that it is of these runs; or else a fresh one."""
+        """Return the sheet at `path`, checked against the runs, or a new one if none exists."""
         if not path.exists():
             return cls.drawn(path, runs, count, seed)
         sheet = cls.all_in(path)[0]
@@ -115,9 +122,9 @@ class RatingSheet(Struct, dict=True):
         _write(self.path, [COLUMNS, *([guarded(row[n]) for n in COLUMNS] for row in self.rows)])
 
     def answer(self, row: RatingRow, better: str, rater: str) -> bool:
-        """Change that row's answer in the file as it is now, and nothing else there.
+        """Save one answer in the file, leaving the rest of its current content unchanged.
 
-        False if someone else has answered it meanwhile. Theirs then stands.
+        Return False if someone else has answered the row meanwhile. Their answer is then kept.
         """
         with _locked(self.path):
             if not self.path.exists():
@@ -165,8 +172,8 @@ class RatingSheet(Struct, dict=True):
             ) from None
 
     def refresh(self) -> None:
-        """Take in the answers that another window has given."""
-        with suppress(InputError):  # Saving the next answer will give the reason.
+        """Copy answers that another window has saved into this sheet's unanswered rows."""
+        with suppress(InputError):  # The error is reported when the next answer is saved.
             answers = {row["id"]: row for row in self.all_in(self.path)[0].rows if row["better"]}
             for row in self.rows:
                 theirs = answers.get(row["id"])
@@ -175,7 +182,10 @@ class RatingSheet(Struct, dict=True):
                     row.update(theirs)
 
     def shares(self, runs: Sequence[Run]) -> Iterator[tuple[str, str, float | None]]:
-        """Each row's id, its rater, and the first run's share of the point; None if unfilled."""
+        """Yield each row's id, its rater and the first run's score: 1, 0.5, 0, or None if blank.
+
+        It raises InputError if a row's texts are not these runs' outputs, or its answer is invalid.
+        """
         outputs = [
             dict(zip(run.entries.ids, run.entries.outputs or (), strict=True)) for run in _two(runs)
         ]
@@ -202,11 +212,12 @@ class RatingSheet(Struct, dict=True):
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """Keep every other window, on any machine, from changing the sheet meanwhile."""
+    """Hold a lock that stops other windows, on any machine, from changing the sheet."""
     from filelock import FileLock, Timeout
 
     target = real_path(path)
-    # The sheet itself cannot be locked, as each write replaces it. Other raters need the mode.
+    # Lock a separate file, because each write replaces the sheet. Mode 666 lets other users lock
+    # it.
     lock = FileLock(target.with_name(f".{target.name}.lock"), _PATIENCE_SECONDS, mode=0o666)
     with naming(f"{path}: cannot write it"):
         try:
@@ -226,7 +237,7 @@ def _content(path: Path) -> Content:
 
 
 def _rows_of(sheet: Sheet, tab: str) -> list[RatingRow]:
-    """Without any remarks that were typed under the table."""
+    """Return the sheet's rating rows, leaving out any remarks typed under the table."""
     if lacking := listed(name for name in _NEEDED if name not in sheet.columns):
         where = f"the tab {quoted(tab)}" if tab else "it"
         raise InputError(
@@ -269,7 +280,10 @@ def _two(runs: Sequence[Run]) -> Sequence[Run]:
 
 
 def _plain(text: str) -> str:
-    """What is left of a text after any spreadsheet."""
+    """Return the text without what a spreadsheet may change, so that texts can be compared.
+
+    It is put in NFC, and loses its white space, unprintable characters and leading apostrophes.
+    """
     return "".join(
         filter(str.isprintable, "".join(unicodedata.normalize("NFC", text).split()))
     ).lstrip("'")

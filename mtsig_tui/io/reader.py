@@ -51,9 +51,10 @@ class Reader:
         at_hand: Sequence[TestSetFile] = (),
         files: Files | None = None,
     ) -> None:
-        """A run that says it is not in the `choice` needs no test set files.
+        """Create a reader that has read nothing yet.
 
-        `at_hand` are test set files that need no reading.
+        A run that declares a test set outside `choice` is not joined with test set files. `at_hand`
+        are test set files that are already in memory.
         """
         self._at_hand = at_hand
         self.options = options
@@ -68,11 +69,11 @@ class Reader:
         self.inputs: list[Path] = []  # The files that `join` has read, which no run records.
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[ReadOptions, Choice]]:
-        """A worker starts with nothing read."""
+        """Pickle only the options and the choice, so that a worker starts with empty caches."""
         return Reader, (self.options, self.choice)
 
     def check(self) -> None:
-        """So that a bad --ref is one error, not one for each file."""
+        """Read the shared test set files, so that a bad --ref is one error, not one per run."""
         if self.options.language_pair:
             Reader(self.options.without_set_files()).options_for(Path(), RunKey())
         if not any(map(patterns.is_pattern, self.options.set_files)):
@@ -113,13 +114,17 @@ class Reader:
         ]
 
     def _is_a_run(self, run: Run) -> bool:
-        """Given references, it is the text that is wanted, wherever that lies."""
+        """Return whether the run has outputs or scores to compare.
+
+        If references were given and the file has nested text, scores that the user did not name are
+        not enough: the outputs must have been found.
+        """
         if self.options.has_references and run.text_paths and not run.named_scores:
             return bool(run.entries.outputs)
         return has_results(run) or run.is_plain_text
 
     def join(self, run: Run) -> Run:
-        """Give its test set files to a run that came from no file."""
+        """Return a run that came from no file, joined with its test set files."""
         name = Path(run.name)
         options = self.options_for(name, RunKey(run.name, run.test_set, run.repeat))
         if options.scores:
@@ -149,6 +154,7 @@ class Reader:
         return False
 
     def _completed(self, run: Run, provenance: Provenance, target: RunPath) -> Run:
+        """Return the run with its given name, and joined with its test set, glossary and scores."""
         run = replace(
             run, provenance=provenance, document=run.document if self._keep_documents else None
         )
@@ -162,7 +168,7 @@ class Reader:
         )
         is_text = run.is_plain_text
         run = (self._text_joined if is_text else self._joined)(run, provenance, target.path)
-        if run.entries.ids == self._last_ids:  # Millions of ids are worth sharing between runs.
+        if run.entries.ids == self._last_ids:  # Share one tuple between runs, to save memory.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
         self._last_ids = run.entries.ids
         run = self._with_glossary(run, options)
@@ -183,13 +189,13 @@ class Reader:
         try:
             return self._score_files.onto(run, options.scores)
         except InputError:
-            # Nobody scores a copy of the reference, or a system that is not wanted.
+            # A copy of the reference, or a system that was not chosen, needs no scores.
             if is_reference(run.entries) or run.name not in (self.choice.systems or [run.name]):
                 return run
             raise
 
     def options_for(self, path: Path, place: RunKey) -> ReadOptions:
-        """The options with their patterns filled in from one run's coordinates."""
+        """Return the options with each pattern replaced by the files that it matches for a run."""
 
         def score_files(name: str, pattern: Path) -> list[Path]:
             try:
@@ -298,6 +304,7 @@ class Reader:
         return replace(run, entries=entries, spare_lines=spare_lines)
 
     def _suiting(self, options: ReadOptions, run: Run) -> list[TestSetFile]:
+        """Return the test set files, each narrowed to the part that goes with the run."""
         set_files = self._set_files(replace(options, scores=()))
         return [*(each.suiting(run) for each in set_files), *self._at_hand]
 
@@ -338,6 +345,7 @@ def _require_no_verdict_marks(run: Run) -> None:
 
 
 def _heeding(run: Run, set_files: Sequence[TestSetFile]) -> Run:
+    """Return the run, noting the `--column` and `--rows` options that its set files used."""
     return replace(run, heeded=run.heeded.union(*(each.heeded for each in set_files)))
 
 
@@ -346,7 +354,7 @@ def _files_of(set_files: Sequence[TestSetFile]) -> tuple[InputFile, ...]:
 
 
 def _typed(options: ReadOptions, place: RunKey) -> ReadOptions:
-    """What would have to be typed for this run's test set alone."""
+    """Return the options with the test set filled into their patterns, but not system or repeat."""
     test_set = replace(place, system="", repeat="")
     return options.with_paths(lambda path: patterns.filled_pattern(path, as_in(path, test_set)))
 

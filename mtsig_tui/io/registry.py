@@ -1,4 +1,4 @@
-"""Every format that mtsig reads. The first that accepts a file reads it."""
+"""Every format that mtsig reads. A file is read by the first format that accepts it."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -150,6 +150,8 @@ def _way_to_rows(content: Content) -> str:
 
 
 class Files:
+    """A source of files' content that keeps the bytes of pipes, which can be read only once."""
+
     def __init__(self) -> None:
         self._piped: dict[Path, bytes] = {}
 
@@ -162,7 +164,7 @@ class Files:
         return content
 
     def runs(self, named: Path, options: ReadOptions) -> tuple[InputFile, RunsByKey]:
-        """Of a file beside the runs, which may be `FILE::KEY`."""
+        """Return a file's path and digest, and its runs. `named` may be `FILE::KEY`."""
         path, key = split_key(named)
         with naming(path):
             content = self.content(path, options, key)
@@ -175,7 +177,7 @@ class Files:
 
 
 def picked(runs: RunsByKey, wanted: str | None) -> RunsByKey:
-    """The run with that key, or those of that system or test set."""
+    """Return the runs that `wanted` names as a key, system, test set or key prefix; all if None."""
     if wanted is None:
         return runs
     keys = [key for key in runs if key]

@@ -1,4 +1,4 @@
-"""Telling whether a file may be written over, or holds data that would be lost."""
+"""Deciding whether a file may be overwritten, or holds data that would be lost."""
 
 import re
 from collections.abc import Callable
@@ -20,7 +20,10 @@ _GLANCE_BYTES = 2**16
 
 
 def require_replaceable(path: Path, is_of_the_same_kind: Callable[[Path], bool] | None) -> None:
-    """Refuse a file that holds data, unless it is an export or of the kind being written."""
+    """Raise InputError if overwriting the file would lose data or a whole LaTeX document.
+
+    An earlier export may be overwritten, and so may a file that `is_of_the_same_kind` accepts.
+    """
     with naming(path):
         if is_file(path) and b"\\documentclass" in _start(path):
             raise InputError(
@@ -37,12 +40,12 @@ def require_replaceable(path: Path, is_of_the_same_kind: Callable[[Path], bool] 
 
 
 def is_saved_scores(path: Path) -> bool:
-    """Whether `--save-scores` wrote the file."""
+    """Return whether `--save-scores` wrote the file."""
     return CHECKSUM in _header(path)
 
 
 def is_a_report(path: Path) -> bool:
-    """Whether the file is a report of mtsig's or of the harness, as opposed to a run log."""
+    """Return whether the file is a report of mtsig or the harness, as opposed to a run log."""
     with suppress(InputError):
         return entries_key(Files().content(path, ReadOptions()).json_object) == "entries"
     return False

@@ -1,4 +1,4 @@
-"""What a format makes of a file: rows of fields, and its proposal for how to read them."""
+"""What a format returns for a file: rows of fields, and a proposal for how to read them."""
 
 import math
 from array import array
@@ -32,23 +32,23 @@ class EntryRow(NamedTuple):
     domain: str = ""
     error: str = ""
     scores: Mapping[str, float] = MappingProxyType({})
-    others: JsonObject = MappingProxyType({})  # Its other fields, for the user to name.
+    others: JsonObject = MappingProxyType({})  # Fields with no role, which the user may name.
     post_edit: str = ""
 
 
 class Rows(Record):
     """One part of a file, such as a sheet of a workbook or one system's outputs.
 
-    `proposal` has what the format knows about the runs, such as their name. If the format fixes
-    the meaning of some fields, those are the proposal's entries. Otherwise `roles` names the
-    fields that have a role. With neither, the roles are told from the fields themselves.
+    `proposal` has what the format knows about the runs, such as their name. If the format fixes the
+    meaning of some fields, those are the proposal's entries. Otherwise `roles` names the fields
+    that have a role. With neither, the roles are guessed from the fields themselves.
     """
 
     proposal: Run
     sheet: Sheet = field(default_factory=lambda: Sheet({}, {}))
     key: str | None = None  # What the user puts after `::` to pick this part.
     roles: Mapping[str, str] = field(default_factory=dict)
-    directions: Mapping[str, Direction] = field(default_factory=dict)  # Of scores in `sheet`.
+    directions: Mapping[str, Direction] = field(default_factory=dict)  # For the scores in `sheet`.
 
     @classmethod
     def of_sheet(cls, name: str, sheet: Sheet, key: str | None = None) -> "Rows":
@@ -67,7 +67,7 @@ class Rows(Record):
 
     @property
     def fields(self) -> Sheet:
-        """Every field by the name that `--column` and `--rows` know it by."""
+        """A sheet of all the fields, under the names that `--column` and `--rows` use."""
         run, entries = self.proposal, self.proposal.entries
         if not entries:
             return self.sheet
@@ -89,7 +89,7 @@ class Rows(Record):
         )
 
     def about(self, **details: Any) -> "Rows":
-        """The same rows, with more known about their run. The details are those of `Run`."""
+        """Return the rows with these fields of their proposed `Run` replaced."""
         return replace(self, proposal=replace(self.proposal, **details))
 
     def with_scores(self, change: Callable[[str, ScoreColumn], ScoreColumn]) -> "Rows":
@@ -98,7 +98,7 @@ class Rows(Record):
         return self.about(entries=replace(entries, scores=scores))
 
     def scored(self, direction: Direction) -> "Rows":
-        """The same rows, whose numbers are all scores that point this way."""
+        """Return the rows with every numeric column declared as a score with this direction."""
         return self.with_scores(
             lambda _, column: column._replace(direction=direction, origin=Origin.DECLARED)
         )
@@ -137,14 +137,14 @@ def in_order(rows: Iterable[EntryRow]) -> list[EntryRow]:
 
 
 def score_rows(name: str, metric: str, scores: ScoreColumn) -> Rows:
-    """A score for each line of the test set."""
+    """Return the rows of a score file that has one score for each line of the test set."""
     require_entry_count(len(scores.values))
     entries = Entries(line_numbers(len(scores.values)), scores={metric: scores})
     return Rows(Run(name, name, entries, is_score_file=True, numbered_by_position=True))
 
 
 def keyed(parts: Mapping[str, Rows]) -> list[Rows]:
-    """Give each part its key. A file's only part needs none."""
+    """Return the parts, each with its key set. A file's only part is left without one."""
     if len(parts) == 1:
         return list(parts.values())
     return [replace(rows, key=key) for key, rows in parts.items()]
@@ -153,7 +153,10 @@ def keyed(parts: Mapping[str, Rows]) -> list[Rows]:
 def grouped_rows(
     content: Content, read_row: Callable[[JsonObject], tuple[str, list[EntryRow]]]
 ) -> dict[str, list[EntryRow]]:
-    """The entries of a file of JSON rows. For each row, `read_row` gives a key and its entries."""
+    """Return the entries of a file of JSON rows, grouped by key.
+
+    `read_row` turns each row into a key and that row's entries.
+    """
     groups: dict[str, list[EntryRow]] = defaultdict(list)
     for number, row in enumerate(content.rows(), start=1):
         with naming(f"row {number}"):

@@ -42,7 +42,7 @@ _VARIANTS = frozenset({COMET_SCORE, "cometkiwi", METRICX_SCORE, "metricx_qe"})
 
 
 class UnscoredError(InputError):
-    """The files have scores, but none for this run."""
+    """Raised if the files have scores, but none for this run."""
 
 
 class ScoreFile(Record):
@@ -51,7 +51,7 @@ class ScoreFile(Record):
     file: InputFile
     key: str | None
     run: Run
-    others: tuple[InputFile, ...] = ()  # Of the same campaign.
+    others: tuple[InputFile, ...] = ()  # Further files of the same rating campaign.
 
     @property
     def paths(self) -> list[Path]:
@@ -79,6 +79,10 @@ class ScoreFiles:
         self._id_ranges = cache(self._find_id_ranges)
 
     def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
+        """Return the run with a score column for each name in `named`, read from its files.
+
+        A human score that the run lacks is recorded in `Run.unrated` instead of being refused.
+        """
         assert run.provenance
         used = {}
         for name in dict.fromkeys(name for name, _ in named):
@@ -136,7 +140,10 @@ class ScoreFiles:
         ]
 
     def _first_line(self, name: str, test_set: str, their_set: str) -> int:
-        """A system may lack entry 0, so the other systems' ids show what they all count from."""
+        """Return 0 or 1, whichever the ids of the score `name` count from.
+
+        It looks at every system's ids, because one system may lack entry 0.
+        """
         ranges = self._id_ranges(name, test_set, their_set)
         if any((1, last + 1) in ranges for first, last in ranges if first == 0):
             raise InputError(
@@ -160,6 +167,7 @@ class ScoreFiles:
         return ranges
 
     def _choose(self, run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
+        """Return the one of `score_files` that holds this run's scores, or raise InputError."""
         if not score_files:
             raise InputError(
                 "this file was named as a file of scores, but it holds no numbers. Name a file "
@@ -215,7 +223,7 @@ class ScoreFiles:
 
 
 def _with_ids_as_typed(run: Run) -> Run:
-    """--save-scores guards an id such as -1 against spreadsheets."""
+    """Undo the escaping with which `--save-scores` protects an id such as -1 in spreadsheets."""
     if CHECKSUM not in run.entries.fields:
         return run
     return replace(run, entries=replace(run.entries, ids=tuple(map(as_typed, run.entries.ids))))
@@ -226,7 +234,7 @@ def checksum(output: str) -> str:
 
 
 def context_of(entries: Entries) -> dict[str, list[str]]:
-    """Checksums of the other texts that a score may rest on."""
+    """Return a checksum for each entry's references and source, on which a score may depend."""
     columns = {
         "reference": list(map("\n".join, entries.references or ())),
         "source": entries.sources or (),
@@ -239,7 +247,10 @@ def context_of(entries: Entries) -> dict[str, list[str]]:
 
 
 def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
-    """What `--save-scores` wrote is known by the outputs that were scored, whatever their name."""
+    """Return the scores from `--save-scores` whose checksums match the run's texts.
+
+    The system's name only breaks ties. It raises InputError if none match.
+    """
 
     def agreeing(files: Sequence[ScoreFile], column: str, sums: Iterable[str]) -> list[ScoreFile]:
         ours = dict(zip(run.entries.ids, sums, strict=False))
@@ -279,7 +290,7 @@ def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> 
 
 
 def _is_same_set(one: str, other: str) -> bool:
-    """As `en-de` is the same as `en-de_DE`, and as `wmt24_en_de`."""
+    """Return whether two names mean one test set, as `en-de` and `wmt24_en_de` or `en-de_DE` do."""
     names = (f"-{'-'.join(re.findall('[a-z0-9]+', name.lower()))}-" for name in (one, other))
     shorter, longer = sorted(names, key=len)
     if shorter.count("-") > 2:
@@ -288,6 +299,7 @@ def _is_same_set(one: str, other: str) -> bool:
 
 
 def _names(run: Run, file_name: str | None) -> set[str]:
+    """Return the case-folded names by which a run and its scores may be matched."""
     names = {run.name, run.run_id, PurePath(run.name).name, file_name or run.name}
     return {name.casefold() for name in names} | (
         {PurePath(run.name).stem.casefold()} if run.is_score_file and not file_name else set()
@@ -295,7 +307,7 @@ def _names(run: Run, file_name: str | None) -> set[str]:
 
 
 def _column_of(name: str, scored: Run) -> str | None:
-    """The one that has this name, or else the file's only score."""
+    """Return the score column called `name`, or else the file's only one, or else None."""
     columns = [key for key in scored.entries.scores if not is_bookkeeping(key)]
     wanted = STANDARD_NAMES.get(name.lower(), name.lower())
     if f"{wanted}_hits" in columns and f"{wanted}_total" in columns:
@@ -306,6 +318,7 @@ def _column_of(name: str, scored: Run) -> str | None:
 
 
 def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> Run:
+    """Return the run with the score `name` from `scored`, lined up with the run's entries."""
     if (column := _column_of(name, scored)) is None:
         choices = listed(
             (n.removesuffix("_hits") for n in scored.entries.scores if not n.endswith("_total")), 12
@@ -319,7 +332,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         raise unequal_lengths(
             "it", counted(len(theirs), "score"), run.where, counted(len(ours), "entry")
         )
-    # A score a line follows the run's own rows, unless --ref brings lines in another order.
+    # Scores without ids follow the run's row order, unless --ref gives lines in another order.
     goes_by_id = run.has_ids and bool(
         scored.has_ids or (run.provenance and run.provenance.options.references)
     )
@@ -334,7 +347,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
             "run's file of scores"
         )
 
-    if scored.ratings:  # Campaigns count their lines in different ways.
+    if scored.ratings:  # Campaigns number their lines differently, so check the documents.
         placed = (
             d == (theirs.documents or ())[row]
             for d, row in zip(ours.documents or (), rows, strict=False)
@@ -367,7 +380,7 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
 
 
 def with_saved_records(run: Run) -> Run:
-    """A file of saved scores says what they are when it is read as runs, too."""
+    """Return the run with the signature, direction and log that were saved beside its scores."""
     for name, column in run.entries.scores.items():
         record = _record_in(run, name, name)
         if record.signature and not column.signature:
@@ -376,7 +389,7 @@ def with_saved_records(run: Run) -> Run:
 
 
 def _record_in(scored: Run, metric: str, column: str) -> ScoreRecord:
-    """Beside its scores, --save-scores writes what they are. So does a report."""
+    """Return the signature, direction and log that `--save-scores` or a report gives a score."""
     scores = scored.entries.scores[column]
     if scores.signature:
         return ScoreRecord(str(scores.signature), None, (scores.log or ScoringLog()).as_text())
@@ -396,13 +409,17 @@ def _record_in(scored: Run, metric: str, column: str) -> ScoreRecord:
 
 
 def _require_same_kind(name: str, column: str, signature: str) -> None:
-    """A name of the user's own may stand for anything, but a known one brings its direction."""
+    """Raise InputError if `name` is a known metric but the column holds a different one.
+
+    A known name implies a direction, which could be wrong for the other metric. An unknown name may
+    be given to any column.
+    """
     asked = _kind_in(name)
     if not asked or name == column:
         return
     if signature:
         held = _kind_in(signature) or column
-        # The variants of a model with and without references have names of their own.
+        # A model with references and its reference-free variant count as different metrics.
         if held == asked and _VARIANTS.issuperset([name, column]):
             held = column
     else:

@@ -1,4 +1,4 @@
-"""The references, sources and documents that lie beside a run, and giving them to its entries."""
+"""Reading a test set's references, sources and documents, and joining them to a run's entries."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -38,13 +38,13 @@ RESEGMENT_HINT = Message(
 
 
 class TestSetFile(Record):
-    """One file's, or one Python list's, part of each entry."""
+    """The references, sources, documents or post-edits from one file or one Python list."""
 
     provenance: InputFile | str  # A list has only a name.
     entries: Entries
-    is_text: bool  # Then blank lines at its end may be entries or not.
+    is_text: bool  # Plain text, whose trailing blank lines may or may not be entries.
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
-    by_test_set: Mapping[str, Entries] = field(default_factory=dict)  # If it holds several.
+    by_test_set: Mapping[str, Entries] = field(default_factory=dict)  # Empty if it holds only one.
     heeded: frozenset[Option] = frozenset()
     is_keyed: bool = (
         False  # Its entries are looked up by key or by source, and may be more or fewer.
@@ -77,14 +77,14 @@ class TestSetFile(Record):
 
     @cached_property
     def used(self) -> int:
-        """The number of the last line that has text."""
+        """The number of entries, not counting blank lines at the end of a text file."""
         count = len(self.entries)
         while self.is_text and count and self.is_blank_at(count - 1):
             count -= 1
         return count
 
     def suiting(self, run: Run) -> "TestSetFile":
-        """The part that goes with the run: its rows, its test set and its language."""
+        """Return the part of this file that matches the run's rows, test set and language."""
         has_every_row = self.used == len(run.kept_rows) > len(run.entries) == sum(run.kept_rows)
         if has_every_row and not self.side.has_ids:
             kept = self.entries.take(list(compress(range(self.used), run.kept_rows)))
@@ -117,7 +117,7 @@ class TestSetFile(Record):
 
 
 def read_set_files(options: ReadOptions, files: Files) -> list[TestSetFile]:
-    """The references first."""
+    """Read the reference, source, post-edit and document files, and return them in that order."""
     named = [(path, "reference") for path in options.references]
     if options.source:
         named.append((options.source, "source"))
@@ -132,7 +132,7 @@ def read_set_files(options: ReadOptions, files: Files) -> list[TestSetFile]:
 def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSetFile:
     path, key = split_key(named)
     with naming(path):
-        # Saying that it has a reference tells the formats that it could be plain text.
+        # The formats consider plain text only if there is a reference, so name the file as one.
         content = files.content(path, replace(options, references=(path,), role=role), key)
         form = format_of(content)
         if form in (PLAIN_TEXT, NUMBERS, SEG_SCORE):
@@ -177,6 +177,7 @@ def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSet
 
 
 def _as_set_file(run: Run, role: str) -> Entries:
+    """Return the texts of a run that serve in `role`, or raise InputError if it has none."""
     entries = run.entries
     shared = Entries(
         entries.ids, sources=entries.sources, documents=entries.documents, fields=entries.fields
@@ -219,7 +220,7 @@ def _of_lines(content: Content, role: str) -> TestSetFile:
 
 
 def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFile:
-    """Each line holds a document id, or a domain, a tab and a document id."""
+    """Read a file in which each line has a document id, or a domain, a tab and a document id."""
     ids = []
     domains = []
     domain_of: dict[str, str] = {}
@@ -251,7 +252,10 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFi
 
 
 def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tuple[Entries, int]:
-    """A text file's entries, and how many blank lines every file has to spare after them."""
+    """Join a text file of outputs with its test set files, line by line.
+
+    Return the entries, and the number of trailing blank lines that all the files have after them.
+    """
     has_sources = any(each.entries.sources and not each.is_keyed for each in set_files)
     files = [outputs, *(each for each in set_files if not (each.is_keyed and has_sources))]
     longest = max(files, key=lambda each: each.used)
@@ -280,7 +284,7 @@ def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tupl
 
 
 def _is_n_best(outputs: TestSetFile, references: TestSetFile) -> bool:
-    """Whether it has several times as many lines as the references, and as much more text."""
+    """Return whether the outputs have n times the references' lines and about n times the text."""
     times, rest = divmod(outputs.used, max(references.used, 1))
     usual_length = sum(map(len, references.entries.first_references))
     length = sum(map(len, outputs.entries.outputs or ()))
@@ -288,7 +292,10 @@ def _is_n_best(outputs: TestSetFile, references: TestSetFile) -> bool:
 
 
 def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object) -> Entries:
-    """Give a run's entries what these files hold. Those without ids share one order of lines."""
+    """Return the entries with the references, sources and other columns of the test set files.
+
+    All the files without ids are taken to have their lines in the same order.
+    """
     ours = Side(where, entries, entries.ids != line_numbers(len(entries)))
     given: dict[int, Entries] = {}
     by_line: Positions = ()
@@ -326,11 +333,13 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
 
 
 def _turn_of(set_file: TestSetFile) -> tuple[bool, bool]:
+    """Return a sort key that puts keyed files last, and their translations after their sources."""
     entries = set_file.entries
     return set_file.is_keyed, set_file.is_keyed and bool(entries.references or entries.post_edits)
 
 
 def _explanation(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFile) -> str:
+    """Return a likely cause of the files' different lengths, to append to the error, or ""."""
     surplus = longest.used - shortest.used
     blanks = sum(map(longest.is_blank_at, range(longest.used)))
     if blanks >= surplus:
@@ -344,14 +353,17 @@ def _explanation(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFi
 
 
 def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:
-    """What comes later outranks what comes before, but references add up."""
+    """Return the entries with the columns of `given`, in which later ones replace earlier ones.
+
+    The references of all of `given` are combined, and replace those of `entries`.
+    """
     columns = [each.references for each in given if each.references]
     if columns:
         if len(columns) == 1:
             references = columns[0]
         else:
             references = tuple(sum(texts, ()) for texts in zip(*columns, strict=True))
-        # The flags were about the references that are now replaced.
+        # Stored exact-match flags do not hold for other references.
         flags = None if entries.references else entries.exact_flags
         entries = replace(entries, references=references, exact_flags=flags)
     for each in given:
@@ -367,7 +379,7 @@ def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:
 
 
 def entries_of(set_files: Sequence[TestSetFile]) -> Entries:
-    """The test set that these files make up, the first of which has references."""
+    """Return the entries of the test set in these files. The first file must have references."""
     first, *others = set_files
     count = max(each.used for each in set_files)
     entries = first.entries.take(range(min(count, len(first.entries))))

@@ -1,4 +1,4 @@
-"""Noticing files come, change and go. It polls, as nothing else works on a network's disk."""
+"""Noticing new, changed and deleted files, by polling, which also works on network disks."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,8 @@ from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import absolute_path
 
 Stamp = tuple[int, int, int]
-PATIENCE_SECONDS = 120  # A file that was written to since may be unfinished, and not broken.
+# For this long after a write, a file that cannot be read counts as unfinished and not as broken.
+PATIENCE_SECONDS = 120
 
 
 def stamp_of(path: Path | str) -> Stamp | None:
@@ -28,17 +29,20 @@ def stamp_of(path: Path | str) -> Stamp | None:
 
 class Watcher:
     def __init__(self) -> None:
-        self.unfinished: frozenset[Path] = frozenset()  # Perhaps, as they were written of late.
+        self.unfinished: frozenset[Path] = frozenset()  # Written to within PATIENCE_SECONDS.
         self._places: object = None
         self._seen: dict[str, Stamp | None] = {}
         self._reported: dict[str, Stamp | None] = {}
         self._written: dict[str, float] = {}
 
     def poll(self, paths: Iterable[Path], options: ReadOptions) -> set[Path]:
-        """The files that have changed and come to rest, or that are no longer waited for."""
+        """Return the files that have changed and then stayed the same for one poll.
+
+        A file is also returned when PATIENCE_SECONDS have passed since it was last written to.
+        """
         places = (tuple(paths), options.set_files)
         before, self._seen = self._seen, {file: stamp_of(file) for file in _files(*places)}
-        if places != self._places:  # Then they are being read anyway.
+        if places != self._places:  # The caller reads new paths anyway, so report no changes.
             self._places = places
             self._reported = dict(self._seen)
             return set()
@@ -60,7 +64,7 @@ class Watcher:
         return set(map(Path, changed | given_up))
 
     def is_growing(self, path: Path) -> bool:
-        """Since the last poll, or until it."""
+        """Return whether a recently written file has a change that `poll` has not yet reported."""
         file = str(absolute_path(path))
         return file in self._written and stamp_of(file) != self._reported.get(file)
 
@@ -94,7 +98,10 @@ Readings = dict[RunPath, tuple[dict[Path, Stamp | None], Reading]]
 
 
 class RememberingReader(Reader):
-    """It reads again only what has changed since an earlier scan with the same options."""
+    """A reader that reuses an earlier scan's runs whose files have not changed.
+
+    The earlier scan must have had the same options.
+    """
 
     def __init__(self, options: ReadOptions, earlier: Readings, watcher: Watcher) -> None:
         super().__init__(options, keep_references_in_runs=True)
@@ -111,7 +118,8 @@ class RememberingReader(Reader):
                     "growing"
                 )
         elif not stamps or any(stamp_of(path) != stamp for path, stamp in stamps.items()):
-            own = stamp_of(target.path)  # First, so that a change meanwhile is not missed.
+            # Take the stamp before reading, so that a change during the read is not missed.
+            own = stamp_of(target.path)
             found = super().read(target)
             runs = found if isinstance(found, list) else []
             files = (file for run in runs if run.provenance for file in run.provenance.set_files)

@@ -1,6 +1,6 @@
-"""A folder in WMT's layout, whose paths say all that a plan needs.
+"""Planning a folder in WMT's layout from its paths, which name each system and test set.
 
-Its files are left unread. Each is read by whoever tests its test set, or not at all.
+A file is read in full only when its test set is tested, unless it may be a copy of the reference.
 """
 
 from functools import partial
@@ -20,7 +20,10 @@ _GLANCE_BYTES = 2**13
 
 
 def wmt_specs(folder: Path, reader: Reader) -> list[RunSpec]:
-    """Empty if the folder holds anything else, or if the user brings other test set files."""
+    """Return a spec for each output file in a folder that has WMT's layout.
+
+    The list is empty if the folder holds anything else, or if the user names other test set files.
+    """
     if reader.options.set_files or reader.options.test_set:
         return []
     specs = []
@@ -36,7 +39,8 @@ def _spec(path: Path, place: WmtPlace, reader: Reader) -> RunSpec:
     options = place.filling(reader.options)
     read = partial(_read, path, reader)
     in_table = RunKey(test_set=place.test_set)
-    if _opens_like(path, options.references[0]):  # A plan leaves out a copy of the reference.
+    # Read it at once, so that the plan can leave it out if it is a copy of the reference.
+    if _opens_like(path, options.references[0]):
         return RunSpec(read(), place=in_table)
     set_files = tuple(InputFile(each, sha256="") for each in options.set_files)
     provenance = Provenance(InputFile(absolute_path(path), sha256=""), reader.options, set_files)
@@ -55,6 +59,7 @@ def _read(path: Path, reader: Reader) -> Run:
 
 
 def _opens_like(path: Path, reference: Path) -> bool:
+    """Return whether at least half of the reference's first lines are the same in the file."""
     with naming(path):
         ours = first_lines(path, _GLANCE_BYTES).splitlines()
     with naming(reference):
