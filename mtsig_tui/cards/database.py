@@ -90,7 +90,7 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
 
 
 _WHERE = sql.SQL("WHERE run_card->>'run_id' = %s")
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 # Supabase adds these to its pooler's URLs for other clients, but libpq refuses them.
 _FOREIGN_PARAMETERS = ("pgbouncer", "connection_limit", "pool_timeout", "supa")
 
@@ -107,14 +107,14 @@ def store(cards: Sequence[Card], url: str, *, migrate: bool, dry_run: bool) -> l
 
     A dry run does the same work and rolls it back, so it meets the same errors.
     """
-    parameters = {"connect_timeout": _PATIENCE_SECONDS, **_parse(url)}
+    parameters = {"connect_timeout": _TIMEOUT_SECONDS, **_parse(url)}
     try:
         # Supabase's transaction pooler cannot keep prepared statements.
         with (
             psycopg.connect(**parameters, prepare_threshold=None) as connection,
             connection.transaction(force_rollback=dry_run),
         ):
-            connection.execute(f"SET LOCAL lock_timeout = '{_PATIENCE_SECONDS}s'")
+            connection.execute(f"SET LOCAL lock_timeout = '{_TIMEOUT_SECONDS}s'")
             if migrate:
                 connection.execute(migration())
             return [change for card in cards for change in _update(connection, card)]
@@ -149,7 +149,8 @@ def _parse(url: str) -> dict[str, Any]:
         raise unusable
     address, mark, query = url.rpartition("?")
     if mark and credentials in address:
-        kept = [p for p in query.split("&") if p.partition("=")[0] not in _FOREIGN_PARAMETERS]
+        pairs = query.split("&")
+        kept = [pair for pair in pairs if pair.partition("=")[0] not in _FOREIGN_PARAMETERS]
         url = f"{address}?{'&'.join(kept)}"
     try:
         return dict(conninfo_to_dict(url))
@@ -169,7 +170,8 @@ def _update(connection: psycopg.Connection[Any], card: Card) -> list[Change]:
     old = dict(zip(COLUMNS, rows[0], strict=True))
     new = {column: value for column, value in card.values.items() if value != old[column]}
     if new:
-        assignments = sql.SQL(", ").join(sql.SQL("{} = %s").format(sql.Identifier(c)) for c in new)
+        assignment = sql.SQL("{} = %s")
+        assignments = sql.SQL(", ").join(assignment.format(sql.Identifier(name)) for name in new)
         update = sql.SQL("UPDATE run_cards SET {} {}").format(assignments, _WHERE)
         if connection.execute(update, [*new.values(), card.run_id]).rowcount != 1:
             raise InputError(

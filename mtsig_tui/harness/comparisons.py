@@ -37,7 +37,7 @@ class _Summary(Struct):
     corpus_chrf_ci: tuple[float, float] | None = None
 
 
-class _Remarks(Struct):
+class _RowExtras(Struct):
     """The fields of a row of `significance` that are not part of a SignificanceResult."""
 
     direction: str | None = None
@@ -72,7 +72,7 @@ def read_harness_comparison(document: JsonObject) -> Comparison:
             result = require_possible(convert(row, SignificanceResult))
             name = result.metric_name
             found[name].update({a: result.system_a_score, b: result.system_b_score})
-            if (stated := convert(row, _Remarks).direction) in ("higher", "lower"):
+            if (stated := convert(row, _RowExtras).direction) in ("higher", "lower"):
                 directions[name] = cast("Direction", stated)
             if described(name).has_p_value:
                 by_name[name] = PairTest(result) if a < b else PairTest(result).mirrored()
@@ -82,36 +82,36 @@ def read_harness_comparison(document: JsonObject) -> Comparison:
         ]
         if name not in found and None not in totals:
             found[name] = dict(enumerate(convert(totals, list[float])))
-    scores = {
-        name: tuple(by_run[run] for run in range(len(runs)))
-        for name, by_run in found.items()
-        if len(by_run) == len(runs)
-    }
-    metrics = tuple(
-        described(
+    results = []
+    for name, by_run in found.items():
+        if len(by_run) != len(runs):
+            continue
+        scores = [by_run[run] for run in range(len(runs))]
+        signature = ""
+        intervals: tuple[ConfidenceInterval, ...] = ()
+        if name == CHRF:
+            signature = summaries[0].chrf_signature or ""
+            intervals = _chrf_intervals(summaries, scores, settings)
+        metric = described(
             name,
-            signature=Signature((summaries[0].chrf_signature or "") if name == CHRF else ""),
+            signature=Signature(signature),
             direction=directions.get(name, known_direction(name)),
-            is_rate=not name.startswith("corpus_") and all(0 <= score <= 1 for score in values),
+            is_rate=not name.startswith("corpus_") and all(0 <= score <= 1 for score in scores),
             is_plugin="." in name,
         )
-        for name, values in scores.items()
-    )
-    intervals = _chrf_intervals(summaries, scores.get(CHRF, ()), settings)
-    results = tuple(
-        MetricResult(
-            metric,
-            tuple((score,) for score in scores[metric.name]),
-            intervals=intervals.get(metric.name, ()),
-            tests={pair: each[metric.name] for pair, each in tests.items() if metric.name in each},
+        results.append(
+            MetricResult(
+                metric,
+                tuple((score,) for score in scores),
+                intervals=intervals,
+                tests={pair: each[name] for pair, each in tests.items() if name in each},
+            )
         )
-        for metric in metrics
-    )
     return Comparison(
         settings,
         runs,
         n_entries=min(run.n_entries for run in runs),
-        results=results,
+        results=tuple(results),
         is_tested=bool(tests),
         computed_by="mt-eval-harness",
     )
@@ -147,7 +147,8 @@ def _settings(stated: JsonObject, first_row: JsonObject | None) -> Settings:
     if first_row is None:
         return Settings(Method.BOOTSTRAP, resample_by="entry", significance=False)
     result = convert(first_row, SignificanceResult)
-    is_ar = stated.get("method", convert(first_row, _Remarks).method) == "approximate_randomization"
+    method = stated.get("method", convert(first_row, _RowExtras).method)
+    is_ar = method == "approximate_randomization"
     return Settings(
         method=Method.AR if is_ar else Method.BOOTSTRAP,
         n_bootstrap=result.n_bootstrap,
@@ -160,7 +161,7 @@ def _settings(stated: JsonObject, first_row: JsonObject | None) -> Settings:
 
 def _chrf_intervals(
     summaries: Sequence[_Summary], scores: Sequence[float], settings: Settings
-) -> dict[str, tuple[ConfidenceInterval, ...]]:
+) -> tuple[ConfidenceInterval, ...]:
     """Return each run's chrF++ interval, the only per-run interval that these files hold.
 
     The harness computes them at 95%, so the result is empty at any other alpha, or if one is
@@ -169,8 +170,8 @@ def _chrf_intervals(
     intervals = []
     for summary, score in zip(summaries, scores, strict=False):
         if summary.corpus_chrf_ci is None or settings.alpha != Settings().alpha:
-            return {}
+            return ()
         lower, upper = summary.corpus_chrf_ci
         drawn = (settings.n_bootstrap, 1 - settings.alpha, summary.entries, settings.seed)
         intervals.append(ConfidenceInterval(CHRF, score, lower, upper, upper - lower, *drawn))
-    return {CHRF: tuple(intervals)} if intervals else {}
+    return tuple(intervals)

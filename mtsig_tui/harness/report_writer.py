@@ -78,7 +78,9 @@ def _source_log(run: Run, original: JsonObject) -> str | None:
         return None
     log = original.get("source_log")
     path = run.provenance.file.path
-    return str(path.parent / log if log and isinstance(log, str) else path)
+    if log and isinstance(log, str):
+        return str(path.parent / log)
+    return str(path)
 
 
 def _by_field(entries: Sequence[ReportJson], values: Texts) -> ReportJson:
@@ -93,7 +95,8 @@ def _group(name: str, entries: Sequence[ReportJson]) -> ReportJson:
     n_matches = sum(bool(entry.get("exact_match")) for entry in answered)
 
     def mean(key: str) -> float | None:
-        return fmean(found) if (found := _numbers(answered, key)) else None
+        numbers = _numbers(answered, key)
+        return fmean(numbers) if numbers else None
 
     return {
         "name": name,
@@ -114,7 +117,8 @@ def _numbers(rows: Iterable[JsonObject], key: str) -> list[float]:
 
 
 def _total_cost(entries: Iterable[JsonObject]) -> float | None:
-    return sum(costs) if (costs := _numbers(entries, "cost_usd")) else None
+    costs = _numbers(entries, "cost_usd")
+    return sum(costs) if costs else None
 
 
 def _tokenizer(comparison: Comparison) -> str | None:
@@ -141,8 +145,10 @@ def _overall(
 ) -> ReportJson:
     scores = {name: by_run[0] for name, by_run in comparison.scores.items()}
     known = {
-        metric.name for metric in comparison.metrics if not metric.is_user_named
-    } & KNOWN.keys()
+        metric.name
+        for metric in comparison.metrics
+        if metric.name in KNOWN and not metric.is_user_named
+    }
     overall: ReportJson = {
         "total_entries": len(run.entries),
         "error_count": run.entries.n_errors,
@@ -174,10 +180,11 @@ def _overall(
         uncovered = uncovered_target(run, comparison.settings.target_lang)
         overall["comet_low_resource_warning"] = None if uncovered == "" else bool(uncovered)
     if comparison.intervals:
-        overall["confidence_intervals"] = {
-            "comet" if name == COMET_SCORE else name: vars(by_run[0])
-            for name, by_run in comparison.intervals.items()
-        }
+        intervals = {}
+        for name, by_run in comparison.intervals.items():
+            key = "comet" if name == COMET_SCORE else name
+            intervals[key] = vars(by_run[0])
+        overall["confidence_intervals"] = intervals
     return overall
 
 

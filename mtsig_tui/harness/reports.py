@@ -87,8 +87,8 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
         )
     if not isinstance(document[key], list):
         raise InputError(f"`{key}` must be a list")
-    ours = member(document, "mtsig", as_object)
-    if member(ours, "format_version", as_score) > REPORT_VERSION:
+    mtsig_section = member(document, "mtsig", as_object)
+    if member(mtsig_section, "format_version", as_score) > REPORT_VERSION:
         raise InputError("this report was written by a newer mtsig; upgrade to open it")
     entries = read_entries(document[key])
     if any("id" in row for row in document[key]):
@@ -117,13 +117,13 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
         source_language=setting("source_lang"),
         target_language=setting("target_lang"),
         target_code=setting("target_lang_code", "target_code"),
-        stored=_stored_results(member(document, "overall", as_object), ours),
-        scoring=_scoring(document, ours),
+        stored=_stored_results(member(document, "overall", as_object), mtsig_section),
+        scoring=_scoring(document, mtsig_section),
         expenses=expenses_in(document[key]),
         document=document,
     )
     rows = Rows(run, sheet_of_objects(document[key])) if options.names_fields else Rows(run)
-    records = _records(member(document, "overall", as_object), ours)
+    records = _records(member(document, "overall", as_object), mtsig_section)
     return rows.with_scores(
         lambda name, column: column.with_record(records[name]) if name in records else column
     )
@@ -131,31 +131,33 @@ def report_rows(document: JsonObject, default_id: str, options: ReadOptions) -> 
 
 def expenses_in(rows: Sequence[JsonObject]) -> dict[str, float]:
     """Return the entries' total cost and latency. A total of 0 is left out as not measured."""
-    totals = {
-        name: sum(amount for row in rows if isinstance(amount := row.get(name), int | float))
-        for name in (COST, LATENCY)
-    }
-    return {name: float(total) for name, total in totals.items() if 0 < total < limits.MAX_SCORE}
+    expenses = {}
+    for name in (COST, LATENCY):
+        amounts = (row.get(name) for row in rows)
+        total = sum(amount for amount in amounts if isinstance(amount, int | float))
+        if 0 < total < limits.MAX_SCORE:
+            expenses[name] = float(total)
+    return expenses
 
 
-def _records(overall: JsonObject, ours: JsonObject) -> dict[str, ScoreRecord]:
+def _records(overall: JsonObject, mtsig_section: JsonObject) -> dict[str, ScoreRecord]:
     """Return the signature, direction and log that the report stores for each score, by name."""
     records = {}
     if model := member(overall, "metricx_model", as_label):
         references = int(not overall.get("metricx_qe_mode"))
         records[METRICX_SCORE] = ScoreRecord(f"metricx|model:{model}|refs:{references}", None, "")
-    scorers = member(ours, "scorers", as_object)
+    scorers = member(mtsig_section, "scorers", as_object)
     for name in scorers:
-        own = member(scorers, name, as_object)
-        signature, direction, log = (member(own, key, as_label) for key in ScoreRecord._fields)
+        scorer = member(scorers, name, as_object)
+        signature, direction, log = (member(scorer, key, as_label) for key in ScoreRecord._fields)
         records[name] = ScoreRecord(signature, DIRECTIONS.get(direction), log)
     return records
 
 
-def _scoring(document: JsonObject, ours: JsonObject) -> Scoring:
+def _scoring(document: JsonObject, mtsig_section: JsonObject) -> Scoring:
     if member(document, "overall", as_object).get("scoring_standard"):
         return Scoring.HARNESS
-    if ours.get("blank_outputs") == Scoring.AS_IT_STANDS:
+    if mtsig_section.get("blank_outputs") == Scoring.AS_IT_STANDS:
         return Scoring.AS_IT_STANDS
     # A run log names no scoring standard, so infer it from the version of the harness.
     version = re.findall(r"[0-9]{1,9}", member(document, "harness_version", as_label))
@@ -183,15 +185,13 @@ def read_entries(rows: Sequence[object]) -> Entries:
     found = _columns(column("scores", as_object) or (), as_score)
     for name in (COMET_SCORE, METRICX_SCORE):
         found[name] = column(name, as_score) or ()
-    scores = {
-        name: ScoreColumn(numbers, origin=origin)
-        for origin, columns in ((Origin.PLUGIN, _columns(plugins, as_score)), (Origin.FOUND, found))
-        for name, numbers in columns.items()
-        if not all(map(math.isnan, numbers))
-    }
-    documents = column(
-        field_called("doc_id", keys) or field_called("document_id", keys) or "", as_label
-    )
+    scores = {}
+    for origin, columns in ((Origin.PLUGIN, _columns(plugins, as_score)), (Origin.FOUND, found)):
+        for name, numbers in columns.items():
+            if not all(map(math.isnan, numbers)):
+                scores[name] = ScoreColumn(numbers, origin=origin)
+    document_key = field_called("doc_id", keys) or field_called("document_id", keys) or ""
+    documents = column(document_key, as_label)
     return Entries(
         ids=values.line_numbers(len(entries)),
         outputs=column("predicted", values.as_text),
@@ -222,7 +222,11 @@ def _columns(
 ) -> dict[str, tuple[_T, ...]]:
     keys = dict.fromkeys(key for item in objects for key in item)
     limits.require_key_count(len(keys), len(objects))
-    return {key: convert_column(key, (item.get(key) for item in objects), convert) for key in keys}
+    columns = {}
+    for key in keys:
+        cells = (item.get(key) for item in objects)
+        columns[key] = convert_column(key, cells, convert)
+    return columns
 
 
 def _plugin_values(plugins: JsonObject) -> JsonObject:
@@ -236,7 +240,7 @@ def _plugin_values(plugins: JsonObject) -> JsonObject:
     }
 
 
-def _stored_results(overall: JsonObject, ours: JsonObject) -> StoredResults:
+def _stored_results(overall: JsonObject, mtsig_section: JsonObject) -> StoredResults:
     scores = {name: member(overall, name, as_score) for name in HEADLINE_SCORES}
     stored_intervals = member(overall, "confidence_intervals", as_object)
     intervals = {}
@@ -248,13 +252,16 @@ def _stored_results(overall: JsonObject, ours: JsonObject) -> StoredResults:
             intervals[name] = (lower, upper)
             levels.add(member(interval, "confidence_level", as_score))
     signature = member(member(overall, "sacrebleu_signatures", as_object), "bleu", as_label)
-    signed = dict(part.partition(":")[::2] for part in signature.split("|"))
+    bleu_settings = {}
+    for part in signature.split("|"):
+        setting, _, value = part.partition(":")
+        bleu_settings[setting] = value
     return StoredResults(
         scores={name: score for name, score in scores.items() if not math.isnan(score)},
         intervals=intervals,
         comet_model=member(overall, "comet_model", as_label),
-        tokenize=member(ours, "tokenize", as_label) or signed.get("tok"),
-        lowercase=bool(ours.get("lowercase")) or signed.get("case") == "lc",
+        tokenize=member(mtsig_section, "tokenize", as_label) or bleu_settings.get("tok"),
+        lowercase=bool(mtsig_section.get("lowercase")) or bleu_settings.get("case") == "lc",
         confidence_levels=frozenset(level for level in levels if not math.isnan(level)),
         plugins=tuple(member(overall, "plugin_metrics", as_object)),
     )

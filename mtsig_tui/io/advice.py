@@ -9,7 +9,7 @@ from statistics import fmean
 from mtsig_tui.data.join import ALIKE, mean_likeness
 from mtsig_tui.data.plan import Plan
 from mtsig_tui.errors import InputError
-from mtsig_tui.io.inspecting import inspect_file
+from mtsig_tui.io.inspecting import Inspection, inspect_file
 from mtsig_tui.io.load import plan_from
 from mtsig_tui.io.patterns import expand
 from mtsig_tui.io.reader import Reader
@@ -34,21 +34,26 @@ def working_options(
         if not all(is_file(target.path) for target in targets):
             return None
         found = [inspect_file(with_key(target.path, target.key), given) for target in targets]
-        samples = [
-            {field.path: texts for field in each.fields if (texts := _sentences(field.sample))}
-            for each in found
-        ]
+        samples = [_sentence_samples(inspection) for inspection in found]
         named = {role for role, _ in given.columns}
         usual = {(role, field.path) for field in found[0].fields for role in field.roles}
         roles = _roles(samples, needs_a_reference=not given.has_references)
         columns = tuple(
             (role, path) for role, path in roles if role not in named and (role, path) not in usual
         )
-        more = ReadOptions(columns=columns, rows=found[0].rows_at or None)
-        both = replace(given, columns=(*given.columns, *columns), rows=given.rows or more.rows)
-        if both != given and _is_comparable(plan_from(paths, Reader(both, choice))):
-            return more
+        extra = ReadOptions(columns=columns, rows=found[0].rows_at or None)
+        combined = replace(given, columns=(*given.columns, *columns), rows=given.rows or extra.rows)
+        if combined != given and _is_comparable(plan_from(paths, Reader(combined, choice))):
+            return extra
     return None
+
+
+def _sentence_samples(inspection: Inspection) -> Samples:
+    samples = {}
+    for field in inspection.fields:
+        if texts := _sentences(field.sample):
+            samples[field.path] = texts
+    return samples
 
 
 def _sentences(cells: Sequence[object]) -> list[str]:
@@ -66,12 +71,16 @@ def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple
     """
     fields, *others = samples
     if others:
-        outputs = [path for path in fields if fields[path] != others[0].get(path, fields[path])]
-        outputs = sorted(outputs, key=lambda path: -len(_translations_like(path, fields)))[:1]
-        alike = [p for path in outputs for p in _translations_like(path, fields) if p != path]
-        references = [path for path in alike if fields[path] == others[0].get(path)]
+        second = others[0]
+        differing = [path for path in fields if path in second and fields[path] != second[path]]
+        differing.sort(key=lambda path: -len(_similar_fields(path, fields)))
+        outputs = differing[:1]
+        alike = []
+        for output in outputs:
+            alike += [path for path in _similar_fields(output, fields) if path != output]
+        references = [path for path in alike if fields[path] == second.get(path)]
     else:
-        outputs = max((_translations_like(path, fields) for path in fields), key=len, default=[])
+        outputs = max((_similar_fields(path, fields) for path in fields), key=len, default=[])
         references = outputs if needs_a_reference else list(filter(_A_REFERENCE.search, outputs))
         alike = outputs
 
@@ -89,7 +98,7 @@ def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple
     return roles
 
 
-def _translations_like(path: str, fields: Samples) -> list[str]:
+def _similar_fields(path: str, fields: Samples) -> list[str]:
     """Return the fields whose text is similar to that of the field `path`, including `path`."""
     return [other for other in fields if mean_likeness(fields[path], fields[other]) > 1.5 * ALIKE]
 

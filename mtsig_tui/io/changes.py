@@ -70,15 +70,15 @@ def read_anew(plan: Plan, changed: Sequence[InputFile], ratings: Sequence[Path])
 
 
 def _read_again(run: Run, reader: Reader) -> Run:
-    was = run.provenance
-    assert was
-    # A campaign of ratings may go on in further files.
-    files = [was.file, *was.set_files] if run.ratings else [was.file]
-    targets = [RunPath(file.path, was.given, was.key) for file in files]
-    [now] = only_system(str(was.file.path), [[each] for each in load_runs(targets, reader)])
-    assert now.provenance
-    provenance = replace(now.provenance, patterns=was.patterns)
-    return replace(now, provenance=provenance, is_named=run.is_named, repeat=run.repeat)
+    before = run.provenance
+    assert before
+    # A campaign of ratings may continue in further files.
+    files = [before.file, *before.set_files] if run.ratings else [before.file]
+    targets = [RunPath(file.path, before.given, before.key) for file in files]
+    [fresh] = only_system(str(before.file.path), [[each] for each in load_runs(targets, reader)])
+    assert fresh.provenance
+    provenance = replace(fresh.provenance, patterns=before.patterns)
+    return replace(fresh, provenance=provenance, is_named=run.is_named, repeat=run.repeat)
 
 
 def _digest(path: Path) -> str:

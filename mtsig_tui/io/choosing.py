@@ -32,7 +32,8 @@ def chosen_rows(parts: Sequence[Rows], options: ReadOptions) -> list[Rows]:
     """Return each part with only the rows that `--rows` keeps, dropping parts with none left."""
     if not options.rows:
         return list(parts)
-    chosen = [rows for part in parts if (rows := _chosen(part, options.rows, options.role))]
+    filtered = (_chosen(part, options.rows, options.role) for part in parts)
+    chosen = [rows for rows in filtered if rows]
     if chosen or not parts:
         return chosen
     if options.role:  # `--rows` was meant for the runs, not for this test set or score file.
@@ -53,13 +54,13 @@ def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
         return rows
     fields = rows.fields
     asked = fields_in(path)
-    at_hand = asked & set(fields.headings.values())
+    available = asked & set(fields.headings.values())
     # A run's file is filtered if it has any of the fields. A test set or score file needs them all.
-    if at_hand != asked and (role or not at_hand):
+    if available != asked and (role or not available):
         return rows
     objects = fields.as_objects()
     found = rows_at(path, objects)
-    heeded = frozenset({ROWS, *(Option("rows", name) for name in at_hand)})
+    heeded = frozenset({ROWS, *(Option("rows", name) for name in available)})
     if not found:
         return None
     if not is_a_filter(path):  # The expression builds new rows.
@@ -67,7 +68,8 @@ def _chosen(rows: Rows, path: str, role: str) -> Rows | None:
         return Rows.of_sheet(rows.proposal.name, sheet, rows.key).about(heeded=heeded)
     position_of = {id(row): position for position, row in enumerate(objects)}
     positions = [position_of[id(row)] for row in found]
-    kept_rows = tuple(map(set(positions).__contains__, range(len(objects))))
+    kept_positions = set(positions)
+    kept_rows = tuple(position in kept_positions for position in range(len(objects)))
     rows = replace(rows, sheet=rows.sheet.take(positions)).about(heeded=heeded, kept_rows=kept_rows)
     if not rows.proposal.entries:
         return rows
@@ -99,7 +101,7 @@ def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
     if not (rows.proposal.entries or rows.sheet.columns):
         raise InputError("the file has no entries. Check that it is complete")
     if options.missing:
-        rows = rows.with_scores(lambda _, column: _without_marks(column, options.missing))
+        rows = rows.with_scores(lambda _, column: _with_missing_as_nan(column, options.missing))
         ratings = rows.proposal.ratings
         scores = without_missing([rating.score for rating in ratings], options.missing)
         kept = (rating for rating, score in zip(ratings, scores, strict=True) if score is not None)
@@ -116,12 +118,15 @@ def _runs_of(rows: Rows, options: ReadOptions) -> RunsByKey:
         return {None: proposal}
     if all(run.heeded == proposal.heeded for run in runs.values()):
         return runs
-    as_proposed = (replace(run, entries=proposal.entries, ratings=()) for run in runs.values())
-    changed = map(_with_entries, as_proposed, (run.entries for run in runs.values()))
-    return dict(zip(runs, changed, strict=True))
+    # The user chose other fields than the format proposed, so its stored totals may not hold.
+    changed = {}
+    for key, run in runs.items():
+        as_proposed = replace(run, entries=proposal.entries, ratings=())
+        changed[key] = _with_entries(as_proposed, run.entries)
+    return changed
 
 
-def _without_marks(column: ScoreColumn, marks: Collection[str]) -> ScoreColumn:
+def _with_missing_as_nan(column: ScoreColumn, marks: Collection[str]) -> ScoreColumn:
     """Return the column with NaN in place of each value that `--missing` names."""
     cells = without_missing(column.values, marks)
     return column._replace(values=[math.nan if cell is None else as_number(cell) for cell in cells])
@@ -146,7 +151,9 @@ def require_heeded(runs: Iterable[Run], options: ReadOptions) -> None:
     if options.rows:
         unheeded |= {Option("rows", name): name for name in sorted(fields_in(options.rows))}
         unheeded[ROWS] = ""
-    for run in runs if unheeded else ():
+    if not unheeded:
+        return
+    for run in runs:
         unheeded = {option: name for option, name in unheeded.items() if option not in run.heeded}
         if not unheeded:
             return

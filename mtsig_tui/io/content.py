@@ -42,7 +42,7 @@ def read_bytes(path: Path) -> bytes:
     if path == STDIN:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("nothing is piped to standard input")
-        return _within_limit(sys.stdin.buffer)
+        return _read_within_limit(sys.stdin.buffer)
     status = path.stat()
     if stat.S_ISREG(status.st_mode):
         limits.require_file_size(status.st_size)
@@ -57,7 +57,7 @@ def read_bytes(path: Path) -> bytes:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123
             select.select([pipe], [], [], _WAIT_FOR_WRITER_SECONDS)
             os.set_blocking(pipe.fileno(), True)
-            if data := _within_limit(pipe):
+            if data := _read_within_limit(pipe):
                 return data
     raise InputError(
         "this is a device or an unused pipe, which mtsig cannot read. Name an ordinary file"
@@ -69,7 +69,7 @@ def unpacked(data: bytes) -> bytes:
     if not data.startswith(_GZIP):
         return data
     try:
-        return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
+        return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"its gzip data is damaged or cut short ({error})") from None
 
@@ -88,7 +88,7 @@ def first_lines(path: Path, size: int = 2**16) -> bytes:
     return data if is_whole else data[: data.rfind(b"\n") + 1]
 
 
-def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
+def _read_within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
     whole = io.BytesIO()
     while chunk := stream.read(2**22):
         whole.write(chunk)
@@ -212,7 +212,10 @@ class Content:
         """
         if not _TWO_JSON_LINES.match(self.text):
             return False
-        return self.suffix in JSON_SUFFIXES or 2 * sum(map(_is_object, self.head)) > len(self.head)
+        if self.suffix in JSON_SUFFIXES:
+            return True
+        n_objects = sum(map(_is_object, self.head))
+        return 2 * n_objects > len(self.head)
 
     @cached_property
     def _json(self) -> list[Any] | dict[str, Any] | None:
@@ -228,7 +231,8 @@ class Content:
 def require_line_count(text: str, header_lines: int = 0) -> None:
     """Raise InputError, before any parsing, if a file with an entry per line has too many."""
     if text.count("\n") >= limits.MAX_ENTRIES:
-        require_entry_count(len(re.findall(r"^[^\S\n]*(?=\S)", text, re.MULTILINE)) - header_lines)
+        n_filled_lines = len(re.findall(r"^[^\S\n]*(?=\S)", text, re.MULTILINE))
+        require_entry_count(n_filled_lines - header_lines)
 
 
 def _is_object(line: str) -> bool:

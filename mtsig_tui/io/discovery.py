@@ -103,13 +103,13 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
             set_files |= {
                 real_path(path) for path, _ in patterns.matching_paths(pattern, root.given)
             }
-    reported: set[Path] = set()
+    logs_with_reports: set[Path] = set()
     for path in _walk(root.path, set()):
         if isinstance(path, BrokenFile):
             yield path
         elif real_path(path) in set_files or is_other_side(path, reader.options.references):
             yield TextFile(path)
-        elif path in reported or is_superseded(path) or not _is_candidate(path):
+        elif path in logs_with_reports or is_superseded(path) or not _is_candidate(path):
             yield None
         elif not is_file(path) and os.path.exists(path):  # noqa: PTH110 (reading a pipe uses it up)
             yield BrokenFile(path, f"{path}: not a regular file")
@@ -121,7 +121,8 @@ def _scan(root: RunPath, reader: Reader) -> Iterator[Found | None]:
                     yield found or _as_text(path)
                     continue
                 if path.name.endswith("_report.json"):
-                    reported.add(path.with_name(path.name.replace("_report.json", ".json")))
+                    log_name = path.name.replace("_report.json", ".json")
+                    logs_with_reports.add(path.with_name(log_name))
                 if _is_corpus(found):
                     yield _as_text(path)
                 else:
@@ -153,8 +154,8 @@ def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
         found = reader.read(target)
     except NotARunError as error:
         # List the file as broken only if `--column` or `--rows` could make it a run.
-        can_be_mended = any(each.flag in ("column", "rows") for each in error.message.options)
-        yield BrokenFile(path, error.message, is_a_run=False) if can_be_mended else None
+        could_be_a_run = any(each.flag in ("column", "rows") for each in error.message.options)
+        yield BrokenFile(path, error.message, is_a_run=False) if could_be_a_run else None
     except NeedsReferenceError:
         yield TextFile(path)
     except TooFewLinesError as error:
@@ -162,7 +163,10 @@ def _examine(target: RunPath, reader: Reader) -> Iterator[Found | None]:
     except InputError as error:
         yield BrokenFile(path, error.message)
     else:
-        yield from found if isinstance(found, list) else [found]
+        if isinstance(found, list):
+            yield from found
+        else:
+            yield found
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
@@ -180,7 +184,9 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | BrokenFile]:
         yield BrokenFile(folder, error.message)
         return
     names.sort(key=lambda name: name.replace("_report.json", "."))
-    skipped = SKIPPED_FOLDERS.union(COMPANION_FOLDERS if OUTPUTS_FOLDER in names else ())
+    skipped = SKIPPED_FOLDERS
+    if OUTPUTS_FOLDER in names:
+        skipped = skipped.union(COMPANION_FOLDERS)
     if "pyvenv.cfg" in names:
         return
     folders = dict.fromkeys(name for name in names if is_folder(folder / name))

@@ -31,20 +31,25 @@ def read_glossary(named: Path, encoding: str | None, files: Files) -> tuple[Inpu
         options = ReadOptions(encoding=encoding, without_references=True, role="glossary")
         content = files.content(path, options)
         rows = [row for row in map(_filled, _rows_in(content, sheet)) if len(row) > 1]
-        rows = [row for row in rows if not any(map(_FORBIDDEN.fullmatch, list(row.values())[2:]))]
+        rows = [row for row in rows if not _is_forbidden(row)]
         if not rows:
             raise InputError(
                 "this file is not a glossary. mtsig needs a table with a term and its translation "
                 "in each row"
             )
-        return content.file, tuple(map(_with_its_language, rows))
+        return content.file, tuple(map(_with_language_as_heading, rows))
+
+
+def _is_forbidden(row: Mapping[str, str]) -> bool:
+    remarks = list(row.values())[2:]
+    return any(map(_FORBIDDEN.fullmatch, remarks))
 
 
 def _rows_in(content: Content, sheet: str | None) -> Iterator[Mapping[str, object]]:
     if workbooks.is_excel(content):
         for title, grid in workbooks.grids_in(content).items():
             if sheet in (None, title):
-                yield from _under_their_headings(grid)
+                yield from _keyed_by_heading(grid)
     elif localisation.is_xml_of_translators(content) or localisation.is_po(content):
         for part in format_of(content).read(content):
             run, entries = part.proposal, part.proposal.entries
@@ -56,11 +61,9 @@ def _rows_in(content: Content, sheet: str | None) -> Iterator[Mapping[str, objec
     elif content.is_json:
         rows = list(content.rows())
         yield from (row for row in rows if isinstance(row, dict))
-        yield from _under_their_headings(
-            [list(map(str, row)) for row in rows if isinstance(row, list)]
-        )
+        yield from _keyed_by_heading([list(map(str, row)) for row in rows if isinstance(row, list)])
     else:
-        yield from _under_their_headings(_cells_of(content.text))
+        yield from _keyed_by_heading(_cells_of(content.text))
 
 
 def _cells_of(text: str) -> list[list[str]]:
@@ -72,19 +75,20 @@ def _cells_of(text: str) -> list[list[str]]:
         raise InputError(f"its table cannot be read ({error})") from None
 
 
-def _under_their_headings(grid: Sequence[Sequence[str]]) -> Iterator[Mapping[str, object]]:
+def _keyed_by_heading(grid: Sequence[Sequence[str]]) -> Iterator[Mapping[str, object]]:
     """Return each row that has two or more filled cells, as a dict keyed by column heading.
 
     The first row is the header only if it names a source, a target or languages. Otherwise it is a
     term, and the columns are numbered.
     """
     rows = [row for row in grid if sum(map(bool, row)) > 1]
-    headings = [f"column {number}" for number in range(1, max(map(len, rows), default=0) + 1)]
+    width = max(map(len, rows), default=0)
+    headings = [f"column {number}" for number in range(1, width + 1)]
     first = [cell.strip() for cell in rows[0]] if rows else []
     codes = set(filter(_CODE.fullmatch, first))
     if any(map(_HEADING.fullmatch, first)) or len(codes) > 1:
         named = zip(rows.pop(0), headings, strict=False)
-        headings = [cell.strip() or number for cell, number in named]
+        headings = [cell.strip() or default for cell, default in named]
     return (dict(zip(headings, row, strict=False)) for row in rows)
 
 
@@ -96,7 +100,7 @@ def _filled(row: Mapping[str, object]) -> dict[str, str]:
     }
 
 
-def _with_its_language(row: dict[str, str]) -> Mapping[str, str]:
+def _with_language_as_heading(row: dict[str, str]) -> Mapping[str, str]:
     """Turn a row of source, language and target into {source heading: source, language: target}.
 
     Any other row is returned unchanged.
@@ -105,4 +109,5 @@ def _with_its_language(row: dict[str, str]) -> Mapping[str, str]:
     others = [key for key in row if key != language]
     if language is None or len(others) < 2:
         return row
-    return {others[0]: row[others[0]], row[language]: row[others[1]]}
+    source, target = others[:2]
+    return {source: row[source], row[language]: row[target]}

@@ -121,9 +121,8 @@ def _with_fields(found: Inspection, form: Format, content: Content) -> Inspectio
     except InputError:
         roles = {role: [column_name(name)] for role, name in options.columns if name != NO_FIELD}
     if rows.proposal.entries:
-        roles = {
-            role: [role] for role in _FIXED_ROLES if (role, NO_FIELD) not in options.columns
-        } | roles
+        fixed = {role: [role] for role in _FIXED_ROLES if (role, NO_FIELD) not in options.columns}
+        roles = fixed | roles
     fields = [field for field in _fields(sheet, roles) if field.examples]
     return replace(found, format=form.name, n_rows=len(sheet), fields=fields)
 
@@ -138,7 +137,8 @@ def _fields(sheet: Sheet, roles: Mapping[str, Sequence[str]]) -> Iterator[Field]
     for name, cells in sheet.columns.items():
         if not is_nested(cells):
             yield field(name, name if name.isdigit() else sheet.headings.get(name, name), cells)
-    first_rows = replace(sheet, columns={n: list(islice(c, 20)) for n, c in sheet.columns.items()})
+    first_cells = {name: list(islice(cells, 20)) for name, cells in sheet.columns.items()}
+    first_rows = replace(sheet, columns=first_cells)
     for path in text_paths(first_rows):
         path = path.replace("[]", "[0]")
         if column_name(path) not in sheet.columns:
@@ -151,14 +151,20 @@ def with_role(options: ReadOptions, field: Field, role: str) -> ReadOptions:
 
     If the field has `role`, it loses it. Otherwise `role` replaces any that the user gave it.
     """
-    columns = [(own, path) for own, path in options.columns if path.lower() != field.path.lower()]
+    columns = [
+        (other_role, path)
+        for other_role, path in options.columns
+        if path.lower() != field.path.lower()
+    ]
     if role in field.roles:
-        is_a_guess = len(columns) == len(options.columns)
-        return replace(
-            options, columns=(*columns, (role, NO_FIELD)) if is_a_guess else tuple(columns)
-        )
+        was_guessed = len(columns) == len(options.columns)
+        if was_guessed:
+            columns.append((role, NO_FIELD))
+        return replace(options, columns=tuple(columns))
     takes_several = role in ("reference", "output", "system", "score")
     columns = [
-        (own, path) for own, path in columns if own != role or (takes_several and path != NO_FIELD)
+        (other_role, path)
+        for other_role, path in columns
+        if other_role != role or (takes_several and path != NO_FIELD)
     ]
     return replace(options, columns=(*columns, (role, field.path)))

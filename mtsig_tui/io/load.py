@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import Entries, InputFile, Provenance, Run, input_paths
+from mtsig_tui.data.model import Entries, InputFile, Provenance, Run
 from mtsig_tui.data.plan import Plan, RunSpec
 from mtsig_tui.data.planning import Contender, gate_plan, only_system, plan_of
 from mtsig_tui.data.scores import is_human
@@ -49,9 +49,9 @@ def plan_from(
     as_table: bool = False,
 ) -> Plan:
     """Return the plan for the named files, folders and patterns, on any number of test sets."""
-    specs = _of_one_wmt_folder(arguments, baseline, reader) or _with_baseline(
-        find_specs(arguments, reader), baseline, reader
-    )
+    specs: Iterable[RunSpec] = _specs_of_one_wmt_folder(arguments, baseline, reader)
+    if not specs:
+        specs = _with_baseline(find_specs(arguments, reader), baseline, reader)
     plan = plan_of(heeding(specs, reader.options), reader.choice, baseline, as_table=as_table)
     return with_ratings(plan, reader.options)
 
@@ -66,7 +66,7 @@ def heeding(specs: Iterable[RunSpec], options: ReadOptions) -> Iterable[RunSpec]
     return found
 
 
-def _of_one_wmt_folder(
+def _specs_of_one_wmt_folder(
     arguments: Sequence[Argument], baseline: str | None, reader: Reader
 ) -> list[RunSpec]:
     """Return the runs, mostly unread, if the only input is a folder in WMT's layout, or else [].
@@ -85,11 +85,13 @@ def _with_baseline(
     """Yield the specs, and then the baseline if it is a file that is not among them."""
     paths = set()
     for spec in specs:
-        paths.update(input_paths([spec.run.provenance])[:1])
+        if spec.run.provenance:
+            paths.add(spec.run.provenance.file.path)
         yield spec
     if baseline and is_file(Path(baseline)) and absolute_path(Path(baseline)) not in paths:
         found = find_specs([absolute_path(Path(baseline))], reader)
-        yield RunSpec(only_system(baseline, [[spec.load()] for spec in found])[0], argument=-1)
+        [run] = only_system(baseline, [[spec.load()] for spec in found])
+        yield RunSpec(run, argument=-1)
 
 
 def with_ratings(plan: Plan, options: ReadOptions) -> Plan:
@@ -116,7 +118,9 @@ def gate_plan_from(arguments: Sequence[Path], reader: Reader) -> Plan:
     heeding(chain.from_iterable(found), reader.options)
     given_names = [specs[0].run.given.system if specs else "" for specs in found]
     usual_names = default_names(arguments)
-    names = numbered([a or b for a, b in zip(given_names, usual_names, strict=True)])
+    names = numbered(
+        [given or usual for given, usual in zip(given_names, usual_names, strict=True)]
+    )
     baseline, candidate = map(Contender, names, map(str, arguments), found)
     return gate_plan(baseline, candidate, reader.choice.test_sets)
 
@@ -133,16 +137,18 @@ def load_run(argument: Path, reader: Reader) -> Run:
 def find_specs(arguments: Sequence[Argument], reader: Reader) -> Iterator[RunSpec]:
     """Yield a spec for each run that the arguments name, without holding all their text at once."""
     targets = expand(arguments)
-    is_everything = any(each.is_matched or is_folder(each.path) for each in chain(*targets))
+    has_folder_or_pattern = any(each.is_matched or is_folder(each.path) for each in chain(*targets))
     names = set()
-    firsts: dict[str, RunSpec] = {}
+    first_of_set: dict[str, RunSpec] = {}
     for spec in _specs_of(targets, reader):
         names.add((spec.run.test_set, spec.run.name))
-        firsts.setdefault(spec.run.test_set, spec)
+        first_of_set.setdefault(spec.run.test_set, spec)
         yield spec
-    if not firsts:
+    if not first_of_set:
         raise InputError(f"{listed(map(str, arguments))}: no runs found")
-    for first in firsts.values() if is_everything else ():
+    if not has_folder_or_pattern:
+        return
+    for first in first_of_set.values():
         for run in rated_references(first.run, reader):
             if (run.test_set, run.name) not in names:
                 yield RunSpec(run, argument=first.argument)
@@ -157,7 +163,7 @@ def rated_references(beside: Run, reader: Reader) -> Iterator[Run]:
     options = replace(beside.provenance.options, scores=options.scores)
     references = list(options.references)
     if place := wmt_place_of(beside.provenance.file.path):
-        options = place.filling(options)
+        options = place.with_layout_files(options)
         references = place.all_references()
     for path in references:
         name = reference_name(path.name)
@@ -171,8 +177,8 @@ def rated_references(beside: Run, reader: Reader) -> Iterator[Run]:
 def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Iterator[RunSpec]:
     targets = [
         (argument, target)
-        for argument, own in enumerate(by_argument)
-        for target in _with_their_own_names(own, reader)
+        for argument, matches in enumerate(by_argument)
+        for target in _without_needless_default_name(matches, reader)
         if not is_passed_over(target, reader)
     ]
     if reader.options.language_pair and any(target.given.test_set for _, target in targets):
@@ -185,8 +191,8 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
     campaign: list[RunSpec] = []  # Files of human ratings are merged, and yielded last.
     n_bytes = 0
     for argument, target in targets:
-        if _says_all(target):
-            yield replace(_unread(target, reader), argument=argument)
+        if _has_system_and_test_set(target):
+            yield replace(_deferred_spec(target, reader), argument=argument)
             continue
         found = _folder_runs(target, reader) if is_folder(target.path) else reader.read(target)
         if isinstance(found, SavedResult):
@@ -200,14 +206,14 @@ def _specs_of(by_argument: Sequence[Sequence[RunPath]], reader: Reader) -> Itera
             n_bytes += limits.file_size(run.provenance.file.path)
             reload = None
             if n_bytes > _BYTES_WORTH_KEEPING:
-                reload = _reloading(run.provenance, reader)
+                reload = _reloader(run.provenance, reader)
             yield RunSpec(run, reload, argument=argument)
     for run in one_campaign([spec.run for spec in campaign]):
         if reader.choice.wants(run.test_set):
             yield RunSpec(run, argument=campaign[0].argument)
 
 
-def _with_their_own_names(targets: Sequence[RunPath], reader: Reader) -> Sequence[RunPath]:
+def _without_needless_default_name(targets: Sequence[RunPath], reader: Reader) -> Sequence[RunPath]:
     """Return the targets without their default system name if the first holds several systems.
 
     A pattern without {system} is otherwise taken as one system, which is named after the pattern.
@@ -222,7 +228,7 @@ def _with_their_own_names(targets: Sequence[RunPath], reader: Reader) -> Sequenc
     return targets
 
 
-def _reloading(provenance: Provenance, reader: Reader) -> Callable[[], Run] | None:
+def _reloader(provenance: Provenance, reader: Reader) -> Callable[[], Run] | None:
     """Return a function that reads the run again, or None if the run should stay in memory.
 
     A pipe cannot be read again, and a file of many runs would be read again for each of them.
@@ -232,7 +238,7 @@ def _reloading(provenance: Provenance, reader: Reader) -> Callable[[], Run] | No
     return partial(_read_again, provenance, reader)
 
 
-def _says_all(target: RunPath) -> bool:
+def _has_system_and_test_set(target: RunPath) -> bool:
     return bool(target.given.system and target.given.test_set) and not is_folder(target.path)
 
 
@@ -260,7 +266,7 @@ def read_as_before(provenance: Provenance, now: ReadOptions) -> Run:
     return _read_again(provenance, Reader(options))
 
 
-def _unread(target: RunPath, reader: Reader) -> RunSpec:
+def _deferred_spec(target: RunPath, reader: Reader) -> RunSpec:
     """Return a spec that defers reading a file whose system and test set are already known.
 
     A pattern for the reference that matches no file is still refused at once.
@@ -289,7 +295,8 @@ def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
     reader.check()
     has_runs = has_text = False
     # Score files lie beside outputs, as do outputs that have nothing to be scored against.
-    reserves: dict[bool, list[Run]] = {True: [], False: []}
+    score_files: list[Run] = []
+    unscorable: list[Run] = []
     for found in discover([folder], reader):
         if isinstance(found, BrokenFile) and found.is_a_run:
             raise InputError(found.reason)
@@ -299,17 +306,19 @@ def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
         if not isinstance(found, Run):
             continue
         entries = found.entries
-        if found.is_score_file or not (entries.references or entries.scores or entries.exact_flags):
-            reserves[found.is_score_file].append(found)
+        if found.is_score_file:
+            score_files.append(found)
+        elif not (entries.references or entries.scores or entries.exact_flags):
+            unscorable.append(found)
         else:
             has_runs = True
             yield found
     if not has_runs:
-        rated = [run for run in reserves[True] if run.ratings]
-        yield from one_campaign(rated) or reserves[True] or reserves[False]
-    elif not any(run.declares_test_set for run in reserves[False]):
-        yield from reserves[False]
-    if not (has_runs or any(reserves.values())):
+        rated = [run for run in score_files if run.ratings]
+        yield from one_campaign(rated) or score_files or unscorable
+    elif not any(run.declares_test_set for run in unscorable):
+        yield from unscorable
+    if not (has_runs or score_files or unscorable):
         hint = ""
         if has_text:
             hint = Message("; for plain text, name the reference with ", Option("ref"))

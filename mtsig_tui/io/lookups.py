@@ -45,7 +45,8 @@ def looked_up(
     if has_keys and keys_agree(ours, theirs):
         keys, their_keys = ours.ids, theirs.ids
     elif ours.sources and theirs.sources:
-        keys, their_keys = (tuple(map(bare, each)) for each in (ours.sources, theirs.sources))
+        keys = tuple(map(bare, ours.sources))
+        their_keys = tuple(map(bare, theirs.sources))
     elif has_keys:
         raise NotARunError(
             f"{our_file} has none of the keys of {their_file}. Check that both files have the "
@@ -61,8 +62,10 @@ def looked_up(
             "is the right reference"
         )
 
-    def firsts(column: Texts | None) -> Texts | None:
-        return column and tuple(column[rows[key][0]] if key in rows else "" for key in keys)
+    def first_matches(column: Texts | None) -> Texts | None:
+        if not column:
+            return column
+        return tuple(column[rows[key][0]] if key in rows else "" for key in keys)
 
     def references_of(key: str) -> Texts:
         found = (text for row in rows.get(key, ()) for text in (theirs.references or ())[row])
@@ -71,7 +74,7 @@ def looked_up(
     return Entries(
         ours.ids,
         references=theirs.references and tuple(map(references_of, keys)),
-        sources=None if ours.sources else firsts(theirs.sources),
-        documents=None if ours.documents else firsts(theirs.documents),
-        post_edits=firsts(theirs.post_edits),
+        sources=None if ours.sources else first_matches(theirs.sources),
+        documents=None if ours.documents else first_matches(theirs.documents),
+        post_edits=first_matches(theirs.post_edits),
     )

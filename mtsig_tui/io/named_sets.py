@@ -33,12 +33,12 @@ class _Download(NamedTuple):
 
 def with_named_set(options: ReadOptions, pair: str) -> ReadOptions:
     """Return the options with the test set's files in place of any that the user left out."""
-    theirs = _files_of(options.test_set or "", pair)
+    downloaded = _files_of(options.test_set or "", pair)
     return replace(
         options,
-        references=options.references or theirs.references,
-        source=options.source or theirs.source,
-        documents=options.documents or theirs.documents,
+        references=options.references or downloaded.references,
+        source=options.source or downloaded.source,
+        documents=options.documents or downloaded.documents,
         test_set=None,
         language_pair=None,
     )
@@ -62,9 +62,10 @@ def _files_of(names: str, pair: str) -> ReadOptions:
             documents = _written(f"{stem}.docs", _document_lines(only, prefix=""))
         return ReadOptions(only.references, only.source, documents)
     sources = [line for part in parts for line in _lines(part.source)]
+    n_references = max(len(part.references) for part in parts)
     references = [
         _written(f"{stem}.ref{number + 1}", _reference_lines(parts, number))
-        for number in range(max(len(part.references) for part in parts))
+        for number in range(n_references)
     ]
     documents = None
     if all(part.documents for part in parts):

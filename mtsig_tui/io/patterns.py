@@ -105,14 +105,15 @@ def _children(folder: Path, part: str, known: RunKey) -> Iterator[Match]:
     with suppress(OSError, ValueError):  # A file where a folder was expected matches nothing.
         for name in sorted(os.listdir(folder), key=natural_order):  # noqa: PTH208
             is_hidden = name.startswith(".") and not part.startswith(".")
-            if is_hidden or not (
-                match := numbered_step.fullmatch(name) or any_step.fullmatch(name)
-            ):
+            if is_hidden:
+                continue
+            match = numbered_step.fullmatch(name) or any_step.fullmatch(name)
+            if not match:
                 continue
             found = match.groupdict()
             if "step" in found:
                 found["step"] = _as_number(found["step"])
-            if known.step in ("", found.get("step", known.step)):
+            if not known.step or "step" not in found or found["step"] == known.step:
                 yield folder / name, replace(known, **found)
 
 
@@ -174,18 +175,22 @@ def expand(arguments: Sequence[Argument]) -> list[list[RunPath]]:
 def default_names(paths: Sequence[Path]) -> Texts:
     """Return a system name for each path, made of the parts that not all the paths share."""
     parts = [fixed_parts(path) for path in paths]
+
+    def is_in_every_path(part: str) -> bool:
+        return all(part in path_parts for path_parts in parts)
+
     names = []
-    for ours in parts:
-        distinct = [part for part in ours if not all(part in theirs for theirs in parts)]
-        telling = [part for part in ours if f".{part}" not in _DATA_SUFFIXES]
-        names.append("/".join(distinct or telling[-1:]) or "system")
+    for path_parts in parts:
+        distinct = [part for part in path_parts if not is_in_every_path(part)]
+        not_suffixes = [part for part in path_parts if f".{part}" not in _DATA_SUFFIXES]
+        names.append("/".join(distinct or not_suffixes[-1:]) or "system")
     return numbered(names)
 
 
 def _split_name(argument: Path) -> tuple[RunKey, Path]:
     """Split `NAME=PATH` or `NAME::REPEAT=PATH`. A plain path gets an empty key."""
     text = str(argument)
-    cuts = [at for at, character in enumerate(text[:-1]) if character == "=" and at]
+    cuts = [at for at in range(1, len(text) - 1) if text[at] == "="]
     if not cuts or _is_found(argument):
         return RunKey(), argument
     # Both a name and a path may hold `=`, as in `lr=0.1`. A shell does not expand `~` after `=`.
@@ -218,15 +223,20 @@ def _targets(argument: Path, given: RunKey, default_name: str) -> list[RunPath]:
     )
     if is_named_by_default:
         given = replace(given, system=default_name)
+    keeps_default_name = is_named_by_default and "step" not in placeholders
     return [
         RunPath(
-            found, _settled(place), key, True, is_named_by_default and "step" not in placeholders
+            found,
+            _with_full_names(place),
+            key,
+            is_matched=True,
+            is_named_by_default=keeps_default_name,
         )
         for found, place in matching_paths(path, given)
     ]
 
 
-def _settled(place: RunKey) -> RunKey:
+def _with_full_names(place: RunKey) -> RunKey:
     """Return the key with the step added to the system's name and the languages to the set's."""
     if place.step:
         place = replace(place, system=f"{place.system}@{place.step}", step="")
@@ -237,7 +247,7 @@ def pair_of(place: RunKey) -> str:
     return "-".join(filter(None, [place.src, place.tgt]))
 
 
-def as_in(pattern: Path, place: RunKey) -> RunKey:
+def key_for_pattern(pattern: Path, place: RunKey) -> RunKey:
     """Return the key split into the values that the pattern's placeholders need.
 
     For example, the system `ours@500` gives a step, and the test set `en-de` gives two languages.
@@ -284,21 +294,23 @@ class WmtPlace(Record):
             self.root.glob(self.references), key=lambda path: (".ref" not in path.name, path)
         )
 
-    def filling(self, options: ReadOptions) -> ReadOptions:
+    def with_layout_files(self, options: ReadOptions) -> ReadOptions:
         """Return the options with the layout's files in place of any that the user left out."""
 
-        def first(pattern: str) -> list[Path]:
-            return sorted(self.root.glob(pattern))[:1]
+        def first(pattern: str) -> Path | None:
+            return min(self.root.glob(pattern), default=None)
 
-        scored = " ".join(path.name for _, path in options.scores)
+        score_names = " ".join(path.name for _, path in options.scores)
         references = self.all_references()
         # A file of scores such as `COMET-refB.seg.score` names the reference that it used.
-        used = [p for p in references if f"-{reference_name(p.name)}.seg.score" in scored]
+        used = [
+            path for path in references if f"-{reference_name(path.name)}.seg.score" in score_names
+        ]
         return replace(
             options,
             references=options.references or tuple((used or references)[:1]),
-            source=options.source or next(iter(first(self.source)), None),
-            documents=options.documents or next(iter(first(self.documents)), None),
+            source=options.source or first(self.source),
+            documents=options.documents or first(self.documents),
         )
 
 

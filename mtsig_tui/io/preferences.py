@@ -15,7 +15,7 @@ from mtsig_tui.messages import Option
 from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.warning import Code, ResultWarning
 
-_FEWEST = 30
+_FEWEST_RATED = 30
 
 
 def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
@@ -36,7 +36,8 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
     for sheet in (sheet for path in paths for sheet in RatingSheet.all_in(path)):
         answers = list(sheet.shares(runs))
         first = seen.setdefault(frozenset(answers), sheet)
-        if first is not sheet and not (first.path == sheet.path and first.tab != sheet.tab):
+        is_another_tab = first.path == sheet.path and first.tab != sheet.tab
+        if first is not sheet and not is_another_tab:
             raise InputError(
                 f"{first.where} and {sheet.where} hold the same ratings. If one is a copy, name "
                 "only one of them. If two people made them, put each person's name in the column "
@@ -60,13 +61,12 @@ def with_preference(runs: Sequence[Run], paths: Sequence[Path]) -> list[Run]:
         note=_rater_agreement(list(by_entry.values())),
         warnings=tuple(_warnings(n_unfilled, len(by_entry))),
     )
+    first_run_share = {entry: fmean(by_rater.values()) for entry, by_rater in by_entry.items()}
     scored = []
     for side, run in enumerate(runs):
-        means = (
-            fmean(by_entry[key].values()) if key in by_entry else math.nan
-            for key in run.entries.ids
-        )
-        shares = [abs(side - share) for share in means]
+        shares = [first_run_share.get(entry, math.nan) for entry in run.entries.ids]
+        if side == 1:
+            shares = [1 - share for share in shares]
         column = ScoreColumn(
             shares, direction="higher", signature=Signature("blind ratings of pairs"), log=log
         )
@@ -81,10 +81,10 @@ def _warnings(n_unfilled: int, n_rated: int) -> Iterator[ResultWarning]:
             "unfilled. Rate them all, because stopping when the tally looks good gives too many "
             "false results."
         )
-    if n_rated < _FEWEST:
+    if n_rated < _FEWEST_RATED:
         yield Code.FEW_RATINGS.saying(
             f"The ratings cover only {counted(n_rated, 'entry')}, which is too few for a reliable "
-            f"verdict. Rate at least {_FEWEST} entries, and preferably 100."
+            f"verdict. Rate at least {_FEWEST_RATED} entries, and preferably 100."
         )
 
 
@@ -99,7 +99,7 @@ def _rater_agreement(entries: Sequence[dict[str, float]]) -> str:
         return ""
     given = [share for pair in pairs for share in pair]
     same = fmean(a == b for a, b in pairs)
-    chance = sum((given.count(s) / len(given)) ** 2 for s in set(given))
+    chance = sum((given.count(share) / len(given)) ** 2 for share in set(given))
     kappa = ""
     if chance < 1:
         kappa = f" (Fleiss' κ = {(same - chance) / (1 - chance):z.2f})"

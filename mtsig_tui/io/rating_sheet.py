@@ -32,7 +32,7 @@ _NEEDED = ("id", "first", "second", "better")
 _SHARE_OF_THE_FIRST = {"1": 1.0, "2": 0.0, "0": 0.5, "tie": 0.5, "=": 0.5}
 _OPTIONS = ReadOptions(columns=tuple(("id", name) for name in _NEEDED))
 
-_PATIENCE_SECONDS = 10
+_LOCK_TIMEOUT_SECONDS = 10
 
 RatingRow = dict[str, str]
 
@@ -43,7 +43,7 @@ class RatingSheet(Struct, dict=True):
     tab: str = ""  # The tab's name, if the file is a workbook.
     runs: Sequence[Run] = ()  # The two runs being rated. Set only by `drawn` and `opened`.
     # Whether the file is known to be for these runs. Another window may create it for others.
-    _knows_the_file: bool = False
+    _is_file_checked: bool = False
 
     @property
     def where(self) -> str:
@@ -55,30 +55,25 @@ class RatingSheet(Struct, dict=True):
 
         The sheet is the same whichever system is named first.
         """
-        pairing = pair_runs(_two(runs))
-        chance = random.Random(seed)
+        pairing = pair_runs(_require_two_systems(runs))
+        generator = random.Random(seed)
         sides = list(zip(*(run.entries.outputs or () for run in pairing.runs), strict=True))
-        differing = [n for n, (one, other) in enumerate(sides) if _plain(one) != _plain(other)]
+        differing = [
+            n for n, (one, other) in enumerate(sides) if _normalized(one) != _normalized(other)
+        ]
         if not differing:
             raise InputError(
                 "the two systems' outputs are the same on every entry, so there is nothing to rate"
             )
         rows = []
-        for entry in chance.sample(differing, len(differing))[:count]:
+        for entry in generator.sample(differing, len(differing))[:count]:
             source = pairing.sources[entry] if pairing.sources else ""
             reference = ""
             if pairing.references:
                 reference = next(iter(pairing.references[entry]), "")
-            texts = chance.sample(sorted(sides[entry]), 2)
-            rows.append(
-                dict(
-                    zip(
-                        COLUMNS,
-                        (pairing.ids[entry], source, reference, *texts, "", ""),
-                        strict=True,
-                    )
-                )
-            )
+            texts = generator.sample(sorted(sides[entry]), 2)
+            cells = (pairing.ids[entry], source, reference, *texts, "", "")
+            rows.append(dict(zip(COLUMNS, cells, strict=True)))
         return cls(path, rows, runs=runs)
 
     @classmethod
@@ -97,8 +92,11 @@ class RatingSheet(Struct, dict=True):
                 raise InputError(
                     f"a sheet of ratings needs rows under the columns {listed(_NEEDED)}"
                 )
-        begun = [sheet for sheet in sheets if any(row["better"].strip() for row in sheet.rows)]
+        begun = [sheet for sheet in sheets if sheet._has_answers()]
         return begun or sheets[:1]
+
+    def _has_answers(self) -> bool:
+        return any(row["better"].strip() for row in self.rows)
 
     @classmethod
     def opened(cls, path: Path, runs: Sequence[Run], count: int, seed: int) -> "RatingSheet":
@@ -107,7 +105,7 @@ class RatingSheet(Struct, dict=True):
             return cls.drawn(path, runs, count, seed)
         sheet = cls.all_in(path)[0]
         list(sheet.shares(runs))
-        return replace(sheet, runs=runs, _knows_the_file=True)
+        return replace(sheet, runs=runs, _is_file_checked=True)
 
     def create(self) -> None:
         """Write the sheet as a new file."""
@@ -119,7 +117,10 @@ class RatingSheet(Struct, dict=True):
             self._write_whole()
 
     def _write_whole(self) -> None:
-        _write(self.path, [COLUMNS, *([guarded(row[n]) for n in COLUMNS] for row in self.rows)])
+        def cells_of(row: RatingRow) -> list[str]:
+            return [guarded(row[name]) for name in COLUMNS]
+
+        _write(self.path, [COLUMNS, *map(cells_of, self.rows)])
 
     def answer(self, row: RatingRow, better: str, rater: str) -> bool:
         """Save one answer in the file, leaving the rest of its current content unchanged.
@@ -129,9 +130,9 @@ class RatingSheet(Struct, dict=True):
         with _locked(self.path):
             if not self.path.exists():
                 self._write_whole()
-            elif not self._knows_the_file:
+            elif not self._is_file_checked:
                 self._require_the_same_runs()
-            self._knows_the_file = True
+            self._is_file_checked = True
             return self._answer_in_file(row, better, rater)
 
     def _answer_in_file(self, row: RatingRow, better: str, rater: str) -> bool:
@@ -142,20 +143,21 @@ class RatingSheet(Struct, dict=True):
                 f"{self.path} has been changed, and is no longer a sheet of ratings. Restore it, "
                 "or start again with another file name"
             )
-        found = [
-            (cells, theirs)
-            for cells in grid.body
-            if _is_same_question(theirs := _row_in(cells, grid.names), row)
-        ]
+        found = []
+        for cells in grid.body:
+            saved = _row_in(cells, grid.names)
+            if _is_same_question(saved, row):
+                found.append((cells, saved))
         if not found:
             self._require_the_same_runs()
-        unchanged = [cells for cells, theirs in found if theirs["better"] == row["better"]]
+        unchanged = [cells for cells, saved in found if saved["better"] == row["better"]]
         if found and not unchanged:
             row.update(found[0][1])
             return False
         answered = row | {"better": better, "rater": rater or row["rater"]}
         cells = unchanged[0] if found else grid.new_row()
-        for name in ("better", "rater") if found else COLUMNS:
+        names_to_write = ("better", "rater") if found else COLUMNS
+        for name in names_to_write:
             if name in grid.names or answered[name]:
                 grid.set(cells, name, guarded(answered[name]))
         _write(self.path, grid.rows, grid.delimiter)
@@ -176,10 +178,11 @@ class RatingSheet(Struct, dict=True):
         with suppress(InputError):  # The error is reported when the next answer is saved.
             answers = {row["id"]: row for row in self.all_in(self.path)[0].rows if row["better"]}
             for row in self.rows:
-                theirs = answers.get(row["id"])
-                is_open = not row["better"] and theirs and _is_same_question(theirs, row)
-                if theirs and is_open and row["rater"] in ("", theirs["rater"]):
-                    row.update(theirs)
+                saved = answers.get(row["id"])
+                if row["better"] or not saved:
+                    continue
+                if _is_same_question(saved, row) and row["rater"] in ("", saved["rater"]):
+                    row.update(saved)
 
     def shares(self, runs: Sequence[Run]) -> Iterator[tuple[str, str, float | None]]:
         """Yield each row's id, its rater and the first run's score: 1, 0.5, 0, or None if blank.
@@ -187,14 +190,15 @@ class RatingSheet(Struct, dict=True):
         It raises InputError if a row's texts are not these runs' outputs, or its answer is invalid.
         """
         outputs = [
-            dict(zip(run.entries.ids, run.entries.outputs or (), strict=True)) for run in _two(runs)
+            dict(zip(run.entries.ids, run.entries.outputs or (), strict=True))
+            for run in _require_two_systems(runs)
         ]
         for row in self.rows:
             entry = row["id"].strip().removesuffix(".0")
             better = unicodedata.normalize("NFKC", row["better"]).strip().lower().removesuffix(".0")
             with naming(f"{self.where}: the row with the id {quoted(entry)}"):
-                shown = [_plain(row["first"]), _plain(row["second"])]
-                ours = [_plain(own[entry]) for own in outputs if entry in own]
+                shown = [_normalized(row["first"]), _normalized(row["second"])]
+                ours = [_normalized(by_id[entry]) for by_id in outputs if entry in by_id]
                 if shown not in (ours, ours[::-1]):
                     raise InputError(
                         "the two translations in this row are not the outputs of these runs. Name "
@@ -203,11 +207,9 @@ class RatingSheet(Struct, dict=True):
                 if better and better not in _SHARE_OF_THE_FIRST:
                     raise InputError(f"`better` is {quoted(better)}, but must be 1, 2, 0 or empty")
             share = _SHARE_OF_THE_FIRST.get(better)
-            yield (
-                entry,
-                row["rater"].strip(),
-                share if share is None or shown == ours else 1 - share,
-            )
+            if share is not None and shown != ours:  # The first run's output was shown second.
+                share = 1 - share
+            yield entry, row["rater"].strip(), share
 
 
 @contextmanager
@@ -216,9 +218,8 @@ def _locked(path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     target = real_path(path)
-    # Lock a separate file, because each write replaces the sheet. Mode 666 lets other users lock
-    # it.
-    lock = FileLock(target.with_name(f".{target.name}.lock"), _PATIENCE_SECONDS, mode=0o666)
+    # Lock a separate file, because each write replaces the sheet. The mode lets other users in.
+    lock = FileLock(target.with_name(f".{target.name}.lock"), _LOCK_TIMEOUT_SECONDS, mode=0o666)
     with naming(f"{path}: cannot write it"):
         try:
             lock.acquire()
@@ -265,10 +266,12 @@ def _write(path: Path, rows: Iterable[Iterable[str]], delimiter: str = ",") -> N
 
 
 def _is_same_question(one: RatingRow, other: RatingRow) -> bool:
-    return all(_plain(one[name]) == _plain(other[name]) for name in ("id", "first", "second"))
+    return all(
+        _normalized(one[name]) == _normalized(other[name]) for name in ("id", "first", "second")
+    )
 
 
-def _two(runs: Sequence[Run]) -> Sequence[Run]:
+def _require_two_systems(runs: Sequence[Run]) -> Sequence[Run]:
     if len(runs) != 2 or len(by_system(runs)) != 2:
         raise InputError(
             "blind rating compares two systems with one run each, but there are "
@@ -279,11 +282,10 @@ def _two(runs: Sequence[Run]) -> Sequence[Run]:
     return runs
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     """Return the text without what a spreadsheet may change, so that texts can be compared.
 
     It is put in NFC, and loses its white space, unprintable characters and leading apostrophes.
     """
-    return "".join(
-        filter(str.isprintable, "".join(unicodedata.normalize("NFC", text).split()))
-    ).lstrip("'")
+    unspaced = "".join(unicodedata.normalize("NFC", text).split())
+    return "".join(filter(str.isprintable, unspaced)).lstrip("'")

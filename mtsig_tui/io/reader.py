@@ -23,11 +23,17 @@ from mtsig_tui.io import patterns
 from mtsig_tui.io.content import PLAIN_TEXT_HINT, SavedResult
 from mtsig_tui.io.formats.text import NeedsReferenceError, tab_columns
 from mtsig_tui.io.glossaries import read_glossary
-from mtsig_tui.io.patterns import RunPath, as_in, matching_paths, wmt_place_of
+from mtsig_tui.io.patterns import RunPath, key_for_pattern, matching_paths, wmt_place_of
 from mtsig_tui.io.registry import NUMBERS, PLAIN_TEXT, Files, format_of, picked, read_as
 from mtsig_tui.io.rows import RunsByKey
 from mtsig_tui.io.score_files import ScoreFiles, with_saved_records
-from mtsig_tui.io.set_files import TestSetFile, around_lines, entries_of, onto_rows, read_set_files
+from mtsig_tui.io.set_files import (
+    TestSetFile,
+    entries_of,
+    join_by_line,
+    join_set_files,
+    read_set_files,
+)
 from mtsig_tui.io.tables.numbers import is_number
 from mtsig_tui.io.tables.roles import has_results, why_not_a_run
 from mtsig_tui.io.tables.sheet import headerless
@@ -86,8 +92,8 @@ class Reader:
         try:
             return self._read(target)
         except InputError as error:
-            is_its_own = str(error).startswith(f"{target.path}: ")
-            if is_its_own and not isinstance(error, NeedsReferenceError):
+            is_about_this_file = str(error).startswith(f"{target.path}: ")
+            if is_about_this_file and not isinstance(error, NeedsReferenceError):
                 error.file = target.path
             raise
 
@@ -103,9 +109,9 @@ class Reader:
                 for run in results.values():
                     _require_no_verdict_marks(run)
             if not results:
-                raise NotARunError(
-                    why_not_a_run(next(iter(found.values()))) if found else "it holds no runs"
-                )
+                if not found:
+                    raise NotARunError("it holds no runs")
+                raise NotARunError(why_not_a_run(next(iter(found.values()))))
         return [
             self._completed(
                 with_saved_records(run), Provenance(file, self.options, key=key), target
@@ -133,11 +139,11 @@ class Reader:
                 " can name a file only if the runs are files too. Pass the scores as lists",
             )
         self.inputs += options.set_files
-        set_files = self._suiting(options, run)
-        run = self._with_glossary(_heeding(run, set_files), options)
+        set_files = self._set_files_for(options, run)
+        run = self._with_glossary(_with_heeded_options(run, set_files), options)
         if options.resegment and run.entries.outputs:
             return _resegmented(run, set_files)
-        return replace(run, entries=onto_rows(run.entries, set_files, name))
+        return replace(run, entries=join_set_files(run.entries, set_files, name))
 
     def _runs_in(self, path: Path, key: str | None) -> tuple[InputFile, RunsByKey | SavedResult]:
         content = self._files.content(path, self.options, key)
@@ -148,9 +154,10 @@ class Reader:
 
     def _has_numbers_for_references(self) -> bool:
         with suppress(InputError):
-            for set_file in self._set_files(replace(_absolute(self.options), scores=()))[:1]:
-                references = set_file.entries.first_references
-                return 2 * sum(map(is_number, references)) > len(references) > 0
+            set_files = self._set_files(replace(_absolute(self.options), scores=()))
+            if set_files:
+                references = set_files[0].entries.first_references
+                return 2 * sum(map(is_number, references)) > len(references)
         return False
 
     def _completed(self, run: Run, provenance: Provenance, target: RunPath) -> Run:
@@ -164,10 +171,15 @@ class Reader:
         place = replace(target.given, system=run.name, test_set=run.test_set, repeat=run.repeat)
         options = self.options_for(target.path, place)
         provenance = replace(
-            provenance, options=options, given=target.given, patterns=_typed(self.options, place)
+            provenance,
+            options=options,
+            given=target.given,
+            patterns=_with_test_set_filled_in(self.options, place),
         )
-        is_text = run.is_plain_text
-        run = (self._text_joined if is_text else self._joined)(run, provenance, target.path)
+        if run.is_plain_text:
+            run = self._text_joined(run, provenance, target.path)
+        else:
+            run = self._joined(run, provenance, target.path)
         if run.entries.ids == self._last_ids:  # Share one tuple between runs, to save memory.
             run = replace(run, entries=replace(run.entries, ids=self._last_ids))
         self._last_ids = run.entries.ids
@@ -187,10 +199,11 @@ class Reader:
 
     def _with_scores(self, run: Run, options: ReadOptions) -> Run:
         try:
-            return self._score_files.onto(run, options.scores)
+            return self._score_files.add_to(run, options.scores)
         except InputError:
             # A copy of the reference, or a system that was not chosen, needs no scores.
-            if is_reference(run.entries) or run.name not in (self.choice.systems or [run.name]):
+            is_chosen = not self.choice.systems or run.name in self.choice.systems
+            if is_reference(run.entries) or not is_chosen:
                 return run
             raise
 
@@ -201,13 +214,10 @@ class Reader:
             try:
                 return files(pattern, "scores")
             except InputError:  # People may have rated only some systems.
-                if not (
-                    is_human(name, self.options.human)
-                    and place.system
-                    and matching_paths(split_key(pattern)[0])
-                ):
-                    raise
-                return []
+                is_human_score = is_human(name, self.options.human)
+                if is_human_score and place.system and matching_paths(split_key(pattern)[0]):
+                    return []
+                raise
 
         def files(pattern: Path | None, flag: str) -> list[Path]:
             if pattern is None:
@@ -216,7 +226,7 @@ class Reader:
             if not patterns.is_pattern(pattern):
                 return [with_key(pattern, key)]
             with naming(Message(f"{path} ({place}): ", Option(flag))):
-                known = as_in(pattern, place)
+                known = key_for_pattern(pattern, place)
                 if not all(getattr(known, name) for name in patterns.placeholders_in(pattern)):
                     raise InputError(
                         f"{pattern} has a placeholder that this run's path lacks; name the runs by "
@@ -264,8 +274,8 @@ class Reader:
         options = provenance.options
         if self._keep_references_in_runs and run.entries.references and options.references:
             options = replace(options, references=(), source=None, documents=None)
-        set_files = self._suiting(options, run)
-        run = _heeding(run, set_files)
+        set_files = self._set_files_for(options, run)
+        run = _with_heeded_options(run, set_files)
         provenance = replace(provenance, options=options, set_files=_files_of(set_files))
         can_be_cut = options.references or not self._keep_references_in_runs
         if options.resegment and can_be_cut and run.entries.outputs:
@@ -275,38 +285,40 @@ class Reader:
             run = replace(run, stored=StoredResults(comet_model=run.stored.comet_model))
         return replace(
             run,
-            entries=onto_rows(run.entries, set_files, provenance.file.path),
+            entries=join_set_files(run.entries, set_files, provenance.file.path),
             provenance=provenance,
         )
 
     def _text_joined(self, run: Run, provenance: Provenance, path: Path) -> Run:
         place = wmt_place_of(path)
-        options = place.filling(provenance.options) if place else provenance.options
+        options = place.with_layout_files(provenance.options) if place else provenance.options
         if not (options.can_score_text or options.scores or self._at_hand):
             raise NeedsReferenceError(
                 f"{path}: plain text needs a reference; name it with ", Option("ref")
             )
         if not options.plain_text and (width := tab_columns(run.entries.outputs or ())) > 1:
             raise InputError(f"{path}: ", *headerless(width), "; ", PLAIN_TEXT_HINT)
-        set_files = self._suiting(options, run)
-        run = _heeding(run, set_files)
+        set_files = self._set_files_for(options, run)
+        run = _with_heeded_options(run, set_files)
         provenance = replace(provenance, set_files=_files_of(set_files))
         if place and not provenance.options.references:
             others = [path for path in place.all_references() if path not in options.references]
             provenance = replace(provenance, other_references=tuple(path.name for path in others))
-        test_set = run.test_set or next((each.name for each in options.references), "")
+        test_set = run.test_set
+        if not test_set and options.references:
+            test_set = options.references[0].name
         run = replace(run, provenance=provenance, test_set=test_set)
         if options.resegment:
             with naming(path):
                 return _resegmented(run, set_files)
         outputs = TestSetFile(provenance.file, run.entries, is_text=True)
-        entries, spare_lines = around_lines(outputs, set_files)
+        entries, spare_lines = join_by_line(outputs, set_files)
         return replace(run, entries=entries, spare_lines=spare_lines)
 
-    def _suiting(self, options: ReadOptions, run: Run) -> list[TestSetFile]:
+    def _set_files_for(self, options: ReadOptions, run: Run) -> list[TestSetFile]:
         """Return the test set files, each narrowed to the part that goes with the run."""
         set_files = self._set_files(replace(options, scores=()))
-        return [*(each.suiting(run) for each in set_files), *self._at_hand]
+        return [*(each.part_for(run) for each in set_files), *self._at_hand]
 
 
 def _resegmented(run: Run, set_files: Sequence[TestSetFile]) -> Run:
@@ -344,7 +356,7 @@ def _require_no_verdict_marks(run: Run) -> None:
         )
 
 
-def _heeding(run: Run, set_files: Sequence[TestSetFile]) -> Run:
+def _with_heeded_options(run: Run, set_files: Sequence[TestSetFile]) -> Run:
     """Return the run, noting the `--column` and `--rows` options that its set files used."""
     return replace(run, heeded=run.heeded.union(*(each.heeded for each in set_files)))
 
@@ -353,13 +365,17 @@ def _files_of(set_files: Sequence[TestSetFile]) -> tuple[InputFile, ...]:
     return tuple(each.provenance for each in set_files if isinstance(each.provenance, InputFile))
 
 
-def _typed(options: ReadOptions, place: RunKey) -> ReadOptions:
+def _with_test_set_filled_in(options: ReadOptions, place: RunKey) -> ReadOptions:
     """Return the options with the test set filled into their patterns, but not system or repeat."""
     test_set = replace(place, system="", repeat="")
-    return options.with_paths(lambda path: patterns.filled_pattern(path, as_in(path, test_set)))
+    return options.with_paths(
+        lambda path: patterns.filled_pattern(path, key_for_pattern(path, test_set))
+    )
 
 
 def _absolute(options: ReadOptions) -> ReadOptions:
-    return options.with_paths(
-        lambda path: with_key(absolute_path(split_key(path)[0]), split_key(path)[1])
-    )
+    def absolute(named: Path) -> Path:
+        path, key = split_key(named)
+        return with_key(absolute_path(path), key)
+
+    return options.with_paths(absolute)

@@ -142,11 +142,10 @@ def read_as(form: Format, content: Content) -> RunsByKey | SavedResult:
 
 
 def _way_to_rows(content: Content) -> str:
-    return (
-        ""
-        if content.data.startswith((b"PK", b"PAR1", b"\xff\xfe", b"\xfe\xff"))
-        else way_to_rows(content.json_object)
-    )
+    # Zip archives, Parquet and UTF-16 cannot be decoded to look for JSON in them.
+    if content.data.startswith((b"PK", b"PAR1", b"\xff\xfe", b"\xfe\xff")):
+        return ""
+    return way_to_rows(content.json_object)
 
 
 class Files:

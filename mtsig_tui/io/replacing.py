@@ -16,7 +16,7 @@ from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.paths import is_file
 
 _SAVED_RESULT = re.compile(rb'\s*\{\s*"format":\s*"mtsig-')
-_GLANCE_BYTES = 2**16
+_START_BYTES = 2**16
 
 
 def require_replaceable(path: Path, is_of_the_same_kind: Callable[[Path], bool] | None) -> None:
@@ -71,4 +71,4 @@ def _header(path: Path) -> set[str]:
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(_GLANCE_BYTES)
+        return file.read(_START_BYTES)

@@ -83,10 +83,12 @@ class Rows(Record):
             "post_edit": entries.post_edits,
             "system": [run.name] * len(entries),
         }
-        new = {name: cells for name, cells in known.items() if cells}
-        return self.sheet.with_fields(
-            {n: new[n] for n in new if n.lower() not in self.sheet.columns}
-        )
+        new = {
+            name: cells
+            for name, cells in known.items()
+            if cells and name.lower() not in self.sheet.columns
+        }
+        return self.sheet.with_fields(new)
 
     def about(self, **details: Any) -> "Rows":
         """Return the rows with these fields of their proposed `Run` replaced."""

@@ -64,21 +64,21 @@ class ScoreFile(Record):
 
 class ScoreFiles:
     def __init__(self, files: Files, options: ReadOptions) -> None:
-        how = ReadOptions(
+        score_options = ReadOptions(
             encoding=options.encoding,
             columns=options.columns,
             rows=options.rows,
             missing=options.missing,
             role="score",
         )
-        self._read = lru_cache(maxsize=8)(partial(files.runs, options=how))
-        self._typed = options.scores
+        self._read = lru_cache(maxsize=8)(partial(files.runs, options=score_options))
+        self._named_scores = options.scores
         self._human = options.human
-        self._offered = lru_cache(maxsize=8)(self._with_campaigns_merged)
+        self._candidates = lru_cache(maxsize=8)(self._with_campaigns_merged)
         self._owners: dict[tuple[str, Path], str] = {}
         self._id_ranges = cache(self._find_id_ranges)
 
-    def onto(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
+    def add_to(self, run: Run, named: Sequence[tuple[str, Path]]) -> Run:
         """Return the run with a score column for each name in `named`, read from its files.
 
         A human score that the run lacks is recorded in `Run.unrated` instead of being refused.
@@ -89,18 +89,14 @@ class ScoreFiles:
             paths = [path for other, path in named if other == name]
             with naming(Message(Option("scores", f"{name}={listed(map(str, paths))}"))):
                 try:
-                    used[name] = score_file = self._choose(run, name, self._offered(tuple(paths)))
+                    score_file = self._choose(run, name, self._candidates(tuple(paths)))
                 except UnscoredError as error:
                     if not is_human(name, self._human):
                         raise
-                    run = replace(
-                        run,
-                        unrated={
-                            **run.unrated,
-                            name: Message(Option("scores", name), ": ", error.message),
-                        },
-                    )
+                    reason = Message(Option("scores", name), ": ", error.message)
+                    run = replace(run, unrated={**run.unrated, name: reason})
                     continue
+                used[name] = score_file
                 first_line = partial(self._first_line, name, run.test_set, score_file.run.test_set)
                 run = _joined(
                     run, STANDARD_NAMES.get(name.lower(), name), score_file.run, first_line
@@ -126,18 +122,18 @@ class ScoreFiles:
 
     def _with_campaigns_merged(self, paths: Sequence[Path]) -> list[ScoreFile]:
         found = list(self._score_files(paths))
-        parts = defaultdict(list)
+        merged = []
+        campaigns = defaultdict(list)
         for each in found:
             if each.run.ratings:
-                parts[each.key].append(each)
-        return [each for each in found if not each.run.ratings] + [
-            replace(
-                own[0],
-                run=one_campaign(each.run for each in own)[0],
-                others=tuple(each.file for each in own[1:]),
-            )
-            for own in parts.values()
-        ]
+                campaigns[each.key].append(each)
+            else:
+                merged.append(each)
+        for parts in campaigns.values():
+            run = one_campaign(part.run for part in parts)[0]
+            others = tuple(part.file for part in parts[1:])
+            merged.append(replace(parts[0], run=run, others=others))
+        return merged
 
     def _first_line(self, name: str, test_set: str, their_set: str) -> int:
         """Return 0 or 1, whichever the ids of the score `name` count from.
@@ -154,7 +150,8 @@ class ScoreFiles:
 
     def _find_id_ranges(self, name: str, test_set: str, their_set: str) -> set[tuple[int, int]]:
         ranges = set()
-        for pattern, key in (split_key(path) for other, path in self._typed if other == name):
+        paths = [path for other, path in self._named_scores if other == name]
+        for pattern, key in map(split_key, paths):
             found = [(pattern, RunKey())]
             if patterns.is_pattern(pattern):
                 found = patterns.matching_paths(pattern, RunKey(test_set=test_set))
@@ -173,39 +170,23 @@ class ScoreFiles:
                 "this file was named as a file of scores, but it holds no numbers. Name a file "
                 "with a score for each entry"
             )
-        if saved := [
-            score_file for score_file in score_files if CHECKSUM in score_file.run.entries.fields
-        ]:
-            return _of_these_outputs(run, name, saved)
+        saved = [each for each in score_files if CHECKSUM in each.run.entries.fields]
+        if saved:
+            return _matching_checksums(run, name, saved)
         sets = dict.fromkeys(score_file.run.test_set for score_file in score_files)
         if len(sets) > 1 or (run.declares_test_set and any(sets)):
-            score_files = [o for o in score_files if o.run.test_set == run.test_set] or [
-                o for o in score_files if _is_same_set(o.run.test_set, run.test_set)
-            ]
+            score_files = _on_test_set(run.test_set, score_files)
             if not score_files:
                 raise UnscoredError(
                     f"it has no scores on {run.test_set or 'this test set'} for {run.where}, only "
                     f"on {listed(sets)}"
                 )
-        path = run.provenance.file.path.with_suffix("").parts if run.provenance else ()
-        found = [
-            score_file
-            for score_file in score_files
-            if len(parts := PurePath(score_file.run.name).parts) > 1
-            and path[-len(parts) :] == parts
-        ] or [
-            score_file
-            for score_file in score_files
-            if _names(score_file.run, score_file.key)
-            & _names(run, run.provenance.file.path.name if run.provenance else None)
-        ]
+        found = _matching_path(run, score_files) or _matching_name(run, score_files)
         found = [score_file for score_file in found if score_file.run.repeat in ("", run.repeat)]
-        if (
-            not (found or score_files[0].run.ratings)
-            and len(score_files) == 1
-            and score_files[0].run.repeat in ("", run.repeat)
-        ):
-            found = list(score_files)
+        if not found and len(score_files) == 1:
+            [only] = score_files
+            if not only.run.ratings and only.run.repeat in ("", run.repeat):
+                found = [only]
         if len(found) != 1:
             systems = dict.fromkeys(score_file.run.name for score_file in score_files)
             choices = f"it has {listed(systems, 12)}"
@@ -220,6 +201,29 @@ class ScoreFiles:
                 "its own, with {system}, {set} or {repeat} in the path"
             )
         return found[0]
+
+
+def _on_test_set(test_set: str, score_files: Sequence[ScoreFile]) -> list[ScoreFile]:
+    """Return the scores on the test set with exactly this name, or else with a similar name."""
+    exact = [each for each in score_files if each.run.test_set == test_set]
+    return exact or [each for each in score_files if _is_same_set(each.run.test_set, test_set)]
+
+
+def _matching_path(run: Run, score_files: Sequence[ScoreFile]) -> list[ScoreFile]:
+    """Return the scores whose system name, such as `out/a`, is the end of the run's path."""
+    run_parts = run.provenance.file.path.with_suffix("").parts if run.provenance else ()
+    found = []
+    for score_file in score_files:
+        parts = PurePath(score_file.run.name).parts
+        if len(parts) > 1 and run_parts[-len(parts) :] == parts:
+            found.append(score_file)
+    return found
+
+
+def _matching_name(run: Run, score_files: Sequence[ScoreFile]) -> list[ScoreFile]:
+    """Return the scores that share a name, a run id or a file name with the run."""
+    run_names = _names(run, run.provenance.file.path.name if run.provenance else None)
+    return [each for each in score_files if _names(each.run, each.key) & run_names]
 
 
 def _with_ids_as_typed(run: Run) -> Run:
@@ -239,14 +243,14 @@ def context_of(entries: Entries) -> dict[str, list[str]]:
         "reference": list(map("\n".join, entries.references or ())),
         "source": entries.sources or (),
     }
-    return {
-        role: [checksum(text.strip()) for text in texts]
-        for role, texts in columns.items()
-        if any(texts)
-    }
+    checksums = {}
+    for role, texts in columns.items():
+        if any(texts):
+            checksums[role] = [checksum(text.strip()) for text in texts]
+    return checksums
 
 
-def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
+def _matching_checksums(run: Run, name: str, score_files: Sequence[ScoreFile]) -> ScoreFile:
     """Return the scores from `--save-scores` whose checksums match the run's texts.
 
     The system's name only breaks ties. It raises InputError if none match.
@@ -254,16 +258,15 @@ def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> 
 
     def agreeing(files: Sequence[ScoreFile], column: str, sums: Iterable[str]) -> list[ScoreFile]:
         ours = dict(zip(run.entries.ids, sums, strict=False))
-        return [
-            file
-            for file in files
-            if all(
+
+        def agrees(entries: Entries) -> bool:
+            saved = zip(entries.ids, entries.fields.get(column, ()), strict=False)
+            return all(
                 theirs in (ours.get(entry), ours.get(entry.removesuffix(".0")))
-                for entry, theirs in zip(
-                    file.run.entries.ids, file.run.entries.fields.get(column, ()), strict=False
-                )
+                for entry, theirs in saved
             )
-        ]
+
+        return [file for file in files if agrees(file.run.entries)]
 
     found = agreeing(score_files, CHECKSUM, map(checksum, run.entries.outputs or ()))
     if not found:
@@ -291,19 +294,24 @@ def _of_these_outputs(run: Run, name: str, score_files: Sequence[ScoreFile]) -> 
 
 def _is_same_set(one: str, other: str) -> bool:
     """Return whether two names mean one test set, as `en-de` and `wmt24_en_de` or `en-de_DE` do."""
-    names = (f"-{'-'.join(re.findall('[a-z0-9]+', name.lower()))}-" for name in (one, other))
-    shorter, longer = sorted(names, key=len)
-    if shorter.count("-") > 2:
+
+    def hyphenated(name: str) -> str:
+        words = re.findall("[a-z0-9]+", name.lower())
+        return f"-{'-'.join(words)}-"
+
+    shorter, longer = sorted([hyphenated(one), hyphenated(other)], key=len)
+    has_several_words = shorter.count("-") > 2
+    if has_several_words:
         return shorter in longer
-    return shorter == longer != "--"
+    return shorter == longer and shorter != "--"
 
 
 def _names(run: Run, file_name: str | None) -> set[str]:
     """Return the case-folded names by which a run and its scores may be matched."""
     names = {run.name, run.run_id, PurePath(run.name).name, file_name or run.name}
-    return {name.casefold() for name in names} | (
-        {PurePath(run.name).stem.casefold()} if run.is_score_file and not file_name else set()
-    )
+    if run.is_score_file and not file_name:
+        names.add(PurePath(run.name).stem)
+    return {name.casefold() for name in names}
 
 
 def _column_of(name: str, scored: Run) -> str | None:
@@ -320,9 +328,8 @@ def _column_of(name: str, scored: Run) -> str | None:
 def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> Run:
     """Return the run with the score `name` from `scored`, lined up with the run's entries."""
     if (column := _column_of(name, scored)) is None:
-        choices = listed(
-            (n.removesuffix("_hits") for n in scored.entries.scores if not n.endswith("_total")), 12
-        )
+        columns = [key for key in scored.entries.scores if not key.endswith("_total")]
+        choices = listed((key.removesuffix("_hits") for key in columns), 12)
         raise InputError(
             "the file has several columns of scores. Choose one by writing its name before the "
             f"=, from: {choices}"
@@ -339,25 +346,24 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
     rows = matching_rows(
         Side(run.where, ours, goes_by_id), Side("it", theirs, scored.has_ids), first_line
     )
-    if (texts := shared_texts(ours, theirs, rows)) and mean_likeness(
-        *zip(*texts, strict=True)
-    ) < 0.5:
+    text_pairs = shared_texts(ours, theirs, rows)
+    if text_pairs and mean_likeness(*zip(*text_pairs, strict=True)) < 0.5:
         raise InputError(
             f"these scores were computed for other texts than those of {run.where}. Name that "
             "run's file of scores"
         )
 
     if scored.ratings:  # Campaigns number their lines differently, so check the documents.
-        placed = (
-            d == (theirs.documents or ())[row]
-            for d, row in zip(ours.documents or (), rows, strict=False)
+        n_in_same_document = sum(
+            document == (theirs.documents or ())[row]
+            for document, row in zip(ours.documents or (), rows, strict=False)
             if row is not None
         )
-        if sum(placed) < len(theirs):
+        if n_in_same_document < len(theirs):
+            if ours.documents:
+                raise InputError(f"its documents are not those of {run.where}")
             raise InputError(
-                f"its documents are not those of {run.where}"
-                if ours.documents
-                else Message(
+                Message(
                     "only documents show which line each rating is of; name them with ",
                     Option("docs"),
                 )
@@ -394,13 +400,13 @@ def _record_in(scored: Run, metric: str, column: str) -> ScoreRecord:
     if scores.signature:
         return ScoreRecord(str(scores.signature), None, (scores.log or ScoringLog()).as_text())
     fields = scored.entries.fields
-    signature, direction, log_text = (
-        max(
-            fields.get(f"{metric}_{key}")
-            or fields.get(f"{metric.removesuffix('_score')}_{key}", ("",))
-        )
-        for key in ScoreRecord._fields
-    )
+
+    def saved(key: str) -> str:
+        short_name = metric.removesuffix("_score")
+        cells = fields.get(f"{metric}_{key}") or fields.get(f"{short_name}_{key}", ("",))
+        return max(cells)  # Any filled cell sorts after the blank ones.
+
+    signature, direction, log_text = map(saved, ScoreRecord._fields)
     judge = re.match(r"llm\|model:(.*?)\|", signature)
     if judge and not log_text:  # Version 1.2 kept no log, and left a failure's cell blank.
         n_blank = sum(map(math.isnan, scores.values))

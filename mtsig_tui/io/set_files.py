@@ -30,7 +30,7 @@ from mtsig_tui.paths import split_key
 from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.records import Record, field, replace
 
-_CLEAR_LEAD = 0.1
+_CLEAR_MARGIN = 0.1
 RESEGMENT_HINT = Message(
     ". If the outputs are cut in other places, as whole documents or speech are, add ",
     Option("resegment"),
@@ -46,9 +46,8 @@ class TestSetFile(Record):
     alternatives: Mapping[str, Entries] = field(default_factory=dict)  # By language.
     by_test_set: Mapping[str, Entries] = field(default_factory=dict)  # Empty if it holds only one.
     heeded: frozenset[Option] = frozenset()
-    is_keyed: bool = (
-        False  # Its entries are looked up by key or by source, and may be more or fewer.
-    )
+    # Its entries are looked up by key or by source, so it may have more or fewer than a run.
+    is_keyed: bool = False
 
     @property
     def where(self) -> str:
@@ -63,32 +62,31 @@ class TestSetFile(Record):
     @property
     def side(self) -> Side:
         ids = self.entries.ids
-        return Side(self.where, self.entries, not self.is_text and ids != line_numbers(len(ids)))
+        has_ids = not self.is_text and ids != line_numbers(len(ids))
+        return Side(self.where, self.entries, has_ids)
 
     def is_blank_at(self, row: int) -> bool:
         entries = self.entries
         if entries.references:
             return all(map(is_blank, entries.references[row]))
-        return is_blank(
-            (entries.post_edits or entries.sources or entries.documents or entries.outputs or ())[
-                row
-            ]
-        )
+        texts = entries.post_edits or entries.sources or entries.documents or entries.outputs or ()
+        return is_blank(texts[row])
 
     @cached_property
-    def used(self) -> int:
+    def n_used(self) -> int:
         """The number of entries, not counting blank lines at the end of a text file."""
         count = len(self.entries)
         while self.is_text and count and self.is_blank_at(count - 1):
             count -= 1
         return count
 
-    def suiting(self, run: Run) -> "TestSetFile":
+    def part_for(self, run: Run) -> "TestSetFile":
         """Return the part of this file that matches the run's rows, test set and language."""
-        has_every_row = self.used == len(run.kept_rows) > len(run.entries) == sum(run.kept_rows)
-        if has_every_row and not self.side.has_ids:
-            kept = self.entries.take(list(compress(range(self.used), run.kept_rows)))
-            return replace(self, entries=replace(kept, ids=line_numbers(len(kept)))).suiting(run)
+        n_rows, n_kept = len(run.kept_rows), sum(run.kept_rows)
+        is_run_filtered = n_kept < n_rows and n_kept == len(run.entries)
+        if is_run_filtered and self.n_used == n_rows and not self.side.has_ids:
+            kept = self.entries.take(list(compress(range(self.n_used), run.kept_rows)))
+            return replace(self, entries=replace(kept, ids=line_numbers(len(kept)))).part_for(run)
         if self.is_keyed:
             return replace(self, entries=in_language_of(run, self.alternatives, self.where))
         if self.by_test_set:
@@ -107,7 +105,7 @@ class TestSetFile(Record):
             for name, found in self.alternatives.items()
         }
         best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
-        if others and fits[best] - fits[others[0]] < _CLEAR_LEAD:
+        if others and fits[best] - fits[others[0]] < _CLEAR_MARGIN:
             raise InputError(
                 f"{self.where}: it is unclear which of {listed(fits)} the outputs translate "
                 "into; name it, as in ",
@@ -124,9 +122,9 @@ def read_set_files(options: ReadOptions, files: Files) -> list[TestSetFile]:
     if options.post_edits:
         named.append((options.post_edits, "post_edit"))
     found = [_read(path, role, options, files) for path, role in named]
-    return found + (
-        [_read_documents(options.documents, options, files)] if options.documents else []
-    )
+    if options.documents:
+        found.append(_read_documents(options.documents, options, files))
+    return found
 
 
 def _read(named: Path, role: str, options: ReadOptions, files: Files) -> TestSetFile:
@@ -185,12 +183,15 @@ def _as_set_file(run: Run, role: str) -> Entries:
     translations = entries.post_edits or entries.outputs
     if role == "source":
         found = replace(shared, sources=entries.sources or entries.outputs)
+        has_texts = bool(found.sources)
     elif role == "post_edit":
         found = replace(shared, post_edits=translations)
+        has_texts = bool(found.post_edits)
     else:  # Another system's outputs may serve as references too.
         outputs = tuple(present([text]) for text in translations or ())
         found = replace(shared, references=entries.references or outputs, terms=entries.terms)
-    if not {"source": found.sources, "post_edit": found.post_edits}.get(role, found.references):
+        has_texts = bool(found.references)
+    if not has_texts:
         raise InputError(f"the file has no {role.replace('_', '-')}s", column_advice(run, role))
     return found
 
@@ -207,7 +208,11 @@ def _of_lines(content: Content, role: str) -> TestSetFile:
         return TestSetFile(content.file, Entries(ids, post_edits=lines), is_text=True)
     width = 1 if content.options.plain_text else tab_columns(lines)
     rows = [line.split("\t") if width > 1 else [line] for line in lines]
-    columns = [[row[n] if n < len(row) else "" for row in rows] for n in range(width)]
+
+    def column(position: int) -> list[str]:
+        return [row[position] if position < len(row) else "" for row in rows]
+
+    columns = list(map(column, range(width)))
     if any(mean_likeness(columns[0], other) < ALIKE for other in columns[1:]):
         raise InputError(
             f"its lines have {width} tab-separated cells, too unlike each other to be "
@@ -251,27 +256,28 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFi
     return TestSetFile(content.file, entries, is_text=True)
 
 
-def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tuple[Entries, int]:
+def join_by_line(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tuple[Entries, int]:
     """Join a text file of outputs with its test set files, line by line.
 
     Return the entries, and the number of trailing blank lines that all the files have after them.
     """
     has_sources = any(each.entries.sources and not each.is_keyed for each in set_files)
     files = [outputs, *(each for each in set_files if not (each.is_keyed and has_sources))]
-    longest = max(files, key=lambda each: each.used)
+    longest = max(files, key=lambda each: each.n_used)
     shortest = min(files, key=lambda each: len(each.entries))
-    count = longest.used
+    count = longest.n_used
     available = len(shortest.entries)
     if available < count:
         sizes = counted(available, "line"), counted(count, "line")
         error = unequal_lengths(shortest.where, sizes[0], longest.where, sizes[1])
-        problem = f"{error}{_explanation(shortest, longest, outputs)}"
+        problem = f"{error}{_likely_cause(shortest, longest, outputs)}"
         if outputs is longest and _is_n_best(outputs, set_files[0]):
+            n_best = count // set_files[0].n_used
             raise InputError(
-                f"{error}. It may be an n-best list, with {count // set_files[0].used} outputs for "
+                f"{error}. It may be an n-best list, with {n_best} outputs for "
                 "each segment: keep only the best of each"
             )
-        if outputs is shortest and outputs.used:
+        if outputs is shortest and outputs.n_used:
             too_few = TooFewLinesError(problem, RESEGMENT_HINT)
             too_few.n_lines = available
             too_few.n_expected = count
@@ -280,18 +286,19 @@ def around_lines(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tupl
             raise InputError(problem, RESEGMENT_HINT)
         raise InputError(problem)
     entries = Entries(line_numbers(count), (outputs.entries.outputs or ())[:count])
-    return onto_rows(entries, set_files, outputs.where), available - count
+    return join_set_files(entries, set_files, outputs.where), available - count
 
 
 def _is_n_best(outputs: TestSetFile, references: TestSetFile) -> bool:
     """Return whether the outputs have n times the references' lines and about n times the text."""
-    times, rest = divmod(outputs.used, max(references.used, 1))
+    times, rest = divmod(outputs.n_used, max(references.n_used, 1))
     usual_length = sum(map(len, references.entries.first_references))
     length = sum(map(len, outputs.entries.outputs or ()))
-    return not rest and times > 1 and length > 0.75 * times * usual_length > 0
+    is_a_multiple = times > 1 and not rest
+    return is_a_multiple and usual_length > 0 and length > 0.75 * times * usual_length
 
 
-def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object) -> Entries:
+def join_set_files(entries: Entries, set_files: Sequence[TestSetFile], where: object) -> Entries:
     """Return the entries with the references, sources and other columns of the test set files.
 
     All the files without ids are taken to have their lines in the same order.
@@ -300,7 +307,7 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
     given: dict[int, Entries] = {}
     by_line: Positions = ()
     # The sources come first, because a translation memory is looked up by them.
-    for number, each in sorted(enumerate(set_files), key=lambda pair: _turn_of(pair[1])):
+    for number, each in sorted(enumerate(set_files), key=lambda pair: _join_order(pair[1])):
         if each.is_keyed:
             so_far = _merged(entries, list(given.values()))
             if found := looked_up(so_far, each.entries, ours.has_ids, where, each.where):
@@ -308,8 +315,8 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
                 continue
         theirs = each.side
         shares_ids = theirs.has_ids and ours.has_ids and set(entries.ids) & set(each.entries.ids)
-        if not (shares_ids or each.used <= len(entries) <= len(each.entries)):
-            sizes = counted(len(entries), "entry"), counted(each.used, "line")
+        if not (shares_ids or each.n_used <= len(entries) <= len(each.entries)):
+            sizes = counted(len(entries), "entry"), counted(each.n_used, "line")
             cause = next(filter(None, entries.errors or ()), "")
             error = unequal_lengths(where, sizes[0], each.where, sizes[1])
             if cause:
@@ -325,23 +332,24 @@ def onto_rows(entries: Entries, set_files: Sequence[TestSetFile], where: object)
                 f"{listed(lacking, 3)}",
                 RESEGMENT_HINT if ARROW in lacking[0] else "",
             )
-        is_as_it_stands = rows == list(range(len(each.entries)))
-        given[number] = (
-            each.entries if is_as_it_stands else each.entries.take(cast("list[int]", rows))
-        )
+        is_in_order = rows == list(range(len(each.entries)))
+        if is_in_order:
+            given[number] = each.entries
+        else:
+            given[number] = each.entries.take(cast("list[int]", rows))
     return _merged(entries, [given[number] for number in sorted(given)])
 
 
-def _turn_of(set_file: TestSetFile) -> tuple[bool, bool]:
+def _join_order(set_file: TestSetFile) -> tuple[bool, bool]:
     """Return a sort key that puts keyed files last, and their translations after their sources."""
     entries = set_file.entries
     return set_file.is_keyed, set_file.is_keyed and bool(entries.references or entries.post_edits)
 
 
-def _explanation(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFile) -> str:
+def _likely_cause(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetFile) -> str:
     """Return a likely cause of the files' different lengths, to append to the error, or ""."""
-    surplus = longest.used - shortest.used
-    blanks = sum(map(longest.is_blank_at, range(longest.used)))
+    surplus = longest.n_used - shortest.n_used
+    blanks = sum(map(longest.is_blank_at, range(longest.n_used)))
     if blanks >= surplus:
         return (
             f". The {counted(blanks, 'blank line')} in {longest.name} would explain it: "
@@ -381,6 +389,6 @@ def _merged(entries: Entries, given: Sequence[Entries]) -> Entries:
 def entries_of(set_files: Sequence[TestSetFile]) -> Entries:
     """Return the entries of the test set in these files. The first file must have references."""
     first, *others = set_files
-    count = max(each.used for each in set_files)
+    count = max(each.n_used for each in set_files)
     entries = first.entries.take(range(min(count, len(first.entries))))
-    return onto_rows(replace(entries, references=None), [first, *others], first.where)
+    return join_set_files(replace(entries, references=None), [first, *others], first.where)

@@ -41,7 +41,8 @@ class Watcher:
         A file is also returned when PATIENCE_SECONDS have passed since it was last written to.
         """
         places = (tuple(paths), options.set_files)
-        before, self._seen = self._seen, {file: stamp_of(file) for file in _files(*places)}
+        before = self._seen
+        self._seen = {file: stamp_of(file) for file in _files(*places)}
         if places != self._places:  # The caller reads new paths anyway, so report no changes.
             self._places = places
             self._reported = dict(self._seen)
@@ -58,10 +59,10 @@ class Watcher:
             self._reported[file] = self._seen.get(file)
             if file not in self._seen:
                 del self._reported[file]
-        given_up = {file for file, time in self._written.items() if now > time + PATIENCE_SECONDS}
-        self._written = {file: time for file, time in self._written.items() if file not in given_up}
+        expired = {file for file, time in self._written.items() if now > time + PATIENCE_SECONDS}
+        self._written = {file: time for file, time in self._written.items() if file not in expired}
         self.unfinished = frozenset(map(Path, self._written))
-        return set(map(Path, changed | given_up))
+        return set(map(Path, changed | expired))
 
     def is_growing(self, path: Path) -> bool:
         """Return whether a recently written file has a change that `poll` has not yet reported."""
@@ -87,8 +88,11 @@ def _below(top: str) -> Iterator[str]:
         real = os.path.realpath(folder)
         is_skipped = real in visited or "pyvenv.cfg" in files
         visited.add(real)
-        folders[:] = [x for x in folders if not (is_skipped or x[0] == "." or x in SKIPPED_FOLDERS)]
-        for name in () if is_skipped else files:
+        if is_skipped:
+            folders.clear()  # Stops `os.walk` from going deeper.
+            continue
+        folders[:] = [name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS]
+        for name in files:
             if not name.startswith("."):
                 yield os.path.join(folder, name)  # noqa: PTH118
 
@@ -119,10 +123,10 @@ class RememberingReader(Reader):
                 )
         elif not stamps or any(stamp_of(path) != stamp for path, stamp in stamps.items()):
             # Take the stamp before reading, so that a change during the read is not missed.
-            own = stamp_of(target.path)
+            run_stamp = stamp_of(target.path)
             found = super().read(target)
             runs = found if isinstance(found, list) else []
             files = (file for run in runs if run.provenance for file in run.provenance.set_files)
-            stamps = {file.path: stamp_of(file.path) for file in files} | {target.path: own}
+            stamps = {file.path: stamp_of(file.path) for file in files} | {target.path: run_stamp}
         self.readings[target] = stamps, found
         return found

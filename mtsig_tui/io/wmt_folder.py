@@ -16,7 +16,7 @@ from mtsig_tui.io.reader import Reader
 from mtsig_tui.paths import absolute_path
 from mtsig_tui.records import replace
 
-_GLANCE_BYTES = 2**13
+_START_BYTES = 2**13
 
 
 def wmt_specs(folder: Path, reader: Reader) -> list[RunSpec]:
@@ -36,11 +36,11 @@ def wmt_specs(folder: Path, reader: Reader) -> list[RunSpec]:
 
 
 def _spec(path: Path, place: WmtPlace, reader: Reader) -> RunSpec:
-    options = place.filling(reader.options)
+    options = place.with_layout_files(reader.options)
     read = partial(_read, path, reader)
     in_table = RunKey(test_set=place.test_set)
     # Read it at once, so that the plan can leave it out if it is a copy of the reference.
-    if _opens_like(path, options.references[0]):
+    if _starts_like(path, options.references[0]):
         return RunSpec(read(), place=in_table)
     set_files = tuple(InputFile(each, sha256="") for each in options.set_files)
     provenance = Provenance(InputFile(absolute_path(path), sha256=""), reader.options, set_files)
@@ -58,11 +58,11 @@ def _read(path: Path, reader: Reader) -> Run:
     return replace(found[0], is_named=False)
 
 
-def _opens_like(path: Path, reference: Path) -> bool:
+def _starts_like(path: Path, reference: Path) -> bool:
     """Return whether at least half of the reference's first lines are the same in the file."""
     with naming(path):
-        ours = first_lines(path, _GLANCE_BYTES).splitlines()
+        ours = first_lines(path, _START_BYTES).splitlines()
     with naming(reference):
-        theirs = first_lines(reference, _GLANCE_BYTES).splitlines()
-    n_same = sum(own.strip() == other.strip() for own, other in zip(ours, theirs, strict=False))
+        theirs = first_lines(reference, _START_BYTES).splitlines()
+    n_same = sum(line.strip() == other.strip() for line, other in zip(ours, theirs, strict=False))
     return 2 * n_same >= len(theirs)
