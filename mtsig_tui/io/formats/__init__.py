@@ -1,1 +1,4 @@
-"""A family of formats a file. Each format has a test and a reader, which `registry` lists."""
+"""The file formats, with one module for each family.
+
+Each format has a function that recognises it and one that reads it. `io/registry.py` lists them.
+"""

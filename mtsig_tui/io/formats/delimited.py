@@ -37,22 +37,21 @@ CSV_EXPORT_COLUMNS = ("slice_field", "slice_value", "metric", "run_a", "run_b")
 
 _DELIMITERS = "\t,;"
 _LONGEST_TITLE = 2  # Lines.
-_SPACES = " "  # Any white space.
+_SPACES = " "  # As a delimiter, this means any run of white space.
 _PIECE_ENDS = re.compile(f'[{_DELIMITERS}"]')
 _HEADING = r'"?(?:[\w.-]+(?: [\w()-]+){0,2})?"?'
 _BARE_HEADINGS = re.compile(f"(?:{_HEADING}[{_DELIMITERS}])+{_HEADING}")
-_REMARK_IN_THE_HEADER = re.compile(
-    r"\A([^\n]*)\t# Documentation[^\t\r\n]*"
-)  # MQM's, above no cells.
+# The header of an MQM file may end in this remark, which has no column of cells below it.
+_REMARK_IN_THE_HEADER = re.compile(r"\A([^\n]*)\t# Documentation[^\t\r\n]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
-# The module's own cap is below our limit on a segment, which has the clearer message.
+# The csv module's cap on a cell is below mtsig's limit on a segment, whose error is clearer.
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
 
 
 class Header(Record):
-    line: int  # From 0. Without headings of its own, it is the line above the first entry.
+    line: int  # Counted from 0. In a table with no header, the line above the first entry.
     delimiter: str
     headings: Texts
 
@@ -70,7 +69,7 @@ def is_delimited(content: Content) -> bool:
         return True
     if _has_the_shape_of_a_table(content):
         return True
-    # Such words turn up in translations too, so it takes more to make this a table.
+    # Translations contain words such as "source" too, so one known name does not make a table.
     if header is None or (content.could_be_text and header.line > 0):
         return False
     is_piped_table = is_stream(content.path) and not content.could_be_text and len(header.names) > 1
@@ -92,7 +91,7 @@ def read_sheet(content: Content) -> Sheet:
             "this is a table of results that mtsig exported, and not a run. Name the systems' "
             "outputs instead"
         )
-    if '"' not in text:  # Or a cell could span lines.
+    if '"' not in text:  # A quoted cell can span lines, so that lines are not rows.
         require_line_count(text, header_lines=header.line + 1)
     above = list(islice(_lines(text), max(header.line, 0)))[-1:]
     titles = next(csv.reader(above, delimiter=header.delimiter), [])
@@ -101,10 +100,10 @@ def read_sheet(content: Content) -> Sheet:
 
 @dataclass
 class Cells:
-    """Every cell of a delimited file, titles and unnamed columns too, to be changed in place."""
+    """All the cells of a delimited file, titles and unnamed columns too, for editing in place."""
 
     rows: list[list[str]]
-    header: int  # Which row.
+    header: int  # The index of the header in `rows`.
     delimiter: str
 
     @property
@@ -120,7 +119,7 @@ class Cells:
         return self.rows[-1]
 
     def set(self, row: list[str], name: str, text: str) -> None:
-        """A column that is not there is added."""
+        """Put `text` in the row's column `name`, and add that column if the table lacks it."""
         if name not in self.names:
             table = self.rows[self.header :]
             width = max(map(len, table)) + 1
@@ -150,7 +149,10 @@ def _header_of(text: str, content: Content) -> Header:
 
 
 def _spaced_header(content: Content) -> Header | None:
-    """Of a table of numbers whose header has spaces between its names, as WMT's ratings had."""
+    """Return the header of a table that has spaces between its cells, or None.
+
+    Some of WMT's ratings were published like this. At least one column must be all numbers.
+    """
     start, lines = _below_the_title(content)
     if len(lines) < 3 or re.search(f"[{_DELIMITERS}]", lines[0]):
         return None
@@ -164,7 +166,10 @@ def _spaced_header(content: Content) -> Header | None:
 
 
 def _below_the_title(content: Content) -> tuple[int, list[str]]:
-    """The first lines that have text, and where they start. A blank line ends a title."""
+    """Return the index of the table's first line, and the table's first lines that have text.
+
+    A title is skipped if a blank line follows it.
+    """
     lines = [line.strip("\r\n") for line in _first_lines(content.text)]
     filled = [number for number, line in enumerate(lines) if line.strip()]
     gaps = [place for place, (a, b) in enumerate(pairwise(filled), start=1) if b > a + 1]
@@ -176,7 +181,7 @@ def _below_the_title(content: Content) -> tuple[int, list[str]]:
 
 
 def _is_a_title(line: str, row: str) -> bool:
-    """As opposed to a header, or a row like the other."""
+    """Return whether `line` is a title above `row`, and not a header or another row of data."""
     delimiter = next((own for own in _DELIMITERS if own in row), None)
     ours, theirs = line.split(delimiter), row.split(delimiter)
     if delimiter in (",", ";"):
@@ -188,7 +193,7 @@ def _is_a_title(line: str, row: str) -> bool:
 
 
 def _by_position(content: Content) -> Header | None:
-    """If the user names its fields by position, and its first row is no header."""
+    """Return a header for a table whose columns the user named by position, or None."""
     options = content.options
     positions = [
         int(name)
@@ -199,6 +204,10 @@ def _by_position(content: Content) -> Header | None:
 
 
 def numbered_header(content: Content, least_width: int = 2) -> Header | None:
+    """Return the header of a table with at least `least_width` columns, or None if there is none.
+
+    If the first row does not look like headings, the columns are named 1, 2, 3 and so on.
+    """
     start, lines = _below_the_title(content)
     for delimiter in (*_DELIMITERS, _SPACES):
         if delimiter in ("\t", _SPACES):
@@ -217,7 +226,7 @@ def numbered_header(content: Content, least_width: int = 2) -> Header | None:
 
 
 def sheet_of_lines(content: Content) -> Sheet:
-    """With or without a header, for someone who is about to name its fields."""
+    """Read a table even if it has no header, so that the user can see its fields and name them."""
     try:
         return read_sheet(content)
     except NotARunError:
@@ -228,7 +237,10 @@ def sheet_of_lines(content: Content) -> Sheet:
 
 
 def _has_the_shape_of_a_table(content: Content) -> bool:
-    """Whatever its columns are called. Sentences have commas too, but not equally many."""
+    """Return whether the first lines look like a table, whatever the columns are called.
+
+    Sentences have commas too, but not the same number on every line.
+    """
     lines = content.head[:HEADER_SEARCH_ROWS]
     is_named_so = content.suffix in TABLE_DELIMITERS
     if len(lines) < 3 or not (is_named_so or _BARE_HEADINGS.fullmatch(lines[0])):
@@ -247,11 +259,14 @@ def _has_the_shape_of_a_table(content: Content) -> bool:
 
 
 def _find_header(text: str, known: Collection[str]) -> Header | None:
-    """The first row that names a known column, under the delimiter that reveals the most."""
+    """Return the first row that has a known column name, or None if there is none or it is data.
+
+    The delimiter is the one that gives the most known names.
+    """
     pieces = {piece for name in known for piece in _pieces(name)}
     lines = list(_first_lines(text))
     for number, line in enumerate(lines):
-        if pieces.isdisjoint(_pieces(line)):  # Most lines of text are spared the parser.
+        if pieces.isdisjoint(_pieces(line)):  # This skips the CSV parser for most lines of text.
             continue
         best = max(_splits(number, line), key=lambda header: _evidence(header, known))
         if any(name in known for name in best.names):
@@ -265,7 +280,7 @@ def _pieces(line: str) -> Iterator[str]:
 
 
 def _first_row(text: str, usual_delimiter: str) -> Header:
-    """The header of a table that has no known column."""
+    """Return the first row with text as the header, for a table that has no known column name."""
     for number, line in enumerate(_first_lines(text)):
         if line.strip(f"{_DELIMITERS} \r\n") and not line.lower().startswith("sep="):
             header = max(
@@ -296,7 +311,7 @@ def _evidence(header: Header, known: Collection[str]) -> tuple[int, int]:
 
 
 def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each row below the header, with its line number."""
+    """Yield the line number and the cells of each row below the header."""
     lines = islice(_lines(text), max(header.line, 0), None)
     # A header typed as `id, hyp` means that the space is part of every delimiter.
     is_spaced = header.line >= 0 and f"{header.delimiter} " in next(lines)
@@ -323,7 +338,7 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
 
 
 def _uses_quoting(text: str, header_line: int) -> bool:
-    """Whether a TSV's quotes are a spreadsheet's wrapping or, as in most, part of the text."""
+    """Return whether a TSV's quotes wrap its cells. In most TSVs they are part of the text."""
     if '"' not in text:
         return False
     lines = list(islice(_lines(text), header_line, None))
@@ -332,7 +347,7 @@ def _uses_quoting(text: str, header_line: int) -> bool:
         return True
     cells = [cell for row in rows for cell in row]
     with_quotes = [cell for cell in cells if '"' in cell]
-    # Writers wrap a cell for the quotes in it; Excel also does so for commas, but then always.
+    # Programs quote a cell that contains quotes. Excel also quotes every cell that has a comma.
     wraps_commas = all('"' in cell for cell in cells if "," in cell)
     return all(
         _QUOTED_CELL.fullmatch(cell) and ('"' in cell[1:-1] or (wraps_commas and "," in cell))
@@ -341,12 +356,12 @@ def _uses_quoting(text: str, header_line: int) -> bool:
 
 
 def guarded(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    """Return the text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     if text.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{text}"
     return text
 
 
 def as_typed(cell: str) -> str:
-    """What `guarded` was given."""
+    """Return the cell without the apostrophe that `guarded` may have put in front."""
     return cell[1:] if guarded(cell[1:]) == cell else cell

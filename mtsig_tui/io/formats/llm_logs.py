@@ -59,7 +59,10 @@ def read_lm_eval(content: Content) -> list[Rows]:
 
 
 def is_superseded(path: Path) -> bool:
-    """The harness never replaces a file, so of those for one task the newest counts."""
+    """Return whether the folder has a newer log of lm-evaluation-harness for the same task.
+
+    The harness never overwrites a log, so only the newest one counts.
+    """
     ours = _FILE_NAME.fullmatch(path.stem)
     if not (ours and ours[2]):
         return False
@@ -74,7 +77,7 @@ def _segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
         raise NotARunError(_NO_TEXT)
     references = _references(row.get("target"))
     metrics = row["metrics"] if isinstance(row.get("metrics"), list) else []
-    # For BLEU and its like, a row holds the texts again rather than a score.
+    # For corpus-level metrics such as BLEU, a row holds the texts again, and not a score.
     scores = {m: as_score(row[m]) for m in map(str, metrics) if isinstance(row.get(m), int | float)}
     segment = EntryRow(
         member(row, "doc_id", as_id),
@@ -87,13 +90,14 @@ def _segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
 
 
 def _references(target: object) -> Texts:
-    """A list of references is logged as its Python repr."""
+    """Return the references in a row's `target`, where a list is logged as its Python repr."""
     target = listed_texts(target) or target
     with naming("'target'"):
         return tuple(reference.strip() for reference in as_references(target))
 
 
 def _source(document: JsonObject, references: Texts) -> str:
+    """Return the source text in a task's document, preferring a text that is not a reference."""
     sides = document.get("translation")
     if isinstance(sides, dict) and len(sides) == 2:
         texts = list(sides.values())
@@ -139,7 +143,7 @@ def _bigscience_segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
 
 _T = TypeVar("_T")
 _OUTPUTS, _SCORES = "translations,none", "_segments,none"
-# Beside our corpus-level metrics, the mean of these is another thing.
+# These get the prefix `sentence_`, because their mean differs from mtsig's corpus-level score.
 _SENTENCE_LEVEL = ("bleu", "chrf", "ter")
 
 
@@ -193,7 +197,10 @@ def _run(name: str, task: str, results: JsonObject) -> Rows:
 
 
 def _with_its_direction(metric: str, column: ScoreColumn) -> ScoreColumn:
-    """The file's own `higher_is_better` is wrong for TER and MetricX."""
+    """Return the column with a direction that is chosen by the metric's name.
+
+    The file's `higher_is_better` is ignored, because it is wrong for TER and MetricX.
+    """
     is_an_error = metric.startswith(("sentence_ter", "metricx"))
     return column._replace(direction="lower" if is_an_error else "higher", origin=Origin.DECLARED)
 

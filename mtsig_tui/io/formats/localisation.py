@@ -31,7 +31,7 @@ _PO_HEADER = re.compile(r'(?m)^(?:#.*\n)*(?<!"\n)msgid ""\s*msgstr ".*(?:\s*".*)
 _AROUND_TEXT = ("g", "hi")
 # Each inline tag is spelt as in XLIFF 1.2, so that files of both versions can be compared.
 _USUAL_NAMES = {"pc": "g", "ph": "x", "sc": "bx", "bpt": "bx", "ec": "ex", "ept": "ex"}
-_NO_MARKUP = ("mrk", "sm", "em")  # These only mark a place for the tool.
+_NO_MARKUP = ("mrk", "sm", "em")  # These are bookmarks of the translator's tool, not formatting.
 
 
 def is_xml_of_translators(content: Content) -> bool:
@@ -39,7 +39,11 @@ def is_xml_of_translators(content: Content) -> bool:
 
 
 def _has_root(content: Content, name: str) -> bool:
-    """Told from the bytes, because XML declares its own encoding, which is often UTF-16."""
+    """Return whether the file is XML whose root element is `name`.
+
+    It looks at the bytes and not the text, because XML declares its encoding, which is often
+    UTF-16.
+    """
     start = content.data[:8192].replace(b"\0", b"").decode("ascii", "replace")
     return bool(re.match(rf"{_ROOT}{name}[\s>]", start))
 
@@ -52,7 +56,7 @@ def is_xliff(content: Content) -> bool:
 
 
 def read_xliff(content: Content) -> list[Rows]:
-    """A part for each pair of languages. Each `file` element is a document."""
+    """Read an XLIFF file as one `Rows` for each language pair. Each `file` is a document."""
     root = parse_xml(content)
     by_pair: dict[tuple[str, str], list[EntryRow]] = defaultdict(list)
     files = root.findall("{*}file")
@@ -97,7 +101,10 @@ def _entry_of(unit: "Element", key: str) -> Iterator[EntryRow]:
 
 
 def _machine_translations(unit: "Element") -> Iterator["Element"]:
-    """Memsource also counts a memory's full match as the draft that the translator began from."""
+    """Yield the unit's `alt-trans` elements that hold a draft for the translator to edit.
+
+    These are machine translations and, in Memsource, also full matches from a translation memory.
+    """
     is_memsources = any(name.startswith(_MEMSOURCE) for name in unit.attrib)
     for proposal in unit.iterfind("{*}alt-trans"):
         is_full_match = is_memsources and proposal.get("match-quality") == "1.0"
@@ -106,7 +113,10 @@ def _machine_translations(unit: "Element") -> Iterator["Element"]:
 
 
 def _with_drafts(rows: Sequence[EntryRow]) -> list[EntryRow]:
-    """If most units keep a machine's draft, that is the output and the target its post-edit."""
+    """Return the rows with each machine draft as the output, and the target as its post-edit.
+
+    The targets stay the outputs unless most rows have a draft and at least one draft was edited.
+    """
     drafts = [row.others["draft"] for row in rows]
     plain = [row._replace(others={}) for row in rows]
     is_edited = any(draft and draft != row.output for draft, row in zip(drafts, rows, strict=True))
@@ -119,7 +129,7 @@ def _with_drafts(rows: Sequence[EntryRow]) -> list[EntryRow]:
 
 
 def _text_of(element: "Element | None") -> str:
-    """An element's text, with its inline tags kept in it."""
+    """Return an element's text with its inline tags, or "" if there is no element."""
     return "" if element is None else _inner_text(element).strip()
 
 
@@ -134,7 +144,7 @@ def _inner_text(element: "Element") -> str:
             pieces.append(f"<{opening}>{_inner_text(child)}</{name}>")
         elif name == "cp":
             pieces.append(chr(int(child.get("hex", "FFFD"), 16)))
-        else:  # It may hold the code of the original file, such as <b> or %s.
+        else:  # The tag may hold markup from the original file, such as <b> or %s.
             code = "".join(child.itertext())
             pieces.append(code if code.startswith(("<", "%", "{", "$")) else f"<{opening}/>")
         pieces.append(child.tail or "")
@@ -153,7 +163,7 @@ def is_tmx(content: Content) -> bool:
 
 
 def read_tmx(content: Content) -> list[Rows]:
-    """A part for each target language."""
+    """Read a TMX file as one `Rows` for each target language."""
     root = parse_xml(content)
     units = [(unit.get("tuid", ""), _by_language(unit)) for unit in root.iterfind(".//{*}tu")]
     counts = Counter(language for _, texts in units for language in texts)
@@ -163,7 +173,7 @@ def read_tmx(content: Content) -> list[Rows]:
         )
     header = root.find("{*}header")
     source = language_code(header.get("srclang", "") if header is not None else "")
-    if source not in counts:  # It says "*all*", so the first language of its units is taken.
+    if source not in counts:  # The header may say "*all*". Then take the units' first language.
         source = next(iter(counts))
     parts = {}
     for target in counts.keys() - {source}:
@@ -256,7 +266,10 @@ def read_json_of_strings(content: Content) -> list[Rows]:
 
 
 def _leaves(value: object, key: str) -> Iterator[tuple[str, object]]:
-    """Each string with its path, but not the notes for translators that Chrome and ARB have."""
+    """Yield the dotted path and the value of each leaf of a JSON value.
+
+    The notes for translators in Chrome's and ARB's files are left out.
+    """
     if (
         isinstance(value, dict)
         and key
@@ -277,7 +290,7 @@ def _leaves(value: object, key: str) -> Iterator[tuple[str, object]]:
 
 
 def language_code(tag: str) -> str:
-    """The shortest tag that means the same: `de` for `de-DE`, but `pt-PT` as it is."""
+    """Return the shortest equivalent language tag: `de` for `de-DE`, but `pt_PT` for `pt-PT`."""
     from babel.core import get_global
 
     language, *details = re.split("[-_]", tag.strip())
@@ -289,7 +302,7 @@ def language_code(tag: str) -> str:
 def _keyed_rows(content: Content, rows: Sequence[EntryRow], source: str, target: str) -> Rows:
     source, target = language_code(source).partition("_")[0], language_code(target)
     keys = [row.id for row in rows]
-    if len(set(keys)) < len(keys):  # Each document may count afresh.
+    if len(set(keys)) < len(keys):  # The ids may restart in each document.
         keys = [f"{row.document}:{row.id}" if row.document else row.id for row in rows]
     has_keys = all(row.id for row in rows)
     entries = replace(entries_in(rows), ids=numbered(keys) if has_keys else line_numbers(len(rows)))
@@ -303,7 +316,7 @@ def _keyed_rows(content: Content, rows: Sequence[EntryRow], source: str, target:
 
 
 def _system_name(content: Content, language: str) -> str:
-    """The file's name without its language, so that a system has one name in every language."""
+    """Return the file's name without its language, so a system has one name in all languages."""
     code = re.escape(language.partition("_")[0])
     languages = (
         r"(?i)(?:^|[._ -]+)(?:[a-z]{2}(?:-[a-z]{2})?[-_])?"

@@ -26,7 +26,10 @@ def is_parquet(content: Content) -> bool:
 
 
 def with_implied_rows(content: Content) -> ReadOptions:
-    """An entry has one output, so a path such as `samples[].output` leads through the rows."""
+    """Return the read options, with `rows` filled in if the path of the output implies it.
+
+    An entry has one output, so `samples[].output` means that the rows are at `samples`.
+    """
     options = content.options
     paths = [path for role, path in options.columns if role == "output" and "[]." in path]
     if options.rows or not paths or is_parquet(content) or not content.json_object:
@@ -37,7 +40,11 @@ def with_implied_rows(content: Content) -> ReadOptions:
 
 
 def has_rows_at_a_path(content: Content) -> bool:
-    """Whether `--rows` says where the rows are. A file beside the runs may have them elsewhere."""
+    """Return whether `--rows` gives the path of the rows in this JSON file.
+
+    A supporting file, such as the references, may be laid out differently from the runs. For such a
+    file the path applies only if it finds rows.
+    """
     path = content.options.rows
     if not (path and content.is_json) or is_a_filter(path):
         return False
@@ -94,7 +101,10 @@ def _parquet_objects(content: Content) -> Iterator[JsonObject]:
 
 
 def _range_index(file: Any) -> dict[str, Iterator[int]]:
-    """pandas keeps an index of evenly spaced integers in the metadata alone."""
+    """Return a counter for each pandas range index that is named or descending, keyed by name.
+
+    pandas stores an index of evenly spaced integers in the metadata, and not as a column.
+    """
     indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
     return {
         str(index["name"] or "__index_level_0__"): count(index["start"], index["step"])

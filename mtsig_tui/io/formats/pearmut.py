@@ -13,7 +13,7 @@ _NOT_DATA = re.compile("(?:welcome|random|goodbye)_")  # Tutorials, checks and q
 
 
 def is_pearmut(first_row: JsonObject) -> bool:
-    """Whether this is a line of a log, or a download with each campaign's lines."""
+    """Return whether the row is a line of a Pearmut log, or a download of campaigns' logs."""
     if _is_a_line(first_row):
         return True
     campaigns = list(first_row.values())
@@ -23,7 +23,7 @@ def is_pearmut(first_row: JsonObject) -> bool:
 
 
 def pearmut_rows(lines: Iterable[Any]) -> Iterator[JsonObject]:
-    """A row for each rater's last rating of each output. A campaign is a test set."""
+    """Yield a row for each rater's last rating of each output. Each campaign is a test set."""
     log = list(lines)
     if _is_a_line(log[0]):
         yield from _ratings_in(log)
@@ -40,7 +40,8 @@ def _is_a_line(row: object) -> bool:
 
 def _ratings_in(lines: Iterable[JsonObject]) -> Iterator[JsonObject]:
     pages = _pages_that_count(lines)
-    # A dynamic campaign shows a check with an empty validation if its rules name other systems.
+    # In a dynamic campaign, an attention check has an empty `validation` on a page whose systems
+    # its rules do not name. So the checks are collected from all the pages first.
     checks = {_place(page, n) for page, n, item in _items_on(pages) if item.get("validation")}
     ids = _SegmentIds(pages)
     documents: dict[object, object] = {}
@@ -55,7 +56,7 @@ def _ratings_in(lines: Iterable[JsonObject]) -> Iterator[JsonObject]:
             for row in _rows_of(item, ratings):
                 latest[page["user_id"], its_ids[n], row["system"]] = {
                     "id": its_ids[n],
-                    "document": documents.setdefault(its_ids[n], its_ids[0]),  # A page is one.
+                    "document": documents.setdefault(its_ids[n], its_ids[0]),  # One for each page.
                     "user_id": page["user_id"],
                     **row,
                 }
@@ -63,6 +64,7 @@ def _ratings_in(lines: Iterable[JsonObject]) -> Iterator[JsonObject]:
 
 
 def _pages_that_count(lines: Iterable[JsonObject]) -> list[JsonObject]:
+    """Return the rated pages, without those before a rater's reset and those that are not data."""
     by_rater: dict[object, list[JsonObject]] = {}
     for line in lines:
         if line.get("annotation") == _RESET:
@@ -95,7 +97,11 @@ def _rows_of(item: JsonObject, ratings: JsonObject) -> Iterator[JsonObject]:
 
 
 class _SegmentIds:
-    """A segment without an id is known by its text, and by a number if others have that text."""
+    """The ids of the segments in a log.
+
+    A segment without an `item_id` is identified by its text, plus a number if other segments have
+    the same text.
+    """
 
     def __init__(self, pages: Iterable[JsonObject]) -> None:
         # Raters may get one segment on differently cut pages. It is two segments only if a system
@@ -126,7 +132,10 @@ class _SegmentIds:
 
 
 def _texts_on(page: JsonObject) -> tuple[tuple[str, int], ...]:
-    """Each source, or failing that the reference or the outputs, and how often it has come up."""
+    """Return each item's text, with a count of how often it has occurred on the page so far.
+
+    The text is the source. Without a source it is the reference, or else the joined outputs.
+    """
     seen = Counter[str]()
     texts = []
     for item in page["item"]:
@@ -139,7 +148,7 @@ def _texts_on(page: JsonObject) -> tuple[tuple[str, int], ...]:
 
 
 def _score_of(rating: JsonObject) -> object:
-    """The score or, as on Pearmut's own results page, the mean of the sliders."""
+    """Return a rating's score, or else the mean of its sliders, as Pearmut's results page does."""
     sliders = [value for value in (rating.get("sliders") or {}).values() if value is not None]
     if rating.get("score") is None and sliders:
         return fmean(sliders)

@@ -23,7 +23,7 @@ from mtsig_tui.records import replace
 # Google's MQM ratings: a row for each error that a rater marked.
 
 _COLUMNS = ("system", "doc", "seg_id", "rater", "category", "severity")
-# As Google's Marot weighs them. HOTW-test marks a check on the rater's attention.
+# Google's name for each column, and the names that other campaigns use for it.
 _OTHER_NAMES = {
     "system": ("mt", "sys", "engine", "model", "system_name", "mt_system"),
     "rater": ("annotator", "annotator_id", "rater_id", "evaluator", "reviewer"),
@@ -33,6 +33,7 @@ _OTHER_NAMES = {
     "target": ("translation", "hypothesis", "tgt"),
     "source": ("src",),
 }
+# The weights are those of Google's Marot. HOTW-test marks a check on the rater's attention.
 _WEIGHTS = {"critical": 5.0, "major": 5.0, "minor": 1.0, "trivial": 0.1}
 _HARMLESS = ("neutral", "no-error", "no_error", "no error", "hotw-test")
 
@@ -44,7 +45,7 @@ def is_mqm_errors(content: Content) -> bool:
 
 
 def _mqm_name(heading: str) -> str:
-    """Google's name for a column, of which other campaigns have their own."""
+    """Return Google's name for an MQM column, given the heading that any campaign uses for it."""
     name = re.sub(r"[\W_]+", "_", heading.strip().lower()).removeprefix("error_")
     return next((ours for ours, theirs in _OTHER_NAMES.items() if name in theirs), name)
 
@@ -58,7 +59,7 @@ def read_mqm_errors(content: Content) -> list[Rows]:
     columns.setdefault("doc", [""] * len(sheet))
     numbers = columns.get("docsegid") or columns.get("seg_id") or columns.get("globalsegid") or ()
     places = list(zip(map(as_label, columns.get("doc", ())), map(as_label, numbers), strict=False))
-    # Since 2022 a segment is known by its document and its place there.
+    # Since 2022, a segment is identified by its document and its position in that document.
     is_by_document = "docsegid" in columns or len(set(places)) > len(set(numbers))
     columns["seg_id"] = list(map(":".join, places)) if is_by_document else numbers
     if missing := [name for name in _COLUMNS if not columns.get(name)]:
@@ -117,7 +118,11 @@ def _with_spans(rows: Rows, spans: Sequence[tuple[ErrorSpan, ...]]) -> Rows:
 def _fields_of_entries(
     sheet: Sheet, columns: Mapping[str, Collection[object]]
 ) -> dict[tuple[str, str], dict[str, object]]:
-    """By system and id, the fields that are the same in all the rows of each entry."""
+    """Return each entry's fields, keyed by system and id.
+
+    An entry has a row for each error. A field is left out if it differs between the rows of any
+    entry.
+    """
     keys = list(
         zip(map(as_label, columns["system"]), map(as_label, columns["seg_id"]), strict=True)
     )
@@ -130,6 +135,7 @@ def _fields_of_entries(
 
 
 def _marked(target: str, category: str, severity: str, weight: float) -> ErrorSpan:
+    """Return the error, located by the `<v>` and `</v>` that surround it in the target."""
     start = target.find("<v>")
     end = target.find("</v>") - len("<v>")
     return ErrorSpan("", category, severity.lower(), weight, start if start < end else -1, end)
@@ -141,7 +147,7 @@ def _weight(category: str, severity: str) -> float:
     require_known(severity, [*_WEIGHTS, *_HARMLESS[:2]], "severity")
     if severity == "trivial" or (severity == "minor" and "punctuation" in category):
         return 0.1
-    # Not 2021's "Source error", which that year's published scores count.
+    # This leaves out 2021's "Source error", because that year's published scores count it.
     if re.match("source.issue", category) or "reinterpretation" in category:
         return 0.0
     if re.search("non.translation", category):
@@ -150,7 +156,7 @@ def _weight(category: str, severity: str) -> float:
 
 
 def _texts(columns: Mapping[str, Collection[object]], name: str) -> dict[tuple[str, str], str]:
-    """By system and id, without the marks around an error's span."""
+    """Return a column's texts without the `<v>` tags around errors, keyed by system and id."""
     keys = zip(map(as_label, columns["system"]), map(as_label, columns["seg_id"]), strict=True)
     cells = (re.sub("</?v>", "", as_text(cell)) for cell in columns.get(name, ()))
     return dict(zip(keys, cells, strict=False))
@@ -243,7 +249,7 @@ def read_appraise(content: Content) -> list[Rows]:
             has_started = True
         if not (has_started and any(cells)):
             continue
-        if len(cells) == 14 or not any(cells[12:]):  # With --batch-info, it adds two.
+        if len(cells) == 14 or not any(cells[12:]):  # Appraise's --batch-info adds two cells.
             cells = cells[:12]
         with naming(f"line {number}"):
             if len(cells) != 12:
@@ -273,7 +279,7 @@ def read_appraise(content: Content) -> list[Rows]:
 
 
 def one_campaign(runs: Iterable[Run]) -> list[Run]:
-    """Each system's ratings on each test set, whichever files they are in."""
+    """Merge the runs that hold ratings of the same system, repeat and test set into one run."""
     parts = defaultdict(list)
     for run in runs:
         parts[f"{run.name}::{run.repeat}", run.test_set].append(run)
@@ -295,10 +301,10 @@ def one_campaign(runs: Iterable[Run]) -> list[Run]:
 
 
 def _placed(campaign: Campaign) -> Campaign:
-    """With ids that mean the same entry for every system.
+    """Return the ratings with ids that mean the same entry for every system.
 
-    Some campaigns' item ids are line numbers. Others count anew in each batch, which shows in one
-    id standing for several documents.
+    In some campaigns the item ids are line numbers. In others they restart in each batch, which is
+    detected when one id occurs in several documents.
     """
     documents: dict[tuple[str, str], str] = {}
     counted_anew = {
@@ -314,7 +320,10 @@ def _placed(campaign: Campaign) -> Campaign:
 
 
 def _by_document(campaign: Campaign) -> Campaign:
-    """An entry is then a document and a place in it, which only a whole document shows."""
+    """Return the ratings with ids of the form `DOCUMENT:POSITION`.
+
+    A position is known only if the rater rated the whole document, so other ratings are dropped.
+    """
     items: dict[tuple[object, str, str], set[str]] = defaultdict(set)
     for key, ratings in campaign.items():
         for rating in ratings:
@@ -334,6 +343,7 @@ def _by_document(campaign: Campaign) -> Campaign:
 
 
 def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Rows:
+    """Return one system's entries, each scored by the mean of its raters' latest ratings."""
     latest: dict[str, dict[str, Rating]] = defaultdict(dict)
     for rating in sorted(ratings, key=lambda rating: rating.ended):
         latest[rating.line][rating.rater] = rating

@@ -29,7 +29,10 @@ _LONGEST_NUMBER = 64
 
 
 def is_number_lines(content: Content) -> bool:
-    """Numbers but for a few stray lines are scores with a fault, which `read` will name."""
+    """Return whether the file has one score on each line, or is the output of bert-score.
+
+    A few stray lines are allowed here, so that `read_number_lines` can report them.
+    """
     head = content.head
     numbers = [line for line in head if len(line) < _LONGEST_NUMBER and is_number(line)]
     is_numeric = len(numbers) > 0.8 * len(head) and any(map(str.isdigit, "".join(numbers)))
@@ -116,11 +119,15 @@ def read_comet_output(content: Content) -> list[Rows]:
 
 # JSON with a list for each column, as `evaluate` and Tower-eval write scores; or one bare list.
 
-_FEWEST_ENTRIES = 5  # BLEU's four precisions are no entries.
+_FEWEST_ENTRIES = 5  # So that BLEU's four n-gram precisions are not taken for entries.
 
 
 def is_json_lists(content: Content) -> bool:
-    """A model's configuration has lists too, but of whole numbers."""
+    """Return whether the file is JSON with a list for each column.
+
+    It needs a known column name, a list of floats, or parallel texts. That rules out a model's
+    configuration, whose lists hold whole numbers.
+    """
     known = known_names(content.options.columns) | {"score", "scores"}
     columns = _columns(content)
     is_telling = any(
@@ -131,7 +138,7 @@ def is_json_lists(content: Content) -> bool:
 
 
 def is_lists_by_test_set(content: Content) -> bool:
-    """Whether the file is `{test set: [sentences]}`."""
+    """Return whether the file has the form `{test set: [sentences]}`."""
     lists = content.json_object.values()
     return bool(lists) and all(map(_is_a_list_of_sentences, lists))
 
@@ -153,7 +160,7 @@ def _is_a_list_of_sentences(cells: object) -> bool:
 
 
 def _are_parallel(content: Content) -> bool:
-    """Whether some of the file's lists translate the same text, so that they are no test sets."""
+    """Return whether some of the file's lists translate the same text, and so are not test sets."""
     if not is_lists_by_test_set(content):
         return False
     lists = combinations(content.json_object.values(), 2)
@@ -171,7 +178,7 @@ def read_json_lists(content: Content) -> list[Rows]:
 
 
 def _columns(content: Content) -> JsonObject:
-    """The longest lists. Beside them lie totals and settings."""
+    """Return the file's longest lists, keyed by column name. The rest is totals and settings."""
     document = content.json_document
     if isinstance(document, list):
         is_text = any(isinstance(cell, str) for cell in document)
@@ -222,7 +229,7 @@ def read_seg_score(content: Content) -> list[Rows]:
     spelling = content.name[: len(metric)]
     parts = []
     for system, scores in by_system.items():
-        if not all(map(math.isnan, scores)):  # Otherwise it was not rated.
+        if not all(map(math.isnan, scores)):  # A system with no score at all was not rated.
             column = ScoreColumn(scores, direction="higher", spelling=spelling)
             rows = replace(score_rows(system, metric, column), key=system)
             parts.append(rows.about(test_set=test_set, declares_test_set=bool(test_set)))
@@ -230,14 +237,17 @@ def read_seg_score(content: Content) -> list[Rows]:
 
 
 def _named_in(content: Content) -> tuple[str, str]:
-    """`human-scores/PAIR.NAME.seg.score`, or `metric-scores/PAIR/METRIC-REF.seg.score`."""
+    """Return the test set and the metric that the path of a `.seg.score` file names.
+
+    The path is `human-scores/PAIR.NAME.seg.score` or `metric-scores/PAIR/METRIC-REF.seg.score`.
+    """
     if not content.name.endswith(_SUFFIX):
         return "", "score"
     stem = content.name.removesuffix(_SUFFIX)
     if human := re.fullmatch(r"([a-z]{2,3}-[a-z]{2,3}(?:_\w+)?)\.(.+)", stem):
         return human[1], human[2].lower()
     is_in_layout = content.file.path.parent.parent.name == "metric-scores"
-    # A reference may have any name, so outside the layout only a likely one is taken for one.
+    # A reference may have any name. Outside `metric-scores/`, only a likely name is removed.
     references = r"-[^-]+$" if is_in_layout else r"-(?:[^-]*ref[^-]*|src|all)$"
     metric = re.sub(references, "", stem).lower() or "score"
     test_set = content.folder if is_in_layout else ""

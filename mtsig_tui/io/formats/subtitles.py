@@ -25,7 +25,7 @@ def read_subtitles(content: Content) -> list[Rows]:
 
     text = content.text.replace("\r\n", "\n").strip()
     kind = "vtt" if text.startswith("WEBVTT") else "srt"
-    # The parser passes over a cue without text, but that is a blank translation.
+    # The parser skips a cue without text. That is a blank translation, so it gets a placeholder.
     filled = _EMPTY_CUE.sub(rf"\g<0>\n{_NOTHING}", text)
     try:
         cues = webvtt.from_buffer(io.StringIO(filled), format=kind).captions

@@ -1,4 +1,4 @@
-"""Text files: a segment a line, decoders' logs, and those that must not be taken for either."""
+"""Text files: plain text, transcripts, decoders' logs, and the kinds that mtsig refuses."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ from mtsig_tui.io.rows import EntryRow, Rows, in_order
 from mtsig_tui.phrases import listed
 from mtsig_tui.records import replace
 
-# One segment a line. Any file that no other format accepts is taken for this.
+# One segment a line. A file that no other format accepts is read this way.
 
 _DECODER_FIELD = re.compile(r"(?:\s|\S+[=:](?!\S)|[-+.,=\de]|inf|nan)*+")
 
@@ -49,7 +49,11 @@ def read_plain_text(content: Content) -> list[Rows]:
 
 
 def segments_in(content: Content) -> Texts:
-    """Marian and Moses put scores and alignments after ` ||| `. N-best lists start with an id."""
+    """Return the file's segments, without any fields that a decoder added.
+
+    Marian and Moses put scores and alignments after ` ||| `. In an n-best list each line starts
+    with an id, and the first hypothesis for each id is kept.
+    """
     lines = split_lines(content.text)
     if content.options.plain_text or not _has_decoder_fields(content.head):
         return lines
@@ -78,12 +82,18 @@ def _has_decoder_fields(lines: Sequence[str]) -> bool:
 
 
 def name_of(content: Content) -> str:
-    """In `out.baseline` and `out.tuned` the extension is the name."""
+    """Return the run's name, which is the file's name without a `.txt`.
+
+    Any other extension is kept, because it may name the system, as in `out.baseline`.
+    """
     return content.stem if content.suffix == ".txt" else content.name
 
 
 def tab_columns(lines: Sequence[str]) -> int:
-    """How many cells nearly every line has. A translation has a tab only now and then."""
+    """Return the usual number of tab-separated cells on a line, or 1 if this is not a table.
+
+    Nearly every line must have a tab, because a translation has one now and then.
+    """
     sample = [line for line in lines[:: len(lines) // 200 + 1] if line.strip()]
     widths = Counter(line.count("\t") + 1 for line in sample if "\t" in line.strip())
     is_table = len(sample) > 1 and sum("\t" in line for line in sample) >= 0.9 * len(sample)
@@ -140,7 +150,7 @@ def _id_pattern(content: Content) -> re.Pattern[str] | None:
         n_ids = len({match["id"] for match in found})
         # Numbers beside numbers are a table of scores.
         has_words = any(re.search(r"[^\W\d]{2}", match["text"] or "") for match in found)
-        # Reading it then names the few lines that lack an id, or that repeat one.
+        # A few lines may lack an id or repeat one. Reading the file then reports them.
         if has_words and n_ids >= max(0.8 * len(head), _FEWEST_UTTERANCES):
             return pattern
     return None
@@ -209,7 +219,7 @@ def read_opus_compare(content: Content) -> list[Rows]:
 
 _EXTRACT = "save its translations a line each, or as a table"
 _TIME = r"\d+:\d\d(?::\d\d)?[.,]\d+"
-# What it is, and a line that it has. So large a share of its lines must be such.
+# For each kind of file: the pattern of a typical line, and the share of lines that must match it.
 _KINDS = {
     "a subtitle file other than SRT or WebVTT": (
         rf"{_TIME} ?(?:-->|,) ?{_TIME}.*|Dialogue: .*{_TIME},.*|(?:\{{\d+\}}){{2}}.*",
@@ -238,13 +248,14 @@ def read_unreadable(content: Content) -> list[Rows]:
 
 
 def _refusal(head: list[str]) -> str:
+    """Return why a file with these first lines cannot be read as plain text, or "" if it can."""
     lines = [line.strip()[:500] for line in head[:60]]
     if _are_printed_scores(lines):
         return (
             "this file holds the corpus scores that a tool printed, which cannot be tested. Give "
             "mtsig the translations, or a score for each entry"
         )
-    # A speaker's name comes again and again, but a key only once.
+    # Distinct keys are counted, because a speaker's name before a colon repeats and a key does not.
     keys = {found[1] for found in map(_KEY_AND_TEXT.fullmatch, lines) if found}
     if len(keys) > 0.7 * len(lines):
         return "mtsig does not read this kind of localisation file; save it as XLIFF, PO or JSON"
@@ -259,7 +270,10 @@ def _refusal(head: list[str]) -> str:
 
 
 def _are_printed_scores(lines: list[str]) -> bool:
-    """Known tools' lines, or lines that differ in nothing but their numbers."""
+    """Return whether the lines are corpus scores that a tool printed.
+
+    They are if most have a known tool's format, or differ in nothing but their numbers.
+    """
     if 2 * sum(
         bool(_PRINTED_SCORE.fullmatch(line)) for line in lines if " = " in line or "F1:" in line
     ) > len(lines):

@@ -1,4 +1,4 @@
-"""Tools whose files are rows of fields: how each is known, and which field has which role."""
+"""Tools that write rows of fields: how to recognise their files, and each field's role."""
 
 import io
 import re
@@ -18,10 +18,13 @@ from mtsig_tui.records import Record, field, replace
 
 
 class Tool(Record):
-    name: str  # Of its files, as in "a log of Inspect".
-    wrote: Callable[[JsonObject], bool]  # Tells its files by their first row.
-    roles: Mapping[str, str]  # Those of the user's outrank these.
-    rows: Callable[[Iterable[Any]], Iterable[JsonObject]] = iter  # If its own are not the entries.
+    """How to recognise and read the files of one tool."""
+
+    name: str  # What the tool's files are called, such as "a log of Inspect".
+    wrote: Callable[[JsonObject], bool]  # Given a file's first row, whether this tool wrote it.
+    roles: Mapping[str, str]  # The field for each role. The user's `--column` overrides it.
+    # Turns the file's rows into one row for each entry, if they are not that already.
+    rows: Callable[[Iterable[Any]], Iterable[JsonObject]] = iter
     system: Callable[[Content], str] = lambda content: content.stem
     test_set: Callable[[Content], str] = lambda _: ""
     directions: Mapping[str, Direction] = field(default_factory=dict)
@@ -86,11 +89,11 @@ def _lighteval_task(content: Content) -> str:
 
 
 _INSPECT_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_INSPECT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}  # In any case.
+_INSPECT_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}  # In upper or lower case.
 
 
 def _inspect_value(value: object) -> object:
-    """A scorer's value with its grades as numbers. It may be a dict of several values."""
+    """Return a scorer's value with its grades as numbers. It may be a dict of several values."""
     if isinstance(value, dict):
         return {name: _inspect_value(part) for name, part in value.items()}
     if isinstance(value, str):
@@ -99,7 +102,7 @@ def _inspect_value(value: object) -> object:
 
 
 def _inspect_scores(scores: Mapping[str, JsonObject]) -> dict[str, object]:
-    """Each scorer's value. A dict gives a score `SCORER.KEY` for each of its keys."""
+    """Return each scorer's value by its name. A dict gives a score `SCORER.KEY` for each key."""
     found: dict[str, object] = {}
     for scorer, score in scores.items():
         value = _inspect_value(score["value"])
@@ -130,7 +133,7 @@ def _inspect_rows(logs: Iterable[Any]) -> Iterator[JsonObject]:
 
 
 def _text_of(content: Any) -> str:
-    """Of a text, of a message's parts less its reasoning, or of a chat's last message."""
+    """Return the text of a string, a chat's last message, or a message without its reasoning."""
     if isinstance(content, str):
         return content
     if content and "role" in content[-1]:
@@ -151,7 +154,11 @@ def read_inspect_archive(content: Content) -> list[Rows]:
 
 
 def _inspect_log(content: Content, *, with_samples: bool = False) -> JsonObject:
-    """An `.eval` is a zip of the header and of a file for each sample."""
+    """Return an Inspect log as one JSON object, from either a JSON file or an `.eval` archive.
+
+    An `.eval` is a zip of the header and a file for each sample. Its samples are read only if
+    `with_samples` is true.
+    """
     if not is_inspect_archive(content):
         return content.json_object
     if sys.version_info >= (3, 14):

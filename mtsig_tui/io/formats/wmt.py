@@ -1,4 +1,4 @@
-"""WMT's own files: SGML, XML, and WMT25's JSON lines."""
+"""WMT's formats: SGML, XML, and WMT25's JSON lines."""
 
 import re
 from collections import defaultdict
@@ -27,10 +27,12 @@ from mtsig_tui.records import replace
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-Spot = tuple[str, str]
+Spot = tuple[str, str]  # A document's id, and the id of a segment in it.
 
 
 class MarkedUpTexts:
+    """The sources, references and outputs that have been collected from an XML or SGML file."""
+
     def __init__(self) -> None:
         # By language pair, side (src, ref or hyp) and translator or system.
         self._sides: dict[tuple[str, str, str], dict[Spot, str]] = defaultdict(dict)
@@ -44,7 +46,10 @@ class MarkedUpTexts:
         self._domains[place[0]] = domain
 
     def runs(self, default_name: str) -> list[Rows]:
-        """Each system's outputs; then, without outputs, each reference, to be named by its key."""
+        """Return a `Rows` for each system, followed by some that have references but no outputs.
+
+        The key `ref` picks all the references, and `refNAME` picks one translator's.
+        """
         pairs = dict.fromkeys(pair for pair, _, _ in self._sides)
         runs: dict[str | None, Rows] = {}
         for pair in pairs:
@@ -108,11 +113,11 @@ def read_wmt_xml(content: Content) -> list[Rows]:
     root = parse_xml(content)
     if root.tag != "dataset":
         raise NotARunError("this is XML, but not WMT's, whose root is <dataset>; ", PLAIN_TEXT_HINT)
+    # A test suite's documents are left out unless they have a reference.
     documents = [
         document
         for document in root.iter("doc")
-        if not document.get("testsuite")
-        or document.find("ref") is not None  # These have no reference.
+        if not document.get("testsuite") or document.find("ref") is not None
     ]
     sides = [side for document in documents for side in document]
     pairs = {

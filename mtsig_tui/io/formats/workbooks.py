@@ -41,7 +41,7 @@ def is_excel(content: Content) -> bool:
 
 
 def read_excel(content: Content) -> list[Rows]:
-    """A part for each sheet that holds a table; or for the one that the user named."""
+    """Read each sheet that holds a table as one `Rows`, or only the sheet that the user named."""
     sheets = dict(workbook_sheets(content))
     chosen = content.key.partition("::")[0]
     parts = []
@@ -58,7 +58,7 @@ def read_excel(content: Content) -> list[Rows]:
 
 
 def workbook_runs(parts: Sequence[Rows], content: Content) -> RunsByKey:
-    """The runs of all the sheets, each of which is a system, a test set or a metric."""
+    """Return the runs of all the sheets. Each sheet is a system, a test set or a metric."""
     chosen = content.key.partition("::")[0]
     if [rows.key for rows in parts] == [chosen]:
         runs = _runs_in(parts[0], content)
@@ -72,7 +72,7 @@ def workbook_runs(parts: Sequence[Rows], content: Content) -> RunsByKey:
             tables[rows.key or ""] = _runs_in(rows, content)
         except (NotARunError, MissingFieldError) as error:
             problems.append(error)
-    # Beside real tables, one with a row for each system sums them up.
+    # A sheet with one row for each system is a summary. It is dropped if there are other tables.
     tables = {
         title: runs
         for title, runs in tables.items()
@@ -105,13 +105,17 @@ def _runs_in(rows: Rows, content: Content) -> RunsByKey:
 
 
 def _have_the_same_outputs(tables: Sequence[RunsByKey]) -> bool:
-    """Then each sheet is another metric's view of one test set."""
+    """Return whether all the sheets have the same outputs of the same two or more systems.
+
+    If so, each sheet holds a different metric's scores on one test set.
+    """
     outputs = [{key: run.entries.outputs for key, run in runs.items()} for runs in tables]
     is_wide = len(outputs[0]) > 1 and all(outputs[0].values())
     return is_wide and all(own == outputs[0] for own in outputs)
 
 
 def _as_one_table(tables: Mapping[str, RunsByKey]) -> RunsByKey:
+    """Merge the sheets' scores into one run for each system, naming each score after its sheet."""
     merged = {}
     for key, first in next(iter(tables.values())).items():
         scores = {}
@@ -124,12 +128,15 @@ def _as_one_table(tables: Mapping[str, RunsByKey]) -> RunsByKey:
 
 
 def sheets_with(names: Collection[str], content: Content) -> Iterator[tuple[str, Sheet]]:
-    """The tabs of a workbook that have these columns, by title; or a CSV's one table, if it has."""
+    """Yield the title and the table of each sheet that has all the columns in `names`.
+
+    A CSV file counts as one sheet, whose title is "".
+    """
     tabs = workbook_sheets(content) if is_excel(content) else [("", partial(read_sheet, content))]
     for title, read in tabs:
         try:
             sheet = read()
-        except NotARunError:  # A tab of notes.
+        except NotARunError:  # Such as a sheet of notes.
             continue
         if set(names) <= sheet.columns.keys():
             yield title, sheet
@@ -140,7 +147,7 @@ def _raise_first(problems: Sequence[InputError]) -> NoReturn:
 
 
 def grids_in(content: Content) -> dict[str, list[list[str]]]:
-    """The cells of each visible tab, keyed by the tab's title."""
+    """Return the cells of each visible sheet, keyed by the sheet's title."""
     import zipfile
 
     import openpyxl
@@ -150,9 +157,9 @@ def grids_in(content: Content) -> dict[str, list[list[str]]]:
             limits.require_file_size(sum(member.file_size for member in archive.infolist()))
             if "xl/workbook.xml" not in archive.namelist():
                 raise NotARunError("this is a zip archive, not an .xlsx workbook; unpack it")
-            # Then a library wrote it, and a "formula" with no value is a text that starts with =.
+            # Libraries set this flag. In their files, a "formula" is a text that starts with =.
             was_never_computed = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-        with warnings.catch_warnings(action="ignore"):  # About styles and the like.
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles and the like.
             workbook = openpyxl.load_workbook(
                 io.BytesIO(content.data), read_only=True, data_only=not was_never_computed
             )
@@ -168,6 +175,7 @@ def grids_in(content: Content) -> dict[str, list[list[str]]]:
 
 
 def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]]]:
+    """Return the title of each sheet that is not empty, with a function that reads its table."""
     known = known_names(content.options.columns)
     return (
         (title, partial(_sheet, grid, known, content.options))
@@ -179,7 +187,7 @@ def workbook_sheets(content: Content) -> Iterator[tuple[str, Callable[[], Sheet]
 def _grid(page: Any) -> list[list[str]]:
     from openpyxl.utils.escape import unescape
 
-    page.reset_dimensions()  # Some programs state them wrongly.
+    page.reset_dimensions()  # Some programs record the wrong size for a sheet.
     return [
         ["" if cell is None else unescape(str(cell)).replace("\0", "") for cell in row]
         for row in page.iter_rows(values_only=True)

@@ -1,1 +1,1 @@
-"""From named columns to runs, for every format that is a table."""
+"""Turns named columns into runs, for every format that is a table."""

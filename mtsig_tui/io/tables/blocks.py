@@ -1,4 +1,4 @@
-"""Rows that hold several systems side by side, in blocks. They become a row for each system."""
+"""Reshapes a table with a block of columns for each system, to have a row for each system."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -17,7 +17,7 @@ _OUTPUTS = frozenset({*ROLES["output"], *FALLBACKS["output"]})
 
 
 def long_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """The sheet with a row for each system and entry; or as it is, if it has no blocks."""
+    """Return the sheet with a row for each system and entry, or unchanged if it has no blocks."""
     blocks, used = _repeated_headings(sheet)
     is_left_to_us = not {"output", "system", "score"} & {
         r.split(":")[0] for r, _ in options.columns
@@ -39,7 +39,7 @@ def long_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 
 def _repeated_headings(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
-    """The blocks of a header such as `mt, comet, mt, comet`, and the columns that they take."""
+    """Return the blocks under a header like `mt, comet, mt, comet`, and the columns they use."""
     copies: dict[str, list[str]] = {}
     for name in sheet.columns:
         copies.setdefault(re.sub(r"#\d+$", "", name), []).append(name)
@@ -65,7 +65,10 @@ def _repeated_headings(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
 
 
 def _objects(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
-    """The blocks of rows with an object for each system, at their top level or in one field."""
+    """Return the blocks of a table whose rows have an object for each system, and the columns used.
+
+    The objects may be at the row's top level, or inside one field.
+    """
     at_the_top = {sheet.headings[name]: cells for name, cells in sheet.columns.items()}
     if blocks := _alike_objects(at_the_top):
         return blocks, set(map(column_name, blocks))
@@ -76,6 +79,10 @@ def _objects(sheet: Sheet) -> tuple[dict[str, ColumnBlock], set[str]]:
 
 
 def _alike_objects(columns: ColumnBlock) -> dict[str, ColumnBlock]:
+    """Return a block for each column of objects that have an output.
+
+    The result is empty unless there are two or more such columns, all with the same keys.
+    """
     found: dict[str, ColumnBlock] = {}
     for heading, cells in columns.items():
         first = next(iter(cells), None)
@@ -86,6 +93,6 @@ def _alike_objects(columns: ColumnBlock) -> dict[str, ColumnBlock]:
 
 
 def _spread(cells: Collection[object]) -> ColumnBlock:
-    """A column for each key of the first of these objects."""
+    """Turn a column of objects into one column for each key of the first object."""
     objects = [cell if isinstance(cell, dict) else {} for cell in cells]
     return {key: [each.get(key) for each in objects] for key in objects[0]}

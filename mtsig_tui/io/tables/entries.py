@@ -1,4 +1,4 @@
-"""From a table's columns, nested ones too, to entries."""
+"""Gives a table's columns their roles, nested columns too, and reads them as entries."""
 
 import math
 import re
@@ -61,12 +61,16 @@ class Fields(Record):
 
     sheet: Sheet
     roles: Roles
-    proposal: Run  # What the format knows of the runs. Its entries fill the roles that are left.
+    proposal: Run  # What the format knows about the runs. Its entries fill any role with no field.
     nested: frozenset[str] = frozenset()  # The fields that were found below the top level.
 
 
 def prepared(rows: Rows, given: ReadOptions) -> Fields:
-    """Give the fields their roles: the user's first, then the format's or the usual names'."""
+    """Return the table with a role for each field that has one.
+
+    The user's choices come first, then the format's, and then guesses from the usual names. Rows of
+    totals at the end are dropped.
+    """
     proposal = rows.proposal
     has_fixed_fields = bool(proposal.entries)
     is_guessed = not (has_fixed_fields or rows.roles)
@@ -84,7 +88,7 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
     usable = found if has_fixed_fields else {c: found.get(c, c) for c in named}
     roles = assign_roles(flat, replace(options, columns=tuple(usable.values())), guess=is_guessed)
     heeded = {Option("column", f"{role}={name}") for role, name in found}
-    if options.rows:  # The user may have named a field by way of the rows, as `samples[].output`.
+    if options.rows:  # The user's path may have included the rows, as in `samples[].output`.
         heeded |= {Option("column", f"{role}={options.rows}[].{name}") for role, name in found}
     if is_guessed:
         _mend_guesses(sheet, roles, options)
@@ -107,12 +111,13 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
 
 
 def _field_meant(given: str, fields: Collection[str]) -> str:
+    """Return the field that the user means by `given`, or the normalised name if none matches."""
     name = STANDARD_NAMES.get(column_name(given), column_name(given))
     return name if name == NO_FIELD else field_called(name, fields) or name
 
 
 def _with_terms_as_text(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """A field of terms holds objects, which only have a role once they are written as JSON."""
+    """Return the sheet with its terms written as JSON text, since objects cannot have a role."""
     named = [_field_meant(name, sheet.columns) for role, name in options.columns if role == "terms"]
     texts = {
         name: list(map(values.as_field, sheet.columns[name]))
@@ -123,6 +128,7 @@ def _with_terms_as_text(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 
 def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
+    """Return the options with the format's field added for each role that the user left open."""
     taken = {role for role, _ in given.columns}
     proposed = [
         (role, path)
@@ -133,7 +139,7 @@ def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
 
 
 def _with_positions(sheet: Sheet, chosen: Chosen) -> Sheet:
-    """A field that the user names by its position goes by that."""
+    """Return the sheet with each column that the user chose by position renamed to that number."""
     positions = {name for _, name in chosen if is_position(name) and name not in sheet.columns}
     names = [
         str(n) if str(n) in positions else name for n, name in enumerate(sheet.columns, start=1)
@@ -150,7 +156,7 @@ def _with_standard_names(sheet: Sheet, options: ReadOptions) -> Sheet:
     renamed = dict(STANDARD_NAMES)
     if _has_metricx_predictions(sheet, options.columns):
         renamed["prediction"] = METRICX_SCORE
-        if "hypothesis" not in sheet.columns:  # People's score, which would otherwise lead.
+        if "hypothesis" not in sheet.columns:  # `label` is a human score, and must not be primary.
             renamed["label"] = "true_label"
     columns: dict[str, Collection[object]] = {}
     for name, cells in sheet.columns.items():
@@ -162,7 +168,7 @@ def _with_standard_names(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 
 def _mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
-    """Names alone give too few roles, and now and then a wrong one."""
+    """Correct `roles` in place from the cells, since column names miss roles and may mislead."""
     given = {role for role, _ in options.columns}
     if (
         "source" in roles
@@ -189,7 +195,10 @@ def _mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
 
 
 def _holds_labels(cells: Collection[object], sheet: Sheet, roles: Roles) -> bool:
-    """A few single words, such as corpora's names, beside many different references."""
+    """Return whether the cells are labels, such as corpus names, and not source texts.
+
+    Labels are single words, and there are far fewer of them than of distinct references.
+    """
     labels = set(map(str, cells))
     references = sheet.columns[roles["reference"][0]] if "reference" in roles else ()
     is_few = 3 * len(labels) <= len(set(map(str, references)))
@@ -197,7 +206,10 @@ def _holds_labels(cells: Collection[object], sheet: Sheet, roles: Roles) -> bool
 
 
 def _pass_over_a_row_counter(sheet: Sheet, roles: Roles) -> None:
-    """In a long table, an id that never comes again cannot pair the systems' rows."""
+    """Replace or remove the `id` role if its column only numbers the rows of a long table.
+
+    An id that never repeats cannot pair one system's rows with another's.
+    """
     if "id" not in roles or len(roles.get("system", ())) != 1:
         return
     systems = sheet.columns[roles["system"][0]]
@@ -218,7 +230,7 @@ def _pass_over_a_row_counter(sheet: Sheet, roles: Roles) -> None:
 
 
 def read_rows(fields: Fields, options: ReadOptions) -> Run:
-    """Ids may still repeat, as they do in a long table."""
+    """Read all the rows as one run. Its ids may still repeat, as they do in a long table."""
     sheet, roles = fields.sheet, fields.roles
     columns = sheet.columns
 
@@ -265,7 +277,7 @@ def read_rows(fields: Fields, options: ReadOptions) -> Run:
 
 
 def _over(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions) -> Entries:
-    """A format's entries, with the fields that the user named in place of its own."""
+    """Return the format's entries, with each field that the user named replacing the format's."""
     given = {*roles, *(role for role, name in options.columns if name == NO_FIELD)}
 
     def entries_for(role: str) -> Entries:
@@ -291,7 +303,10 @@ def _over(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions)
 def _labels_and_scores(
     fields: Fields, options: ReadOptions
 ) -> tuple[dict[str, Texts], dict[str, ScoreColumn], dict[str, str]]:
-    """And why the others are neither. A field that nobody asked for cannot make a file fail."""
+    """Return the columns of labels, the columns of scores, and why any others could not be read.
+
+    A faulty column of numbers raises an error here only if the user named it as a score.
+    """
     sheet, roles = fields.sheet, fields.roles
     texts = {*chain(*(roles.get(role, ()) for role in (*ROLES, "terms"))), "error", "exact_match"}
     places = {*SLICE_FIELDS, *chain(*(roles.get(role, ()) for role in COORDINATES))}
@@ -371,7 +386,10 @@ def _name_of_score(field: str, options: ReadOptions) -> str:
 
 
 def beside_text(name: str) -> str:
-    """A stored score's name, where `bleu` means the BLEU that mtsig computes."""
+    """Return the name for a stored score in a table that also has outputs.
+
+    The name of a metric that mtsig computes gets a prefix, so `bleu` becomes `stored_bleu`.
+    """
     is_computed = name in ("bleu", "spbleu", "ter", "chrf", "chrf++", "exact")
     return f"stored_{name}" if is_computed else name
 
@@ -394,7 +412,7 @@ def _as_references(cell: object) -> Texts:
 
 
 def _lone_text(sheet: Sheet, roles: Roles) -> str | None:
-    """The only column that has no role and is not bookkeeping, if it holds sentences."""
+    """Return the only column that has no role and is not bookkeeping, if it holds sentences."""
     taken = {*chain(*roles.values()), *RESERVED_NAMES}
     free = [
         name
@@ -407,6 +425,8 @@ def _lone_text(sheet: Sheet, roles: Roles) -> str | None:
 
 
 def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
+    """Fill the missing roles in `roles` from columns with ambiguous names, such as `target`."""
+
     def free(names: Iterable[str]) -> list[str]:
         taken = set(chain(*roles.values()))
         found = (field_called(name, sheet.columns) for name in names)
@@ -415,7 +435,7 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     def texts(role: str) -> list[str]:
         return [name for name in free(FALLBACKS[role]) if _holds_text(sheet.columns[name])]
 
-    # `target` is the output beside a reference or a system's name, and else the reference.
+    # `target` is the output if the table has a reference or a system, and otherwise the reference.
     has_other_side = "reference" in roles or "system" in roles
     outputs = [
         name for name in texts("output") if has_other_side or name not in FALLBACKS["reference"]
@@ -429,7 +449,7 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
             if not (is_nested(sheet.columns[name]) or _is_unique(sheet.columns[name])):
                 roles.setdefault("document", [name])
     if "id" not in roles:
-        # Several people rate one entry, so beside their names or their choices an id may repeat.
+        # Several people may rate one entry, so ids may repeat in a table of raters or winners.
         is_rated = "winner" in roles or any(map(RATER.fullmatch, sheet.columns))
         is_long = is_rated or any(name in roles for name in COORDINATES)
         named = [
@@ -459,7 +479,7 @@ def _holds_text(cells: Collection[object]) -> bool:
 
 
 def _holds_terms(cells: Collection[object]) -> bool:
-    """Without the user's word, only JSON is taken for terms."""
+    """Return whether the cells hold terms as JSON. Terms in other forms need `--column`."""
     with suppress(InputError):
         is_json = any(str(cell).startswith(("{", "[")) for cell in cells)
         return is_json and any(list(map(as_terms, cells)))
@@ -471,14 +491,14 @@ def _is_unique(cells: Collection[object]) -> bool:
 
 
 def _is_key(name: str, cells: Collection[object], systems: Collection[object]) -> bool:
-    """Whatever its name, a column that counts the rows, or each system's, is no score."""
+    """Return whether a column numbers the rows, or each system's rows, and so can be the id."""
     if len(cells) < _FEWEST_FOR_A_KEY or not all(
         re.fullmatch("[0-9]{1,8}", str(cell)) for cell in cells
     ):
         return False
     numbers = [int(str(cell)) for cell in cells]
     ordered = sorted(numbers)
-    if _SAVED_INDEX.fullmatch(name):  # In order, it says no more than the rows' positions do.
+    if _SAVED_INDEX.fullmatch(name):  # A sorted index adds nothing to the rows' positions.
         return numbers != ordered and _is_unique(cells)
     distinct = len(set(numbers))
     n_rows = len(set(zip(map(str, systems), numbers, strict=True))) if systems else distinct
@@ -487,7 +507,7 @@ def _is_key(name: str, cells: Collection[object], systems: Collection[object]) -
 
 
 def _has_metricx_predictions(sheet: Sheet, chosen: Chosen) -> bool:
-    """MetricX calls its score `prediction`, which elsewhere names the output."""
+    """Return whether the column `prediction` holds MetricX's scores, and not outputs as usual."""
     return (
         "prediction" in sheet.columns
         and ("hypothesis" in sheet.columns or {"system_id", "segment_id"} <= sheet.columns.keys())
@@ -507,6 +527,6 @@ def _as_flag(cell: object) -> bool | None:
 
 
 def _as_error(cell: object) -> str:
-    """Tables spell "no error" in many ways."""
+    """Return a cell's error message, or "" if the cell is one of the ways to write "no error"."""
     error = values.as_label(cell.get("message", "error") if isinstance(cell, dict) else cell)
     return "" if error.lower() in {*MISSING, "false", "no", "0"} else error

@@ -1,4 +1,4 @@
-"""`--rows`: a JMESPath that says where a file's rows are, or which of them to keep."""
+"""Applies `--rows`, a JMESPath expression that locates a file's rows or filters them."""
 
 import math
 from collections.abc import Iterator
@@ -9,14 +9,14 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.io.tables.numbers import is_number, number_in
 from mtsig_tui.phrases import quoted
 
-Node = dict[str, Any]  # Of jmespath's tree of an expression.
-# In these nodes only the first child starts from the row. The others start from its result.
+Node = dict[str, Any]  # A node in jmespath's syntax tree of an expression.
+# In these nodes only the first child reads the row. The other children read the first's result.
 _CHAINS = ("subexpression", "index_expression", "projection", "filter_projection", "pipe")
 _WORDS = {"true": True, "false": False, "": None}
 
 
 def rows_at(path: str, document: object) -> list[object]:
-    """The rows that the path leads to. An object of objects gives rows with its keys as ids."""
+    """Return the rows at the path. An object of objects gives rows with its keys as their ids."""
     try:
         found = _interpreter().visit(_tree(path), document)
     except (ValueError, TypeError) as error:
@@ -29,7 +29,7 @@ def rows_at(path: str, document: object) -> list[object]:
 
 
 def is_a_filter(path: str) -> bool:
-    """Whether the path only keeps some rows of a list, as `[?seed!=`3`]` and `[:100]` do."""
+    """Return whether the path only keeps some rows of a list, as `[?seed!=`3`]` and `[:100]` do."""
     tree = _tree(path)
     if tree["type"] not in ("filter_projection", "projection"):
         return False
@@ -40,7 +40,7 @@ def is_a_filter(path: str) -> bool:
 
 
 def fields_in(path: str) -> set[str]:
-    """The fields of a row that a filter's condition looks at."""
+    """Return the names of the fields that a filter's condition reads. Other paths give none."""
     if not is_a_filter(path):
         return set()
     return {name for condition in _tree(path)["children"][2:] for name in _fields(condition)}
@@ -73,7 +73,7 @@ def _interpreter() -> Any:
     from jmespath.visitor import TreeInterpreter
 
     class ByValue(TreeInterpreter):  # type: ignore[misc]
-        """A CSV file has only text, so `3` and '3' must compare alike in every format."""
+        """An interpreter for which `3` equals '3', because a CSV file has only text."""
 
         def visit_comparator(self, node: Node, row: object) -> object:
             sides = _comparable(*(self.visit(child, row) for child in node["children"]))

@@ -1,4 +1,4 @@
-"""Whether a table holds one run, a run in each column, or rows that share their ids."""
+"""Splits a table into runs: it may hold one, one in each column, or one below another."""
 
 import math
 import re
@@ -41,7 +41,7 @@ from mtsig_tui.options.reading import ReadOptions
 from mtsig_tui.phrases import listed, quoted
 from mtsig_tui.records import replace
 
-# Settings that an experiment varies, so that each value has all the entries again.
+# The names of settings that an experiment varies. All the entries repeat for each value.
 _CONDITION = re.compile(
     r"(?:\w+[ "
     r"_])?(?:run|rep|trial|sample|step|epoch|iteration|checkpoint|ckpt|temperature|prompt|seed)"
@@ -53,7 +53,11 @@ ColumnCells = Sequence[Hashable]
 
 
 def raters_of(entries: Entries) -> list[str]:
-    """A column of numbers may be the judge's score, and not the judge."""
+    """Return the names of the columns that identify who rated each row.
+
+    A numeric column such as `judge` may be a score. It counts only if its numbers are whole and the
+    table has another score.
+    """
     return [
         name
         for name, column in _columns(entries).items()
@@ -66,12 +70,15 @@ def raters_of(entries: Entries) -> list[str]:
 
 
 def one_row_an_entry(entries: Entries) -> Entries:
-    """An entry's score is the mean of its ratings."""
+    """Merge the rows that share an id into one entry, whose scores are the means of its ratings.
+
+    Raise InputError if the rows differ in a way that ratings of one entry would not.
+    """
     ids = entries.ids
     if len(set(ids)) == len(ids):
         return entries
     if entries.documents and len(set(zip(ids, entries.documents, strict=True))) > len(set(ids)):
-        ids = tuple(map("{}:{}".format, entries.documents, ids))  # Each document counts afresh.
+        ids = tuple(map("{}:{}".format, entries.documents, ids))  # Ids restart in each document.
     ratings: dict[str, list[int]] = defaultdict(list)
     for row, entry_id in enumerate(ids):
         ratings[entry_id].append(row)
@@ -114,14 +121,17 @@ def one_row_an_entry(entries: Entries) -> Entries:
 
 
 def require_one_condition(entries: Entries) -> None:
-    """Without ids or sources, only equal blocks of rows show that the entries come again."""
+    """Raise InputError if a setting such as `seed` splits the rows into blocks of equal size.
+
+    In a table without ids or sources, such blocks are the only sign that the entries repeat.
+    """
     for name, column in _columns(entries).items():
         if _CONDITION.fullmatch(name) and has_equal_blocks(column):
             raise _unnamed_coordinate(f"its rows come once for each {quoted(name)}", name)
 
 
 def tells_rows_apart(entries: Entries, keys: ColumnCells) -> bool:
-    """Whether there is a rater, or some column for each of whose values the keys come again."""
+    """Return whether a column explains why keys repeat: a rater, or one crossed with the keys."""
     groups = defaultdict(list)
     for row, key in enumerate(keys):
         groups[key].append(row)
@@ -132,11 +142,13 @@ def tells_rows_apart(entries: Entries, keys: ColumnCells) -> bool:
 
 
 def has_equal_blocks(column: ColumnCells) -> bool:
+    """Return whether the column has several values that repeat about equally often."""
     sizes = Counter(column).values()
     return 1 < len(sizes) < len(column) and max(sizes) <= 1.1 * min(sizes)
 
 
 def _unnamed_coordinate(finding: str, name: str) -> InputError:
+    """Return the error that asks the user to name the column that separates repeated entries."""
     example = "NAME" if name in ("output", "source") else name
     return InputError(
         f"{finding}; name the columns that tell such rows apart with ",
@@ -162,7 +174,7 @@ def _varies(column: ColumnCells, rows: Sequence[int]) -> bool:
 def _no_ratings(
     entries: Entries, varying: Mapping[str, ColumnCells], groups: Collection[Sequence[int]]
 ) -> Iterator[str]:
-    """The columns which show that the rows of one id are not just several ratings of it."""
+    """Yield the columns which show that the rows of one id are not just several ratings of it."""
     raters = raters_of(entries)
     who = list(zip(*(varying[name] for name in raters if name in varying), strict=True))
     n_scores = len(varying.keys() & entries.scores.keys() - set(raters))
@@ -170,7 +182,7 @@ def _no_ratings(
         if name in ("output", "source") or (name in entries.fields and not raters):
             yield name
         elif who and len(set(zip(who, column, strict=True))) == len(set(who)) < len(who) / 2:
-            continue  # It is about the rater.
+            continue  # The column describes the rater.
         elif name in entries.fields or n_scores > 1:
             is_named_so = _CONDITION.fullmatch(name) and not (who and re.search("rep|trial", name))
             if is_named_so or _is_crossed(column, groups):
@@ -178,7 +190,10 @@ def _no_ratings(
 
 
 def _is_crossed(column: ColumnCells, groups: Collection[Sequence[int]]) -> bool:
-    """Whether nearly every id has each of the column's values equally often, or lacks a few."""
+    """Return whether nearly every id has each of the column's values equally often.
+
+    `groups` has the rows of each id. An id may lack some of its rows.
+    """
     times, rest = divmod(max(map(len, groups)), len(set(column)))
     counts = [Counter(column[row] for row in rows).values() for rows in groups if len(rows) > 1]
     crossed = sum(max(found) <= times for found in counts)
@@ -191,7 +206,7 @@ _POST_EDIT = re.compile(r"post[ _-]?edit|(?<![^\W_])pe(?![^\W_])")
 
 
 def table_runs(rows: Rows, options: ReadOptions) -> RunsByKey:
-    """The runs in a table. There are none if its format's own reading is all there is to it."""
+    """Return the runs in a table, or {} if the options do not change what its format has read."""
     fields = prepared(rows, options)
     sheet, roles = fields.sheet, dict(fields.roles)
     if (
@@ -228,10 +243,14 @@ def table_runs(rows: Rows, options: ReadOptions) -> RunsByKey:
 
 
 def _named_systems(sheet: Sheet, roles: Roles) -> list[str]:
-    """The columns that the user made a system each, which are taken out of `roles`."""
+    """Return the columns that the user named as one system each, and remove them from `roles`.
+
+    In a table with neither those nor an output, columns such as `ref2` are added to the references
+    in `roles`.
+    """
     wide = [role for role in ("output", "system") if len(roles.get(role, ())) > 1]
     if not wide:
-        if "output" not in roles:  # `ref2` is no system.
+        if "output" not in roles:  # `ref2` is another reference, and not a system.
             free = (name for name in sheet.columns if name not in chain(*roles.values()))
             if more := [name for name in free if re.fullmatch(r"ref(erence)?[\W_]?\w", name)]:
                 roles["reference"] = [*roles.get("reference", ()), *more]
@@ -246,7 +265,7 @@ def _named_systems(sheet: Sheet, roles: Roles) -> list[str]:
 
 
 def _require_the_scores_that_matter(run: Run, systems: Sequence[str]) -> None:
-    """A field that could not be read is a fault only if the table is about it."""
+    """Raise InputError if an unreadable column is a system's, or is the table's main score."""
     has_text = run.entries.outputs or any(name in run.entries.fields for name in systems)
     for name, reason in run.unread.items():
         is_the_score = is_well_known_score(name) or not run.entries.scores
@@ -255,7 +274,7 @@ def _require_the_scores_that_matter(run: Run, systems: Sequence[str]) -> None:
 
 
 def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]:
-    """The text columns of a wide table that hold translations, as opposed to labels or notes."""
+    """Return the text columns of a wide table that hold translations, and not labels or notes."""
     entries = run.entries
     yardstick = [texts[0] for texts in entries.references or () if texts] or entries.sources
     if entries.outputs or not (yardstick or (options.has_references and not options.role)):
@@ -276,7 +295,7 @@ def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]
         if is_translation(texts) and not name.startswith(_REMARKS) and name not in fields.nested
     ]
     systems = [name for name in systems if not _POST_EDIT.search(name)]
-    # A score that belongs to none of them makes this one run's scores after all.
+    # A score that belongs to none of these columns shows that the table holds only one run.
     top_level = entries.scores.keys() - fields.nested
     strays = [n for n in top_level if not (is_bookkeeping(n) or is_count(n) or _owner(n, systems))]
     if len(systems) < 2 or strays:
@@ -298,14 +317,17 @@ def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]
 
 
 def _owner(score: str, systems: Sequence[str]) -> str | None:
-    """The system in a name such as `engine-a comet`, `comet_engine-a` or `DE: MT1: Comet`."""
+    """Return the system that a score's name mentions, or None.
+
+    Examples of such names are `engine-a comet`, `comet_engine-a` and `DE: MT1: Comet`.
+    """
     marks = _marks_of(systems)
     owners = (system for system in systems if _without(marks[system], score) != score)
     return max(owners, key=lambda system: len(marks[system]), default=None)
 
 
 def _marks_of(systems: Sequence[str]) -> dict[str, str]:
-    """What tells each system's name from the others', as `mt1` does in `german: mt1`."""
+    """Return each system's name without the prefix that all share: `mt1` for `german: mt1`."""
     words = [re.split(r"([\s:/]+)", system) for system in systems]
     start = len("".join(commonprefix(words)))
     return {system: system[start:] or system for system in systems}
@@ -316,15 +338,16 @@ def _without(mark: str, name: str) -> str:
 
 
 def _metric_in(name: str, system: str, systems: Sequence[str]) -> str:
-    """What is left of a score's name without its system's."""
+    """Return the metric's part of a score's name, such as `comet` in `engine-a comet`."""
     rest = _without(system, name)
-    if rest == name:  # It has only the system's mark, and perhaps words of its own before that.
+    if rest == name:  # The name has only the system's short form, perhaps after other words.
         before, _, after = name.partition(_marks_of(systems)[system])
         rest = after if after.strip(" _.:-()") else before
     return rest.strip(" _.:-()") or "score"
 
 
 def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> Entries:
+    """Return one system's entries from a wide table, with its outputs, post-edits and scores."""
     entries = run.entries
     scores = {}
     for name, column in entries.scores.items():
@@ -346,7 +369,10 @@ def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> E
 
 
 def _by_language(cells: Collection[object]) -> RunsByKey:
-    """Hugging Face's `{"en": …, "de": …}` does not say which way to translate."""
+    """Return a run for each language of Hugging Face's `{"en": …, "de": …}`, as the reference.
+
+    The file does not say which language is the target, so any of them can be picked.
+    """
     rows = convert_column("translation", cells, as_object, "row")
     limits.require_key_count(len(rows[0]), len(rows))
     texts = {
@@ -366,6 +392,7 @@ def _by_language(cells: Collection[object]) -> RunsByKey:
 
 
 def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKey:
+    """Split a table's rows into one run for each system, test set and repeat."""
     entries = run.entries
     labels = {
         role: entries.fields[roles[role][0]]
@@ -376,13 +403,13 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         labels["system"] = _spelt_alike(labels["system"], entries.ids)
     varying = {role: column for role, column in labels.items() if len(set(column)) > 1}
     if "system" in labels and "system" not in varying and options.role == "score":
-        run = replace(run, run_id=labels["system"][0])  # Its file may be named by its job instead.
+        run = replace(run, run_id=labels["system"][0])  # The file's name may be only a job's.
     if "set" in labels and "set" not in varying:
         run = replace(run, test_set=labels["set"][0], declares_test_set=True)
     is_named = any(role in varying for role, _ in options.columns)
     ids_repeat = bool(labels) and len(set(entries.ids)) < len(entries)
     has_repeats = has_equal_blocks(varying.get("repeat", ()))
-    # Where nothing comes twice, a `model` or a `dataset` column is just something to slice by.
+    # If no entry repeats, a `model` or a `dataset` column is only a field to slice by.
     has_blocks = not run.has_ids and (
         "system" in varying or ("set" in varying and not roles["set"][0].startswith("dataset"))
     )
@@ -393,7 +420,7 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         zip(*varying.values(), strict=True) if varying else [()] * len(entries)
     ):
         rows[place].append(row)
-    if has_repeats and not ids_repeat:  # Then its ids only count the rows.
+    if has_repeats and not ids_repeat:  # The ids are then only row numbers.
         run = replace(
             run, numbered_by_position=bool(_identifying_texts(entries)) or not run.has_ids
         )
@@ -417,7 +444,10 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
 
 
 def _spelt_alike(systems: Texts, ids: Texts) -> Texts:
-    """`gpt-4` among `GPT-4` is a slip, unless the two have rows for the same entries."""
+    """Return the system names with those that differ only in case given their commonest spelling.
+
+    If `gpt-4` and `GPT-4` have rows for the same entry, they are two systems, and no name changes.
+    """
     usual: dict[str, str] = {}
     for name, _ in Counter(systems).most_common():
         usual.setdefault(name.casefold(), name)
@@ -429,11 +459,15 @@ def _spelt_alike(systems: Texts, ids: Texts) -> Texts:
 
 
 def _of_one_place(run: Run, numbers: dict[Hashable, str], *, may_repeat: bool = True) -> Run:
-    """Rows without ids are known by their texts. `numbers` has the ids given to those so far."""
+    """Return the rows of one system, test set and repeat as a run with one row for each entry.
+
+    Rows without ids are identified by their texts. `numbers` maps each text to the id that it was
+    given, and is updated so that other runs get the same ids.
+    """
     entries = run.entries
     texts = _identifying_texts(run.entries)
     if not run.has_ids:
-        # A test set has a sentence twice now and then, but not most of them.
+        # A test set may have a few sentences twice. If most repeat, the entries themselves do.
         comes_again = 0 < len(set(texts)) <= 0.6 * len(texts) and tells_rows_apart(entries, texts)
         keys = texts if comes_again else counted_keys(texts)
         ids = tuple([numbers.setdefault(key, str(len(numbers) + 1)) for key in keys])

@@ -28,9 +28,13 @@ _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def read_scores(name: str, cells: Collection[object], delimiter: str) -> Sequence[float] | None:
-    """A column's numbers, or None if it holds text. A stray word among numbers is an error."""
+    """Return a column's numbers, or None if it holds text.
+
+    Raise InputError for a stray word among numbers. A column of true and false gives 1 and 0.
+    """
     kinds: Counter[str] = Counter()
-    marked: dict[str, str] = {}  # By decimal mark, a number with it: one that settles it, if any.
+    # An example of each decimal mark, if possible one where it cannot be a thousands separator.
+    marked: dict[str, str] = {}
     for cell in map(_tidy, cells):
         if cell is None:
             continue
@@ -56,12 +60,12 @@ def read_scores(name: str, cells: Collection[object], delimiter: str) -> Sequenc
 
 
 def number_in(text: str) -> float:
-    """NaN for a word that means a missing value."""
+    """Return the number in the text, or NaN if the text means a missing value, as `n/a` does."""
     return as_number(_tidy(text))
 
 
 def is_number(text: str) -> bool:
-    """Or a word for a missing one."""
+    """Return whether the text is a number or means a missing value, as `n/a` does."""
     cell = _tidy(text)
     return cell is None or bool(_NUMBER.fullmatch(str(cell)))
 
@@ -88,6 +92,7 @@ def as_number(cell: object) -> float:
 
 
 def _require_one_reading(name: str, marked: Mapping[str, str], delimiter: str) -> None:
+    """Raise InputError if a column's decimal marks are mixed, or could be thousands separators."""
     if len(marked) > 1:
         raise InputError(
             f"column {quoted(name)} mixes decimal commas ({marked[',']}) and points "
@@ -105,7 +110,7 @@ def _require_one_reading(name: str, marked: Mapping[str, str], delimiter: str) -
 
 
 def without_missing(cells: Collection[object], missing: Collection[str]) -> Collection[object]:
-    """With None for each of the user's marks of a missing score."""
+    """Return the cells with None in place of each value that is listed in `missing`."""
     if not missing:
         return cells
 

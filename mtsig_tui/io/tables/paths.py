@@ -31,7 +31,7 @@ _MOST_NESTED = 200
 
 
 def listed_texts(cell: object) -> list[str] | None:
-    """A list of strings as JSON, Python or NumPy (with no commas) prints it; else None."""
+    """Parse a list of strings as JSON, Python or NumPy (no commas) prints it, or return None."""
     if not (isinstance(cell, str) and _LIST.fullmatch(cell)):
         return None
     with suppress(ValueError):
@@ -42,7 +42,10 @@ def listed_texts(cell: object) -> list[str] | None:
 
 
 def with_lists_read(cells: Collection[object]) -> Collection[object]:
-    """A sentence may look like a list now and then, but not every one in a column."""
+    """Return the cells parsed as lists of strings, or unchanged if any filled cell is not one.
+
+    A sentence may look like a list now and then, but a whole column of sentences does not.
+    """
     found: list[object] = []
     for cell in cells:
         if (texts := listed_texts(cell)) is None and cell:
@@ -57,7 +60,7 @@ def is_nested(cells: Collection[object]) -> bool:
 
 
 def searched(path: str, documents: Iterable[object]) -> list[Any]:
-    """What a JMESPath finds in each."""
+    """Return what the JMESPath expression finds in each document."""
     import jmespath
 
     try:
@@ -70,7 +73,7 @@ def searched(path: str, documents: Iterable[object]) -> list[Any]:
 
 
 def way_to_rows(document: object) -> str:
-    """The path of the longest list of objects that it holds; or ""."""
+    """Return the path of the document's longest list of objects, or "" if it has none."""
     lengths = {}
     waiting = [("", document)]
     for path, value in waiting:
@@ -89,7 +92,7 @@ def _below(path: str, key: str) -> str:
 
 
 def with_paths_read(sheet: Sheet, chosen: Chosen) -> Sheet:
-    """With a field for each position, or path such as `targets[].text`, that the user named."""
+    """Return the sheet with a column for each path that the user named, like `targets[].text`."""
     for _, path in chosen:
         if column_name(path) in sheet.columns or path == NO_FIELD:
             continue
@@ -98,7 +101,7 @@ def with_paths_read(sheet: Sheet, chosen: Chosen) -> Sheet:
             for name in sheet.columns
             if re.match(rf'"?{re.escape(name)}"?[.\[ ]', path.lower())
         ]
-        if re.search(r"&&|\|\||\w\(", path):  # It may draw on several fields.
+        if re.search(r"&&|\|\||\w\(", path):  # Such an expression may read several columns.
             cells = searched(path, sheet.as_objects())
         elif tops:
             top = max(tops, key=len)
@@ -115,7 +118,7 @@ def with_paths_read(sheet: Sheet, chosen: Chosen) -> Sheet:
 
 
 def _parsed(cell: object) -> object:
-    """A cell may hold JSON, or a dict as Python prints it."""
+    """Return the value of a cell that holds JSON or a Python literal, or else the cell itself."""
     if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
@@ -128,7 +131,10 @@ def _parsed(cell: object) -> object:
 
 
 def nested_fields(sheet: Sheet) -> dict[str, list[object]]:
-    """The numbers and the labels in its objects, by their paths. Sentences have to be named."""
+    """Return the numbers and the labels inside the sheet's objects as columns, keyed by path.
+
+    Sentences are left out. The user has to name their paths.
+    """
     found: dict[str, list[object]] = {}
     for name, cells in sheet.columns.items():
         if name in RESERVED_NAMES or not isinstance(next(filter(None, cells), None), dict):
@@ -156,7 +162,7 @@ def _scalars(path: str, value: object) -> Iterator[tuple[str, object]]:
 
 
 def text_paths(sheet: Sheet) -> tuple[str, ...]:
-    """The ways to the sentences below the top level, with `[]` for a list. The longest first."""
+    """Return the paths of the nested sentences, longest sentence first. `[]` marks a list."""
     found = {
         path: len(text)
         for name, cells in sheet.columns.items()

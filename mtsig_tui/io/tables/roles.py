@@ -1,4 +1,4 @@
-"""The names by which a field's role is known, and advice where none is."""
+"""The column names that imply each role, and advice for when no column has a needed role."""
 
 import re
 import shlex
@@ -21,7 +21,7 @@ ROLES = {
 }
 
 
-# Names that play a role only where no column above does, since they can mean other things too.
+# These names are ambiguous, so they give a role only if no column has a name from `ROLES`.
 FALLBACKS = {
     "output": ("pred", "predict", "generated_text", "generation", "mt_output", "tgt", "target"),
     "reference": ("references", "refs", "gold", "target", "tgt"),
@@ -42,7 +42,7 @@ FALLBACKS = {
 }
 
 
-# The columns by which one table holds many runs.
+# The names of the columns that split one table into several runs.
 COORDINATES = {
     "system": (
         "system",
@@ -90,7 +90,7 @@ def column_name(heading: str) -> str:
 
 
 def known_names(chosen: Chosen) -> frozenset[str]:
-    """The names by which a header is recognised."""
+    """Return the column names by which a header is recognised: the usual ones and the user's."""
     usual = chain(*ROLES.values(), ("pred", "sent_id", "idx", "system"))
     names = [*usual, *(column_name(name) for _, name in chosen if not is_position(name))]
     spellings = (re.sub(r"[ _-]", mark, name) for name in names for mark in ("", " ", "_", "-"))
@@ -102,14 +102,15 @@ def is_position(name: str) -> bool:
 
 
 def assign_roles(names: Collection[str], options: ReadOptions, *, guess: bool = True) -> Roles:
-    """The fields that play each role. Several outputs or systems make a wide table."""
+    """Return the fields that have each role. Several outputs or systems make a wide table."""
     chosen = [(role.partition(":")[0], name) for role, name in options.columns]
     taken = {column_name(name) for _, name in chosen}
     roles = {}
     for role in ALL_ROLES:
         asked = [name for own, name in chosen if own == role]
         found = [column_name(name) for name in asked if column_name(name) in names]
-        # A choice is for the tables that have that field; a typo must not pass unnoticed.
+        # A `--column` applies only to tables that have its field. Others use the usual names, and
+        # if those find nothing either, the name is reported below as a likely typo.
         is_usual_instead = guess and not (found or NO_FIELD in asked)
         if is_usual_instead:
             found = _usual_fields(role, [name for name in names if name not in taken])
@@ -144,7 +145,7 @@ def _usual_fields(role: str, names: Collection[str]) -> list[str]:
 
 
 def _must_have(role: str, options: ReadOptions) -> bool:
-    """A file is asked only for the columns that no other file could have."""
+    """Return whether this file must have the role's column, because no other file supplies it."""
     if options.role:
         return role == options.role
     given = {
@@ -157,7 +158,7 @@ def _must_have(role: str, options: ReadOptions) -> bool:
 
 
 def has_results(run: Run) -> bool:
-    """Without any, it is at most a test set."""
+    """Return whether the run has outputs or scores. Without them it is at most a test set."""
     entries = run.entries
     return bool(entries.outputs or entries.exact_flags or run.unread) or not all(
         name.endswith("_id") for name in entries.scores
@@ -180,7 +181,7 @@ def why_not_a_run(run: Run) -> str:
 
 
 def column_advice(run: Run, role: str) -> str:
-    """How to name the column that mtsig has not found."""
+    """Return the end of an error message, which tells how to name the column for this role."""
     others = listed([*run.entries.fields, *run.entries.scores, *run.text_paths], most=8)
     name = "NAME"
     hints = _SOUNDS_LIKE.get(role, "$^")

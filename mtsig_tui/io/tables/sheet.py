@@ -1,4 +1,4 @@
-"""Rows of fields, which is what every structured file is."""
+"""`Sheet`, the table of named columns into which every structured file is read."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ class Sheet(Record):
         return len(next(iter(self.columns.values()), ()))
 
     def with_fields(self, fields: Mapping[str, Collection[object]]) -> "Sheet":
-        """By their headings."""
+        """Return the sheet with these columns added or replaced. `fields` is keyed by heading."""
         names = {column_name(heading): heading for heading in fields}
         columns = {name: fields[heading] for name, heading in names.items()}
         return replace(
@@ -47,7 +47,10 @@ class Sheet(Record):
 
 
 class _Cells(Collection[object]):
-    """A column of text, kept joined: as millions of strings it would take six times the room."""
+    """A column of text, stored as a few joined strings.
+
+    Millions of separate strings would take six times the memory.
+    """
 
     def __init__(self) -> None:
         self._bundles: list[str] = []
@@ -72,7 +75,7 @@ def is_heading(cell: str) -> bool:
 
 
 def is_an_entry(rows: Sequence[Sequence[str]], row: int, known: Collection[str]) -> bool:
-    """Although it has a column's known name in it, as a cell that says `document` does."""
+    """Return whether a row is data, although a cell has a known column name such as `document`."""
     names = list(map(column_name, rows[row]))
     own = [(column, name) for column, name in enumerate(names) if name in known]
     others = [list(map(column_name, cells)) for cells in rows[row + 1 :] if cells != rows[row]]
@@ -87,7 +90,7 @@ def is_an_entry(rows: Sequence[Sequence[str]], row: int, known: Collection[str])
 
 
 def require_header(names: Sequence[str]) -> None:
-    """A first row of data has numbers, or sentences."""
+    """Raise NotARunError if the first row looks like data, such as numbers or sentences."""
     numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+", name)) for name in names)
     has_sentence = any(name.endswith((".", "!", "。")) and len(name) > 15 for name in names)
     if has_sentence or numbers > max(len(names) // 4, 1) or not any(map(is_heading, names)):
@@ -95,7 +98,7 @@ def require_header(names: Sequence[str]) -> None:
 
 
 def headerless(width: int) -> list[str | Option]:
-    """The parts of a refusal."""
+    """Return the parts of the error message for a table of `width` columns that has no header."""
     roles = ["source", "reference", "output"][-width:]
     parts: list[str | Option] = [
         f"the table has no header; name its {width} columns by position, as in"
@@ -111,7 +114,10 @@ def sheet_of_cells(
     delimiter: str = "",
     titles: Sequence[str] = (),
 ) -> Sheet:
-    """Each row comes with its line number. A heading that comes again is numbered, as `mt#2`."""
+    """Build a sheet from its headings and its rows, each of which comes with its line number.
+
+    A repeated heading is numbered, as in `mt#2`.
+    """
     names = list(map(column_name, headings))
     if names and not names[0]:  # A saved index has no heading.
         names[0] = "unnamed: 0"
@@ -136,6 +142,7 @@ def sheet_of_cells(
 def _filled_rows(
     names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], delimiter: str
 ) -> Iterator[Sequence[str]]:
+    """Yield the rows that are not blank, each with at least as many cells as the header."""
     width = len(names)
     n_named = sum(map(bool, names))
     gap = None

@@ -1,4 +1,4 @@
-"""The rows of sums or means that people put under a table. They are told by their numbers."""
+"""Finds the rows of sums or means that people put under a table, by checking their numbers."""
 
 import math
 import re
@@ -15,13 +15,13 @@ from mtsig_tui.phrases import quoted
 
 _LAST_ROWS = 8
 _PRECISE_DIGITS = 6
-# Such a label only allows a rounded match. The numbers still decide.
+# A row with one of these labels must still match a statistic, but a rounded match is enough.
 _A_STATISTIC = re.compile(r"(?:grand )?(?:total|sum|mean|average|avg|median|overall)\W?", re.I)
 _A_SUBTOTAL = re.compile(r"\s*(?:sub-? ?total\b|total (?:of |for )?[^\W\d]+\W*$)", re.I)
 
 
 def count_closing_rows(sheet: Sheet, roles: Roles) -> int:
-    """How many of the last rows sum up the others."""
+    """Return how many rows at the end of the table are statistics of the rows above them."""
     _require_no_subtotals(sheet, roles)
     size = len(sheet)
     start = max(size - _LAST_ROWS, 2)
@@ -44,7 +44,7 @@ def count_closing_rows(sheet: Sheet, roles: Roles) -> int:
 
 
 def _start_of_odd_rows(sheet: Sheet, roles: Roles, start: int) -> int:
-    """Where the last rows begin that do not look like entries, as when they lack an output."""
+    """Return the index from which the last rows do not look like entries, as with no output."""
     odd = set[int]()
     for name in (name for role in ("output", "id", "system") for name in roles.get(role, ())[:1]):
         cells = sheet.columns[name]
@@ -63,12 +63,12 @@ def _start_of_odd_rows(sheet: Sheet, roles: Roles, start: int) -> int:
 
 
 def _shape(cell: object) -> bool:
-    """Whether it has a digit, as most ids do and no label such as "Total" does."""
+    """Return whether the cell has a digit. Most ids have one, and labels like "Total" do not."""
     return any(map(str.isdigit, _text(cell)))
 
 
 def _sums_up(cells: Sequence[str], first: int, *, is_odd: bool) -> bool:
-    """Whether a cell from `first` on is a statistic of those before.
+    """Return whether a cell from index `first` on is a statistic of the cells before `first`.
 
     A row that looks like an entry must match to many digits, as a rounded match may be chance.
     """
@@ -95,7 +95,7 @@ def _statistics(values: Sequence[float]) -> Iterator[float]:
 
 
 def _require_no_subtotals(sheet: Sheet, roles: Roles) -> None:
-    """Refuse a table of scores that has sums of its parts among the entries."""
+    """Raise InputError if a table of scores has rows of subtotals among its entries."""
     if "output" in roles:
         return
     for name in roles.get("id", ()):

@@ -1,4 +1,4 @@
-"""A field that names the better system of each entry, which gives the score `preference`."""
+"""Turns a field that names each entry's better system into the score `preference`."""
 
 import json
 import math
@@ -20,7 +20,7 @@ _TIES = ("tie", "draw", "equal", "same", "both", "neither", "=")
 def contest_in(
     entries: Entries, field: str, headings: Mapping[str, str]
 ) -> tuple[list[str], Entries]:
-    """The two systems that a table's winners name, and the rows that compare those two."""
+    """Return the two systems that the winners name, and the rows that compare those two."""
     winners = _winners(entries, field)
     counts = Counter(name for name in winners if name and not _is_a_tie(name))
     spellings = {name.casefold(): name for name, _ in reversed(counts.most_common())}
@@ -51,14 +51,18 @@ def contest_in(
         )
     entries = entries.take(rows)
     others = {name: cells for name, cells in entries.fields.items() if name not in sides}
-    # The numbers beside a side, such as its rank, belong to another system in each row.
+    # Keep only the raters' ids. A side's numbers, such as its rank, do not belong to one system.
     numbers = {name: column for name, column in entries.scores.items() if RATER.fullmatch(name)}
     others[field] = tuple(winners[row] for row in rows)
     return names, replace(entries, fields=others, scores=numbers)
 
 
 def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection[str]) -> Run:
-    """`systems` has the one that each row is about. A tie is half a point."""
+    """Return the run with its field of winners replaced by the score `preference`.
+
+    A win is 1, a tie 0.5 and a loss 0. `systems` gives the system that each row is scored for, and
+    `everyone` all the systems that may win.
+    """
     known = {name.casefold() for name in everyone}
     points = []
     for system, winner in zip(systems, _winners(run.entries, field), strict=True):
@@ -79,7 +83,7 @@ def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection
 
 
 def _winners(entries: Entries, field: str) -> list[str]:
-    """A winner such as `model_a` may be the field that holds the system's name."""
+    """Return each row's winner. A value like `model_a` may name the field that has the system."""
     winners = entries.fields.get(field, ("",) * len(entries))
     return [
         entries.fields[name.lower()][row] if _names_a_field(name, entries) else name
