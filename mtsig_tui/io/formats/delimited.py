@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from mtsig_tui import limits
 from mtsig_tui.data.model import Texts, is_blank
@@ -173,23 +173,28 @@ def _below_the_title(content: Content) -> tuple[int, list[str]]:
     lines = [line.strip("\r\n") for line in _first_lines(content.text)]
     filled = [number for number, line in enumerate(lines) if line.strip()]
     gaps = [place for place, (a, b) in enumerate(pairwise(filled), start=1) if b > a + 1]
-    if len(gaps) == 1 and gaps[0] <= _LONGEST_TITLE < len(filled) - gaps[0]:
-        above, below = (lines[number] for number in filled[gaps[0] - 1 : gaps[0] + 1])
-        if _is_a_title(above, below):
-            filled = filled[gaps[0] :]
-    return next(iter(filled), 0), [lines[number] for number in filled]
+    if len(gaps) == 1:
+        n_above = gaps[0]
+        n_below = len(filled) - n_above
+        above, below = lines[filled[n_above - 1]], lines[filled[n_above]]
+        if n_above <= _LONGEST_TITLE < n_below and _is_a_title(above, below):
+            filled = filled[n_above:]
+    start = filled[0] if filled else 0
+    return start, [lines[number] for number in filled]
 
 
 def _is_a_title(line: str, row: str) -> bool:
     """Return whether `line` is a title above `row`, and not a header or another row of data."""
-    delimiter = next((own for own in _DELIMITERS if own in row), None)
-    ours, theirs = line.split(delimiter), row.split(delimiter)
+    delimiter = next((candidate for candidate in _DELIMITERS if candidate in row), None)
     if delimiter in (",", ";"):
-        ours, theirs = (next(csv.reader([own], delimiter=delimiter)) for own in (line, row))
-    if len(ours) != len(theirs):
+        line_cells = next(csv.reader([line], delimiter=delimiter))
+        row_cells = next(csv.reader([row], delimiter=delimiter))
+    else:
+        line_cells, row_cells = line.split(delimiter), row.split(delimiter)
+    if len(line_cells) != len(row_cells):
         return True
-    is_alike = list(map(is_number, ours)) == list(map(is_number, theirs))
-    return not (is_alike or all(map(is_heading, ours)))
+    is_alike = list(map(is_number, line_cells)) == list(map(is_number, row_cells))
+    return not (is_alike or all(map(is_heading, line_cells)))
 
 
 def _by_position(content: Content) -> Header | None:
@@ -210,16 +215,18 @@ def numbered_header(content: Content, least_width: int = 2) -> Header | None:
     """
     start, lines = _below_the_title(content)
     for delimiter in (*_DELIMITERS, _SPACES):
-        if delimiter in ("\t", _SPACES):
-            rows = [line.split(delimiter.strip(" ") or None) for line in lines]
+        if delimiter == _SPACES:
+            rows = [line.split() for line in lines]
+        elif delimiter == "\t":
+            rows = [line.split("\t") for line in lines]
         else:
             rows = [next(csv.reader([line], delimiter=delimiter)) for line in lines]
         width = len(rows[0]) if rows else 0
-        if width < max(least_width, 2) or 2 * sum(len(row) == width for row in rows) <= len(rows):
+        n_as_wide = sum(len(row) == width for row in rows)
+        if width < max(least_width, 2) or 2 * n_as_wide <= len(rows):
             continue
-        if all(map(is_heading, rows[0])) and not all(
-            is_heading(c) for row in rows[1:] for c in row
-        ):
+        cells_below = chain.from_iterable(rows[1:])
+        if all(map(is_heading, rows[0])) and not all(map(is_heading, cells_below)):
             return Header(start, delimiter, tuple(rows[0]))
         return Header(start - 1, delimiter, line_numbers(width))
     return None
@@ -242,8 +249,8 @@ def _has_the_shape_of_a_table(content: Content) -> bool:
     Sentences have commas too, but not the same number on every line.
     """
     lines = content.head[:HEADER_SEARCH_ROWS]
-    is_named_so = content.suffix in TABLE_DELIMITERS
-    if len(lines) < 3 or not (is_named_so or _BARE_HEADINGS.fullmatch(lines[0])):
+    has_table_suffix = content.suffix in TABLE_DELIMITERS
+    if len(lines) < 3 or not (has_table_suffix or _BARE_HEADINGS.fullmatch(lines[0])):
         return False
     for delimiter in _DELIMITERS:
         with suppress(csv.Error):
@@ -268,9 +275,9 @@ def _find_header(text: str, known: Collection[str]) -> Header | None:
     for number, line in enumerate(lines):
         if pieces.isdisjoint(_pieces(line)):  # This skips the CSV parser for most lines of text.
             continue
-        best = max(_splits(number, line), key=lambda header: _evidence(header, known))
+        best = max(_splits(number, line), key=lambda header: _header_rank(header, known))
         if any(name in known for name in best.names):
-            rows = [next(csv.reader([own], delimiter=best.delimiter), []) for own in lines]
+            rows = [next(csv.reader([each], delimiter=best.delimiter), []) for each in lines]
             return None if is_an_entry(rows, number, known) else best
     return None
 
@@ -306,7 +313,7 @@ def _splits(number: int, line: str) -> Iterator[Header]:
         yield Header(number, delimiter, tuple(cells))
 
 
-def _evidence(header: Header, known: Collection[str]) -> tuple[int, int]:
+def _header_rank(header: Header, known: Collection[str]) -> tuple[int, int]:
     return sum(name in known for name in header.names), len(header.names)
 
 
@@ -349,10 +356,11 @@ def _uses_quoting(text: str, header_line: int) -> bool:
     with_quotes = [cell for cell in cells if '"' in cell]
     # Programs quote a cell that contains quotes. Excel also quotes every cell that has a comma.
     wraps_commas = all('"' in cell for cell in cells if "," in cell)
-    return all(
-        _QUOTED_CELL.fullmatch(cell) and ('"' in cell[1:-1] or (wraps_commas and "," in cell))
-        for cell in with_quotes
-    )
+    for cell in with_quotes:
+        needs_quoting = '"' in cell[1:-1] or (wraps_commas and "," in cell)
+        if not (needs_quoting and _QUOTED_CELL.fullmatch(cell)):
+            return False
+    return True
 
 
 def guarded(text: str) -> str:

@@ -43,19 +43,17 @@ def read_lm_eval(content: Content) -> list[Rows]:
     outputs = (segment.output or "" for segments in by_filter.values() for segment in segments)
     if all(re.fullmatch(r"-\d+\.\d+(?:e-?\d+)?", output) for output in outputs):
         raise NotARunError(_NO_TEXT)  # Log-likelihoods are logged as strings too.
-    task = _FILE_NAME.fullmatch(content.stem)
-    # The folder is the model's name or path, with __ for each slash.
-    owner, _, system = content.folder.rpartition("__") if task else ("", "", content.stem)
-    runs = {
-        name: Rows.of_entries(
-            f"{system} {name}" if len(by_filter) > 1 else system,
-            in_order(segments),
-            task[1] if task else "",
-        )
-        for name, segments in by_filter.items()
-    }
+    owner, system, task = "", content.stem, ""
+    if file_name := _FILE_NAME.fullmatch(content.stem):
+        task = file_name[1]
+        # The folder is the model's name or path, with __ for each slash.
+        owner, _, system = content.folder.rpartition("__")
     traits = {"owner": owner.replace("__", "/")}
-    return keyed({name: rows.about(traits=traits) for name, rows in runs.items()})
+    runs = {}
+    for filter_name, segments in by_filter.items():
+        name = f"{system} {filter_name}" if len(by_filter) > 1 else system
+        runs[filter_name] = Rows.of_entries(name, in_order(segments), task).about(traits=traits)
+    return keyed(runs)
 
 
 def is_superseded(path: Path) -> bool:
@@ -63,11 +61,12 @@ def is_superseded(path: Path) -> bool:
 
     The harness never overwrites a log, so only the newest one counts.
     """
-    ours = _FILE_NAME.fullmatch(path.stem)
-    if not (ours and ours[2]):
+    file_name = _FILE_NAME.fullmatch(path.stem)
+    if not (file_name and file_name[2]):
         return False
+    task, date = file_name.groups()
     others = (_FILE_NAME.fullmatch(other.stem) for other in path.parent.glob(f"*{path.suffix}"))
-    return any(other and other[1] == ours[1] and (other[2] or "") > ours[2] for other in others)
+    return any(other and other[1] == task and (other[2] or "") > date for other in others)
 
 
 def _segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
@@ -103,12 +102,14 @@ def _source(document: JsonObject, references: Texts) -> str:
         texts = list(sides.values())
     else:
         flores = [text for key, text in document.items() if key.startswith("sentence_")]
-        texts = [
-            *(document.get(name) for name in ROLES["source"]),
-            *(flores if len(flores) == 2 else ()),
-        ]
-    found = [text for text in texts if isinstance(text, str)]
-    return next((text for text in found if text.strip() not in references), next(iter(found), ""))
+        texts = [document.get(name) for name in ROLES["source"]]
+        if len(flores) == 2:
+            texts += flores
+    candidates = [text for text in texts if isinstance(text, str)]
+    for text in candidates:
+        if text.strip() not in references:
+            return text
+    return candidates[0] if candidates else ""
 
 
 # The BigScience fork of lm-evaluation-harness: shuffled rows, with settings beside them.
@@ -123,15 +124,11 @@ def is_bigscience(content: Content) -> bool:
 
 def read_bigscience(content: Content) -> list[Rows]:
     by_prompt = grouped_rows(content, _bigscience_segment)
-    return keyed(
-        {
-            prompt: Rows.of_entries(
-                f"{content.stem} {prompt}" if len(by_prompt) > 1 else content.stem,
-                in_order(segments),
-            )
-            for prompt, segments in by_prompt.items()
-        }
-    )
+    runs = {}
+    for prompt, segments in by_prompt.items():
+        name = f"{content.stem} {prompt}" if len(by_prompt) > 1 else content.stem
+        runs[prompt] = Rows.of_entries(name, in_order(segments))
+    return keyed(runs)
 
 
 def _bigscience_segment(row: JsonObject) -> tuple[str, list[EntryRow]]:
@@ -162,10 +159,11 @@ def read_mt_lens(content: Content) -> list[Rows]:
 
 def _tasks(content: Content) -> dict[str, JsonObject]:
     results = content.json_object.get("results")
-    tasks = results.items() if isinstance(results, dict) else ()
+    if not isinstance(results, dict):
+        return {}
     return {
         name: task
-        for name, task in tasks
+        for name, task in results.items()
         if isinstance(task, dict) and isinstance(task.get(_OUTPUTS), list)
     }
 
@@ -186,12 +184,10 @@ def _run(name: str, task: str, results: JsonObject) -> Rows:
         column("sources,none", as_text),
         strict=True,
     )
-    segments = [
-        EntryRow(
-            str(row + 1), *found, scores={metric: values[row] for metric, values in scores.items()}
-        )
-        for row, found in enumerate(texts)
-    ]
+    segments = []
+    for row, (output, references, source) in enumerate(texts):
+        row_scores = {metric: values[row] for metric, values in scores.items()}
+        segments.append(EntryRow(str(row + 1), output, references, source, scores=row_scores))
     rows = Rows.of_entries(name, segments, task).about(numbered_by_position=True)
     return rows.with_scores(_with_its_direction)
 
@@ -201,8 +197,8 @@ def _with_its_direction(metric: str, column: ScoreColumn) -> ScoreColumn:
 
     The file's `higher_is_better` is ignored, because it is wrong for TER and MetricX.
     """
-    is_an_error = metric.startswith(("sentence_ter", "metricx"))
-    return column._replace(direction="lower" if is_an_error else "higher", origin=Origin.DECLARED)
+    counts_errors = metric.startswith(("sentence_ter", "metricx"))
+    return column._replace(direction="lower" if counts_errors else "higher", origin=Origin.DECLARED)
 
 
 def _metric_name(key: str) -> str:

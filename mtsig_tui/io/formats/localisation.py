@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mtsig_tui.data.model import Run
+from mtsig_tui.data.model import JsonObject, Run
 from mtsig_tui.data.systems import numbered
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError
@@ -90,7 +90,7 @@ def _units_in(parent: "Element") -> Iterator[EntryRow]:
             key = child.get("name") or child.get("id", "")
             segments = child.findall("{*}segment")
             for number, segment in enumerate(segments, start=1):
-                yield from _entry_of(segment, f"{key}.{number}" if segments[1:] else key)
+                yield from _entry_of(segment, f"{key}.{number}" if len(segments) > 1 else key)
 
 
 def _entry_of(unit: "Element", key: str) -> Iterator[EntryRow]:
@@ -105,9 +105,9 @@ def _machine_translations(unit: "Element") -> Iterator["Element"]:
 
     These are machine translations and, in Memsource, also full matches from a translation memory.
     """
-    is_memsources = any(name.startswith(_MEMSOURCE) for name in unit.attrib)
+    is_from_memsource = any(name.startswith(_MEMSOURCE) for name in unit.attrib)
     for proposal in unit.iterfind("{*}alt-trans"):
-        is_full_match = is_memsources and proposal.get("match-quality") == "1.0"
+        is_full_match = is_from_memsource and proposal.get("match-quality") == "1.0"
         if is_full_match or proposal.get("origin", "").lower() in ("machine-trans", "mt"):
             yield proposal
 
@@ -122,10 +122,13 @@ def _with_drafts(rows: Sequence[EntryRow]) -> list[EntryRow]:
     is_edited = any(draft and draft != row.output for draft, row in zip(drafts, rows, strict=True))
     if not is_edited or 2 * sum(map(bool, drafts)) <= len(rows):
         return plain
-    return [
-        row._replace(output=draft, post_edit=row.output or "") if draft else row
-        for draft, row in zip(drafts, plain, strict=True)
-    ]
+    return [_with_draft(row, draft) for row, draft in zip(plain, drafts, strict=True)]
+
+
+def _with_draft(row: EntryRow, draft: str) -> EntryRow:
+    if not draft:
+        return row
+    return row._replace(output=draft, post_edit=row.output or "")
 
 
 def _text_of(element: "Element | None") -> str:
@@ -217,16 +220,15 @@ def read_po(content: Content) -> list[Rows]:
     rows = []
     for message in list(catalogue)[1:]:  # The first is the header.
         sources = [message.id] if isinstance(message.id, str) else list(message.id)
-        targets = (
-            list(message.string or "") if message.pluralizable else [str(message.string or "")]
-        )
+        translation = message.string or ""
+        targets = list(translation) if message.pluralizable else [str(translation)]
         key = f"{message.context}|{sources[0]}" if message.context else sources[0]
         # A translation that is marked as fuzzy has not been approved.
-        is_unfit = message.fuzzy and content.options.role == "reference"
+        is_unapproved = message.fuzzy and content.options.role == "reference"
         for form, target in enumerate(targets):
             name = f"{key} [{form}]" if message.pluralizable else key
             source = sources[min(form, len(sources) - 1)]
-            rows.append(EntryRow(name, "" if is_unfit else target, source=source))
+            rows.append(EntryRow(name, "" if is_unapproved else target, source=source))
     return [_keyed_rows(content, rows, "", language[1] if language else "")]
 
 
@@ -235,18 +237,13 @@ def read_po(content: Content) -> list[Rows]:
 
 def is_json_of_strings(content: Content) -> bool:
     document = content.json_object
-    fields = {
-        name for name in document if column_name(name) in known_names(content.options.columns)
-    }
+    known = known_names(content.options.columns)
+    fields = {name for name in document if column_name(name) in known}
     if not document or (len(fields) > 1 and len(document) < 10):  # It is one row of a table.
         return False
-    if any(
-        isinstance(row, dict)
-        for rows in document.values()
-        if isinstance(rows, list)
-        for row in rows
-    ):
-        return False
+    for value in document.values():
+        if isinstance(value, list) and any(isinstance(row, dict) for row in value):
+            return False
     leaves = [leaf for _, leaf in _leaves(document, "")]
     texts = [leaf for leaf in leaves if isinstance(leaf, str)]
     n_phrases = sum(" " in text or not text.isascii() for text in texts)
@@ -270,20 +267,20 @@ def _leaves(value: object, key: str) -> Iterator[tuple[str, object]]:
 
     The notes for translators in Chrome's and ARB's files are left out.
     """
-    if (
-        isinstance(value, dict)
-        and key
-        and isinstance(value.get("message"), str)
-        and len(value) <= 3
-    ):
-        is_a_message = value.keys() <= {"message", "description", "placeholders"}
-        value = value["message"] if is_a_message else value
-    if isinstance(value, dict | list):
-        for name, member in value.items() if isinstance(value, dict) else enumerate(value):
-            if not str(name).startswith("@"):
-                yield from _leaves(member, f"{key}.{name}" if key else str(name))
-    else:
+    if isinstance(value, dict) and key and _is_a_message_with_notes(value):
+        value = value["message"]
+    if not isinstance(value, dict | list):
         yield key, value
+        return
+    members = value.items() if isinstance(value, dict) else enumerate(value)
+    for name, member in members:
+        if not str(name).startswith("@"):
+            yield from _leaves(member, f"{key}.{name}" if key else str(name))
+
+
+def _is_a_message_with_notes(value: JsonObject) -> bool:
+    has_text = isinstance(value.get("message"), str)
+    return has_text and value.keys() <= {"message", "description", "placeholders"}
 
 
 # What these formats have in common.

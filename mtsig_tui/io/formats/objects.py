@@ -121,6 +121,6 @@ def _parquet_rows(
         size += batch.nbytes  # Repeated values are stored once, and grow as they are unpacked.
         limits.require_file_size(size)
         for row in batch.to_pylist():
-            yield {name: next(numbers) for name, numbers in index.items()} | {
-                name: as_json_value(cell) for name, cell in row.items()
-            }
+            index_cells = {name: next(numbers) for name, numbers in index.items()}
+            cells = {name: as_json_value(cell) for name, cell in row.items()}
+            yield index_cells | cells

@@ -28,8 +28,8 @@ def pearmut_rows(lines: Iterable[Any]) -> Iterator[JsonObject]:
     if _is_a_line(log[0]):
         yield from _ratings_in(log)
         return
-    for campaign, its_lines in log[0].items():
-        yield from ({**row, "campaign": campaign} for row in _ratings_in(its_lines))
+    for campaign, campaign_lines in log[0].items():
+        yield from ({**row, "campaign": campaign} for row in _ratings_in(campaign_lines))
 
 
 def _is_a_line(row: object) -> bool:
@@ -48,15 +48,17 @@ def _ratings_in(lines: Iterable[JsonObject]) -> Iterator[JsonObject]:
     # A rater may get one page again with other systems, so a later page replaces no earlier one.
     latest: dict[object, JsonObject] = {}
     for page in pages:
-        its_ids = list(ids.on(page))
+        page_ids = list(ids.on(page))
         for n, (item, ratings) in enumerate(zip(page["item"], page["annotation"], strict=False)):
             is_check = "validation" in item and _place(page, n) in checks
             if is_check or not isinstance(ratings, dict):  # A form's answers are texts or numbers.
                 continue
             for row in _rows_of(item, ratings):
-                latest[page["user_id"], its_ids[n], row["system"]] = {
-                    "id": its_ids[n],
-                    "document": documents.setdefault(its_ids[n], its_ids[0]),  # One for each page.
+                latest[page["user_id"], page_ids[n], row["system"]] = {
+                    "id": page_ids[n],
+                    "document": documents.setdefault(
+                        page_ids[n], page_ids[0]
+                    ),  # One for each page.
                     "user_id": page["user_id"],
                     **row,
                 }

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import fmean, multimode
 
-from mtsig_tui.data.model import Run, is_blank
+from mtsig_tui.data.model import JsonObject, Run, is_blank
 from mtsig_tui.data.scores import ErrorSpan, Rating
 from mtsig_tui.data.values import as_label, as_text
 from mtsig_tui.errors import InputError, naming
@@ -47,14 +47,13 @@ def is_mqm_errors(content: Content) -> bool:
 def _mqm_name(heading: str) -> str:
     """Return Google's name for an MQM column, given the heading that any campaign uses for it."""
     name = re.sub(r"[\W_]+", "_", heading.strip().lower()).removeprefix("error_")
-    return next((ours for ours, theirs in _OTHER_NAMES.items() if name in theirs), name)
+    return next((standard for standard, aliases in _OTHER_NAMES.items() if name in aliases), name)
 
 
 def read_mqm_errors(content: Content) -> list[Rows]:
     sheet = read_sheet(content)
-    columns = {_mqm_name(name): cells for name, cells in sheet.columns.items()} | dict(
-        sheet.columns
-    )
+    columns = {_mqm_name(name): cells for name, cells in sheet.columns.items()}
+    columns.update(sheet.columns)
     columns.setdefault("system", [content.stem] * len(sheet))
     columns.setdefault("doc", [""] * len(sheet))
     numbers = columns.get("docsegid") or columns.get("seg_id") or columns.get("globalsegid") or ()
@@ -76,12 +75,11 @@ def read_mqm_errors(content: Content) -> list[Rows]:
     targets = dict(enumerate(map(as_text, columns.get("target", ())), start=1))
     for number, (system, document, entry_id, rater, category, severity) in enumerate(rows, start=1):
         with naming(f"row {number}"):
-            penalties[system][entry_id][rater] += (
-                weight := _weight(category.lower(), severity.lower())
-            )
+            weight = _weight(category.lower(), severity.lower())
+        penalties[system][entry_id][rater] += weight
         if weight:
             errors[system, entry_id].append(
-                _marked(targets.get(number, ""), category, severity, weight)
+                _error_span(targets.get(number, ""), category, severity, weight)
             )
         documents[entry_id] = document
     texts = {name: _texts(columns, name) for name in ("source", "target")}
@@ -101,14 +99,16 @@ def read_mqm_errors(content: Content) -> list[Rows]:
         )
         rated = Rows.of_entries(system, in_order(segments))
         spans = [
-            tuple(
-                e._replace(penalty=(e.penalty or 0) / len(by_entry[key]))
-                for e in errors[system, key]
-            )
-            for key in rated.proposal.entries.ids
+            _averaged_over_raters(errors[system, entry_id], len(by_entry[entry_id]))
+            for entry_id in rated.proposal.entries.ids
         ]
         parts.append(replace(_with_spans(rated.scored("lower"), spans), key=system))
     return parts
+
+
+def _averaged_over_raters(errors: Iterable[ErrorSpan], n_raters: int) -> tuple[ErrorSpan, ...]:
+    """Return the errors with each penalty divided by the number of the entry's raters."""
+    return tuple(error._replace(penalty=(error.penalty or 0) / n_raters) for error in errors)
 
 
 def _with_spans(rows: Rows, spans: Sequence[tuple[ErrorSpan, ...]]) -> Rows:
@@ -129,12 +129,13 @@ def _fields_of_entries(
     found: dict[tuple[str, str], dict[str, object]] = {key: {} for key in keys}
     for name, cells in sheet.columns.items():
         values = set(zip(keys, cells, strict=True))
-        for key, cell in values if len(values) == len(found) else ():
-            found[key][sheet.headings[name]] = cell
+        if len(values) == len(found):
+            for key, cell in values:
+                found[key][sheet.headings[name]] = cell
     return found
 
 
-def _marked(target: str, category: str, severity: str, weight: float) -> ErrorSpan:
+def _error_span(target: str, category: str, severity: str, weight: float) -> ErrorSpan:
     """Return the error, located by the `<v>` and `</v>` that surround it in the target."""
     start = target.find("<v>")
     end = target.find("</v>") - len("<v>")
@@ -179,9 +180,11 @@ def read_mqm_averages(content: Content) -> list[Rows]:
     for number, line in enumerate(content.lines(), start=1):
         if has_started and not is_blank(line):
             with naming(f"line {number}"):
-                if len(cells := line.strip().rsplit(maxsplit=2)) != 3:
+                cells = line.strip().rsplit(maxsplit=2)
+                if len(cells) != 3:
                     raise InputError(f"expected a system, a score and an id, not {quoted(line)}")
-                by_system[cells[0]].append(EntryRow(cells[2], scores={MQM: number_in(cells[1])}))
+                system, score, entry_id = cells
+                by_system[system].append(EntryRow(entry_id, scores={MQM: number_in(score)}))
         if line.lower().split() == _HEADER:
             has_started = True
     parts = (Rows.of_entries(system, segments) for system, segments in by_system.items())
@@ -228,14 +231,10 @@ def is_appraise(content: Content) -> bool:
 
 
 def _appraise_delimiter(content: Content) -> str:
-    return next(
-        (
-            row[1]
-            for line in content.head[:HEADER_SEARCH_ROWS]
-            if (row := _APPRAISE_ROW.match(line))
-        ),
-        "",
-    )
+    for line in content.head[:HEADER_SEARCH_ROWS]:
+        if row := _APPRAISE_ROW.match(line):
+            return row[1]
+    return ""
 
 
 def read_appraise(content: Content) -> list[Rows]:
@@ -271,9 +270,9 @@ def read_appraise(content: Content) -> list[Rows]:
             )
         pair = "-".join(_TWO_LETTERS.get(code, code) for code in (source, target))
         found[re.sub(r"^wmt\d+\.", "", system), pair].append(rating)
-    placed = _placed(found)
+    placed = _with_shared_ids(found)
     return [
-        replace(_rated(system, pair, ratings), key=f"{system}::{pair}")
+        replace(_rows_of_ratings(system, pair, ratings), key=f"{system}::{pair}")
         for (system, pair), ratings in placed.items()
     ]
 
@@ -283,9 +282,11 @@ def one_campaign(runs: Iterable[Run]) -> list[Run]:
     parts = defaultdict(list)
     for run in runs:
         parts[f"{run.name}::{run.repeat}", run.test_set].append(run)
-    gathered = {key: [each for run in own for each in run.ratings] for key, own in parts.items()}
+    gathered: Campaign = {}
+    for key, runs_of_system in parts.items():
+        gathered[key] = [rating for run in runs_of_system for rating in run.ratings]
     merged = []
-    for key, ratings in _placed(gathered).items():
+    for key, ratings in _with_shared_ids(gathered).items():
         first, *others = parts[key]
         if tuple(ratings) == first.ratings:
             merged.append(first)
@@ -295,31 +296,36 @@ def one_campaign(runs: Iterable[Run]) -> list[Run]:
             first.provenance, set_files=(*first.provenance.set_files, *files)
         )
         merged.append(
-            replace(first, entries=_rated("", "", ratings).proposal.entries, provenance=provenance)
+            replace(
+                first,
+                entries=_rows_of_ratings("", "", ratings).proposal.entries,
+                provenance=provenance,
+            )
         )
     return merged
 
 
-def _placed(campaign: Campaign) -> Campaign:
+def _with_shared_ids(campaign: Campaign) -> Campaign:
     """Return the ratings with ids that mean the same entry for every system.
 
     In some campaigns the item ids are line numbers. In others they restart in each batch, which is
     detected when one id occurs in several documents.
     """
-    documents: dict[tuple[str, str], str] = {}
-    counted_anew = {
-        pair
-        for (_, pair), ratings in campaign.items()
-        for rating in ratings
-        if documents.setdefault((pair, rating.line), rating.document) != rating.document
-    }
+    first_documents: dict[tuple[str, str], str] = {}
+    pairs_with_restarting_ids = set()
+    for (_, pair), ratings in campaign.items():
+        for rating in ratings:
+            first_document = first_documents.setdefault((pair, rating.line), rating.document)
+            if rating.document != first_document:
+                pairs_with_restarting_ids.add(pair)
     placed = dict(campaign)
-    for pair in counted_anew:
-        placed |= _by_document({key: own for key, own in campaign.items() if key[1] == pair})
+    for pair in pairs_with_restarting_ids:
+        of_pair = {key: ratings for key, ratings in campaign.items() if key[1] == pair}
+        placed |= _with_ids_by_document(of_pair)
     return {key: ratings for key, ratings in placed.items() if ratings}
 
 
-def _by_document(campaign: Campaign) -> Campaign:
+def _with_ids_by_document(campaign: Campaign) -> Campaign:
     """Return the ratings with ids of the form `DOCUMENT:POSITION`.
 
     A position is known only if the rater rated the whole document, so other ratings are dropped.
@@ -331,35 +337,31 @@ def _by_document(campaign: Campaign) -> Campaign:
     sizes = defaultdict(list)
     for (_, _, document), lines in items.items():
         sizes[document].append(len(lines))
-    whole = {document: max(multimode(own)) for document, own in sizes.items()}
+    full_sizes = {document: max(multimode(counts)) for document, counts in sizes.items()}
     placed: Campaign = {key: [] for key in campaign}
     for key, ratings in campaign.items():
         for rating in ratings:
             lines_in_order = sorted(items[key, rating.rater, rating.document], key=natural_order)
-            if len(lines_in_order) == whole[rating.document]:
+            if len(lines_in_order) == full_sizes[rating.document]:
                 place = lines_in_order.index(rating.line) + 1
                 placed[key].append(rating._replace(line=f"{rating.document}:{place}"))
     return placed
 
 
-def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Rows:
+def _rows_of_ratings(system: str, pair: str, ratings: Sequence[Rating]) -> Rows:
     """Return one system's entries, each scored by the mean of its raters' latest ratings."""
     latest: dict[str, dict[str, Rating]] = defaultdict(dict)
     for rating in sorted(ratings, key=lambda rating: rating.ended):
         latest[rating.line][rating.rater] = rating
-    segments = (
-        EntryRow(
-            line,
-            document=next(iter(own.values())).document,
-            scores={ESA: fmean(r.score for r in own.values())},
-        )
-        for line, own in latest.items()
-    )
+    segments = []
+    spans_by_line = {}
+    for line, by_rater in latest.items():
+        entry_ratings = list(by_rater.values())
+        score = fmean(rating.score for rating in entry_ratings)
+        segments.append(EntryRow(line, document=entry_ratings[0].document, scores={ESA: score}))
+        spans_by_line[line] = tuple(span for rating in entry_ratings for span in rating.spans)
     rows = Rows.of_entries(system, in_order(segments), pair)
-    spans = [
-        tuple(span for rating in latest[line].values() for span in rating.spans)
-        for line in rows.proposal.entries.ids
-    ]
+    spans = [spans_by_line[line] for line in rows.proposal.entries.ids]
     return _with_spans(rows.scored("higher"), spans).about(
         ratings=tuple(ratings), is_score_file=True
     )
@@ -367,19 +369,13 @@ def _rated(system: str, pair: str, ratings: Sequence[Rating]) -> Rows:
 
 def _spans(cell: str) -> tuple[ErrorSpan, ...]:
     try:
-        return tuple(
-            ErrorSpan("", "omission", str(span["severity"]))
-            if "missing" in (span["start_i"], span["end_i"])
-            else ErrorSpan(
-                "",
-                "error",
-                str(span["severity"]),
-                None,
-                int(span["start_i"]),
-                int(span["end_i"]) + 1,
-                is_utf16=True,
-            )
-            for span in json.loads(cell or "[]")
-        )
+        return tuple(map(_appraise_span, json.loads(cell or "[]")))
     except (ValueError, LookupError, TypeError):
         raise InputError(f"its error spans cannot be read: {quoted(cell)}") from None
+
+
+def _appraise_span(span: JsonObject) -> ErrorSpan:
+    start, end, severity = span["start_i"], span["end_i"], str(span["severity"])
+    if "missing" in (start, end):
+        return ErrorSpan("", "omission", severity)
+    return ErrorSpan("", "error", severity, start=int(start), end=int(end) + 1, is_utf16=True)

@@ -42,16 +42,15 @@ def is_number_lines(content: Content) -> bool:
 def read_number_lines(content: Content) -> list[Rows]:
     require_line_count(content.text)
     # A blank line is a missing value, except at the end.
-    lines = (
-        line.strip() for line in islice(content.lines(), content.text.rstrip().count("\n") + 1)
-    )
+    n_lines = content.text.rstrip().count("\n") + 1
+    lines = (line.strip() for line in islice(content.lines(), n_lines))
     metric = "score"
     first = content.head[0].strip()
     if _is_bert_score(content):
         metric = "bertscore"
         lines = (line.split()[-1] for line in content.lines() if line.strip())
     if metric != "score" or (is_heading(first) and not is_number(first)):
-        next(line for line in lines if line)
+        next(line for line in lines if line)  # Skip the heading.
     cells = sheet_of_cells([metric], ((n, [line or "nan"]) for n, line in enumerate(lines)))
     scores = read_scores(metric, cells.columns[metric], "")
     if scores is None:
@@ -106,15 +105,11 @@ def read_comet_output(content: Content) -> list[Rows]:
                 if int(segment) != len(by_file[file]):
                     raise InputError(f"expected segment {len(by_file[file]):,} of {file}")
                 by_file[file].append(number_in(score))
-    names = {
-        file: file.removesuffix(".txt") if len(by_file) > 1 else content.stem for file in by_file
-    }
-    return keyed(
-        {
-            file: score_rows(names[file], COMET_SCORE, ScoreColumn(scores))
-            for file, scores in by_file.items()
-        }
-    )
+    parts = {}
+    for file, scores in by_file.items():
+        name = file.removesuffix(".txt") if len(by_file) > 1 else content.stem
+        parts[file] = score_rows(name, COMET_SCORE, ScoreColumn(scores))
+    return keyed(parts)
 
 
 # JSON with a list for each column, as `evaluate` and Tower-eval write scores; or one bare list.
@@ -130,11 +125,14 @@ def is_json_lists(content: Content) -> bool:
     """
     known = known_names(content.options.columns) | {"score", "scores"}
     columns = _columns(content)
-    is_telling = any(
-        column_name(name) in known or any(isinstance(cell, float) for cell in cells)
-        for name, cells in columns.items()
+    has_data = any(
+        column_name(name) in known or _has_any(cells, float) for name, cells in columns.items()
     )
-    return not entries_key(content.json_object) and (is_telling or _are_parallel(content))
+    return not entries_key(content.json_object) and (has_data or _are_parallel(content))
+
+
+def _has_any(cells: list[object], kind: type) -> bool:
+    return any(isinstance(cell, kind) for cell in cells)
 
 
 def is_lists_by_test_set(content: Content) -> bool:
@@ -163,10 +161,11 @@ def _are_parallel(content: Content) -> bool:
     """Return whether some of the file's lists translate the same text, and so are not test sets."""
     if not is_lists_by_test_set(content):
         return False
-    lists = combinations(content.json_object.values(), 2)
-    return len(set(map(len, content.json_object.values()))) == 1 and any(
-        mean_likeness(one, other) > 2 * ALIKE for one, other in islice(lists, 100)
-    )
+    lists = content.json_object.values()
+    if len(set(map(len, lists))) != 1:
+        return False
+    pairs = islice(combinations(lists, 2), 100)
+    return any(mean_likeness(one, other) > 2 * ALIKE for one, other in pairs)
 
 
 def read_json_lists(content: Content) -> list[Rows]:
@@ -181,12 +180,12 @@ def _columns(content: Content) -> JsonObject:
     """Return the file's longest lists, keyed by column name. The rest is totals and settings."""
     document = content.json_document
     if isinstance(document, list):
-        is_text = any(isinstance(cell, str) for cell in document)
+        is_text = _has_any(document, str)
         document = {"output" if is_text else "score": document}
     lists = {
         _singular(name): cells
         for name, cells in (document or {}).items()
-        if isinstance(cells, list) and not any(isinstance(cell, dict) for cell in cells)
+        if isinstance(cells, list) and not _has_any(cells, dict)
     }
     longest = max([_FEWEST_ENTRIES, *map(len, lists.values())])
     return {name: cells for name, cells in lists.items() if len(cells) == longest}
@@ -216,16 +215,18 @@ def read_seg_score(content: Content) -> list[Rows]:
     for number, line in enumerate(content.lines(), start=1):
         if not is_blank(line):
             with naming(f"line {number}"):
-                if len(cells := line.strip().rsplit(maxsplit=1)) != 2:
+                cells = line.strip().rsplit(maxsplit=1)
+                if len(cells) != 2:
                     raise InputError(f"expected a system and a score, not {quoted(line)}")
                 by_system[cells[0]].append(number_in(cells[1]))
-    if len(sizes := {len(scores): system for system, scores in by_system.items()}) != 1:
+    sizes = {len(scores): system for system, scores in by_system.items()}
+    if len(sizes) != 1:
         found = (
             listed(f"{system} has {size:,}" for size, system in sizes.items())
             or "the file has no scores. Check that it is complete"
         )
         raise InputError(f"each system must have a line for every segment, but {found}")
-    test_set, metric = _named_in(content)
+    test_set, metric = _test_set_and_metric(content)
     spelling = content.name[: len(metric)]
     parts = []
     for system, scores in by_system.items():
@@ -236,7 +237,7 @@ def read_seg_score(content: Content) -> list[Rows]:
     return parts
 
 
-def _named_in(content: Content) -> tuple[str, str]:
+def _test_set_and_metric(content: Content) -> tuple[str, str]:
     """Return the test set and the metric that the path of a `.seg.score` file names.
 
     The path is `human-scores/PAIR.NAME.seg.score` or `metric-scores/PAIR/METRIC-REF.seg.score`.

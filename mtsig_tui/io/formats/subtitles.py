@@ -12,12 +12,14 @@ from mtsig_tui.io.rows import EntryRow, Rows
 ARROW = " --> "
 _TIMES = re.compile(r"(?m)^[ \t]*[\d:]+[.,]\d+[ \t]*-->.*")
 _EMPTY_CUE = re.compile(rf"{_TIMES.pattern}(?=\n[ \t]*\n|\s*\Z)")
-_NOTHING = "\u2060"
+_PLACEHOLDER = "\u2060"
 
 
 def is_subtitles(content: Content) -> bool:
-    opens_like_them = any(map(_TIMES.match, content.head[:2])) or content.text.startswith("WEBVTT")
-    return opens_like_them or content.suffix in (".srt", ".vtt")
+    opens_like_subtitles = any(map(_TIMES.match, content.head[:2])) or content.text.startswith(
+        "WEBVTT"
+    )
+    return opens_like_subtitles or content.suffix in (".srt", ".vtt")
 
 
 def read_subtitles(content: Content) -> list[Rows]:
@@ -26,7 +28,7 @@ def read_subtitles(content: Content) -> list[Rows]:
     text = content.text.replace("\r\n", "\n").strip()
     kind = "vtt" if text.startswith("WEBVTT") else "srt"
     # The parser skips a cue without text. That is a blank translation, so it gets a placeholder.
-    filled = _EMPTY_CUE.sub(rf"\g<0>\n{_NOTHING}", text)
+    filled = _EMPTY_CUE.sub(rf"\g<0>\n{_PLACEHOLDER}", text)
     try:
         cues = webvtt.from_buffer(io.StringIO(filled), format=kind).captions
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
@@ -40,7 +42,7 @@ def read_subtitles(content: Content) -> list[Rows]:
             "in WebVTT"
         )
     ids = numbered([f"{cue.start}{ARROW}{cue.end}" for cue in cues])
-    texts = (" ".join(cue.raw_text.replace(_NOTHING, "").split()) for cue in cues)
+    texts = (" ".join(cue.raw_text.replace(_PLACEHOLDER, "").split()) for cue in cues)
     if kind == "vtt":  # WebVTT writes &amp; for &, as HTML does.
         texts = (html.unescape(text) for text in texts)
     return [Rows.of_entries(content.stem, list(map(EntryRow, ids, texts)))]

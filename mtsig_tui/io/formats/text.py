@@ -59,8 +59,9 @@ def segments_in(content: Content) -> Texts:
         return lines
     rows = [re.split(r" ?\|\|\|(?: |$)", line) for line in lines]
     is_n_best = all(len(row) > 2 and row[0].isdecimal() for row in rows if row != [""])
+    text_position = 1 if is_n_best else 0
     for number, row in enumerate(rows, start=1):
-        if not all(map(_DECODER_FIELD.fullmatch, row[1 + is_n_best :])):
+        if not all(map(_DECODER_FIELD.fullmatch, row[text_position + 1 :])):
             raise InputError(
                 f"line {number} has several texts with ||| between them, like a parallel "
                 "corpus; keep the translations alone; ",
@@ -74,7 +75,7 @@ def segments_in(content: Content) -> Texts:
             f"this n-best list has no translation for the segments {listed(lacking)}. Check that "
             "it is complete"
         )
-    return tuple(map(best.__getitem__, range(len(best))))
+    return tuple(best[entry] for entry in range(len(best)))
 
 
 def _has_decoder_fields(lines: Sequence[str]) -> bool:
@@ -191,12 +192,9 @@ def read_fairseq(content: Content) -> list[Rows]:
 def is_opus_compare(content: Content) -> bool:
     if content.suffix == ".compare":
         return True
-    start = list(map(is_blank, islice(content.lines(), 40)))
-    return (
-        not content.could_be_text
-        and len(start) > 11
-        and all(b == (n % 4 == 3) for n, b in enumerate(start))
-    )
+    blanks = list(map(is_blank, islice(content.lines(), 40)))
+    only_every_fourth_is_blank = all(blank == (n % 4 == 3) for n, blank in enumerate(blanks))
+    return not content.could_be_text and len(blanks) > 11 and only_every_fourth_is_blank
 
 
 def read_opus_compare(content: Content) -> list[Rows]:
@@ -264,7 +262,9 @@ def _refusal(head: list[str]) -> str:
     if any(n > 1 and count > max(0.9 * len(lines), 2) for n, count in bars.items()):
         return "this is a table with | between its cells; save it as CSV or TSV"
     for kind, (pattern, share) in _KINDS.items():
-        if sum(map(bool, map(re.compile(pattern).fullmatch, lines))) > share * len(lines):
+        typical_line = re.compile(pattern)
+        n_typical = sum(bool(typical_line.fullmatch(line)) for line in lines)
+        if n_typical > share * len(lines):
             return f"this is {kind}, which mtsig does not read; {_EXTRACT}"
     return ""
 
@@ -274,9 +274,9 @@ def _are_printed_scores(lines: list[str]) -> bool:
 
     They are if most have a known tool's format, or differ in nothing but their numbers.
     """
-    if 2 * sum(
-        bool(_PRINTED_SCORE.fullmatch(line)) for line in lines if " = " in line or "F1:" in line
-    ) > len(lines):
+    candidates = (line for line in lines if " = " in line or "F1:" in line)
+    n_known = sum(bool(_PRINTED_SCORE.fullmatch(line)) for line in candidates)
+    if 2 * n_known > len(lines):
         return True
     scored = (line for line in lines if re.search(r"\.\d", line))
     forms = Counter(re.sub(r"\d+", "", _DECIMAL.sub("", line)) for line in scored)

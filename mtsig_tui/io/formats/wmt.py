@@ -27,7 +27,7 @@ from mtsig_tui.records import replace
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-Spot = tuple[str, str]  # A document's id, and the id of a segment in it.
+SegmentPlace = tuple[str, str]  # A document's id, and the id of a segment in it.
 
 
 class MarkedUpTexts:
@@ -35,13 +35,15 @@ class MarkedUpTexts:
 
     def __init__(self) -> None:
         # By language pair, side (src, ref or hyp) and translator or system.
-        self._sides: dict[tuple[str, str, str], dict[Spot, str]] = defaultdict(dict)
+        self._sides: dict[tuple[str, str, str], dict[SegmentPlace, str]] = defaultdict(dict)
         self._domains: dict[str, str] = {}
 
-    def add(self, pair: str, side: str, who: str, place: Spot, text: str, domain: str) -> None:
-        texts = self._sides[pair, side, who]
+    def add(
+        self, pair: str, side: str, author: str, place: SegmentPlace, text: str, domain: str
+    ) -> None:
+        texts = self._sides[pair, side, author]
         if place in texts:
-            raise InputError(f"{who or side} has the segment {quoted(':'.join(place))} twice")
+            raise InputError(f"{author or side} has the segment {quoted(':'.join(place))} twice")
         texts[place] = text
         self._domains[place[0]] = domain
 
@@ -53,9 +55,11 @@ class MarkedUpTexts:
         pairs = dict.fromkeys(pair for pair, _, _ in self._sides)
         runs: dict[str | None, Rows] = {}
         for pair in pairs:
-            sources = dict(chain(*(texts.items() for texts in self._of(pair, "src").values())))
-            references = self._of(pair, "ref")
-            outputs = self._of(pair, "hyp")
+            sources: dict[SegmentPlace, str] = {}
+            for texts in self._texts_by_author(pair, "src").values():
+                sources.update(texts)
+            references = self._texts_by_author(pair, "ref")
+            outputs = self._texts_by_author(pair, "hyp")
             suffix = f"::{pair}" if len(pairs) > 1 else ""
             for system, texts in outputs.items():
                 segments = self._segments(texts, texts, sources, references.values())
@@ -64,40 +68,41 @@ class MarkedUpTexts:
                 )
             if not outputs or references:
                 places = dict.fromkeys(chain(*references.values())) or sources
-                choices = {
-                    "": [*references.values()],
-                    **{who: [t] for who, t in references.items()},
-                }
-                for who, chosen in choices.items():
+                choices = {"": list(references.values())}
+                for author, texts in references.items():
+                    choices[author] = [texts]
+                for author, chosen in choices.items():
                     segments = self._segments(places, {}, sources, chosen)
                     runs.setdefault(
-                        f"ref{who}{suffix}", Rows.of_entries(who or "ref", segments, pair)
+                        f"ref{author}{suffix}", Rows.of_entries(author or "ref", segments, pair)
                     )
         if not runs:
             raise InputError("the file has no segments. Check that it is complete")
         return [replace(rows, key=key) for key, rows in runs.items()]
 
-    def _of(self, pair: str, side: str) -> dict[str, dict[Spot, str]]:
+    def _texts_by_author(self, pair: str, side: str) -> dict[str, dict[SegmentPlace, str]]:
         return {key[2]: texts for key, texts in self._sides.items() if key[:2] == (pair, side)}
 
     def _segments(
         self,
-        places: Iterable[Spot],
-        outputs: Mapping[Spot, str],
-        sources: Mapping[Spot, str],
-        references: Collection[Mapping[Spot, str]],
+        places: Iterable[SegmentPlace],
+        outputs: Mapping[SegmentPlace, str],
+        sources: Mapping[SegmentPlace, str],
+        references: Collection[Mapping[SegmentPlace, str]],
     ) -> list[EntryRow]:
-        return [
-            EntryRow(
+        segments = []
+        for place in places:
+            document = place[0]
+            segment = EntryRow(
                 ":".join(place),
                 outputs.get(place),
                 tuple(texts.get(place, "") for texts in references),
                 sources.get(place, ""),
-                document=place[0],
-                domain=self._domains[place[0]],
+                document=document,
+                domain=self._domains[document],
             )
-            for place in places
-        ]
+            segments.append(segment)
+        return segments
 
 
 # WMT's XML, from 2021: documents that hold a source, references and systems' outputs.
@@ -125,20 +130,16 @@ def read_wmt_xml(content: Content) -> list[Rows]:
     }
     texts = MarkedUpTexts()
     for document in documents:
-        name = document.get("id", "")
+        name, domain = document.get("id", ""), document.get("domain", "")
         for side in document:
-            who = side.get("system" if side.tag == "hyp" else "translator", "")
-            for pair in [_pair(document, side)] if side.tag != "src" else pairs or [""]:
+            author = side.get("system" if side.tag == "hyp" else "translator", "")
+            side_pairs = {_pair(document, side)}
+            if side.tag == "src":  # A source belongs to every language pair.
+                side_pairs = pairs or {""}
+            for pair in side_pairs:
                 for segment in side.iter("seg"):
-                    text = "".join(segment.itertext())
-                    texts.add(
-                        pair,
-                        side.tag,
-                        who,
-                        (name, segment.get("id", "")),
-                        text,
-                        document.get("domain", ""),
-                    )
+                    place = (name, segment.get("id", ""))
+                    texts.add(pair, side.tag, author, place, "".join(segment.itertext()), domain)
     if not sides:
         raise InputError("the file has no documents. Check that it is complete")
     return texts.runs(content.stem)
@@ -172,7 +173,7 @@ def read_wmt_sgml(content: Content) -> list[Rows]:
     texts = MarkedUpTexts()
     position = 0
     side = ""
-    whole = dict[str, str]()
+    set_attributes = dict[str, str]()
     document = dict[str, str]()
     while tag := _TAG.search(text, position):
         name = tag[1].lower()
@@ -180,9 +181,9 @@ def read_wmt_sgml(content: Content) -> list[Rows]:
         attributes = {key.lower(): "".join(value) for key, *value in _ATTRIBUTE.findall(tag[2])}
         if name in _SIDES:
             side = _SIDES[name]
-            whole = attributes
+            set_attributes = attributes
         elif name == "doc":
-            document = {**whole, **attributes}
+            document = {**set_attributes, **attributes}
         else:
             place = (document.get("docid", ""), attributes.get("id", ""))
             segment = ""
@@ -196,17 +197,13 @@ def read_wmt_sgml(content: Content) -> list[Rows]:
                     position = len(text)
             if "<seg " in segment:
                 raise InputError(f"segment {quoted(':'.join(place))} is never closed")
-            who = document.get("refid") or document.get("sysid", "")
+            author = document.get("refid") or document.get("sysid", "")
             segment = _ENTITY.sub(lambda entity: unescape(entity[0]), segment).strip()
-            pair = "-".join(filter(None, [whole.get("srclang"), whole.get("trglang")]))
-            texts.add(
-                pair if "any" not in pair else "",
-                side,
-                who,
-                place,
-                segment,
-                document.get("genre", ""),
-            )
+            languages = [set_attributes.get("srclang"), set_attributes.get("trglang")]
+            pair = "-".join(filter(None, languages))
+            if "any" in pair:
+                pair = ""
+            texts.add(pair, side, author, place, segment, document.get("genre", ""))
     return texts.runs(content.stem)
 
 
@@ -257,7 +254,9 @@ def read_wmt25_scores(content: Content) -> list[Rows]:
     parts = {}
     for pair, segments in by_pair.items():
         rows = Rows.of_entries(content.stem, segments, pair).about(is_score_file=True)
-        rows = rows.with_scores(lambda name, c: c._replace(spelling=spellings.get(name, "")))
+        rows = rows.with_scores(
+            lambda name, column: column._replace(spelling=spellings.get(name, ""))
+        )
         parts[pair] = rows.scored("higher")  # MetricX is stored negated.
     return keyed(parts)
 
@@ -265,22 +264,19 @@ def read_wmt25_scores(content: Content) -> list[Rows]:
 def _rated_paragraphs(row: JsonObject) -> tuple[str, list[EntryRow]]:
     document = member(row, "document_id", as_id).split(SEPARATOR, 2)[-1]
     domain = member(row, "domain", as_label)
-    scores = {
-        name.lower(): convert_column(
-            name, values if isinstance(values, list) else [values], as_score, "paragraph"
-        )
-        for name, values in member(row, "metric_scores", as_object).items()
-    }
-    return member(row, "language_pair", as_id), [
-        EntryRow(
-            f"{document}:{number + 1}",
-            document=document,
-            domain=domain,
-            scores={
-                STANDARD_NAMES.get(name, name): values[number]
-                for name, values in scores.items()
-                if number < len(values)
-            },
-        )
-        for number in range(max(map(len, scores.values()), default=0))
-    ]
+    by_metric = {}
+    for name, value in member(row, "metric_scores", as_object).items():
+        cells = value if isinstance(value, list) else [value]
+        by_metric[name.lower()] = convert_column(name, cells, as_score, "paragraph")
+    pair = member(row, "language_pair", as_id)
+    n_paragraphs = max(map(len, by_metric.values()), default=0)
+    paragraphs = []
+    for number in range(n_paragraphs):
+        scores = {
+            STANDARD_NAMES.get(name, name): values[number]
+            for name, values in by_metric.items()
+            if number < len(values)
+        }
+        entry_id = f"{document}:{number + 1}"
+        paragraphs.append(EntryRow(entry_id, document=document, domain=domain, scores=scores))
+    return pair, paragraphs

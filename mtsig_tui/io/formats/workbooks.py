@@ -4,11 +4,10 @@ import io
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any, NoReturn
 
 from mtsig_tui import limits
-from mtsig_tui.data.model import RunKey
+from mtsig_tui.data.model import Run, RunKey, Texts
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.errors import InputError, NotARunError, naming
 from mtsig_tui.io.choosing import runs_in
@@ -46,10 +45,12 @@ def read_excel(content: Content) -> list[Rows]:
     chosen = content.key.partition("::")[0]
     parts = []
     problems = []
-    for title in [chosen] if chosen in sheets else sheets:
+    titles = [chosen] if chosen in sheets else list(sheets)
+    for title in titles:
         try:
             with naming(f"sheet {quoted(title)}"):
-                if not len(sheet := sheets[title]()):
+                sheet = sheets[title]()
+                if len(sheet) == 0:
                     raise NotARunError("the workbook has no rows of entries")
             parts.append(Rows.of_sheet(content.stem, sheet, title))
         except NotARunError as error:  # Such as a sheet of notes.
@@ -73,23 +74,23 @@ def workbook_runs(parts: Sequence[Rows], content: Content) -> RunsByKey:
         except (NotARunError, MissingFieldError) as error:
             problems.append(error)
     # A sheet with one row for each system is a summary. It is dropped if there are other tables.
-    tables = {
-        title: runs
-        for title, runs in tables.items()
-        if any(len(run.entries) > 1 for run in runs.values())
-    } or tables
+    without_summaries = {title: runs for title, runs in tables.items() if not _is_a_summary(runs)}
+    tables = without_summaries or tables
     if len(tables) < 2:
         return next(iter(tables.values()), None) or _raise_first(problems)
     if _have_the_same_outputs(list(tables.values())):
         return _as_one_table(tables)
     # A sheet with one run is a system; a sheet with several is a test set.
-    return {
-        "::".join(filter(None, [key, title])): run.placed(
-            RunKey(test_set=title) if key else RunKey(title)
-        )
-        for title, runs in tables.items()
-        for key, run in runs.items()
-    }
+    all_runs: dict[str | None, Run] = {}
+    for title, runs in tables.items():
+        for key, run in runs.items():
+            place = RunKey(test_set=title) if key else RunKey(title)
+            all_runs["::".join(filter(None, [key, title]))] = run.placed(place)
+    return all_runs
+
+
+def _is_a_summary(runs: RunsByKey) -> bool:
+    return all(len(run.entries) <= 1 for run in runs.values())
 
 
 def _runs_in(rows: Rows, content: Content) -> RunsByKey:
@@ -109,9 +110,13 @@ def _have_the_same_outputs(tables: Sequence[RunsByKey]) -> bool:
 
     If so, each sheet holds a different metric's scores on one test set.
     """
-    outputs = [{key: run.entries.outputs for key, run in runs.items()} for runs in tables]
-    is_wide = len(outputs[0]) > 1 and all(outputs[0].values())
-    return is_wide and all(own == outputs[0] for own in outputs)
+    first, *others = map(_outputs_by_key, tables)
+    is_wide = len(first) > 1 and all(first.values())
+    return is_wide and all(outputs == first for outputs in others)
+
+
+def _outputs_by_key(runs: RunsByKey) -> dict[str | None, Texts | None]:
+    return {key: run.entries.outputs for key, run in runs.items()}
 
 
 def _as_one_table(tables: Mapping[str, RunsByKey]) -> RunsByKey:
@@ -188,28 +193,38 @@ def _grid(page: Any) -> list[list[str]]:
     from openpyxl.utils.escape import unescape
 
     page.reset_dimensions()  # Some programs record the wrong size for a sheet.
-    return [
-        ["" if cell is None else unescape(str(cell)).replace("\0", "") for cell in row]
-        for row in page.iter_rows(values_only=True)
-    ]
+    grid = []
+    for row in page.iter_rows(values_only=True):
+        cells = ["" if cell is None else unescape(str(cell)).replace("\0", "") for cell in row]
+        grid.append(cells)
+    return grid
 
 
 def _sheet(grid: Sequence[Sequence[str]], known: Collection[str], options: ReadOptions) -> Sheet:
-    top = grid[:HEADER_SEARCH_ROWS]
-    named = (
-        number
-        for number, row in enumerate(top)
-        if any(column_name(cell) in known for cell in row) and not is_an_entry(top, number, known)
-    )
-    header = next(chain(named, (number for number, row in enumerate(grid) if any(row))))
+    header = _header_row(grid, known)
     try:
         require_header(grid[header])
     except NotARunError:
         if not any(is_position(name) for _, name in options.columns):
             raise
         width = max(map(len, grid))
-        padded = ([*row, *[""] * width][:width] for row in grid)
+        padded = (_with_width(row, width) for row in grid)
         return sheet_of_cells(line_numbers(width), enumerate(padded, start=1))
     width = len(grid[header])
-    rows = ((n + 1, [*grid[n], *[""] * width][:width]) for n in range(header + 1, len(grid)))
+    rows = ((n + 1, _with_width(grid[n], width)) for n in range(header + 1, len(grid)))
     return sheet_of_cells(grid[header], rows, titles=grid[header - 1] if header else ())
+
+
+def _header_row(grid: Sequence[Sequence[str]], known: Collection[str]) -> int:
+    """Return the index of the first row with a known column name, or else with any text."""
+    top = grid[:HEADER_SEARCH_ROWS]
+    for number, row in enumerate(top):
+        if any(column_name(cell) in known for cell in row) and not is_an_entry(top, number, known):
+            return number
+    return next(number for number, row in enumerate(grid) if any(row))
+
+
+def _with_width(row: Sequence[str], width: int) -> list[str]:
+    """Return the row cut, or padded with empty cells, to `width`."""
+    padding = [""] * width
+    return [*row, *padding][:width]

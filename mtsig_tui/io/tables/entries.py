@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TypeVar
@@ -45,7 +45,7 @@ STANDARD_NAMES = {"comet": COMET_SCORE, "metricx": METRICX_SCORE}
 
 _WITH_A_UNIT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)? ?(?:/ ?[0-9]+|[^\W\d]{1,8}\.?)")
 _T = TypeVar("_T")
-_SAVED_INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|")  # As pandas calls it.
+SAVED_INDEX = re.compile(r"unnamed: \d+|__index_level_\d+__|")  # As pandas calls it.
 _ENTRY_NUMBER = re.compile(
     r"uid|item|(?:sample|item|seg|segment|sent|sentence|example|line|row|entry|utt|instance)"
     r"[\W_]?(?:id|uid|no|nr|num|number|idx|index)"
@@ -85,13 +85,16 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
     flat = [name for name, cells in sheet.columns.items() if not is_nested(cells)]
     named = {(role, name): (role, _field_meant(name, flat)) for role, name in options.columns}
     found = {choice: (role, name) for choice, (role, name) in named.items() if name in flat}
-    usable = found if has_fixed_fields else {c: found.get(c, c) for c in named}
-    roles = assign_roles(flat, replace(options, columns=tuple(usable.values())), guess=is_guessed)
+    if has_fixed_fields:
+        choices = tuple(found.values())
+    else:
+        choices = tuple(found.get(choice, choice) for choice in named)
+    roles = assign_roles(flat, replace(options, columns=choices), guess=is_guessed)
     heeded = {Option("column", f"{role}={name}") for role, name in found}
     if options.rows:  # The user's path may have included the rows, as in `samples[].output`.
         heeded |= {Option("column", f"{role}={options.rows}[].{name}") for role, name in found}
     if is_guessed:
-        _mend_guesses(sheet, roles, options)
+        mend_guesses(sheet, roles, options)
     if has_fixed_fields:
         wanted = {*chain(*roles.values()), *options.asked_fields}
         kept = {name: cells for name, cells in sheet.columns.items() if name in wanted}
@@ -100,11 +103,12 @@ def prepared(rows: Rows, given: ReadOptions) -> Fields:
         kept = {
             name: cells
             for name, cells in sheet.columns.items()
-            if not _SAVED_INDEX.fullmatch(name) or [name] == roles.get("id")
+            if not SAVED_INDEX.fullmatch(name) or [name] == roles.get("id")
         }
     sheet = replace(sheet, columns=kept)
     proposal = replace(proposal, heeded=proposal.heeded | heeded)
-    if not has_fixed_fields and (n_closing := count_closing_rows(sheet, roles)):
+    n_closing = 0 if has_fixed_fields else count_closing_rows(sheet, roles)
+    if n_closing:
         sheet = sheet.take(range(len(sheet) - n_closing))
         proposal = replace(proposal, n_closing_rows=n_closing)
     return Fields(sheet, roles, proposal, frozenset(map(column_name, nested)))
@@ -130,26 +134,24 @@ def _with_terms_as_text(sheet: Sheet, options: ReadOptions) -> Sheet:
 def _with_proposed_roles(given: ReadOptions, rows: Rows) -> ReadOptions:
     """Return the options with the format's field added for each role that the user left open."""
     taken = {role for role, _ in given.columns}
-    proposed = [
-        (role, path)
-        for role, path in rows.roles.items()
-        if role not in taken and any(rows.sheet.columns.get(re.split(r"[.\[]", path)[0], ()))
-    ]
+    proposed = []
+    for role, path in rows.roles.items():
+        top_field = re.split(r"[.\[]", path)[0]
+        if role not in taken and any(rows.sheet.columns.get(top_field, ())):
+            proposed.append((role, path))
     return replace(given, columns=(*given.columns, *proposed))
 
 
 def _with_positions(sheet: Sheet, chosen: Chosen) -> Sheet:
     """Return the sheet with each column that the user chose by position renamed to that number."""
     positions = {name for _, name in chosen if is_position(name) and name not in sheet.columns}
-    names = [
-        str(n) if str(n) in positions else name for n, name in enumerate(sheet.columns, start=1)
-    ]
-    headings = {
-        new: sheet.headings.get(old, old) for new, old in zip(names, sheet.columns, strict=True)
-    }
-    return replace(
-        sheet, columns=dict(zip(names, sheet.columns.values(), strict=True)), headings=headings
-    )
+    columns = {}
+    headings = {}
+    for position, (name, cells) in enumerate(sheet.columns.items(), start=1):
+        new_name = str(position) if str(position) in positions else name
+        columns[new_name] = cells
+        headings[new_name] = sheet.headings.get(name, name)
+    return replace(sheet, columns=columns, headings=headings)
 
 
 def _with_standard_names(sheet: Sheet, options: ReadOptions) -> Sheet:
@@ -167,7 +169,7 @@ def _with_standard_names(sheet: Sheet, options: ReadOptions) -> Sheet:
     return replace(sheet, columns=columns)
 
 
-def _mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
+def mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
     """Correct `roles` in place from the cells, since column names miss roles and may mislead."""
     given = {role for role, _ in options.columns}
     if (
@@ -176,19 +178,18 @@ def _mend_guesses(sheet: Sheet, roles: Roles, options: ReadOptions) -> None:
         and _holds_labels(sheet.columns[roles["source"][0]], sheet, roles)
     ):
         del roles["source"]
-    if "post_edit" not in given and not all(
-        _holds_text(sheet.columns[n]) for n in roles.get("post_edit", ())
-    ):
+    post_edit_columns = [sheet.columns[name] for name in roles.get("post_edit", ())]
+    if "post_edit" not in given and not all(map(_holds_text, post_edit_columns)):
         del roles["post_edit"]
     if "terms" not in given and _holds_terms(sheet.columns.get("terms", ())):
         roles["terms"] = ["terms"]
     _add_fallbacks(sheet, roles)
-    could_be_text = options.can_score_text
-    lone = could_be_text and "output" not in roles and _lone_text(sheet, roles)
-    if lone and lone not in options.asked_fields:
-        roles["output"] = [lone]
+    if options.can_score_text and "output" not in roles:
+        text_column = _only_text_column(sheet, roles)
+        if text_column and text_column not in options.asked_fields:
+            roles["output"] = [text_column]
     if "id" not in given:
-        _pass_over_a_row_counter(sheet, roles)
+        _replace_a_row_counter(sheet, roles)
     for role, name in options.columns:
         if name == NO_FIELD:
             roles.pop(role, None)
@@ -205,7 +206,7 @@ def _holds_labels(cells: Collection[object], sheet: Sheet, roles: Roles) -> bool
     return is_few and all(label.isascii() and " " not in label.strip() for label in labels)
 
 
-def _pass_over_a_row_counter(sheet: Sheet, roles: Roles) -> None:
+def _replace_a_row_counter(sheet: Sheet, roles: Roles) -> None:
     """Replace or remove the `id` role if its column only numbers the rows of a long table.
 
     An id that never repeats cannot pair one system's rows with another's.
@@ -239,33 +240,34 @@ def read_rows(fields: Fields, options: ReadOptions) -> Run:
             return None
         return values.convert_column(name, columns[name], convert, row="row")
 
-    def role(name: str, convert: Callable[[object], str]) -> Texts | None:
-        return read(roles[name][0], convert) if name in roles else None
+    def read_role(role: str, convert: Callable[[object], _T]) -> tuple[_T, ...] | None:
+        return read(roles[role][0], convert) if role in roles else None
+
+    def sentences(role: str) -> Texts | None:
+        return texts_in(sheet, roles[role][0], as_sentence) if role in roles else None
 
     labels, scores, unread = _labels_and_scores(fields, options)
     per_column = [texts_in(sheet, name, _as_references) for name in roles.get("reference", ())]
     references = tuple(tuple(chain(*texts)) for texts in zip(*per_column, strict=True))
-    documents = role("document", values.as_label)
-    terms = read(roles["terms"][0], as_terms) if "terms" in roles else None
+    documents = read_role("document", values.as_label)
+    terms = read_role("terms", as_terms)
     entries = Entries(
-        ids=role("id", values.as_id) or values.line_numbers(len(sheet)),
-        outputs=texts_in(sheet, roles["output"][0], as_sentence) if "output" in roles else None,
+        ids=read_role("id", values.as_id) or values.line_numbers(len(sheet)),
+        outputs=sentences("output"),
         references=references if any(references) else None,
-        sources=texts_in(sheet, roles["source"][0], as_sentence) if "source" in roles else None,
+        sources=sentences("source"),
         documents=documents if any(documents or ()) else None,
         errors=read("error", _as_error),
         exact_flags=read("exact_match", _as_flag),
         fields={name: texts for name, texts in labels.items() if any(texts)},
         scores=scores,
-        post_edits=texts_in(sheet, roles["post_edit"][0], as_sentence)
-        if "post_edit" in roles
-        else None,
+        post_edits=sentences("post_edit"),
         terms=terms if any(terms or ()) else None,
     )
     proposal = fields.proposal
     if proposal.entries:
         by_position = proposal.numbered_by_position and "id" not in roles
-        entries = _over(proposal.entries, entries, roles, options)
+        entries = _overridden(proposal.entries, entries, roles, options)
         return replace(proposal, entries=entries, numbered_by_position=by_position)
     return replace(
         proposal,
@@ -276,7 +278,7 @@ def read_rows(fields: Fields, options: ReadOptions) -> Run:
     )
 
 
-def _over(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions) -> Entries:
+def _overridden(proposed: Entries, named: Entries, roles: Roles, options: ReadOptions) -> Entries:
     """Return the format's entries, with each field that the user named replacing the format's."""
     given = {*roles, *(role for role, name in options.columns if name == NO_FIELD)}
 
@@ -308,8 +310,12 @@ def _labels_and_scores(
     A faulty column of numbers raises an error here only if the user named it as a score.
     """
     sheet, roles = fields.sheet, fields.roles
-    texts = {*chain(*(roles.get(role, ()) for role in (*ROLES, "terms"))), "error", "exact_match"}
-    places = {*SLICE_FIELDS, *chain(*(roles.get(role, ()) for role in COORDINATES))}
+    read_elsewhere = {"error", "exact_match"}
+    for role in (*ROLES, "terms"):
+        read_elsewhere.update(roles.get(role, ()))
+    always_labels = set(SLICE_FIELDS)
+    for role in COORDINATES:
+        always_labels.update(roles.get(role, ()))
     asked = roles.get("score", ())
     labels: dict[str, Texts] = {}
     scores = {
@@ -327,12 +333,12 @@ def _labels_and_scores(
             continue
         if name in options.asked_fields:
             labels[name] = tuple(map(values.as_field, cells))
-        elif name in texts or any(isinstance(cell, list | dict) for cell in cells):
+        elif name in read_elsewhere or any(isinstance(cell, list | dict) for cell in cells):
             continue
         elif name in roles.get("winner", ()):
             winners = without_missing(cells, (*options.missing, "NA"))
             labels[name] = values.convert_column(name, winners, values.as_label, row="row")
-        elif name in places:
+        elif name in always_labels:
             labels[name] = values.convert_column(name, cells, values.as_label, row="row")
         else:
             try:
@@ -411,29 +417,29 @@ def _as_references(cell: object) -> Texts:
     return tuple(map(as_sentence, values.as_references(cell)))
 
 
-def _lone_text(sheet: Sheet, roles: Roles) -> str | None:
+def _only_text_column(sheet: Sheet, roles: Roles) -> str | None:
     """Return the only column that has no role and is not bookkeeping, if it holds sentences."""
     taken = {*chain(*roles.values()), *RESERVED_NAMES}
     free = [
         name
         for name in sheet.columns
-        if not (name in taken or values.is_bookkeeping(name) or _SAVED_INDEX.fullmatch(name))
+        if not (name in taken or values.is_bookkeeping(name) or SAVED_INDEX.fullmatch(name))
     ]
-    if len(free) != 1 or not _holds_text(cells := sheet.columns[free[0]]):
+    if len(free) != 1:
         return None
-    return free[0] if 2 * len(set(map(str, cells))) > len(cells) else None
+    cells = sheet.columns[free[0]]
+    if not _holds_text(cells):
+        return None
+    is_mostly_distinct = 2 * len(set(map(str, cells))) > len(cells)
+    return free[0] if is_mostly_distinct else None
 
 
 def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     """Fill the missing roles in `roles` from columns with ambiguous names, such as `target`."""
 
-    def free(names: Iterable[str]) -> list[str]:
-        taken = set(chain(*roles.values()))
-        found = (field_called(name, sheet.columns) for name in names)
-        return [name for name in dict.fromkeys(found) if name and name not in taken]
-
     def texts(role: str) -> list[str]:
-        return [name for name in free(FALLBACKS[role]) if _holds_text(sheet.columns[name])]
+        names = _free_fallbacks(role, sheet, roles)
+        return [name for name in names if _holds_text(sheet.columns[name])]
 
     # `target` is the output if the table has a reference or a system, and otherwise the reference.
     has_other_side = "reference" in roles or "system" in roles
@@ -442,33 +448,48 @@ def _add_fallbacks(sheet: Sheet, roles: dict[str, list[str]]) -> None:
     ]
     if "output" not in roles and outputs:
         roles["output"] = outputs[:1]
-    if "reference" not in roles and (references := texts("reference")):
-        roles["reference"] = references[:1]
+    if "reference" not in roles:
+        references = texts("reference")
+        if references:
+            roles["reference"] = references[:1]
     if "document" not in roles:
-        for name in free(FALLBACKS["document"]):
+        for name in _free_fallbacks("document", sheet, roles):
             if not (is_nested(sheet.columns[name]) or _is_unique(sheet.columns[name])):
                 roles.setdefault("document", [name])
     if "id" not in roles:
-        # Several people may rate one entry, so ids may repeat in a table of raters or winners.
-        is_rated = "winner" in roles or any(map(RATER.fullmatch, sheet.columns))
-        is_long = is_rated or any(name in roles for name in COORDINATES)
-        named = [
-            name for name in free(FALLBACKS["id"]) if is_long or _is_unique(sheet.columns[name])
-        ]
-        others = [name for name in sheet.columns if name not in chain(*roles.values())]
-        places = [sheet.columns[name] for role in COORDINATES for name in roles.get(role, ())]
-        named += [
-            name
-            for name in others
-            if _ENTRY_NUMBER.fullmatch(name)
-            and (is_rated or _is_unique(list(zip(sheet.columns[name], *places, strict=True))))
-        ]
-        has_more = len(others) > 1 or "output" in roles
-        systems = sheet.columns[roles["system"][0]] if len(roles.get("system", ())) == 1 else ()
-        if keys := named or [
-            name for name in others if has_more and _is_key(name, sheet.columns[name], systems)
-        ]:
-            roles["id"] = keys[:1]
+        id_column = _likely_id_column(sheet, roles)
+        if id_column is not None:
+            roles["id"] = [id_column]
+
+
+def _free_fallbacks(role: str, sheet: Sheet, roles: Roles) -> list[str]:
+    """Return the columns that have one of the role's fallback names, and no role yet."""
+    taken = set(chain(*roles.values()))
+    found = (field_called(name, sheet.columns) for name in FALLBACKS[role])
+    return [name for name in dict.fromkeys(found) if name and name not in taken]
+
+
+def _likely_id_column(sheet: Sheet, roles: Roles) -> str | None:
+    """Return a column without a role that can be the id, by its name or else by its numbers."""
+    # Several people may rate one entry, so ids may repeat in a table of raters or winners.
+    is_rated = "winner" in roles or any(map(RATER.fullmatch, sheet.columns))
+    is_long = is_rated or any(role in roles for role in COORDINATES)
+    for name in _free_fallbacks("id", sheet, roles):
+        if is_long or _is_unique(sheet.columns[name]):
+            return name
+    free = [name for name in sheet.columns if name not in chain(*roles.values())]
+    coordinates = [sheet.columns[name] for role in COORDINATES for name in roles.get(role, ())]
+    for name in filter(_ENTRY_NUMBER.fullmatch, free):
+        if is_rated or _is_unique(list(zip(sheet.columns[name], *coordinates, strict=True))):
+            return name
+    has_other_data = len(free) > 1 or "output" in roles
+    if not has_other_data:
+        return None
+    systems = sheet.columns[roles["system"][0]] if len(roles.get("system", ())) == 1 else ()
+    for name in free:
+        if _numbers_the_rows(name, sheet.columns[name], systems):
+            return name
+    return None
 
 
 def _holds_text(cells: Collection[object]) -> bool:
@@ -490,15 +511,15 @@ def _is_unique(cells: Collection[object]) -> bool:
     return len(set(map(str, cells))) == len(cells)
 
 
-def _is_key(name: str, cells: Collection[object], systems: Collection[object]) -> bool:
+def _numbers_the_rows(name: str, cells: Collection[object], systems: Collection[object]) -> bool:
     """Return whether a column numbers the rows, or each system's rows, and so can be the id."""
-    if len(cells) < _FEWEST_FOR_A_KEY or not all(
-        re.fullmatch("[0-9]{1,8}", str(cell)) for cell in cells
-    ):
+    if len(cells) < _FEWEST_FOR_A_KEY:
+        return False
+    if not all(re.fullmatch("[0-9]{1,8}", str(cell)) for cell in cells):
         return False
     numbers = [int(str(cell)) for cell in cells]
     ordered = sorted(numbers)
-    if _SAVED_INDEX.fullmatch(name):  # A sorted index adds nothing to the rows' positions.
+    if SAVED_INDEX.fullmatch(name):  # A sorted index adds nothing to the rows' positions.
         return numbers != ordered and _is_unique(cells)
     distinct = len(set(numbers))
     n_rows = len(set(zip(map(str, systems), numbers, strict=True))) if systems else distinct

@@ -50,7 +50,10 @@ def _fields(node: Node) -> Iterator[str]:
     if node["type"] == "field":
         yield node["value"]
     elif node["type"] not in ("slice", "expref"):
-        for child in node["children"][: 1 if node["type"] in _CHAINS else None]:
+        children = node["children"]
+        if node["type"] in _CHAINS:
+            children = children[:1]
+        for child in children:
             yield from _fields(child)
 
 
@@ -95,6 +98,8 @@ def _comparable(left: object, right: object) -> tuple[object, object]:
 def _value_of(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    if is_number(cell) and not math.isnan(number := number_in(cell)):
-        return number
+    if is_number(cell):
+        number = number_in(cell)
+        if not math.isnan(number):
+            return number
     return _WORDS.get(cell.strip().lower(), cell)

@@ -58,15 +58,18 @@ def raters_of(entries: Entries) -> list[str]:
     A numeric column such as `judge` may be a score. It counts only if its numbers are whole and the
     table has another score.
     """
-    return [
-        name
-        for name, column in _columns(entries).items()
-        if RATER.fullmatch(name)
-        and (
-            name in entries.fields
-            or (len(entries.scores) > 1 and all(cell is None or not cell % 1 for cell in column))  # type: ignore[operator]
-        )
-    ]
+    raters = []
+    for name, column in _columns(entries).items():
+        if not RATER.fullmatch(name):
+            continue
+        is_text = name in entries.fields
+        if is_text or (len(entries.scores) > 1 and _are_whole_numbers(column)):
+            raters.append(name)
+    return raters
+
+
+def _are_whole_numbers(column: ColumnCells) -> bool:
+    return all(cell is None or not cell % 1 for cell in column)  # type: ignore[operator]
 
 
 def one_row_an_entry(entries: Entries) -> Entries:
@@ -88,35 +91,38 @@ def one_row_an_entry(entries: Entries) -> Entries:
         "source": entries.sources or (),
         **_columns(entries),
     }
-    varying = {
-        name: key
-        for name, column in columns.items()
-        if column
-        and (key := next((k for k, rows in repeated.items() if _varies(column, rows)), ""))
-    }
-    for name in _no_ratings(entries, {name: columns[name] for name in varying}, repeated.values()):
-        raise _unnamed_coordinate(
-            f"the id {quoted(varying[name])} is repeated with another {quoted(name)}", name
+    varying = {}
+    example_ids = {}  # For each column that varies, the first id whose rows differ in it.
+    for name, column in columns.items():
+        if not column:
+            continue
+        entry_id = next((key for key, rows in repeated.items() if _varies(column, rows)), "")
+        if entry_id:
+            varying[name] = column
+            example_ids[name] = entry_id
+    for name in _columns_unlike_ratings(entries, varying, repeated.values()):
+        raise _repeated_entries_error(
+            f"the id {quoted(example_ids[name])} is repeated with another {quoted(name)}", name
         )
 
     def mean(column: Sequence[float], rows: Sequence[int]) -> float:
-        return fmean([column[row] for row in rows if not math.isnan(column[row])] or [math.nan])
+        scored = [column[row] for row in rows if not math.isnan(column[row])]
+        return fmean(scored) if scored else math.nan
 
     firsts = entries.take([rows[0] for rows in ratings.values()])
     raters = raters_of(entries)
-    lost = tuple(name for name in varying if name in entries.fields or name in raters)
+    dropped = tuple(name for name in varying if name in entries.fields or name in raters)
+    scores = {}
+    for name, score_column in entries.scores.items():
+        if name not in dropped:
+            means = [mean(score_column.values, rows) for rows in ratings.values()]
+            scores[name] = firsts.scores[name]._replace(values=means)
     return replace(
         firsts,
         ids=tuple(ratings),
-        fields={name: texts for name, texts in firsts.fields.items() if name not in lost},
-        scores={
-            name: firsts.scores[name]._replace(
-                values=[mean(column.values, rows) for rows in ratings.values()]
-            )
-            for name, column in entries.scores.items()
-            if name not in lost
-        },
-        averaged_over=lost,
+        fields={name: texts for name, texts in firsts.fields.items() if name not in dropped},
+        scores=scores,
+        averaged_over=dropped,
     )
 
 
@@ -127,7 +133,7 @@ def require_one_condition(entries: Entries) -> None:
     """
     for name, column in _columns(entries).items():
         if _CONDITION.fullmatch(name) and has_equal_blocks(column):
-            raise _unnamed_coordinate(f"its rows come once for each {quoted(name)}", name)
+            raise _repeated_entries_error(f"its rows come once for each {quoted(name)}", name)
 
 
 def tells_rows_apart(entries: Entries, keys: ColumnCells) -> bool:
@@ -147,7 +153,7 @@ def has_equal_blocks(column: ColumnCells) -> bool:
     return 1 < len(sizes) < len(column) and max(sizes) <= 1.1 * min(sizes)
 
 
-def _unnamed_coordinate(finding: str, name: str) -> InputError:
+def _repeated_entries_error(finding: str, name: str) -> InputError:
     """Return the error that asks the user to name the column that separates repeated entries."""
     example = "NAME" if name in ("output", "source") else name
     return InputError(
@@ -160,33 +166,44 @@ def _unnamed_coordinate(finding: str, name: str) -> InputError:
 
 
 def _columns(entries: Entries) -> dict[str, ColumnCells]:
-    numbers = {
-        name: [None if math.isnan(value) else value for value in column.values]
-        for name, column in entries.scores.items()
-    }
-    return {**entries.fields, **numbers}
+    columns: dict[str, ColumnCells] = dict(entries.fields)
+    for name, column in entries.scores.items():
+        columns[name] = [None if math.isnan(value) else value for value in column.values]
+    return columns
 
 
 def _varies(column: ColumnCells, rows: Sequence[int]) -> bool:
-    return len({cell.strip() if isinstance(cell := column[row], str) else cell for row in rows}) > 1
+    distinct = set()
+    for row in rows:
+        cell = column[row]
+        distinct.add(cell.strip() if isinstance(cell, str) else cell)
+    return len(distinct) > 1
 
 
-def _no_ratings(
+def _columns_unlike_ratings(
     entries: Entries, varying: Mapping[str, ColumnCells], groups: Collection[Sequence[int]]
 ) -> Iterator[str]:
     """Yield the columns which show that the rows of one id are not just several ratings of it."""
     raters = raters_of(entries)
-    who = list(zip(*(varying[name] for name in raters if name in varying), strict=True))
+    rater_of_row = list(zip(*(varying[name] for name in raters if name in varying), strict=True))
     n_scores = len(varying.keys() & entries.scores.keys() - set(raters))
     for name, column in varying.items():
         if name in ("output", "source") or (name in entries.fields and not raters):
             yield name
-        elif who and len(set(zip(who, column, strict=True))) == len(set(who)) < len(who) / 2:
-            continue  # The column describes the rater.
+        elif rater_of_row and _describes_the_rater(column, rater_of_row):
+            continue
         elif name in entries.fields or n_scores > 1:
-            is_named_so = _CONDITION.fullmatch(name) and not (who and re.search("rep|trial", name))
-            if is_named_so or _is_crossed(column, groups):
+            counts_ratings = rater_of_row and re.search("rep|trial", name)
+            is_a_setting = _CONDITION.fullmatch(name) and not counts_ratings
+            if is_a_setting or _is_crossed(column, groups):
                 yield name
+
+
+def _describes_the_rater(column: ColumnCells, rater_of_row: ColumnCells) -> bool:
+    """Return whether the column has one value for each rater, and the raters have several rows."""
+    n_raters = len(set(rater_of_row))
+    n_combinations = len(set(zip(rater_of_row, column, strict=True)))
+    return n_combinations == n_raters and n_raters < len(rater_of_row) / 2
 
 
 def _is_crossed(column: ColumnCells, groups: Collection[Sequence[int]]) -> bool:
@@ -194,10 +211,14 @@ def _is_crossed(column: ColumnCells, groups: Collection[Sequence[int]]) -> bool:
 
     `groups` has the rows of each id. An id may lack some of its rows.
     """
-    times, rest = divmod(max(map(len, groups)), len(set(column)))
-    counts = [Counter(column[row] for row in rows).values() for rows in groups if len(rows) > 1]
-    crossed = sum(max(found) <= times for found in counts)
-    return not rest and crossed >= _NEARLY_ALL * len(counts) and crossed > 2
+    rows_per_value, remainder = divmod(max(map(len, groups)), len(set(column)))
+    repeated = [rows for rows in groups if len(rows) > 1]
+    n_crossed = 0
+    for rows in repeated:
+        counts = Counter(column[row] for row in rows)
+        if max(counts.values()) <= rows_per_value:
+            n_crossed += 1
+    return not remainder and n_crossed >= _NEARLY_ALL * len(repeated) and n_crossed > 2
 
 
 _REMARKS = ("comment", "note", "remark", "feedback")
@@ -220,24 +241,28 @@ def table_runs(rows: Rows, options: ReadOptions) -> RunsByKey:
     named = _named_systems(sheet, roles)
     run = read_rows(replace(fields, roles=roles), options)
     is_guessed = not (rows.roles or rows.proposal.entries)
-    systems = named or (_system_columns(run, fields, options) if is_guessed else [])
+    systems = named
+    if not named and is_guessed:
+        systems = _system_columns(run, fields, options)
     _require_the_scores_that_matter(run, systems)
     if systems:
-        columns = {sheet.headings[name]: _of_system(sheet, run, name, systems) for name in systems}
+        columns = {
+            sheet.headings[name]: _entries_of_system(sheet, run, name, systems) for name in systems
+        }
     elif "winner" in roles and "system" not in roles:
         contenders, judgements = contest_in(run.entries, roles["winner"][0], sheet.headings)
         columns = dict.fromkeys(contenders, judgements)
     else:
         if "winner" in roles:
-            own = run.entries.fields[roles["system"][0]]
-            run = with_wins(run, roles["winner"][0], own, set(own))
-        return _one_below_another(run, roles, options)
+            system_of_row = run.entries.fields[roles["system"][0]]
+            run = with_wins(run, roles["winner"][0], system_of_row, set(system_of_row))
+        return _split_by_coordinates(run, roles, options)
     runs: dict[str | None, Run] = {}
     for system, entries in columns.items():
         column = replace(run, run_id=system, name=system, entries=entries)
         if "winner" in roles:
             column = with_wins(column, roles["winner"][0], [system] * len(entries), columns)
-        for key, part in _one_below_another(column, roles, options).items():
+        for key, part in _split_by_coordinates(column, roles, options).items():
             runs["::".join(filter(None, [system, key]))] = part
     return runs
 
@@ -276,18 +301,20 @@ def _require_the_scores_that_matter(run: Run, systems: Sequence[str]) -> None:
 def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]:
     """Return the text columns of a wide table that hold translations, and not labels or notes."""
     entries = run.entries
-    yardstick = [texts[0] for texts in entries.references or () if texts] or entries.sources
-    if entries.outputs or not (yardstick or (options.has_references and not options.role)):
+    base_texts = [texts[0] for texts in entries.references or () if texts] or entries.sources
+    if entries.outputs or not (base_texts or (options.has_references and not options.role)):
         return []
-    usual = median(map(len, yardstick)) if yardstick else None
+    usual_length = median(map(len, base_texts)) if base_texts else None
 
     def is_translation(texts: Texts) -> bool:
         texts = tuple(filter(None, texts))
         length = median(map(len, texts))
-        is_as_long = usual / 5 <= length <= 4 * usual if usual else length > 10
-        return is_as_long and 2 * len(set(texts)) > min(
-            len(set(yardstick or entries.ids)), len(texts)
-        )
+        if usual_length and not usual_length / 5 <= length <= 4 * usual_length:
+            return False
+        if not usual_length and length <= 10:
+            return False
+        n_distinct_entries = len(set(base_texts or entries.ids))
+        return 2 * len(set(texts)) > min(n_distinct_entries, len(texts))
 
     systems = [
         name
@@ -297,8 +324,12 @@ def _system_columns(run: Run, fields: Fields, options: ReadOptions) -> list[str]
     systems = [name for name in systems if not _POST_EDIT.search(name)]
     # A score that belongs to none of these columns shows that the table holds only one run.
     top_level = entries.scores.keys() - fields.nested
-    strays = [n for n in top_level if not (is_bookkeeping(n) or is_count(n) or _owner(n, systems))]
-    if len(systems) < 2 or strays:
+    unowned_scores = [
+        name
+        for name in top_level
+        if not (is_bookkeeping(name) or is_count(name) or _owner(name, systems))
+    ]
+    if len(systems) < 2 or unowned_scores:
         return []
     if not entries.references:
         return systems
@@ -321,32 +352,32 @@ def _owner(score: str, systems: Sequence[str]) -> str | None:
 
     Examples of such names are `engine-a comet`, `comet_engine-a` and `DE: MT1: Comet`.
     """
-    marks = _marks_of(systems)
-    owners = (system for system in systems if _without(marks[system], score) != score)
-    return max(owners, key=lambda system: len(marks[system]), default=None)
+    short_names = _short_names(systems)
+    owners = (system for system in systems if _without_word(short_names[system], score) != score)
+    return max(owners, key=lambda system: len(short_names[system]), default=None)
 
 
-def _marks_of(systems: Sequence[str]) -> dict[str, str]:
+def _short_names(systems: Sequence[str]) -> dict[str, str]:
     """Return each system's name without the prefix that all share: `mt1` for `german: mt1`."""
     words = [re.split(r"([\s:/]+)", system) for system in systems]
     start = len("".join(commonprefix(words)))
     return {system: system[start:] or system for system in systems}
 
 
-def _without(mark: str, name: str) -> str:
-    return re.sub(rf"(?<![^\W_]){re.escape(mark)}(?![^\W_])", "", name, count=1)
+def _without_word(word: str, name: str) -> str:
+    return re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "", name, count=1)
 
 
 def _metric_in(name: str, system: str, systems: Sequence[str]) -> str:
     """Return the metric's part of a score's name, such as `comet` in `engine-a comet`."""
-    rest = _without(system, name)
+    rest = _without_word(system, name)
     if rest == name:  # The name has only the system's short form, perhaps after other words.
-        before, _, after = name.partition(_marks_of(systems)[system])
+        before, _, after = name.partition(_short_names(systems)[system])
         rest = after if after.strip(" _.:-()") else before
     return rest.strip(" _.:-()") or "score"
 
 
-def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> Entries:
+def _entries_of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> Entries:
     """Return one system's entries from a wide table, with its outputs, post-edits and scores."""
     entries = run.entries
     scores = {}
@@ -356,12 +387,14 @@ def _of_system(sheet: Sheet, run: Run, system: str, systems: Sequence[str]) -> E
             if system in entries.fields:
                 metric = beside_text(metric)
             scores[STANDARD_NAMES.get(metric, metric)] = column
-    edited = (n for n in entries.fields if _POST_EDIT.search(n) and _owner(n, systems) == system)
+    post_edits = entries.post_edits
+    for name in entries.fields:
+        if _POST_EDIT.search(name) and _owner(name, systems) == system:
+            post_edits = texts_in(sheet, name, as_sentence)
+            break
     return replace(
         entries,
-        post_edits=next(
-            (texts_in(sheet, name, as_sentence) for name in edited), entries.post_edits
-        ),
+        post_edits=post_edits,
         outputs=None if system in entries.scores else texts_in(sheet, system, as_sentence),
         fields={name: texts for name, texts in entries.fields.items() if name not in systems},
         scores=scores,
@@ -375,10 +408,9 @@ def _by_language(cells: Collection[object]) -> RunsByKey:
     """
     rows = convert_column("translation", cells, as_object, "row")
     limits.require_key_count(len(rows[0]), len(rows))
-    texts = {
-        name: convert_column(name, (row.get(name) for row in rows), as_text, "row")
-        for name in rows[0]
-    }
+    texts = {}
+    for name in rows[0]:
+        texts[name] = convert_column(name, (row.get(name) for row in rows), as_text, "row")
     runs: dict[str | None, Run] = {}
     for name, references in texts.items():
         others = [column for other, column in texts.items() if other != name]
@@ -391,7 +423,7 @@ def _by_language(cells: Collection[object]) -> RunsByKey:
     return runs
 
 
-def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKey:
+def _split_by_coordinates(run: Run, roles: Roles, options: ReadOptions) -> RunsByKey:
     """Split a table's rows into one run for each system, test set and repeat."""
     entries = run.entries
     labels = {
@@ -414,18 +446,17 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
         "system" in varying or ("set" in varying and not roles["set"][0].startswith("dataset"))
     )
     if not (is_named or ids_repeat or has_repeats or has_blocks):
-        return {None: _of_one_place(run, {}, may_repeat=bool(raters_of(entries)))}
+        return {None: _with_unique_ids(run, {}, may_repeat=bool(raters_of(entries)))}
     rows: dict[tuple[str, ...], array[int]] = defaultdict(lambda: array("i"))
-    for row, place in enumerate(
-        zip(*varying.values(), strict=True) if varying else [()] * len(entries)
-    ):
+    places = zip(*varying.values(), strict=True) if varying else [()] * len(entries)
+    for row, place in enumerate(places):
         rows[place].append(row)
     if has_repeats and not ids_repeat:  # The ids are then only row numbers.
         run = replace(
             run, numbered_by_position=bool(_identifying_texts(entries)) or not run.has_ids
         )
     runs: dict[str | None, Run] = {}
-    numbers: dict[str, dict[Hashable, str]] = defaultdict(dict)  # By test set.
+    ids_by_text: dict[str, dict[Hashable, str]] = defaultdict(dict)  # By test set.
     for place, positions in rows.items():
         if not all(place):
             raise InputError(
@@ -434,11 +465,14 @@ def _one_below_another(run: Run, roles: Roles, options: ReadOptions) -> RunsByKe
             )
         given = dict(zip(varying, place, strict=True))
         part = entries.take(positions)
-        spoken_for = {roles[role][0] for role in labels}
-        part = replace(part, fields={n: t for n, t in part.fields.items() if n not in spoken_for})
+        coordinate_names = {roles[role][0] for role in labels}
+        fields = {
+            name: texts for name, texts in part.fields.items() if name not in coordinate_names
+        }
+        part = replace(part, fields=fields)
         coordinates = RunKey(given.get("system", ""), given.get("set", ""), given.get("repeat", ""))
         with naming(" ".join(place) or run.name):
-            found = _of_one_place(replace(run, entries=part), numbers[coordinates.test_set])
+            found = _with_unique_ids(replace(run, entries=part), ids_by_text[coordinates.test_set])
         runs["::".join(place) or None] = found.placed(coordinates)
     return runs
 
@@ -458,11 +492,11 @@ def _spelt_alike(systems: Texts, ids: Texts) -> Texts:
     return alike if len(set(zip(alike, ids, strict=True))) == n_places else systems
 
 
-def _of_one_place(run: Run, numbers: dict[Hashable, str], *, may_repeat: bool = True) -> Run:
+def _with_unique_ids(run: Run, ids_by_text: dict[Hashable, str], *, may_repeat: bool = True) -> Run:
     """Return the rows of one system, test set and repeat as a run with one row for each entry.
 
-    Rows without ids are identified by their texts. `numbers` maps each text to the id that it was
-    given, and is updated so that other runs get the same ids.
+    Rows without ids are identified by their texts. `ids_by_text` has the ids given so far, and is
+    updated so that other runs get the same ids.
     """
     entries = run.entries
     texts = _identifying_texts(run.entries)
@@ -470,7 +504,7 @@ def _of_one_place(run: Run, numbers: dict[Hashable, str], *, may_repeat: bool = 
         # A test set may have a few sentences twice. If most repeat, the entries themselves do.
         comes_again = 0 < len(set(texts)) <= 0.6 * len(texts) and tells_rows_apart(entries, texts)
         keys = texts if comes_again else counted_keys(texts)
-        ids = tuple([numbers.setdefault(key, str(len(numbers) + 1)) for key in keys])
+        ids = tuple([ids_by_text.setdefault(key, str(len(ids_by_text) + 1)) for key in keys])
         if not texts:
             require_one_condition(entries)
         by_position = ids in ((), line_numbers(len(entries)))

@@ -34,15 +34,15 @@ def read_scores(name: str, cells: Collection[object], delimiter: str) -> Sequenc
     """
     kinds: Counter[str] = Counter()
     # An example of each decimal mark, if possible one where it cannot be a thousands separator.
-    marked: dict[str, str] = {}
+    examples: dict[str, str] = {}
     for cell in map(_tidy, cells):
         if cell is None:
             continue
         if isinstance(cell, str) and _NUMBER.fullmatch(cell):
             kinds["number"] += 1
             mark = next((mark for mark in ",." if mark in cell), None)
-            if mark and (mark not in marked or _COULD_BE_THOUSANDS.fullmatch(marked[mark])):
-                marked[mark] = cell
+            if mark and (mark not in examples or _COULD_BE_THOUSANDS.fullmatch(examples[mark])):
+                examples[mark] = cell
         elif _looks_numeric(cell):
             kinds["number"] += 1
         elif cell in ("true", "false"):
@@ -55,7 +55,7 @@ def read_scores(name: str, cells: Collection[object], delimiter: str) -> Sequenc
         )
     if 2 * kinds["number"] <= kinds.total():
         return None
-    _require_one_reading(name, marked, delimiter)
+    _require_clear_decimals(name, examples, delimiter)
     return array("d", converted(name, map(_tidy, cells), as_number, row="row"))
 
 
@@ -91,16 +91,16 @@ def as_number(cell: object) -> float:
     return as_score(float(cell.replace(",", ".")))
 
 
-def _require_one_reading(name: str, marked: Mapping[str, str], delimiter: str) -> None:
+def _require_clear_decimals(name: str, examples: Mapping[str, str], delimiter: str) -> None:
     """Raise InputError if a column's decimal marks are mixed, or could be thousands separators."""
-    if len(marked) > 1:
+    if len(examples) > 1:
         raise InputError(
-            f"column {quoted(name)} mixes decimal commas ({marked[',']}) and points "
-            f"({marked['.']}); "
+            f"column {quoted(name)} mixes decimal commas ({examples[',']}) and points "
+            f"({examples['.']}); "
             "write its numbers one way, without thousands separators"
         )
     # Files with semicolons come from locales that write 1,5 for one and a half.
-    unusual = marked.get("." if delimiter == ";" else ",", "")
+    unusual = examples.get("." if delimiter == ";" else ",", "")
     if _COULD_BE_THOUSANDS.fullmatch(unusual):
         raise InputError(
             f"column {quoted(name)}: {unusual} could be a decimal or have a thousands "

@@ -48,7 +48,8 @@ def with_lists_read(cells: Collection[object]) -> Collection[object]:
     """
     found: list[object] = []
     for cell in cells:
-        if (texts := listed_texts(cell)) is None and cell:
+        texts = listed_texts(cell)
+        if texts is None and cell:
             return cells
         found.append(texts)
     return found
@@ -81,7 +82,7 @@ def way_to_rows(document: object) -> str:
             waiting += [
                 (_below(path, key), item) for key, item in islice(value.items(), _MOST_NESTED)
             ]
-        elif isinstance(value, list) and value[1:] and isinstance(value[0], dict):
+        elif isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
             lengths[path] = len(value)
     return max(lengths, key=lengths.__getitem__, default="")
 
@@ -105,7 +106,8 @@ def with_paths_read(sheet: Sheet, chosen: Chosen) -> Sheet:
             cells = searched(path, sheet.as_objects())
         elif tops:
             top = max(tops, key=len)
-            rest = path[len(top) + path[:1].count('"') * 2 :]
+            n_quotes = 2 if path.startswith('"') else 0
+            rest = path[len(top) + n_quotes :]
             cells = searched(f"@{rest}", map(_parsed, sheet.columns[top]))
         else:
             continue
@@ -145,11 +147,11 @@ def nested_fields(sheet: Sheet) -> dict[str, list[object]]:
                     found[path] = [None] * len(cells)
                 if path in found:
                     found[path][row] = value
-    return {
-        path: cells
-        for path, cells in found.items()
-        if not any(isinstance(cell, str) and " " in cell.strip() for cell in cells)
-    }
+    return {path: cells for path, cells in found.items() if not _has_a_sentence(cells)}
+
+
+def _has_a_sentence(cells: Iterable[object]) -> bool:
+    return any(isinstance(cell, str) and " " in cell.strip() for cell in cells)
 
 
 def _scalars(path: str, value: object) -> Iterator[tuple[str, object]]:
@@ -163,14 +165,15 @@ def _scalars(path: str, value: object) -> Iterator[tuple[str, object]]:
 
 def text_paths(sheet: Sheet) -> tuple[str, ...]:
     """Return the paths of the nested sentences, longest sentence first. `[]` marks a list."""
-    found = {
-        path: len(text)
-        for name, cells in sheet.columns.items()
-        if is_nested(cells)
-        for path, text in _leaves(sheet.headings.get(name, name), next(filter(None, cells)))
-        if not text.isascii() or " " in text
-    }
-    return tuple(sorted(found, key=lambda path: -found[path]))
+    lengths = {}
+    for name, cells in sheet.columns.items():
+        if not is_nested(cells):
+            continue
+        first_cell = next(filter(None, cells))
+        for path, text in _leaves(sheet.headings.get(name, name), first_cell):
+            if not text.isascii() or " " in text:
+                lengths[path] = len(text)
+    return tuple(sorted(lengths, key=lambda path: -lengths[path]))
 
 
 def _leaves(path: str, value: object) -> Iterator[tuple[str, str]]:

@@ -107,14 +107,14 @@ def assign_roles(names: Collection[str], options: ReadOptions, *, guess: bool = 
     taken = {column_name(name) for _, name in chosen}
     roles = {}
     for role in ALL_ROLES:
-        asked = [name for own, name in chosen if own == role]
+        asked = [name for chosen_role, name in chosen if chosen_role == role]
         found = [column_name(name) for name in asked if column_name(name) in names]
         # A `--column` applies only to tables that have its field. Others use the usual names, and
         # if those find nothing either, the name is reported below as a likely typo.
-        is_usual_instead = guess and not (found or NO_FIELD in asked)
-        if is_usual_instead:
+        uses_usual_names = guess and not (found or NO_FIELD in asked)
+        if uses_usual_names:
             found = _usual_fields(role, [name for name in names if name not in taken])
-        if len(found) > 1 and (is_usual_instead or role not in _ROLES_OF_SEVERAL):
+        if len(found) > 1 and (uses_usual_names or role not in _ROLES_OF_SEVERAL):
             raise InputError(
                 f"the columns {listed(map(quoted, found), separator=' and ')} could each be the "
                 f"{role}; choose one with ",
@@ -137,10 +137,12 @@ def _usual_fields(role: str, names: Collection[str]) -> list[str]:
     usual = {**ROLES, **COORDINATES}.get(role, ())
     found = [name for name in names if name in usual]
     if not found:
-        found = list(dict.fromkeys(filter(None, (field_called(each, names) for each in usual))))
+        loose_matches = filter(None, (field_called(each, names) for each in usual))
+        found = list(dict.fromkeys(loose_matches))
     # In a batch of OpenAI's, `id` is the request's and `custom_id` the entry's.
     if role in (*COORDINATES, "document") or "custom_id" in found:
-        return sorted(found, key=lambda name: list(map(loosely, usual)).index(loosely(name)))[:1]
+        preference = list(map(loosely, usual))
+        return sorted(found, key=lambda name: preference.index(loosely(name)))[:1]
     return found
 
 
@@ -160,9 +162,8 @@ def _must_have(role: str, options: ReadOptions) -> bool:
 def has_results(run: Run) -> bool:
     """Return whether the run has outputs or scores. Without them it is at most a test set."""
     entries = run.entries
-    return bool(entries.outputs or entries.exact_flags or run.unread) or not all(
-        name.endswith("_id") for name in entries.scores
-    )
+    has_scores = any(not name.endswith("_id") for name in entries.scores)
+    return bool(entries.outputs or entries.exact_flags or run.unread or has_scores)
 
 
 _SOUNDS_LIKE = {
@@ -188,12 +189,13 @@ def column_advice(run: Run, role: str) -> str:
     likely = [
         path for path in (*run.text_paths, *run.entries.fields) if re.search(hints, path.lower())
     ]
-    if paths := likely or run.text_paths:  # An entry can have several references, but one output.
-        name = shlex.quote(paths[0].replace("[]", "[]" if role == "reference" else "[0]"))
-    return Message(
-        f"{others and f' (other columns: {others})'}; name them with ",
-        Option("column", f"{role}={name}"),
-    )
+    if paths := likely or run.text_paths:
+        path = paths[0]
+        if role != "reference":  # An entry can have several references, but one output.
+            path = path.replace("[]", "[0]")
+        name = shlex.quote(path)
+    aside = f" (other columns: {others})" if others else ""
+    return Message(f"{aside}; name them with ", Option("column", f"{role}={name}"))
 
 
 RATER = re.compile(

@@ -36,8 +36,10 @@ class Sheet(Record):
         )
 
     def take(self, rows: Sequence[int]) -> "Sheet":
-        columns = {name: list(cells) for name, cells in self.columns.items()}
-        kept = {name: [cells[row] for row in rows] for name, cells in columns.items()}
+        kept = {}
+        for name, column in self.columns.items():
+            cells = list(column)
+            kept[name] = [cells[row] for row in rows]
         return replace(self, columns=kept)
 
     def as_objects(self) -> list[dict[str, object]]:
@@ -77,10 +79,13 @@ def is_heading(cell: str) -> bool:
 def is_an_entry(rows: Sequence[Sequence[str]], row: int, known: Collection[str]) -> bool:
     """Return whether a row is data, although a cell has a known column name such as `document`."""
     names = list(map(column_name, rows[row]))
-    own = [(column, name) for column, name in enumerate(names) if name in known]
-    others = [list(map(column_name, cells)) for cells in rows[row + 1 :] if cells != rows[row]]
+    rows_below = [list(map(column_name, cells)) for cells in rows[row + 1 :] if cells != rows[row]]
+
+    def occurs_below(column: int, name: str) -> bool:
+        return any(column < len(cells) and cells[column] == name for cells in rows_below)
+
     comes_again = all(
-        any(cells[column : column + 1] == [name] for cells in others) for column, name in own
+        occurs_below(column, name) for column, name in enumerate(names) if name in known
     )
     is_below_a_header = any(
         len(cells) == len(names) > 1 and all(map(is_heading, cells)) for cells in rows[:row]
@@ -184,7 +189,8 @@ def sheet_of_objects(rows: Iterable[object]) -> Sheet:
             if name not in columns:
                 columns[name] = []
                 headings[name] = key.strip()
-            if len(column := columns[name]) >= count:
+            column = columns[name]
+            if len(column) >= count:
                 raise InputError(f"two columns are named {quoted(key)}; rename or remove one")
             column += [None] * (count - 1 - len(column))
             column.append(value)

@@ -46,11 +46,16 @@ def count_closing_rows(sheet: Sheet, roles: Roles) -> int:
 def _start_of_odd_rows(sheet: Sheet, roles: Roles, start: int) -> int:
     """Return the index from which the last rows do not look like entries, as with no output."""
     odd = set[int]()
-    for name in (name for role in ("output", "id", "system") for name in roles.get(role, ())[:1]):
+    for role in ("output", "id", "system"):
+        if not roles.get(role):
+            continue
+        name = roles[role][0]
         cells = sheet.columns[name]
-        usual_shapes = set(map(_shape, islice(cells, max(start - 1000, 0), start)))
+        usual_shapes = set(map(_has_a_digit, islice(cells, max(start - 1000, 0), start)))
         for row, cell in enumerate(islice(cells, start, None), start):
-            is_unlike = name not in roles.get("output", ()) and _shape(cell) not in usual_shapes
+            is_unlike = (
+                name not in roles.get("output", ()) and _has_a_digit(cell) not in usual_shapes
+            )
             if not _text(cell) or is_unlike:
                 odd.add(row)
     for cells in sheet.columns.values():
@@ -62,7 +67,7 @@ def _start_of_odd_rows(sheet: Sheet, roles: Roles, start: int) -> int:
     return first
 
 
-def _shape(cell: object) -> bool:
+def _has_a_digit(cell: object) -> bool:
     """Return whether the cell has a digit. Most ids have one, and labels like "Total" do not."""
     return any(map(str.isdigit, _text(cell)))
 
@@ -76,15 +81,16 @@ def _sums_up(cells: Sequence[str], first: int, *, is_odd: bool) -> bool:
     if len(above) < 2 or (not is_odd and len(set(above)) < _LAST_ROWS):
         return False
     total = math.fsum(above)
-    for cell in filter(_is_a_number, cells[first:] if is_odd else cells[first : first + 1]):
+    candidates = cells[first:] if is_odd else cells[first : first + 1]
+    for cell in filter(_is_a_number, candidates):
         value = number_in(cell)
         decimals = len(cell.replace(",", ".").partition(".")[2])
         slack = max(0.5 * 10**-decimals, 1e-7 * abs(value))
         is_precise = abs(value) >= slack * 10**_PRECISE_DIGITS and value not in above
         is_the_total = abs(value) > max(map(abs, above)) and abs(value - total) <= slack
-        is_telling = is_precise or (is_odd and value % 0.5 != 0) or (is_odd and value not in above)
+        is_distinctive = is_precise or (is_odd and (value % 0.5 != 0 or value not in above))
         statistics = _statistics(above) if is_odd else [total / len(above)]
-        if is_the_total or (is_telling and any(abs(value - x) <= slack for x in statistics)):
+        if is_the_total or (is_distinctive and any(abs(value - x) <= slack for x in statistics)):
             return True
     return False
 

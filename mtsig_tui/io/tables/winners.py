@@ -84,11 +84,11 @@ def with_wins(run: Run, field: str, systems: Sequence[str], everyone: Collection
 
 def _winners(entries: Entries, field: str) -> list[str]:
     """Return each row's winner. A value like `model_a` may name the field that has the system."""
-    winners = entries.fields.get(field, ("",) * len(entries))
-    return [
-        entries.fields[name.lower()][row] if _names_a_field(name, entries) else name
-        for row, name in enumerate(winners)
-    ]
+    winners = list(entries.fields.get(field, ("",) * len(entries)))
+    for row, name in enumerate(winners):
+        if _names_a_field(name, entries):
+            winners[row] = entries.fields[name.lower()][row]
+    return winners
 
 
 def _names_a_field(name: str, entries: Entries) -> bool:
