@@ -10,7 +10,7 @@ Ints: TypeAlias = NDArray[np.intp]
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
-    """The quotient, or 0 where the denominator is not positive."""
+    """Divide element by element, giving 0 where the denominator is not positive."""
     quotient = np.zeros(np.broadcast_shapes(numerator.shape, denominator.shape))
     np.divide(numerator, denominator, out=quotient, where=denominator > 0)
     return quotient

@@ -1,4 +1,4 @@
-"""Keeping the traceback of an error that mtsig did not expect, for a bug report."""
+"""Saves the traceback of an unexpected error, for a bug report."""
 
 import os
 import platform

@@ -1,4 +1,4 @@
-"""What sacreBLEU fetches: the user hears of it first, and of what to do if it fails."""
+"""Announces sacreBLEU's downloads, and explains what to do when one fails."""
 
 import logging
 import sys
@@ -11,10 +11,10 @@ from mtsig_tui.errors import InputError
 
 @contextmanager
 def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) -> Iterator[None]:
-    """Tell the user of any download within, and turn a failure into advice.
+    """Announce on stderr any download by sacreBLEU in the block; raise `InputError` on failure.
 
-    `command` fetches the same thing on another machine. `leftovers` gives the files that a broken
-    download leaves behind, which keep sacreBLEU from trying again.
+    `what` names the download. `command` fetches the same thing on another machine. `leftovers`
+    returns the files that a broken download leaves behind, which keep sacreBLEU from trying again.
     """
     from sacrebleu.utils import SACREBLEU_DIR
 
@@ -37,7 +37,7 @@ def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) 
         yield
     except ImportError:
         raise
-    except (Exception, SystemExit) as error:  # It exits when a checksum is wrong.
+    except (Exception, SystemExit) as error:  # sacreBLEU exits when a checksum is wrong.
         problem = f"could not download or load {what} ({next(iter(problems), error)})."
         broken = [str(path) for path in leftovers() if path.suffix != ".lock" and path.exists()]
         if broken:

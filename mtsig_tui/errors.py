@@ -8,10 +8,10 @@ from mtsig_tui.messages import Message, Option
 
 
 class InputError(ValueError):
-    """A file or setting cannot be used. The message names it and gives the cause."""
+    """A file or setting cannot be used. The message names the input and gives the cause."""
 
-    file: Path | None = None  # If it is about how that file is read.
-    remedy: tuple[str, ...] = ()  # More flags, with which the command has been found to work.
+    file: Path | None = None  # The file, if the error is about how a file was read.
+    remedy: tuple[str, ...] = ()  # Extra flags that were found to make the command work.
 
     def __init__(self, *parts: str | Option) -> None:
         self.message = Message(*parts)
@@ -19,7 +19,7 @@ class InputError(ValueError):
 
 
 class NotARunError(InputError):
-    """A well-formed file holds something other than a run, so a folder scan passes over it."""
+    """A well-formed file holds something other than a run, so a folder scan skips the file."""
 
 
 class EncodingError(InputError):
@@ -34,7 +34,7 @@ class TooFewLinesError(InputError):
 
 
 class ApprovalNeededError(InputError):
-    """Very many requests to a server need the user's word."""
+    """The work needs so many requests to a server that the user must approve it first."""
 
     def __init__(self, news: str, approve: Callable[[], None]) -> None:
         super().__init__(
@@ -48,7 +48,7 @@ class ApprovalNeededError(InputError):
 
 
 class MtsigWarning(UserWarning):
-    """Something about a comparison that its reader should know. `code` says which kind."""
+    """A warning about a comparison. Its `code` attribute names the kind of warning."""
 
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
@@ -57,7 +57,10 @@ class MtsigWarning(UserWarning):
 
 @contextmanager
 def naming(where: object) -> Iterator[None]:
-    """Put a file's name, or a place in it, before any input error raised within."""
+    """Prefix `where`, a file or a place in one, to any `InputError` raised in the block.
+
+    An `OSError` becomes an `InputError` with the same prefix.
+    """
     prefix = where if isinstance(where, str) else str(where)
     try:
         yield
@@ -70,7 +73,7 @@ def naming(where: object) -> Iterator[None]:
 
 
 def describe_failure(error: BaseException) -> str:
-    """Word any exception for a user. An unexpected one's traceback is written to a file."""
+    """Return a message for the user. An unexpected error's traceback is also saved to a file."""
     if isinstance(error, InputError):
         return error.message
     if isinstance(error, MemoryError):

@@ -1,10 +1,10 @@
-"""How every number is written: in tables, verdicts, warnings and exports alike."""
+"""Formats numbers, in the same way for tables, verdicts, warnings and exports."""
 
 import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-# Markers, strongest first.
+# The significance marker for each p-value threshold, strongest first.
 MARKERS = {0.01: "**", 0.05: "*"}
 NO_VALUE = "–"
 _MOST_DECIMALS = 9  # Differences smaller than this are ties.
@@ -13,7 +13,11 @@ _MOST_DECIMALS = 9  # Differences smaller than this are ties.
 def decimals_for(
     is_rate: bool, scores: Iterable[float], apart: Sequence[tuple[float, float]] = ()
 ) -> int:
-    """Two for points and three from 0 to 1; more for tiny scores, or to keep pairs `apart`."""
+    """Return how many decimals to show the scores with.
+
+    That is usually 2, or 3 for scores from 0 to 1. It is more if the scores are tiny, or if the two
+    values of a pair in `apart` would otherwise look equal.
+    """
     largest = max((abs(score) for score in scores if not math.isnan(score)), default=0.0)
     usual = 3 if is_rate or 0 < largest < 1 else 2
     usual = max(usual, min(1 - math.floor(math.log10(largest or 1)), 8))
@@ -26,13 +30,13 @@ def format_score(value: float, decimals: int) -> str:
 
 
 def format_mean(mean: float, deviation: float | None, decimals: int) -> str:
-    """`18.94 ± 0.30` for repeats, and otherwise just the score."""
+    """Format a mean as `18.94 ± 0.30`, or as `18.94` if `deviation` is None."""
     values = [mean] if deviation is None else [mean, deviation]
     return " ± ".join(format_score(value, decimals) for value in values)
 
 
 def format_delta(value: float, decimals: int) -> str:
-    """Signed, and with more decimals if it would otherwise pass for zero."""
+    """Format a difference with its sign, adding decimals if it would otherwise round to zero."""
     if math.isnan(value):
         return NO_VALUE
     places = next((d for d in range(decimals, _MOST_DECIMALS + 1) if round(value, d)), None)
@@ -42,12 +46,12 @@ def format_delta(value: float, decimals: int) -> str:
 
 
 def format_size(value: float, decimals: int) -> str:
-    """The size of a difference, without its sign."""
+    """Format a difference without its sign."""
     return format_delta(abs(value), decimals).removeprefix("+")
 
 
 def format_influence(value: float, decimals: int) -> str:
-    """One entry's effect on a difference, which is small and so gets one more decimal."""
+    """Format one entry's effect on a difference. It is small, so it gets one more decimal."""
     return format_delta(round(value, decimals + 3), decimals + 1)
 
 
@@ -59,7 +63,7 @@ def format_interval(lower: float, upper: float, decimals: int, *, signed: bool =
 
 
 def format_p(p_value: float, alpha: float, draws: int) -> str:
-    """Never 0, and never rounded onto the wrong side of alpha or of a marker's threshold."""
+    """Format a p-value, never as 0 and never rounded across alpha or a marker's threshold."""
     if math.isnan(p_value):
         return "…"
     if p_value == 0:  # All that is known is that p is below one in `draws`.
@@ -76,7 +80,7 @@ def format_p(p_value: float, alpha: float, draws: int) -> str:
 
 
 def state_p(p_value: float, alpha: float, draws: int) -> str:
-    """`p = 0.006` or `p < 0.001`."""
+    """Format a p-value as a statement, such as `p = 0.006` or `p < 0.001`."""
     text = format_p(p_value, alpha, draws)
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
@@ -94,7 +98,7 @@ def format_share(share: float) -> str:
 
 
 def format_roughly(count: int) -> str:
-    """Two significant figures, rounded up, for an estimate that deserves no more."""
+    """Format an estimated count, rounded up to two significant figures."""
     step = 10 ** max(len(str(count)) - 2, 0)
     return f"{-(-count // step) * step:,}"
 

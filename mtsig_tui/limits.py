@@ -11,19 +11,19 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_ENTRIES = 2_000_000
 MAX_SEGMENT_CHARACTERS = 100_000
 MAX_OUTPUT_CHARACTERS = 2_000_000  # A model that loops can write far more than any sentence.
-MAX_KEYS = 1_000  # Among the objects of a JSON table.
-MAX_CELLS = 50_000_000  # Its rows times its keys.
+MAX_KEYS = 1_000  # Distinct keys among the rows of a JSON table.
+MAX_CELLS = 50_000_000  # A JSON table's rows times its distinct keys.
 MAX_RUNS = 200
 MAX_TEST_SETS = 1_000
 MAX_RESAMPLES = 1_000_000
-MAX_UNASKED_REQUESTS = 5000
+MAX_UNASKED_REQUESTS = 5000  # More requests to an LLM judge need the user's approval.
 MAX_SLICES = 1_000
 # Sums of squares of larger values could overflow.
 MAX_SCORE = 1e100
 
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 _ASSUMED_MEMORY = 16 * 2**30
-_MEMORY_PER_FILE_BYTE = 3  # Text takes about so much more room as Python strings.
+_MEMORY_PER_FILE_BYTE = 3  # Roughly how much text grows when it is held as Python strings.
 
 
 def require_file_size(size: int) -> None:
@@ -59,18 +59,20 @@ def require_set_count(count: int) -> None:
 
 
 def require_room_for(paths: Iterable[Path]) -> None:
+    """Raise `InputError` if reading the files would take too much memory."""
     size = sum(map(file_size, set(paths)))
     require_memory(size * _MEMORY_PER_FILE_BYTE, "reading these files", "use fewer runs")
 
 
 def file_size(path: Path) -> int:
-    with suppress(OSError, ValueError):  # Reading the file will give the reason.
+    """Return the file's size in bytes, capped at `MAX_FILE_BYTES`, or 0 if it is unknown."""
+    with suppress(OSError, ValueError):  # The error is reported when the file is read.
         return min(path.stat().st_size, MAX_FILE_BYTES)
     return 0
 
 
 def require_memory(needed_bytes: float, work: str, remedy: str) -> None:
-    """Refuse work that would take more than three quarters of the machine's memory."""
+    """Raise `InputError` if `needed_bytes` is over three quarters of the machine's memory."""
     allowed = 0.75 * _machine_memory()
     if needed_bytes > allowed:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Sentences that mention options, which each front end words in its own way."""
+"""Messages that mention options, which each front end words in its own way."""
 
 from collections.abc import Callable, Iterable
 from typing import Self
@@ -7,10 +7,10 @@ from mtsig_tui.records import Record
 
 
 class Option(Record):
-    """An option as a message mentions it: by the name of its flag, and perhaps with a value."""
+    """A mention of an option in a message: its flag without dashes, and perhaps a value."""
 
     flag: str
-    value: str = ""  # In capitals, it stands for whatever the user will put there.
+    value: str = ""  # A value in capitals, such as FILE, is a placeholder.
 
 
 Wording = Callable[[Option], str]
@@ -21,7 +21,10 @@ def as_flag(option: Option) -> str:
 
 
 class Message(str):
-    """As a string, it has the command line's wording, which is also that of the exports."""
+    """A string that remembers the options it mentions, so that `worded` can reword them.
+
+    The string itself shows options as flags, as the command line and the exports do.
+    """
 
     parts: tuple[str | Option, ...]
 
@@ -39,7 +42,10 @@ class Message(str):
 
 
 def worded(text: str, wording: Wording) -> str:
-    """Plain text is left as it is, so a user's name for a run is never taken for an option."""
+    """Return the text with each option that it mentions written by `wording`.
+
+    A plain `str` is returned unchanged, so a user's name for a run is never taken for an option.
+    """
     if isinstance(text, Message):
         return _worded(text.parts, wording)
     return text
@@ -50,7 +56,7 @@ def _worded(parts: Iterable[str | Option], wording: Wording) -> str:
 
 
 def joined(texts: Iterable[str], separator: str = " ") -> str:
-    """Like `str.join`, but the options that the texts mention stay options."""
+    """Join texts like `str.join`, but return a `Message` if any of them is one."""
     everything = list(texts)
     if not any(isinstance(text, Message) for text in everything):
         return separator.join(everything)
@@ -59,7 +65,7 @@ def joined(texts: Iterable[str], separator: str = " ") -> str:
 
 
 def sentences(*texts: str) -> str:
-    """Those that are not empty, one after the other."""
+    """Join the non-empty texts with spaces, keeping the options that they mention."""
     return joined(text for text in texts if text)
 
 

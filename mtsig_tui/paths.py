@@ -1,4 +1,4 @@
-"""Paths, and writing files atomically."""
+"""Helpers for paths, and for writing files atomically."""
 
 import os
 from collections.abc import Iterator
@@ -10,17 +10,17 @@ STDIN = Path("-")
 
 
 def real_path(path: Path) -> Path:
-    """Like `Path.resolve`, but a symlink loop is left for the next system call to report."""
+    """Resolve a path like `Path.resolve`, but leave a symlink loop for a later call to report."""
     return Path(os.path.realpath(path))
 
 
 def absolute_path(path: Path) -> Path:
-    """An absolute path that keeps the file's own name, even if that name is a link."""
+    """Return an absolute path that keeps the file's name, even if the file is a symlink."""
     return path if is_stream(path) else real_path(path.parent) / path.name
 
 
 def is_stream(path: Path) -> bool:
-    """Standard input, or what a shell makes of `<(…)`."""
+    """Return whether the path is standard input or a shell's process substitution, `<(…)`."""
     return path == STDIN or path.as_posix().startswith(("/dev/fd/", "/dev/stdin", "/proc/self/fd/"))
 
 
@@ -29,7 +29,10 @@ def is_file(path: Path) -> bool:
 
 
 def split_key(path: Path) -> tuple[Path, str | None]:
-    """`FILE::KEY` names one of the things in a file."""
+    """Split `FILE::KEY`, which names one item in a file, into the file and the key.
+
+    The key is None if the path has no `::`, or if a file exists under the whole name.
+    """
     file, has_key, key = str(path).partition("::")
     return (Path(file), key) if has_key and not exists(path) else (path, None)
 
@@ -47,7 +50,7 @@ def exists(path: Path | str) -> bool:
 
 
 def write_atomically(path: Path, data: bytes | Pieces, *, durable: bool = True) -> None:
-    """Write beside `path`, then rename. `durable` also waits for the disk."""
+    """Write to a temporary file beside `path`, then rename it. `durable` adds an fsync."""
     target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
     partial = target.with_name(f".mtsig-{os.urandom(8).hex()}.part")
     try:
@@ -64,5 +67,8 @@ def write_atomically(path: Path, data: bytes | Pieces, *, durable: bool = True) 
 
 
 def reference_name(file_name: str) -> str:
-    """`refA` of `en-de.refA.txt`, and of `generaltest2023.en-de.ref.refA.de`."""
+    """Return the short name of a reference file, or the whole name if it has no short one.
+
+    Both `en-de.refA.txt` and `generaltest2023.en-de.ref.refA.de` give `refA`.
+    """
     return Path(Path(file_name).stem).suffix.removeprefix(".") or file_name

@@ -1,4 +1,4 @@
-"""Small pieces of English that messages in every layer share."""
+"""Helpers that every layer uses to word messages and to match the names that users give."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,14 @@ from mtsig_tui.messages import Option, joined
 
 
 def counted(count: int, noun: str) -> str:
-    """`1 entry`, `1,200 entries`."""
+    """Return the count with its noun in the right number: `1 entry`, `1,200 entries`."""
     if count != 1:
         noun = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{count:,} {noun}"
 
 
 def listed(items: Iterable[str], most: int = 4, separator: str = ", ") -> str:
-    """The first few items, and how many more there are."""
+    """Join the items, cutting a long list after `most` of them: `a, b, c, d and 3 more`."""
     everything = list(items)
     if len(everything) <= most + 1:  # "and 1 more" would save nothing.
         return joined(everything, separator)
@@ -26,13 +26,13 @@ def listed(items: Iterable[str], most: int = 4, separator: str = ", ") -> str:
 
 
 def quoted(value: object) -> str:
-    """A user's value, short enough for a one-line message."""
+    """Return the value's `repr`, cut short to fit a one-line message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:
-    """A sort key under which 2 comes before 10."""
+    """Return a sort key that compares digits by value, so that 2 comes before 10."""
     parts = re.split(r"([0-9]+)", text)
     return [
         (len(part.lstrip("0")) * (n % 2), part.lstrip("0") if n % 2 else part)
@@ -41,7 +41,7 @@ def natural_order(text: str) -> list[tuple[int, str]]:
 
 
 def suggestion(given: str, choices: Iterable[str]) -> str:
-    """` (did you mean …?)`, or "" if no choice is near."""
+    """Return ` (did you mean …?)` with the nearest choice, or "" if no choice is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(given.casefold(), by_folded, n=1)
     if not nearest:
@@ -57,7 +57,10 @@ def require_known(given: str, choices: Sequence[str], noun: str | Option) -> Non
 
 
 def matches(name: str, patterns: str) -> bool:
-    """With `*` and `?`, and commas between several. `en-de` also stands for `en-de/news`."""
+    """Return whether the name matches any of the comma-separated patterns.
+
+    A pattern may have the wildcards `*` and `?`. The pattern `en-de` also matches `en-de/news`.
+    """
     own = [pattern.strip().replace("[", "[[]") for pattern in (patterns, *patterns.split(","))]
     return any(
         fnmatchcase(x, pattern) for x in (name, name.rpartition("/")[0]) if x for pattern in own
@@ -65,12 +68,12 @@ def matches(name: str, patterns: str) -> bool:
 
 
 def loosely(name: str) -> str:
-    """The form in which names of fields are compared: `Doc ID` and `doc_id` are the same name."""
+    """Normalise a field's name for comparison, so that `Doc ID` and `doc_id` are equal."""
     return re.sub(r"[\s_-]+", "", name.lower())
 
 
 def field_called(wanted: str, fields: Iterable[str]) -> str | None:
-    """The field that has this name, whatever its case, spaces, hyphens and underscores."""
+    """Return the field named `wanted`, ignoring case, spaces, `-` and `_`; or None."""
     alike = [name for name in fields if loosely(name) == loosely(wanted)]
     exact = [name for name in alike if name.lower() == wanted.strip().lower()]
     return next(iter(exact or alike), None)

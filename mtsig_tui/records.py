@@ -1,6 +1,7 @@
-"""Values with named fields, which never change once they are made.
+"""Immutable values with named fields.
 
-They are msgspec's structs. Making as many dataclasses would take as long as importing NumPy.
+Records are msgspec structs, because defining this many dataclasses would take as long as importing
+NumPy.
 """
 
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-if TYPE_CHECKING:  # Under this name, mypy checks the names and the types of the changed fields.
+if TYPE_CHECKING:  # mypy checks the changed fields' names and types only for dataclasses' replace.
     from dataclasses import replace
 else:
     from msgspec.structs import replace
@@ -18,11 +19,14 @@ __all__ = ["PartlyCompared", "Record", "asdict", "field", "replace"]
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Record(Struct, frozen=True, dict=True, weakref=True):
-    """`replace` makes a changed copy. With `eq=False`, a record is equal only to itself."""
+    """The base class of immutable records. `replace` makes a changed copy of one.
+
+    A record whose class is declared with `eq=False` is equal only to itself.
+    """
 
 
 class PartlyCompared(Record):
-    """A record with some fields that do not count when it is compared with another."""
+    """A record whose equality and hash ignore the fields named in `UNCOMPARED`."""
 
     UNCOMPARED: ClassVar[tuple[str, ...]] = ()
 

@@ -8,8 +8,8 @@ from mtsig_tui.records import Record, replace
 
 
 class Grade(Enum):
-    WARNING = auto()  # A conclusion could change.
-    NOTE = auto()  # It could not, so it is shown only on request.
+    WARNING = auto()  # The problem could change a conclusion.
+    NOTE = auto()  # No conclusion could change, so a note is shown only on request.
 
 
 class Code(StrEnum):
@@ -80,14 +80,15 @@ class Code(StrEnum):
     PEOPLE_NOT_JUDGED = "people_not_judged"
 
     def saying(self, *parts: str | Option) -> "ResultWarning":
+        """Return a warning of this kind, whose message is made of `parts`."""
         return ResultWarning(self.value, Message(*parts), minor=self.grade is Grade.NOTE)
 
 
 class ResultWarning(Record):
-    code: str  # A `Code`; or, in a saved file, whichever its release had.
+    code: str  # A `Code`'s value. A saved file may have a code from another release.
     message: str
     minor: bool = False
 
     def graded(self, *, is_serious: bool) -> "ResultWarning":
-        """For a case that matters more, or less, than its kind usually does."""
+        """Return a copy that is serious or minor as given, whatever its code's usual grade."""
         return replace(self, minor=not is_serious)

@@ -1,4 +1,4 @@
-"""What `mtsig_tui` exports."""
+"""The Python API, whose names `mtsig_tui` exports."""
 
 from mtsig_tui.api.comparing import compare, compare_table, gate, load
 from mtsig_tui.api.entries import (

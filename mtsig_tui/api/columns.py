@@ -1,4 +1,4 @@
-"""Making sense of the lists, arrays and pandas columns that callers pass."""
+"""Checks and converts the lists, arrays and pandas columns that callers pass."""
 
 import math
 import os
@@ -19,7 +19,10 @@ _HIGHEST_RATING = 100
 
 
 def as_path(value: object) -> Path | None:
-    """None for anything but a path or a pattern. A string must be one of those."""
+    """Return a string or a path-like value as a `Path`, and None for any other value.
+
+    Raise `InputError` for a string that is neither an existing path nor a pattern.
+    """
     if not isinstance(value, str | PathLike):
         return None
     path = Path(os.path.expanduser(value))  # noqa: PTH111
@@ -37,13 +40,16 @@ def is_frame(value: object) -> bool:
 
 
 class Columns:
-    """Reads one test set's columns. They are lined up by position, so indexes must agree."""
+    """A reader of one test set's columns, which checks that their pandas indexes agree.
+
+    Columns are lined up by position, so different indexes could pair the wrong rows.
+    """
 
     def __init__(self) -> None:
         self._first_index: tuple[str, Any] | None = None
 
     def items(self, name: str, value: Any) -> list[Any]:
-        """As plain Python values. A DataFrame gives a list for each of its columns."""
+        """Return a column as a list of plain Python values; a DataFrame as a list of columns."""
         if is_frame(value):
             return [self.items(name, column) for _, column in value.items()]
         if isinstance(value, Set) or not _is_nested(value):
@@ -67,7 +73,11 @@ class Columns:
 
 
 def repeats_in(items: list[Any], n_entries: int | None) -> list[list[Any]]:
-    """One list for each repeat. `n_entries` is known where there are references."""
+    """Split what was passed for one system into a list of entries for each repeat.
+
+    `n_entries` is the number of entries, or None if there are no references to count. Raise
+    `InputError` if the items look like token ids, or like a list of words for each entry.
+    """
     if not items:
         raise InputError("there are no entries")
     repeats = items if all(isinstance(item, list) for item in items) else [items]
@@ -100,7 +110,7 @@ def texts(items: Iterable[Any]) -> Texts:
         if not isinstance(item, str):
             hint = '; use "" for a blank text' if is_missing(item) else ""
             raise InputError(f"the item at position {position} is {quoted(item)}, not text{hint}")
-    # As `readlines` leaves them: with their ends, and perhaps the file's byte-order mark.
+    # Texts from `readlines` still have their line endings, and perhaps a byte-order mark.
     lines = [text.rstrip("\r\n") for text in found]
     if lines:
         lines[0] = lines[0].removeprefix("\ufeff")
@@ -108,7 +118,7 @@ def texts(items: Iterable[Any]) -> Texts:
 
 
 def numbers(items: list[Any]) -> Numbers:
-    """None and NaN are entries that were not rated."""
+    """Return the items as floats, with NaN for an entry that has no score (None or NaN)."""
     for position, item in enumerate(items):
         if not (is_missing(item) or (isinstance(item, int | float) and abs(item) < 1e100)):
             raise InputError(
@@ -124,7 +134,10 @@ def labels(items: list[Any]) -> Texts:
 
 
 def references_by_entry(items: list[Any], n_entries: int | None) -> tuple[Texts, ...]:
-    """From a list of texts, or a list of lists in sacreBLEU's or Hugging Face's orientation."""
+    """Return each entry's references, from a list of texts or a list of lists.
+
+    There may be a list for each reference, as in sacreBLEU, or for each entry, as in Hugging Face.
+    """
     if not any(isinstance(item, list) for item in items):
         return tuple(present([text]) for text in texts(items))
     rows = []

@@ -1,4 +1,4 @@
-"""Comparing lists, arrays, DataFrames and files, and opening what was saved."""
+"""The public functions that compare lists, arrays, DataFrames and files, and load saved results."""
 
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
@@ -44,32 +44,44 @@ def compare(
     """Test whether two or more systems differ, on one test set or on several.
 
     The default method is the two-sided paired bootstrap (Efron and Tibshirani, 1993; Koehn, 2004),
-    with percentile intervals. It resamples whole documents where there are 10 or more, and by
-    halves (Hartigan, 1969) where few units differ. Systems with repeats get a t test that counts
-    their luck too. The numbers are exactly those of `mtsig significance`.
+    with percentile intervals. It resamples whole documents if the test set has 6 or more. If the
+    systems differ on few entries or documents, it draws random halves of the test set instead
+    (Hartigan, 1969). Systems with repeats (runs with different seeds) get a t test that also
+    counts the variation between repeats. The numbers are exactly those of `mtsig significance`.
 
     Parameters
     ----------
     systems
-        By name: outputs, per-entry scores, a list of either for each repeat, or a path or pattern.
-        Or a wide or long DataFrame, a folder or a pattern. Or, by test set, a dict of this
-        function's first five arguments.
+        A dict from each system's name to its outputs, its per-entry scores, a list of either for
+        each repeat, or a path or pattern. In place of the dict, you may pass a wide or long
+        DataFrame, a folder or a pattern. For several test sets, pass a dict from each set's name
+        to a dict with "systems" and any of "references", "sources", "documents" and "scores".
     references
-        A text for each entry, lists in sacreBLEU's or Hugging Face's orientation, or a path.
-    sources, documents
-        Each entry's source text and document id, or a path.
+        A reference text for each entry, or a path. For several references, pass a list for each
+        reference, as in sacreBLEU, or a list for each entry, as in Hugging Face.
+    sources
+        The source text of each entry, or a path.
+    documents
+        The document id of each entry, or a path.
     scores
         More per-entry scores to test, as `{metric: {system: numbers}}`.
     by
-        Fields to slice by; or a label for each entry; or `{field: labels}`.
+        Also test each slice of the test set, such as each domain. Pass the names of the fields
+        to slice by, a label for each entry, or `{field: labels}`.
     progress
-        True for a line on stderr, or a function of the phase, the work done and the total.
+        True to show a progress line on stderr, or a function to call with the phase, the work
+        done and the total work. Downloads are announced on stderr even if this is False.
     **keywords
+
+    Returns
+    -------
+    Result
+        The scores, the tests and the warnings. Print it to see the verdict.
 
     Raises
     ------
     InputError
-        If an input or a setting cannot be used. The message names it and gives the cause.
+        If an input or a setting cannot be used. The message names the input and gives the cause.
 
     Examples
     --------
@@ -97,22 +109,26 @@ def compare_table(
     progress: ProgressCallback = False,
     **keywords: Unpack[CompareKeywords],
 ) -> Result:
-    """As `compare`, laid out as systems by test sets even if there is only one.
+    """Compare systems on each test set and on the sets' average, and return a table of them.
 
-    Each set is tested by itself. Their average is unweighted, and its resample i is the mean of
-    each set's resample i. The numbers are exactly those of `mtsig table`.
+    The tests are those of `compare`, but the `Result` is a table of systems by test sets even if
+    there is only one set. The average is unweighted, and its resample i is the mean of each set's
+    resample i. The numbers are exactly those of `mtsig table`.
 
     Parameters
     ----------
     test_sets
-        By name, `compare`'s inputs: `{"systems": ..., "references": ..., "sources": ...,
-        "documents": ..., "scores": ...}`. Or a folder, a pattern, or a long DataFrame.
+        A dict from each test set's name to its inputs, as `compare` takes them: `{"systems": ...,
+        "references": ..., "sources": ..., "documents": ..., "scores": ...}`. In place of the
+        dict, you may pass a folder, a pattern or a long DataFrame.
     references, sources, documents
-        Paths or patterns, to go with a folder or a pattern.
+        The paths or patterns of the test sets' files, if `test_sets` is a folder or a pattern.
     systems
-        Which to keep, in this order.
-    by, progress
-        As for `compare`.
+        The names of the systems to keep, in the order to show them. By default, all are kept.
+    by
+        The names of the fields, such as "domain", whose slices are tested too.
+    progress
+        True for a progress line on stderr, or a function to call, as in `compare`.
     **keywords
 
     Examples
@@ -150,14 +166,19 @@ def gate(
 ) -> Result:
     """Decide whether a candidate may replace a baseline, exactly as `mtsig gate` does.
 
-    Without a `margin`, the candidate fails only if it is significantly worse.
+    The decision is the `outcome` of the returned `Result`: "pass", "fail" or "undecided". Without
+    a `margin`, the candidate fails only if it is significantly worse.
 
     Parameters
     ----------
-    baseline, candidate, references, sources, documents
-        As for `compare`. For several test sets, patterns with `{set}`, or dicts by test set.
+    baseline, candidate
+        The system's outputs, its per-entry scores, a list of either for each repeat, or a path.
+        For several test sets, pass a pattern with `{set}`, or a dict keyed by test set.
+    references, sources, documents
+        The test set's references, source texts and document ids, as `compare` takes them. For
+        several test sets, pass patterns with `{set}`, or dicts keyed by test set.
     progress
-        As for `compare`.
+        True for a progress line on stderr, or a function to call, as in `compare`.
     **keywords
 
     Examples
@@ -187,9 +208,9 @@ def _watched(steps: Steps[numbers.Analysis], progress: ProgressCallback) -> numb
 
 @keywords_in_errors()
 def load(path: File) -> Result:
-    """Open a comparison, a table or a report that any release of mtsig saved as JSON.
+    """Load a comparison, a table or a report that any release of mtsig saved as JSON.
 
-    Comparisons and tables keep their numbers. A report holds one run, which is scored again.
+    Comparisons and tables keep their saved numbers. A report holds one run, which is scored again.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Scores, tests and intervals on a harness's entries, and on its whole reports."""
+"""The public functions that score and test lists of entry dicts, as in a harness's reports."""
 
 import dataclasses
 import warnings
@@ -39,7 +39,11 @@ _SHAPE = 'dicts like {"expected": reference, "predicted": output}'
 
 
 def exact_match_rate(entries: Sequence[Entry]) -> float:
-    """The share of matches, from 0 to 1, among the entries that have no `error`.
+    """Return the share of entries, from 0 to 1, whose output matches the reference.
+
+    Each entry is a dict with the reference as "expected" and the output as "predicted". Case and
+    extra white space are ignored. An entry's "exact_match" flag, if it has one, is used instead of
+    its texts. Entries that have an "error" are left out.
 
     >>> exact_match_rate([{"expected": "Ja", "predicted": word} for word in ("ja", "nein")])
     0.5
@@ -48,7 +52,9 @@ def exact_match_rate(entries: Sequence[Entry]) -> float:
 
 
 def corpus_chrf(entries: Sequence[Entry]) -> float:
-    """chrF++, as sacreBLEU's `CHRF(word_order=2)` gives it.
+    """Return the entries' corpus chrF++, from 0 to 100, as sacreBLEU's `CHRF(word_order=2)` does.
+
+    Each entry is a dict with the reference as "expected" and the output as "predicted".
 
     >>> corpus_chrf([{"expected": "It is late now.", "predicted": "It is late now."}])
     100.0
@@ -57,7 +63,10 @@ def corpus_chrf(entries: Sequence[Entry]) -> float:
 
 
 def corpus_bleu(entries: Sequence[Entry]) -> float:
-    """BLEU, as sacreBLEU's `BLEU()` gives it: always with the 13a tokenizer.
+    """Return the entries' corpus BLEU, from 0 to 100, as sacreBLEU's `BLEU()` does.
+
+    Each entry is a dict with the reference as "expected" and the output as "predicted". The
+    tokenizer is always 13a, with a warning if the references' script needs another.
 
     >>> round(corpus_bleu([{"expected": "It is late now.", "predicted": "It is late now"}]))
     78
@@ -80,12 +89,14 @@ def paired_bootstrap(
     method: str = "auto",
     resample_by: str = "auto",
 ) -> SignificanceResult:
-    """Test whether two runs differ on a metric, for which higher is taken to be better.
+    """Test whether two runs differ on a metric, taking a higher score to be better.
 
-    `metric_fn` maps a list of entries to a number. It is computed for both runs on `n_bootstrap`
-    resamples of the entries, drawn from `seed` (Koehn, 2004), and the gap is tested at the level
-    `alpha`. `metric_name` labels the result. `method` and `resample_by` are the command line's; an
-    entry's document is its `doc_id`.
+    Each run is a list of entry dicts. `metric_fn`, such as `corpus_chrf`, maps a list of entries
+    to a number. It is computed for both runs on `n_bootstrap` resamples of the entries, drawn with
+    the random `seed` (Koehn, 2004), and the gap is tested at the significance level `alpha`.
+    `metric_name` labels the result. `method` and `resample_by` take the same values as in
+    `compare`. An entry's document is its "doc_id". By default, whole documents are resampled if
+    every entry has one and there are 10 or more.
 
     Raises `ValueError` if the runs differ in length or ids, or if the settings are impossible.
 
@@ -138,7 +149,10 @@ def bootstrap_ci(
     method: str = "auto",
     resample_by: str = "auto",
 ) -> ConfidenceInterval:
-    """A percentile bootstrap interval on one run's score, with `paired_bootstrap`'s parameters.
+    """Return one run's score with its percentile bootstrap confidence interval.
+
+    `metric_fn`, such as `corpus_chrf`, maps a list of entry dicts to a number. The confidence
+    level is 1 - `alpha`. The other parameters are the same as in `paired_bootstrap`.
 
     >>> entries = [{"expected": "yes", "predicted": word} for word in ("yes", "no") * 50]
     >>> interval = bootstrap_ci(entries, exact_match_rate)
@@ -147,7 +161,7 @@ def bootstrap_ci(
     """
     with keywords_in_errors():
         settings = _settings(method, n_bootstrap, alpha, seed, resample_by)
-    if settings.method is not Method.AUTO:  # Every other method has the bootstrap's intervals.
+    if settings.method is not Method.AUTO:  # All other methods use plain bootstrap intervals.
         settings = replace(settings, method=Method.BOOTSTRAP)
     entries = _checked(entries, metric_fn)
     found = _compare([_in_order(entries)[1]], metric_fn, metric_name, settings)
@@ -165,7 +179,7 @@ def _settings(method: Any, n_bootstrap: int, alpha: float, seed: int, resample_b
 def _compare(
     runs: Sequence[list[Entry]], metric_fn: MetricFunction, metric_name: str, settings: Settings
 ) -> MetricResult | None:
-    """None if there is nothing to score."""
+    """Score, resample and test one or two runs. Return None if there is nothing to score."""
     if not runs[0]:
         return None
     units = Units(runs, settings)
@@ -188,7 +202,7 @@ def _compare(
 
 
 def _checked(entries: Iterable[Entry], metric_fn: MetricFunction) -> list[Entry]:
-    """The entries as a list, provided that `metric_fn` can make sense of them."""
+    """Return the entries as a list, or raise `InputError` if `metric_fn` cannot score them."""
     if not callable(metric_fn):
         raise InputError(f"metric_fn must be a function, such as corpus_chrf, not {metric_fn!r}")
     if isinstance(entries, str | Mapping) or not isinstance(entries, Iterable):
@@ -248,7 +262,10 @@ def _warn_of_script(rows: Sequence[Entry]) -> None:
 
 
 def _in_order(entries: Sequence[Entry]) -> tuple[list[str], list[Entry]]:
-    """The ids and the entries, in the order in which every front end resamples them."""
+    """Return the ids and the entries sorted by id, the order in which all front ends resample.
+
+    If the entries have no ids, they keep their order and the list of ids is empty.
+    """
     if all(entry.get("id") is None for entry in entries):
         return [], list(entries)
     ids = convert_column("id", (entry.get("id") for entry in entries), as_id)

@@ -1,4 +1,4 @@
-"""The runs in a pandas DataFrame."""
+"""Reads runs from a pandas DataFrame."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -56,7 +56,8 @@ def _read(rows: Sequence[FrameRow], given: ReadOptions, has_references: bool) ->
     entries = runs[0].entries
     if runs[0].name != _NAME or entries.outputs:
         return runs
-    # A file with such columns would be one run, but one run is never meant here.
+    # No column names the systems or holds the outputs, so try each column as a system. A file
+    # like this would be read as one run, but a DataFrame is always passed to compare several.
     if has_references or entries.references:
         systems = list(entries.fields)
     else:
@@ -66,7 +67,11 @@ def _read(rows: Sequence[FrameRow], given: ReadOptions, has_references: bool) ->
 
 
 def _require_whole_texts(rows: Sequence[FrameRow], runs: Sequence[Run]) -> None:
-    """A file's empty cell is a blank output, but None or NaN is more often a mishap."""
+    """Raise `InputError` if a column of outputs has None or NaN, or holds token ids.
+
+    An empty cell in a file is a blank output, but None or NaN in a DataFrame is more often a
+    mistake.
+    """
     kinds = {name: {type(row[name]) for row in rows} for name in rows[0]}
     is_wide = runs[0].name in kinds
     for name, cell in rows[0].items():

@@ -1,4 +1,4 @@
-"""From a caller's lists, DataFrames and paths to a plan."""
+"""Builds a `Plan` from a caller's lists, DataFrames and paths."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -31,14 +31,14 @@ _SET_FILES = ("references", "sources", "documents")
 
 
 class SetData(Record):
-    """What the caller passed for one test set; or for several, as paths or in a DataFrame."""
+    """The caller's arguments for one test set, or for several if `systems` covers several."""
 
     systems: Any
     references: Any = None
     sources: Any = None
     documents: Any = None
     scores: Any = None
-    labels: Mapping[str, Any] = field(default_factory=dict)  # By the field that they make.
+    labels: Mapping[str, Any] = field(default_factory=dict)  # Each entry's label, by field name.
 
     @property
     def is_by_test_set(self) -> bool:
@@ -47,14 +47,14 @@ class SetData(Record):
 
     @property
     def is_all_on_disk(self) -> bool:
-        """Apart from the systems."""
+        """Whether everything that was passed, except perhaps `systems`, is a path."""
         given = [getattr(self, role) for role in _SET_FILES]
         return all(each is None or _paths(each) for each in given) and not (
             self.scores or self.labels
         )
 
     def read_with(self, options: ReadOptions) -> ReadOptions:
-        """With those of the references, sources and documents that are files."""
+        """Return `options` with the references, sources and documents that were given as paths."""
         found = {}
         for role in _SET_FILES:
             with naming(role):
@@ -70,9 +70,11 @@ class SetData(Record):
 
 
 class Gatherer:
+    """A builder of plans from the caller's arguments, which reads any files that they name."""
+
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._inputs: list[Path] = []  # The files that it has read, which not every run records.
+        self._inputs: list[Path] = []  # The files read so far. Not every run records its files.
 
     def plan(self, data: SetData, *, as_table: bool) -> Plan:
         options = self._options
@@ -90,7 +92,7 @@ class Gatherer:
         return self._with_inputs(with_ratings(plan, options.read))
 
     def gate_plan(self, data: SetData) -> Plan:
-        """Its `systems` are the baseline and the candidate."""
+        """Return the gate's plan. `data.systems` holds the baseline and then the candidate."""
         choice = self._options.choice
         given = list(data.systems.values())
         if all(isinstance(each, str | PathLike) for each in given) and data.is_all_on_disk:
@@ -142,7 +144,7 @@ class Gatherer:
                     lists[role] = seen.items(role, given)
         found = list(_systems(data.systems, seen, lists.get("references"), options))
         in_memory = [each for each in found if isinstance(each, Run)]
-        # A frame's rows may have ids, and then they are paired by those.
+        # A DataFrame's runs may be paired by id, so their lengths need not be equal.
         if not (is_frame(data.systems) or options.resegment):
             _require_equal_lengths(in_memory)
         size = len(in_memory[0].entries) if in_memory and not options.resegment else None
@@ -164,7 +166,7 @@ class Gatherer:
                 "no systems were given. Pass a dict such as {'base': outputs, 'ours': outputs}"
             )
         runs = _with_columns(runs, data, seen, options.human)
-        # Last, since joining may sort a DataFrame's rows by their ids.
+        # Join the test set's files last, since joining may sort a DataFrame's rows by their ids.
         runs = [
             run if run.provenance else reader.join(replace(run, test_set=test_set or run.test_set))
             for run in runs
@@ -175,7 +177,7 @@ class Gatherer:
 
 
 def _regrouped(data: SetData) -> SetData:
-    """From systems that each have test sets, to test sets that each have systems."""
+    """Turn `data.systems` from a dict by system and test set into one by test set and system."""
     test_sets: dict[str, dict[str, Any]] = {}
     for side, by_set in data.systems.items():
         for name, outputs in by_set.items():
@@ -188,7 +190,7 @@ def _regrouped(data: SetData) -> SetData:
 
 
 def _with_columns(runs: list[Run], data: SetData, seen: Columns, human: Texts) -> list[Run]:
-    """With the scores and the labels that were passed beside them."""
+    """Return the runs with the caller's `scores` and slice labels attached."""
     for metric, by_name in _named(data.scores, "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
             given = dict(_named(by_name, "it", "{system: numbers}"))
@@ -205,6 +207,7 @@ def _paths(value: Any) -> tuple[Path, ...]:
 
 
 def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
+    """Return a dict's or a DataFrame's (name, value) pairs. `name` and `shape` word errors."""
     if value is not None and not (isinstance(value, Mapping) or is_frame(value)):
         raise InputError(f"{name} must be {shape}, not of type {type(value).__name__}")
     pairs = [(str(key), each) for key, each in ({} if value is None else value).items()]
@@ -216,7 +219,7 @@ def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
 def _systems(
     systems: Any, seen: Columns, references: list[Any] | None, options: ReadOptions
 ) -> Iterator[Run | Argument]:
-    """Runs, and the arguments for those that must be read."""
+    """Yield a `Run` for each run that is in memory, and the path of each that is on disk."""
     if is_frame(systems):
         with naming("the DataFrame"):
             seen.check_index("the DataFrame", systems)
@@ -229,7 +232,8 @@ def _systems(
         return
     n_entries = None
     if references:
-        first = references[0]  # Nested either way, entries are many and references few.
+        # However the lists are nested, there are more entries than references for each entry.
+        first = references[0]
         n_entries = max(len(references), len(first) if isinstance(first, list) else 0)
     for name, value in _named(systems, "systems", "{name: outputs}, a DataFrame or a path"):
         with naming(name):
@@ -355,14 +359,14 @@ def _require_positions(runs: Sequence[Run], run: Run, values: Sequence[object], 
 
 
 def slicing(by: Any) -> tuple[list[str], dict[str, Any]]:
-    """The fields to slice by, and the labels of those that come with a label for each entry."""
+    """Interpret `by`: return the fields to slice by, and any per-entry labels, keyed by field."""
     if isinstance(by, Mapping) or is_frame(by):
         labels = dict(_named(by, "by", "{field: labels}"))
         return list(labels), labels
     if isinstance(by, str) or not isinstance(by, Iterable):
         return [] if by is None else [str(by)], {}
     items = list(by)
-    # Nobody names a field twice, and labels that never repeat would make no slices.
+    # Distinct items are taken for names of fields: labels that never repeat would make no slices.
     if len(set(map(str, items))) == len(items) or len(items) < 3:
         return items, {}
     name = str(getattr(by, "name", None) or "group")

@@ -1,4 +1,4 @@
-"""Options as Python's keywords."""
+"""Turns the declared options into keyword arguments of the public functions."""
 
 import inspect
 import textwrap
@@ -28,7 +28,7 @@ class Keywords:
         }
 
     def values(self, keywords: Mapping[str, object]) -> dict[str, object]:
-        """By the names of their fields."""
+        """Return the values keyed by field name. Raise `InputError` for an unknown keyword."""
         for keyword in keywords:
             require_known(keyword, list(self.declared), "keyword")
         return {self.declared[keyword].name: value for keyword, value in keywords.items()}
@@ -37,7 +37,11 @@ class Keywords:
         return Options.of(self.values(keywords))
 
     def shown_in(self, function: _F) -> _F:
-        """So that `help` and a notebook's completion know them. Errors then name them too."""
+        """Decorate a function, adding these keywords to its signature and its docstring.
+
+        `help` and a notebook's completion then list them. Their descriptions replace `**keywords`
+        in the docstring. The function's errors name options as keywords instead of flags.
+        """
         own = inspect.signature(function)
         parameters = [p for p in own.parameters.values() if p.kind is not p.VAR_KEYWORD]
         added = [each for each in self.declared.values() if each.keyword not in own.parameters]
@@ -69,6 +73,7 @@ def _explanation(declared: Declaration) -> str:
 
 
 def as_keyword(option: Option) -> str:
+    """Word an option as a Python keyword, such as `seed=1`, or as a flag if Python has none."""
     declared = DECLARED.get(option.flag)
     if not (declared and declared.is_for_python):
         return as_flag(option)
@@ -89,6 +94,7 @@ def as_keyword(option: Option) -> str:
 
 @contextmanager
 def keywords_in_errors() -> Iterator[None]:
+    """Reword any `InputError` raised in the block to name options as keywords, not flags."""
     try:
         yield
     except InputError as error:

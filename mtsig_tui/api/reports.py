@@ -1,4 +1,4 @@
-"""Tests on a harness's whole reports."""
+"""The public functions that test a harness's whole reports."""
 
 import warnings
 from collections.abc import Iterable, Mapping
@@ -39,10 +39,11 @@ def run_significance_tests(
     seed: int = 12345,
     **keywords: Unpack[ReportKeywords],
 ) -> list[SignificanceResult]:
-    """Test every default metric on the entries that two reports share.
+    """Test two reports on the entries that they share, and return a result for each metric.
 
-    Each report is a harness dict or a path. The test is the two-sided paired bootstrap, with
-    `n_bootstrap` resamples drawn from `seed`, at the level `alpha`.
+    Each report is a harness's report as a dict, or a path. By default, every default metric gets
+    the two-sided paired bootstrap, with `n_bootstrap` resamples drawn with the random `seed`, at
+    the significance level `alpha`. Any warnings are issued as `MtsigWarning`.
 
     Parameters
     ----------
@@ -74,10 +75,11 @@ def compare_reports(
     seed: int = 12345,
     **keywords: Unpack[ReportKeywords],
 ) -> dict[str, Any]:
-    """Compare two or more reports, and return the document that an export as JSON holds.
+    """Compare two or more reports, and return the result as the dict that a JSON export holds.
 
-    Each report is a harness dict or a path. `n_bootstrap`, `alpha`, `seed` and the method are
-    those of `compare`.
+    Each report is a harness's report as a dict, or a path. The tests are those of `compare`, with
+    `n_bootstrap` resamples drawn with the random `seed`, at the significance level `alpha`. Any
+    warnings are issued as `MtsigWarning`.
 
     Parameters
     ----------

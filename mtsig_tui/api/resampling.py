@@ -1,4 +1,4 @@
-"""Resampling a harness's entries, for a built-in metric or for the caller's own function."""
+"""Resamples a harness's entries, for a built-in metric or for the caller's own function."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -24,11 +24,13 @@ from mtsig_tui.stats.units import passages
 
 Entry = Mapping[str, Any]
 MetricFunction = Callable[[list[Any]], float]
-_COMPANY = 10  # Entries. By itself, one may score 0 in both runs, or not at all.
+# How many other entries are scored along with a unit, to see whether it differs between two runs.
+# Scored alone, an entry may get 0 in both runs, or no score at all.
+_COMPANY = 10
 
 
 class Units:
-    """What is resampled: single entries, or documents or passages in their order."""
+    """The entries grouped into the units that are resampled: entries, documents or passages."""
 
     def __init__(self, runs: Sequence[Sequence[Entry]], settings: Settings) -> None:
         documents = [_document_of(entries) for entries in zip(*runs, strict=True)]
@@ -60,7 +62,10 @@ def _document_of(entries: Sequence[Entry]) -> str:
 
 
 def _unit_for(documents: Sequence[str], settings: Settings) -> Unit:
-    """These functions stand in for the harness's, so they take passages only when asked to."""
+    """Return the unit to resample.
+
+    The functions on entries replace the harness's own, so "auto" never chooses passages here.
+    """
     if settings.resample_by == "doc" and not all(documents):
         raise InputError('resample_by="doc" needs a `doc_id` on every entry')
     if settings.resample_by != "auto":
@@ -70,7 +75,7 @@ def _unit_for(documents: Sequence[str], settings: Settings) -> Unit:
 
 
 def stats_of(name: str, runs: Sequence[Sequence[Entry]]) -> SegmentStats:
-    """A built-in metric's statistics, each run against its own references."""
+    """Return a built-in metric's statistics, scoring each run against its own references."""
     statistics = []
     for rows in runs:
         entries = read_entries(rows)
@@ -100,7 +105,10 @@ def summed_distribution(
 def rescored_distribution(
     runs: Sequence[list[Entry]], metric_fn: MetricFunction, units: Units, settings: Settings
 ) -> BootstrapDistribution:
-    """The caller's function sees every resample, drawn as the engine draws them."""
+    """Return the bootstrap distribution, calling `metric_fn` on every resample.
+
+    The resamples are drawn exactly as the engine draws them.
+    """
     by_unit = list(map(units.of, runs))
     n_units = len(units.members)
 
@@ -136,7 +144,10 @@ def rescored_distribution(
 
 
 def _differ_on_few(runs: Sequence[list[list[Entry]]], metric_fn: MetricFunction, few: int) -> bool:
-    """A function's statistics are unknown, so a unit differs if it moves the function's score."""
+    """Return whether the two runs differ on fewer than `few` units.
+
+    A caller's function has no statistics to compare, so a unit differs if it changes the score.
+    """
     company = list(chain.from_iterable(runs[0][:_COMPANY]))[:_COMPANY]
     count = 0
     for ours, theirs in zip(*runs, strict=True):

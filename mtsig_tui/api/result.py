@@ -1,4 +1,4 @@
-"""What `compare`, `compare_table` and `load` return."""
+"""The `Result` class, which `compare`, `compare_table`, `gate` and `load` return."""
 
 import asyncio
 import copy
@@ -41,7 +41,9 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """A finished comparison or table. It shows itself in a terminal and in a notebook.
+    """The scores, tests and warnings of a comparison or a table.
+
+    Print a result, or leave it as the last value of a notebook cell, to see its tables and verdict.
 
     Examples
     --------
@@ -60,7 +62,7 @@ class Result:
         experiment: Experiment | None = None,
         saved: SavedResult | None = None,
     ) -> None:
-        """For mtsig's own use: results come from `compare`, `compare_table`, `gate` and `load`."""
+        """Do not call this: get a result from `compare`, `compare_table`, `gate` or `load`."""
         require_fit(numbers, options.style)
         self._plain = numbers
         self._numbers = styled(numbers, options.style)
@@ -73,7 +75,7 @@ class Result:
 
     @property
     def warnings(self) -> list[MtsigWarning]:
-        """What the command line would warn of. Each has a `code`."""
+        """The warnings about this result, including minor notes. Each has a `code` attribute."""
         return [
             MtsigWarning(worded(warning.message, as_keyword), warning.code)
             for warning in self._numbers.warnings
@@ -81,7 +83,7 @@ class Result:
 
     @property
     def scores(self) -> dict[str, dict[str, float]]:
-        """By metric and system. A table's are its averages."""
+        """The scores, as `{metric: {system: score}}`. For a table, these are the averages."""
         part = self._part(None)
         labels = [run.label for run in part.systems]
         return {
@@ -95,7 +97,12 @@ class Result:
 
     @property
     def ranking(self) -> list[dict[str, Any]]:
-        """Best first: each `system`, its primary `score` and the ranks that it may have."""
+        """The systems, best first, as a dict for each.
+
+        A dict has the `system`'s name, its `score` on the primary metric, the best and worst ranks
+        that the tests allow (`rank_best` and `rank_worst`), and its `cluster`. Every system is
+        significantly better than all those in later clusters.
+        """
         part = self._part(None)
         return [
             {
@@ -110,7 +117,7 @@ class Result:
 
     @property
     def test_sets(self) -> dict[str, "Result"]:
-        """Each of a table's test sets, as a comparison."""
+        """The result on each of a table's test sets, by name. Empty if this is not a table."""
         found = {}
         for name, part in self._numbers.test_sets.items():
             if name == ONLY_SET:
@@ -121,16 +128,19 @@ class Result:
 
     @property
     def outcome(self) -> str | None:
-        """The gate's "pass", "fail" or "undecided"; None for any other result."""
+        """The gate's decision: "pass", "fail" or "undecided". None for any other result."""
         return self._numbers.outcome.value if self._numbers.is_gated else None
 
     def test(
         self, a: str, b: str, metric: str | None = None, *, test_set: str | None = None
     ) -> SignificanceResult:
-        """The test of `a` − `b`, in which `a` is "A".
+        """Return the significance test between the systems named `a` and `b`.
 
-        `metric` is a full or a short name, such as "bleu"; by default, the primary one. In a table
-        this is the test of the average, unless `test_set` names one set.
+        Its `delta` is `a`'s score minus `b`'s, and its `winner` calls them "A" and "B". `metric` is
+        a full or a short name, such as "bleu", and defaults to the primary metric. For a table, the
+        test is of the average, unless `test_set` names one set.
+
+        Raises `InputError` if a name is unknown, or if the two systems were not tested.
         """
         part = self._part(test_set)
         a = str(a)
@@ -154,7 +164,9 @@ class Result:
 
     @STYLING.shown_in
     def styled(self, **keywords: Unpack[StyleKeywords]) -> "Result":
-        """The same result, shown another way. Calls add up.
+        """Return a copy of this result that is displayed and exported in another style.
+
+        The numbers do not change. Styles from earlier calls are kept, unless you override them.
 
         Parameters
         ----------
@@ -177,39 +189,52 @@ class Result:
         return restyled
 
     def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":
-        """Draw "gaps", "matrix" or "curve", on a new matplotlib figure or on your own axes."""
+        """Draw the result with matplotlib, on `ax` or on a new figure, and return the figure.
+
+        `kind` is "gaps" for the gaps with their intervals, "matrix" for which system beats which,
+        or "curve" for the scores over training steps.
+        """
         from mtsig_tui.export.figures import plot
 
         with keywords_in_errors():
             return plot(self._numbers, kind or self._numbers.style.figure, ax)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON document. That of a loaded file is the file's own."""
+        """Return the result as the dict that a JSON export holds.
+
+        For a result from `load`, this is the document as it was saved.
+        """
         saved = self._saved.document if self._saved else {}
         is_export = "format" in saved or "mtsig" in saved
         return copy.deepcopy(dict(saved)) if is_export else to_document(self._numbers)
 
     def to_pandas(self) -> Any:
-        """The rows of the CSV export, as a DataFrame. This needs pandas."""
+        """Return the rows of the CSV export as a DataFrame. This needs pandas."""
         import pandas
 
         columns, rows = spreadsheet.records(self._numbers)
         return pandas.DataFrame(rows, columns=columns)
 
     def to_latex(self) -> str:
-        """Tables for a paper, which need the booktabs package."""
+        """Return the tables as LaTeX, which needs the booktabs package."""
         return latex.render(self._numbers)
 
     def to_markdown(self) -> str:
-        """The tables, the verdict and a methods sentence."""
+        """Return the tables, the verdict and a sentence on the method as Markdown."""
         return markdown.render(self._numbers)
 
     def export(self, path: str | PathLike[str]) -> None:
-        """Write a file as `--export` does: atomically, and never over an input."""
+        """Write the result to a file, in the format that its suffix names, as `--export` does.
+
+        The write is atomic, and never replaces one of the result's input files.
+        """
         export(self._numbers, Path(path).expanduser(), self._inputs)
 
     def show(self) -> None:
-        """Open this result in the app, which needs a terminal to itself."""
+        """Open this result in the terminal app.
+
+        Raises `InputError` without a terminal, or in a notebook, a second thread or an event loop.
+        """
         is_free = threading.current_thread() is threading.main_thread() and sys.stdout.isatty()
         with suppress(RuntimeError):
             is_free = not asyncio.get_running_loop()
@@ -238,6 +263,7 @@ class Result:
         return html_page.render_fragment(self._numbers, as_keyword)
 
     def _part(self, test_set: str | None) -> Comparison:
+        """Return the comparison on a test set or a group of sets, or the overall one for None."""
         numbers = self._numbers
         if test_set is not None and ONLY_SET in numbers.test_sets:
             raise InputError("this result has only one test set, so leave out `test_set`")

@@ -1,1 +1,1 @@
-"""The command line: a file for each command. Each imports the heavy parts only when it runs."""
+"""The command line. Each command imports its slow dependencies only when it runs."""

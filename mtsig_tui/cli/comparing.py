@@ -1,4 +1,4 @@
-"""`mtsig significance`, and its other names: `table`, and `compare`, which tests only if asked."""
+"""`mtsig significance` and its two variants, `mtsig table` and `mtsig compare`."""
 
 from pathlib import Path
 

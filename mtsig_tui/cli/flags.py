@@ -1,4 +1,4 @@
-"""What the commands share: exit codes, the help page, and the flags that options become."""
+"""What the commands share: exit codes, the help page, and the flags made from options."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -19,7 +19,7 @@ from mtsig_tui.options.declaring import Declaration, Topic
 from mtsig_tui.options.kinds import FilePath, MetricName, Several, Switch
 from mtsig_tui.paths import is_file
 
-# The readers check their files, and say more about what is wrong than click would.
+# click does not check the paths, because mtsig's readers give better error messages.
 PATH = click.Path(path_type=Path, readable=False)
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 SCORING = (Topic.READING, Topic.SCORING, Topic.MODELS)
@@ -80,9 +80,11 @@ def taking(
     aliases: Mapping[str, str] | None = None,
     has_config: bool = False,
 ) -> Callable[[click.Command], click.Command]:
-    """Give a command the flags of these topics, and pass it their sum as `options`.
+    """Return a decorator that gives a command the flags of these topics.
 
-    A flag of the command's own counts too, if it has the name of an option's field.
+    The command receives their values as one `options` argument. That includes any flag that the
+    command declares itself, if it is named after an option's field. `also` adds flags from other
+    topics, `without` leaves flags out, and `has_config` adds `--config` and reads `mtsig.toml`.
     """
     taken = [
         declared
@@ -115,6 +117,7 @@ def taking(
 def _with_config(
     paths: tuple[Path, ...], named: Path | None, values: Mapping[str, object]
 ) -> tuple[tuple[Path, ...], Options]:
+    """Return the paths and the options, merged with those of `mtsig.toml` if one applies."""
     context = click.get_current_context()
     is_the_app = context.command.name == "mtsig"
     if not (paths or named or is_the_app):
@@ -186,7 +189,10 @@ def _completions(
 
 
 def refuse_spilled_references(arguments: Sequence[str]) -> None:
-    """A shell turns `--ref ref*` into `--ref ref0 ref1`, which would make ref1 a run."""
+    """Raise `UsageError` if the argument after `--ref FILE` looks like a second reference.
+
+    A shell expands `--ref ref*` into `--ref ref0 ref1`, which would make ref1 a run.
+    """
     for flag, value, following in zip(arguments, arguments[1:], arguments[2:], strict=False):
         first = Path(value)
         second = Path(following)

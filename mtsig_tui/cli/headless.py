@@ -1,4 +1,4 @@
-"""Answering without the app: list, or compute, export and print."""
+"""The commands' work without the app: listing runs, or computing, exporting and printing."""
 
 import os
 import shutil
@@ -117,7 +117,7 @@ def computed(
 
 
 def _attended(start: Callable[[], Steps[Analysis]], options: Options) -> Analysis:
-    """With a progress line, and any question that the work has for the user."""
+    """Run the work with a progress line, asking the user for any approval that it needs."""
     while True:
         try:
             return with_progress(start())
@@ -152,10 +152,12 @@ def open_as_saved(saved: SavedResult, options: Options) -> Analysis:
 
 
 def deliver(result: Analysis, options: Options) -> None:
+    """Write the exports, then print the result and its warnings."""
     files = [path for path in options.output.exports if path != _STDOUT]
     require_fit(result, options.style)
     result = styled(result, options.style)
-    # Files come first, so that a closed pipe cannot cost one. One that is refused costs no other.
+    # Write the files before printing, so that a closed pipe cannot prevent an export. If one
+    # export is refused, the others are still written.
     refusals = {}
     for path in files:
         try:
@@ -163,7 +165,7 @@ def deliver(result: Analysis, options: Options) -> None:
         except InputError as error:
             refusals[path] = error
     if _STDOUT in options.output.exports:
-        if sys.stdout is None:  # The shell has closed it.
+        if sys.stdout is None:  # The shell has closed stdout.
             raise BrokenPipeError
         from mtsig_tui.export import json_writer
 
@@ -213,7 +215,7 @@ def _check_exports(options: Options, inputs: Sequence[Path]) -> None:
 
 
 def _width_of(stream: TextIO | None) -> int | None:
-    """None unless it is a terminal, and wide enough to fit anything to."""
+    """Return the terminal's width, or None if the stream is not a terminal or is too narrow."""
     width = 0
     if stream and stream.isatty():
         width = shutil.get_terminal_size().columns

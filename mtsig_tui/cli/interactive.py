@@ -1,4 +1,4 @@
-"""Opening the app."""
+"""Opens the terminal app."""
 
 import gc
 from collections.abc import Sequence
@@ -28,7 +28,10 @@ def open_app(paths: Sequence[Path], options: Options) -> None:
 
 
 def app_for(paths: Sequence[Path], options: Options) -> MtsigApp:
-    """Files that the user named are read first, so that a bad one is an error and not a screen."""
+    """Create the app for the paths that the user named.
+
+    Named files are read here, so that a bad one gives an error message before the app opens.
+    """
     reader = Reader(options.read, options.choice)
     reader.check()
     session = Session(tuple(paths), options)
@@ -62,7 +65,7 @@ def open_rating(runs: list[Run], sheet: RatingSheet, rater: str, options: Option
 def _run(app: MtsigApp) -> None:
     _keep_pauses_short()
     app.run()
-    # Copying from inside the app does nothing in some terminals, so the commands are left here.
+    # Some terminals cannot copy from inside the app, so print each export's command afterwards.
     for path, command in app.session.exported.items():
         click.echo(visible(f"Wrote {path}"), err=True)
         if command:
@@ -72,6 +75,6 @@ def _run(app: MtsigApp) -> None:
 
 
 def _keep_pauses_short() -> None:
-    # Small collections often, and the full one seldom, over only what is made from here on.
+    # Collect young garbage often and all garbage seldom, and skip the objects that exist already.
     gc.freeze()
     gc.set_threshold(1000, 5, 200)

@@ -1,4 +1,4 @@
-"""`mtsig [PATH...]`, the way to the other commands, and the exit code of whatever happens."""
+"""The entry point: runs `mtsig [PATH...]` or another command, and sets the exit code."""
 
 import gc
 import glob
@@ -79,7 +79,7 @@ class _Root(Command):
 
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
     names = [] if context.params.get("paths") else [n for n in COMMANDS if n.startswith(start)]
-    # Bash drops the words once it is asked for files too, so it gets one kind or the other.
+    # Bash drops the commands' names if it is asked to complete files too, so offer only one kind.
     if names and not (start and any(Path().glob(f"{start}*"))):
         return [CompletionItem(name, help=COMMANDS[name].get_short_help_str()) for name in names]
     return [CompletionItem(start, type="file")]
@@ -107,7 +107,8 @@ def mtsig(paths: tuple[Path, ...], demo: bool, options: Options) -> None:
       mtsig a.txt b.txt --ref ref.txt
       mtsig a_report.json b_report.json --export table.tex
     """
-    demo = demo and not options.config  # Without a folder, its files are written and being opened.
+    # `--demo` without a folder has already written a temporary demo and read its mtsig.toml.
+    demo = demo and not options.config
     if demo and paths[1:]:
         raise click.UsageError("--demo takes one folder, to write its files to, or none")
     if demo:
@@ -144,7 +145,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=stand_in_errors())
-    # An exception, unlike the default death, lets half-written files and workers be cleaned up.
+    # Turn SIGTERM into an exception, so that half-written files and workers are cleaned up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(ExitCode.TERMINATED))
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         sys.exit(shell_complete(mtsig, {}, "mtsig", _COMPLETION_VARIABLE, instruction))
@@ -154,11 +155,11 @@ def main() -> NoReturn:
     # Once it has freed a block this large, glibc reuses memory instead of mapping it afresh for
     # each array, which spares most page faults.
     bytes(8 * 2**20)
-    # Keystrokes and workers' pipes wait for a busy thread many times over, by default 5 ms each.
+    # Keystrokes and workers' pipes wait many times for a busy thread's GIL, by default 5 ms each.
     sys.setswitchinterval(0.0005)
     Workers.may_fork = True
     code = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
-    gc.freeze()  # Or exiting would search all that was loaded for garbage.
+    gc.freeze()  # Otherwise Python would search every loaded object for garbage on exit.
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -169,7 +170,10 @@ def main() -> NoReturn:
 
 
 def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
-    """Windows leaves this to each program. mtsig's own patterns take care of `*`."""
+    """Expand `~` and wildcards in the arguments, which Windows leaves to each program.
+
+    An argument with `*` is not globbed here, because mtsig's own patterns handle it.
+    """
     expanded = (os.path.expanduser(argument) for argument in arguments)  # noqa: PTH111
     return [
         name
@@ -179,7 +183,11 @@ def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Not click's own `main`, which exits with 1, the gate's "failed", on several mishaps."""
+    """Run a command line, report any error, and return the exit code.
+
+    This replaces click's `main`, which exits with 1 on several errors. In mtsig, 1 means that the
+    gate failed.
+    """
     try:
         refuse_spilled_references(arguments)
         with mtsig.make_context("mtsig", list(arguments)) as context:
@@ -199,7 +207,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _report(error: Exception, arguments: Sequence[str]) -> None:
     if isinstance(error, click.ClickException):
-        shown = io.StringIO()  # It may quote an argument, escape codes and all.
+        shown = io.StringIO()  # The message may quote an argument that has escape codes.
         error.show(shown)
         click.echo("\n".join(map(visible, shown.getvalue().splitlines())), err=True)
     else:

@@ -1,4 +1,4 @@
-"""Finding the flags with which refused files can be read."""
+"""Finds flags that would make refused files readable."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from mtsig_tui.options.chosen import Options
 
 @contextmanager
 def finding_a_remedy(paths: Sequence[Path], options: Options) -> Iterator[None]:
-    """If the runs are refused for the way they were read, look for flags that would mend that."""
+    """Give an `InputError` about reading the runs a `remedy`: flags that would fix it, if any."""
     try:
         yield
     except InputError as error:

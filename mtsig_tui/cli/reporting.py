@@ -69,7 +69,11 @@ def score_run(
 
 
 def _comet_for(run: Run, model: str | None, options: Options) -> ModelScorer | None:
-    """A report has COMET unasked, if mtsig's own Python can run it."""
+    """Return the COMET scorer to add to the report, or None if there is none to add.
+
+    COMET is added if `model` is given or mtsig's own Python can run it, unless it is already among
+    the requested metrics.
+    """
     is_installed = not (options.models.interpreter or lack_of("comet", options.models))
     is_asked_for = any(scorer.name == COMET_SCORE for scorer in options.scorers.values())
     if is_asked_for or not (model or is_installed):
@@ -79,7 +83,7 @@ def _comet_for(run: Run, model: str | None, options: Options) -> ModelScorer | N
 
 
 def _with_comet(result: Analysis, experiment: Experiment) -> Analysis:
-    """In place of any scores of COMET's that the run had."""
+    """Test again with COMET, whose scores replace any stored ones; or warn if COMET fails."""
     names = (*(metric.name for metric in result.metrics), COMET_SCORE)
     try:
         return with_progress(experiment.test(replace(result.settings, metrics=names)))
@@ -88,13 +92,17 @@ def _with_comet(result: Analysis, experiment: Experiment) -> Analysis:
 
 
 def _in_order_of(run: Run, scored: Run) -> Run:
-    """With the scores that were computed, and its entries in the order of its file."""
+    """Return `scored` with its entries in the order that they have in `run`."""
     rows = cast("list[int]", rows_by_key(run.entries.ids, scored.entries.ids))
     return replace(scored, entries=scored.entries.take(rows))
 
 
 def _default_output(run: Run) -> Path:
-    """A harness file's run is named after its model; any other, after its file or key."""
+    """Return the report's default path, beside the run's file.
+
+    The report is named after the run, which is named after its file or key. A harness file's run is
+    named after its model instead, so that report takes the file's name.
+    """
     assert run.provenance
     path = run.provenance.file.path
     return path.with_name(f"{path.stem if run.document else Path(run.name).name}_report.json")
@@ -109,7 +117,7 @@ def _require_free(output: Path, inputs: list[Path], force: bool) -> None:
 
 
 def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> dict[str, float]:
-    """The harness's tools expect this on every entry, whichever metrics were asked for."""
+    """Return each entry's chrF++ by id, which the harness's tools expect in every report."""
     pairing = test_set.pairing
     if not (pairing.has_text and any(pairing.references or ())):
         return {}

@@ -1,1 +1,1 @@
-"""Runs and their entries, and lining them up."""
+"""Runs and their entries, and the code that aligns them and plans comparisons."""

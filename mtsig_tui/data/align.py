@@ -1,4 +1,4 @@
-"""Lining up several runs on the entries that they share."""
+"""Aligns several runs on the entries that they share."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -24,7 +24,7 @@ class Pairing(Record):
     """Runs cut down to their shared entries, all in one order."""
 
     runs: tuple[Run, ...]
-    systems: tuple[range, ...]  # Where each system's repeats are among `runs`.
+    systems: tuple[range, ...]  # For each system, the positions of its repeats in `runs`.
     system_ids: Texts
     system_labels: Texts
     original_sizes: tuple[int, ...]
@@ -40,7 +40,7 @@ class Pairing(Record):
 
     @cached_property
     def labels(self) -> Texts:
-        """One for each run."""
+        """Each run's label: its system's label, with the repeat if the system has several."""
         return tuple(
             f"{label} repeat {self.runs[run].repeat}" if len(runs) > 1 else label
             for label, runs in zip(self.system_labels, self.systems, strict=True)
@@ -49,10 +49,11 @@ class Pairing(Record):
 
     @property
     def is_whole(self) -> bool:
+        """Whether every run kept all of its entries."""
         return all(size == len(self) for size in self.original_sizes)
 
     def of_runs(self, runs: Sequence[Sequence[int]], systems: Sequence[int]) -> "Pairing":
-        """These systems, each with these runs, all by position."""
+        """Return a pairing of only `systems`, where `runs` has each one's runs, all by position."""
         chosen = list(chain.from_iterable(runs))
         return replace(
             self,
@@ -65,7 +66,7 @@ class Pairing(Record):
         )
 
     def with_columns(self, columns: Mapping[str, Sequence[ScoreColumn]]) -> "Pairing":
-        """With computed scores beside the stored ones, for showing or saving them together."""
+        """Return the pairing with computed scores added: for each name, a column for each run."""
         runs = list(self.runs)
         for name, by_run in columns.items():
             runs = [run.with_column(name, own) for run, own in zip(runs, by_run, strict=True)]
@@ -77,7 +78,7 @@ class Pairing(Record):
 
     @property
     def where(self) -> str:
-        """Of a file that holds several of the runs, the name stands once."""
+        """The runs' files, for an error message. A file with several runs is named once."""
         runs = self.runs
         return listed(
             dict.fromkeys(str(r.provenance.file.path) if r.provenance else r.where for r in runs)
@@ -89,7 +90,8 @@ class Pairing(Record):
         columns = list(dict.fromkeys(filter(any, columns))) or columns[:1]
         if len(columns) < 2:
             return next(iter(columns), None)
-        # They differ only in white space at their ends, or in the words that fairseq has masked.
+        # The runs' references differ only in white space at their ends, or in words that fairseq
+        # has masked, so take the version with the fewest masked words.
         return tuple(
             min(given, key=lambda texts: ("".join(texts).count(MASKED_WORD), texts))
             for given in zip(*columns, strict=True)
@@ -105,7 +107,7 @@ class Pairing(Record):
 
     @property
     def known_texts(self) -> Texts:
-        """Each entry's first reference; or without references, its source; or else ""."""
+        """Each entry's first reference, or its source if there are no references, or else ""."""
         if self.references and any(self.references):
             return tuple(texts[0] if texts else "" for texts in self.references)
         return self.sources or ("",) * len(self)
@@ -164,6 +166,7 @@ def pair_runs(runs: Sequence[Run]) -> Pairing:
 
 
 def consecutive(sizes: Iterable[int]) -> tuple[range, ...]:
+    """Return adjacent ranges of these sizes, starting at 0."""
     return tuple(range(start, stop) for start, stop in pairwise([0, *accumulate(sizes)]))
 
 
@@ -174,7 +177,7 @@ def unequal_lengths(first: object, first_size: str, second: object, second_size:
 
 
 def _shared_ids(runs: Sequence[Run]) -> tuple[Texts, tuple[Texts, ...]]:
-    """The ids that every run has, and each run's others."""
+    """Return the ids that all the runs share, and each run's remaining ids."""
     first = runs[0].entries.ids
     if all(run.entries.ids == first for run in runs):
         return _in_id_order(first), ((),) * len(runs)
@@ -198,7 +201,10 @@ def _in_id_order(ids: Iterable[str]) -> Texts:
 
 
 def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
-    """As `id_order` sorts, but in stable passes: millions of its keys would fill the memory."""
+    """Sort the items by their ids, in the order of `id_order`.
+
+    This makes several stable passes, because millions of `id_order` keys would fill the memory.
+    """
     numbers: list[_T] = []
     others: list[_T] = []
     for item in sorted(items, key=id_of):
@@ -209,7 +215,7 @@ def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
 
 
 def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
-    """Beside a text file, a run with ids of its own goes by line if its references are the same."""
+    """Give a text file's line numbers as ids to each run that has the same references."""
     lines = next((run.entries for run in runs if run.is_plain_text), None)
 
     def numbered(run: Run) -> Run:
@@ -227,7 +233,10 @@ def _numbered_alike(runs: Sequence[Run]) -> list[Run]:
 
 
 def _keyed_alike(runs: Sequence[Run]) -> list[Run]:
-    """Localisation files whose keys do not agree are joined by their sources."""
+    """Give localisation files the keys of the largest one, matching entries by their sources.
+
+    A file whose keys already agree with the largest one's is left as it is.
+    """
     keyed = [run.entries for run in runs if run.is_keyed and run.entries.sources]
     model = min(
         keyed, key=lambda entries: (-len(entries), entries.ids, entries.sources), default=None
@@ -248,7 +257,7 @@ def _keyed_alike(runs: Sequence[Run]) -> list[Run]:
 
 
 def id_order(entry_id: str) -> tuple[int, int, str, str]:
-    """All-digit ids by value, then the rest by code point."""
+    """Return a sort key that puts all-digit ids first, by value, then the rest by code point."""
     if entry_id.isascii() and entry_id.isdigit():
         digits = entry_id.lstrip("0")  # Not int(), which refuses very long numbers.
         return 0, len(digits), digits, entry_id
@@ -256,7 +265,11 @@ def id_order(entry_id: str) -> tuple[int, int, str, str]:
 
 
 def identifying_texts(runs: Sequence[Entries]) -> list[Sequence[object] | None]:
-    """What shows that an id means the same entry in each run: references, or else sources."""
+    """Return the texts that show whether an id means the same entry in different runs.
+
+    These are each run's references, or its sources if too few runs have references. A run without
+    the texts gets None.
+    """
     with_references = sum(any(entries.references or ()) for entries in runs)
     if with_references >= min(2, len(runs)):
         return [entries.references if any(entries.references or ()) else None for entries in runs]
@@ -264,7 +277,11 @@ def identifying_texts(runs: Sequence[Entries]) -> list[Sequence[object] | None]:
 
 
 def same_text(one: object, other: object) -> bool:
-    """Equal but for white space at the ends, which no metric sees."""
+    """Return whether two texts, or two tuples of texts, count as the same.
+
+    White space at the ends is ignored, as in every metric. A text with a masked word matches any
+    text.
+    """
     if isinstance(one, tuple) and isinstance(other, tuple):
         return len(one) == len(other) and all(map(same_text, one, other))
     if isinstance(one, str) and isinstance(other, str):
@@ -288,7 +305,11 @@ def _different_test_sets(one: Run, other: Run, cause: str) -> InputError:
 
 
 def _require_one_declared_set(runs: Sequence[Run]) -> None:
-    """Without text to go by, only its name shows which test set a run's ids belong to."""
+    """Raise `InputError` if the runs declare different test sets.
+
+    Without references or sources, only the declared name shows which test set a run's ids belong
+    to.
+    """
     by_name = {run.test_set: run for run in runs if run.declares_test_set}
     if len(by_name) > 1:
         one, other, *_ = by_name.values()
@@ -296,7 +317,10 @@ def _require_one_declared_set(runs: Sequence[Run]) -> None:
 
 
 def _merged(columns: Iterable[Texts | None]) -> Texts:
-    """One value an entry, whatever the runs' order. Where they disagree it names them all."""
+    """Merge the runs' columns into one value for each entry, whatever the order of the runs.
+
+    Where the runs disagree on an entry, its value lists theirs, as in `a / b`.
+    """
     distinct = list(dict.fromkeys(filter(None, columns)))
     if len(distinct) == 1:
         return distinct[0]
@@ -305,7 +329,10 @@ def _merged(columns: Iterable[Texts | None]) -> Texts:
 
 
 def _require_checkable_rows(runs: Sequence[Run]) -> None:
-    """Rows with neither ids nor text pair by position alone, so a lost row would go unseen."""
+    """Raise `InputError` if a run without ids, references or sources differs in length.
+
+    Its rows are paired by position alone, so a lost row would go unnoticed.
+    """
     bare = [
         run
         for run in runs
@@ -320,7 +347,11 @@ def _require_checkable_rows(runs: Sequence[Run]) -> None:
 
 
 def _with_equal_line_counts(runs: Sequence[Run]) -> list[Run]:
-    """A blank last line is a segment after all if another system has text on it."""
+    """Pad plain-text runs to the longest one's length, using their trailing blank lines.
+
+    A blank last line counts as a segment if another system has text on that line. Raise
+    `InputError` if a run has too few lines even then.
+    """
     text_runs = [run for run in runs if run.is_plain_text]
     longest = max(text_runs, key=lambda run: len(run.entries), default=None)
 

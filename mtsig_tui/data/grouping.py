@@ -1,4 +1,4 @@
-"""Which runs are on one test set, and which are one system."""
+"""Works out which runs are on the same test set, and which belong to the same system."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,26 +9,27 @@ from mtsig_tui.data.model import Run
 from mtsig_tui.data.systems import label_runs
 from mtsig_tui.records import replace
 
-_GLANCE = 32  # If so many entries from all over a run differ, the rest need no look.
+# If this many entries, spread over a run, all differ from a group's, the rest are not compared.
+_GLANCE = 32
 
-Fingerprint = Mapping[str, int]  # By id, a hash of what identifies the entry.
+Fingerprint = Mapping[str, int]  # A hash of each entry's references or source, keyed by id.
 
 
 class RunGroup(Struct, eq=False):
     """The runs on one test set."""
 
     fingerprint: Fingerprint
-    given_name: str  # By the user.
-    declared_name: str  # By a format or a layout.
+    given_name: str  # The test set's name as the user gave it, or "".
+    declared_name: str  # The name that a file format or a folder layout gave it, or "".
     runs: list[Run] = field(default_factory=list)
-    sources: frozenset[int] = frozenset()  # Hashes of them, if its files are localisation files.
+    sources: frozenset[int] = frozenset()  # For localisation files, hashes of the source texts.
 
     @property
     def name(self) -> str:
         named = next((run.test_set for run in self.runs if run.test_set), "")
         paths = [run.provenance.file.path for run in self.runs if run.provenance]
         stems = {path.stem for path in paths}
-        # As in `a/en-de.csv` and `b/en-de.csv`, or else `en-de/a.csv` and `en-de/b.csv`.
+        # Use the files' common name (`a/en-de.csv`, `b/en-de.csv`), or else the first's folder.
         from_path = paths[0].parent.name if paths else ""
         if len(stems) == 1 < len(paths):
             from_path = stems.pop()
@@ -47,7 +48,12 @@ class RunGroup(Struct, eq=False):
         return max(len(run.entries) for run in self.runs)
 
     def accepts(self, run: Run, given_name: str, fingerprint: Fingerprint) -> bool:
-        """Pairing's own rule: some ids are shared, and at most half of those differ in text."""
+        """Return whether the run is on this group's test set.
+
+        Given or declared names decide first, and then the sources of localisation files. Otherwise
+        the rule is that of `pair_runs`: some ids are shared, and at most half of those differ in
+        text.
+        """
         if self.given_name or given_name:
             return self.given_name == given_name
         if run.declares_test_set and self.declared_name not in ("", run.test_set):
@@ -65,7 +71,7 @@ class RunGroup(Struct, eq=False):
 
 
 def group_for(run: Run, groups: list[RunGroup], given_name: str = "") -> RunGroup:
-    """The group that the run belongs to, which joins `groups` if it is new."""
+    """Return the run's group, appending a new one to `groups` if none accepts the run."""
     given_name = given_name or run.given.test_set
     fingerprint = {} if given_name else _fingerprint(run)
     # The latest group first: neighbouring files are usually on one test set.
@@ -95,7 +101,7 @@ def _sources(run: Run) -> frozenset[int]:
 
 
 def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:
-    """For each run of each group, a name that means the same system on every test set."""
+    """Return a system name for each run of each group, consistent across the test sets."""
 
     def identity(run: Run) -> tuple[object, ...]:
         return run.name, *sorted(run.traits.items())

@@ -1,6 +1,7 @@
-"""Joining one file's rows to another's entries: by id, by line or by text.
+"""Joins one file's rows to another's entries: by id, by line or by text.
 
-Ids outrank the order of rows. Where they leave a choice, the texts and the documents make it.
+"Ours" is the side that has the entries, and "theirs" is the file whose rows are joined to them. Ids
+take priority over the order of rows. If several joins are possible, texts and documents decide.
 """
 
 import re
@@ -13,20 +14,20 @@ from mtsig_tui.errors import InputError
 from mtsig_tui.phrases import natural_order, quoted
 from mtsig_tui.records import Record
 
-ALIKE = 0.22  # Two translations of one text are more alike than this; two languages are less.
-_CHARACTERS = 160  # Of each text.
+ALIKE = 0.22  # Two translations of a text have a higher `likeness`; two languages have a lower one.
+_CHARACTERS = 160  # `likeness` compares only this many characters of each text.
 _SAMPLE = 40
 
 
 def likeness(one: str, other: str) -> float:
-    """Dice's coefficient of their letter sequences, from 0 to 1."""
+    """Return the Dice coefficient of two texts' character n-grams, from 0 to 1."""
     ours = _grams(one[:_CHARACTERS])
     theirs = _grams(other[:_CHARACTERS])
     return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
 
 
 def mean_likeness(ones: Sequence[str], others: Sequence[str]) -> float:
-    """Over a sample of the rows in which both have text."""
+    """Return the mean `likeness` over a sample of the rows in which both sides have text."""
     step = len(ones) // _SAMPLE + 1
     pairs = zip(ones[::step], others[::step], strict=False)
     return fmean(
@@ -39,27 +40,36 @@ def is_unspaced(text: str) -> bool:
 
 
 def _grams(text: str) -> set[str]:
-    """Character trigrams; or single characters where, as in Chinese, each is nearly a word."""
+    """Return the text's character trigrams, or its characters in a script such as Chinese.
+
+    In a script without spaces, a single character is nearly a word.
+    """
     text = f" {text.lower()} "
     if is_unspaced(text):
         return set(text)
     return {text[n : n + 3] for n in range(len(text) - 2)}
 
 
-Positions = Sequence[int | None]  # For each of our entries, their row; None if they have none.
+Positions = Sequence[int | None]  # For each of our entries, its row in their file, or None.
 
 _CLEAR_LEAD = 0.1
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
 
 
 class Side(Record):
+    """One of the two files that are joined."""
+
     where: object
     entries: Entries
-    has_ids: bool  # As opposed to the numbers of its lines.
+    has_ids: bool  # False if the entries are only numbered by line.
 
 
 def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lambda: 1) -> Positions:
-    """`first_line` says what their ids count from, and is asked only if 0 and 1 would both fit."""
+    """Return the row of `theirs` for each entry of `ours`, or raise `InputError` if unclear.
+
+    `first_line` returns the number that their ids count from. It is called only if both 0 and 1
+    would fit.
+    """
     presumed, others = _ways(ours, theirs, first_line)
     ways = [rows for n, rows in enumerate(others) if rows != presumed and rows not in others[:n]]
     if presumed:
@@ -83,7 +93,10 @@ def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lamb
 
 
 def rows_by_key(ours: Iterable[Hashable], theirs: Iterable[Hashable]) -> list[int | None]:
-    """A key that comes several times, as a short sentence may, is matched in order."""
+    """Return the position in `theirs` of each key in `ours`, or None where it is absent.
+
+    A key that occurs several times, as a short sentence may, is matched in order.
+    """
     row_of = {key: row for row, key in enumerate(counted_keys(theirs))}
     return [row_of.get(key) for key in counted_keys(ours)]
 
@@ -96,7 +109,10 @@ def counted_keys(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, int]]:
 
 
 def keys_agree(ours: Entries, theirs: Entries) -> bool:
-    """Whether most ids are shared, and each shared one has the same source in both files."""
+    """Return whether most ids are shared, each with the same source in both files.
+
+    If either file has no sources, one shared id is enough.
+    """
     their_sources = dict(zip(theirs.ids, theirs.sources or [""] * len(theirs), strict=True))
     shared = [
         (source, their_sources[key])
@@ -110,12 +126,15 @@ def keys_agree(ours: Entries, theirs: Entries) -> bool:
 
 
 def bare(source: str) -> str:
-    """A source without its tags and spaces, which each tool writes in its own way."""
+    """Return a source text without its tags and spaces, which each tool writes differently."""
     return _squeezed(re.sub(r"</?[A-Za-z][^<>]*>", "", source)) or source
 
 
 def numbers_in(ids: Sequence[str]) -> list[int] | None:
-    """What ids such as `10`, `10.0` or `seg10` count; None for ids of any other kind."""
+    """Return the numbers in ids such as `10`, `10.0` or `seg10`.
+
+    Return None unless all the ids have the same prefix and a different number.
+    """
     numbers = []
     prefixes = set()
     for key in ids:
@@ -129,7 +148,7 @@ def numbers_in(ids: Sequence[str]) -> list[int] | None:
 
 
 def shared_texts(ours: Entries, theirs: Entries, rows: Positions) -> list[tuple[str, str]]:
-    """The outputs, or else the sources, that these rows would put side by side."""
+    """Return the pairs of outputs, or else of sources, that the join `rows` puts together."""
     for mine, other in ((ours.outputs, theirs.outputs), (ours.sources, theirs.sources)):
         if pairs := _side_by_side(mine, other, rows):
             return pairs
@@ -139,7 +158,10 @@ def shared_texts(ours: Entries, theirs: Entries, rows: Positions) -> list[tuple[
 def _ways(
     ours: Side, theirs: Side, first_line: Callable[[], int]
 ) -> tuple[Positions | None, list[Positions]]:
-    """The join that holds unless the evidence is against it, if any does, and the alternatives."""
+    """Return the presumed join, or None if there is none, and the alternative joins.
+
+    The presumed join is used unless the texts or the documents contradict it.
+    """
     size = len(ours.entries)
     in_order = list(range(size))
     if not (ours.has_ids or theirs.has_ids):
@@ -167,7 +189,7 @@ def _ways(
     by_rank = rows_by_key(
         *(_ranks(side.entries.ids) if side.has_ids else in_order for side in (ours, theirs))
     )
-    # Texts in the wrong order are found out later. Nothing would ever show that scores are.
+    # Later checks detect texts in the wrong order, but nothing could detect misordered scores.
     is_presumed = (by_rank == in_order or not numbers) and not (
         theirs.has_ids and theirs.entries.scores
     )
@@ -175,7 +197,7 @@ def _ways(
 
 
 def _by_id(ours: Side, theirs: Side) -> Positions | None:
-    """None if they share no id."""
+    """Return the join by id, or None if the two sides share no id."""
     keys, their_keys = (list(map(_plain, side.entries.ids)) for side in (ours, theirs))
     row_of = {key: row for row, key in enumerate(their_keys)}
     if row_of.keys().isdisjoint(keys):
@@ -191,13 +213,13 @@ def _by_id(ours: Side, theirs: Side) -> Positions | None:
 
 
 def _plain(name: str) -> str:
-    """Without what only some files add: leading zeros, pandas' `.0`, and WMT25's `vid_`."""
+    """Strip an id of what only some files add: leading zeros, pandas' `.0` and WMT25's `vid_`."""
     name = name.removeprefix("vid_").removesuffix(".0" * name[:-2].isdecimal())
     return name.lstrip("0") or "0" if name.isdecimal() else name
 
 
 def _ranks(ids: Sequence[str]) -> list[int | None]:
-    """Each id's place in natural order, in which seg8 comes before seg10."""
+    """Return each id's position in natural order, in which seg8 comes before seg10."""
     return rows_by_key(ids, sorted(ids, key=natural_order))
 
 
@@ -213,7 +235,11 @@ def _side_by_side(
 
 
 def _document_clash(ours: Entries, theirs: Entries, rows: Positions) -> str:
-    """Names that we do not know may be another naming of the same documents."""
+    """Describe the first row that the join puts in the wrong document, or return "".
+
+    A document name that `ours` lacks is no clash, since it may be another name for the same
+    document.
+    """
     pairs = _side_by_side(ours.documents, theirs.documents, rows)
     known = set(map(_plain, ours.documents or ())) if pairs else set()
     for one, other in pairs:
@@ -223,7 +249,7 @@ def _document_clash(ours: Entries, theirs: Entries, rows: Positions) -> str:
 
 
 def _fit(ours: Entries, theirs: Entries, rows: Positions) -> float:
-    """How well the texts suit each other under this join; 0 if there are none to go by."""
+    """Return how similar the texts are that the join puts together, or 0 if there are none."""
     if pairs := shared_texts(ours, theirs, rows):
         equal = sum(_squeezed(one) == _squeezed(other) for one, other in pairs)
         return equal / len(pairs) + mean_likeness(*zip(*pairs, strict=True))

@@ -1,4 +1,4 @@
-"""What a run is, whichever file it came from."""
+"""The data model of a run and its entries, independent of any file format."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,7 +33,7 @@ def is_blank(text: str) -> bool:
 
 
 def present(references: Sequence[str]) -> Texts:
-    """A blank reference is absent, not empty: scoring against "" would inflate BLEU."""
+    """Return the references that are not blank. Scoring against "" would inflate BLEU."""
     return tuple([reference for reference in references if not is_blank(reference)])
 
 
@@ -54,7 +54,7 @@ class Entries(Record):
     scores: Mapping[str, ScoreColumn] = field(default_factory=dict)
     post_edits: Texts | None = None  # Each output as a person corrected it.
     terms: tuple[tuple[Term, ...], ...] | None = None
-    averaged_over: Texts = ()  # The columns, such as a rater's, that differ within an entry.
+    averaged_over: Texts = ()  # Columns, such as the rater, lost by averaging an entry's rows.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -87,7 +87,7 @@ class Entries(Record):
         )
 
     def validate(self) -> None:
-        """Refuse what no run may hold, whatever its format."""
+        """Raise `InputError` if there are no entries, an id repeats, or a text is too long."""
         if not self.ids:
             raise InputError("the file has no entries. Check that it is complete")
         if any(one == other for one, other in pairwise(sorted(self.ids))):  # Leaner than a set.
@@ -103,22 +103,22 @@ class Entries(Record):
 
 
 def is_reference(entries: Entries, references: Sequence[Texts] | None = None) -> bool:
-    """Whether the outputs are a copy of one of the references: by default, their own."""
+    """Return whether the outputs are a copy of `references`, by default the entries' own."""
     references = references or entries.references
     if not (entries.outputs and references and any(references)):
         return False
     pairs = zip(entries.outputs, references, strict=True)
     differing = (out for out, texts in pairs if texts and out.strip() not in map(str.strip, texts))
-    # Copies do differ in the odd line, such as a canary.
+    # Up to 1% of the lines may differ, since real copies have odd lines, such as a canary.
     return next(islice(differing, len(references) // 100, None), None) is None
 
 
 class Scoring(StrEnum):
-    """What the text metrics make of a blank or errored output. Reports record it by value."""
+    """How the text metrics treat a blank or errored output. Reports save the member's value."""
 
     AS_IT_STANDS = "blank"
-    OLD_HARNESS = "EMPTY"  # A blank is the word EMPTY.
-    HARNESS = "standard"  # Both are empty text.
+    OLD_HARNESS = "EMPTY"  # A blank output is scored as the word EMPTY.
+    HARNESS = "standard"  # Blank and errored outputs are scored as empty text.
 
 
 def require_entry_count(count: int) -> None:
@@ -141,13 +141,13 @@ def require_segment_lengths(
 
 
 class RunKey(Record):
-    """A run's place among others; "" where it is not known."""
+    """The system, test set and repeat that identify a run. An unknown part is ""."""
 
     system: str = ""
     test_set: str = ""
     repeat: str = ""  # A training seed, or one sample of a language model.
-    step: str = ""  # Only while a pattern is matched. It then joins the system's name, after an @.
-    src: str = ""  # These two, from a pattern, join the test set's name.
+    step: str = ""  # Set only while a pattern is matched, then added to the system's name after @.
+    src: str = ""  # A pattern's {src} and {tgt} languages become part of the test set's name.
     tgt: str = ""
 
     def __str__(self) -> str:
@@ -161,7 +161,7 @@ class InputFile(Record):
 
 
 class Provenance(PartlyCompared):
-    """All that it takes to read a run again, and to tell whether it has changed."""
+    """The files and options needed to read a run again, and to see whether it has changed."""
 
     UNCOMPARED = ("patterns", "other_references")
 
@@ -169,10 +169,10 @@ class Provenance(PartlyCompared):
     options: ReadOptions
     set_files: tuple[InputFile, ...] = ()
     key: str | None = None  # Which run, in a file that holds several.
-    given: RunKey = RunKey()  # By the user, in a name or a pattern.
+    given: RunKey = RunKey()  # What the user specified, in NAME=PATH or in a pattern.
     # `options` as they were typed, with the placeholders that differ from run to run.
     patterns: ReadOptions | None = None
-    # Those that the folder's layout has beside the one that it supplied.
+    # The names of the reference files that the folder's layout has, besides the one that was used.
     other_references: Texts = ()
 
     @property
@@ -189,7 +189,7 @@ def input_paths(provenances: Iterable[Provenance | None]) -> list[Path]:
 
 
 class StoredResults(Record):
-    """What a report says about itself. Comparisons never use these numbers."""
+    """The scores and settings stored in a report. Comparisons never use these numbers."""
 
     scores: Mapping[str, float] = field(default_factory=dict)
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
@@ -201,46 +201,54 @@ class StoredResults(Record):
 
 
 class Uncut(NamedTuple):
-    """A run's whole documents or speech, and the test set whose segments they are cut into."""
+    """A run's outputs before resegmentation, and the test set whose segments they are cut into."""
 
     outputs: Entries
     test_set: Entries
 
 
 class Run(Record, eq=False):
+    """One system's outputs or scores on one test set, with one seed."""
+
     run_id: str
     name: str
     entries: Entries
     provenance: Provenance | None = None
-    traits: Mapping[str, str] = field(default_factory=dict)  # What tells runs of one name apart.
+    traits: Mapping[str, str] = field(default_factory=dict)  # To tell same-named runs apart.
     test_set: str = ""
-    declares_test_set: bool = False  # Then another name means another set, whatever the texts.
-    repeat: str = ""  # Runs of one name that each have this are one system.
+    # If True, a run that declares another `test_set` is on another set, even with the same texts.
+    declares_test_set: bool = False
+    repeat: str = ""  # Runs that share a name and each have a repeat are one system.
     source_language: str = ""
     target_language: str = ""
     target_code: str = ""
     stored: StoredResults = field(default_factory=StoredResults)
-    unrated: Mapping[str, str] = field(default_factory=dict)  # Why it lacks a score of people's.
-    ratings: tuple[Rating, ...] = ()  # Of a campaign, which other files may go on with.
-    is_score_file: bool = False  # Such files lie beside outputs, and are seldom meant as runs.
+    # For each score by people that the run lacks, the reason.
+    unrated: Mapping[str, str] = field(default_factory=dict)
+    ratings: tuple[Rating, ...] = ()  # Rows of a rating campaign, which other files may continue.
+    is_score_file: bool = False  # Score files lie beside outputs, and are seldom meant as runs.
     scoring: Scoring = Scoring.AS_IT_STANDS
-    is_named: bool = True  # By the user, as opposed to found in a folder.
+    is_named: bool = True  # True if the user named the run, False if it was found in a folder.
     numbered_by_position: bool = False
-    document: JsonObject | None = None  # A harness file whole, for those who ask to keep it.
-    text_paths: Texts = ()  # Where a table has text below its top level, which was not read.
-    unread: Mapping[str, str] = field(default_factory=dict)  # Why a field is no score after all.
-    uncut: "Uncut | None" = None  # Its text before `--resegment` cut it.
-    heeded: frozenset[Option] = frozenset()  # The choices of fields that its files could follow.
+    document: JsonObject | None = (
+        None  # The whole harness file, if the reader was asked to keep it.
+    )
+    text_paths: Texts = ()  # The paths of nested text fields in a table, which were not read.
+    # For each field that could not be read as a score, the reason.
+    unread: Mapping[str, str] = field(default_factory=dict)
+    uncut: "Uncut | None" = None  # The run's text before `--resegment` cut it.
+    heeded: frozenset[Option] = frozenset()  # Each `--column` or `--rows` that its files matched.
     kept_rows: tuple[bool, ...] = ()  # For each row of its file, whether `--rows` kept it.
-    n_closing_rows: int = 0  # Rows of sums or means under its table, which were left out.
-    expenses: Mapping[str, float] = field(default_factory=dict)  # A harness's, summed over entries.
+    n_closing_rows: int = 0  # Rows of sums or means at the end of its table, which were left out.
+    # The costs that a harness recorded, summed over the entries and keyed by field.
+    expenses: Mapping[str, float] = field(default_factory=dict)
     glossary: Glossary = ()
-    is_keyed: bool = False  # A localisation file, whose entries are known by key or by source.
+    is_keyed: bool = False  # True for a localisation file, which is matched by key or by source.
     spare_lines: int | None = None  # Plain text only: blank lines past the last entry.
 
     @property
     def where(self) -> str:
-        """How an error message names this run."""
+        """The run's file, or its id if it has no file, for use in error messages."""
         return self.provenance.where if self.provenance else self.run_id
 
     @property
@@ -256,7 +264,7 @@ class Run(Record, eq=False):
         return self.provenance.given if self.provenance else RunKey()
 
     def placed(self, given: RunKey) -> "Run":
-        """With the coordinates that the user gave it in place of its own."""
+        """Return the run with the system, test set, repeat and languages that `given` specifies."""
         run = replace(self, provenance=self.provenance and replace(self.provenance, given=given))
         if given.test_set:
             run = replace(run, test_set=given.test_set, declares_test_set=True)
@@ -268,13 +276,16 @@ class Run(Record, eq=False):
 
     @property
     def is_a_rated_reference(self) -> bool:
-        """People rate the reference beside the systems. No other score of it means anything."""
+        """Whether the run is a copy of the reference that people rated along with the systems.
+
+        Only people's scores of a reference mean anything.
+        """
         human = self.provenance.options.human if self.provenance else ()
         is_rated = any(is_human(name, human) for name in self.entries.scores)
         return is_rated and is_reference(self.entries)
 
     def within(self, field: str, value: str) -> "Run":
-        """With only the entries that have this value."""
+        """Return the run with only the entries whose `field` has this value."""
         values = self.entries.fields.get(field, ())
         kept = [position for position, own in enumerate(values) if own == value]
         provenance = self.provenance and replace(
@@ -291,17 +302,17 @@ class Run(Record, eq=False):
 
     @property
     def named_scores(self) -> list[str]:
-        """The scores that the user named as such."""
+        """The names of the columns that the user gave the role of a score."""
         scores = self.entries.scores
         return [name for name in scores if scores[name].origin is Origin.NAMED]
 
     @property
     def given_outputs(self) -> Texts:
-        """The outputs as the system gave them, before any cutting."""
+        """The outputs as the system wrote them, before any resegmentation."""
         return (self.uncut.outputs if self.uncut else self.entries).outputs or ()
 
     def with_column(self, name: str, column: ScoreColumn) -> "Run":
-        """The run with this column in place of any score, or stored total, of that name."""
+        """Return the run with this score column, dropping any score or stored total of its name."""
         totals = {key: total for key, total in self.stored.scores.items() if key != name}
         return replace(
             self,
@@ -310,7 +321,7 @@ class Run(Record, eq=False):
         )
 
     def scored_outputs(self) -> Texts:
-        """The outputs as the text metrics see them."""
+        """Return the outputs for the text metrics, treating blanks and errors by `scoring`."""
         outputs = self.entries.outputs or ()
         if self.scoring is Scoring.OLD_HARNESS:
             return tuple(["EMPTY" if is_blank(output) else output for output in outputs])
@@ -321,5 +332,5 @@ class Run(Record, eq=False):
 
 
 def columns_named(name: str, runs: Iterable[Run]) -> list[ScoreColumn]:
-    """The score of that name in each run that has it."""
+    """Return the score column called `name` from each run that has one."""
     return [run.entries.scores[name] for run in runs if name in run.entries.scores]

@@ -1,4 +1,4 @@
-"""Names that the user gives for systems and test sets, which may have wildcards."""
+"""Resolves the names, perhaps with wildcards, that the user gives for systems and test sets."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -12,7 +12,10 @@ _MOST_SHOWN = 12
 
 
 def matching(asked: Iterable[str], found: Iterable[str], option: Option) -> list[str]:
-    """In the order asked for. A name or a wildcard that matches nothing is a typing error."""
+    """Return the names in `found` that match `asked`, in the order asked for.
+
+    Raise `InputError`, naming `option`, if a name or a pattern matches nothing.
+    """
     known = list(dict.fromkeys(found))
     chosen = []
     parts = ([given] if given in known else given.strip(", ").split(",") for given in asked)

@@ -1,4 +1,4 @@
-"""Which systems there are on which test sets, known before any of them is scored."""
+"""The `Plan`, which lists the systems and test sets before any run is scored."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,12 +18,15 @@ ONLY_SET = ""  # The name of a comparison's one test set.
 
 
 class RunSpec(Record):
-    """A run that has been found. With `reload`, its text need not be kept, or even read yet."""
+    """A run that has been found, but perhaps not read.
+
+    If `reload` is set, `load` calls it to read the run, so `run` need not hold the entries.
+    """
 
     run: Run
     reload: Callable[[], Run] | None = None
-    place: RunKey = RunKey()  # In a table.
-    argument: int = 0  # Which of the things that the user named it came from.
+    place: RunKey = RunKey()  # The run's system, test set and repeat in a table.
+    argument: int = 0  # The number of the user's argument that the run came from.
 
     def load(self) -> Run:
         run = self.reload() if self.reload else self.run
@@ -32,7 +35,7 @@ class RunSpec(Record):
         return replace(run.placed(replace(run.given, system=self.place.system)), is_named=True)
 
     def within(self, field: str, value: str, test_set: str) -> "RunSpec":
-        """Its entries that have this value, as a run on a test set of that name."""
+        """Return a spec for the entries whose `field` has this value, as a run on `test_set`."""
         reload = partial(_part_of, self, field, value)
         return RunSpec(self.run, reload, replace(self.place, test_set=test_set), self.argument)
 
@@ -48,19 +51,19 @@ def _part_of(spec: RunSpec, field: str, value: str) -> Run:
 
 
 class Plan(Record):
-    """Systems by test sets. A comparison has one test set, and no average over them."""
+    """The runs to compare, by test set. A plain comparison has one test set and no average."""
 
     systems: Texts
-    test_sets: Mapping[str, Sequence[RunSpec]]  # Each in the order of `systems`.
+    test_sets: Mapping[str, Sequence[RunSpec]]  # Each set's runs, in the order of `systems`.
     references: Texts = ()  # The names of runs that were left out as copies of the reference.
     inputs: Sequence[Path] = ()  # Every file that was named, even if no run of it was chosen.
     unjudged: Texts = ()  # For the gate: the test sets that only the candidate has.
-    average_by: str | None = None  # The field whose values its test sets are.
+    average_by: str | None = None  # The field whose values split the entries into the test sets.
     offered: Sequence[RunSpec] = ()  # All the runs that a table could have had.
 
     @classmethod
     def of_runs(cls, runs: Sequence[Run]) -> "Plan":
-        """A comparison of just these."""
+        """Return the plan of a comparison of these runs on one test set."""
         limits.require_run_count(len(runs))
         systems = by_system(runs)
         return cls(
@@ -71,7 +74,7 @@ class Plan(Record):
 
     @property
     def is_table(self) -> bool:
-        """Whether its test sets have names, so that they get columns and an average."""
+        """Whether the test sets have names, so that they get columns and an average."""
         return ONLY_SET not in self.test_sets
 
     @property
@@ -84,10 +87,11 @@ class Plan(Record):
 
     @property
     def usual_baseline(self) -> str:
-        """Of a table: the first system that has every test set, if any does."""
+        """A table's default baseline: the first system on every test set, or else the first."""
         return (self.systems_on_all(self.test_sets) or self.systems)[0]
 
     def require_rivals(self) -> None:
+        """Raise `InputError` unless two systems share a test set, or this is one system's table."""
         if len(self.systems) == 1 and self.is_table:
             return
         if len(self.systems) < 2:
@@ -111,7 +115,7 @@ class Plan(Record):
             )
 
     def between(self, a: int, b: int, test_set: str) -> "Plan":
-        """A comparison of two of a test set's systems, by their positions there."""
+        """Return the plan that compares the systems at positions `a` and `b` of a test set."""
         systems = self._systems_on(test_set)
         labels = [
             specs[0].place.system or name
@@ -120,7 +124,7 @@ class Plan(Record):
         return Plan((labels[a], labels[b]), {ONLY_SET: systems[a] + systems[b]}, inputs=self.inputs)
 
     def keeping(self, test_set: str, kept: Sequence[bool]) -> "Plan":
-        """With only some of a test set's systems."""
+        """Return the plan with only those systems on `test_set` whose item in `kept` is True."""
         specs = list(chain.from_iterable(compress(self._systems_on(test_set), kept)))
         systems = self.systems if test_set else tuple(compress(self.systems, kept))
         return replace(self, systems=systems, test_sets={**self.test_sets, test_set: specs})
@@ -133,7 +137,7 @@ class Plan(Record):
         return list(systems.values())
 
     def sets_of(self, system: str) -> dict[str, list[str]]:
-        """The system's repeats on each test set that it has."""
+        """Return the names of the system's repeats, keyed by each test set that it is on."""
         found = defaultdict(list)
         for spec in self.specs:
             if spec.place.system == system:

@@ -1,4 +1,4 @@
-"""From the runs that were found to a plan: of a comparison, of a table, or of the gate."""
+"""Turns the runs that were found into the plan of a comparison, a table or the gate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ def plan_of(
     *,
     as_table: bool = False,
 ) -> Plan:
-    """A table if the runs are on several test sets, or if one is asked for."""
+    """Plan a table if the runs span several test sets or one is asked for, else a comparison."""
     survey = Survey(specs)
     chosen = _chosen(choice.test_sets, [spec.place.test_set for spec in survey.placed], "set")
     wanted = [spec for spec in survey.placed if spec.place.test_set in chosen]
@@ -43,7 +43,7 @@ def plan_of(
 
 
 def _by_value(specs: Sequence[RunSpec], wanted: str) -> list[RunSpec]:
-    """With a test set for each value that the field has on each of theirs."""
+    """Split each run by the values of the field `wanted`, making a test set of each value."""
     by_set = defaultdict(list)
     for spec in specs:
         by_set[spec.place.test_set].append(spec)
@@ -71,7 +71,7 @@ def _by_value(specs: Sequence[RunSpec], wanted: str) -> list[RunSpec]:
 
 
 class Survey:
-    """The test set and the system of each run."""
+    """The runs that were found, each assigned to a test set and a system."""
 
     def __init__(self, found: Iterable[RunSpec]) -> None:
         self.specs: list[RunSpec] = []
@@ -92,7 +92,7 @@ class Survey:
                 group.runs.append(spec.run)
                 self._members[group].append(spec)
             limits.require_set_count(len(groups))
-        self.references = tuple(dict.fromkeys(copies))  # The runs that are left out as such.
+        self.references = tuple(dict.fromkeys(copies))  # Runs left out as copies of the reference.
         groups = list(self._members)
         self._names = dict(zip(groups, numbered([group.name for group in groups]), strict=True))
         self.placed = [
@@ -102,7 +102,10 @@ class Survey:
         ]
 
     def runs_on(self, test_sets: Sequence[str], choice: Choice, baseline: str | None) -> list[Run]:
-        """As they came, under their own names. Those whose paths rule them out stay unread."""
+        """Load the runs on these test sets, in their original order and with their own names.
+
+        A run is not read if its path shows that its system was not chosen.
+        """
         specs = [
             spec
             for spec, group in zip(self.specs, self._group_of, strict=True)
@@ -122,12 +125,15 @@ class Survey:
 
 
 def _is_a_stray_reference(run: Run) -> bool:
-    """Folders of system outputs often hold a copy of the reference, which is no contestant."""
+    """Return whether the run is an unrated copy of the reference that was found in a folder."""
     return not run.is_named and is_reference(run.entries) and not run.is_a_rated_reference
 
 
 def _form_a_table(specs: Sequence[RunSpec]) -> bool:
-    """Runs that are named one by one are meant to be compared, unless they make up a grid."""
+    """Return whether the runs form a grid of systems by test sets, or an argument spans sets.
+
+    Otherwise the runs were named one by one, and are meant to be compared directly.
+    """
     sets_of_argument, sets_of_system, systems_of_set = (defaultdict(set) for _ in range(3))
     for spec in specs:
         sets_of_argument[spec.argument].add(spec.place.test_set)
@@ -168,7 +174,10 @@ def _only(runs: Sequence[Run], systems: Sequence[str], baseline: str | None) -> 
 
 
 def _require_a_known_layout(group: RunGroup) -> None:
-    """Without text, `a/x.csv`, `a/y.csv` and `b/x.csv` could be on one test set or on two."""
+    """Raise `InputError` if it is unclear whether folders or file names are the test sets.
+
+    Without text, `a/x.csv`, `a/y.csv` and `b/x.csv` could be on one test set or on two.
+    """
     paths = [
         run.provenance.file.path for run in group.runs if run.provenance and not run.given.system
     ]
@@ -183,12 +192,16 @@ def _require_a_known_layout(group: RunGroup) -> None:
 def table_plan(
     offered: Sequence[RunSpec], choice: Choice, baseline: str | None = None, references: Texts = ()
 ) -> Plan:
-    """Of runs that have their places. Rows and columns keep the order asked for, or else found."""
+    """Return the plan of a table, from specs whose `place` is set.
+
+    Systems and test sets are in the order asked for, or else in the order found.
+    """
     test_sets = _chosen(choice.test_sets, [spec.place.test_set for spec in offered], "set")
     specs = [spec for spec in offered if spec.place.test_set in test_sets]
     found = [spec.place.system for spec in specs]
     systems = list(choice.systems)
-    if systems and baseline in found and baseline not in systems:  # It need not be listed too.
+    # The user need not list the baseline among the chosen systems.
+    if systems and baseline in found and baseline not in systems:
         systems.insert(0, baseline)
     systems = _chosen(systems, found, "system")
     by_set: dict[str, list[RunSpec]] = {name: [] for name in test_sets}
@@ -232,7 +245,7 @@ class Contender(Record):
 def gate_plan(
     baseline: Contender, candidate: Contender, test_sets: Texts, *, as_table: bool = False
 ) -> Plan:
-    """A table, if either side is on several test sets."""
+    """Return the gate's plan, which is a table if either side is on several test sets."""
     if lacking := listed(side.where for side in (baseline, candidate) if not side.specs):
         raise InputError(f"{lacking}: no runs found")
     survey = Survey([*baseline.as_one_system(), *candidate.as_one_system()])

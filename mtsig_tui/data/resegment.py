@@ -1,4 +1,4 @@
-"""Cutting whole documents, or a stream of speech, into the references' segments."""
+"""Cuts whole documents, or a stream of transcribed speech, into the references' segments."""
 
 import math
 import re
@@ -17,17 +17,18 @@ from mtsig_tui.phrases import counted, listed
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _WORD = re.compile(r"\S+")
-_CHARACTER = re.compile(rf"[^\W{_UNSPACED}]+|\S")  # Or a word of another script among them.
+# A token in a script without spaces: one character, or a whole word of another script.
+_CHARACTER = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 _MARKS = "\"'.,;:!?()[]«»„“”‘’¿¡…–—-"
 _SENTENCE_END = re.compile("[.!?…。！？।][\"'»“”’)）」』]*\\s*$")
 _STILL_THE_END = "”’」』）。！？…!?"
-_WINDOW = 2**16  # Tokens. A test set of WMT's size is aligned in one piece.
+_WINDOW = 2**16  # In tokens. A test set of WMT's size is aligned in one piece.
 _REACH = 30  # How many tokens a cut may move from where the whole alignment puts it.
 _EDITS_FOR_A_SENTENCE_END = 3
 
 
 def resegmented(outputs: Entries, test_set: Entries) -> Texts:
-    """An output for each entry of the test set. No word is lost, changed or moved."""
+    """Return the outputs cut into one text for each entry. No word is lost, changed or moved."""
     references = test_set.first_references
     has_no_spaces = re.compile(f"[{_UNSPACED}]").search
     n_unspaced = sum(1 for reference in references if has_no_spaces(reference))
@@ -41,7 +42,7 @@ def resegmented(outputs: Entries, test_set: Entries) -> Texts:
 
 
 def _streams(outputs: Entries, test_set: Entries) -> list[tuple[str, Sequence[int]]]:
-    """Each text that is to be cut, with the entries that it stands for."""
+    """Return each text that is to be cut, with the positions of the entries that it covers."""
     lines = list(outputs.outputs or ())
     members = defaultdict(list)
     for entry, document in enumerate(test_set.documents or ()):
@@ -86,7 +87,10 @@ def _by_name(
 
 
 class _Cutter:
-    """A cut is the number of the stream's tokens that come before it."""
+    """A cutter of one stream of text into a piece for each reference.
+
+    A cut is represented by the number of the stream's tokens that come before it.
+    """
 
     def __init__(self, stream: str, references: Sequence[str], token: re.Pattern[str]) -> None:
         self._stream = stream
@@ -108,7 +112,7 @@ class _Cutter:
         return [self._numbers.setdefault(key, len(self._numbers)) for key in keys]
 
     def _aligned(self) -> list[int]:
-        """Where each entry starts, and the last ends, at the least edit distance over all."""
+        """Return the cuts with the least total edit distance, including the stream's two ends."""
         everything = list(chain.from_iterable(self._theirs))
         facing = _places_in(self._tokens, everything)
         ends = list(accumulate(map(len, self._theirs)))
@@ -116,7 +120,10 @@ class _Cutter:
         return [0, *cuts]
 
     def _best_cut(self, entry: int, start: int, aligned: int, end: int) -> int:
-        """Many cuts are about as near, and among those the end of a sentence is the likely one."""
+        """Return the best cut before `entry`, near `aligned` and between `start` and `end`.
+
+        Many cuts have about the same edit distance, so one at the end of a sentence is preferred.
+        """
         before, after = self._theirs[entry - 1 : entry + 1]
         if not (before and after):  # A blank reference gets no words.
             return end if before else start
@@ -140,7 +147,7 @@ class _Cutter:
         return bool(is_an_end) and self._stream[offset] not in _STILL_THE_END
 
     def _cost_of_joined_text(self, cut: int) -> float:
-        """A space is the better place, and a vowel sign never leaves its letter."""
+        """Return the cost of a cut: 0 at a space, infinite before a combining mark, or else 1."""
         offset = self._starts[cut]
         if cut in (0, len(self._tokens)) or self._stream[offset - 1].isspace():
             return 0
@@ -148,7 +155,7 @@ class _Cutter:
 
 
 def _places_in(stream: Sequence[int], references: Sequence[int]) -> list[int]:
-    """For each place among the references' tokens, the place in the stream that faces it.
+    """Return the position in `stream` that is aligned with each position in `references`.
 
     Aligning takes quadratic time, so a very long text is aligned a window at a time.
     """

@@ -1,4 +1,4 @@
-"""Per-entry scores, and what is known of how they came about."""
+"""Per-entry scores, and what is known of how they were computed."""
 
 import math
 import re
@@ -26,7 +26,7 @@ PREFERENCE = "preference"
 HUMAN_SCORES = ("esa", "mqm", "da", "human", PREFERENCE)
 
 
-Direction = Literal["higher", "lower"] | None  # Which way a score is better.
+Direction = Literal["higher", "lower"] | None  # Whether higher or lower scores are better.
 
 
 DIRECTIONS: Mapping[str, Direction] = {"higher": "higher", "lower": "lower"}
@@ -40,13 +40,13 @@ _LOG = re.compile(r"cut:([0-9]{1,9})\|failed:([0-9]{1,9})\|flaw:(\w*)\|own:([01]
 class ErrorSpan(NamedTuple):
     """An error that a person or an LLM marked in an output."""
 
-    text: str  # "" if something is missing, or only its place is known.
+    text: str  # The marked text; "" for an omission, or if only the position is known.
     category: str
     severity: str
-    penalty: float | None = None  # Its part of the entry's score, if that is a sum of penalties.
+    penalty: float | None = None  # The error's penalty, if the entry's score sums penalties.
     start: int = -1
     end: int = -1
-    is_utf16: bool = False  # As a browser counts, for which an emoji is two.
+    is_utf16: bool = False  # Whether offsets count UTF-16 units, in which an emoji is two.
 
     def place_in(self, output: str) -> tuple[int, int] | None:
         if self.is_utf16:
@@ -59,7 +59,7 @@ class ErrorSpan(NamedTuple):
 
 
 class Rating(NamedTuple):
-    """One row of a campaign, whose files may rate an entry several times."""
+    """One row of a rating campaign, whose files may rate an entry several times."""
 
     line: str
     rater: str
@@ -74,24 +74,23 @@ def is_human(name: str, also: Sequence[str] = ()) -> bool:
 
 
 class ScoringLog(NamedTuple):
-    """What happened while a run's entries were scored."""
+    """A record of what happened while a run's entries were scored."""
 
     n_cut: int = 0
     n_failed: int = 0
     tokens: int = 0
     note: str = ""
     warnings: tuple[ResultWarning, ...] = ()
-    is_computed: bool = False  # From the texts at hand, as opposed to read from a file.
-    stored_as: str = ""  # What the score store files them under.
-    flaw: str = ""  # The code of why a file's scores got no verdict when they were computed.
-    is_user_named: bool = (
-        False  # The user named the metric, so the name says nothing of what it is.
-    )
+    is_computed: bool = False  # True if computed from the texts, False if read from a file.
+    stored_as: str = ""  # The signature under which the score store keeps the scores.
+    flaw: str = ""  # A code for why saved scores got no verdict when they were computed.
+    # True if the user chose the metric's name, so that the name does not identify a known metric.
+    is_user_named: bool = False
     judge: str = ""  # The LLM that gave the scores.
     sampled_ids: frozenset[str] = frozenset()  # The entries that were scored, if not all were.
 
     def as_text(self) -> str:
-        """What a file of scores must keep of it."""
+        """Return the fields that a file of scores must keep, as text that `from_text` reads."""
         return (
             f"cut:{self.n_cut}|failed:{self.n_failed}|flaw:{self.flaw}|own:{self.is_user_named:d}|"
             f"judge:{self.judge}"
@@ -110,10 +109,10 @@ class ScoringLog(NamedTuple):
 
 
 class Signature(Record):
-    """Everything that moves a metric's scores. As text, it is what a paper should report."""
+    """The settings that affect a metric's scores. Its `str` is what a paper should report."""
 
-    settings: str = ""  # The metric's own, in sacreBLEU's style.
-    tokenizer: str = ""  # These two repeat a part of `settings`, for code that needs that part.
+    settings: str = ""  # The metric's own settings, in sacreBLEU's style.
+    tokenizer: str = ""  # `tokenizer` and `model` repeat parts of `settings`, for easy access.
     model: str = ""
     is_resegmented: bool = False
     is_cleaned: bool = False
@@ -135,10 +134,10 @@ class Signature(Record):
 
 
 class Origin(Enum):
-    """Why a column of numbers is taken for a score."""
+    """The reason why a column of numbers is taken for a score."""
 
-    NAMED = auto()  # The user gave it the role, so it leads the result.
-    DECLARED = auto()  # Its format says so, or it was attached or computed as a score.
+    NAMED = auto()  # The user named the column as a score, so it comes first in the result.
+    DECLARED = auto()  # The file's format declares it, or it was attached or computed as a score.
     PLUGIN = auto()  # A plugin of the harness gave it.
     FOUND = auto()  # It is a number in a row, and may be no score at all.
     NESTED = auto()  # It is a number below a row's top level, where most are settings.
@@ -154,14 +153,14 @@ class ScoreColumn(NamedTuple):
     signature: Signature = Signature()
     log: ScoringLog | None = None
     origin: Origin = Origin.DECLARED
-    spelling: str = ""  # Its name in the case that its file uses.
+    spelling: str = ""  # The score's name, capitalised as in its file.
 
     @property
     def is_declared(self) -> bool:
         return self.origin in (Origin.NAMED, Origin.DECLARED)
 
     def take(self, rows: Sequence[int | None]) -> "ScoreColumn":
-        """The column for these rows. A row of None has no score."""
+        """Return the column with only these rows, in order. A row of None gets NaN."""
 
         def pick(numbers: Sequence[float]) -> Sequence[float]:
             return array("d", [math.nan if row is None else numbers[row] for row in rows])
@@ -172,7 +171,7 @@ class ScoreColumn(NamedTuple):
         )
 
     def with_record(self, record: "ScoreRecord") -> "ScoreColumn":
-        """The column, with what its file says of how it was computed."""
+        """Return the column with the signature, direction and log that were saved with it."""
         return self._replace(
             signature=Signature.from_a_file(record.signature),
             direction=record.direction or self.direction,
@@ -182,11 +181,11 @@ class ScoreColumn(NamedTuple):
 
 
 class ScoreRecord(NamedTuple):
-    """What mtsig writes beside the scores that it has computed."""
+    """The details that mtsig saves beside the scores that it has computed."""
 
     signature: str
     direction: Direction
     log: str
 
 
-COST, LATENCY = "cost_usd", "latency_s"  # What a harness notes of each entry, beside its scores.
+COST, LATENCY = "cost_usd", "latency_s"  # Fields that a harness records for each entry.

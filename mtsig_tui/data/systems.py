@@ -1,4 +1,4 @@
-"""Naming runs, and telling which are repeats of one system."""
+"""Labels runs, and groups the runs that are repeats of one system."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from mtsig_tui.phrases import natural_order
 
 
 def label_runs(runs: Sequence[Run]) -> Texts:
-    """Each run's name, with as much of what differs as it takes to be unique among `runs`."""
+    """Return a unique label for each run: its name, plus any details needed to tell it apart."""
     labels = [run.name for run in runs]
     refinements: tuple[Callable[[Sequence[Run]], list[str]], ...] = (_traits, _id_ends, _places)
     for refine in refinements:
@@ -30,7 +30,7 @@ def unique_ids(runs: Sequence[Run]) -> Texts:
 
 
 def numbered(names: Sequence[str]) -> Texts:
-    """`a`, `a#2`, `a#3`: the last resort for names that nothing else tells apart."""
+    """Make the names unique by numbering the duplicates: `a`, `a#2`, `a#3`."""
     taken = set(names)
     seen: Counter[str] = Counter()
     result = []
@@ -57,7 +57,7 @@ def _id_ends(runs: Sequence[Run]) -> list[str]:
 
 
 def _places(runs: Sequence[Run]) -> list[str]:
-    """The parts of each path that not all the others have."""
+    """Return the parts of each run's path that not all the runs share, in parentheses."""
     paths = [run.provenance.file.path.parts if run.provenance else () for run in runs]
     common = set(paths[0]).intersection(*paths)
     own_parts = ("/".join(part for part in parts if part not in common) for parts in paths)
@@ -65,7 +65,7 @@ def _places(runs: Sequence[Run]) -> list[str]:
 
 
 def by_system(runs: Sequence[Run]) -> list[list[Run]]:
-    """Systems in the order in which they come, and each one's repeats in natural order."""
+    """Group the runs by system, in order of appearance, with the repeats in natural order."""
     systems: dict[str | int, list[Run]] = {}
     for position, run in enumerate(runs):
         systems.setdefault(run.name if run.repeat else position, []).append(run)
@@ -75,7 +75,7 @@ def by_system(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def require_distinct(places: Iterable[tuple[RunKey, str]]) -> None:
-    """No two files may have the same coordinates. Each comes with where it is."""
+    """Raise `InputError` if two runs have the same key. Each item is a key and its file's name."""
     seen: dict[RunKey, str] = {}
     for place, where in places:
         if place in seen:

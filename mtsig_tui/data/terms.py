@@ -13,12 +13,12 @@ Glossary = tuple[Mapping[str, str], ...]
 
 
 class Term(NamedTuple):
-    source: str  # "" if only its translations were given.
-    targets: tuple[str, ...]  # Any one of these will do.
+    source: str  # The source term, or "" if only its translations were given.
+    targets: tuple[str, ...]  # The accepted translations. An output needs only one of them.
 
 
 def as_terms(cell: object) -> tuple[Term, ...]:
-    """One entry's terms. The cell may hold JSON, or translations with semicolons between them."""
+    """Parse one entry's terms from a cell with JSON, or with translations separated by `;`."""
     if isinstance(cell, str):
         text = cell
         cell = [part for part in text.split(";") if part.strip()]

@@ -1,4 +1,4 @@
-"""Checks on single values of parsed JSON, shared by the readers."""
+"""Checks and conversions of single values, and tests of column names, shared by the readers."""
 
 import json
 import math
@@ -25,7 +25,7 @@ _BOOKKEEPING = re.compile(
 def convert_column(
     name: str, values: Iterable[object], convert: Callable[[object], _T], row: str = "entry"
 ) -> tuple[_T, ...]:
-    """Convert every value, and say which one could not be."""
+    """Convert every value. If one fails, raise an `InputError` that names its row and column."""
     return tuple(converted(name, values, convert, row))
 
 
@@ -56,7 +56,7 @@ def as_references(value: object) -> Texts:
 
 
 def as_label(value: object) -> str:
-    """A category, such as a domain or a difficulty: text, or a number written as text."""
+    """Return a category, such as a domain or a difficulty, as text. A number becomes text too."""
     if isinstance(value, float):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     return str(value) if isinstance(value, int) else as_text(value).strip()
@@ -87,7 +87,7 @@ def as_boolean(value: object) -> bool | None:
 
 
 def as_score(value: object) -> float:
-    """A finite number, or NaN where there is none."""
+    """Return the value as a float, or NaN if it is None or not finite."""
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return math.nan
     if not isinstance(value, int | float):
@@ -114,7 +114,7 @@ def member(parent: JsonObject, key: str, convert: Callable[[object], _T]) -> _T:
 
 @lru_cache(maxsize=1)  # The runs of a test set come together, and so share one tuple.
 def line_numbers(count: int) -> Texts:
-    """The ids of entries that have none of their own."""
+    """Return the ids "1", "2" and so on, for entries that have no ids of their own."""
     return tuple(map(str, range(1, count + 1)))
 
 
@@ -124,7 +124,7 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def as_json_value(cell: object) -> object:
-    """Dates, decimals and the like become the text that a CSV file would hold."""
+    """Return the cell as a JSON value. Dates, decimals and the like become text, as in CSV."""
     if isinstance(cell, list | tuple):
         return list(map(as_json_value, cell))
     if isinstance(cell, dict):
@@ -147,7 +147,7 @@ _COUNT = re.compile(
 
 
 def is_well_known_score(name: str) -> bool:
-    """Such a name vouches that its column says how good a translation is."""
+    """Whether a column of this name can be assumed to measure translation quality."""
     is_about_a_score = is_count(name) or is_bookkeeping(name)
     return bool(_WELL_KNOWN_SCORE.fullmatch(name.lower())) and not is_about_a_score
 
@@ -157,25 +157,28 @@ def is_count(name: str) -> bool:
 
 
 def is_a_spread(name: str) -> bool:
-    """Whether a column of this name holds how much some scores vary."""
+    """Whether a column of this name holds a standard deviation or a standard error."""
     return bool(re.fullmatch(r"(?:.*[\W_])?(?:std|stdev|stddev|sd|stderr)", name.lower()))
 
 
 def counts_entries(name: str) -> bool:
-    """Whether a column of this name holds how many sentences its row is about."""
+    """Whether a column of this name holds the number of sentences that its row covers."""
     nouns = "sent(?:ence)?s|seg(?:ment)?s|lines|examples|entries"
     return bool(re.fullmatch(rf"(?:(?:n|num|number_of|#)[\W_]?)?(?:{nouns})", name.lower()))
 
 
 def values_of(field: str, cells: Iterable[str]) -> set[str]:
-    """Less WMT's marker, which stands on one line as a domain."""
+    """Return a field's distinct values, without the domain of WMT's single `canary` line."""
     counts = Counter(cells)
     is_a_marker = field == "domain" and counts["canary"] == 1
     return set(counts) - {"canary"} if is_a_marker else set(counts)
 
 
 def as_field(cell: object) -> str:
-    """A list or an object is kept as JSON, so that a user's function can be given it again."""
+    """Return the cell as the text of a field.
+
+    A list or a dict is kept as JSON, so that it can be restored for a user's metric function.
+    """
     cell = cell.tolist() if hasattr(cell, "tolist") else cell
     if isinstance(cell, list | tuple | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)

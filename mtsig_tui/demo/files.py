@@ -72,7 +72,7 @@ def _column(test_set: str, run: str, key: str = "predicted") -> list[str]:
 
 
 def _documents(test_set: str) -> Iterator[str]:
-    """In the sets that have none, each sentence stands alone."""
+    """Yield the lines of a documents file. A sentence without a document gets one to itself."""
     domains, documents = (_column(test_set, "heron-xl", key) for key in ("domain", "doc_id"))
     for number, (domain, document) in enumerate(zip(domains, documents, strict=True), start=1):
         yield f"{domain or 'general'}\t{document or f'sentence-{number}'}"
@@ -123,7 +123,7 @@ def _files() -> Iterator[tuple[str, Iterable[str]]]:
 
 
 def _translators_files() -> Iterator[tuple[str, Iterable[str]]]:
-    """The first three systems as engines' XLIFF files, with a memory and a glossary."""
+    """Yield the first three systems as XLIFF files, a translation memory and a glossary."""
     memory = []
     for test_set in _SETS:
         language = test_set.removeprefix("en-")

@@ -1,4 +1,4 @@
-"""All that the user has chosen, whether by flags, by keywords or in the app."""
+"""`Options`, which holds all that the user has chosen by flags, by keywords or in the app."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -34,13 +34,13 @@ class Options(Record):
     style: Style = field(default_factory=Style)
     output: Output = field(default_factory=Output)
     scorers: "Scorers" = field(default_factory=dict)  # The metrics that may have to be computed.
-    config: "Config | None" = None  # Where some of these come from.
-    # With what that file asks for and it takes trust to follow, if there is any such thing.
+    config: "Config | None" = None  # The `mtsig.toml` that was read, if any.
+    # Returns the options as they would be if `config` were trusted. None if nothing was held back.
     trusting: "Callable[[], Options] | None" = None
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Options":
-        """By the names of the fields. Here, the metrics that were asked for become objects."""
+        """Build the options from values keyed by field name, creating the metrics' scorers."""
 
         def group(kind: type[_G], **derived: object) -> _G:
             own = {d.name: values[d.name] for d in declared_in(kind) if d.name in values}
@@ -75,7 +75,7 @@ class Options(Record):
 
     @property
     def inputs(self) -> list[Path]:
-        """The user's files that are read for the metrics, and the sheets of ratings."""
+        """The input files besides runs: the metrics' files, `mtsig.toml` and rating sheets."""
         named = [path for scorer in self.scorers.values() for path in scorer.inputs]
         if self.models.llm_prompt:
             named.append(self.models.llm_prompt)

@@ -15,7 +15,7 @@ from mtsig_tui.records import PartlyCompared, Record, replace
 
 
 class Topic(Enum):
-    """A section of the help. A command takes whole topics."""
+    """A section of the help. A command takes the options of whole topics."""
 
     CHOOSING = "Systems and test sets"
     GATING = "The decision"
@@ -29,24 +29,26 @@ class Topic(Enum):
 
 
 class Declaration(Record, eq=False):
+    """The definition of one option, from which its flag, keyword and help are made."""
+
     default: Any
     kind: Kind
-    topic: Topic | None  # None if each command has a flag of its own for it.
+    topic: Topic | None  # None if each command declares its own flag for the option.
     help: str
-    flag: str = ""  # Without its dashes. This and the keyword follow the field's name by default.
+    flag: str = ""  # Without dashes. The flag and the keyword default to the field's name.
     keyword: str = ""
     short: str = ""  # A second flag, of one letter.
-    label: str = ""  # In the app's settings.
-    usually: str = ""  # What happens without it, where the default does not say.
-    is_everyday: bool = False  # It goes to the top of the help.
+    label: str = ""  # The option's label in the app's settings.
+    usually: str = ""  # Describes the default in the help, where the value alone would not.
+    is_everyday: bool = False  # Whether the option is listed at the top of the help.
     is_for_python: bool = True
-    # Whether a stranger's `mtsig.toml` may set it: that is, whether it runs no code, uses no
-    # network and writes no file. A function judges each value that is given.
+    # Whether an untrusted `mtsig.toml` may set the option, because it runs no code, uses no
+    # network and writes no file. If this is a function, it decides for each value.
     is_harmless: bool | Callable[[str], bool] = False
-    name: str = ""  # The field's.
+    name: str = ""  # The name of the option's field in its `Group`.
 
     def accept(self, value: object) -> object:
-        """None stands for the default."""
+        """Return the checked value, or the default for None. Raise `InputError` if it is bad."""
         if value is None or value is self.default:
             return self.default
         with self._named_in_errors():
@@ -76,7 +78,7 @@ def option(default: Any, kind: Kind, topic: Topic | None, help: str, **details: 
 
 
 class Group(PartlyCompared):
-    """Options that one part of mtsig needs. An impossible value raises `InputError`."""
+    """A record of the options that one part of mtsig needs. A bad value raises `InputError`."""
 
     def __post_init__(self) -> None:
         for declared in declared_in(type(self)):

@@ -12,28 +12,37 @@ from mtsig_tui.phrases import listed, quoted, suggestion
 
 
 class UnfitError(ValueError):
-    """Its message goes on from the option's name: "must be a number, not 'x'"."""
+    """An option's value is invalid.
+
+    The message is worded to follow the option's name, as in "must be a number, not 'x'".
+    """
 
 
 class Kind:
-    """By default, a piece of text."""
+    """How an option's value is parsed, checked and written back. This base class takes text."""
 
     metavar = "NAME"
     annotation = "str"  # What a type checker lets Python callers pass.
-    repeats = False  # Its flag may be given many times.
+    repeats = False  # Whether the flag may be given several times.
 
     def from_text(self, typed: Any) -> object:
-        """What Python would pass, given what was typed: for a flag that repeats, a tuple."""
+        """Convert what was typed into the value that a Python caller would pass.
+
+        For a flag that repeats, `typed` is a tuple of texts.
+        """
         return typed
 
     def accept(self, value: Any) -> object:
-        """The value as mtsig keeps it. One that has been accepted is accepted again."""
+        """Return the value in the form that mtsig keeps, or raise `UnfitError`.
+
+        A value that this method has returned must be accepted again.
+        """
         if isinstance(value, bool) or not isinstance(value, str | Real):
             raise UnfitError(f"must be text, not {quoted(value)}")
         return str(value)  # Systems are often named by a step or a learning rate.
 
     def to_text(self, value: Any) -> list[str]:
-        """What follows each of its flags on a command line."""
+        """Return the value as command-line arguments, one for each use of the flag."""
         return [str(value)]
 
     def choices(self) -> Sequence[str]:
@@ -45,14 +54,14 @@ class Text(Kind):
         self, metavar: str = "NAME", usual_choices: Callable[[], Iterable[str]] = tuple
     ) -> None:
         self.metavar = metavar
-        self.usual_choices = usual_choices  # A function, as they may be slow to find.
+        self.usual_choices = usual_choices  # A function, as the choices may be slow to find.
 
     def choices(self) -> Sequence[str]:
         return list(self.usual_choices())
 
 
 class Rules(Text):
-    """A name; or several, each as `WHERE=NAME`. They are kept as one text."""
+    """One name, or several rules of the form `WHERE=NAME`, kept joined as one string."""
 
     SEPARATOR = "; "
     annotation = "str | Mapping[str, str]"
@@ -71,13 +80,13 @@ class Rules(Text):
 
 
 class ScoreText(Text):
-    """What a file has in a score's place, which Python may pass as a number."""
+    """The text that a file has in place of a score. A Python caller may pass a number."""
 
     annotation = "str | float"
 
 
 class Switch(Kind):
-    """Its flag stands alone, and reverses the default."""
+    """A boolean. Its flag takes no value, and reverses the default."""
 
     annotation = "bool"
 
@@ -115,7 +124,7 @@ class Number(Kind):
     def __init__(self, metavar: str, fits: Callable[[float], bool], description: str) -> None:
         self.metavar = metavar
         self.fits = fits
-        self.description = description  # Of those that fit, as in "between 0 and 1".
+        self.description = description  # The valid numbers, as in "between 0 and 1".
 
     def from_text(self, typed: str) -> object:
         with suppress(ValueError):
@@ -136,7 +145,7 @@ class OneOf(Kind):
 
     def accept(self, value: Any) -> str:
         if isinstance(value, str) and value in self._names:
-            return self._names[self._names.index(value)]  # They may be an enum's members.
+            return self._names[self._names.index(value)]  # The stored name may be an enum member.
         nearest = suggestion(str(value), map(str, self._names))
         raise UnfitError(f"must be one of {listed(self._names, 24)}, not {quoted(value)}{nearest}")
 
@@ -160,7 +169,7 @@ class FilePath(Kind):
 
 
 class Several(Kind):
-    """Any number of values, of which Python may also pass just one."""
+    """Any number of values of one kind. A Python caller may also pass a single value."""
 
     repeats = True
 
@@ -182,7 +191,7 @@ class Several(Kind):
 
 
 class MetricName(Text):
-    """Python may name a metric by its function or its object."""
+    """A metric's name. A Python caller may pass the metric's function or object instead."""
 
     annotation = "AnyMetric"
 
@@ -191,7 +200,7 @@ class MetricName(Text):
 
 
 class Pairs(Kind):
-    """`NAME=VALUE`, where one name may have several values. Python passes a dict."""
+    """`NAME=VALUE` pairs, in which a name may have several values. Python passes a dict."""
 
     repeats = True
 
@@ -228,7 +237,7 @@ def _is_a_pair(value: object) -> bool:
 
 
 class ByName(Kind):
-    """`NAME=VALUE`, kept as a dict. Where the name may be left out, "" stands for every name."""
+    """`NAME=VALUE` pairs, kept as a dict. A value without a name is for all, under the key ""."""
 
     repeats = True
 
@@ -255,7 +264,7 @@ class ByName(Kind):
 
 
 class OneOrByName(ByName):
-    """As `ByName`, but a value that has no name and no company is kept by itself."""
+    """Like `ByName`, except that a single value without a name is kept bare, not in a dict."""
 
     def accept(self, value: Any) -> Any:
         by_name = super().accept(value)

@@ -1,4 +1,4 @@
-"""How models are run, and where the LLM is."""
+"""The options for running trained metrics and for reaching the LLM judge."""
 
 import os
 from pathlib import Path
@@ -90,8 +90,8 @@ class ModelOptions(Group):
 
     @property
     def interpreter(self) -> str:
-        """Or "", for mtsig's own."""
+        """The Python program that runs trained metrics, or "" if mtsig's own Python does."""
         if self.python is None:
             return os.environ.get("MTSIG_PYTHON", "")
-        # A path drops its `./`, without which the system would search its PATH for the name.
+        # `Path` drops a leading `./`, and the system would then search PATH for the bare name.
         return str(self.python.absolute() if self.python.exists() else self.python)

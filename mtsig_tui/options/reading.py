@@ -1,4 +1,4 @@
-"""What the user says about the input files, and which of their runs are wanted."""
+"""The options for reading the input files, and for choosing among their runs."""
 
 import re
 from collections.abc import Callable
@@ -31,7 +31,7 @@ ALL_ROLES = (
 
 
 class _Role(OneOf):
-    """A score may be given a name, as in `score:fluency`."""
+    """A column's role. The role `score` may carry a name, as in `score:fluency`."""
 
     def accept(self, value: Any) -> str:
         if isinstance(value, str) and re.fullmatch("score:.+", value):
@@ -169,12 +169,12 @@ class ReadOptions(Group):
         "add the metrics hter and unedited.",
         is_harmless=True,
     )
-    # These follow from other options.
-    without_references: bool = False  # No metric needs them.
-    human: tuple[str, ...] = ()  # More names of people's scores.
-    asked_fields: tuple[str, ...] = ()  # By the user's functions.
-    within: tuple[str, str] | None = None  # A field, and the value whose entries alone are kept.
-    role: str = ""  # What a file beside the runs is read for, such as "reference".
+    # The user does not set the fields below. mtsig derives them from other options.
+    without_references: bool = False  # True if no metric needs references.
+    human: tuple[str, ...] = ()  # The names of further columns that hold people's scores.
+    asked_fields: tuple[str, ...] = ()  # The fields that the user's metric functions need.
+    within: tuple[str, str] | None = None  # Keep only the entries with this (field, value).
+    role: str = ""  # For a file that is not a run, what it is read as, such as "reference".
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -191,13 +191,13 @@ class ReadOptions(Group):
 
     @property
     def can_score_text(self) -> bool:
-        """Whether a file of bare translations could be scored, and so may be taken for a run."""
+        """Whether a file of translations alone could be scored, and so may be taken for a run."""
         has_yardstick = self.has_references or self.post_edits or self.glossary
         return bool(has_yardstick or self.without_references)
 
     @property
     def names_fields(self) -> bool:
-        """Whether the user may mean fields that a file's format gives no role."""
+        """Whether the user refers to fields, perhaps ones that a file's format would not read."""
         return bool(self.columns or self.rows or self.asked_fields)
 
     def with_paths(self, change: Callable[[Path], Path]) -> "ReadOptions":
@@ -231,7 +231,7 @@ class ReadOptions(Group):
 
 
 class Choice(Group):
-    """Empty means all."""
+    """The systems and test sets that the user chose. An empty tuple means all of them."""
 
     systems: tuple[str, ...] = option(
         (),

@@ -26,10 +26,11 @@ from mtsig_tui.records import replace
 from mtsig_tui.stats.methods import Method, fewest_draws
 
 Unit = Literal["entry", "doc", "passage"]
-GapSizes = float | dict[str, float] | None  # One for every metric, or some by name.
+GapSizes = float | dict[str, float] | None  # One size for all metrics, or sizes by metric.
 RELIABLE_UNITS = 10
 FEWEST_DOCUMENTS = 6  # With fewer, not even a gap in every one of them is significant.
-# Under so many, the bootstrap is too sure of itself. Documents vary in size, so it needs more.
+# With fewer units than this, the bootstrap is overconfident. Documents and passages vary in size,
+# so more of them are needed.
 _FEW_UNITS = {"entry": 50, "doc": 100, "passage": 100}
 _SMALLEST_DETECT = 1e-9
 _OFFLINE_TOKENIZERS = frozenset({"none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab"})
@@ -42,12 +43,12 @@ def _tokenizers() -> Iterable[str]:
 
 
 def _tokenizer_rules(text: str) -> dict[str, str]:
-    """Each tokenizer's name, keyed by the test sets that it is for, in the order of the rules."""
+    """Return each tokenizer's name, keyed by its pattern of test sets, in the rules' order."""
     rules: dict[str, str] = {}
     for rule in text.split(Rules.SEPARATOR):
         test_sets, _, name = rule.rpartition("=")
         if name:
-            rules.pop(test_sets, None)  # A rule that is given again counts from its later place.
+            rules.pop(test_sets, None)  # A repeated rule takes its later position.
             rules[test_sets] = name
     return rules
 
@@ -276,11 +277,11 @@ class Settings(Group):
 
     @property
     def tokenizers(self) -> dict[str, str]:
-        """By the test sets that each is for; "" stands for all the others."""
+        """The tokenizers, keyed by their patterns of test sets. The key "" is for all others."""
         return _tokenizer_rules(self.tokenize or "")
 
     def on_test_set(self, name: str) -> "Settings":
-        """With its one tokenizer. Of the rules that fit, the last counts."""
+        """Return these settings with the tokenizer of the last rule that matches the test set."""
         tokenizers = self.tokenizers
         fitting = (
             tokenizer
@@ -291,11 +292,11 @@ class Settings(Group):
 
     @property
     def draws(self) -> int:
-        """How many random draws each p-value rests on."""
+        """The number of resamples or trials behind each p-value."""
         return self.n_trials if self.method is Method.AR else self.n_bootstrap
 
     def halves_below(self, unit: Unit) -> int:
-        """Under so many of these units, halves take the bootstrap's place."""
+        """Return the number of units below which halves replace the bootstrap, or 0 for never."""
         return _FEW_UNITS[unit] if self.method is Method.AUTO else 0
 
     def _require_enough(self, count: int, noun: str, tails: int) -> None:
@@ -314,7 +315,7 @@ class Settings(Group):
 
 
 class Rule(Group):
-    """The gate's."""
+    """The options that decide whether a candidate passes the gate."""
 
     margins: Mapping[str, float] = option(
         {},
@@ -336,7 +337,7 @@ class Rule(Group):
 
     @property
     def margin(self) -> float | None:
-        """On any metric that has none of its own."""
+        """The margin for metrics that have no margin of their own, or None."""
         return self.margins.get("")
 
     @property

@@ -1,4 +1,4 @@
-"""`mtsig.toml`: flags by their long names, kept beside the runs that they are about."""
+"""Reads and writes `mtsig.toml`, a file beside the runs whose keys are the flags' long names."""
 
 import hashlib
 import os
@@ -22,10 +22,12 @@ _LARGEST = 2**20
 
 
 class Config(Record):
+    """The contents of an `mtsig.toml`."""
+
     path: Path
     runs: tuple[Path, ...]
-    values: Mapping[str, object]  # By the names of the options' fields.
-    harmless: Mapping[str, object]  # The same, less what it takes trust to follow.
+    values: Mapping[str, object]  # The options' values, keyed by field name.
+    harmless: Mapping[str, object]  # `values` without the settings that need trust.
     held_back: tuple[str, ...]  # The settings that need trust, as the file words them.
     digest: str  # The SHA-256 of the bytes that were read.
 
@@ -49,7 +51,7 @@ def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
 
 
 def _parsed(path: Path) -> tuple[dict[str, Any], str]:
-    """The file's keys and values, and the SHA-256 of the bytes that they were read from."""
+    """Return the file's keys and values, and the SHA-256 of the bytes that were read."""
     if not path.is_file() or path.stat().st_size > _LARGEST:
         raise InputError(
             "there is no such file" if not exists(path) else "this is no settings file"
@@ -62,7 +64,7 @@ def _parsed(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def _needs_trust(declared: Declaration, text: str) -> bool:
-    """A folder may be a stranger's, so only what is known to be harmless counts without trust."""
+    """Return whether the setting needs a trusted file. Only known harmless settings do not."""
     if declared.flag == "metric":
         return not specs.is_harmless(text)
     return declared.needs_trust(text)
@@ -93,7 +95,7 @@ def _value(declared: Declaration, given: object, folder: Path) -> object:
 
 
 def _beside(folder: Path, declared: Declaration, text: str) -> str:
-    """With any path in it taken from the folder."""
+    """Return a setting's text with any relative path in it resolved against `folder`."""
     kind = declared.kind
     if isinstance(kind, Pairs) and isinstance(kind.each, FilePath) and "=" in text:
         name, _, path = text.partition("=")
@@ -106,7 +108,7 @@ def _beside(folder: Path, declared: Declaration, text: str) -> str:
 
 
 def with_function_moved(metric: str, change: Callable[[Path], Path]) -> str:
-    """With another path to its file, if the metric is a function in one."""
+    """Apply `change` to the file in `python:FILE.py:FUNCTION`. Other metrics are unchanged."""
     if function := re.fullmatch(r"((?:[^=:]+=)?python:)(.+\.py)(:\w+)", metric):
         return f"{function[1]}{change(Path(function[2]))}{function[3]}"
     return metric
@@ -126,7 +128,10 @@ def _run_in(folder: Path, text: str) -> Path:
 def write_config(
     path: Path, runs: Sequence[str], groups: Iterable[Group], *, trusted: bool
 ) -> None:
-    """Comments stay, as do other keys. Unless it was `trusted`, so does all that was held back."""
+    """Write the runs and the groups' options to `mtsig.toml`, keeping comments and other keys.
+
+    Unless the file is `trusted`, its settings that need trust are kept too.
+    """
     import tomlkit
 
     with naming(path):
@@ -153,7 +158,7 @@ def write_config(
 
 
 def _keys(group: Group) -> Iterator[tuple[Declaration, Any]]:
-    """With None for those that are as they would be anyway."""
+    """Yield each option of the group with its TOML value, or with None if it has its default."""
     for declared in declared_in(type(group)):
         kind, value = declared.kind, getattr(group, declared.name)
         if declared.topic is None:

@@ -1,4 +1,4 @@
-"""How a result is shown, and where it is written. None of this changes a number."""
+"""The options for how a result is shown and where it is written. None changes a number."""
 
 import re
 from collections.abc import Mapping
@@ -82,7 +82,7 @@ class Style(Group):
 
 
 class Output(Group):
-    """The command line's. In Python, the result has methods for these."""
+    """The command line's output options. In Python, `Result` has methods instead."""
 
     exports: tuple[Path, ...] = option(
         (),

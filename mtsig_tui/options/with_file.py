@@ -1,4 +1,4 @@
-"""A command's paths and options, with those of an `mtsig.toml`."""
+"""Merges a command's paths and options with those of an `mtsig.toml`."""
 
 import os
 from collections.abc import Mapping
@@ -17,7 +17,11 @@ Paths = tuple[Path, ...]
 def configured(
     paths: Paths, flags: Mapping[str, object], file: Path, *, is_trusted: bool
 ) -> tuple[Paths, Options]:
-    """Flags outrank the file, as do runs that are named beside `--config`."""
+    """Return the paths and the options, after merging in the settings file `file`.
+
+    Flags override the file, and so do runs that are named along with `--config`. An untrusted file
+    contributes only its harmless settings.
+    """
     config = read_config(file, {flag: own for flag, own in DECLARED.items() if own.topic})
     if not (paths and is_trusted):
         paths = config.runs
@@ -32,7 +36,10 @@ def configured(
 
 
 def _require_files_in_the_folder(config: Config, flags: Mapping[str, object]) -> None:
-    """A stranger's file must not choose which of the user's files are sent to the user's judge."""
+    """Raise `InputError` if the settings file names runs or texts outside its own folder.
+
+    An untrusted file must not choose which of the user's files are sent to the LLM judge.
+    """
     values = {name: value for name, value in config.harmless.items() if name not in flags}
     texts = Options.of({name: values.get(name) for name in ("references", "source")}).read
     folder = real_path(config.path.parent)
@@ -49,6 +56,6 @@ def _options(config: Config, values: Mapping[str, object], flags: Mapping[str, o
 
 
 def _without_name(run: Path) -> Path:
-    """The path of a run that may be given as NAME=PATH."""
+    """Return the path of a run that may be given as NAME=PATH."""
     name, _, path = str(run).partition("=")
     return Path(path) if path and os.sep not in name else run
