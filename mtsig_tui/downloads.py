@@ -20,7 +20,7 @@ def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) 
 
     problems: list[object] = []
 
-    def hear(record: logging.LogRecord) -> bool:
+    def intercept(record: logging.LogRecord) -> bool:
         if record.getMessage().startswith("Downloading"):
             print(
                 f"Downloading {what} to {SACREBLEU_DIR}. This happens only once.", file=sys.stderr
@@ -32,7 +32,7 @@ def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) 
     log = logging.getLogger("sacrebleu")
     level = log.level
     log.setLevel(logging.INFO)
-    log.addFilter(hear)
+    log.addFilter(intercept)
     try:
         yield
     except ImportError:
@@ -47,5 +47,5 @@ def announced(what: str, command: str, leftovers: Callable[[], Iterable[Path]]) 
             f"copy its .sacrebleu folder to {SACREBLEU_DIR}"
         ) from None
     finally:
-        log.removeFilter(hear)
+        log.removeFilter(intercept)
         log.setLevel(level)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 # The significance marker for each p-value threshold, strongest first.
 MARKERS = {0.01: "**", 0.05: "*"}
@@ -22,7 +21,10 @@ def decimals_for(
     usual = 3 if is_rate or 0 < largest < 1 else 2
     usual = max(usual, min(1 - math.floor(math.log10(largest or 1)), 8))
     apart = [(a, b) for a, b in apart if abs(a - b) > 10.0 ** -(usual + 3)]
-    return next(n for n in count(usual) if all(round(a, n) != round(b, n) for a, b in apart))
+    decimals = usual
+    while any(round(a, decimals) == round(b, decimals) for a, b in apart):
+        decimals += 1
+    return decimals
 
 
 def format_score(value: float, decimals: int) -> str:
@@ -39,10 +41,10 @@ def format_delta(value: float, decimals: int) -> str:
     """Format a difference with its sign, adding decimals if it would otherwise round to zero."""
     if math.isnan(value):
         return NO_VALUE
-    places = next((d for d in range(decimals, _MOST_DECIMALS + 1) if round(value, d)), None)
-    if places is None:
-        return format_score(0, decimals)
-    return f"{value:+.{places}f}"
+    for places in range(decimals, _MOST_DECIMALS + 1):
+        if round(value, places) != 0:
+            return f"{value:+.{places}f}"
+    return format_score(0, decimals)
 
 
 def format_size(value: float, decimals: int) -> str:
@@ -86,7 +88,10 @@ def state_p(p_value: float, alpha: float, draws: int) -> str:
 
 
 def marker(p_value: float, significant: bool) -> str:
-    return next((mark for limit, mark in MARKERS.items() if significant and p_value < limit), "")
+    for limit, mark in MARKERS.items():
+        if significant and p_value < limit:
+            return mark
+    return ""
 
 
 def format_percent(share: float) -> str:

@@ -31,7 +31,10 @@ class Message(str):
     def __new__(cls, *given: str | Option) -> Self:
         parts: list[str | Option] = []
         for part in given:
-            parts += part.parts if isinstance(part, Message) else [part]
+            if isinstance(part, Message):
+                parts.extend(part.parts)
+            else:
+                parts.append(part)
         message = super().__new__(cls, _worded(parts, as_flag))
         message.parts = tuple(parts)
         return message
@@ -61,7 +64,10 @@ def joined(texts: Iterable[str], separator: str = " ") -> str:
     if not any(isinstance(text, Message) for text in everything):
         return separator.join(everything)
     first, *others = everything
-    return Message(first, *(part for text in others for part in (separator, text)))
+    parts = [first]
+    for text in others:
+        parts += [separator, text]
+    return Message(*parts)
 
 
 def sentences(*texts: str) -> str:
@@ -71,4 +77,6 @@ def sentences(*texts: str) -> str:
 
 def without_prefix(text: str, prefix: str) -> str:
     first, *others = text.parts if isinstance(text, Message) else [text]
-    return Message(first.removeprefix(prefix) if isinstance(first, str) else first, *others)
+    if isinstance(first, str):
+        first = first.removeprefix(prefix)
+    return Message(first, *others)

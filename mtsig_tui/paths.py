@@ -34,7 +34,9 @@ def split_key(path: Path) -> tuple[Path, str | None]:
     The key is None if the path has no `::`, or if a file exists under the whole name.
     """
     file, has_key, key = str(path).partition("::")
-    return (Path(file), key) if has_key and not exists(path) else (path, None)
+    if has_key and not exists(path):
+        return Path(file), key
+    return path, None
 
 
 def with_key(path: Path, key: str | None) -> Path:

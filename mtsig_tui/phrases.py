@@ -33,11 +33,14 @@ def quoted(value: object) -> str:
 
 def natural_order(text: str) -> list[tuple[int, str]]:
     """Return a sort key that compares digits by value, so that 2 comes before 10."""
-    parts = re.split(r"([0-9]+)", text)
-    return [
-        (len(part.lstrip("0")) * (n % 2), part.lstrip("0") if n % 2 else part)
-        for n, part in enumerate(parts)
-    ]
+    key = []
+    for position, part in enumerate(re.split(r"([0-9]+)", text)):
+        if position % 2:  # The split puts the runs of digits at the odd positions.
+            digits = part.lstrip("0")
+            key.append((len(digits), digits))
+        else:
+            key.append((0, part))
+    return key
 
 
 def suggestion(given: str, choices: Iterable[str]) -> str:
@@ -61,10 +64,13 @@ def matches(name: str, patterns: str) -> bool:
 
     A pattern may have the wildcards `*` and `?`. The pattern `en-de` also matches `en-de/news`.
     """
-    own = [pattern.strip().replace("[", "[[]") for pattern in (patterns, *patterns.split(","))]
-    return any(
-        fnmatchcase(x, pattern) for x in (name, name.rpartition("/")[0]) if x for pattern in own
-    )
+    alternatives = [patterns, *patterns.split(",")]  # A name may itself contain a comma.
+    globs = [pattern.strip().replace("[", "[[]") for pattern in alternatives]
+    parent = name.rpartition("/")[0]
+    for candidate in (name, parent):
+        if candidate and any(fnmatchcase(candidate, glob) for glob in globs):
+            return True
+    return False
 
 
 def loosely(name: str) -> str:

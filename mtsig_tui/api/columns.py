@@ -64,7 +64,9 @@ class Columns:
     def check_index(self, name: str, value: Any) -> None:
         if not hasattr(value, "iloc"):
             return
-        first, index = self._first_index = self._first_index or (name, value.index)
+        if self._first_index is None:
+            self._first_index = (name, value.index)
+        first, index = self._first_index
         if len(index) == len(value.index) and list(map(str, index)) != list(map(str, value.index)):
             raise InputError(
                 f"its pandas index differs from that of {first}, so their rows may not be the "
@@ -80,12 +82,15 @@ def repeats_in(items: list[Any], n_entries: int | None) -> list[list[Any]]:
     """
     if not items:
         raise InputError("there are no entries")
-    repeats = items if all(isinstance(item, list) for item in items) else [items]
+    is_nested = all(isinstance(item, list) for item in items)
+    repeats = items if is_nested else [items]
     sizes = set(map(len, repeats))
-    is_by_entry = repeats is items and (len(items) == n_entries or len(items) > min(sizes))
-    is_whole = all(type(value) is int for repeat in repeats for value in repeat) and any(sizes)
-    is_odd = n_entries or is_by_entry or len(sizes) > 1
-    if is_whole and (is_odd or (repeats is items and max(map(max, items)) > _HIGHEST_RATING)):
+    is_by_entry = is_nested and (len(items) == n_entries or len(items) > min(sizes))
+    are_integers = all(type(value) is int for repeat in repeats for value in repeat) and any(sizes)
+    is_unlike_scores = n_entries or is_by_entry or len(sizes) > 1
+    if are_integers and (
+        is_unlike_scores or (is_nested and max(map(max, items)) > _HIGHEST_RATING)
+    ):
         raise InputError(
             "these look like token ids; decode them to text first. If they are scores, pass "
             "them as floats"
@@ -146,25 +151,26 @@ def references_by_entry(items: list[Any], n_entries: int | None) -> tuple[Texts,
             given = item if isinstance(item, list) else [item]
             rows.append(texts("" if is_missing(text) else text for text in given))
     sizes = sorted(set(map(len, rows)))
-    n_entries = n_entries or (len(rows) if len(sizes) > 1 else max(len(rows), sizes[0]))
-    fitting = []
+    if not n_entries:
+        n_entries = len(rows) if len(sizes) > 1 else max(len(rows), sizes[0])
+    readings = []
     if len(rows) == n_entries:
-        fitting.append(rows)
+        readings.append(rows)
     if sizes == [n_entries]:
-        fitting.append(list(zip(*rows, strict=True)))
-    if not fitting:
+        readings.append(list(zip(*rows, strict=True)))
+    if not readings:
+        size_range = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else str(sizes[0])
         raise InputError(
-            f"{counted(len(rows), 'list')} of "
-            f"{' to '.join(map(str, sorted({sizes[0], sizes[-1]})))} "
+            f"{counted(len(rows), 'list')} of {size_range} "
             f"texts cannot be the references of {counted(n_entries, 'entry')}"
         )
-    if fitting[0] != fitting[-1]:
+    if readings[0] != readings[-1]:
         raise InputError(
             "there are as many lists as entries, and each is as long, so a list could be one "
             "entry's references or one reference's entries. Pass a DataFrame with a column for "
             "each reference, or add None to each entry's list"
         )
-    return tuple(map(present, fitting[0]))
+    return tuple(map(present, readings[0]))
 
 
 def is_missing(item: object) -> bool:

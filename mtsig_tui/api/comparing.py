@@ -94,7 +94,7 @@ def compare(
     fields, labels = slicing(by)
     options = COMPARING.options({**keywords, "by": fields})
     data = SetData(systems, references, sources, documents, scores, labels)
-    return _compared(data, options, progress, as_table=False)
+    return _run_comparison(data, options, progress, as_table=False)
 
 
 @COMPARING.shown_in
@@ -141,16 +141,16 @@ def compare_table(
     """
     options = COMPARING.options({**keywords, "systems": systems, "by": by})
     data = SetData(test_sets, references, sources, documents)
-    return _compared(data, options, progress, as_table=True)
+    return _run_comparison(data, options, progress, as_table=True)
 
 
-def _compared(
+def _run_comparison(
     data: SetData, options: Options, progress: ProgressCallback, *, as_table: bool
 ) -> Result:
     plan = Gatherer(options).plan(data, as_table=as_table)
     experiment = Experiment(plan, _workspace(options))
-    found = _watched(experiment.test(options.settings), progress)
-    return Result(found, options, experiment)
+    analysis = _finish_with_progress(experiment.test(options.settings), progress)
+    return Result(analysis, options, experiment)
 
 
 @GATING.shown_in
@@ -190,15 +190,19 @@ def gate(
     sides = {"baseline": baseline, "candidate": candidate}
     plan = Gatherer(options).gate_plan(SetData(sides, references, sources, documents))
     experiment = Experiment(plan, _workspace(options), allow_one=plan.is_table)
-    found = _watched(run_gate(experiment, options.settings, rule=options.rule), progress)
-    return Result(found, options, experiment)
+    analysis = _finish_with_progress(
+        run_gate(experiment, options.settings, rule=options.rule), progress
+    )
+    return Result(analysis, options, experiment)
 
 
 def _workspace(options: Options) -> Workspace:
     return Workspace.create(options.scorers, store=options.models.cache)
 
 
-def _watched(steps: Steps[numbers.Analysis], progress: ProgressCallback) -> numbers.Analysis:
+def _finish_with_progress(
+    steps: Steps[numbers.Analysis], progress: ProgressCallback
+) -> numbers.Analysis:
     if callable(progress):
         return finish(steps, lambda step: progress(step.phase, step.done, step.total))
     if progress:

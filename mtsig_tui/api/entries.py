@@ -183,8 +183,9 @@ def _compare(
     if not runs[0]:
         return None
     units = Units(runs, settings)
-    if name := next((name for known, name in _BUILT_IN.items() if known is metric_fn), None):
-        distribution = summed_distribution(stats_of(name, runs), units, settings)
+    built_in = next((name for function, name in _BUILT_IN.items() if function is metric_fn), None)
+    if built_in:
+        distribution = summed_distribution(stats_of(built_in, runs), units, settings)
     else:
         distribution = rescored_distribution(runs, metric_fn, units, settings)
     if np.isnan(distribution.observed).all():
@@ -225,21 +226,19 @@ def _require_keys(rows: Sequence[Entry], metric_fn: MetricFunction) -> None:
     for number, row in enumerate(rows, start=1):
         # An entry may lack its reference, but not keep it under another name.
         is_misnamed = "expected" not in row and not row.keys().isdisjoint(ROLES["reference"])
-        is_whole = has_texts and "predicted" in row and not is_misnamed
-        if not (is_whole or is_flagged or row.get("error")):
+        is_complete = has_texts and "predicted" in row and not is_misnamed
+        if not (is_complete or is_flagged or row.get("error")):
             found = listed(map(quoted, row), most=6) or "none"
             raise InputError(f"entry {number} has the keys {found}; expected {_SHAPE}")
 
 
 def _require_same_references(entries_a: Sequence[Entry], entries_b: Sequence[Entry]) -> None:
-    texts = (
-        (a.get("expected"), b.get("expected")) for a, b in zip(entries_a, entries_b, strict=True)
-    )
-    differing = [
-        (one, other)
-        for one, other in texts
-        if isinstance(one, str) and isinstance(other, str) and not same_text(one, other)
-    ]
+    differing = []
+    for entry_a, entry_b in zip(entries_a, entries_b, strict=True):
+        text_a = entry_a.get("expected")
+        text_b = entry_b.get("expected")
+        if isinstance(text_a, str) and isinstance(text_b, str) and not same_text(text_a, text_b):
+            differing.append((text_a, text_b))
     if differing:
         raise InputError(
             f"the runs' references differ on {len(differing):,} of {len(entries_a):,} entries, as "

@@ -32,10 +32,8 @@ def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> lis
                 f"the DataFrame has several columns with the same name: {listed(names, 12)}. "
                 "Rename or drop them"
             )
-        rows = [
-            {name: _cell(value) for name, value in zip(names, row, strict=True)}
-            for row in frame.itertuples(index=False, name=None)
-        ]
+        tuples = frame.itertuples(index=False, name=None)
+        rows = [dict(zip(names, map(_cell, row), strict=True)) for row in tuples]
         runs = _read(rows, options, has_references)
         if runs[0].name == _NAME:
             raise InputError(
@@ -47,7 +45,6 @@ def frame_runs(frame: Any, options: ReadOptions, *, has_references: bool) -> lis
 
 
 def _read(rows: Sequence[FrameRow], given: ReadOptions, has_references: bool) -> list[Run]:
-    named = given.columns
     options = replace(given.without_set_files(), without_references=False)
     parts = [Rows.of_sheet(_NAME, sheet_of_objects(rows))]
     if has_references:
@@ -62,8 +59,10 @@ def _read(rows: Sequence[FrameRow], given: ReadOptions, has_references: bool) ->
         systems = list(entries.fields)
     else:
         systems = [name for name in entries.scores if not is_bookkeeping(name)]
-    columns = tuple(("system", name) for name in systems) if len(systems) > 1 else ()
-    return list(runs_in(parts, replace(options, columns=named + columns)).values())
+    columns = given.columns
+    if len(systems) > 1:
+        columns += tuple(("system", name) for name in systems)
+    return list(runs_in(parts, replace(options, columns=columns)).values())
 
 
 def _require_whole_texts(rows: Sequence[FrameRow], runs: Sequence[Run]) -> None:
@@ -72,17 +71,21 @@ def _require_whole_texts(rows: Sequence[FrameRow], runs: Sequence[Run]) -> None:
     An empty cell in a file is a blank output, but None or NaN in a DataFrame is more often a
     mistake.
     """
-    kinds = {name: {type(row[name]) for row in rows} for name in rows[0]}
-    is_wide = runs[0].name in kinds
+    types_by_column = {}
+    for name in rows[0]:
+        types_by_column[name] = {type(row[name]) for row in rows}
+    is_wide = runs[0].name in types_by_column
     for name, cell in rows[0].items():
         has_token_ids = isinstance(cell, list) and int in map(type, cell)
-        if is_wide and (has_token_ids or kinds[name] == {type(None)}):
+        if is_wide and (has_token_ids or types_by_column[name] == {type(None)}):
             raise InputError(
                 f"the column {quoted(name)} is empty or holds token ids. Drop the column, or "
                 "decode the ids to text"
             )
-    gappy = [name for name, found in kinds.items() if found >= {str, type(None)}]
-    for run, name in product(runs, gappy):
+    texts_with_gaps = [
+        name for name, types in types_by_column.items() if types >= {str, type(None)}
+    ]
+    for run, name in product(runs, texts_with_gaps):
         is_output = name == run.name or column_name(name) in _OUTPUT_NAMES
         if is_output and any(map(is_blank, run.entries.outputs or ())):
             raise InputError(

@@ -42,16 +42,16 @@ class SetData(Record):
 
     @property
     def is_by_test_set(self) -> bool:
-        members = self.systems.values() if isinstance(self.systems, Mapping) else ()
-        return any(isinstance(member, Mapping) for member in members)
+        if not isinstance(self.systems, Mapping):
+            return False
+        return any(isinstance(member, Mapping) for member in self.systems.values())
 
     @property
     def is_all_on_disk(self) -> bool:
         """Whether everything that was passed, except perhaps `systems`, is a path."""
         given = [getattr(self, role) for role in _SET_FILES]
-        return all(each is None or _paths(each) for each in given) and not (
-            self.scores or self.labels
-        )
+        are_paths = all(each is None or _paths(each) for each in given)
+        return are_paths and not (self.scores or self.labels)
 
     def read_with(self, options: ReadOptions) -> ReadOptions:
         """Return `options` with the references, sources and documents that were given as paths."""
@@ -107,10 +107,11 @@ class Gatherer:
             )
         specs = list(self._by_test_set(_regrouped(data)) if is_by_set else self._specs(data))
         specs = list(heeding(specs, self._options.read))
-        baseline, candidate = (
-            Contender(name, name, [spec for spec in specs if spec.run.name == name])
-            for name in data.systems
-        )
+        contenders = []
+        for name in data.systems:
+            specs_of_system = [spec for spec in specs if spec.run.name == name]
+            contenders.append(Contender(name, name, specs_of_system))
+        baseline, candidate = contenders
         return self._with_inputs(
             gate_plan(baseline, candidate, choice.test_sets, as_table=is_by_set)
         )
@@ -135,14 +136,14 @@ class Gatherer:
         choice = self._options.choice
         if data.is_all_on_disk and (paths := _paths(data.systems)):
             return find_specs(paths, Reader(options, choice))
-        seen = Columns()
+        column_reader = Columns()
         lists = {}
         for role in _SET_FILES:
             with naming(role):
                 given = getattr(data, role)
                 if given is not None and not _paths(given):
-                    lists[role] = seen.items(role, given)
-        found = list(_systems(data.systems, seen, lists.get("references"), options))
+                    lists[role] = column_reader.items(role, given)
+        found = list(_systems(data.systems, column_reader, lists.get("references"), options))
         in_memory = [each for each in found if isinstance(each, Run)]
         # A DataFrame's runs may be paired by id, so their lengths need not be equal.
         if not (is_frame(data.systems) or options.resegment):
@@ -156,21 +157,22 @@ class Gatherer:
         runs = []
         arguments = []
         for number, each in enumerate(found):
-            own = (
-                [each] if isinstance(each, Run) else [s.load() for s in find_specs([each], reader)]
-            )
-            runs += own
-            arguments += [0 if is_frame(data.systems) else number] * len(own)
+            if isinstance(each, Run):
+                loaded = [each]
+            else:
+                loaded = [spec.load() for spec in find_specs([each], reader)]
+            runs += loaded
+            argument = 0 if is_frame(data.systems) else number
+            arguments += [argument] * len(loaded)
         if not runs:
             raise InputError(
                 "no systems were given. Pass a dict such as {'base': outputs, 'ours': outputs}"
             )
-        runs = _with_columns(runs, data, seen, options.human)
+        runs = _with_columns(runs, data, column_reader, options.human)
         # Join the test set's files last, since joining may sort a DataFrame's rows by their ids.
-        runs = [
-            run if run.provenance else reader.join(replace(run, test_set=test_set or run.test_set))
-            for run in runs
-        ]
+        for position, run in enumerate(runs):
+            if not run.provenance:
+                runs[position] = reader.join(replace(run, test_set=test_set or run.test_set))
         _require_clear_pairing(runs)
         self._inputs += reader.inputs
         return [RunSpec(run, argument=n) for run, n in zip(runs, arguments, strict=True)]
@@ -184,20 +186,22 @@ def _regrouped(data: SetData) -> SetData:
             test_sets.setdefault(name, {"systems": {}})["systems"][side] = outputs
     for role in _SET_FILES:
         if isinstance(by_set := getattr(data, role), Mapping):
-            for name, own in test_sets.items():
-                own[role] = by_set.get(name)
+            for name, inputs in test_sets.items():
+                inputs[role] = by_set.get(name)
     return replace(data, systems=test_sets)
 
 
-def _with_columns(runs: list[Run], data: SetData, seen: Columns, human: Texts) -> list[Run]:
+def _with_columns(
+    runs: list[Run], data: SetData, column_reader: Columns, human: Texts
+) -> list[Run]:
     """Return the runs with the caller's `scores` and slice labels attached."""
     for metric, by_name in _named(data.scores, "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
             given = dict(_named(by_name, "it", "{system: numbers}"))
-            runs = _with_scores(runs, metric, given, seen, human)
+            runs = _with_scores(runs, metric, given, column_reader, human)
     for name, labels in data.labels.items():
         with naming("by"):
-            runs = _with_labels(runs, name, seen.items("by", labels))
+            runs = _with_labels(runs, name, column_reader.items("by", labels))
     return runs
 
 
@@ -208,21 +212,24 @@ def _paths(value: Any) -> tuple[Path, ...]:
 
 def _named(value: Any, name: str, shape: str) -> list[tuple[str, Any]]:
     """Return a dict's or a DataFrame's (name, value) pairs. `name` and `shape` word errors."""
-    if value is not None and not (isinstance(value, Mapping) or is_frame(value)):
+    if value is None:
+        return []
+    if not (isinstance(value, Mapping) or is_frame(value)):
         raise InputError(f"{name} must be {shape}, not of type {type(value).__name__}")
-    pairs = [(str(key), each) for key, each in ({} if value is None else value).items()]
-    if len({key for key, _ in pairs if key.strip() and "::" not in key}) < len(pairs):
+    pairs = [(str(key), each) for key, each in value.items()]
+    valid_names = {key for key, _ in pairs if key.strip() and "::" not in key}
+    if len(valid_names) < len(pairs):
         raise InputError(f"the names in {name} must be distinct, not blank, and without `::`")
     return pairs
 
 
 def _systems(
-    systems: Any, seen: Columns, references: list[Any] | None, options: ReadOptions
+    systems: Any, column_reader: Columns, references: list[Any] | None, options: ReadOptions
 ) -> Iterator[Run | Argument]:
     """Yield a `Run` for each run that is in memory, and the path of each that is on disk."""
     if is_frame(systems):
         with naming("the DataFrame"):
-            seen.check_index("the DataFrame", systems)
+            column_reader.check_index("the DataFrame", systems)
         yield from frame_runs(
             systems, options, has_references=bool(references or options.has_references)
         )
@@ -238,7 +245,9 @@ def _systems(
     for name, value in _named(systems, "systems", "{name: outputs}, a DataFrame or a path"):
         with naming(name):
             paths = _paths(value)
-            repeats = [] if paths else columns.repeats_in(seen.items(name, value), n_entries)
+            repeats = []
+            if not paths:
+                repeats = columns.repeats_in(column_reader.items(name, value), n_entries)
         for number, path in enumerate(paths, start=1):
             yield RunPath(path, RunKey(name, repeat=str(number) if len(paths) > 1 else ""))
         for number, items in enumerate(repeats, start=1):
@@ -280,10 +289,10 @@ def _require_clear_pairing(runs: Sequence[Run]) -> None:
                 "as lists, or both as files"
             )
         pairs = list(zip(entries.outputs or (), entries.references or (), strict=False))
-        split = sum(
+        n_word_lists = sum(
             " " in out and len(refs) > 2 and " " not in "".join(refs) for out, refs in pairs
         )
-        if 2 * split > len(pairs):
+        if 2 * n_word_lists > len(pairs):
             raise InputError("references: each is a list of words; join its words into a string")
 
 
@@ -305,7 +314,7 @@ def _with_scores(
     runs: Sequence[Run],
     metric: str,
     given: Mapping[str, Any],
-    seen: Columns,
+    column_reader: Columns,
     human: tuple[str, ...],
 ) -> list[Run]:
     if resolve_name(metric, RESERVED) and all(run.entries.outputs for run in runs):
@@ -317,7 +326,8 @@ def _with_scores(
     for name in given:
         require_known(name, [repeats[0].name for repeats in systems], "system")
     for repeats in systems:
-        with naming(name := repeats[0].name):
+        name = repeats[0].name
+        with naming(name):
             if name not in given and is_human(metric, human):
                 scored += repeats
                 continue
@@ -325,7 +335,7 @@ def _with_scores(
                 raise InputError(
                     "there are no such scores for this system. Pass scores for every system"
                 )
-            items = seen.items(name, given[name])
+            items = column_reader.items(name, given[name])
             lists = items if items and isinstance(items[0], list) else [items]
             if len(lists) != len(repeats):
                 raise InputError(f"expected {counted(len(repeats), 'list')}, one for each repeat")
@@ -339,10 +349,11 @@ def _with_labels(runs: Sequence[Run], name: str, items: list[Any]) -> list[Run]:
     labels = tuple("" if columns.is_missing(item) else as_field(item) for item in items)
     for run in runs:
         _require_positions(runs, run, labels, "label")
-    return [
-        replace(r, entries=replace(r.entries, fields={**r.entries.fields, name: labels}))
-        for r in runs
-    ]
+    labelled = []
+    for run in runs:
+        fields = {**run.entries.fields, name: labels}
+        labelled.append(replace(run, entries=replace(run.entries, fields=fields)))
+    return labelled
 
 
 def _require_positions(runs: Sequence[Run], run: Run, values: Sequence[object], noun: str) -> None:
@@ -363,8 +374,10 @@ def slicing(by: Any) -> tuple[list[str], dict[str, Any]]:
     if isinstance(by, Mapping) or is_frame(by):
         labels = dict(_named(by, "by", "{field: labels}"))
         return list(labels), labels
+    if by is None:
+        return [], {}
     if isinstance(by, str) or not isinstance(by, Iterable):
-        return [] if by is None else [str(by)], {}
+        return [str(by)], {}
     items = list(by)
     # Distinct items are taken for names of fields: labels that never repeat would make no slices.
     if len(set(map(str, items))) == len(items) or len(items) < 3:

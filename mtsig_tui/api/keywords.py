@@ -42,11 +42,13 @@ class Keywords:
         `help` and a notebook's completion then list them. Their descriptions replace `**keywords`
         in the docstring. The function's errors name options as keywords instead of flags.
         """
-        own = inspect.signature(function)
-        parameters = [p for p in own.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        added = [each for each in self.declared.values() if each.keyword not in own.parameters]
+        signature = inspect.signature(function)
+        parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        added = [
+            each for each in self.declared.values() if each.keyword not in signature.parameters
+        ]
         parameters += map(_parameter, added)
-        function.__dict__["__signature__"] = own.replace(parameters=parameters)
+        function.__dict__["__signature__"] = signature.replace(parameters=parameters)
         explained = "".join(map(_explanation, added))
         function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace(
             "**keywords", explained.rstrip()

@@ -26,7 +26,7 @@ Entry = Mapping[str, Any]
 MetricFunction = Callable[[list[Any]], float]
 # How many other entries are scored along with a unit, to see whether it differs between two runs.
 # Scored alone, an entry may get 0 in both runs, or no score at all.
-_COMPANY = 10
+_PADDING_ENTRIES = 10
 
 
 class Units:
@@ -44,7 +44,7 @@ class Units:
         for position, key in enumerate(keys):
             members.setdefault(key, []).append(position)
         self.members = list(members.values())
-        self.few = settings.halves_below(self.unit)
+        self.halves_below = settings.halves_below(self.unit)
 
     def summed(self, stats: SegmentStats) -> SegmentStats:
         numbers = np.zeros(stats.n_units, dtype=np.intp)
@@ -53,7 +53,12 @@ class Units:
         return stats.grouped(numbers)
 
     def of(self, run: Sequence[Entry]) -> list[list[Entry]]:
-        return [[run[position] for position in positions] for positions in self.members]
+        """Return the run's entries, grouped by unit."""
+        by_unit = []
+        for positions in self.members:
+            entries = [run[position] for position in positions]
+            by_unit.append(entries)
+        return by_unit
 
 
 def _document_of(entries: Sequence[Entry]) -> str:
@@ -95,7 +100,7 @@ def summed_distribution(
     stats: SegmentStats, units: Units, settings: Settings
 ) -> BootstrapDistribution:
     sampler = Sampler({"": units.summed(stats)}, settings, memory=None)
-    distribution = finish(sampler.resample(units.few, range(len(stats.observed))))[""]
+    distribution = finish(sampler.resample(units.halves_below, range(len(stats.observed))))[""]
     if settings.method is not Method.AR:
         return distribution
     [p_value] = finish(sampler.randomise([("", (0, 1))])).values()
@@ -119,26 +124,38 @@ def rescored_distribution(
     def scores(drawn: list[int]) -> list[float]:
         if not drawn:
             return [np.nan] * len(runs)
-        return [metric_fn([entry for unit in drawn for entry in run[unit]]) for run in by_unit]
+        run_scores = []
+        for run in by_unit:
+            resample = [entry for unit in drawn for entry in run[unit]]
+            run_scores.append(metric_fn(resample))
+        return run_scores
 
-    def swapped(swaps: list[int], side: int) -> float:
+    def score_after_swaps(swaps: list[int], side: int) -> float:
         chosen = (by_unit[side ^ swap][unit] for unit, swap in enumerate(swaps))
         return metric_fn(list(chain.from_iterable(chosen)))
 
-    def by_run(resamples: Iterator[list[int]]) -> Floats:
+    def scores_by_run(resamples: Iterator[list[int]]) -> Floats:
         return np.array(list(map(scores, resamples)), dtype=float).T
 
     observed = np.array([metric_fn(list(run)) for run in runs], dtype=float)
-    if n_units < units.few or (runs[1:] and _differ_on_few(by_unit, metric_fn, units.few)):
+    is_a_pair = len(runs) > 1
+    few = units.halves_below
+    if n_units < few or (is_a_pair and _differ_on_few(by_unit, metric_fn, few)):
+        # Each unit of a half is drawn twice, so that a half is about as large as the test set.
         halves = (2 * np.flatnonzero(row).tolist() for row in rows(2, settings.n_bootstrap))
-        halved = by_run(map(sorted, halves))
-        pairs = [(0, 1)] if runs[1:] else []
+        halved = scores_by_run(map(sorted, halves))
+        pairs = [(0, 1)] if is_a_pair else []
         distribution = BootstrapDistribution(observed, halved)
         return distribution.with_halves(dict(enumerate(halved)), range(len(runs)), pairs)
-    distribution = BootstrapDistribution(observed, by_run(rows(n_units, settings.n_bootstrap)))
+    distribution = BootstrapDistribution(
+        observed, scores_by_run(rows(n_units, settings.n_bootstrap))
+    )
     if settings.method is not Method.AR:
         return distribution
-    deltas = [swapped(swaps, 0) - swapped(swaps, 1) for swaps in rows(2, settings.n_trials)]
+    deltas = [
+        score_after_swaps(swaps, 0) - score_after_swaps(swaps, 1)
+        for swaps in rows(2, settings.n_trials)
+    ]
     [p_value] = randomised_p_values(observed[:1] - observed[1:], np.array([deltas])).tolist()
     return replace(distribution, randomised={(0, 1): p_value})
 
@@ -148,11 +165,11 @@ def _differ_on_few(runs: Sequence[list[list[Entry]]], metric_fn: MetricFunction,
 
     A caller's function has no statistics to compare, so a unit differs if it changes the score.
     """
-    company = list(chain.from_iterable(runs[0][:_COMPANY]))[:_COMPANY]
-    count = 0
-    for ours, theirs in zip(*runs, strict=True):
-        if count >= few:
+    padding = list(chain.from_iterable(runs[0][:_PADDING_ENTRIES]))[:_PADDING_ENTRIES]
+    n_differing = 0
+    for unit_a, unit_b in zip(*runs, strict=True):
+        if n_differing >= few:
             break
-        if metric_fn([*company, *ours]) != metric_fn([*company, *theirs]):
-            count += 1
-    return count < few
+        if metric_fn([*padding, *unit_a]) != metric_fn([*padding, *unit_b]):
+            n_differing += 1
+    return n_differing < few

@@ -69,7 +69,9 @@ class Result:
         self._options = options
         self._experiment = experiment
         self._saved = saved
-        self._inputs = [*options.inputs, *(experiment.plan.inputs if experiment else ())]
+        self._inputs = list(options.inputs)
+        if experiment:
+            self._inputs.extend(experiment.plan.inputs)
         if saved:
             self._inputs.append(absolute_path(saved.path))
 
@@ -86,14 +88,14 @@ class Result:
         """The scores, as `{metric: {system: score}}`. For a table, these are the averages."""
         part = self._part(None)
         labels = [run.label for run in part.systems]
-        return {
-            m.name: {
-                label: part.scores[m.name][n]
-                for n, label in enumerate(labels)
-                if part.has(m.name, n)
+        by_metric = {}
+        for metric in part.metrics:
+            by_metric[metric.name] = {
+                label: part.scores[metric.name][position]
+                for position, label in enumerate(labels)
+                if part.has(metric.name, position)
             }
-            for m in part.metrics
-        }
+        return by_metric
 
     @property
     def ranking(self) -> list[dict[str, Any]]:
@@ -106,13 +108,13 @@ class Result:
         part = self._part(None)
         return [
             {
-                "system": part.systems[own.run].label,
-                "score": part.scores[part.primary.name][own.run],
-                "rank_best": own.rank_best,
-                "rank_worst": own.rank_worst,
-                "cluster": own.cluster,
+                "system": part.systems[standing.run].label,
+                "score": part.scores[part.primary.name][standing.run],
+                "rank_best": standing.rank_best,
+                "rank_worst": standing.rank_worst,
+                "cluster": standing.cluster,
             }
-            for own in rank(part, part.primary)
+            for standing in rank(part, part.primary)
         ]
 
     @property
@@ -145,21 +147,23 @@ class Result:
         part = self._part(test_set)
         a = str(a)
         b = str(b)
-        known = {run.label: n for n, run in enumerate(part.systems)}
-        known |= {run.run_id: n for n, run in enumerate(part.systems)}
+        positions = {run.label: n for n, run in enumerate(part.systems)}
+        positions |= {run.run_id: n for n, run in enumerate(part.systems)}
         for name in (a, b):
-            require_known(name, list(known), "system")
+            require_known(name, list(positions), "system")
         with keywords_in_errors():
             name = require_name(
                 MetricName().accept(metric or part.primary.name), list(part.scores), "metric"
             )
-        if name in part.p_tests(known[a], known[b]) and (
-            test := part.test(name, known[a], known[b])
-        ):
-            return test.result
+        if name in part.p_tests(positions[a], positions[b]):
+            test = part.test(name, positions[a], positions[b])
+            if test:
+                return test.result
         problem = f"{a} was not tested against {b} on {name}. The result's warnings say why"
-        if part.why_withheld(name, known[a], known[b]) and (info := part.metric(name)):
-            problem += f", as {no_verdict.reasons(part.between(known[a], known[b]), info)[0]}"
+        if part.why_withheld(name, positions[a], positions[b]) and (info := part.metric(name)):
+            problem += (
+                f", as {no_verdict.reasons(part.between(positions[a], positions[b]), info)[0]}"
+            )
         raise InputError(problem)
 
     @STYLING.shown_in
@@ -235,10 +239,10 @@ class Result:
 
         Raises `InputError` without a terminal, or in a notebook, a second thread or an event loop.
         """
-        is_free = threading.current_thread() is threading.main_thread() and sys.stdout.isatty()
+        has_terminal = threading.current_thread() is threading.main_thread() and sys.stdout.isatty()
         with suppress(RuntimeError):
-            is_free = not asyncio.get_running_loop()
-        if not is_free:
+            has_terminal = not asyncio.get_running_loop()
+        if not has_terminal:
             raise InputError(
                 "show() needs a terminal of its own, outside any notebook, thread or event loop. "
                 "Call .export('result.json') here, and run `mtsig result.json` in a terminal"
@@ -269,6 +273,7 @@ class Result:
             raise InputError("this result has only one test set, so leave out `test_set`")
         if test_set is not None:
             require_known(test_set, [*numbers.test_sets, *numbers.groups], "test set")
-        if part := numbers.overall if test_set is None else numbers.part(test_set):
+        part = numbers.overall if test_set is None else numbers.part(test_set)
+        if part:
             return part
         raise InputError("no system has every test set, so there is no average; name a test set")

@@ -82,9 +82,8 @@ def cards(
         click.echo(
             visible(f"{change.run_id}  {change.column}: {old} → {format_score(change.new, 4)}")
         )
-    summary = (
-        f"{counted(len(changes), 'value')} in {counted(len({c.run_id for c in changes}), 'row')}"
-    )
+    changed_runs = {change.run_id for change in changes}
+    summary = f"{counted(len(changes), 'value')} in {counted(len(changed_runs), 'row')}"
     if migrate and not dry_run:
         click.echo("The table run_cards now has mtsig's six columns.")
     click.echo(f"Dry run: would change {summary}." if dry_run else f"Changed {summary}.")

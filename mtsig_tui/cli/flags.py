@@ -93,17 +93,17 @@ def taking(
     ]
 
     def decorate(command: click.Command) -> click.Command:
-        work = command.callback
-        assert work
+        callback = command.callback
+        assert callback
 
         def with_options(**given: Any) -> None:
             names = {declared.name for declared in DECLARED.values()} & given.keys()
             values = {name: given.pop(name) for name in names}
             if not has_config:
-                work(options=Options.of(values), **given)
+                callback(options=Options.of(values), **given)
                 return
             paths, options = _with_config(given.pop("paths"), given.pop("config"), values)
-            work(paths=paths, options=options, **given)
+            callback(paths=paths, options=options, **given)
 
         command.callback = with_options
         command.params += (_flag_of(each, (aliases or {}).get(each.flag)) for each in taken)
@@ -144,22 +144,25 @@ def _with_config(
 
 @cache
 def _flag_of(declared: Declaration, alias: str | None) -> click.Option:
-    names = [f"--{declared.flag}", *filter(None, [alias or declared.short]), declared.name]
+    names = [f"--{declared.flag}"]
+    if second_flag := alias or declared.short:
+        names.append(second_flag)
+    names.append(declared.name)
     kind = declared.kind
     if isinstance(kind, Switch):
         return click.Option(
             names, is_flag=True, callback=partial(_switched, declared), help=declared.help
         )
-    usually = declared.usually or declared.default
-    each = kind.each if isinstance(kind, Several) else kind
+    shown_default = declared.usually or declared.default
+    item_kind = kind.each if isinstance(kind, Several) else kind
     return click.Option(
         names,
-        type=click.Path(readable=False) if isinstance(each, FilePath) else str,
+        type=click.Path(readable=False) if isinstance(item_kind, FilePath) else str,
         metavar=kind.metavar,
         multiple=kind.repeats or isinstance(kind, FilePath),
         callback=partial(_parsed, declared),
-        shell_complete=None if isinstance(each, FilePath) else partial(_completions, declared),
-        help=f"{declared.help}  [default: {usually}]" if usually else declared.help,
+        shell_complete=None if isinstance(item_kind, FilePath) else partial(_completions, declared),
+        help=f"{declared.help}  [default: {shown_default}]" if shown_default else declared.help,
     )
 
 
@@ -200,8 +203,11 @@ def refuse_spilled_references(arguments: Sequence[str]) -> None:
             continue
         differences = sum(a != b for a, b in zip_longest(first.name, second.name))
         is_numbered = re.sub(r"\d", "", first.name) == re.sub(r"\d", "", second.name)
-        is_named_so = "ref" in first.name.lower() and (differences == 1 or is_numbered)
-        if first != second and (is_named_so or first.parent.name.lower() in ("refs", "references")):
+        is_named_like_a_reference = "ref" in first.name.lower() and (
+            differences == 1 or is_numbered
+        )
+        is_in_references_folder = first.parent.name.lower() in ("refs", "references")
+        if first != second and (is_named_like_a_reference or is_in_references_folder):
             raise click.UsageError(
                 f"{second} looks like another reference, but would be taken for a run. Quote the "
                 "pattern (--ref 'ref*'), or give --ref for each file; if it is a run, name it first"

@@ -46,7 +46,7 @@ from mtsig_tui.report.styling import require_fit, styled
 
 
 def print_listing(folders: Sequence[Path], options: Options) -> None:
-    _name_the_config(options)
+    _announce_config(options)
     reader = Reader(options.read, keep_references_in_runs=True)
     reader.check()
     catalogue = Catalogue()
@@ -87,7 +87,7 @@ Computation = Callable[[Experiment, Settings, Review | None], Steps[Analysis]]
 def compare_paths(
     paths: Sequence[Path], options: Options, *, as_table: bool = False, allow_one: bool = False
 ) -> None:
-    _name_the_config(options)
+    _announce_config(options)
     reader = Reader(options.read, options.choice)
     allow_one = allow_one or bool(options.output.save_scores)
     with finding_a_remedy(paths, options):
@@ -107,23 +107,23 @@ def computed(
     experiment = Experiment(plan, workspace, allow_one=allow_one)
     _check_exports(options, plan.inputs)
     if not options.output.save_scores:
-        return _attended(partial(work, experiment, options.settings, None), options)
+        return _run_with_prompts(partial(work, experiment, options.settings, None), options)
     from mtsig_tui.export.scores import ScoreTable
 
     scores = ScoreTable()
-    result = _attended(partial(work, experiment, options.settings, scores.add), options)
+    result = _run_with_prompts(partial(work, experiment, options.settings, scores.add), options)
     scores.write(options.output.save_scores)
     return result
 
 
-def _attended(start: Callable[[], Steps[Analysis]], options: Options) -> Analysis:
+def _run_with_prompts(start: Callable[[], Steps[Analysis]], options: Options) -> Analysis:
     """Run the work with a progress line, asking the user for any approval that it needs."""
     while True:
         try:
             return with_progress(start())
         except KeyboardInterrupt:
             if options.models.cache and any(s.is_stored for s in options.scorers.values()):
-                say(
+                print_notice(
                     "Stopped. The scores computed so far are saved, so the same command will go "
                     "on from here."
                 )
@@ -140,9 +140,10 @@ def open_as_saved(saved: SavedResult, options: Options) -> Analysis:
 
     result = open_saved(saved)
     asked = asdict(replace(options.settings, significance=True))
-    allowed = asdict(Settings()), asdict(result.settings)
-    is_changed = any(all(own[key] != asked[key] for own in allowed) for key in asked)
-    if is_changed or options.output.save_scores or options.choice != Choice():
+    defaults = asdict(Settings())
+    as_saved = asdict(result.settings)
+    changed = [key for key in asked if asked[key] != defaults[key] and asked[key] != as_saved[key]]
+    if changed or options.output.save_scores or options.choice != Choice():
         raise InputError(
             f"{saved.path}: a saved comparison is shown as it was saved; "
             "to change a setting, name its runs instead"
@@ -180,7 +181,7 @@ def deliver(result: Analysis, options: Options) -> None:
         )
     for path in filter(None, [*files, options.output.save_scores]):
         if path not in refusals:
-            say(f"Wrote {path}")
+            print_notice(f"Wrote {path}")
     if refusals:
         raise next(iter(refusals.values()))
 
@@ -189,19 +190,19 @@ def print_blocks(blocks: Iterable[Block]) -> None:
     click.echo("\n".join(console.render_blocks(blocks, _width_of(sys.stdout))), color=_colour())
 
 
-def _name_the_config(options: Options) -> None:
+def _announce_config(options: Options) -> None:
     if options.config:
-        say(f"Using {options.config.path}")
+        print_notice(f"Using {options.config.path}")
     if options.config and options.trusting:
         held_back = listed(options.config.held_back, 8)
-        say(
+        print_notice(
             "These settings of the folder's mtsig.toml were ignored, because they could run "
             f"code, use the network or write files: {held_back}. If you trust that file, name it "
             "with --config."
         )
 
 
-def say(message: str) -> None:
+def print_notice(message: str) -> None:
     click.echo(visible(message), err=True)
 
 

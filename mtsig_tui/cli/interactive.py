@@ -35,8 +35,8 @@ def app_for(paths: Sequence[Path], options: Options) -> MtsigApp:
     reader = Reader(options.read, options.choice)
     reader.check()
     session = Session(tuple(paths), options)
-    is_a_place = all(map(is_folder, paths)) and options.choice == Choice()
-    if options.config or (is_a_place and not options.read.ratings):
+    is_browsing = all(map(is_folder, paths)) and options.choice == Choice()
+    if options.config or (is_browsing and not options.read.ratings):
         return MtsigApp(Session.resumed(tuple(paths), options, {}))
     try:
         opened = plan_from(paths, reader)

@@ -78,7 +78,9 @@ class _Root(Command):
 
 
 def _complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
-    names = [] if context.params.get("paths") else [n for n in COMMANDS if n.startswith(start)]
+    names = []
+    if not context.params.get("paths"):
+        names = [name for name in COMMANDS if name.startswith(start)]
     # Bash drops the commands' names if it is asked to complete files too, so offer only one kind.
     if names and not (start and any(Path().glob(f"{start}*"))):
         return [CompletionItem(name, help=COMMANDS[name].get_short_help_str()) for name in names]
@@ -121,12 +123,12 @@ def mtsig(paths: tuple[Path, ...], demo: bool, options: Options) -> None:
         return
     paths = paths or (Path(),)
     has_terminal = bool(sys.stdin and sys.stdout and sys.stdin.isatty() and sys.stdout.isatty())
-    is_to_write = options.output.exports or options.output.save_scores
-    if has_terminal and not is_to_write:
+    writes_files = options.output.exports or options.output.save_scores
+    if has_terminal and not writes_files:
         from mtsig_tui.cli.interactive import open_app
 
         open_app(paths, options)
-    elif all(map(is_folder, paths)) and not is_to_write:
+    elif all(map(is_folder, paths)) and not writes_files:
         from mtsig_tui.cli.headless import print_listing
 
         print_listing(paths, options)
@@ -174,12 +176,15 @@ def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
 
     An argument with `*` is not globbed here, because mtsig's own patterns handle it.
     """
-    expanded = (os.path.expanduser(argument) for argument in arguments)  # noqa: PTH111
-    return [
-        name
-        for word in expanded
-        for name in ("*" not in word and sorted(glob.glob(word))) or [word]  # noqa: PTH207
-    ]
+    expanded = []
+    for argument in arguments:
+        word = os.path.expanduser(argument)  # noqa: PTH111
+        if "*" in word:
+            expanded.append(word)
+        else:
+            matches = sorted(glob.glob(word))  # noqa: PTH207
+            expanded.extend(matches or [word])
+    return expanded
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -45,7 +45,7 @@ def rate(
       mtsig rate a.txt b.txt --source src.txt --ratings mine.csv
       mtsig rate a.txt b.txt --source src.txt --ratings theirs.csv --sheet
     """
-    from mtsig_tui.cli.headless import say
+    from mtsig_tui.cli.headless import print_notice
     from mtsig_tui.data.model import input_paths
     from mtsig_tui.export.registry import check_place
     from mtsig_tui.io.load import load_runs
@@ -63,7 +63,7 @@ def rate(
     if sheet:
         ratings = RatingSheet.drawn(path, runs, count, seed)
         RatingSheet(path, [row | {"rater": rater} for row in ratings.rows]).create()
-        say(
+        print_notice(
             f"Wrote {path}. In the column `better` of all {len(ratings.rows):,} rows, put 1 or 2 "
             "for the better translation, or 0 for a tie."
         )

@@ -10,7 +10,7 @@ from mtsig_tui.analysis.engine.measuring import TestSet
 from mtsig_tui.analysis.engine.workspace import Workspace
 from mtsig_tui.analysis.results.comparison import CloseUp
 from mtsig_tui.analysis.results.result import Analysis
-from mtsig_tui.cli.headless import deliver, say
+from mtsig_tui.cli.headless import deliver, print_notice
 from mtsig_tui.data.join import rows_by_key
 from mtsig_tui.data.model import Run, input_paths
 from mtsig_tui.data.scores import COMET_SCORE
@@ -57,15 +57,15 @@ def score_run(
         result = _with_comet(result, experiment)
 
     _require_free(output, inputs, force)
-    near = result.only.close_up
-    assert experiment.only and near
+    close_up = result.only.close_up
+    assert experiment.only and close_up
     chrf = _entry_chrf(experiment.only.prepared(options.settings), options.settings, workspace)
-    scored = _in_order_of(run, near.pairing.runs[0])
-    write_text(output, render_report(scored, result.only, _matches(near), chrf))
+    scored = _in_order_of(run, close_up.pairing.runs[0])
+    write_text(output, render_report(scored, result.only, _matches(close_up), chrf))
     if options.output.save_scores:
         scores.write(options.output.save_scores)
     deliver(result, options)
-    say(f"Wrote {output}")
+    print_notice(f"Wrote {output}")
 
 
 def _comet_for(run: Run, model: str | None, options: Options) -> ModelScorer | None:
@@ -126,15 +126,14 @@ def _entry_chrf(test_set: TestSet, settings: Settings, workspace: Workspace) -> 
     return dict(zip(pairing.ids, scores.tolist(), strict=True))
 
 
-def _matches(near: CloseUp) -> dict[str, bool]:
-    if EXACT_MATCH not in near.by_metric:
+def _matches(close_up: CloseUp) -> dict[str, bool]:
+    if EXACT_MATCH not in close_up.by_metric:
         return {}
-    rows = near.by_metric[EXACT_MATCH].statistics[0].tolist()
-    errors = near.pairing.runs[0].entries.errors or ("",) * len(rows)
-    return {
-        entry_id: bool(matched)
-        for entry_id, (matched, is_counted), error in zip(
-            near.pairing.ids, rows, errors, strict=True
-        )
-        if is_counted or error
-    }
+    rows = close_up.by_metric[EXACT_MATCH].statistics[0].tolist()
+    errors = close_up.pairing.runs[0].entries.errors or ("",) * len(rows)
+    matches = {}
+    for entry_id, row, error in zip(close_up.pairing.ids, rows, errors, strict=True):
+        matched, is_counted = row
+        if is_counted or error:
+            matches[entry_id] = bool(matched)
+    return matches

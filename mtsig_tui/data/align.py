@@ -41,11 +41,14 @@ class Pairing(Record):
     @cached_property
     def labels(self) -> Texts:
         """Each run's label: its system's label, with the repeat if the system has several."""
-        return tuple(
-            f"{label} repeat {self.runs[run].repeat}" if len(runs) > 1 else label
-            for label, runs in zip(self.system_labels, self.systems, strict=True)
-            for run in runs
-        )
+        labels = []
+        for label, runs in zip(self.system_labels, self.systems, strict=True):
+            for run in runs:
+                if len(runs) > 1:
+                    labels.append(f"{label} repeat {self.runs[run].repeat}")
+                else:
+                    labels.append(label)
+        return tuple(labels)
 
     @property
     def is_whole(self) -> bool:
@@ -69,7 +72,7 @@ class Pairing(Record):
         """Return the pairing with computed scores added: for each name, a column for each run."""
         runs = list(self.runs)
         for name, by_run in columns.items():
-            runs = [run.with_column(name, own) for run, own in zip(runs, by_run, strict=True)]
+            runs = [run.with_column(name, column) for run, column in zip(runs, by_run, strict=True)]
         return replace(self, runs=tuple(runs)) if columns else self
 
     def of_entries(self, positions: Sequence[int]) -> "Pairing":
@@ -79,10 +82,11 @@ class Pairing(Record):
     @property
     def where(self) -> str:
         """The runs' files, for an error message. A file with several runs is named once."""
-        runs = self.runs
-        return listed(
-            dict.fromkeys(str(r.provenance.file.path) if r.provenance else r.where for r in runs)
-        )
+        files = []
+        for run in self.runs:
+            file = str(run.provenance.file.path) if run.provenance else run.where
+            files.append(file)
+        return listed(dict.fromkeys(files))
 
     @cached_property
     def references(self) -> tuple[Texts, ...] | None:
@@ -102,7 +106,8 @@ class Pairing(Record):
 
     @cached_property
     def sources(self) -> Texts | None:
-        columns = [texts for run in self.runs if any(texts := run.entries.sources or ())]
+        all_columns = [run.entries.sources or () for run in self.runs]
+        columns = [texts for texts in all_columns if any(texts)]
         return min(columns, key=lambda texts: (texts.count(""), texts), default=None)
 
     @property
@@ -123,7 +128,10 @@ class Pairing(Record):
     @cached_property
     def fields(self) -> Mapping[str, Texts]:
         names = dict.fromkeys(name for run in self.runs for name in run.entries.fields)
-        return {name: _merged(run.entries.fields.get(name) for run in self.runs) for name in names}
+        fields = {}
+        for name in names:
+            fields[name] = _merged(run.entries.fields.get(name) for run in self.runs)
+        return fields
 
 
 def pair_runs(runs: Sequence[Run]) -> Pairing:
@@ -192,8 +200,11 @@ def _shared_ids(runs: Sequence[Run]) -> tuple[Texts, tuple[Texts, ...]]:
                     Option("resegment"),
                 )
             raise _different_test_sets(runs[0], run, "they share no ids")
-    others = ([key for key in run.entries.ids if key not in shared] for run in runs)
-    return _in_id_order(shared), tuple(map(_in_id_order, others))
+    unshared = []
+    for run in runs:
+        others = [key for key in run.entries.ids if key not in shared]
+        unshared.append(_in_id_order(others))
+    return _in_id_order(shared), tuple(unshared)
 
 
 def _in_id_order(ids: Iterable[str]) -> Texts:
@@ -208,7 +219,11 @@ def _by_id(items: Iterable[_T], id_of: Callable[[_T], str]) -> list[_T]:
     numbers: list[_T] = []
     others: list[_T] = []
     for item in sorted(items, key=id_of):
-        (numbers if id_of(item).isdigit() and id_of(item).isascii() else others).append(item)
+        entry_id = id_of(item)
+        if entry_id.isdigit() and entry_id.isascii():
+            numbers.append(item)
+        else:
+            others.append(item)
     numbers.sort(key=lambda item: id_of(item).lstrip("0"))
     numbers.sort(key=lambda item: len(id_of(item).lstrip("0")))
     return numbers + others
@@ -238,22 +253,24 @@ def _keyed_alike(runs: Sequence[Run]) -> list[Run]:
     A file whose keys already agree with the largest one's is left as it is.
     """
     keyed = [run.entries for run in runs if run.is_keyed and run.entries.sources]
-    model = min(
+    largest = min(
         keyed, key=lambda entries: (-len(entries), entries.ids, entries.sources), default=None
     )
 
-    def with_its_keys(run: Run) -> Run:
+    def rekeyed(run: Run) -> Run:
         entries = run.entries
-        if not (model and run.is_keyed and entries.sources) or keys_agree(entries, model):
+        if not (largest and run.is_keyed and entries.sources) or keys_agree(entries, largest):
             return run
-        rows = rows_by_key(map(bare, entries.sources), map(bare, model.sources or ()))
-        ids = (
-            f"{key} ({run.name})" if row is None else model.ids[row]
-            for key, row in zip(entries.ids, rows, strict=True)
-        )
+        rows = rows_by_key(map(bare, entries.sources), map(bare, largest.sources or ()))
+        ids = []
+        for key, row in zip(entries.ids, rows, strict=True):
+            if row is None:
+                ids.append(f"{key} ({run.name})")
+            else:
+                ids.append(largest.ids[row])
         return replace(run, entries=replace(entries, ids=tuple(ids)))
 
-    return list(map(with_its_keys, runs))
+    return list(map(rekeyed, runs))
 
 
 def id_order(entry_id: str) -> tuple[int, int, str, str]:
@@ -333,12 +350,12 @@ def _require_checkable_rows(runs: Sequence[Run]) -> None:
 
     Its rows are paired by position alone, so a lost row would go unnoticed.
     """
-    bare = [
+    uncheckable = [
         run
         for run in runs
         if not (run.entries.references or run.entries.sources) and run.numbered_by_position
     ]
-    for run in bare:
+    for run in uncheckable:
         for other in runs:
             if len(other.entries) != len(run.entries):
                 sizes = [counted(len(each.entries), "row") for each in (run, other)]

@@ -10,7 +10,7 @@ from mtsig_tui.data.systems import label_runs
 from mtsig_tui.records import replace
 
 # If this many entries, spread over a run, all differ from a group's, the rest are not compared.
-_GLANCE = 32
+_SAMPLED_ENTRIES = 32
 
 Fingerprint = Mapping[str, int]  # A hash of each entry's references or source, keyed by id.
 
@@ -31,7 +31,7 @@ class RunGroup(Struct, eq=False):
         stems = {path.stem for path in paths}
         # Use the files' common name (`a/en-de.csv`, `b/en-de.csv`), or else the first's folder.
         from_path = paths[0].parent.name if paths else ""
-        if len(stems) == 1 < len(paths):
+        if len(stems) == 1 and len(paths) > 1:
             from_path = stems.pop()
         return self.given_name or self.declared_name or named or from_path or "test set"
 
@@ -58,15 +58,15 @@ class RunGroup(Struct, eq=False):
             return self.given_name == given_name
         if run.declares_test_set and self.declared_name not in ("", run.test_set):
             return False
-        theirs = _sources(run)
-        if 2 * len(theirs & self.sources) > min(len(theirs), len(self.sources)):
+        run_sources = _sources(run)
+        if 2 * len(run_sources & self.sources) > min(len(run_sources), len(self.sources)):
             return True
-        ours = self.fingerprint
-        glance = run.entries.ids[:: len(run.entries) // _GLANCE + 1]
-        if all(key in ours and ours[key] != fingerprint[key] for key in glance):
+        known = self.fingerprint
+        sampled_ids = run.entries.ids[:: len(run.entries) // _SAMPLED_ENTRIES + 1]
+        if all(key in known and known[key] != fingerprint[key] for key in sampled_ids):
             return False
-        shared = fingerprint.keys() & ours.keys()
-        n_differing = sum(ours[key] != fingerprint[key] for key in shared)
+        shared = fingerprint.keys() & known.keys()
+        n_differing = sum(known[key] != fingerprint[key] for key in shared)
         return bool(shared) and 2 * n_differing <= len(shared)
 
 
@@ -113,9 +113,9 @@ def system_names(groups: Sequence[RunGroup]) -> list[list[str]]:
         runs = [replace(run, name=labels[identity(run)], traits={}) for run in group.runs]
         unnamed = [run for run in runs if not (run.repeat or run.given.system)]
         folders = [run.provenance.file.path.parent.name for run in unnamed if run.provenance]
-        is_by_folder = len({run.name for run in unnamed}) == 1 < len(set(folders)) == len(unnamed)
-        told_apart = dict(
-            zip(unnamed, folders if is_by_folder else label_runs(unnamed), strict=True)
-        )
-        names.append([told_apart.get(run, run.name) for run in runs])
+        share_a_name = len(unnamed) > 1 and len({run.name for run in unnamed}) == 1
+        is_by_folder = share_a_name and len(set(folders)) == len(unnamed)
+        new_names = folders if is_by_folder else label_runs(unnamed)
+        name_of = dict(zip(unnamed, new_names, strict=True))
+        names.append([name_of.get(run, run.name) for run in runs])
     return names

@@ -30,9 +30,8 @@ def mean_likeness(ones: Sequence[str], others: Sequence[str]) -> float:
     """Return the mean `likeness` over a sample of the rows in which both sides have text."""
     step = len(ones) // _SAMPLE + 1
     pairs = zip(ones[::step], others[::step], strict=False)
-    return fmean(
-        [likeness(one, other) for one, other in pairs if one.strip() and other.strip()] or [0]
-    )
+    likenesses = [likeness(one, other) for one, other in pairs if one.strip() and other.strip()]
+    return fmean(likenesses) if likenesses else 0.0
 
 
 def is_unspaced(text: str) -> bool:
@@ -52,7 +51,7 @@ def _grams(text: str) -> set[str]:
 
 Positions = Sequence[int | None]  # For each of our entries, its row in their file, or None.
 
-_CLEAR_LEAD = 0.1
+_CLEAR_MARGIN = 0.1  # How much better one join's `_fit` must be to beat another's.
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,12})(?:\.0+)?")
 
 
@@ -70,25 +69,28 @@ def matching_rows(ours: Side, theirs: Side, first_line: Callable[[], int] = lamb
     `first_line` returns the number that their ids count from. It is called only if both 0 and 1
     would fit.
     """
-    presumed, others = _ways(ours, theirs, first_line)
-    ways = [rows for n, rows in enumerate(others) if rows != presumed and rows not in others[:n]]
+    presumed, alternatives = _candidate_joins(ours, theirs, first_line)
+    joins: list[Positions] = []
     if presumed:
-        ways = [presumed, *ways]
-    clashes = [_document_clash(ours.entries, theirs.entries, rows) for rows in ways]
+        joins.append(presumed)
+    for rows in alternatives:
+        if rows != presumed and rows not in joins:
+            joins.append(rows)
+    clashes = [_document_clash(ours.entries, theirs.entries, rows) for rows in joins]
     if clashes and all(clashes):
         raise InputError(
             f"the rows of {theirs.where} do not line up with those of {ours.where}: {clashes[0]}. "
             "Check that both files are for the same test set, in the same order"
         )
-    ways = [rows for rows, clash in zip(ways, clashes, strict=True) if not clash]
-    if len(ways) == 1 and (presumed or any(clashes)):
-        return ways[0]
-    fits = [_fit(ours.entries, theirs.entries, rows) for rows in ways]
+    joins = [rows for rows, clash in zip(joins, clashes, strict=True) if not clash]
+    if len(joins) == 1 and (presumed or any(clashes)):
+        return joins[0]
+    fits = [_fit(ours.entries, theirs.entries, rows) for rows in joins]
     best, runner_up, *_ = [*sorted(fits, reverse=True), 0, 0]
-    if ways and ways[0] is presumed and fits[0] + _CLEAR_LEAD >= best:
-        return ways[0]
-    if best > runner_up + _CLEAR_LEAD:
-        return ways[fits.index(best)]
+    if joins and joins[0] is presumed and fits[0] + _CLEAR_MARGIN >= best:
+        return joins[0]
+    if best > runner_up + _CLEAR_MARGIN:
+        return joins[fits.index(best)]
     raise InputError(_why_unclear(ours, theirs))
 
 
@@ -155,7 +157,7 @@ def shared_texts(ours: Entries, theirs: Entries, rows: Positions) -> list[tuple[
     return []
 
 
-def _ways(
+def _candidate_joins(
     ours: Side, theirs: Side, first_line: Callable[[], int]
 ) -> tuple[Positions | None, list[Positions]]:
     """Return the presumed join, or None if there is none, and the alternative joins.
@@ -168,14 +170,14 @@ def _ways(
         return in_order, []
     if ours.has_ids and theirs.has_ids and (by_id := _by_id(ours, theirs)):
         return by_id, []
-    others: list[Positions] = (
-        [in_order] if size == len(theirs.entries) or not theirs.has_ids else []
-    )
+    alternatives: list[Positions] = []
+    if size == len(theirs.entries) or not theirs.has_ids:
+        alternatives.append(in_order)
     if ours.entries.sources and theirs.entries.sources:
         sources = (map(_squeezed, side.entries.sources or ()) for side in (ours, theirs))
         by_source = rows_by_key(*sources)
         if size - by_source.count(None) == min(size, len(theirs.entries)):
-            others.append(by_source)
+            alternatives.append(by_source)
     numbers = numbers_in((theirs if theirs.has_ids else ours).entries.ids)
     if theirs.has_ids and not ours.has_ids and numbers:
         starts = [n for n in (1, 0) if n <= min(numbers) and max(numbers) < n + size]
@@ -183,17 +185,17 @@ def _ways(
         by_line = {n: list(map(row_of.get, range(n, n + size))) for n in starts}
         if starts:
             start = first_line() if len(starts) > 1 else starts[0]
-            return by_line[start], [*by_line.values(), *others]
-    if in_order not in others:
-        return None, others
-    by_rank = rows_by_key(
-        *(_ranks(side.entries.ids) if side.has_ids else in_order for side in (ours, theirs))
-    )
+            return by_line[start], [*by_line.values(), *alternatives]
+    if in_order not in alternatives:
+        return None, alternatives
+    our_ranks = _ranks(ours.entries.ids) if ours.has_ids else in_order
+    their_ranks = _ranks(theirs.entries.ids) if theirs.has_ids else in_order
+    by_rank = rows_by_key(our_ranks, their_ranks)
     # Later checks detect texts in the wrong order, but nothing could detect misordered scores.
-    is_presumed = (by_rank == in_order or not numbers) and not (
-        theirs.has_ids and theirs.entries.scores
-    )
-    return in_order if is_presumed else None, [*others, by_rank]
+    are_scores_with_ids = theirs.has_ids and theirs.entries.scores
+    is_presumed = (by_rank == in_order or not numbers) and not are_scores_with_ids
+    presumed = in_order if is_presumed else None
+    return presumed, [*alternatives, by_rank]
 
 
 def _by_id(ours: Side, theirs: Side) -> Positions | None:
@@ -205,7 +207,8 @@ def _by_id(ours: Side, theirs: Side) -> Positions | None:
     only_ours = set(keys) - row_of.keys()
     only_theirs = row_of.keys() - set(keys)
     ends = {"0", str(len(keys))}
-    if len(only_theirs) == 1 and only_theirs < ends <= only_theirs | only_ours:
+    they_alone_have_one_end = len(only_theirs) == 1 and only_theirs < ends
+    if they_alone_have_one_end and ends <= only_theirs | only_ours:
         raise InputError(
             f"in {theirs.where} and {ours.where}, the ids count from 0 in one, 1 in the other"
         )
@@ -214,8 +217,12 @@ def _by_id(ours: Side, theirs: Side) -> Positions | None:
 
 def _plain(name: str) -> str:
     """Strip an id of what only some files add: leading zeros, pandas' `.0` and WMT25's `vid_`."""
-    name = name.removeprefix("vid_").removesuffix(".0" * name[:-2].isdecimal())
-    return name.lstrip("0") or "0" if name.isdecimal() else name
+    if name[:-2].isdecimal():
+        name = name.removesuffix(".0")
+    name = name.removeprefix("vid_")
+    if name.isdecimal():
+        return name.lstrip("0") or "0"
+    return name
 
 
 def _ranks(ids: Sequence[str]) -> list[int | None]:
@@ -230,8 +237,13 @@ def _squeezed(text: str) -> str:
 def _side_by_side(
     ours: Sequence[str] | None, theirs: Sequence[str] | None, rows: Positions
 ) -> list[tuple[str, str]]:
-    pairs = zip(ours, rows, strict=False) if ours and theirs else ()
-    return [(a, b) for a, row in pairs if theirs and row is not None and a and (b := theirs[row])]
+    if not (ours and theirs):
+        return []
+    pairs = []
+    for text, row in zip(ours, rows, strict=False):
+        if row is not None and text and theirs[row]:
+            pairs.append((text, theirs[row]))
+    return pairs
 
 
 def _document_clash(ours: Entries, theirs: Entries, rows: Positions) -> str:
@@ -241,7 +253,9 @@ def _document_clash(ours: Entries, theirs: Entries, rows: Positions) -> str:
     document.
     """
     pairs = _side_by_side(ours.documents, theirs.documents, rows)
-    known = set(map(_plain, ours.documents or ())) if pairs else set()
+    if not pairs:
+        return ""
+    known = set(map(_plain, ours.documents or ()))
     for one, other in pairs:
         if one != other and _plain(one) != _plain(other) and _plain(other) in known:
             return f"a row of the document {quoted(other)} falls on an entry of {quoted(one)}"

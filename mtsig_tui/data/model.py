@@ -110,7 +110,9 @@ def is_reference(entries: Entries, references: Sequence[Texts] | None = None) ->
     pairs = zip(entries.outputs, references, strict=True)
     differing = (out for out, texts in pairs if texts and out.strip() not in map(str.strip, texts))
     # Up to 1% of the lines may differ, since real copies have odd lines, such as a canary.
-    return next(islice(differing, len(references) // 100, None), None) is None
+    n_allowed = len(references) // 100
+    first_excess = next(islice(differing, n_allowed, None), None)
+    return first_excess is None
 
 
 class Scoring(StrEnum):
@@ -177,7 +179,7 @@ class Provenance(PartlyCompared):
 
     @property
     def where(self) -> str:
-        return f"{self.file.path}{f'::{self.key}' if self.key else ''}"
+        return f"{self.file.path}::{self.key}" if self.key else str(self.file.path)
 
     @property
     def files(self) -> tuple[InputFile, ...]:
@@ -287,7 +289,7 @@ class Run(Record, eq=False):
     def within(self, field: str, value: str) -> "Run":
         """Return the run with only the entries whose `field` has this value."""
         values = self.entries.fields.get(field, ())
-        kept = [position for position, own in enumerate(values) if own == value]
+        kept = [position for position, cell in enumerate(values) if cell == value]
         provenance = self.provenance and replace(
             self.provenance, options=replace(self.provenance.options, within=(field, value))
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import chain
 
 from mtsig_tui.errors import InputError
 from mtsig_tui.messages import Option
@@ -18,10 +17,18 @@ def matching(asked: Iterable[str], found: Iterable[str], option: Option) -> list
     """
     known = list(dict.fromkeys(found))
     chosen = []
-    parts = ([given] if given in known else given.strip(", ").split(",") for given in asked)
-    for pattern in chain.from_iterable(parts):
-        own = [pattern] if pattern in known else [x for x in known if matches(x, pattern)]
-        if not own:
+    patterns = []
+    for given in asked:
+        if given in known:  # A name may itself contain a comma.
+            patterns.append(given)
+        else:
+            patterns.extend(given.strip(", ").split(","))
+    for pattern in patterns:
+        if pattern in known:
+            chosen.append(pattern)
+            continue
+        matched = [name for name in known if matches(name, pattern)]
+        if not matched:
             nearest = get_close_matches(pattern, known, _MOST_SHOWN, cutoff=0)
             shown = known if len(known) <= _MOST_SHOWN else dict.fromkeys([*nearest, *known])
             raise InputError(
@@ -29,5 +36,5 @@ def matching(asked: Iterable[str], found: Iterable[str], option: Option) -> list
                 f" {quoted(pattern)}{suggestion(pattern, known)} is none of: ",
                 listed(shown, _MOST_SHOWN),
             )
-        chosen += own
+        chosen += matched
     return list(dict.fromkeys(chosen))

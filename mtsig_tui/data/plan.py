@@ -82,8 +82,10 @@ class Plan(Record):
         return list(chain.from_iterable(self.test_sets.values()))
 
     def systems_on_all(self, test_sets: Iterable[str]) -> list[str]:
-        present = [{spec.place.system for spec in self.test_sets[name]} for name in test_sets]
-        return [system for system in self.systems if all(system in own for own in present)]
+        on_all = set(self.systems)
+        for name in test_sets:
+            on_all &= {spec.place.system for spec in self.test_sets[name]}
+        return [system for system in self.systems if system in on_all]
 
     @property
     def usual_baseline(self) -> str:
@@ -132,8 +134,8 @@ class Plan(Record):
     def _systems_on(self, test_set: str) -> list[list[RunSpec]]:
         systems = defaultdict(list)
         for position, spec in enumerate(self.test_sets[test_set]):
-            own = spec.run.name if spec.run.repeat else position
-            systems[spec.place.system or own].append(spec)
+            fallback_key = spec.run.name if spec.run.repeat else position
+            systems[spec.place.system or fallback_key].append(spec)
         return list(systems.values())
 
     def sets_of(self, system: str) -> dict[str, list[str]]:

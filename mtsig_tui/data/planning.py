@@ -134,14 +134,16 @@ def _form_a_table(specs: Sequence[RunSpec]) -> bool:
 
     Otherwise the runs were named one by one, and are meant to be compared directly.
     """
-    sets_of_argument, sets_of_system, systems_of_set = (defaultdict(set) for _ in range(3))
+    sets_of_argument = defaultdict(set)
+    sets_of_system = defaultdict(set)
+    systems_of_set = defaultdict(set)
     for spec in specs:
         sets_of_argument[spec.argument].add(spec.place.test_set)
         sets_of_system[spec.place.system].add(spec.place.test_set)
         systems_of_set[spec.place.test_set].add(spec.place.system)
 
     def has_several(members: Mapping[Any, set[str]]) -> bool:
-        return any(len(own) > 1 for own in members.values())
+        return any(len(names) > 1 for names in members.values())
 
     is_a_grid = has_several(sets_of_system) and has_several(systems_of_set)
     return is_a_grid or has_several(sets_of_argument)
@@ -151,10 +153,12 @@ def _comparison_plan(runs: Sequence[Run], systems: Sequence[str], baseline: str 
     named = [run for run in runs if run.given.system]
     require_distinct((RunKey(run.name, repeat=run.repeat), run.where) for run in named)
     if systems:
-        runs = _only(runs, systems, baseline)
-    for name, reason in (case for run in runs for case in run.unrated.items()):
-        if sum(name not in run.unrated for run in runs) < 2:
-            raise InputError(reason)
+        runs = _runs_of_systems(runs, systems, baseline)
+    for run in runs:
+        for name, reason in run.unrated.items():
+            n_rated = sum(name not in other.unrated for other in runs)
+            if n_rated < 2:
+                raise InputError(reason)
     copies = [run for run in runs if run.name != baseline and _is_a_stray_reference(run)]
     if len(runs) - len(copies) < 2:
         copies = []
@@ -162,15 +166,17 @@ def _comparison_plan(runs: Sequence[Run], systems: Sequence[str], baseline: str 
     return replace(plan, references=tuple(run.name for run in copies))
 
 
-def _only(runs: Sequence[Run], systems: Sequence[str], baseline: str | None) -> list[Run]:
+def _runs_of_systems(
+    runs: Sequence[Run], systems: Sequence[str], baseline: str | None
+) -> list[Run]:
     names = [run.name for run in runs] if any(run.repeat for run in runs) else label_runs(runs)
     wanted = dict.fromkeys([*_chosen(systems, names, "system"), baseline])
-    return [
-        replace(run, is_named=True)
-        for name in wanted
-        for run, own in zip(runs, names, strict=True)
-        if own == name
-    ]
+    chosen = []
+    for wanted_name in wanted:
+        for run, name in zip(runs, names, strict=True):
+            if name == wanted_name:
+                chosen.append(replace(run, is_named=True))
+    return chosen
 
 
 def _require_a_known_layout(group: RunGroup) -> None:
@@ -255,23 +261,23 @@ def gate_plan(
         places = (spec.place for spec in survey.placed)
         return list(dict.fromkeys(p.test_set for p in places if p.system == side.name))
 
-    ours = sets_of(baseline)
-    theirs = sets_of(candidate)
-    if not (as_table or test_sets) and len(ours) == len(theirs) == 1:
+    baseline_sets = sets_of(baseline)
+    candidate_sets = sets_of(candidate)
+    if not (as_table or test_sets) and len(baseline_sets) == len(candidate_sets) == 1:
         return Plan.of_runs([*baseline.runs(), *candidate.runs()])
-    if not set(ours) & set(theirs):
+    if not set(baseline_sets) & set(candidate_sets):
         raise InputError(
             f"{baseline.where} and {candidate.where} have no test set in common. Check that both "
             "translate the same text"
         )
-    unjudged = tuple(name for name in theirs if name not in ours)
-    test_sets = tuple(matching(test_sets, [*ours, *theirs], Option("set")))
+    unjudged = tuple(name for name in candidate_sets if name not in baseline_sets)
+    test_sets = tuple(matching(test_sets, [*baseline_sets, *candidate_sets], Option("set")))
     if lacking := listed(name for name in test_sets if name in unjudged):
         raise InputError(
             f"{baseline.where}: the baseline has no run on {lacking}. Add its runs, or choose "
             "other test sets"
         )
-    plan = table_plan(survey.placed, Choice(test_sets=test_sets or tuple(ours)))
+    plan = table_plan(survey.placed, Choice(test_sets=test_sets or tuple(baseline_sets)))
     names = (baseline.name, candidate.name)
     return replace(plan, systems=names, unjudged=() if test_sets else unjudged)
 

@@ -21,7 +21,7 @@ _WORD = re.compile(r"\S+")
 _CHARACTER = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 _MARKS = "\"'.,;:!?()[]«»„“”‘’¿¡…–—-"
 _SENTENCE_END = re.compile("[.!?…。！？।][\"'»“”’)）」』]*\\s*$")
-_STILL_THE_END = "”’」』）。！？…!?"
+_CLOSING_MARKS = "”’」』）。！？…!?"
 _WINDOW = 2**16  # In tokens. A test set of WMT's size is aligned in one piece.
 _REACH = 30  # How many tokens a cut may move from where the whole alignment puts it.
 _EDITS_FOR_A_SENTENCE_END = 3
@@ -30,13 +30,13 @@ _EDITS_FOR_A_SENTENCE_END = 3
 def resegmented(outputs: Entries, test_set: Entries) -> Texts:
     """Return the outputs cut into one text for each entry. No word is lost, changed or moved."""
     references = test_set.first_references
-    has_no_spaces = re.compile(f"[{_UNSPACED}]").search
-    n_unspaced = sum(1 for reference in references if has_no_spaces(reference))
+    has_unspaced_script = re.compile(f"[{_UNSPACED}]").search
+    n_unspaced = sum(1 for reference in references if has_unspaced_script(reference))
     token = _CHARACTER if 2 * n_unspaced > len(references) else _WORD
     pieces = [""] * len(test_set)
     for stream, entries in _streams(outputs, test_set):
-        own = _Cutter(stream, [references[entry] for entry in entries], token).pieces()
-        for entry, piece in zip(entries, own, strict=True):
+        cut_texts = _Cutter(stream, [references[entry] for entry in entries], token).pieces()
+        for entry, piece in zip(entries, cut_texts, strict=True):
             pieces[entry] = piece
     return tuple(pieces)
 
@@ -50,8 +50,11 @@ def _streams(outputs: Entries, test_set: Entries) -> list[tuple[str, Sequence[in
     columns = [*outputs.fields.values()]
     if outputs.ids != line_numbers(len(outputs)):
         columns.append(outputs.ids)
-    naming_documents = (own for own in columns if 2 * sum(x in members for x in own) > len(own))
-    names = outputs.documents or next(naming_documents, None)
+
+    def holds_document_names(column: Texts) -> bool:
+        return 2 * sum(cell in members for cell in column) > len(column)
+
+    names = outputs.documents or next(filter(holds_document_names, columns), None)
     if members and names:
         return _by_name(lines, names, members)
     while len(lines) > max(len(members), 1) and is_blank(lines[-1]):
@@ -98,7 +101,9 @@ class _Cutter:
         self._numbers: dict[str, int] = {}
         self._starts = [found.start() for found in token.finditer(stream)] + [len(stream)]
         self._tokens = self._encoded(token.findall(stream))
-        self._theirs = [self._encoded(token.findall(reference)) for reference in references]
+        self._reference_tokens = [
+            self._encoded(token.findall(reference)) for reference in references
+        ]
 
     def pieces(self) -> list[str]:
         cuts = self._aligned()
@@ -113,10 +118,10 @@ class _Cutter:
 
     def _aligned(self) -> list[int]:
         """Return the cuts with the least total edit distance, including the stream's two ends."""
-        everything = list(chain.from_iterable(self._theirs))
-        facing = _places_in(self._tokens, everything)
-        ends = list(accumulate(map(len, self._theirs)))
-        cuts = [facing[end] if end < ends[-1] else len(self._tokens) for end in ends]
+        everything = list(chain.from_iterable(self._reference_tokens))
+        stream_positions = _places_in(self._tokens, everything)
+        ends = list(accumulate(map(len, self._reference_tokens)))
+        cuts = [stream_positions[end] if end < ends[-1] else len(self._tokens) for end in ends]
         return [0, *cuts]
 
     def _best_cut(self, entry: int, start: int, aligned: int, end: int) -> int:
@@ -124,7 +129,7 @@ class _Cutter:
 
         Many cuts have about the same edit distance, so one at the end of a sentence is preferred.
         """
-        before, after = self._theirs[entry - 1 : entry + 1]
+        before, after = self._reference_tokens[entry - 1 : entry + 1]
         if not (before and after):  # A blank reference gets no words.
             return end if before else start
         ends_a_sentence = _SENTENCE_END.search(self._references[entry - 1])
@@ -144,7 +149,7 @@ class _Cutter:
             return True
         offset = self._starts[cut]
         is_an_end = _SENTENCE_END.search(self._stream, max(0, offset - 6), offset)
-        return bool(is_an_end) and self._stream[offset] not in _STILL_THE_END
+        return bool(is_an_end) and self._stream[offset] not in _CLOSING_MARKS
 
     def _cost_of_joined_text(self, cut: int) -> float:
         """Return the cost of a cut: 0 at a space, infinite before a combining mark, or else 1."""
@@ -159,9 +164,11 @@ def _places_in(stream: Sequence[int], references: Sequence[int]) -> list[int]:
 
     Aligning takes quadratic time, so a very long text is aligned a window at a time.
     """
-    facing = [0]
-    while (done := len(facing) - 1) < len(references):
-        start, left = facing[-1], len(references) - done
+    stream_positions = [0]
+    while len(stream_positions) <= len(references):
+        done = len(stream_positions) - 1
+        left = len(references) - done
+        start = stream_positions[-1]
         is_last = left <= _WINDOW
         size = left if is_last else _WINDOW // 2
         stop = start + math.ceil((len(stream) - start) * size / left)
@@ -170,5 +177,5 @@ def _places_in(stream: Sequence[int], references: Sequence[int]) -> list[int]:
             strides = range(1, step.src_end - step.src_start + 1)
             window += [start + min(step.dest_start + stride, step.dest_end) for stride in strides]
         # The two windows do not end at the same word, which spoils the alignment near their ends.
-        facing += window if is_last else window[: size * 3 // 4]
-    return facing
+        stream_positions += window if is_last else window[: size * 3 // 4]
+    return stream_positions

@@ -104,8 +104,8 @@ class ScoringLog(NamedTuple):
                 f"the record of how these scores were computed is damaged: {quoted(text)}. Save "
                 "the scores again"
             )
-        cut, failed, flaw, own, judge = found.groups()
-        return cls(int(cut), int(failed), flaw=flaw, is_user_named=own == "1", judge=judge)
+        cut, failed, flaw, user_named, judge = found.groups()
+        return cls(int(cut), int(failed), flaw=flaw, is_user_named=user_named == "1", judge=judge)
 
 
 class Signature(Record):
@@ -118,7 +118,12 @@ class Signature(Record):
     is_cleaned: bool = False
 
     def __str__(self) -> str:
-        return self.settings + _RESEGMENTED * self.is_resegmented + _CLEANED * self.is_cleaned
+        text = self.settings
+        if self.is_resegmented:
+            text += _RESEGMENTED
+        if self.is_cleaned:
+            text += _CLEANED
+        return text
 
     def __bool__(self) -> bool:
         return bool(self.settings)
@@ -127,7 +132,10 @@ class Signature(Record):
     def from_a_file(cls, text: str) -> "Signature":
         """Read a signature that a file holds as text."""
         settings = text.removesuffix(_CLEANED).removesuffix(_RESEGMENTED)
-        parts = dict(part.partition(":")[::2] for part in settings.split("|"))
+        parts = {}
+        for part in settings.split("|"):
+            key, _, value = part.partition(":")
+            parts[key] = value
         marks = text[len(settings) :]
         tokenizer, model = parts.get("tok", ""), parts.get("model", "")
         return cls(settings, tokenizer, model, _RESEGMENTED in marks, _CLEANED in marks)

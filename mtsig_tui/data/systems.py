@@ -18,7 +18,9 @@ def label_runs(runs: Sequence[Run]) -> Texts:
         for index, label in enumerate(labels):
             namesakes[label].append(index)
         for indices in namesakes.values():
-            details = refine([runs[index] for index in indices]) if len(indices) > 1 else []
+            if len(indices) == 1:
+                continue
+            details = refine([runs[index] for index in indices])
             if len(set(details)) > 1:
                 for index, detail in zip(indices, details, strict=True):
                     labels[index] = f"{labels[index]} {detail}".rstrip()
@@ -37,8 +39,10 @@ def numbered(names: Sequence[str]) -> Texts:
     for name in names:
         unique = name
         seen[name] += 1
-        while seen[name] > 1 and (unique := f"{name}#{seen[name]}") in taken:
-            seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            unique = f"{name}#{seen[name]}"
         taken.add(unique)
         result.append(unique)
     return tuple(result)
@@ -46,7 +50,11 @@ def numbered(names: Sequence[str]) -> Texts:
 
 def _traits(runs: Sequence[Run]) -> list[str]:
     keys = dict.fromkeys(key for run in runs for key in run.traits)
-    differing = sorted(key for key in keys if len({run.traits.get(key) for run in runs}) > 1)
+    differing = []
+    for key in sorted(keys):
+        values = {run.traits.get(key) for run in runs}
+        if len(values) > 1:
+            differing.append(key)
     return [" ".join(filter(None, map(run.traits.get, differing))) for run in runs]
 
 
@@ -60,8 +68,11 @@ def _places(runs: Sequence[Run]) -> list[str]:
     """Return the parts of each run's path that not all the runs share, in parentheses."""
     paths = [run.provenance.file.path.parts if run.provenance else () for run in runs]
     common = set(paths[0]).intersection(*paths)
-    own_parts = ("/".join(part for part in parts if part not in common) for parts in paths)
-    return [f"({place})" if place else "" for place in own_parts]
+    places = []
+    for parts in paths:
+        place = "/".join(part for part in parts if part not in common)
+        places.append(f"({place})" if place else "")
+    return places
 
 
 def by_system(runs: Sequence[Run]) -> list[list[Run]]:

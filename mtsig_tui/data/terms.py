@@ -50,4 +50,5 @@ def _source_and_target(item: object) -> tuple[object, object]:
 
 def _targets(target: object) -> tuple[str, ...]:
     alternatives = target if isinstance(target, list | tuple) else [target]
-    return tuple(text for each in alternatives if each is not None and (text := str(each).strip()))
+    texts = [str(each).strip() for each in alternatives if each is not None]
+    return tuple(text for text in texts if text)

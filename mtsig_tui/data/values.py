@@ -52,7 +52,8 @@ def as_text(value: object) -> str:
 
 
 def as_references(value: object) -> Texts:
-    return present([as_text(text) for text in (value if isinstance(value, list) else [value])])
+    texts = value if isinstance(value, list) else [value]
+    return present([as_text(text) for text in texts])
 
 
 def as_label(value: object) -> str:

@@ -62,7 +62,8 @@ def write_demo(folder: Path) -> None:
 @contextmanager
 def temporary_demo() -> Iterator[Path]:
     with TemporaryDirectory(prefix="mtsig-") as temporary:
-        write_demo(folder := Path(temporary, "synthetic-demo"))
+        folder = Path(temporary, "synthetic-demo")
+        write_demo(folder)
         yield folder
 
 
@@ -79,22 +80,22 @@ def _documents(test_set: str) -> Iterator[str]:
 
 
 def _files() -> Iterator[tuple[str, Iterable[str]]]:
-    chance = random.Random(0)
+    generator = random.Random(0)
     outputs = {name: _column("en-es", run) for name, run in _SYSTEMS.items()}
     references, sources = (_column("en-es", "heron-xl", key) for key in ("expected", "source"))
     yield "README", _ABOUT.splitlines()
     yield "mtsig.toml", _CONFIG.splitlines()
-    yield from (("ref.txt", references), ("src.txt", sources))
+    yield "ref.txt", references
+    yield "src.txt", sources
     yield "docs.txt", _documents("en-es")
-    yield from ((f"{name}.txt", texts) for name, texts in outputs.items())
+    for name, texts in outputs.items():
+        yield f"{name}.txt", texts
     for test_set in _SETS:
         yield f"sets/refs/{test_set}.txt", _column(test_set, "heron-xl", "expected")
         yield f"sets/sources/{test_set}.txt", _column(test_set, "heron-xl", "source")
         yield f"sets/docs/{test_set}.txt", _documents(test_set)
-        yield from (
-            (f"sets/out/{name}/{test_set}.txt", _column(test_set, run))
-            for name, run in _SYSTEMS.items()
-        )
+        for name, run in _SYSTEMS.items():
+            yield f"sets/out/{name}/{test_set}.txt", _column(test_set, run)
     yield from _translators_files()
     for name, texts in outputs.items():
         # A simulated editor leaves the closest outputs alone, and rewrites the others.
@@ -104,18 +105,17 @@ def _files() -> Iterator[tuple[str, Iterable[str]]]:
             [text if likeness(text, ref) > 0.8 else ref for text, ref in pairs],
         )
     for name, run in (("base", "finch-base"), ("ours", "finch-tuned")):
-        yield from (
-            (f"seeds/{name}/{seed}.txt", _column("en-de", f"{run}-seed-{seed}")) for seed in "123"
-        )
+        for seed in "123":
+            yield f"seeds/{name}/{seed}.txt", _column("en-de", f"{run}-seed-{seed}")
         for step in range(1, 9):
             # Early checkpoints mostly write what the weakest system does.
             mixed = (
-                chance.choices(both, [0.55**step * 4, 1])[0]
+                generator.choices(both, [0.55**step * 4, 1])[0]
                 for both in zip(outputs["tiny"], outputs[name], strict=True)
             )
             yield f"steps/{name}/{step * 1000}.txt", list(mixed)
     ratings = [
-        f"{name},{line},simulated,{min(round(chance.gauss(level, 12)), 100)}"
+        f"{name},{line},simulated,{min(round(generator.gauss(level, 12)), 100)}"
         for name, level in _RATED_AS.items()
         for line in range(1, len(references) + 1)
     ]

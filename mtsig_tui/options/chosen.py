@@ -43,19 +43,21 @@ class Options(Record):
         """Build the options from values keyed by field name, creating the metrics' scorers."""
 
         def group(kind: type[_G], **derived: object) -> _G:
-            own = {d.name: values[d.name] for d in declared_in(kind) if d.name in values}
-            return kind(**(own | derived))
+            names = [declared.name for declared in declared_in(kind)]
+            given = {name: values[name] for name in names if name in values}
+            return kind(**(given | derived))
 
         models = group(ModelOptions)
         output = group(Output)
         metrics, scorers = asked_for(_as_list(values.get("metrics")), models)
         settings = group(Settings, metrics=metrics)
         needs_no_references = need_no_references(metrics, scorers) or bool(values.get("ratings"))
+        asked_fields = [name.lower() for scorer in scorers.values() for name in scorer.fields]
         read = group(
             ReadOptions,
             human=settings.human,
             without_references=needs_no_references,
-            asked_fields=tuple(name.lower() for own in scorers.values() for name in own.fields),
+            asked_fields=tuple(asked_fields),
         )
         if taken := listed(name for name, _ in read.scores if name in RESERVED):
             raise InputError(

@@ -68,7 +68,8 @@ class Rules(Text):
     repeats = True
 
     def from_text(self, typed: str | Sequence[str]) -> object:
-        return (typed if isinstance(typed, str) else self.SEPARATOR.join(typed)) or None
+        text = typed if isinstance(typed, str) else self.SEPARATOR.join(typed)
+        return text or None
 
     def accept(self, value: Any) -> object:
         if isinstance(value, Mapping):
@@ -268,7 +269,9 @@ class OneOrByName(ByName):
 
     def accept(self, value: Any) -> Any:
         by_name = super().accept(value)
-        return by_name[""] if list(by_name) == [""] else by_name or None
+        if list(by_name) == [""]:
+            return by_name[""]
+        return by_name or None
 
     def to_text(self, value: Any) -> list[str]:
         return super().to_text(value if isinstance(value, Mapping) else {"": value})

@@ -192,8 +192,8 @@ class ReadOptions(Group):
     @property
     def can_score_text(self) -> bool:
         """Whether a file of translations alone could be scored, and so may be taken for a run."""
-        has_yardstick = self.has_references or self.post_edits or self.glossary
-        return bool(has_yardstick or self.without_references)
+        has_text_to_match = self.has_references or self.post_edits or self.glossary
+        return bool(has_text_to_match or self.without_references)
 
     @property
     def names_fields(self) -> bool:
@@ -260,4 +260,4 @@ class Choice(Group):
     )
 
     def wants(self, test_set: str) -> bool:
-        return not self.test_sets or any(matches(test_set, own) for own in self.test_sets)
+        return not self.test_sets or any(matches(test_set, pattern) for pattern in self.test_sets)

@@ -283,12 +283,10 @@ class Settings(Group):
     def on_test_set(self, name: str) -> "Settings":
         """Return these settings with the tokenizer of the last rule that matches the test set."""
         tokenizers = self.tokenizers
-        fitting = (
-            tokenizer
-            for sets, tokenizer in reversed(tokenizers.items())
-            if sets and matches(name, sets)
-        )
-        return replace(self, tokenize=next(fitting, tokenizers.get("")))
+        for sets, tokenizer in reversed(tokenizers.items()):
+            if sets and matches(name, sets):
+                return replace(self, tokenize=tokenizer)
+        return replace(self, tokenize=tokenizers.get(""))
 
     @property
     def draws(self) -> int:

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from mtsig_tui.records import Record
 
 NAME = "mtsig.toml"
 _RUNS = "runs"
-_LARGEST = 2**20
+_MAX_BYTES = 2**20
 
 
 class Config(Record):
@@ -35,24 +36,26 @@ class Config(Record):
 def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
     with naming(path):
         table, digest = _parsed(path)
-        runs = tuple(_run_in(path.parent, own) for own in _texts(_RUNS, table.pop(_RUNS, [])))
+        runs = tuple(_run_in(path.parent, text) for text in _texts(_RUNS, table.pop(_RUNS, [])))
         values, harmless = {}, {}
         held_back: list[str] = []
         for flag, given in table.items():
             require_known(flag, [_RUNS, *declared], "key")
-            own = declared[flag]
-            values[own.name] = _value(own, given, path.parent)
+            declaration = declared[flag]
+            values[declaration.name] = _value(declaration, given, path.parent)
             texts = _texts(flag, given)
-            risky = [text for text in texts if _needs_trust(own, text)]
+            risky = [text for text in texts if _needs_trust(declaration, text)]
             held_back += (f"{flag} = {text!r}" for text in risky)
             if rest := [text for text in texts if text not in risky]:
-                harmless[own.name] = _value(own, rest if risky else given, path.parent)
+                harmless[declaration.name] = _value(
+                    declaration, rest if risky else given, path.parent
+                )
     return Config(path, runs or (path.parent,), values, harmless, tuple(held_back), digest)
 
 
 def _parsed(path: Path) -> tuple[dict[str, Any], str]:
     """Return the file's keys and values, and the SHA-256 of the bytes that were read."""
-    if not path.is_file() or path.stat().st_size > _LARGEST:
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise InputError(
             "there is no such file" if not exists(path) else "this is no settings file"
         )
@@ -86,7 +89,7 @@ def _value(declared: Declaration, given: object, folder: Path) -> object:
         if not isinstance(given, bool):
             raise InputError(f"{declared.flag} must be true or false")
         return given != declared.default
-    texts = [_beside(folder, declared, text) for text in _texts(declared.flag, given)]
+    texts = [_with_paths_resolved(folder, declared, text) for text in _texts(declared.flag, given)]
     if not kind.repeats and len(texts) != 1:
         raise InputError(f"{declared.flag} takes one value, and not a list")
     value = declared.from_text(tuple(texts) if kind.repeats else texts[0])
@@ -94,7 +97,7 @@ def _value(declared: Declaration, given: object, folder: Path) -> object:
     return value
 
 
-def _beside(folder: Path, declared: Declaration, text: str) -> str:
+def _with_paths_resolved(folder: Path, declared: Declaration, text: str) -> str:
     """Return a setting's text with any relative path in it resolved against `folder`."""
     kind = declared.kind
     if isinstance(kind, Pairs) and isinstance(kind.each, FilePath) and "=" in text:
@@ -102,9 +105,11 @@ def _beside(folder: Path, declared: Declaration, text: str) -> str:
         return f"{name}={_within(folder, path)}"
     if declared.flag == "metric":
         return with_function_moved(text, lambda path: _within(folder, str(path)))
-    is_a_path = isinstance(kind.each if isinstance(kind, Several) else kind, FilePath)
+    item_kind = kind.each if isinstance(kind, Several) else kind
     is_a_program = declared.flag == "python" and os.sep not in text
-    return str(_within(folder, text)) if is_a_path and not is_a_program and text != "-" else text
+    if isinstance(item_kind, FilePath) and not is_a_program and text != "-":
+        return str(_within(folder, text))
+    return text
 
 
 def with_function_moved(metric: str, change: Callable[[Path], Path]) -> str:
@@ -140,7 +145,7 @@ def write_config(
         document = tomlkit.parse(path.read_text("utf-8-sig") if exists(path) else "")
         written = document.unwrap()
         wanted: dict[str, Any] = {_RUNS: list(runs)}
-        for declared, value in (pair for group in groups for pair in _keys(group)):
+        for declared, value in chain.from_iterable(map(_toml_values, groups)):
             before = _texts(declared.flag, written.get(declared.flag, []))
             held_back = [text for text in before if _needs_trust(declared, text) and not trusted]
             if not held_back:
@@ -157,7 +162,7 @@ def write_config(
         write_atomically(path, tomlkit.dumps(document).encode())
 
 
-def _keys(group: Group) -> Iterator[tuple[Declaration, Any]]:
+def _toml_values(group: Group) -> Iterator[tuple[Declaration, Any]]:
     """Yield each option of the group with its TOML value, or with None if it has its default."""
     for declared in declared_in(type(group)):
         kind, value = declared.kind, getattr(group, declared.name)

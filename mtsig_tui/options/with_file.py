@@ -22,7 +22,8 @@ def configured(
     Flags override the file, and so do runs that are named along with `--config`. An untrusted file
     contributes only its harmless settings.
     """
-    config = read_config(file, {flag: own for flag, own in DECLARED.items() if own.topic})
+    allowed = {flag: declared for flag, declared in DECLARED.items() if declared.topic}
+    config = read_config(file, allowed)
     if not (paths and is_trusted):
         paths = config.runs
     if is_trusted:
