@@ -1,1 +1,1 @@
-"""Metrics: statistics for each entry, and a vectorised score from their sums."""
+"""The metrics. Each gives statistics for every entry, and computes a score from their sums."""

@@ -1,4 +1,4 @@
-"""What every metric provides."""
+"""The base classes of all metrics, and helpers for writing sacreBLEU's signatures."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -30,22 +30,22 @@ if TYPE_CHECKING:
 
 
 class UnavailableError(InputError):
-    """A metric's scores cannot be had, but the comparison can go on without them."""
+    """A metric's scores are unavailable, but the comparison can go on without them."""
 
 
 class Step(NamedTuple):
-    """How far a metric's slow work has come."""
+    """The progress of a metric's slow work."""
 
     done: int
     total: int
-    news: str = ""  # To be told to the user at once.
+    news: str = ""  # A message to show to the user at once.
 
 
 class Setup(Record):
-    """What a metric may adapt itself to: the runs, and the user's choices."""
+    """The runs of one test set and the user's options, from which a metric takes its settings."""
 
     pairing: Pairing
-    script: str | None  # The references', if it is one that spaces do not split into words.
+    script: str | None  # The references' script, if spaces do not split it into words.
     faults: Faults
     lowercase: bool = False
     tokenize: str | None = None
@@ -54,7 +54,7 @@ class Setup(Record):
     human: Texts = ()
     as_is: bool = False
     store: "ScoreStore | None" = None
-    # By scorer, each run's scores on this test set, once they have been computed.
+    # Each run's scores on this test set, keyed by the scorer or metric that computed them.
     computed: dict[object, Sequence[ScoreColumn]] = field(default_factory=dict)
 
     @property
@@ -63,85 +63,93 @@ class Setup(Record):
 
     @cached_property
     def reference_counts(self) -> frozenset[int]:
+        """The distinct numbers of references that the entries have, not counting 0."""
         return frozenset(map(len, self.references)) - {0}
 
     def lacking(self, has: Callable[[Entries], object]) -> str:
-        """The labels of the runs that lack something."""
+        """Return the labels of the runs whose entries fail the test `has`, as one phrase."""
         runs = zip(self.pairing.labels, self.pairing.runs, strict=True)
         return listed(label for label, run in runs if not has(run.entries))
 
 
 class Metric(ABC):
-    """Each entry has a row of statistics, whose last value is 1 if it is scored and else 0.
+    """A metric that gives each entry a row of statistics, and computes a score from summed rows.
 
-    An instance serves one test set: `prepare` it, and then ask for its `statistics`.
+    A row's last value is positive (usually 1) if the entry is scored, and 0 if it is not. An
+    instance serves one test set: `prepare` it, and then ask for its `statistics`.
     """
 
     info: MetricInfo
     width: int  # The length of a row, k.
-    reads_outputs = True  # Those at hand, so that what is wrong with them shows in its scores.
-    is_slow = False  # The other metrics' results are worth showing meanwhile.
-    has_failures = False  # Some entries got no score, which a warning of its own tells.
-    has_failed = False  # On too many entries for any verdict.
+    reads_outputs = True  # It scores the loaded outputs, so flaws in their text affect it.
+    is_slow = False  # The other metrics' results are worth showing while this one computes.
+    has_failures = False  # Some entries got no score. The metric itself warns about them.
+    has_failed = False  # Scoring failed on too many entries for any verdict.
     mixed_origin = Code.SIGNATURES_DIFFER  # Why runs of different `origins` get no verdict.
-    computed: Sequence[ScoreColumn] = ()  # Each run's, if it scored the entries one by one.
-    sampled_ids: frozenset[str] = frozenset()  # The only entries that it was computed on, if any.
+    computed: Sequence[ScoreColumn] = ()  # Each run's scores, if it scored entry by entry.
+    sampled_ids: frozenset[str] = frozenset()  # The scored entries, if only a sample was scored.
     may_lack_runs = False  # Some systems may have no score, while the others are compared.
 
     def gaps(self, setup: Setup) -> NDArray[np.bool_]:
-        """(runs, entries): where a run lacks the stored value that the metric needs."""
+        """Return a (runs, entries) mask of where a run lacks a value that the metric needs."""
         return np.zeros((len(setup.pairing.runs), len(setup.pairing)), dtype=bool)
 
     def recorded_flaws(self, setup: Setup) -> list[str]:
-        """For each run, why its scores got no verdict where they were computed; or ""."""
+        """Return, for each run, the code of the flaw that was saved with its scores, or "".
+
+        The flaw is the reason why the scores got no verdict when they were computed.
+        """
         return [""] * len(setup.pairing.runs)
 
     def origins(self, setup: Setup) -> list[str]:
-        """For each run, the model, prompt or function behind its scores; "" if that is unknown."""
+        """Return, for each run, the model, prompt or function behind its scores; "" if unknown."""
         return [""] * len(setup.pairing.runs)
 
     def why_differs(self, setup: Setup, stored: StoredResults) -> str:
-        """A setting of the report's that would give another score, or ""."""
+        """Return the setting that could make a report's stored score differ from ours, or ""."""
         if setup.lowercase != stored.lowercase and not self.info.is_rate:
             return "one of the two ignores case"
         return ""
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterable[ResultWarning]:
-        """What a reader of these scores should know. `totals` is each run's summed rows."""
+        """Return the warnings about this metric's scores. `totals` has each run's summed rows."""
         return ()
 
     def requests(self, setup: Setup) -> set[bytes]:
-        """A key for each request that `prepare` would make to a server."""
+        """Return a key for each request that `prepare` would send to a server."""
         return set()
 
     def prepare(self, setup: Setup) -> Generator[Step, None, None]:
-        """Any slow work that `statistics` needs."""
+        """Do any slow work that `statistics` needs, yielding the progress."""
         yield from ()
 
     def score(self, sums: Floats) -> Floats:
-        """The score of summed rows, (..., k) to (...); NaN where no entry was scored."""
+        """Return the scores of summed rows, (..., k) to (...); NaN where no entry was scored."""
         return np.where(sums[..., -1] > 0, self.formula(sums), np.nan)
 
     @abstractmethod
     def formula(self, sums: Floats) -> Floats:
-        """The score of sums that have at least one scored entry."""
+        """Return the scores of summed rows, assuming that each sum has a scored entry."""
 
     @abstractmethod
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
-        """The rows, (runs, entries, k). `counted` is what a text metric's `count` gave."""
+        """Return every entry's row of statistics, shaped (runs, entries, k).
+
+        `counted` holds the rows from a text metric's `count`, or None if nothing was counted.
+        """
 
 
 class BuiltIn(Metric):
-    """A metric that the registry names, and that mtsig computes from the text."""
+    """A metric that is listed in the registry, and that mtsig computes from the text."""
 
     @classmethod
     @abstractmethod
     def create(cls, name: str, setup: Setup) -> Self:
-        """The metric of that name, with the settings that these runs call for."""
+        """Return the metric called `name`, with settings that suit the runs in `setup`."""
 
     @classmethod
     def skip_reason(cls, name: str, setup: Setup) -> str:
-        """Why these runs cannot be scored, or ""."""
+        """Return the reason why the metric cannot score the runs, or "" if it can."""
         if setup.pairing.has_text:
             return ""
         if missing := setup.lacking(lambda entries: entries.outputs):
@@ -152,22 +160,25 @@ class BuiltIn(Metric):
 class TextMetric(BuiltIn):
     """A metric whose rows come from comparing outputs with references, and are worth caching."""
 
-    arguments: tuple[object, ...] = ()  # From which another process can make the same metric.
-    cost = 1  # Of counting a character, in rough proportion.
+    arguments: tuple[object, ...] = ()  # For `__init__`, so that a worker can rebuild the metric.
+    cost = 1  # The rough time to count one character, relative to the other metrics.
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), self.arguments
 
     @abstractmethod
     def count(self, block: NgramBlock) -> Iterator[Floats]:
-        """A row for each of the block's outputs, in order. Slow metrics yield a few at a time."""
+        """Yield arrays with a row for each of the block's outputs, in order.
+
+        A slow metric yields a few rows at a time, so that it can be cancelled.
+        """
 
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         assert counted is not None
         return counted
 
     def close(self) -> None:
-        """Release whatever counting needed."""
+        """Free the memory that counting used."""
 
 
 def implementation_of(name: str) -> type[BuiltIn]:
@@ -178,7 +189,10 @@ def implementation_of(name: str) -> type[BuiltIn]:
 
 @cache
 def sacrebleu_version() -> str:
-    """From its metadata's folder: importing it, or importlib.metadata, is a tenth of a pair."""
+    """Return sacreBLEU's version, from the name of its dist-info folder if possible.
+
+    Importing sacreBLEU or importlib.metadata would take a tenth of the time of comparing two runs.
+    """
     origin = Path(getattr(find_spec("sacrebleu"), "origin", ""))
     match list(origin.parent.parent.glob("sacrebleu-*.dist-info")):
         case [folder]:
@@ -187,14 +201,14 @@ def sacrebleu_version() -> str:
 
 
 def signature_of(counts: frozenset[int], lowercase: bool, settings: str) -> str:
-    """As sacreBLEU writes it, which the tests check."""
+    """Return a signature in sacreBLEU's format. `counts` is the entries' numbers of references."""
     references = "var" if len(counts) > 1 else max(counts, default=1)
     case = "lc" if lowercase else "mixed"
     return f"nrefs:{references}|case:{case}|{settings}|version:{sacrebleu_version()}"
 
 
 def reference_shape(counts: frozenset[int]) -> list[list[str]]:
-    """Stand-in references from which sacreBLEU reads the `nrefs` of its signatures."""
+    """Return dummy references that make sacreBLEU write the right `nrefs` in its signatures."""
     if len(counts) > 1:
-        return [["a", "a"], ["a", None]]  # type: ignore[list-item]  # None is an absent one.
+        return [["a", "a"], ["a", None]]  # type: ignore[list-item]  # None: no reference.
     return [["a"]] * max(counts, default=1)

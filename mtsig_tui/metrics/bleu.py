@@ -34,7 +34,7 @@ if TYPE_CHECKING:  # Importing sacreBLEU takes as long as scoring two systems, s
     from sacrebleu import BLEU
 
 Tokenizer = Callable[[str], str]
-_MARKS = r"!-&(-,./:-@\[-`{-~"  # ASCII's, but for the apostrophe and the hyphen.
+_MARKS = r"!-&(-,./:-@\[-`{-~"  # ASCII punctuation, except the apostrophe and the hyphen.
 _PIECES = re.compile(rf"[{_MARKS}]|[^{_MARKS}]+")
 _NEEDS_RULES = re.compile(r"[0-9][-.,]|[.,][0-9]|[&<]")
 # A point or a comma between digits joins them, and a hyphen after a digit stands alone.
@@ -44,7 +44,10 @@ _MARKED_WORD = re.compile(rf"(?<!\S)\S*?[-{_MARKS}]\S*")
 
 
 def split_13a(word: str, tokenize: Tokenizer) -> Sequence[str]:
-    """13a can go word by word: none of its rules crosses white space, save at a line break."""
+    """Return the 13a tokens of one word. Rare cases go to `tokenize`, sacreBLEU's 13a tokenizer.
+
+    Tokenising word by word is exact, as no rule of 13a crosses white space except at a line break.
+    """
     if word.isalnum():
         return (word,)
     if not _NEEDS_RULES.search(word):
@@ -55,6 +58,7 @@ def split_13a(word: str, tokenize: Tokenizer) -> Sequence[str]:
 
 
 def tokenize_zh(text: str) -> str:
+    """Return the text with spaces between the tokens that sacreBLEU's zh tokenizer would give."""
     spaced = text.strip().translate(_SPACED)
 
     def split(word: re.Match[str]) -> str:
@@ -73,6 +77,8 @@ def _western_rules() -> Tokenizer:
 
 
 class _Spaced(dict[int, str]):
+    """A table for `str.translate` that puts spaces around each Chinese character."""
+
     def __missing__(self, point: int) -> str:
         from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 
@@ -90,7 +96,11 @@ _PACKAGES = {"ja-mecab": "sacrebleu[ja]", "ko-mecab": "sacrebleu[ko]"}
 
 
 class Bleu(TextMetric):
-    """A row holds the output's length, the reference's, the matches, and the output's n-grams."""
+    """Corpus BLEU.
+
+    A row holds the output's length, the closest reference's length, the matches of each order, the
+    output's n-grams of each order, and 1.
+    """
 
     width = 2 + 2 * _ORDERS + 1
 
@@ -133,7 +143,7 @@ class Bleu(TextMetric):
         smoothing = np.ones(sums.shape[:-1])
         for order in range(_ORDERS):
             matched, total = sums[..., 2 + order], sums[..., 2 + _ORDERS + order]
-            # An order without a match gets half a match, the next such a quarter, and so on.
+            # The first order without a match gets half a match, the second a quarter, and so on.
             smoothing = np.where(matched > 0, smoothing, smoothing / 2)
             credit = np.where(matched > 0, matched, smoothing)
             log_precisions += np.log(100 * credit / np.maximum(total, 1))
@@ -174,7 +184,7 @@ class Bleu(TextMetric):
         self._lexicon.clear()
 
     def words(self, text: str) -> list[str]:
-        """The tokens that BLEU counts."""
+        """Return the tokens that BLEU counts in a text."""
         if self._lowercase:
             text = text.lower()
         if self.tokenizer == "13a" and "\n" not in text:
@@ -191,7 +201,7 @@ class Bleu(TextMetric):
 
 
 class SpBleu(Bleu):
-    """With the pieces of FLORES-200, which serve every language alike."""
+    """BLEU on the SentencePiece tokens of FLORES-200, which are used for every language."""
 
     def __init__(self, tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> None:
         super().__init__(tokenizer, lowercase, reference_counts)
@@ -220,6 +230,7 @@ def _tokenize_as(settings: tuple[str, bool, frozenset[int]], text: str) -> str:
 
 @lru_cache(maxsize=8)  # sacreBLEU's own caches keep every tokenizer that was ever used.
 def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> "BLEU":
+    """Return sacreBLEU's BLEU with these settings, downloading the tokenizer's model if needed."""
     from sacrebleu import BLEU
 
     if tokenizer not in BLEU.TOKENIZERS:
@@ -233,7 +244,7 @@ def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> 
             return BLEU(lowercase, tokenize=tokenizer, references=shape)
         with announced(f"the {tokenizer} tokenizer", command, partial(_model_files, tokenizer)):
             return BLEU(lowercase, tokenize=tokenizer, references=shape)
-    except (ImportError, RuntimeError):  # As the MeCabs raise.
+    except (ImportError, RuntimeError):  # The MeCab tokenizers raise RuntimeError.
         package = _PACKAGES.get(tokenizer, "sentencepiece")
         raise InputError(
             f"the {tokenizer} tokenizer needs another package: pip install '{package}'"
@@ -241,7 +252,7 @@ def _load(tokenizer: str, lowercase: bool, reference_counts: frozenset[int]) -> 
 
 
 def _model_files(tokenizer: str) -> list[Path]:
-    """Where sacreBLEU keeps the model that it downloads for a tokenizer."""
+    """Return the path of the model that sacreBLEU downloads for a tokenizer, if it needs one."""
     from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
     from sacrebleu.utils import SACREBLEU_DIR
 

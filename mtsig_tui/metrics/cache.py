@@ -1,4 +1,4 @@
-"""Remembering arrays by the content that they were computed from."""
+"""Caches of arrays, in memory and on disk, keyed by a digest of their inputs."""
 
 import hashlib
 import os
@@ -20,12 +20,12 @@ _CHECKSUM_BYTES = 8  # So that the numbers after it are aligned.
 
 
 def digest(*parts: object) -> str:
-    """A key for these values, which must have a complete `repr`."""
+    """Return a cache key for `parts`. The `repr` of each part must show its whole value."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 class MemoryCache:
-    """Keeps read-only copies, and forgets those used longest ago. Safe across threads."""
+    """A thread-safe cache of read-only copies of arrays, which drops the least recently used."""
 
     def __init__(self, capacity_bytes: int) -> None:
         self._room = capacity_bytes
@@ -48,14 +48,14 @@ class MemoryCache:
 
 
 class DiskCache:
-    """A file an array, behind a checksum. Whatever goes wrong is a miss, never an error."""
+    """A cache with one checksummed file for each array. Any failure is a miss, never an error."""
 
     def __init__(self, folder: Path, capacity_bytes: int = DISK_BYTES) -> None:
         self._folder = folder
         self._capacity = capacity_bytes
 
     def get(self, key: str) -> Floats | None:
-        """The array's values, flattened."""
+        """Return the flattened array that is stored under `key`, or None."""
         path = self._folder / f"{key}{_SUFFIX}"
         try:
             data = memoryview(path.read_bytes() if path.is_file() else b"")

@@ -33,7 +33,11 @@ FEW_WORD_BIGRAMS = (
 
 
 class ChrF(TextMetric):
-    """A row holds, for each order, the output's n-grams, the reference's, and the matches."""
+    """Corpus chrF, or chrF++ if `word_order` is 2.
+
+    A row holds three counts for each order (the output's n-grams, the reference's n-grams and the
+    matches), and then 1.
+    """
 
     def __init__(self, word_order: int, lowercase: bool, reference_counts: frozenset[int]) -> None:
         signature = signature_of(
@@ -60,7 +64,7 @@ class ChrF(TextMetric):
         rows = np.concatenate([*parts, block.has_reference[..., None]], axis=-1, dtype=np.float64)
         if block.n_references == 1:
             yield rows[:, 0]
-        else:  # Each output is scored against the first of the references that suit it best.
+        else:  # Each output is scored against its best reference; the first one wins a tie.
             best = np.where(block.has_reference, self.formula(rows), -1).argmax(axis=1)
             yield rows[np.arange(len(rows)), best]
 
@@ -69,7 +73,7 @@ class ChrF(TextMetric):
         precision, recall, orders = (np.zeros(sums.shape[:-1]) for _ in range(3))
         for start in range(0, self.width - 1, 3):
             in_output, in_reference, matched = (sums[..., start + offset] for offset in range(3))
-            # Counts are whole, and nothing matches at an order that either side lacks.
+            # Dividing by at least 1 is exact: counts are whole, and with no n-grams none match.
             precision += matched / np.maximum(in_output, 1)
             recall += matched / np.maximum(in_reference, 1)
             orders += (in_output > 0) & (in_reference > 0)
@@ -80,7 +84,10 @@ class ChrF(TextMetric):
 
 
 def lacks_word_bigrams(references: Sequence[Texts]) -> bool:
-    """chrF++ averages over the orders that occur, so it jumps on a resample that loses one."""
+    """Return whether too few references have a word bigram for chrF++ to be stable.
+
+    chrF++ averages over the orders that occur, so it jumps on a resample that loses an order.
+    """
     scored = len(references) - references.count(())
     enough = min(_ENOUGH_BIGRAM_ENTRIES, math.ceil(scored / 2))
     with_bigrams = (texts for texts in references if any(map(_has_word_bigram, texts)))
@@ -92,16 +99,17 @@ def _has_word_bigram(text: str) -> bool:
 
 
 def _triples(block: NgramBlock, tokens: Tokens, orders: int) -> Ints:
+    """Return the three counts of each order, shaped (outputs, references, 3 × orders)."""
     matches = count_matches(block, tokens, orders, pool_references=False)
     in_reference = ngram_totals(matches.reference_lengths, orders)
-    # sacreBLEU does not hold against an output an order that its reference is too short for.
+    # sacreBLEU ignores the output's n-grams of any order that the reference is too short for.
     in_output = ngram_totals(matches.output_lengths, orders)[:, None] * (in_reference > 0)
     triples = np.stack([in_output, in_reference, matches.matched], axis=-1)
     return triples.reshape(*triples.shape[:2], -1)
 
 
 def _split_off_punctuation(word: str) -> tuple[str, ...]:
-    """chrF++ detaches one mark a word: the last character or, failing that, the first."""
+    """Split one punctuation mark off a word, as chrF++ does: off its end, or else its start."""
     if len(word) > 1 and word[-1] in _PUNCTUATION:
         return word[:-1], word[-1]
     if len(word) > 1 and word[0] in _PUNCTUATION:

@@ -1,4 +1,4 @@
-"""The languages that COMET can judge."""
+"""Warnings about target languages that COMET's encoder, XLM-R, was not trained on."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from mtsig_tui.warning import Code, ResultWarning
 
 
 def uncovered_target(run: Run, override: str | None = None) -> str | None:
-    """The run's target language if XLM-R lacks it, "" if that is unknown, and None if covered."""
+    """Return the run's target language if XLM-R lacks it, "" if it is unknown, or else None."""
     given = [override] if override else [run.target_language, run.target_code]
     if any(map(is_covered, given)):
         return None

@@ -1,4 +1,4 @@
-"""Counting every text metric for every run in one pass, skipping what a cache already holds."""
+"""Counting the statistics of all text metrics and runs in one pass, skipping cached ones."""
 
 import hashlib
 import unicodedata
@@ -19,7 +19,7 @@ from mtsig_tui.version import __version__
 Cache = MemoryCache | DiskCache
 _TEXTS_AT_A_TIME = 4096
 _MOST_WORDS = 300_000
-_EFFORT_WORTH_A_WORKER = 2_500_000  # About twice what could be done while it starts.
+_EFFORT_WORTH_A_WORKER = 2_500_000  # About twice what could be counted while a worker starts.
 _EFFORT_WORTH_A_FORK = 400_000
 
 
@@ -32,7 +32,7 @@ def count_texts(
     caches: Sequence[Cache] = (),
     workers: Workers | None = None,
 ) -> Generator[int, None, list[Floats]]:
-    """Yields how many entries are done; returns each metric's rows, (runs, entries, k).
+    """Yield how many entries are done, and return each metric's rows, shaped (runs, entries, k).
 
     An entry without a reference has a row of zeros.
     """
@@ -75,6 +75,7 @@ def _count(
     lowercase: bool,
     workers: Workers | None,
 ) -> Generator[int, None, None]:
+    """Fill the rows of `runs` in each metric's array, yielding how many entries are done."""
     metrics = [metric for metric, _ in work]
     outputs = [outputs[run] for run in runs]
     spans = ([e for e in span if references[e]] for span in block_ranges(references, outputs))
@@ -105,7 +106,7 @@ def _count(
 
 
 class _Counter:
-    """Counts block after block, in whichever process, and keeps the words that it has met."""
+    """A callable that counts block after block, in any process, and reuses its vocabulary."""
 
     def __init__(self, metrics: Sequence[TextMetric], lowercase: bool) -> None:
         self._metrics = metrics
@@ -117,7 +118,10 @@ class _Counter:
         return _Counter, (self._metrics, self._lowercase)
 
     def __call__(self, texts: tuple[list[Texts], list[list[str]]]) -> Iterator[list[Floats] | None]:
-        """From references and each run's outputs, each metric's rows, (runs, entries, k)."""
+        """Count one block, given as its references and each run's outputs.
+
+        Yield None while counting, and finally each metric's rows, shaped (runs, entries, k).
+        """
         if len(self._vocabulary) > _MOST_WORDS:
             self._vocabulary = Vocabulary()
         block = NgramBlock(*texts, self._lowercase, self._vocabulary, self._scratch)
@@ -132,6 +136,10 @@ class _Counter:
 
 
 def _recall(caches: Sequence[Cache], key: str, rows: Floats) -> bool:
+    """Fill `rows` from the first cache that has `key`, and return whether any cache had it.
+
+    The caches before that one are faster, so they get a copy.
+    """
     for position, cache in enumerate(caches):
         found = cache.get(key)
         if found is not None and found.size == rows.size:
@@ -145,7 +153,10 @@ def _recall(caches: Sequence[Cache], key: str, rows: Floats) -> bool:
 def _keys(
     metrics: Sequence[TextMetric], outputs: Sequence[Texts], references: Sequence[Texts]
 ) -> list[list[str]]:
-    """By metric and run. A signature names the metric's settings and sacreBLEU's version."""
+    """Return the cache keys, indexed by metric and then by run.
+
+    A key includes the metric's signature, which names its settings and sacreBLEU's version.
+    """
     shape = hashlib.sha256(np.array([len(texts) for texts in references]).data).hexdigest()
     test_set = (shape, _fingerprint(list(chain.from_iterable(references))))
     versions = (__version__, unicodedata.unidata_version)

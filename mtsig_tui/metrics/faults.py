@@ -38,7 +38,7 @@ class Fault(NamedTuple):
 
 
 class Faults:
-    """The faults of paired runs' outputs, which are found when they are first asked for."""
+    """The faults in the outputs of paired runs. Each output is checked when first asked about."""
 
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
@@ -47,7 +47,7 @@ class Faults:
         self._with_language: dict[tuple[int, str], tuple[Fault, ...]] = {}
 
     def of(self, pairing: Pairing) -> "Faults":
-        """The faults of some of the same runs, with what has been found so far."""
+        """Return the `Faults` of a subset of the same runs, sharing what has been found so far."""
         part = copy(self)
         part._pairing = pairing
         return part
@@ -66,7 +66,7 @@ class Faults:
         ]
 
     def why_unchecked(self, kind: str) -> str:
-        """Why this kind of fault cannot be looked for here; or "" if it can."""
+        """Return the reason why this kind of fault cannot be checked, or "" if it can."""
         if kind not in FAULTS_WITHOUT_REFERENCES and not any(self._pairing.references or ()):
             return Message("there are no references; name them with ", Option("ref"))
         if kind == "copied" and not self._pairing.sources:
@@ -77,6 +77,7 @@ class Faults:
 
     @property
     def unchecked(self) -> dict[str, str]:
+        """The kinds of fault that cannot be checked, each with the reason."""
         return {kind: reason for kind in FAULTS if (reason := self.why_unchecked(kind))}
 
     @property
@@ -91,32 +92,35 @@ class Faults:
             self.at(entry, kinds)
 
     def marks(self, kinds: Collection[str] = FAULTS) -> NDArray[np.bool_]:
-        """Shaped (runs, entries): where an output has a fault of one of these kinds."""
+        """Return a (runs, entries) mask of the outputs that have a fault of one of `kinds`."""
         by_entry = (self.at(entry, kinds) for entry in range(len(self._pairing)))
         return np.array([list(map(bool, by_run)) for by_run in by_entry]).T
 
     def at(self, entry: int, kinds: Collection[str] = FAULTS) -> list[list[Fault]]:
-        """Each run's faults of these kinds on one entry."""
+        """Return each run's faults on one entry, limited to `kinds`."""
         find = self._plain_faults if _NEED_THE_LANGUAGE.isdisjoint(kinds) else self._all_faults
         by_run = (find(entry, output) for output in self._outputs(entry))
         return [[fault for fault in faults if fault.kind in kinds] for faults in by_run]
 
     def known_at(self, entry: int) -> list[tuple[Fault, ...]]:
-        """Each run's faults on one entry, without waiting for the language identifier to load."""
+        """Return each run's faults on one entry, without waiting for the language identifier.
+
+        A wrong language is included only if it has been found already.
+        """
         return [
             self._with_language.get((entry, output)) or self._plain_faults(entry, output)
             for output in self._outputs(entry)
         ]
 
     def plain_at(self, entry: int) -> list[tuple[Fault, ...]]:
-        """Each run's faults on one entry, except for being in the wrong language."""
+        """Return each run's faults on one entry, without checking the language."""
         return [self._plain_faults(entry, output) for output in self._outputs(entry)]
 
     def if_common(self, run: int, share: float) -> list[tuple[Fault, ...]]:
-        """The faults of each broken output of a run, found without the language identifier.
+        """Return the faults of each broken output of a run, without checking the language.
 
-        The search takes the entries in a random order. It gives up, and returns nothing, as soon as
-        it is clear that under `share` of the outputs are broken.
+        The search takes the entries in a random order. It gives up, and returns an empty list, as
+        soon as it is clear that under `share` of the outputs are broken.
         """
         outputs = self._pairing.runs[run].entries.outputs or ()
         order = np.random.default_rng(0).permutation(len(outputs))
@@ -155,6 +159,7 @@ class Faults:
         return self._with_language[entry, output]
 
     def _plain_faults(self, entry: int, output: str) -> tuple[Fault, ...]:
+        """Return all of an output's faults that can be found without the language identifier."""
         if (entry, output) not in self._plain:
             self._plain[entry, output] = tuple(self._find_plain_faults(entry, output))
         return self._plain[entry, output]
@@ -182,6 +187,7 @@ class Faults:
             yield Fault("numbers", number)
 
     def _is_foreign(self, entry: int, output: str) -> bool:
+        """Return whether the reference is in the test set's language and the output is not."""
         references = self._pairing.references_of(entry)
         if not references or _folded(output) in map(_folded, references):
             return False
@@ -192,6 +198,7 @@ class Faults:
 
 
 def _fault_of_the_whole(output: str, source: str, references: Sequence[str]) -> str:
+    """Return "copied", "repeats", "too_short" or "too_long" if the output is so, or else ""."""
     output, source = _folded(output), _folded(source)
     references = list(map(_folded, references))
     if output in references:
@@ -213,12 +220,16 @@ def _folded(text: str) -> str:
 
 
 def _most_repeats(text: str) -> int:
+    """Return how often the text's most frequent substring of `_STRETCH` characters occurs."""
     stretches = [text[start : start + _STRETCH] for start in range(len(text) - _STRETCH + 1)]
     return max(Counter(stretches).values(), default=1)
 
 
 def _shares_most_words(output: str, reference: str) -> bool:
-    """Then the two are in one language, and the slow identifier need not be asked."""
+    """Return whether over half of the output's distinct words are in the reference.
+
+    If so, the two are in the same language, and the slow language identifier can be skipped.
+    """
     words = set(output.split())
     return 2 * len(words.intersection(reference.split())) > len(words)
 

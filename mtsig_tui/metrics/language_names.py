@@ -1,4 +1,4 @@
-"""Languages by their names and codes."""
+"""Recognising language names and codes, and the language pair in a test set's name."""
 
 import re
 
@@ -29,7 +29,10 @@ _SPELLINGS = frozenset(name.replace("_", " ") for name in re.split(r"[,\s]+", _C
 
 
 def is_covered(language: str) -> bool:
-    """By COMET's encoder. Takes `Welsh`, `cy`, `cym_Latn`, `pt-BR` or `Chinese (Simplified)`."""
+    """Return whether COMET's encoder, XLM-R, was trained on the language.
+
+    It accepts forms such as `Welsh`, `cy`, `cym_Latn`, `pt-BR` and `Chinese (Simplified)`.
+    """
     name = language.strip().lower()
     if code := re.fullmatch(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))+", name):
         return code[1] in _SPELLINGS
@@ -45,14 +48,17 @@ _NAMES = {
 }
 _CODE = r"[a-z]{2,3}(?:_[A-Z][a-z]{3})?(?:_[A-Z]{2})?"
 _PAIR = re.compile(rf"(?<![A-Za-z])(?=({_CODE})(?:-|_|2|-to-)({_CODE})(?![A-Za-z]))")
-# Words that stand beside a language in a test set's name.
+# Words in test sets' names that look like language codes.
 _NO_LANGUAGES = frozenset(
     {"all", "dev", "doc", "new", "old", "ref", "set", "src", "ted", "val", "wmt"}
 )
 
 
 def name_of(language: str) -> str:
-    """`German` for `de` or `deu_Latn`, with any script or region; anything unknown as it is."""
+    """Return the name for a language code, or the code unchanged if it is unknown.
+
+    `de` gives `German`. A script or region is kept, so `deu_Latn` gives `German (Latn)`.
+    """
     code, _, variety = language.partition("_")
     if code not in _NAMES:
         return language
@@ -60,13 +66,19 @@ def name_of(language: str) -> str:
 
 
 def pair_in(test_set: str) -> tuple[str, str]:
-    """The codes in a name such as `en-de` or `flores.eng_Latn-ayr_Latn`; or else two blanks."""
+    """Return the source and target codes in a name such as `en-de` or `flores.eng_Latn-ayr_Latn`.
+
+    Both are "" unless the name has exactly one language pair.
+    """
     pairs = [pair for pair in _PAIR.findall(test_set) if _are_languages(*pair)]
     return pairs[0] if len(pairs) == 1 else ("", "")
 
 
 def _are_languages(*given: str) -> bool:
-    """Most languages are not in the table, so one that is may vouch for the other."""
+    """Return whether two codes look like a language pair.
+
+    Most languages are not in the table, so one known code is enough, as is a script on both codes.
+    """
     codes = [each.partition("_")[0] for each in given]
     if codes[0] == codes[1] or not _NO_LANGUAGES.isdisjoint(codes):
         return False

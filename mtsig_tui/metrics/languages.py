@@ -1,4 +1,4 @@
-"""Which script, and which language, a text is in."""
+"""Detecting the script and the language of a text."""
 
 import re
 import threading
@@ -15,7 +15,7 @@ from mtsig_tui.data.model import Texts
 
 JAPANESE, CHINESE, KOREAN = "Japanese", "Chinese", "Korean"
 
-# By the first word of a letter's Unicode name.
+# The scripts that need special tokenising, keyed by the first word of a letter's Unicode name.
 _SCRIPTS = {
     "CJK": CHINESE,
     "HIRAGANA": JAPANESE,
@@ -32,7 +32,7 @@ _SEGMENTS_AT_A_TIME = 1000
 
 
 def special_script(references: Sequence[Texts]) -> str | None:
-    """The references' script, if spaces do not split it into what BLEU should count as words."""
+    """Return the references' script if spaces do not split it into words for BLEU, or else None."""
     occurrences = np.zeros(0, dtype=np.intp)
     for start in range(0, len(references), _SEGMENTS_AT_A_TIME):
         text = "".join(chain.from_iterable(references[start : start + _SEGMENTS_AT_A_TIME]))
@@ -52,7 +52,7 @@ def special_script(references: Sequence[Texts]) -> str | None:
 
 
 def script_shares(text: str) -> Counter[str]:
-    """How many of a text's letters in a thousand are Latin, Cyrillic and so on."""
+    """Return each script's share of the text's letters, in thousandths."""
     letters: Counter[str] = Counter()
     for character, count in Counter(text).items():
         if character.isalpha():
@@ -62,6 +62,7 @@ def script_shares(text: str) -> Counter[str]:
 
 @cache
 def script_of_letter(letter: str) -> str:
+    """Return the first word of the letter's Unicode name, such as "LATIN" or "CJK"."""
     return unicodedata.name(letter, "").removeprefix("HALFWIDTH ").partition(" ")[0]
 
 
@@ -75,7 +76,8 @@ FEWEST_LETTERS = 30
 _QUORUM, _AGREEMENT = 0.25, 0.9
 _MOST_VOTERS = 250
 _MOST_CHARACTERS = 1000
-# Close languages are easily confused, so the right one must be all but ruled out.
+# Close languages are easily confused, so a text counts as being in another language only if the
+# expected language's probability is below this.
 _RULED_OUT = 0.01
 _LOADING = threading.Lock()
 _UNTRANSLATABLE = re.compile(
@@ -84,7 +86,10 @@ _UNTRANSLATABLE = re.compile(
 
 
 def prose(text: str) -> str:
-    """Without URLs, addresses, handles, hashtags and tags, which a translator rightly copies."""
+    """Return the start of the text, without URLs, addresses, handles, hashtags and tags.
+
+    A translator rightly copies those, so they are no evidence of the language.
+    """
     return _UNTRANSLATABLE.sub(" ", text[:_MOST_CHARACTERS])
 
 
@@ -93,7 +98,7 @@ def letters(text: str) -> int:
 
 
 def language_of(text: str) -> str | None:
-    """None if the text is too short to tell."""
+    """Return the code of the text's language, or None if the text is too short to identify."""
     text = prose(text)
     if letters(text) < FEWEST_LETTERS:
         return None
@@ -101,7 +106,10 @@ def language_of(text: str) -> str | None:
 
 
 def common_language(texts: Sequence[str]) -> str | None:
-    """The language of nearly all the texts that are long enough to tell, if they have one."""
+    """Return the language of nearly all the texts that are long enough to identify.
+
+    Return None if they are in several languages, or if too few are long enough.
+    """
     voters = texts[:: len(texts) // _MOST_VOTERS + 1]
     votes = Counter(filter(None, map(language_of, voters)))
     if votes.total() < _QUORUM * len(voters):
@@ -110,18 +118,22 @@ def common_language(texts: Sequence[str]) -> str | None:
 
 
 def is_not_in(language: str, text: str) -> bool:
+    """Return whether the text is almost certainly in a language other than `language`."""
     if language_of(text) in (None, language):
         return False
     return bool(dict(_identifier().rank(prose(text)))[language] < _RULED_OUT)
 
 
 def load_ahead() -> None:
-    """Unpacking the model takes a second, most of which other work can share."""
+    """Start loading the language identifier in a thread, since unpacking it takes a second."""
     threading.Thread(target=_identifier).start()
 
 
 def older_model() -> str:
-    """Its version, if it is the one that installs beside COMET, which gives other answers."""
+    """Return py3langid's version if it is older than 0.4, or else "".
+
+    Such a version is installed beside COMET, and its model gives different answers.
+    """
     from py3langid import __version__
 
     return str(__version__) if __version__ < "0.4" else ""

@@ -1,4 +1,4 @@
-"""An LLM as a metric."""
+"""The metric that asks an LLM to judge each translation."""
 
 import hashlib
 import queue
@@ -47,29 +47,34 @@ _REFUSALS = {
     "response_format": "response.format|json.schema",
 }
 _LANGUAGE_FLAGS = {SOURCE_LANGUAGE: "source-lang", TARGET_LANGUAGE: "target-lang"}
-# No tokenizer joins two words, nor over three characters of Chinese or Japanese.
+# Each match is at least one token: no token spans two words, or over three characters of Chinese
+# or Japanese.
 _AT_LEAST_A_TOKEN = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
 _USUAL_CONTEXTS = (2048, 4096, 8192)
 
 
 class Acquaintance:
-    """What a server has shown of the judge that it runs. The store remembers it between runs."""
+    """What is known of the model on a server: its names, and the settings that it refuses.
+
+    The score store keeps this from one command to the next.
+    """
 
     def __init__(self, identity: str) -> None:
         self._key = hashlib.sha256(f"judge|{identity}".encode()).digest()[:16]
         self._store: ScoreStore | None = None
         self._lock = threading.Lock()
-        self._listed = ""  # The one model that the server says it has, if it says so.
-        self._replied = ""  # The name in its replies, when it last gave any.
-        self._replying = ""  # The same, since this work began.
-        self.refused: set[str] = set()  # Settings, which are left out from then on.
+        self._listed = ""  # The model that the server lists, if it lists exactly one.
+        self._replied = ""  # The model's name in the latest reply, even to an earlier command.
+        self._replying = ""  # The model's name in the replies since `renew` was called.
+        self.refused: set[str] = set()  # Settings that the server refused, so they are not sent.
 
     @property
     def names(self) -> list[str]:
-        """The server's own names for the model. Either may be an alias that outlives it."""
+        """The server's names for the model. Either may be an alias, later reused for another."""
         return list(dict.fromkeys(filter(None, [self._listed, self._replied])))
 
     def renew(self, store: "ScoreStore | None", listed: str) -> None:
+        """Load what the store knows, and discard it if the server lists a different model."""
         self._store = store
         self._replying = ""
         if store and (known := store.get([self._key]).get(self._key)):
@@ -82,6 +87,7 @@ class Acquaintance:
             self._remember()
 
     def replied_as(self, model: str) -> None:
+        """Record the model named in a reply. Raise InputError if it changes during scoring."""
         if not model:
             return
         with self._lock:
@@ -98,18 +104,22 @@ class Acquaintance:
                 self._remember()
 
     def refuses(self, setting: str) -> None:
+        """Record that the server refused a setting."""
         with self._lock:
             self.refused = self.refused | {setting}
             self._remember()
 
     def _remember(self) -> None:
-        if self._store:  # A schema is asked for anew, as it costs nothing and leaves no trace.
+        # A refused schema is not saved: asking again is free, and does not affect the signature.
+        if self._store:
             self._store.put(
                 {self._key: [self._listed, self._replied, sorted(self.refused & {"temperature"})]}
             )
 
 
 class Judge(Scorer):
+    """A scorer that asks an LLM on a server to rate each translation from 0 to 100."""
+
     is_metered = True
 
     def __init__(self, model: str, name: str, options: ModelOptions) -> None:
@@ -134,7 +144,7 @@ class Judge(Scorer):
         if options.llm_url:
             checked_url(options.llm_url)
         self._languages: dict[str, str] = {}
-        self._acquaintances: dict[str, Acquaintance] = {}  # Which its suited copies share.
+        self._acquaintances: dict[str, Acquaintance] = {}  # Shared by the `suited_to` copies.
 
     @property
     def stored_as(self) -> str:
@@ -191,9 +201,9 @@ class Judge(Scorer):
     def score_segments(
         self, segments: Sequence[Segment]
     ) -> Generator[Mapping[int, Score] | News, None, None]:
-        # In no order, so that the first few answers are a fair sample of all.
+        # Shuffled, so that the first few answers are a fair sample of all.
         order = random.Random(0).sample(range(len(segments)), len(segments))
-        waiting = iter(order)  # The threads share it.
+        waiting = iter(order)  # All threads take their positions from this one iterator.
         results: queue.Queue[tuple[int, Score] | Exception] = queue.Queue()
 
         def work() -> None:
@@ -234,6 +244,7 @@ class Judge(Scorer):
         return Server(url, self.model, self._options.llm_concurrency)
 
     def _judged(self, segment: Segment, server: Server) -> Score:
+        """Ask the LLM to score one segment. A failure is returned as a `Score` with no value."""
         texts = {**self._languages, "source": segment.source, "translation": segment.output}
         if segment.references:
             texts["reference"] = segment.references[0]
@@ -241,7 +252,7 @@ class Judge(Scorer):
         messages = question
         tokens = 0
         try:
-            # A reminder would put another question than the user's prompt does.
+            # Only the built-in prompt is retried: a reminder would change the user's question.
             for _ in range(_ANSWERS if self._prompt.is_ours else 1):
                 reply = self._ask(messages, server)
                 tokens += reply.total_tokens
@@ -259,6 +270,7 @@ class Judge(Scorer):
         return Score(None, tokens=tokens, failure=failure)
 
     def _ask(self, messages: Sequence[tuple[str, str]], server: Server) -> Reply:
+        """Send the messages, and send them again without any setting that the server refuses."""
         while True:
             wanted = {"temperature": 0, **self._prompt.format}
             wishes = {key: wish for key, wish in wanted.items() if key not in self._known.refused}
@@ -276,7 +288,10 @@ class Judge(Scorer):
 
 
 def _require_whole_prompt(messages: Sequence[tuple[str, str]], reply: Reply) -> None:
-    """Some servers drop the start of a long prompt, and tell only by the tokens that they count."""
+    """Raise UnusableError if the reply's token count shows that the server cut the prompt.
+
+    Some servers drop the start of a long prompt without any other sign.
+    """
     text = " ".join(content for _, content in messages)
     fewest = len(_AT_LEAST_A_TOKEN.findall(text))
     fills_a_context = reply.prompt_tokens in _USUAL_CONTEXTS and len(text) > 3 * reply.prompt_tokens
@@ -289,6 +304,7 @@ def _require_whole_prompt(messages: Sequence[tuple[str, str]], reply: Reply) -> 
 def _next_of(
     results: "queue.Queue[tuple[int, Score] | Exception]",
 ) -> tuple[int, Score] | Exception | None:
+    """Return the next result, or None if none arrives within a heartbeat."""
     try:
         return results.get(timeout=HEARTBEAT_SECONDS)
     except queue.Empty:

@@ -1,4 +1,4 @@
-"""What the judge is asked, and how its answer is read."""
+"""The LLM judge's prompt, and the parsing of its answers."""
 
 import hashlib
 import json
@@ -40,7 +40,7 @@ READABLE_ANSWERS = (
 )
 SOURCE_LANGUAGE = "source_language"
 TARGET_LANGUAGE = "target_language"
-# The key of each placeholder's text, as our own instructions know it. GEMBA's names end in `_seg`.
+# Maps each placeholder to the key of its text in `Prompt.messages`. GEMBA's names end in `_seg`.
 _PLACEHOLDERS = {
     **dict.fromkeys(["source", "source_seg"], "source"),
     **dict.fromkeys(["output", "translation", "target_seg"], "translation"),
@@ -88,7 +88,10 @@ class _Error(msgspec.Struct):
     severity: str
 
     def as_kept(self) -> tuple[str, str, str]:
-        """A server that ignores the schema may well say "Major", or "critical"."""
+        """Return the span, category and severity, normalised for the score store.
+
+        A server that ignores the schema may give a severity such as "Major" or "critical".
+        """
         severity = "minor"
         if self.severity.lower() in ("major", "critical"):
             severity = "major"
@@ -107,7 +110,7 @@ _A = TypeVar("_A", bound=_Scored)
 
 
 class Prompt(Record):
-    """Instructions that go before the texts; or a template, into which the texts go."""
+    """A judge's prompt: instructions sent before the texts, or a template that they fill."""
 
     text: str = OUR_INSTRUCTIONS
 
@@ -126,7 +129,7 @@ class Prompt(Record):
 
     @cached_property
     def slots(self) -> set[str]:
-        """The texts that its placeholders stand for."""
+        """The keys of the texts that the placeholders ask for. An unknown placeholder raises."""
         names = [double or single for double, single in _PLACEHOLDER.findall(self.text)]
         for name in names:
             if name not in _PLACEHOLDERS:
@@ -146,12 +149,12 @@ class Prompt(Record):
 
     @property
     def doubles_braces(self) -> bool:
-        """Whether it writes `{{` for `{`, as Python's format strings do. JSON never has `{{`."""
+        """Whether the prompt writes `{{` for `{`, as format strings do. JSON never has `{{`."""
         return bool(self.slots) and "{{" in _PLACEHOLDER.sub("", self.text)
 
     @property
     def digest(self) -> str:
-        """Identifies the question in the score store. It covers how the text is filled in."""
+        """A hash of the prompt and of how it is filled in, which names it in the score store."""
         marked = self.text
         if self.slots:
             marked = f"filled in:{marked}"
@@ -161,13 +164,15 @@ class Prompt(Record):
 
     @property
     def format(self) -> dict[str, object]:
-        """What to ask of the server. A template says for itself how to answer."""
+        """The request settings that ask for JSON. A template gets none, as it sets the format."""
         if self.is_template:
             return {}
         schema = {"name": "review", "schema": _SCHEMA, "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
     def messages(self, texts: Mapping[str, str]) -> list[tuple[str, str]]:
+        """Return the chat messages that ask about one translation, as (role, content) pairs."""
+
         def fill(found: re.Match[str]) -> str:
             name = found[1] or found[2]
             if not name:
@@ -183,9 +188,13 @@ class Prompt(Record):
         return [("system", filled), ("user", json.dumps(texts, ensure_ascii=False))]
 
     def score_in(self, answer: str) -> Score | None:
-        """Past any thoughts, and within a Markdown fence or other words. None if there is none."""
+        """Return the score in the LLM's answer, or None if it has no clear one.
+
+        The model's reasoning is skipped, and a Markdown fence or other words may surround the
+        score.
+        """
         answer = _END_OF_THOUGHTS.split(answer)[-1]
-        if "<think" in answer or "[THINK]" in answer:  # Whatever it holds is a draft.
+        if "<think" in answer or "[THINK]" in answer:  # Unfinished reasoning holds only drafts.
             return None
         review = _decoded(answer, _Review)
         if review:
@@ -202,6 +211,7 @@ class Prompt(Record):
 
 
 def _decoded(answer: str, shape: type[_A]) -> _A | None:
+    """Decode the answer from its first `{` to its last `}` as `shape`; return None on failure."""
     try:
         return msgspec.json.decode(answer[answer.find("{") : answer.rfind("}") + 1], type=shape)
     except (msgspec.DecodeError, UnicodeError):

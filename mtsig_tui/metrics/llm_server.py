@@ -1,4 +1,4 @@
-"""Asking a server that speaks OpenAI's chat-completions protocol."""
+"""A client for servers that use OpenAI's chat-completions protocol."""
 
 import ipaddress
 import json
@@ -32,7 +32,7 @@ _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 120.0
 _LISTING_SECONDS = 5.0
 _MOST_BYTES = 2**22
-_LEAST_QUOTE = 4  # Characters of the key.
+_LEAST_QUOTE = 4  # A word that has this many consecutive characters of the API key is hidden.
 _BUSY = frozenset({408, 429, *range(500, 600)})
 _ABOUT_THE_ENTRY = re.compile(
     r"context(?! deadline| cancel)|too long|too large|token limit|content.(?:filter|policy)"
@@ -40,35 +40,38 @@ _ABOUT_THE_ENTRY = re.compile(
     re.IGNORECASE,
 )
 _BAD_GATEWAY = 502
-_NO_TUNNEL = re.compile("Tunnel connection failed: 4(?!08|29)")  # A proxy refuses us for good.
+_NO_TUNNEL = re.compile("Tunnel connection failed: 4(?!08|29)")  # A proxy's permanent refusal.
 _NO_CREDIT = re.compile(r"insufficient.(?:quota|credit|balance)|credit balance", re.IGNORECASE)
 
 
 class UnusableError(Exception):
-    """Why one entry gets no score."""
+    """One entry could not be scored, for the reason in the message. The others can go on."""
 
 
 class RejectedError(UnusableError):
-    """The server finds fault with the request: with its texts, or with one of its settings."""
+    """The server rejected the request, because of its texts or one of its settings."""
 
 
 class Reply(Record):
     text: str
-    model: str  # As the server names it.
+    model: str  # The server's name for the model.
     is_cut: bool
     prompt_tokens: int
     total_tokens: int
 
 
 class Address(NamedTuple):
-    """Where a server is."""
+    """A server's URL, split into its base and its query."""
 
     base: str  # The URL without a final `/chat/completions`.
     query: str = ""  # Azure's `?api-version=…`, which goes with every request.
 
 
 def checked_url(given: str | None) -> Address:
-    """The server's address. No error repeats the URL, as it may hold a password."""
+    """Return the address in `given` or OPENAI_BASE_URL; raise InputError if it is absent or bad.
+
+    No error repeats the URL, as it may hold a password.
+    """
     url = (given or os.environ.get("OPENAI_BASE_URL", "")).strip()
     if not url:
         raise InputError(
@@ -89,7 +92,10 @@ def checked_url(given: str | None) -> Address:
 
 
 class Server:
-    """It follows no redirect, so the texts and the key go only where the user says."""
+    """A client for one model on a chat server.
+
+    It follows no redirect, so the texts and the API key go only to the address that the user gave.
+    """
 
     def __init__(self, address: Address, model: str, connections: int) -> None:
         self._url, self._query = address
@@ -103,7 +109,7 @@ class Server:
         self._headers = {"Content-Type": "application/json", "User-Agent": "mtsig"}
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
-        if self._key and self._query:  # Azure's deployments take a key in a header of their own.
+        if self._key and self._query:  # Azure's deployments expect the key in this header.
             self._headers["api-key"] = self._key
         self._pool = _pool_for(self._url, connections)
         self.stopped = threading.Event()
@@ -116,7 +122,10 @@ class Server:
         self._pool.clear()
 
     def only_model(self) -> str:
-        """What it serves, if that is one model: it may then answer to any name. Or else ""."""
+        """Return the name of the server's model if it lists exactly one, or else "".
+
+        A server with one model may accept any name for it, so the user's name proves nothing.
+        """
         with suppress(HTTPError, ValueError, LookupError, TypeError, AttributeError):
             response = self._request("GET", "models", timeout=_LISTING_SECONDS)
             [model] = json.loads(_body(response))["data"]
@@ -124,7 +133,7 @@ class Server:
         return ""
 
     def ask(self, messages: Sequence[tuple[str, str]], wishes: Mapping[str, object]) -> Reply:
-        """Send one chat. After a fault that may pass, wait and send it again."""
+        """Send one chat and return the reply. After a temporary failure, wait and try again."""
         chat = [{"role": role, "content": content} for role, content in messages]
         body = json.dumps({"model": self._model, "messages": chat, **wishes}).encode()
         for attempt in range(1, ATTEMPTS):
@@ -158,6 +167,7 @@ class Server:
         raise refusal
 
     def _giving_up(self, busy: "_BusyError") -> Exception:
+        """Return the exception to raise after the last attempt has failed."""
         problem = f"still {busy} after {ATTEMPTS} tries"
         if busy.has_started:  # The fault may lie in this entry alone.
             return UnusableError(f"the server {problem}")
@@ -168,7 +178,7 @@ class Server:
         )
 
     def without_key(self, text: str) -> str:
-        """A server may quote the key, whole or in part."""
+        """Return the text with "…" for each word that quotes the API key, whole or in part."""
         starts = range(max(len(self._key) - _LEAST_QUOTE, 0) + 1) if self._key else ()
         pieces = {self._key[start : start + _LEAST_QUOTE] for start in starts}
         words = ("…" if any(piece in word for piece in pieces) else word for word in text.split())
@@ -186,6 +196,7 @@ class Server:
         )
 
     def _refusal(self, status: int, data: bytes) -> Exception:
+        """Return the exception to raise for a reply with an error status."""
         said = _message_in(data)
         problem = f"answers {status}"
         if said and status != 401:
@@ -209,7 +220,7 @@ class Server:
         )
 
     def _unreachable(self, error: HTTPError) -> Exception:
-        """What to raise when no whole reply came."""
+        """Return the exception to raise when no complete reply arrived."""
         cause = error.original_error if isinstance(error, ProxyError) else error
         if isinstance(cause, SSLError) and isinstance(cause.args[0], ssl.SSLEOFError):
             return _BusyError("cuts the connection")
@@ -256,12 +267,15 @@ class Server:
         if refusal := message.get("refusal"):
             raise UnusableError(f"it refused ({self.without_key(str(refusal))[:200]})")
         content = message.get("content") or ""
-        if isinstance(content, list):  # Its other parts are thoughts.
+        if isinstance(content, list):  # The parts that are not of type "text" are reasoning.
             return "".join(part["text"] for part in content if part.get("type") == "text")
         return str(content)
 
     def _as_name(self, model: object) -> str:
-        """It goes into a signature. A short key, such as "ollama", is no secret."""
+        """Return the model's name in a form that is safe in a signature, with the API key hidden.
+
+        A short key, such as "ollama", is no secret and is not hidden.
+        """
         name = str(model).replace("|", "/")[-200:]
         if len(self._key) > 2 * _LEAST_QUOTE:
             return name.replace(self._key, "…")
@@ -269,14 +283,17 @@ class Server:
 
 
 def _first_choice(reply: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A filter may leave a reply with no choice at all."""
+    """Return the reply's first choice. If a filter left none, return one marked as filtered."""
     if reply.keys().isdisjoint({"choices", "model", "usage"}):
         raise LookupError("choices")
     return next(iter(reply.get("choices") or ()), {"finish_reason": "content_filter"})
 
 
 def _status_within(data: bytes) -> int:
-    """The true status of a reply. A gateway says 200 once its model has started, come what may."""
+    """Return the error status in the body of a 200 reply, or 200 if the body reports no error.
+
+    A gateway sends 200 as soon as its model has started, even if the model then fails.
+    """
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         reply = json.loads(data)
         choice = (reply.get("choices") or [{}])[0]
@@ -288,14 +305,17 @@ def _status_within(data: bytes) -> int:
 
 
 class _BusyError(Exception):
-    """A fault that may pass. Its text goes on from "the server", as in "cuts the connection"."""
+    """A temporary failure. The message completes "the server …", as in "cuts the connection"."""
 
     retry_after: float | None = None  # The seconds that the server asks us to wait.
     has_started = False  # The server took the request, and then its model failed.
 
 
 def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
-    """Through the environment's proxy, unless the server is on this machine or exempt."""
+    """Return a connection pool, through the environment's proxy unless the host is exempt.
+
+    A local server is always exempt.
+    """
     parts = urllib3.util.parse_url(url)
     proxy = urllib.request.getproxies().get(parts.scheme or "")
     host = (parts.host or "").strip("[]")
@@ -311,7 +331,7 @@ def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
 
 
 def _is_in_an_exempt_range(host: str) -> bool:
-    """`no_proxy` may hold ranges such as 10.0.0.0/8, which urllib does not understand."""
+    """Return whether the host is in a `no_proxy` range such as 10.0.0.0/8, which urllib ignores."""
     for entry in re.split(r"[,\s]+", urllib.request.getproxies().get("no", "")):
         with suppress(ValueError):
             if ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False):
@@ -333,7 +353,10 @@ def _body(response: urllib3.BaseHTTPResponse) -> bytes:
 
 
 def _message_in(data: bytes) -> str:
-    """Servers nest it in many ways, and a gateway adds its provider's."""
+    """Return the error messages in a JSON body, joined by spaces.
+
+    Servers nest the message in many ways, and a gateway adds its provider's message.
+    """
 
     def texts(value: object) -> list[str]:
         if isinstance(value, list):
@@ -349,7 +372,7 @@ def _message_in(data: bytes) -> str:
 
 
 def _count(tokens: object) -> int:
-    """Servers have sent null, text and Infinity."""
+    """Return a server's token count, or 0 if it is invalid, such as null, text or Infinity."""
     if isinstance(tokens, int | float) and 0 <= tokens < 2**31:
         return int(tokens)
     return 0

@@ -1,4 +1,4 @@
-"""What a translation must keep as it is: placeholders, tags, links, addresses and handles."""
+"""Checking that a translation keeps its placeholders, tags, links, addresses and handles."""
 
 import re
 from collections import Counter
@@ -52,7 +52,10 @@ class Markup:
                 self._required &= others
 
     def damage_in(self, output: str) -> str:
-        """The first piece that the output has lost or invented; or "" if its markup is sound."""
+        """Return the first piece of markup that the output has lost or invented, or "" if none.
+
+        If the right pieces are wrongly arranged, return BAD_NESTING or BAD_ORDER.
+        """
         found = self._counted(output)
         if not (found or self._required):
             return ""
@@ -75,7 +78,7 @@ class Markup:
 
 
 def pieces_in(text: str) -> list[str]:
-    """The text's markup, in order. Spellings of a tag that mean the same are made the same."""
+    """Return the text's pieces of markup in order, with equivalent spellings made the same."""
     if not _SIGN_OF_A_PIECE.search(text):
         return []
     has_choices = _ICU_CHOICE.search(text)
@@ -84,7 +87,7 @@ def pieces_in(text: str) -> list[str]:
     pieces: list[str] = []
     for found in _PIECE.finditer(text):
         piece = _plain_tag(found[0]) if found["tag"] else found[0].replace(" ", "")
-        # Saying a link twice does no harm, and each language has its own number of plural forms.
+        # Repeating a link does no harm, and languages differ in their number of plural forms.
         if not ((found["link"] or has_choices) and piece in pieces):
             pieces.append(piece)
     return pieces
@@ -95,19 +98,20 @@ def without_markup(text: str) -> str:
 
 
 def _printf_order(text: str) -> list[str]:
-    """The kinds of the placeholders that printf would fill in turn, such as "s" and "d"."""
+    """Return the conversion letters of the unnumbered printf placeholders, such as "s" and "d"."""
     pieces = (piece for piece in pieces_in(text) if re.fullmatch(r"%[^($ {]*", piece))
     return [piece[-1] for piece in pieces]
 
 
 def _plain_tag(tag: str) -> str:
+    """Return the tag with uniform spaces and quotes, and "…" for each translatable attribute."""
     tag = re.sub(r"\s*=\s*", "=", " ".join(tag.split()))
     tag = re.sub(r"='([^']*)'", r'="\1"', tag)
     return re.sub(r" (?=/?>$)", "", _TRANSLATABLE.sub(r"\1=…", tag))
 
 
 def _tags_nest(text: str) -> bool:
-    """Tags that are never closed, such as <br>, do not count."""
+    """Return whether the text's tags nest properly, ignoring any never closed, such as <br>."""
     tags = [piece for piece in pieces_in(text) if piece.startswith("<") and piece[-2] != "/"]
     names = [re.split(r"[ >]", tag[1:])[0] for tag in tags]
     open_tags = []

@@ -26,12 +26,15 @@ _STORED = Signature("mean of stored values")
 
 
 class Mean(Metric):
-    """Or Σ hits ÷ Σ totals. Over the entries that every run has a value for, to stay paired."""
+    """The mean of per-entry scores, or Σ hits ÷ Σ totals if the scores have totals.
+
+    Only the entries that every compared run has a value for count, so that the runs stay paired.
+    """
 
     width = 2
 
     def take(self, columns: Sequence[ScoreColumn | None], setup: Setup) -> None:
-        """Be the mean of these, one for each run, and complete `info` from them."""
+        """Set the scores to average, one column for each run, and complete `info` from them."""
         self._columns = columns
         unrated = [np.nan] * len(setup.pairing)
         self._values = np.array([column.values if column else unrated for column in columns])
@@ -93,6 +96,7 @@ class Mean(Metric):
         yield from scoring_warnings(info, self._logs(), setup.pairing)
 
     def origin_warnings(self, setup: Setup) -> Iterator[ResultWarning]:
+        """Yield a warning if the runs were scored with different settings."""
         used = dict(zip(setup.pairing.labels, self.origins(setup), strict=True))
         if len(set(used.values()) - {""}) > 1:
             cases = listed(f"{label}: {origin}" for label, origin in used.items() if origin)
@@ -102,10 +106,11 @@ class Mean(Metric):
             )
 
     def _set_aside(self, setup: Setup) -> Iterator[ResultWarning]:
+        """Yield a warning that names the systems left out for having too few scores."""
         cases = []
         for label, runs in zip(setup.pairing.system_labels, setup.pairing.systems, strict=True):
             count = self._counts[runs.start]
-            # People seldom rate every system, and a dash says that much.
+            # People seldom rate every system, so an unrated one gets a dash and no warning.
             if not self.rated[runs.start] and (count or not self.info.is_human):
                 cases.append(f"{label} ({count:,})")
         if cases:
@@ -154,13 +159,16 @@ class Mean(Metric):
 
 
 def _counts(values: Floats, systems: Sequence[range]) -> Ints:
-    """For each run, the entries that have a score; of repeats, the fewest that one of them has."""
+    """Return each run's number of scored entries. Repeats all get their system's lowest number."""
     counts = np.count_nonzero(~np.isnan(values), axis=1)
     return np.array([counts[runs].min() for runs in systems for _ in runs])
 
 
 def _rated(counts: Ints, systems: Sequence[range], is_human: bool) -> NDArray[np.bool_]:
-    """The runs that count. A system with few scores would cut all the others down to those."""
+    """Return a mask of the runs that have enough scores to be compared.
+
+    Only shared entries count, so a system with few scores would shrink the test set for all.
+    """
     firsts = [runs.start for runs in systems]
     by_system = counts[firsts].tolist()
     if is_human:  # People may have rated only some systems.
@@ -168,20 +176,20 @@ def _rated(counts: Ints, systems: Sequence[range], is_human: bool) -> NDArray[np
     has_enough: NDArray[np.bool_] = 2 * counts >= median(by_system)
     if has_enough[firsts].sum() > 1:
         return has_enough
-    # Of two systems, the sparse one is what there is to compare with.
+    # Leaving out the sparse systems would leave nothing to compare with, so they are kept.
     if is_human and len(by_system) > 1:
         return counts > 0
     return np.ones_like(has_enough)
 
 
 def _without_noise(values: Floats) -> Floats:
-    """On each entry, values that differ by float noise alone all become the least of them."""
+    """Set each entry's values that differ only by float noise to the least of them, in place."""
     sizes = np.abs(values[values != 0])
     if len(values) < 2 or (sizes == np.rint(sizes)).all():  # Whole numbers are exact.
         return values
     order = np.argsort(values, axis=0)
     ascending = np.take_along_axis(values, order, axis=0)
-    # Such metrics work with numbers near 1 even where they give small ones, and give up to 100.
+    # Neural metrics compute with numbers near 1 even when a score is small, and score up to 100.
     least_scale = min(100 * np.median(sizes), 1.0)
     for lower, higher in pairwise(ascending):
         noise = _FLOAT_NOISE * np.clip(np.abs(higher), least_scale, 100)

@@ -1,4 +1,4 @@
-"""The process in which a trained metric runs. It may be another environment's, without mtsig.
+"""The child process that runs a trained metric, possibly in a Python environment without mtsig.
 
 It reads a line of JSON that names the model, then a line for each batch of segments, and answers
 each with a line. It imports nothing of mtsig's, and ends as soon as its stdin is closed.
@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 _METRICX_23_LENGTH, _METRICX_24_LENGTH = 1024, 1536
 _METRICX_TOKEN, _METRICX_WORST = 250089, 25
-_LEAST_FILL = 0.85  # On a processor, padding costs as much as text.
+_LEAST_FILL = 0.85  # Of a batch's longest item. On a CPU, padding costs as much as text.
 
 
 class ModelInput(NamedTuple):
@@ -27,7 +27,7 @@ class ModelInput(NamedTuple):
 
 
 class RefusalError(Exception):
-    """Its message is fit for the user."""
+    """An error whose message can be shown to the user as it is."""
 
 
 class Model:
@@ -51,11 +51,14 @@ class Model:
             ) from None
 
     def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
-        """Each one's score, and whether a text of it was cut."""
+        """Return each segment's score, and whether any of its texts was truncated."""
         raise NotImplementedError
 
     def fetched(self, name: str, load: Callable[..., Any], **options: Any) -> Any:
-        """The network is used only for what is not on the disk, and never unannounced."""
+        """Return the result of `load`, using the files on the disk if possible.
+
+        If `name` has to be downloaded, announce that first.
+        """
         try:
             return load(local_files_only=True, **options)
         except (OSError, TypeError, AttributeError, ValueError):  # All mean "not cached" somewhere.
@@ -74,7 +77,10 @@ class Model:
     def in_batches(
         self, items: Sequence[Any], sizes: Sequence[int], run: Callable[[list[Any]], Any]
     ) -> list[Any]:
-        """What `run` gives for each item, in batches of like sizes that halve if memory ends."""
+        """Return the result of `run` for each item, calling it on batches of items of similar size.
+
+        The batch size halves whenever memory runs out.
+        """
         waiting = sorted(range(len(items)), key=lambda n: -sizes[n])
         results: dict[int, Any] = {}
         while waiting:
@@ -106,11 +112,12 @@ class Model:
 
 
 def enumerate_as(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
-    """`zip(strict=True)`, which an older Python lacks."""
+    """Pair each key with the value at its position. Python 3.9 lacks `zip(strict=True)`."""
     return ((key, values[n]) for n, key in enumerate(keys))
 
 
 def encoded(tokenizer: Any, text: str, most: int) -> tuple[list[int], bool]:
+    """Return at most `most` token ids for the text, and whether it had to be truncated."""
     ids = tokenizer.encode(text, max_length=most + 1, truncation=True)
     if len(ids) <= most:
         return (ids, False)
@@ -118,7 +125,10 @@ def encoded(tokenizer: Any, text: str, most: int) -> tuple[list[int], bool]:
 
 
 class BertScore(Model):
-    """F1 of the greedy match of tokens by cosine (Zhang et al., 2020), with the best reference."""
+    """BERTScore (Zhang et al., 2020): the F1 of tokens matched greedily by cosine similarity.
+
+    With several references, the best F1 counts.
+    """
 
     def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
         super().__init__(request, announce)
@@ -126,7 +136,7 @@ class BertScore(Model):
 
         name = request["model"]
         n_layers = self.pretrained(AutoConfig, name).num_hidden_layers
-        if request["layer"] > n_layers:  # transformers would add random ones.
+        if request["layer"] > n_layers:  # transformers would add layers with random weights.
             raise RefusalError(
                 f"{name} has {n_layers} layers, so it has no layer {request['layer']}"
             )
@@ -154,7 +164,7 @@ class BertScore(Model):
         ]
 
     def _embed(self, rows: list[list[int]]) -> list[tuple[Any, Any]]:
-        """Unit vectors, and which of them are words."""
+        """Return, for each row, its tokens' unit vectors and a mask that excludes CLS and SEP."""
         inputs = self.padded(rows, self._tokenizer.pad_token_id)
         states = self._encoder(**inputs)[0].float()
         ids = inputs["input_ids"]
@@ -173,7 +183,10 @@ class BertScore(Model):
 
 
 class MetricX(Model):
-    """mT5, whose first output's logit of one token is an error score (Juraska et al., 2024)."""
+    """MetricX (Juraska et al., 2024): an mT5 model that gives an error score.
+
+    The score is the logit of one fixed token at the first step of decoding.
+    """
 
     def __init__(self, request: dict[str, Any], announce: Callable[[str], None]) -> None:
         super().__init__(request, announce)
@@ -234,7 +247,7 @@ class Comet(Model):
 
     @staticmethod
     def _encoder_of(checkpoint: Path) -> str:
-        """Whose tokenizer and configuration COMET loads beside the checkpoint."""
+        """Return the name of the encoder whose tokenizer and configuration the checkpoint needs."""
         import yaml
 
         settings = yaml.safe_load((checkpoint.parents[1] / "hparams.yaml").read_text("utf-8"))
@@ -242,6 +255,8 @@ class Comet(Model):
 
     @staticmethod
     def _snapshot(download: Callable[..., str], name: str) -> Callable[..., str]:
+        """Return a function that downloads the model, and raises if its checkpoint is missing."""
+
         def whole(**options: Any) -> str:
             folder = download(name, **options)
             Path(folder, "checkpoints", "model.ckpt").stat()  # A download may have been cut short.
@@ -289,7 +304,10 @@ class Comet(Model):
 
 
 def incoming() -> Iterator[Any]:
-    """The requests. A thread waits for them, so that it can end the process when stdin closes."""
+    """Return an iterator over the requests on stdin.
+
+    Except on Windows, a thread reads them, so that it can end the process as soon as stdin closes.
+    """
     # Not `sys.stdin`, whose lock a library's forked child would inherit.
     lines = map(json.loads, os.fdopen(os.dup(0), "rb"))
     if sys.platform == "win32":  # There, NumPy cannot be imported while a thread waits on a pipe.
@@ -306,7 +324,7 @@ def incoming() -> Iterator[Any]:
 
 
 def serve() -> None:
-    # Libraries print freely, to stdout too.
+    # Libraries print to stdout, so the answers get a private copy of it and the rest go to stderr.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     requests = incoming()

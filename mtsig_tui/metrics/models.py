@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 class ModelKind(Record):
     key: str
-    family: str  # Also the name of its extra.
+    family: str  # Also the name of the pip extra that installs its packages.
     model: str
     reads: tuple[str, ...]
 
@@ -76,7 +76,7 @@ _LAYERS = {
     "xlm-roberta-large": 17,
 }
 _BATCHES_A_REQUEST = 4
-# Run so that neither the working folder nor this one can shadow a model's packages.
+# Starts the child so that neither the working folder nor this one can shadow a model's packages.
 _START = (
     "import runpy, sys; sys.path[:] = filter(None, sys.path); runpy.run_path(sys.argv[1], "
     "run_name='__main__')"
@@ -84,7 +84,10 @@ _START = (
 
 
 def lack_of(kind: str, options: ModelOptions) -> str:
-    """What must be installed first, as far as can be told without starting anything."""
+    """Return how to install the packages that a kind of model needs, or "" if none is missing.
+
+    No process is started, so another interpreter that the user named is assumed to have them.
+    """
     family = MODELS[kind].family
     modules = ["comet"] if family == "comet" else ["torch", "transformers"]
     is_there = options.interpreter or all(map(importlib.util.find_spec, modules))
@@ -101,7 +104,10 @@ def _how_to_install(family: str, options: ModelOptions) -> str:
 
 
 class ModelScorer(Scorer):
-    """It starts a child only for a model that is not on the disk, or a score not yet stored."""
+    """A scorer that runs a trained model in a child process.
+
+    The child starts only if the model must be downloaded, or a score is not yet in the store.
+    """
 
     def __init__(self, kind: str, model: str, name: str, options: ModelOptions) -> None:
         self._kind = MODELS[kind]
@@ -122,8 +128,8 @@ class ModelScorer(Scorer):
         reads = self._read_by_metricx_23(kind) if self._is_metricx_23 else self._kind.reads
         super().__init__(self._described(name or self._kind.key), reads)
         self._path = Path(self.model).expanduser()
-        self._children: list[_Child] = []  # At most one, which the suited copies share.
-        self._in_use = threading.Lock()  # Two of the app's screens may be at work.
+        self._children: list[_Child] = []  # At most one, shared by the `suited_to` copies.
+        self._in_use = threading.Lock()  # Two of the app's screens may score at the same time.
 
     @property
     def signature(self) -> str:
@@ -142,7 +148,7 @@ class ModelScorer(Scorer):
     def get_ready(self, store: "ScoreStore | None") -> Iterator[News]:
         if not self._revision():
             yield from (news for news in self.score_segments([]) if isinstance(news, News))
-        # The child checks this too, but the store may hold what random layers once gave.
+        # The child checks this too, but it never starts if the store has scores from such a layer.
         n_layers = self._configuration().get("num_hidden_layers", self._layer)
         if self._layer > n_layers:
             raise InputError(
@@ -195,7 +201,10 @@ class ModelScorer(Scorer):
         return MetricInfo(name, direction=described(self._kind.key).direction, is_user_named=True)
 
     def _read_by_metricx_23(self, kind: str) -> tuple[str, ...]:
-        """Each of its models reads either the reference or the source, and never both."""
+        """Return the texts that a MetricX-23 model reads; raise InputError if `kind` is wrong.
+
+        Each of these models reads either the reference or the source, and never both.
+        """
         is_for_qe = re.search("metricx.?23.qe", self.model, re.IGNORECASE)
         fitting = "metricx-qe" if is_for_qe else "metricx"
         if kind != fitting:
@@ -234,6 +243,7 @@ class ModelScorer(Scorer):
         return child
 
     def _answer(self, child: "_Child") -> Generator[News, None, dict[str, Any]]:
+        """Wait for the child's next answer and return it, yielding its news meanwhile."""
         while True:
             try:
                 message = child.answers.get(timeout=HEARTBEAT_SECONDS)
@@ -247,6 +257,7 @@ class ModelScorer(Scorer):
             yield News(message["news"])
 
     def _failure(self, message: Mapping[str, Any]) -> str:
+        """Return a message for the user that explains an error that the child reported."""
         error = message["error"][:300]
         causes = set(message["causes"])
         if message["kind"] == "RefusalError":
@@ -281,7 +292,10 @@ class ModelScorer(Scorer):
         return f"{self.model} failed with {message['kind']}: {error}"
 
     def _revision(self) -> str:
-        """A hub model's commit, as its cache records it; or a mark of a local model's files."""
+        """Return a hub model's cached commit, or a hash of a local model's file sizes and times.
+
+        Return "" if the model is not on the disk.
+        """
         if self._path.exists():
             files = [self._path, *sorted(self._path.rglob("*"))]
             marks = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
@@ -296,7 +310,7 @@ class ModelScorer(Scorer):
         return {}
 
     def _snapshot(self) -> Path:
-        """A hub model's folder in the cache, which is named after its commit; or else `Path()`."""
+        """Return a hub model's cache folder, which is named after its commit, or else `Path()`."""
         setting = os.environ.get
         home = setting("HF_HOME") or Path(setting("XDG_CACHE_HOME") or "~/.cache", "huggingface")
         hub = setting("HF_HUB_CACHE") or setting("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
@@ -308,7 +322,10 @@ class ModelScorer(Scorer):
 
 
 def _chunks(segments: Sequence[Segment], size: int) -> Iterator[list[int]]:
-    """Segments of like length together, and with them all that share their other texts."""
+    """Yield the segments' positions in chunks of about `size`, grouped by length.
+
+    Segments with the same source and references stay together, in a chunk up to four times as big.
+    """
 
     def shared(n: int) -> tuple[int, object]:
         texts = (segments[n].source, *segments[n].references)
@@ -320,12 +337,14 @@ def _chunks(segments: Sequence[Segment], size: int) -> Iterator[list[int]]:
         if not last or len(last) >= size * (4 if shared(n) == shared(last[-1]) else 1):
             chunks.append(last := [])
         last.append(n)
-    # Long and short ones take turns, so that the time left can be told from the pace so far.
+    # Chunks of long and of short segments alternate, so that the pace predicts the time left.
     while chunks:
         yield chunks.pop(-(len(chunks) % 2))
 
 
 class _Child:
+    """A running `model_child.py`. Its messages arrive in `answers`, and None once it has ended."""
+
     def __init__(self, python: str) -> None:
         self._python = python
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`end` closes it)
@@ -334,8 +353,8 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            start_new_session=True,  # Ctrl-C is mtsig's to handle.
-            # Or transformers would ask the hub to convert a model's weights.
+            start_new_session=True,  # So that Ctrl-C reaches only mtsig.
+            # Without this, transformers would ask the hub to convert a model's weights.
             env={**os.environ, "DISABLE_SAFETENSORS_CONVERSION": "true"},
         )
         self.answers: queue.Queue[dict[str, Any] | None] = queue.Queue()
@@ -343,7 +362,7 @@ class _Child:
 
     def send(self, message: object) -> None:
         assert self._process.stdin
-        with suppress(OSError):  # It has died, which its answers will show.
+        with suppress(OSError):  # If the child has died, `answers` will show it.
             self._process.stdin.write(f"{json.dumps(message)}\n".encode())
             self._process.stdin.flush()
 

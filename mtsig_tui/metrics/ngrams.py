@@ -1,9 +1,9 @@
-"""Clipped n-gram matches for a whole block at once.
+"""Counting clipped n-gram matches for a whole block of segments at once.
 
 Each distinct n-gram in a segment's references is named by one of the positions where it starts
 (from 1; 0 means "in no reference"). An n-gram is its first n−1 tokens and one more, so
-(name of the prefix, next token) is an exact key for it, and one lookup an order extends every
-n-gram of every output. Counting names then gives the matches. Nothing is hashed, so no two
+(name of the prefix, next token) is an exact key for it, and one lookup for each order extends
+every n-gram of every output. Counting names then gives the matches. Nothing is hashed, so no two
 n-grams can be confused.
 """
 
@@ -25,7 +25,7 @@ END = 0
 
 
 def characters(texts: Iterable[Sequence[str]]) -> Tokens:
-    """The characters of texts that have been split into words."""
+    """Return the characters of texts as tokens. Each text is given as a list of its words."""
     joined = " ".join([*map("".join, texts), ""])
     points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype="<u4")
     # Words hold no spaces, so this turns exactly the closing ones into END.
@@ -34,12 +34,13 @@ def characters(texts: Iterable[Sequence[str]]) -> Tokens:
 
 
 class Vocabulary(defaultdict[str, int]):
-    """Numbers words from 1, in the order in which it meets them."""
+    """A mapping that numbers words from 1, in the order in which they are first looked up."""
 
     def __init__(self) -> None:
         super().__init__(count(END + 1).__next__)
 
     def newer_than(self, number: int) -> list[str]:
+        """Return the words whose numbers are above `number`, in order."""
         return list(islice(reversed(self), len(self) - number))[::-1]
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Tokens:
@@ -51,7 +52,7 @@ class Vocabulary(defaultdict[str, int]):
 
 
 class Lexicon:
-    """Turns a vocabulary's words into a metric's tokens, tokenising each word only once."""
+    """A table from a vocabulary's words to a metric's tokens, which tokenises each word once."""
 
     def __init__(self, tokenize: Callable[[str], Sequence[str]]) -> None:
         self._tokenize = tokenize
@@ -85,7 +86,7 @@ _LARGEST_TABLE = 2**23
 
 
 class Matches(Record):
-    """For each output of a block."""
+    """The n-gram matches and the lengths in tokens, for each output of a block."""
 
     matched: Ints  # (outputs, references, orders)
     output_lengths: Ints  # (outputs,)
@@ -97,7 +98,7 @@ _OUTPUT_CHARACTERS = 120_000
 
 
 class Scratch:
-    """Zeros that block after block can use, since whoever changes them puts them back."""
+    """A reusable array of zeros. Whoever writes to it must restore the zeros afterwards."""
 
     def __init__(self) -> None:
         self._zeros = np.zeros(0, dtype=np.uint16)
@@ -111,8 +112,8 @@ class Scratch:
 class NgramBlock:
     """Some segments with their references, and every distinct output that any run gave for them.
 
-    `texts` lists the references, `n_references` a segment with "" for an absent one, and then
-    the outputs. Output i is distinct output number `slot[i]` of segment `segment[i]`.
+    `texts` lists the references and then the outputs. Each segment has `n_references` references
+    there, padded with "". Output i is distinct output number `slot[i]` of segment `segment[i]`.
     """
 
     def __init__(
@@ -162,8 +163,9 @@ class NgramBlock:
 
 
 def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) -> Iterator[range]:
+    """Split the entries into consecutive ranges, each small enough to count as one block."""
     reference_sizes = [sum(map(len, texts)) + 1 for texts in references]
-    # Counting lays each run over the references, so a short output costs as much as those.
+    # Each output is counted in a row as long as its references, so it costs at least their size.
     output_sizes = sum(np.maximum(list(map(len, texts)), reference_sizes) for texts in outputs)
     shares = np.maximum(
         np.divide(reference_sizes, _REFERENCE_CHARACTERS), output_sizes / _OUTPUT_CHARACTERS
@@ -176,10 +178,14 @@ def block_ranges(references: Sequence[Texts], outputs: Sequence[Sequence[str]]) 
 def count_matches(
     block: NgramBlock, tokens: Tokens, orders: int, *, pool_references: bool
 ) -> Matches:
-    """Clip by each reference in turn or, with `pool_references`, by the most that any has."""
+    """Return the clipped n-gram matches of each of the block's outputs, for n = 1 to `orders`.
+
+    Matches are clipped by each reference separately. With `pool_references`, they are clipped once,
+    by the highest count in any reference.
+    """
     ends = np.flatnonzero(tokens == END) + 1
     spans = np.diff(ends, prepend=0)
-    n_positions = int(ends[block.first_output - 1])  # In the references.
+    n_positions = int(ends[block.first_output - 1])  # The references' tokens, with their ENDs.
     reference_segment, reference_number = np.divmod(
         np.arange(block.first_output), block.n_references
     )
@@ -224,13 +230,16 @@ def count_matches(
 
 
 def ngram_totals(lengths: Ints, orders: int) -> Ints:
-    """How many n-grams texts of these lengths have, along a new last axis."""
+    """Return how many n-grams of each order texts of these lengths have, along a new last axis."""
     totals: Ints = np.maximum(lengths[..., None] - np.arange(orders), 0)
     return totals
 
 
 def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]:
-    """Renumber the references' tokens from 1. END, and tokens that they lack, become 0."""
+    """Return the tokens renumbered from 1, and the number of symbols including 0.
+
+    END and any token that no reference has become 0, and `padding` zeros are appended.
+    """
     in_references = np.zeros(int(tokens.max()) + 1, dtype=bool)
     in_references[tokens[:n_positions]] = True
     in_references[END] = False
@@ -243,7 +252,7 @@ def _symbols(tokens: Tokens, n_positions: int, padding: int) -> tuple[Ints, int]
 
 
 def _rename_by_table(table: NDArray[np.uint16], keys: Ints, known: Ints) -> Ints:
-    """Gives each key 1 + one of the `known` positions that has the same key, or else 0."""
+    """Return, for each key, 1 + a `known` position that has the same key, or 0 if none has."""
     filled = keys[known]
     table[filled] = known + 1
     names = table.take(keys).astype(np.intp)
@@ -252,7 +261,7 @@ def _rename_by_table(table: NDArray[np.uint16], keys: Ints, known: Ints) -> Ints
 
 
 def _rename_by_search(keys: Ints, known: Ints) -> Ints:
-    """The same, where a large alphabet would make the table huge."""
+    """Name the keys as `_rename_by_table` does, but by binary search, to avoid a huge table."""
     distinct, first = np.unique(keys[known], return_index=True)
     places = np.searchsorted(distinct, keys)
     found = np.append(distinct, -1).take(places) == keys

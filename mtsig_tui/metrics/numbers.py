@@ -1,4 +1,4 @@
-"""The numbers that a translation must keep, however it writes them."""
+"""Checking that a translation keeps the source's numbers, however it writes them."""
 
 import re
 import unicodedata
@@ -25,13 +25,14 @@ _MAY_CHANGE = re.compile(
     r"(?:mph|(?:nautical )?miles?|feet|foot|ft|inch(?:es)?|lbs?|yards?|°F)\b"
     r"|\b24(?:/7| hours a day)|\b365 days a year"
 )
-_LONGEST = 24  # Digits. A longer run of them is an id.
+_LONGEST = 24  # The most digits that are read of a number. A longer run of digits is an id.
 
 
 def required_numbers(source: str, references: Sequence[str]) -> dict[Decimal, str]:
-    """The numbers above 12 that the source has and a reference keeps, each as it is written.
+    """Return the numbers above 12 that the source and a reference share, each with its spelling.
 
-    If only the source or only the references are known, they decide by themselves.
+    With only a source, all of its numbers are required. With only references, the numbers that all
+    of them have are required.
     """
     first, *others = [text for text in (source, *references) if text] or [""]
     numbers = _numbers_in(_MAY_CHANGE.sub(" ", first) if source else first)
@@ -43,7 +44,7 @@ def required_numbers(source: str, references: Sequence[str]) -> dict[Decimal, st
 
 
 def missing_number(output: str, required: dict[Decimal, str]) -> str:
-    """The first of the required numbers that the output lacks; or ""."""
+    """Return the first required number that the output lacks, or "" if it has them all."""
     if not required:
         return ""
     readings = set(_readings(output))
@@ -61,7 +62,7 @@ def _numbers_in(text: str) -> dict[Decimal, str]:
 
 
 def _is_among(number: Decimal, readings: set[Decimal]) -> bool:
-    """The 1980s and the 80s are the same decade."""
+    """Return whether the number is in `readings`, where 80 and 1980 count as the same decade."""
     if number in readings:
         return True
     if number < 100:
@@ -70,7 +71,7 @@ def _is_among(number: Decimal, readings: set[Decimal]) -> bool:
 
 
 def _readings(text: str) -> Iterator[Decimal]:
-    """Every value that the text's numerals could stand for."""
+    """Yield every value that the text's numerals could mean."""
     text = unicodedata.normalize("NFKC", text)  # Superscripts become digits.
     yield from map(_roman_value, _ROMAN_NUMBER.findall(text))
     for found in _DIGIT_GROUPS.finditer(text):
@@ -90,7 +91,7 @@ def _readings(text: str) -> Iterator[Decimal]:
 
 
 def _han_value(numeral: str) -> Decimal:
-    """The value of a Chinese, Japanese or Korean numeral, which may have digits in it."""
+    """Return the value of a Chinese, Japanese or Korean numeral, which may have digits in it."""
     total = group = digits = Decimal(0)
     for part in re.findall(r"\d+(?:\.\d+)?|[^.]", numeral):
         if part[0].isdecimal():

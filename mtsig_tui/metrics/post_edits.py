@@ -18,7 +18,10 @@ from mtsig_tui.metrics.ter import Ter
 
 
 class _AgainstPostEdits(BuiltIn):
-    """An entry counts only if it was post-edited in every run, so that the runs stay paired."""
+    """A metric that compares each run's outputs with that run's post-edits.
+
+    An entry counts only if it was post-edited in every run, so that the runs stay paired.
+    """
 
     @classmethod
     def skip_reason(cls, name: str, setup: Setup) -> str:
@@ -43,7 +46,7 @@ class _AgainstPostEdits(BuiltIn):
 
 
 class Hter(_AgainstPostEdits):
-    """TER against a run's own post-edits. A row holds the edits, the post-edit's words, and 1."""
+    """TER against each run's post-edits. A row holds the edits, the post-edit's length, and 1."""
 
     width = 3
 
@@ -86,7 +89,10 @@ class Hter(_AgainstPostEdits):
 
 
 class Unedited(_AgainstPostEdits):
-    """A row holds whether the post-edit left the output as it was, and whether the entry counts."""
+    """The share of the outputs that the post-editor left unchanged, apart from white space.
+
+    A row holds whether the output is unchanged, and whether the entry counts.
+    """
 
     info = described(UNEDITED, signature=Signature("ref:post-edits|space:ignored"))
     width = 2

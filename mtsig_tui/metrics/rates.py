@@ -1,4 +1,4 @@
-"""Shares of the entries: exact matches, and broken outputs."""
+"""Metrics that are a share of the entries: exact matches, and broken outputs."""
 
 import unicodedata
 from collections import defaultdict
@@ -20,7 +20,10 @@ from mtsig_tui.warning import Code, ResultWarning
 
 
 class ExactMatch(TextMetric):
-    """A row holds whether the entry matches, and whether it counts (it has no error)."""
+    """The share of the outputs that equal a reference, ignoring case and spacing.
+
+    A row holds whether the entry matches, and whether it counts (it has no error).
+    """
 
     info = described(EXACT_MATCH, signature=Signature("flag:own|else:nfc+lc+space|errors:skip"))
     width = 2
@@ -67,9 +70,9 @@ class ExactMatch(TextMetric):
 
 
 def _matches(entries: Entries, equal: Floats | None) -> Floats:
-    """The entry's own flag if it has one, or else what the texts say."""
+    """Return whether each entry matches: by its stored flag, or else by `equal`, or else NaN."""
     matches = np.full(len(entries), np.nan) if equal is None else equal.copy()
-    if equal is not None and entries.outputs:  # Or a blank scored as EMPTY could match "empty".
+    if equal is not None and entries.outputs:  # A blank scored as EMPTY must not match "empty".
         matches[[row for row in np.flatnonzero(equal) if is_blank(entries.outputs[row])]] = 0
     if entries.exact_flags:
         flags = np.array(entries.exact_flags, dtype=np.float64)
@@ -86,7 +89,10 @@ def _normalised(text: str) -> list[str]:
 
 
 class FaultRate(BuiltIn):
-    """A row holds whether the output has the fault, and whether it could be judged."""
+    """The share of the outputs that have a fault of the given kinds.
+
+    A row holds whether the output has such a fault, and whether it could be judged.
+    """
 
     width = 2
 

@@ -1,4 +1,4 @@
-"""Every metric that mtsig knows by name. Importing this loads none of them."""
+"""Every metric that mtsig knows by name. Importing this module loads no implementation."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -33,7 +33,7 @@ FAULTS = {
 FAULTS_WITHOUT_REFERENCES = ("blank", "markup", "numbers")  # The sources are enough for these.
 
 
-# Those that mtsig computes from the text, each with its class in this package.
+# The metrics that mtsig computes from the text, each with its class in this package.
 _COUNTED = [
     ("chrf.ChrF", MetricInfo(CHRF, "chrF++", "higher", weighs_length=True)),
     (
@@ -55,7 +55,7 @@ _COUNTED = [
         ]
     ),
 ]
-# Those whose per-entry scores come from a file, a model or an LLM.
+# The metrics whose per-entry scores come from a file, a model or an LLM.
 _SCORED = [
     MetricInfo(COMET_SCORE, "COMET", "higher", tested_by="comet-compare", is_rate=True),
     MetricInfo("cometkiwi", "CometKiwi", "higher"),
@@ -90,23 +90,30 @@ WITHOUT_REFERENCES = (
 DEFAULTS = (CHRF, EXACT_MATCH, BLEU)
 MODEL_KINDS = ("comet", "cometkiwi", "metricx", "metricx-qe", "bertscore")
 BUILT_IN = {info.name: implementation for implementation, info in _COUNTED}
-# Files and functions may have scores called like the others, which need a glossary or post-edits.
+# Names that a score from a file or a function may not have. The three exceptions are free to use,
+# as the built-in metrics of those names need a glossary or post-edits.
 RESERVED = frozenset(BUILT_IN) - {TERMS, HTER, UNEDITED}
 KNOWN = {info.name: info for info in (*(info for _, info in _COUNTED), *_SCORED)}
 
 
 def described(name: str, **particulars: Any) -> MetricInfo:
-    """What a name implies. Only where a name comes in: from the user, or from a file."""
+    """Return the `MetricInfo` that a name implies, with the given fields replaced.
+
+    Call it only where a name first comes in, from the user or from a file.
+    """
     return replace(KNOWN.get(name) or MetricInfo(name), **particulars)
 
 
 def score_columns(runs: Iterable[Run]) -> list[str]:
-    """The per-entry scores that any of the runs has. Sorted, so that no file's order matters."""
+    """Return the names of the runs' per-entry scores, sorted so that no file's order matters."""
     return sorted({name for run in runs for name in run.entries.scores} - RESERVED)
 
 
 def resolve_name(given: str, available: Collection[str]) -> str | None:
-    """The metric that a user means, by its own, its everyday or its aggregate's name."""
+    """Return the name in `available` that the user means by `given`, or None.
+
+    `given` may be the name in any letter case, an alias, or the harness's name for its average.
+    """
     if given in available:
         return given
     by_lower_case = {name.lower(): name for name in available}

@@ -26,28 +26,31 @@ if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore
 
 _FAILURES_TO_GIVE_UP = 10
-_HOPELESS_SHARE = 3 * MOST_FAILED  # Far enough above the limit that a bad start does not reach it.
+_HOPELESS_SHARE = 3 * MOST_FAILED  # High enough that a few early failures do not reach it.
 _SPOT_CHECKS = 8
 
 
 class Scorer(Mean):
-    """It lasts as long as a command or the app. A copy `suited_to` each test set does the work."""
+    """A metric that computes a score for each entry, and averages the scores.
+
+    One instance lasts for a whole command, or as long as the app is open. `suited_to` makes a copy
+    for each test set, and the copies do the scoring.
+    """
 
     is_slow = True
     model = ""  # The trained model or the LLM that gives its scores, if one does.
-    spec = ""  # What `--metric` would take for it, if anything.
-    is_stored = True  # Then its signature names everything that moves a score.
-    prefers_stored_score = (
-        False  # It was asked for by a bare name, which may as well mean a stored score.
-    )
-    is_metered = False  # Each score is a request to a server, and very many need approval.
+    spec = ""  # The value of `--metric` that asks for this scorer, if there is one.
+    is_stored = True  # Its scores go in the store, so its signature must name every setting.
+    # It was asked for by a bare name such as `comet`, which may also mean a score in the files.
+    prefers_stored_score = False
+    is_metered = False  # Each score is a request to a server, so a large job needs approval.
     is_approved = False
-    fields: Texts = ()  # Those of an entry that it reads beside the texts.
+    fields: Texts = ()  # The names of the entry's fields that it reads besides the texts.
 
     def __init__(self, info: MetricInfo, reads: Texts) -> None:
-        """It `reads` some of OUTPUT, REFERENCES and SOURCE, or with () all that there are.
+        """Make a scorer that reads the texts in `reads`: some of OUTPUT, REFERENCES and SOURCE.
 
-        An entry that lacks one of them gets no score.
+        An entry that lacks one of them gets no score. With (), it reads whichever texts there are.
         """
         self.info = replace(info, reads=reads)
         self.reads = reads
@@ -61,7 +64,10 @@ class Scorer(Mean):
     def score_segments(
         self, segments: Sequence[Segment]
     ) -> Generator[Mapping[int, Score] | News, None, None]:
-        """Each batch as it ends, by position. An empty one lets the caller cancel meanwhile."""
+        """Yield each batch of scores as it finishes, keyed by position in `segments`.
+
+        It may also yield `News`, or an empty batch to give the caller a chance to cancel.
+        """
 
     @property
     def name(self) -> str:
@@ -73,29 +79,33 @@ class Scorer(Mean):
 
     @property
     def stored_as(self) -> str:
-        """What the store files its scores under. Scoring may show that this has to change."""
+        """The name under which the store keeps the scores. It may change during scoring."""
         return self.signature
 
     @property
     def inputs(self) -> list[Path]:
-        """The user's files that it reads."""
+        """The user's files that the scorer reads, such as a prompt or a model."""
         return []
 
     def get_ready(self, store: "ScoreStore | None") -> Iterator[News]:
-        """Whatever it takes to know the signature."""
+        """Do whatever must be done before the signature is known, such as downloading a model."""
         return iter(())
 
     def earlier_name(self) -> str:
-        """What earlier releases filed its scores under, along with other metrics' perhaps."""
+        """Return the name under which earlier releases stored the scores, or "".
+
+        Other metrics may have stored their scores under the same name.
+        """
         return ""
 
     def approve(self) -> None:
         self.is_approved = True
 
     def close(self) -> None:
-        """Release whatever scoring needed."""
+        """Release whatever scoring needed, such as a child process."""
 
     def suited_to(self, setup: Setup) -> Self:
+        """Return a copy for one test set. Raise InputError if the runs lack what it reads."""
         pairing, title = setup.pairing, self.info.title
         if lacking := setup.lacking(lambda entries: entries.outputs):
             raise InputError(f"{title} needs translations, and there are none in {lacking}")
@@ -134,7 +144,7 @@ class Scorer(Mean):
         return set(keys).difference(setup.store.get(keys) if setup.store else ())
 
 
-Scorers = MutableMapping[str, Scorer]  # By the name under which each was asked for.
+Scorers = MutableMapping[str, Scorer]  # Keyed by the name under which each was asked for.
 
 
 class Recalled(Scorer):
@@ -163,7 +173,7 @@ class Recalled(Scorer):
 def _columns(
     scorer: Scorer, pairing: Pairing, store: "ScoreStore | None"
 ) -> Generator[Step, None, list[ScoreColumn]]:
-    """One for each run."""
+    """Score every run, yielding the progress, and return a column of scores for each run."""
     segments, rows = _distinct(scorer, pairing)
     for news in scorer.get_ready(store):
         yield Step(0, len(segments), news.text)
@@ -186,7 +196,10 @@ def _columns(
 
 
 def _distinct(scorer: Scorer, pairing: Pairing) -> tuple[list[Segment], list[list[int]]]:
-    """The segments, and which of them each entry of each run is; -1 if it cannot be scored."""
+    """Return the distinct segments, and for each run the position of each entry's segment.
+
+    The position is -1 for an entry that cannot be scored.
+    """
     numbers: dict[Segment | None, int] = {None: -1}
     rows = [
         [numbers.setdefault(each, len(numbers) - 1) for each in _segments(scorer, pairing, run)]
@@ -196,6 +209,7 @@ def _distinct(scorer: Scorer, pairing: Pairing) -> tuple[list[Segment], list[lis
 
 
 def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | None]:
+    """Yield each entry of a run as a segment, or None if it lacks a text that the scorer needs."""
     # A blank is the empty text here, even in a report that calls it EMPTY for chrF.
     outputs = run.scored_outputs() if run.scoring is Scoring.HARNESS else run.entries.outputs
     references = None
@@ -218,7 +232,10 @@ def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | 
 
 
 def _field_of(run: Run, name: str, pairing: Pairing) -> Texts:
-    """The run's own values of a field; or, if it has none, those that all the others agree on."""
+    """Return the run's values of a field or, if it lacks the field, the other runs' values.
+
+    Raise InputError if it lacks the field and the other runs disagree.
+    """
     if name in run.entries.fields:
         return run.entries.fields[name]
     columns = {other.entries.fields[name] for other in pairing.runs if name in other.entries.fields}
@@ -233,6 +250,7 @@ def _field_of(run: Run, name: str, pairing: Pairing) -> Texts:
 def _scored(
     scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore | None"
 ) -> Generator[Step, None, list[Score]]:
+    """Return each segment's score, computing only those that are not in the store."""
     fresh: dict[int, Score] = {}
     if store and scorer.earlier_name():
         yield from _take_over(scorer, segments, store, fresh)
@@ -241,7 +259,7 @@ def _scored(
         scores = _in_store(name, segments, store) | fresh
         missing = [n for n in range(len(segments)) if n not in scores]
         yield from _compute(scorer, segments, missing, store, fresh)
-        # Otherwise a server has turned out to run another model, whose scores those were not.
+        # If the name changed, the server runs another model, so the stored scores do not apply.
         if scorer.stored_as == name:
             scores |= fresh
             return [scores[n] for n in range(len(segments))]
@@ -250,6 +268,7 @@ def _scored(
 def _in_store(
     name: str, segments: Sequence[Segment], store: "ScoreStore | None"
 ) -> dict[int, Score]:
+    """Return the scores that are stored under `name`, keyed by position in `segments`."""
     if store is None:
         return {}
     keys = _keys(name, segments)
@@ -260,6 +279,7 @@ def _in_store(
 def _keep(
     name: str, segments: Sequence[Segment], scores: Mapping[int, Score], store: "ScoreStore | None"
 ) -> None:
+    """Save the scores in the store under `name`, except the failures."""
     kept = {n: score for n, score in scores.items() if not score.failure}
     if store and kept:
         keys = _keys(name, [segments[n] for n in kept])
@@ -273,11 +293,11 @@ def _compute(
     store: "ScoreStore | None",
     scores: dict[int, Score],
 ) -> Iterator[Step]:
-    """Adds the wanted segments' scores to `scores`, and to the store."""
+    """Score the segments at the `wanted` positions, and add them to `scores` and to the store."""
     if not wanted:
         return
     yield Step(0, len(wanted))
-    # Among scores that were had before, those that are left may be the ones that always fail.
+    # If nearly all scores are known, the rest may be entries that always fail, so do not give up.
     is_a_retry = len(wanted) <= MOST_FAILED * len(segments)
     n_done = 0
     failures = list[str]()
@@ -307,7 +327,11 @@ def _compute(
 def _take_over(
     scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore", fresh: dict[int, Score]
 ) -> Iterator[Step]:
-    """Scores under a name that metrics could share are this one's, if a few of them bear it out."""
+    """Copy the scores under the scorer's earlier name to its present name, if they are right.
+
+    Another metric may have used the earlier name, so a few scores are computed again, added to
+    `fresh`, and compared.
+    """
     own = _in_store(scorer.stored_as, segments, store)
     earlier = _in_store(scorer.earlier_name(), segments, store)
     offered = {n: score for n, score in earlier.items() if n not in own}
@@ -325,7 +349,7 @@ def _agree(one: Score, other: Score) -> bool:
 
 
 def _keys(signature: str, segments: Sequence[Segment]) -> list[bytes]:
-    """The store's format: these must never change."""
+    """Return each segment's key in the score store. Keys are saved, so they must never change."""
     keys = []
     for segment in segments:
         texts = (signature, segment.output, segment.source, *segment.references)
@@ -336,6 +360,7 @@ def _keys(signature: str, segments: Sequence[Segment]) -> list[bytes]:
 
 
 def _require_one_kind(scores: Sequence[Score]) -> None:
+    """Raise SegmentError if some scores are plain numbers and others are (hits, total)."""
     firsts: dict[bool, int] = {}
     for position, score in enumerate(scores):
         if score.value is not None:

@@ -1,4 +1,4 @@
-"""What went wrong while a model or an LLM scored the entries."""
+"""Warnings about what went wrong while a model or an LLM scored the entries."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,8 @@ from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import listed
 from mtsig_tui.warning import Code, ResultWarning
 
-MOST_FAILED = 0.05  # Of a run's entries. Beyond that, the rest may be only the easy ones.
+# The share of a run's entries that may fail. If more do, the rest may be only the easy ones.
+MOST_FAILED = 0.05
 _MOST_CUT = 0.01
 
 
@@ -20,7 +21,7 @@ def has_too_many_failures(logs: Sequence[ScoringLog], n_entries: int) -> bool:
 def scoring_warnings(
     metric: MetricInfo, logs: Sequence[ScoringLog], pairing: Pairing
 ) -> Iterator[ResultWarning]:
-    """There is a log for each run."""
+    """Yield the warnings that a metric's scoring logs call for. `logs` has one for each run."""
 
     def per_run(counts: Sequence[int]) -> str:
         pairs = zip(pairing.labels, counts, strict=True)
@@ -56,6 +57,9 @@ def scoring_warnings(
 
 
 def _is_kin(system: str, model: str) -> bool:
-    """By the first word of the model's name, as `gpt` is in both `gpt-4o-mini` and `GPT-4`."""
+    """Return whether the system's name contains the first word of the model's name.
+
+    For example, `GPT-4` contains the `gpt` of `gpt-4o-mini`.
+    """
     words = re.findall("[a-z]{3,}", model.lower().rpartition("/")[2].removeprefix("meta-"))
     return bool(words) and words[0] in system.lower()

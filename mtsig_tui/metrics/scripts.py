@@ -15,7 +15,7 @@ _MOSTLY, _HARDLY = 0.6, 0.1  # Shares of the letters. Names and terms are often 
 
 
 class ScriptCheck:
-    """Knows the usual script of one test set's references."""
+    """A check of outputs against the usual script of one test set's references."""
 
     def __init__(self, references: Sequence[str]) -> None:
         sample = references[:: len(references) // _SAMPLE + 1]
@@ -29,7 +29,11 @@ class ScriptCheck:
         self._usual_characters = _chinese_characters(text) if is_chinese else ""
 
     def other_script(self, output: str, reference: str) -> str:
-        """The output's script, if the reference is in the usual one and the output is not."""
+        """Return the output's script if it is wrong, or else "".
+
+        It is wrong if the reference is in the usual script and the output is not. Simplified and
+        Traditional Chinese count as different scripts.
+        """
         letters = _letters(output)
         if letters.total() >= _FEWEST_LETTERS and letters[self._usual] < _HARDLY * letters.total():
             is_expected = self._usual and _main_script(_letters(reference)) == self._usual
@@ -43,7 +47,7 @@ class ScriptCheck:
 
 
 def _letters(text: str) -> Counter[str]:
-    """How many of the text's letters are in each script. Japanese has one script here."""
+    """Count the letters of each script in the text's start. Japanese kana count as Han."""
     letters = Counter[str]()
     for character, count in Counter(prose(without_markup(text[: 4 * _CHARACTERS]))).items():
         if character.isalpha():
@@ -57,14 +61,17 @@ def _main_script(letters: Counter[str]) -> str:
 
 
 def _chinese_characters(text: str) -> str:
-    """Whether the text is in Simplified or Traditional characters; "" if too few of them tell."""
+    """Return "Simplified Chinese" or "Traditional Chinese", or "" if too few characters differ."""
     kinds = Counter(filter(None, map(_kind_of_character, text)))
     return next((kind for kind, n in kinds.items() if n > max(1, kinds.total() * _MOSTLY)), "")
 
 
 @cache
 def _kind_of_character(character: str) -> str:
-    """The mainland's character set has the simplified forms, and Taiwan's the traditional ones."""
+    """Return "Simplified Chinese" or "Traditional Chinese" for a character of only one, or "".
+
+    The mainland's character set has the simplified forms, and Taiwan's the traditional ones.
+    """
     if script_of_letter(character) != _HAN:
         return ""
     is_simplified, is_traditional = (

@@ -38,18 +38,21 @@ class Segment:
 
 
 class Score(NamedTuple):
-    """A number; or, with a `total`, a number of hits. The store keeps these fields in order."""
+    """One segment's score: a number or, with a `total`, a number of hits.
+
+    The score store saves the fields by position, so their order must not change.
+    """
 
     value: float | None
     total: float | None = None
     is_cut: bool = False  # A text was longer than the model reads.
     errors: Sequence[tuple[str, str, str]] | None = None  # Each a span, a category and a severity.
     tokens: int = 0
-    failure: str = ""  # Why there is no score. Then it is not stored, and so is tried again.
+    failure: str = ""  # Why there is no score. A failure is not stored, so it is tried again.
 
 
 class News(NamedTuple):
-    """Something that the user should be told at once; or, if it is empty, a sign of life."""
+    """A message to show to the user at once. An empty one only gives a chance to cancel."""
 
     text: str = ""
 

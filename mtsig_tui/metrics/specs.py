@@ -1,4 +1,4 @@
-"""Where what the user asks for, `[NAME=]KIND[:ARGUMENT]` or an object, becomes a scorer.
+"""Making a scorer from the user's request, which is `[NAME=]KIND[:ARGUMENT]` or an object.
 
 Only the front ends call this, so nothing in a saved file can make mtsig run anything.
 """
@@ -19,7 +19,7 @@ from mtsig_tui.metrics.registry import (
 from mtsig_tui.options.models import ModelOptions
 from mtsig_tui.phrases import quoted
 
-if TYPE_CHECKING:  # Most comparisons need none.
+if TYPE_CHECKING:  # Most comparisons need no scorer, so the module is not imported.
     from mtsig_tui.metrics.scorer import Scorer, Scorers
 
 _SPEC = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<kind>[\w-]+)(?::(?P<argument>.+))?")
@@ -28,7 +28,7 @@ _SPEC = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<kind>[\w-]+)(?::(?P<argument>.+))
 def asked_for(
     metrics: Iterable[object], options: ModelOptions
 ) -> tuple[tuple[str, ...], "Scorers"]:
-    """The metrics' names in order, and a scorer for each that may have to be computed."""
+    """Return the metrics' names in order, and a scorer for each that may have to be computed."""
     names: list[str] = []
     scorers: Scorers = {}
     for metric in metrics:
@@ -46,6 +46,8 @@ def asked_for(
 
 
 def need_no_references(names: Sequence[str], scorers: "Scorers") -> bool:
+    """Return whether at least one metric is named, and none of those named needs references."""
+
     def needs_them(name: str) -> bool:
         if name in scorers:
             return scorers[name].needs_references
@@ -55,7 +57,7 @@ def need_no_references(names: Sequence[str], scorers: "Scorers") -> bool:
 
 
 def is_harmless(metric: str) -> bool:
-    """Whether asking for this metric runs no code of anyone else's and uses no network."""
+    """Return whether asking for this metric runs no third-party code and uses no network."""
     if _parsed(metric):
         return False
     built_in = resolve_name(metric, BUILT_IN)
@@ -71,7 +73,7 @@ class _Spec(NamedTuple):
 
 
 def _parsed(metric: str) -> _Spec | None:
-    """Read a metric's description without running anything. A plain name gives None."""
+    """Parse `[NAME=]KIND[:ARGUMENT]` without running anything; return None if it is no scorer."""
     found = _SPEC.fullmatch(metric)
     if not found:
         return None

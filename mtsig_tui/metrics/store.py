@@ -18,14 +18,17 @@ _PATIENCE_SECONDS = 30
 
 
 class ScoreStore:
-    """Safe across threads and processes. It keeps SQLite's default journal, as WAL fails on NFS."""
+    """The SQLite file of per-entry scores, which threads and processes can safely share.
+
+    It keeps SQLite's default journal, as WAL fails on NFS.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem = ""  # The first thing that went wrong.
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, Any]:
-        """Those that it has."""
+        """Return the stored value of each key. Keys that are absent or damaged are left out."""
         found = {}
         with self._opened(to_write=False) as database:
             for start in range(0, len(keys) if database else 0, _KEYS_AT_A_TIME):
@@ -41,7 +44,7 @@ class ScoreStore:
         return dict(zip(found, json.loads(b"[%b]" % b",".join(found.values())), strict=True))
 
     def put(self, scores: Mapping[bytes, object]) -> None:
-        """In one transaction."""
+        """Save the scores, in one transaction."""
         texts = {key: json.dumps(score).encode() for key, score in scores.items()}
         rows = [(key, text, _checksum(key, text)) for key, text in texts.items()]
         with self._opened(to_write=True) as database:
@@ -51,6 +54,7 @@ class ScoreStore:
 
     @contextmanager
     def _opened(self, *, to_write: bool) -> Iterator[sqlite3.Connection | None]:
+        """Open the database, or give None. A database error is noted in `problem`, not raised."""
         try:
             database = self._connect(to_write)
         except (sqlite3.Error, OSError) as error:
@@ -66,7 +70,7 @@ class ScoreStore:
             self._note(str(error))
 
     def _connect(self, to_write: bool) -> sqlite3.Connection | None:
-        """None if there is nothing to read yet."""
+        """Open the database, creating it to write. Return None if there is no file to read."""
         if not (to_write or self.path.exists()):
             return None
         self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A score that the runs' files hold."""
+"""Metrics whose per-entry scores are read from the runs' files."""
 
 from collections.abc import Iterator, Sequence
 
@@ -53,9 +53,9 @@ class StoredScore(Mean):
         self.take([run.entries.scores.get(info.name) for run in setup.pairing.runs], setup)
 
     def skip_reason(self, setup: Setup) -> str:
-        """Why these runs cannot be compared on it, or ""."""
+        """Return the reason why the runs cannot be compared on this score, or "" if they can."""
         missing = setup.lacking(lambda entries: self.info.name in entries.scores)
-        if missing and self.rated.all():  # Otherwise those that lack it have been set aside.
+        if missing and self.rated.all():  # Otherwise the runs without it have been set aside.
             return f"missing from {missing}"
         mark = None if setup.as_is else _mark_of_failure(self._values)
         if mark is None:
@@ -70,7 +70,10 @@ class StoredScore(Mean):
 
 
 def _mark_of_failure(values: Floats) -> float | None:
-    """A value such as -1, on a scale that has no other negative ones."""
+    """Return a value that probably marks a failed entry, or None if there is none.
+
+    It is a value such as -1 or 999, among scores that otherwise lie between 0 and 100.
+    """
     distinct = np.unique(values[~np.isnan(values)])
     for mark in _MARKS_OF_FAILURE:
         others = distinct[distinct != mark]
@@ -83,7 +86,10 @@ def _mark_of_failure(values: Floats) -> float | None:
 
 
 class StoredComet(StoredScore):
-    """A harness's report names its model, where mtsig's own has a whole signature."""
+    """COMET scores from files, with checks of the model and of the target language.
+
+    A harness's report names only the model, whereas a file from mtsig has a whole signature.
+    """
 
     def __init__(self, info: MetricInfo, setup: Setup) -> None:
         super().__init__(info, setup)

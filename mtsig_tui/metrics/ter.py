@@ -20,7 +20,7 @@ from mtsig_tui.metrics.base import Setup, TextMetric, reference_shape
 from mtsig_tui.metrics.languages import CHINESE, JAPANESE
 from mtsig_tui.metrics.ngrams import NgramBlock
 
-# The edit distance that TER uses, which keeps to a beam around the table's diagonal.
+# TER's edit distance keeps to a beam around the table's diagonal.
 #
 # Between two matches inside the beam there is always a cheapest path that stays inside it. So the
 # beam changes nothing but which words may match, and Myers' bit-parallel algorithm (J. ACM, 1999)
@@ -28,19 +28,20 @@ from mtsig_tui.metrics.ngrams import NgramBlock
 
 _WIDTH = 25
 
-# Bit j − 1 of each number is about column j. A cell is: one more than its left neighbour; one less
-# than that; equal to its diagonal neighbour; one more than the cell above.
+# One row of the table as four bit masks, in which bit j − 1 describes column j. They mark the cells
+# that are: one more than their left neighbour (rises); one less than it (falls); equal to their
+# diagonal neighbour (level); one more than the cell above (grows). It is a plain tuple for speed.
 CostRow = tuple[int, int, int, int]
 
 
 class Alignment(NamedTuple):
-    after: list[int]  # For 0, 1, … words of the reference, the output's words that go with them.
-    output_errors: int  # A bit for each word.
+    after: list[int]  # Item n is how many output words align with the first n reference words.
+    output_errors: int  # A bit mask of the words that are wrong.
     reference_errors: int
 
 
 class Beam:
-    """For one reference, and any output of one length."""
+    """The beam-limited edit distance between one reference and any output of a given length."""
 
     def __init__(self, reference: str, length: int) -> None:
         self._reference = reference
@@ -62,7 +63,10 @@ class Beam:
         ]
 
     def table(self, output: str, known: Sequence[CostRow] = ()) -> list[CostRow]:
-        """`known` are the first rows of an output that starts alike."""
+        """Return the rows of the output's edit-distance table.
+
+        `known` holds the first rows, if they were computed for an output with the same start.
+        """
         everything, columns = self._everything, self._columns
         rows = list(known) or [(everything, 0, 0, 0)]
         rises, falls, _, _ = rows[-1]
@@ -83,7 +87,10 @@ class Beam:
         return len(rows) - 1 + rises.bit_count() - falls.bit_count()
 
     def align(self, output: str, rows: Sequence[CostRow]) -> Alignment:
-        """Of equal steps, Tercom prefers a diagonal one, and then to drop a word of the output."""
+        """Return the alignment of the output with the reference, traced back through `rows`.
+
+        Ties break as in Tercom: first a diagonal step, and then dropping a word of the output.
+        """
         reference, starts, stops = self._reference, self._starts, self._stops
         row = len(output)
         column = len(reference)
@@ -123,7 +130,10 @@ Shift = tuple[int, int, int]  # The phrase's start and length, and where it goes
 def count_edits(
     output_words: Sequence[str], reference_words: Sequence[str], pause: _T
 ) -> Generator[_T, None, int]:
-    """On a long segment it yields `pause` now and then, so that it can be cancelled."""
+    """Return the number of TER edits, including shifts, that turn the output into the reference.
+
+    On a long segment it yields `pause` now and then, so that it can be cancelled.
+    """
     if not (output_words and reference_words):
         return len(output_words) + len(reference_words)
     letters = {word: chr(number) for number, word in enumerate(set(reference_words), start=1)}
@@ -153,7 +163,7 @@ def count_edits(
 def _candidates(
     output: str, reference: str, places: Mapping[str, list[int]], alignment: Alignment
 ) -> Iterator[Shift]:
-    """Phrases that are wrong where they stand, and match a place that is wrong too."""
+    """Yield the shifts worth trying: of a wrong phrase, to a wrong place that it matches."""
     after, output_errors, reference_errors = alignment
     for start, word in enumerate(output):
         if word not in places or not (errors := output_errors >> start & 2**_LONGEST_PHRASE - 1):
@@ -176,7 +186,7 @@ def _candidates(
 def _best(
     output: str, reference: str, shifts: set[Shift], beam: Beam, rows: list[CostRow], pause: _T
 ) -> Generator[_T, None, tuple[str, list[CostRow]] | None]:
-    """The output after the best shift, if any helps, and its table."""
+    """Return the output after the best shift and its table, or None if no shift helps."""
     before = beam.distance(rows)
     hopes = []
     is_slow = len(output) > _SLOW_LENGTH
@@ -211,7 +221,7 @@ def _shifted(output: str, start: int, length: int, target: int) -> str:
 
 
 class Ter(TextMetric):
-    """A row holds the edits, and the references' mean length."""
+    """Corpus TER. A row holds the edits, the references' mean length, and 1."""
 
     width = 3
     cost = 15

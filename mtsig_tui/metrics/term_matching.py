@@ -17,7 +17,7 @@ Words = tuple[str, ...]
 
 
 class TermMatcher:
-    """Matches terms in one language, with Snowball's stemmer if it has one for that language."""
+    """A matcher of terms in one language. It uses Snowball's stemmer if the language has one."""
 
     def __init__(self, language: str) -> None:
         import snowballstemmer
@@ -32,7 +32,7 @@ class TermMatcher:
         return tuple(map(self._stem, words_of(text)))
 
     def has_any(self, text: str, terms: Iterable[str]) -> bool:
-        """Whether a translation uses one of the terms, which may be a part of a compound."""
+        """Return whether the text uses one of the terms, even as a part of a compound."""
         words, stems = words_of(text), self.stems(text)
         for term in terms:
             wanted = list(zip(words_of(term), self.stems(term), strict=True))
@@ -46,6 +46,7 @@ class TermMatcher:
         return False
 
     def _fits(self, term: str, term_stem: str, word: str, stem: str) -> bool:
+        """Return whether a word of the text matches a word of a term, given the stems of both."""
         if stem == term_stem:
             return True
         if len(term) >= _SHORTEST_PART and (word.startswith(term) or word.endswith(term)):
@@ -59,7 +60,7 @@ class TermMatcher:
 
 
 class TermFinder:
-    """Finds which of a glossary's terms a source has. Only whole words count."""
+    """A finder of a glossary's terms in source texts. Only whole words match."""
 
     def __init__(self, terms: Iterable[str], matcher: TermMatcher) -> None:
         self._matcher = matcher
@@ -69,7 +70,10 @@ class TermFinder:
         self._lengths = sorted(set(map(len, self._terms)) - {0}, reverse=True)
 
     def terms_in(self, source: str) -> Sequence[str]:
-        """Each term once. A term inside a longer one, as "data" in "data space", does not count."""
+        """Return the terms that occur in the source, each once.
+
+        A term inside a longer one, as "data" in "data space", does not count.
+        """
         words, stems = words_of(source), self._matcher.stems(source)
         found = []
         start = 0

@@ -22,15 +22,18 @@ from mtsig_tui.metrics.term_matching import TermFinder, TermMatcher
 from mtsig_tui.phrases import listed
 
 _ENTRIES_AT_A_TIME = 100
-_SAMPLE = 2000  # Entries by which the glossary's columns are told apart.
+_SAMPLE = 2000  # How many entries are read to identify the glossary's columns.
 
 
 class TermRate(BuiltIn):
-    """A row holds the entry's terms that the output uses, and all of the entry's terms."""
+    """The share of the required terms that the outputs use.
+
+    A row holds how many of the entry's terms the output uses, and how many terms the entry has.
+    """
 
     info = described(TERMS)
     width = 2
-    # Once it is prepared: each entry's terms, and for each run and entry, those that are missing.
+    # Set by `prepare`: each entry's required terms, and the missing terms by run and entry.
     required: Sequence[Sequence[Term]] = ()
     missing: Sequence[Sequence[Sequence[Term]]] = ()
 
@@ -87,7 +90,10 @@ class TermRate(BuiltIn):
 
 
 def _languages_of(pairing: Pairing, asked: str | None) -> tuple[str, str]:
-    """The source and the target language, as far as the user, the files or their names say."""
+    """Return the source and target languages, each "" if it is unknown.
+
+    They come from the user's option, the runs' files or the test set's name, in that order.
+    """
     runs = pairing.runs
     named = [pair_in(run.test_set) for run in runs]
     sources = [*(run.source_language for run in runs), *(source for source, _ in named)]
@@ -97,17 +103,22 @@ def _languages_of(pairing: Pairing, asked: str | None) -> tuple[str, str]:
 
 
 def _language_of(texts: Sequence[str]) -> str:
-    """Single strings may be too short to tell, so several are joined."""
+    """Return the texts' language, or "". A sample is joined, as one text may be too short."""
     return languages.language_of(" ".join(texts[:: len(texts) // 30 + 1])) or ""
 
 
 def _translations(pairing: Pairing) -> Sequence[str]:
+    """Return texts in the target language: the references, or else one run's outputs."""
     references = [texts[0] for texts in pairing.references or () if texts]
     return references or min(run.scored_outputs() for run in pairing.runs)
 
 
 def _terms_of(glossary: Glossary, pairing: Pairing, language: str) -> dict[str, list[str]]:
-    """Each source term's translations. The glossary's two columns are told by their content."""
+    """Return each source term's translations into `language`.
+
+    The source column is the one with the most terms in the sources. The target column is chosen by
+    its heading, and then by how many of its terms are in the translations.
+    """
     headings = list(dict.fromkeys(heading for row in glossary for heading in row))
     sources = " ".join((pairing.sources or ())[:_SAMPLE]).lower()
     outputs = (text for run in pairing.runs for text in run.scored_outputs()[:_SAMPLE])

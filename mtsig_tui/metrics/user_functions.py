@@ -71,7 +71,7 @@ class SegmentMetric(Protocol):
 
 
 class SourceCode(Record):
-    """Where a metric is defined, as it was when it was imported."""
+    """The name, hash and files of a user's metric, as they were when it was imported."""
 
     name: str  # As in `mine.py:overlap`.
     digest: str
@@ -79,19 +79,22 @@ class SourceCode(Record):
 
     @classmethod
     def of(cls, name: str, module: object, metric: object) -> "SourceCode":
-        """Whole files count, as a function's helpers and constants move its scores too."""
+        """Find and hash the files that define a metric.
+
+        Whole files are hashed, as a function's helpers and constants affect its scores too.
+        """
         homes = (module, sys.modules.get(getattr(metric, "__module__", "")))
         paths = dict.fromkeys(Path(getattr(home, "__file__", None) or "") for home in homes)
         files = _with_their_neighbours([path for path in paths if path.suffix == ".py"])
-        # Comments and layout are no change.
+        # Unparsing drops comments and layout, so that editing them leaves the hash unchanged.
         code = "".join(ast.unparse(ast.parse(file.read_bytes())) for file in files)
         digest = hashlib.sha256(code.encode("utf-8", "surrogatepass")).hexdigest()[:12]
         return cls(name, digest, files)
 
 
 def _with_their_neighbours(files: list[Path]) -> list[Path]:
-    """And with the modules beside them that they import."""
-    for file in files:  # It grows meanwhile.
+    """Extend `files` with the modules beside them that they import, recursively, and return it."""
+    for file in files:  # The list grows during the loop, so added files are searched too.
         for node in ast.walk(ast.parse(file.read_bytes())):
             modules = []
             if isinstance(node, ast.Import):
@@ -108,10 +111,15 @@ def _with_their_neighbours(files: list[Path]) -> list[Path]:
 
 
 class FunctionScorer(Scorer):
+    """A scorer that calls the user's function, or the `score` method of the user's object."""
+
     def __init__(
         self, metric: Any, name: str = "", spec: str = "", code: SourceCode | None = None
     ) -> None:
-        """`spec` says that it came by name, and so that the console is mtsig's."""
+        """Wrap `metric`. `spec` is the value of `--metric` that named it, if it came by name.
+
+        With a `spec`, stdout belongs to mtsig, so whatever the metric prints goes to stderr.
+        """
         self._metric = metric
         self._code = code
         self._is_function = not hasattr(metric, "score")
@@ -136,7 +144,7 @@ class FunctionScorer(Scorer):
 
     @property
     def stored_as(self) -> str:
-        """Two metrics may well both call themselves "v1"."""
+        """The signature and where the metric is defined, as two metrics may both be "v1"."""
         if not self.is_stored:
             return self.signature
         if self._code and self._code.files:
@@ -175,8 +183,9 @@ class FunctionScorer(Scorer):
         yield done
 
     def _checked(self, batch: Sequence[Segment], start: int) -> list[Score]:
+        """Return the scores of the batch at position `start`; raise SegmentError on any failure."""
         try:
-            # What it prints must not land in JSON on stdout.
+            # What the metric prints must not get into the JSON on stdout.
             with redirect_stdout(sys.stderr) if self.spec else nullcontext():
                 results = self._call(batch)
         except (Exception, SystemExit) as error:
@@ -203,7 +212,7 @@ class FunctionScorer(Scorer):
 
 
 def _as_value(text: str) -> object:
-    """A list or an object is passed as one."""
+    """Return a field's text parsed if it is a JSON list or object, and otherwise unchanged."""
     with suppress(ValueError):
         return json.loads(text) if text.startswith(("[", "{")) else text
     return text
@@ -218,7 +227,7 @@ def _name_of(metric: Any, given: str) -> str:
             " takes a name, a function, or an object with `name` and `score`, not "
             f"{quoted(metric)}",
         )
-    function = getattr(metric, "func", metric)  # Of a `functools.partial`.
+    function = getattr(metric, "func", metric)  # Unwraps a `functools.partial`.
     name = given or getattr(metric, "name", "") or getattr(function, "__name__", "")
     if not (name and isinstance(name, str)):
         raise InputError(f"the metric {quoted(metric)} needs a `name`")
@@ -226,14 +235,17 @@ def _name_of(metric: Any, given: str) -> str:
 
 
 def _texts_for(needs: Iterable[str] | None) -> tuple[str, ...]:
-    """None asks for all that there are."""
+    """Return the `reads` of a metric that has these `needs`. None gives (), meaning every text."""
     if needs is None:
         return ()
     return tuple(sorted({OUTPUT, *(_TEXT_OF_PARAMETER.get(need, OUTPUT) for need in needs)}))
 
 
 def _parameters_of(function: Callable[..., object], name: str) -> list[str]:
-    """Its texts; and its other parameters that have no default, which stand for fields."""
+    """Return the names of the parameters that mtsig fills: the texts, and the entry's fields.
+
+    Any parameter that is not a text and has no default is taken to name a field.
+    """
     parameters: Iterable[inspect.Parameter] = ()
     with suppress(ValueError):  # Built-in functions have no signature.
         parameters = inspect.signature(function).parameters.values()
@@ -255,7 +267,7 @@ def _parameters_of(function: Callable[..., object], name: str) -> list[str]:
 
 
 def imported(argument: str, name: str, spec: str) -> FunctionScorer:
-    """From `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
+    """Import the metric that `argument` names, as `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
     place, _, attribute = argument.rpartition(":")
     if not (place and attribute.isidentifier()):
         raise InputError(Option("metric"), f" {quoted(spec)}: expected python:FILE.py:FUNCTION")
@@ -274,7 +286,7 @@ def imported(argument: str, name: str, spec: str) -> FunctionScorer:
 
 
 def _module(place: str) -> object:
-    """As when Python runs a script, the modules beside it can be imported."""
+    """Import a .py file or a module, with the file's folder or the working folder on `sys.path`."""
     path = Path(place).expanduser().absolute()
     folder = str(path.parent if place.endswith(".py") else Path.cwd())
     if folder not in sys.path:
@@ -289,7 +301,8 @@ def _module(place: str) -> object:
 
 
 def _as_score(result: Any, position: int) -> Score:
-    result = result.tolist() if hasattr(result, "tolist") else result  # NumPy's and PyTorch's.
+    """Return what a user's metric gave as a `Score`; raise SegmentError if it is not valid."""
+    result = result.tolist() if hasattr(result, "tolist") else result  # An array or a tensor.
     if result is None or (isinstance(result, float) and math.isnan(result)):
         return Score(None)
     parts = result if isinstance(result, tuple | list) and len(result) == 2 else [result]

@@ -3,7 +3,7 @@
 Workers are fresh interpreters on pipes, not `multiprocessing`: that behaves alike on every
 platform, needs no `__main__` guard in a caller's script, and lets a cancel kill them at once.
 A command that has its process to itself may fork them instead, which takes no time.
-They only ever help. What one leaves undone, because it is slow to start or has died, is done here.
+No task depends on a worker: if one is slow to start or has died, this process does its share.
 """
 
 import gc
@@ -25,18 +25,18 @@ if TYPE_CHECKING:
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
-# It yields None now and then, and last of all its result.
+# A function that does one task. It yields None now and then, and finally its result.
 Work = Callable[[_Task], Iterable[_Result | None]]
 
 _MOST_WORKERS = 7  # This process could not keep more of them busy.
-_IN_FLIGHT = 2  # So that a worker need not wait for this process between tasks.
+_IN_FLIGHT = 2  # Tasks sent to a worker at once, so that it need not wait between them.
 _HEARTBEAT_SECONDS = 0.05
 
 
 class Workers:
-    """Started when first needed, and killed on leaving the `with` block."""
+    """A pool of worker processes, started when first needed and killed on leaving `with`."""
 
-    may_fork = False  # Only a program's `main` can know that.
+    may_fork = False  # Set by a program's `main`, which alone can know that forking is safe.
 
     def __init__(self, most: int = _MOST_WORKERS) -> None:
         self._most = most
@@ -49,7 +49,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         for process, _lock in self._processes:
             process.kill()
-        # An interrupt may have come before one had started, and that one cannot be joined.
+        # After an interrupt, a feeder may never have started, and then it cannot be joined.
         for feeder in filter(Thread.is_alive, self._feeders):
             feeder.join()
         for process, _lock in self._processes:
@@ -58,11 +58,12 @@ class Workers:
 
     @property
     def start_at_once(self) -> bool:
+        """Whether workers can be forked, which takes no time, instead of being started afresh."""
         # Another thread might hold a lock, which the fork would never see released.
         return self.may_fork and sys.platform == "linux" and active_count() == 1
 
     def start(self, count: int) -> None:
-        """Up to this many, in all."""
+        """Start workers until there are `count` in all, or as many as cores and the limit allow."""
         with suppress(OSError):
             while len(self._processes) < min(count, usable_cores() - 1, self._most):
                 process = _Fork() if self.start_at_once else _interpreter()
@@ -71,7 +72,10 @@ class Workers:
     def share(
         self, work: Work[_Task, _Result], tasks: Sequence[_Task]
     ) -> Generator[tuple[int, _Result] | None, None, None]:
-        """Each task's position and result, in any order, with None between them now and then."""
+        """Do the tasks here and in the workers, yielding each one's position and result.
+
+        The results come in any order, with None between them now and then.
+        """
         job = _Job(work, tasks)
         n_done = 0
         self._feeders = [feeder for feeder in self._feeders if feeder.is_alive()]
@@ -109,7 +113,7 @@ class _Fork:
             try:
                 os.dup2(their_input, 0)
                 os.dup2(their_output, 1)
-                os.closerange(2, os.sysconf("SC_OPEN_MAX"))  # Or it would keep our pipes open.
+                os.closerange(2, os.sysconf("SC_OPEN_MAX"))  # Closes the parent's pipe ends.
                 _serve_on(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
             finally:
                 os._exit(1)
@@ -137,6 +141,8 @@ Process: TypeAlias = "Popen[bytes] | _Fork"
 
 
 class _Job(Generic[_Task, _Result]):
+    """A list of tasks in progress, from which this process and each worker take the next one."""
+
     def __init__(self, work: Work[_Task, _Result], tasks: Sequence[_Task]) -> None:
         self.waiting = deque(range(len(tasks)))
         self._work = work
@@ -144,7 +150,10 @@ class _Job(Generic[_Task, _Result]):
         self._finished: SimpleQueue[tuple[int, _Result]] = SimpleQueue()
 
     def steps(self) -> Iterator[tuple[int, _Result] | None]:
-        """Hand on a worker's result, or else do a task here."""
+        """Do one waiting task here or, if a result is ready or no task waits, yield a worker's.
+
+        None is yielded whenever there is no result yet.
+        """
         if self._finished.empty() and (position := self._take()) is not None:
             for result in self._work(self._tasks[position]):
                 if result is None:
@@ -158,15 +167,16 @@ class _Job(Generic[_Task, _Result]):
             yield None
 
     def feed(self, process: Process, lock: Lock) -> None:
+        """Send tasks to one worker and collect its results. If it fails, put its tasks back."""
         assert process.stdin
         assert process.stdout
         sent: deque[int] = deque()
         with lock:
             try:
                 _send(process.stdin, self._work)
-                pickle.load(process.stdout)  # It is ready.
+                pickle.load(process.stdout)  # Wait until the worker is ready.
                 while True:
-                    # Near the end, a task that waits its turn here would keep the others idle.
+                    # Near the end, a task queued at this worker would leave other workers idle.
                     most = _IN_FLIGHT if len(self.waiting) > 2 * _IN_FLIGHT else 1
                     while len(sent) < most and (position := self._take()) is not None:
                         sent.append(position)
@@ -186,15 +196,18 @@ class _Job(Generic[_Task, _Result]):
 
 
 def serve() -> None:
-    """The life of a worker that is a fresh interpreter."""
-    import_module("numpy")  # On Windows, that would hang once a thread waits on the pipe.
+    """Run a worker that was started as a fresh interpreter, on its stdin and stdout."""
+    import_module("numpy")  # On Windows, this import would hang once a thread waits on the pipe.
     gc.set_threshold(50_000)  # Texts make many objects but few cycles.
     bytes(8 * 2**20)  # As in `main`, so that glibc reuses memory.
     _serve_on(sys.stdin.buffer, sys.stdout.buffer)
 
 
 def _serve_on(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """A callable is the work to do, and anything else is a task for it."""
+    """Answer pickled requests until the pipe closes, and then end the process.
+
+    A callable sets the work to do, and any other request is a task for that work.
+    """
     inbox: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:
