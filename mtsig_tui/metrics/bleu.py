@@ -111,8 +111,8 @@ class Bleu(TextMetric):
         self.info = registry.described(registry.BLEU, signature=Signature(signature, tokenizer))
         self.tokenizer = tokenizer
         self.arguments = tokenizer, lowercase, reference_counts
-        theirs = partial(_tokenize_as, (tokenizer, lowercase, reference_counts))
-        self._tokenize: Tokenizer = tokenize_zh if tokenizer == "zh" else theirs
+        sacrebleu_tokenizer = partial(_tokenize_as, (tokenizer, lowercase, reference_counts))
+        self._tokenize: Tokenizer = tokenize_zh if tokenizer == "zh" else sacrebleu_tokenizer
         self._split_13a = partial(split_13a, tokenize=self._tokenize)
         self._split_common = lru_cache(_COMMON_WORDS)(self._split_13a)
         self._lowercase = lowercase
@@ -153,8 +153,9 @@ class Bleu(TextMetric):
         return np.where(has_match & has_every_order, scores, 0.0)
 
     def why_differs(self, setup: Setup, stored: StoredResults) -> str:
-        if (theirs := stored.tokenize or "13a") != self.tokenizer:
-            return f"it tokenised with {theirs}, not {self.tokenizer}"
+        stored_tokenizer = stored.tokenize or "13a"
+        if stored_tokenizer != self.tokenizer:
+            return f"it tokenised with {stored_tokenizer}, not {self.tokenizer}"
         return super().why_differs(setup, stored)
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
@@ -212,7 +213,8 @@ class SpBleu(Bleu):
         return cls("flores200", setup.lowercase, setup.reference_counts)
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
-        return (own for own in super().warnings(setup, totals) if own.code != Code.TOKENIZER)
+        bleu_warnings = super().warnings(setup, totals)
+        return (warning for warning in bleu_warnings if warning.code != Code.TOKENIZER)
 
 
 def length_ratio(sums: Floats) -> Floats:

@@ -28,7 +28,7 @@ class MemoryCache:
     """A thread-safe cache of read-only copies of arrays, which drops the least recently used."""
 
     def __init__(self, capacity_bytes: int) -> None:
-        self._room = capacity_bytes
+        self._free_bytes = capacity_bytes
         self._arrays: OrderedDict[str, Floats] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -42,9 +42,10 @@ class MemoryCache:
         with self._lock:
             if key not in self._arrays:
                 self._arrays[key] = read_only(array.copy())
-                self._room -= array.nbytes
-            while self._room < 0:
-                self._room += self._arrays.popitem(last=False)[1].nbytes
+                self._free_bytes -= array.nbytes
+            while self._free_bytes < 0:
+                _, oldest = self._arrays.popitem(last=False)
+                self._free_bytes += oldest.nbytes
 
 
 class DiskCache:

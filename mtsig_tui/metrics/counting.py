@@ -38,19 +38,19 @@ def count_texts(
     """
     counted = [np.zeros((len(outputs), len(references), metric.width)) for metric in metrics]
     keys = _keys(metrics, outputs, references) if caches else None
-    missing: dict[int, list[int]] = {}
-    for number, rows in enumerate(counted):
+    missing: dict[int, list[int]] = {}  # For each run, the indices of the metrics to count.
+    for index, rows in enumerate(counted):
         for run, run_rows in enumerate(rows):
-            if not (keys and _recall(caches, keys[number][run], run_rows)):
-                missing.setdefault(run, []).append(number)
+            if not (keys and _recall(caches, keys[index][run], run_rows)):
+                missing.setdefault(run, []).append(index)
 
     # Runs that lack the same metrics are counted together; usually that is all of them.
     batches: dict[tuple[int, ...], list[int]] = {}
-    for run, numbers in missing.items():
-        batches.setdefault(tuple(numbers), []).append(run)
+    for run, indices in missing.items():
+        batches.setdefault(tuple(indices), []).append(run)
     finished_runs = 0
     for lacking, runs in batches.items():
-        work = [(metrics[number], counted[number]) for number in lacking]
+        work = [(metrics[index], counted[index]) for index in lacking]
         with closing(_count(work, runs, outputs, references, lowercase, workers)) as steps:
             for done in steps:
                 yield (finished_runs * len(references) + done * len(runs)) // len(missing)
@@ -59,9 +59,9 @@ def count_texts(
     if not (keys and missing):
         return counted
     for cache in caches:
-        for run, numbers in missing.items():
-            for number in numbers:
-                cache.put(keys[number][run], counted[number][run])
+        for run, indices in missing.items():
+            for index in indices:
+                cache.put(keys[index][run], counted[index][run])
         if isinstance(cache, DiskCache):
             cache.trim()
     return counted
@@ -78,31 +78,42 @@ def _count(
     """Fill the rows of `runs` in each metric's array, yielding how many entries are done."""
     metrics = [metric for metric, _ in work]
     outputs = [outputs[run] for run in runs]
-    spans = ([e for e in span if references[e]] for span in block_ranges(references, outputs))
-    blocks = list(filter(None, spans))
-    tasks = [
-        (
-            [references[entry] for entry in block],
-            [[run[entry] for entry in block] for run in outputs],
-        )
-        for block in blocks
-    ]
+    blocks = []
+    for span in block_ranges(references, outputs):
+        with_references = [entry for entry in span if references[entry]]
+        if with_references:
+            blocks.append(with_references)
+    tasks = [_texts_of(block, references, outputs) for block in blocks]
     effort = sum(metric.cost for metric in metrics) * sum(map(len, chain(*outputs)))
     done = len(references) - sum(map(len, blocks))
     with ExitStack() as stack:
         for metric in metrics:
             stack.callback(metric.close)
         workers = workers or stack.enter_context(Workers())
-        worth = _EFFORT_WORTH_A_FORK if workers.start_at_once else _EFFORT_WORTH_A_WORKER
-        workers.start(min(effort // worth, len(tasks) - 1))
+        effort_per_worker = _EFFORT_WORTH_A_WORKER
+        if workers.start_at_once:
+            effort_per_worker = _EFFORT_WORTH_A_FORK
+        workers.start(min(effort // effort_per_worker, len(tasks) - 1))
         steps = stack.enter_context(closing(workers.share(_Counter(metrics, lowercase), tasks)))
         for step in steps:
             if step:
-                entries = blocks[step[0]]
-                for (_, counted), rows in zip(work, step[1], strict=True):
+                position, rows_by_metric = step
+                entries = blocks[position]
+                for (_, counted), rows in zip(work, rows_by_metric, strict=True):
                     counted[np.ix_(runs, entries)] = rows
                 done += len(entries)
             yield done
+
+
+def _texts_of(
+    entries: list[int], references: Sequence[Texts], outputs: Sequence[Texts]
+) -> tuple[list[Texts], list[list[str]]]:
+    """Return the references of `entries`, and each run's outputs for them."""
+    outputs_by_run = []
+    for run_outputs in outputs:
+        chosen = [run_outputs[entry] for entry in entries]
+        outputs_by_run.append(chosen)
+    return [references[entry] for entry in entries], outputs_by_run
 
 
 class _Counter:
@@ -161,13 +172,11 @@ def _keys(
     test_set = (shape, _fingerprint(list(chain.from_iterable(references))))
     versions = (__version__, unicodedata.unidata_version)
     runs = [_fingerprint(texts) for texts in outputs]
-    return [
-        [
-            digest(versions, metric.info.name, str(metric.info.signature), test_set, run)
-            for run in runs
-        ]
-        for metric in metrics
-    ]
+    keys = []
+    for metric in metrics:
+        name, signature = metric.info.name, str(metric.info.signature)
+        keys.append([digest(versions, name, signature, test_set, run) for run in runs])
+    return keys
 
 
 def _fingerprint(texts: Sequence[str]) -> str:

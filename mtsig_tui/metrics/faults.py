@@ -99,8 +99,11 @@ class Faults:
     def at(self, entry: int, kinds: Collection[str] = FAULTS) -> list[list[Fault]]:
         """Return each run's faults on one entry, limited to `kinds`."""
         find = self._plain_faults if _NEED_THE_LANGUAGE.isdisjoint(kinds) else self._all_faults
-        by_run = (find(entry, output) for output in self._outputs(entry))
-        return [[fault for fault in faults if fault.kind in kinds] for faults in by_run]
+        by_run = []
+        for output in self._outputs(entry):
+            faults = find(entry, output)
+            by_run.append([fault for fault in faults if fault.kind in kinds])
+        return by_run
 
     def known_at(self, entry: int) -> list[tuple[Fault, ...]]:
         """Return each run's faults on one entry, without waiting for the language identifier.
@@ -175,12 +178,14 @@ class Faults:
         if is_blank(output):
             yield Fault("blank")
             return
-        whole = _fault_of_the_whole(output, source, references) if references else ""
-        if whole:
-            yield Fault(whole)
-        has_a_script = references and whole != "copied"
-        if has_a_script and (script := self._script_check.other_script(output, references[0])):
-            yield Fault("script", script)
+        if references:
+            kind = _whole_output_fault(output, source, references)
+            if kind:
+                yield Fault(kind)
+            if kind != "copied":
+                script = self._script_check.other_script(output, references[0])
+                if script:
+                    yield Fault("script", script)
         if piece := Markup(source, references).damage_in(output):
             yield Fault("markup", piece)
         if number := missing_number(output, required_numbers(source, references)):
@@ -197,7 +202,7 @@ class Faults:
         return is_foreign and languages.language_of(references[0]) == self._language
 
 
-def _fault_of_the_whole(output: str, source: str, references: Sequence[str]) -> str:
+def _whole_output_fault(output: str, source: str, references: Sequence[str]) -> str:
     """Return "copied", "repeats", "too_short" or "too_long" if the output is so, or else ""."""
     output, source = _folded(output), _folded(source)
     references = list(map(_folded, references))
@@ -205,8 +210,8 @@ def _fault_of_the_whole(output: str, source: str, references: Sequence[str]) -> 
         return ""
     if output == source and languages.letters(languages.prose(source)) >= _COPIED_LETTERS:
         return "copied"
-    spare = _most_repeats(output) - _EXTRA_REPEATS
-    if spare > 0 and all(_most_repeats(text) <= spare for text in (source, *references)):
+    threshold = _most_repeats(output) - _EXTRA_REPEATS
+    if threshold > 0 and all(_most_repeats(text) <= threshold for text in (source, *references)):
         return "repeats"
     if all(_is_far_shorter(output, reference) for reference in references):
         return "too_short"

@@ -47,8 +47,10 @@ def special_script(references: Sequence[Texts]) -> str | None:
     total = letters.total()
     if letters.pop(JAPANESE, 0) > 0.1 * total:
         return JAPANESE
-    ranked = letters.most_common()
-    return next((script for script, count in ranked if script and count > 0.3 * total), None)
+    for script, count in letters.most_common():
+        if script and count > 0.3 * total:
+            return script
+    return None
 
 
 def script_shares(text: str) -> Counter[str]:

@@ -40,10 +40,10 @@ from mtsig_tui.records import replace
 if TYPE_CHECKING:
     from mtsig_tui.metrics.store import ScoreStore
 
-_ANSWERS = 3
-_UNWANTED = "support|allow|accept|permit|invalid|unknown|unrecogni|deprecat|must be|only"
+_MOST_ANSWERS = 3
+_WORDS_OF_REFUSAL = "support|allow|accept|permit|invalid|unknown|unrecogni|deprecat|must be|only"
 _REFUSALS = {
-    "temperature": f"temperature.*({_UNWANTED})|({_UNWANTED}).*temperature",
+    "temperature": f"temperature.*({_WORDS_OF_REFUSAL})|({_WORDS_OF_REFUSAL}).*temperature",
     "response_format": "response.format|json.schema",
 }
 _LANGUAGE_FLAGS = {SOURCE_LANGUAGE: "source-lang", TARGET_LANGUAGE: "target-lang"}
@@ -53,7 +53,7 @@ _AT_LEAST_A_TOKEN = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
 _USUAL_CONTEXTS = (2048, 4096, 8192)
 
 
-class Acquaintance:
+class ServedModel:
     """What is known of the model on a server: its names, and the settings that it refuses.
 
     The score store keeps this from one command to the next.
@@ -63,47 +63,47 @@ class Acquaintance:
         self._key = hashlib.sha256(f"judge|{identity}".encode()).digest()[:16]
         self._store: ScoreStore | None = None
         self._lock = threading.Lock()
-        self._listed = ""  # The model that the server lists, if it lists exactly one.
-        self._replied = ""  # The model's name in the latest reply, even to an earlier command.
-        self._replying = ""  # The model's name in the replies since `renew` was called.
+        self._listed_name = ""  # The model that the server lists, if it lists exactly one.
+        self._last_reply_name = ""  # The model's name in the latest reply, to any command.
+        self._current_name = ""  # The model's name in the replies since `renew` was called.
         self.refused: set[str] = set()  # Settings that the server refused, so they are not sent.
 
     @property
     def names(self) -> list[str]:
         """The server's names for the model. Either may be an alias, later reused for another."""
-        return list(dict.fromkeys(filter(None, [self._listed, self._replied])))
+        return list(dict.fromkeys(filter(None, [self._listed_name, self._last_reply_name])))
 
     def renew(self, store: "ScoreStore | None", listed: str) -> None:
         """Load what the store knows, and discard it if the server lists a different model."""
         self._store = store
-        self._replying = ""
+        self._current_name = ""
         if store and (known := store.get([self._key]).get(self._key)):
-            self._listed, self._replied, refused = known
+            self._listed_name, self._last_reply_name, refused = known
             self.refused = set(refused)
-        if listed and listed != self._listed:
-            self._listed = listed
-            self._replied = ""
+        if listed and listed != self._listed_name:
+            self._listed_name = listed
+            self._last_reply_name = ""
             self.refused = set()
             self._remember()
 
-    def replied_as(self, model: str) -> None:
+    def record_reply(self, model: str) -> None:
         """Record the model named in a reply. Raise InputError if it changes during scoring."""
         if not model:
             return
         with self._lock:
-            self._replying = self._replying or model
-            if model != self._replying:
+            self._current_name = self._current_name or model
+            if model != self._current_name:
                 raise InputError(
-                    f"the server answered first as the model {quoted(self._replying)} and then as "
-                    f"{quoted(model)}, and the scores of two models cannot be mixed. If both "
-                    "names mean the same model, give it one name with ",
+                    f"the server answered first as the model {quoted(self._current_name)} and "
+                    f"then as {quoted(model)}, and the scores of two models cannot be mixed. If "
+                    "both names mean the same model, give it one name with ",
                     Option("llm-id"),
                 )
-            if model != self._replied:
-                self._replied = model
+            if model != self._last_reply_name:
+                self._last_reply_name = model
                 self._remember()
 
-    def refuses(self, setting: str) -> None:
+    def record_refusal(self, setting: str) -> None:
         """Record that the server refused a setting."""
         with self._lock:
             self.refused = self.refused | {setting}
@@ -112,9 +112,8 @@ class Acquaintance:
     def _remember(self) -> None:
         # A refused schema is not saved: asking again is free, and does not affect the signature.
         if self._store:
-            self._store.put(
-                {self._key: [self._listed, self._replied, sorted(self.refused & {"temperature"})]}
-            )
+            refused = sorted(self.refused & {"temperature"})
+            self._store.put({self._key: [self._listed_name, self._last_reply_name, refused]})
 
 
 class Judge(Scorer):
@@ -139,30 +138,33 @@ class Judge(Scorer):
                     "the prompt",
                 )
         info = described("llm") if name in ("", "llm") else MetricInfo(name, is_user_named=True)
-        reads = (OUTPUT, *(text for text in (REFERENCES, SOURCE) if shown[text]))
+        shown_texts = [text for text in (REFERENCES, SOURCE) if shown[text]]
+        reads = (OUTPUT, *shown_texts)
         super().__init__(replace(info, direction="higher", judge=model), reads)
         if options.llm_url:
             checked_url(options.llm_url)
         self._languages: dict[str, str] = {}
-        self._acquaintances: dict[str, Acquaintance] = {}  # Shared by the `suited_to` copies.
+        self._served_models: dict[str, ServedModel] = {}  # Shared by the `suited_to` copies.
 
     @property
     def stored_as(self) -> str:
         parts = ["llm", f"model:{self.model}"]
         if not self._options.llm_id:
             parts.append(f"url:{checked_url(self._options.llm_url).base.partition('://')[2]}")
-            parts += [f"served:{name}" for name in self._known.names if name != self.model]
+            parts += [f"served:{name}" for name in self._served_model.names if name != self.model]
         elif self._options.llm_id != self.model:
             parts.append(f"id:{self._options.llm_id}")
         source = self._languages.get(SOURCE_LANGUAGE)
         target = self._languages.get(TARGET_LANGUAGE, "")
-        languages = f"{source}>{target}" if source else target or "unknown"
+        languages = target or "unknown"
+        if source:
+            languages = f"{source}>{target}"
         parts += [f"prompt:{self._prompt.digest}", f"refs:{int(REFERENCES in self.reads)}"]
         return "|".join([*parts, f"langs:{languages}"])
 
     @property
     def signature(self) -> str:
-        if "temperature" in self._known.refused:
+        if "temperature" in self._served_model.refused:
             return f"{self.stored_as}|temperature:default"
         return self.stored_as
 
@@ -195,7 +197,7 @@ class Judge(Scorer):
         if not self._options.llm_id:
             with self._server() as server:
                 listed = server.only_model()
-        self._known.renew(store, listed)
+        self._served_model.renew(store, listed)
         return iter(())
 
     def score_segments(
@@ -211,7 +213,7 @@ class Judge(Scorer):
                 for position in waiting:
                     if server.stopped.is_set():
                         return
-                    results.put((position, self._judged(segments[position], server)))
+                    results.put((position, self._score_segment(segments[position], server)))
             except Exception as error:
                 server.stopped.set()
                 results.put(error)
@@ -220,7 +222,7 @@ class Judge(Scorer):
             # Daemons, so that cancelling need not wait for a slow answer.
             for _ in range(min(self._options.llm_concurrency, len(segments))):
                 threading.Thread(target=work, daemon=True).start()
-            has_told = False
+            has_reported_failure = False
             for _ in segments:
                 while not (result := _next_of(results)):
                     yield {}
@@ -228,22 +230,23 @@ class Judge(Scorer):
                     finished = (each for each in list(results.queue) if isinstance(each, tuple))
                     yield {position: score for position, score in finished if not score.failure}
                     raise result
-                yield dict([result])
-                if (failure := result[1].failure) and not has_told:
-                    has_told = True
-                    yield News(f"{self.model} gave an entry no score: {failure}.")
+                position, score = result
+                yield {position: score}
+                if score.failure and not has_reported_failure:
+                    has_reported_failure = True
+                    yield News(f"{self.model} gave an entry no score: {score.failure}.")
 
     @property
-    def _known(self) -> Acquaintance:
+    def _served_model(self) -> ServedModel:
         server = self._options.llm_id or checked_url(self._options.llm_url).base
         identity = f"{server}|{self.model}"
-        return self._acquaintances.setdefault(identity, Acquaintance(identity))
+        return self._served_models.setdefault(identity, ServedModel(identity))
 
     def _server(self) -> Server:
         url = checked_url(self._options.llm_url)
         return Server(url, self.model, self._options.llm_concurrency)
 
-    def _judged(self, segment: Segment, server: Server) -> Score:
+    def _score_segment(self, segment: Segment, server: Server) -> Score:
         """Ask the LLM to score one segment. A failure is returned as a `Score` with no value."""
         texts = {**self._languages, "source": segment.source, "translation": segment.output}
         if segment.references:
@@ -253,14 +256,14 @@ class Judge(Scorer):
         tokens = 0
         try:
             # Only the built-in prompt is retried: a reminder would change the user's question.
-            for _ in range(_ANSWERS if self._prompt.is_ours else 1):
+            for _ in range(_MOST_ANSWERS if self._prompt.is_ours else 1):
                 reply = self._ask(messages, server)
                 tokens += reply.total_tokens
                 _require_whole_prompt(messages, reply)
                 if not reply.is_cut and (score := self._prompt.score_in(reply.text)):
                     return score._replace(tokens=tokens)
-                said = ("assistant", reply.text[:500] or "…")
-                messages = [*question, said, ("user", OUR_REMINDER)]
+                last_answer = ("assistant", reply.text[:500] or "…")
+                messages = [*question, last_answer, ("user", OUR_REMINDER)]
         except UnusableError as error:
             return Score(None, tokens=tokens, failure=str(error))
         how = "its answer broke off after" if reply.is_cut else "it answered"
@@ -273,17 +276,18 @@ class Judge(Scorer):
         """Send the messages, and send them again without any setting that the server refuses."""
         while True:
             wanted = {"temperature": 0, **self._prompt.format}
-            wishes = {key: wish for key, wish in wanted.items() if key not in self._known.refused}
+            refused_before = self._served_model.refused
+            settings = {key: value for key, value in wanted.items() if key not in refused_before}
             try:
-                reply = server.ask(messages, wishes)
+                reply = server.ask(messages, settings)
             except RejectedError as error:
-                refused = [key for key in wishes if re.search(_REFUSALS[key], str(error), re.I)]
+                refused = [key for key in settings if re.search(_REFUSALS[key], str(error), re.I)]
                 if not refused:
                     raise
-                self._known.refuses(refused[0])
+                self._served_model.record_refusal(refused[0])
             else:
                 if not self._options.llm_id:
-                    self._known.replied_as(reply.model)
+                    self._served_model.record_reply(reply.model)
                 return reply
 
 
@@ -293,9 +297,9 @@ def _require_whole_prompt(messages: Sequence[tuple[str, str]], reply: Reply) -> 
     Some servers drop the start of a long prompt without any other sign.
     """
     text = " ".join(content for _, content in messages)
-    fewest = len(_AT_LEAST_A_TOKEN.findall(text))
+    fewest_tokens = len(_AT_LEAST_A_TOKEN.findall(text))
     fills_a_context = reply.prompt_tokens in _USUAL_CONTEXTS and len(text) > 3 * reply.prompt_tokens
-    if 0 < reply.prompt_tokens < 0.9 * fewest or fills_a_context:
+    if 0 < reply.prompt_tokens < 0.9 * fewest_tokens or fills_a_context:
         raise UnusableError(
             f"the server cut the prompt to {reply.prompt_tokens:,} tokens; give it a longer context"
         )

@@ -205,7 +205,7 @@ class Prompt(Record):
             return Score(scored.score)
         # Of two different numbers, either could be a draft or the number of a point in a list.
         stated = set(map(float, _STATED_SCORE.findall(answer)))
-        if not (len(stated) == 1 and max(stated) <= 100):
+        if len(stated) != 1 or max(stated) > 100:
             return None
         return Score(stated.pop())
 

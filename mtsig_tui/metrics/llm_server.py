@@ -132,10 +132,10 @@ class Server:
             return self._as_name(model.get("root") or model["id"])
         return ""
 
-    def ask(self, messages: Sequence[tuple[str, str]], wishes: Mapping[str, object]) -> Reply:
+    def ask(self, messages: Sequence[tuple[str, str]], settings: Mapping[str, object]) -> Reply:
         """Send one chat and return the reply. After a temporary failure, wait and try again."""
         chat = [{"role": role, "content": content} for role, content in messages]
-        body = json.dumps({"model": self._model, "messages": chat, **wishes}).encode()
+        body = json.dumps({"model": self._model, "messages": chat, **settings}).encode()
         for attempt in range(1, ATTEMPTS):
             try:
                 return self._ask_once(body)
@@ -179,9 +179,14 @@ class Server:
 
     def without_key(self, text: str) -> str:
         """Return the text with "…" for each word that quotes the API key, whole or in part."""
-        starts = range(max(len(self._key) - _LEAST_QUOTE, 0) + 1) if self._key else ()
-        pieces = {self._key[start : start + _LEAST_QUOTE] for start in starts}
-        words = ("…" if any(piece in word for piece in pieces) else word for word in text.split())
+        pieces: set[str] = set()
+        if self._key:
+            last_start = max(len(self._key) - _LEAST_QUOTE, 0)
+            pieces = {self._key[start : start + _LEAST_QUOTE] for start in range(last_start + 1)}
+        words = []
+        for word in text.split():
+            quotes_the_key = any(piece in word for piece in pieces)
+            words.append("…" if quotes_the_key else word)
         return " ".join(words)
 
     def _request(self, method: str, path: str, **options: Any) -> urllib3.BaseHTTPResponse:
@@ -197,17 +202,17 @@ class Server:
 
     def _refusal(self, status: int, data: bytes) -> Exception:
         """Return the exception to raise for a reply with an error status."""
-        said = _message_in(data)
+        server_message = _message_in(data)
         problem = f"answers {status}"
-        if said and status != 401:
-            problem += f" ({self.without_key(said)[:200]})"
+        if server_message and status != 401:
+            problem += f" ({self.without_key(server_message)[:200]})"
         if status == 402 or _NO_CREDIT.search(data.decode(errors="replace")):
             return InputError(
                 f"{self._url} {problem}: there is no credit left. Finished scores are kept"
             )
         if status in (400, 413, 422):
             return RejectedError(f"the server {problem}")
-        if status == 451 or (status in (403, 500) and _ABOUT_THE_ENTRY.search(said)):
+        if status == 451 or (status in (403, 500) and _ABOUT_THE_ENTRY.search(server_message)):
             return UnusableError(f"the server {problem}")
         if status in _BUSY:
             return _BusyError(problem)

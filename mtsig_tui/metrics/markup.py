@@ -59,8 +59,9 @@ class Markup:
         found = self._counted(output)
         if not (found or self._required):
             return ""
-        for piece in (*(self._required - found), *(found - self._allowed)):
-            return piece
+        lost_or_invented = [*(self._required - found), *(found - self._allowed)]
+        if lost_or_invented:
+            return lost_or_invented[0]
         if not _tags_nest(output) and all(map(_tags_nest, self._known)):
             return BAD_NESTING
         # printf fills unnumbered placeholders in turn, so %s and %d must not change places.
@@ -88,7 +89,8 @@ def pieces_in(text: str) -> list[str]:
     for found in _PIECE.finditer(text):
         piece = _plain_tag(found[0]) if found["tag"] else found[0].replace(" ", "")
         # Repeating a link does no harm, and languages differ in their number of plural forms.
-        if not ((found["link"] or has_choices) and piece in pieces):
+        counts_once = found["link"] or has_choices
+        if not (counts_once and piece in pieces):
             pieces.append(piece)
     return pieces
 

@@ -48,10 +48,13 @@ class Mean(Metric):
         self.sampled_ids = frozenset[str]().union(*(log.sampled_ids for log in logs))
         self.has_failed = has_too_many_failures(logs, len(self.sampled_ids) or len(setup.pairing))
         signatures = {column.signature or _STORED for column in columns if column}
-        signature = Signature(" / ".join(sorted(map(str, signatures))))
+        if len(signatures) == 1:
+            [signature] = signatures
+        else:
+            signature = Signature(" / ".join(sorted(map(str, signatures))))
         self.info = replace(
             self.info,
-            signature=signatures.pop() if len(signatures) == 1 else signature,
+            signature=signature,
             direction=self._direction(setup),
             is_rate=self.info.is_rate or self._lies_between_0_and_1(),
             note=next((log.note for log in logs), ""),
@@ -82,7 +85,7 @@ class Mean(Metric):
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterator[ResultWarning]:
         yield from self.origin_warnings(setup)
-        yield from self._set_aside(setup)
+        yield from self._set_aside_warnings(setup)
         info = self.info
         if info.is_human and not info.direction and setup.pairing.has_text:
             yield Code.DIRECTION_UNKNOWN.saying(
@@ -105,7 +108,7 @@ class Mean(Metric):
                 f"({cases}). Score every run again with the same settings."
             )
 
-    def _set_aside(self, setup: Setup) -> Iterator[ResultWarning]:
+    def _set_aside_warnings(self, setup: Setup) -> Iterator[ResultWarning]:
         """Yield a warning that names the systems left out for having too few scores."""
         cases = []
         for label, runs in zip(setup.pairing.system_labels, setup.pairing.systems, strict=True):
@@ -126,7 +129,7 @@ class Mean(Metric):
 
     def _totals_in(self, setup: Setup) -> Floats | None:
         totals = [column.totals if column else None for column in self._columns]
-        if all(own is None for own in totals):
+        if all(run_totals is None for run_totals in totals):
             return None
         if None in totals:
             raise InputError(
@@ -169,12 +172,12 @@ def _rated(counts: Ints, systems: Sequence[range], is_human: bool) -> NDArray[np
 
     Only shared entries count, so a system with few scores would shrink the test set for all.
     """
-    firsts = [runs.start for runs in systems]
-    by_system = counts[firsts].tolist()
+    first_runs = [runs.start for runs in systems]
+    by_system = counts[first_runs].tolist()
     if is_human:  # People may have rated only some systems.
         by_system = [count for count in by_system if count] or [0]
     has_enough: NDArray[np.bool_] = 2 * counts >= median(by_system)
-    if has_enough[firsts].sum() > 1:
+    if has_enough[first_runs].sum() > 1:
         return has_enough
     # Leaving out the sparse systems would leave nothing to compare with, so they are kept.
     if is_human and len(by_system) > 1:

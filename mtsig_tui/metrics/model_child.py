@@ -38,13 +38,13 @@ class Model:
         self._announce = announce
         self.batch_size: int = request["batch_size"]
         if torch.cuda.is_available():
-            found = "cuda"
+            best_device = "cuda"
+        elif torch.backends.mps.is_available():
+            best_device = "mps"
         else:
-            found = "cpu"
-            if torch.backends.mps.is_available():
-                found = "mps"
+            best_device = "cpu"
         try:
-            self.device = torch.empty(1, device=request["device"] or found).device
+            self.device = torch.empty(1, device=request["device"] or best_device).device
         except (RuntimeError, AssertionError) as error:
             raise RefusalError(
                 f"the device {request['device']} cannot be used ({error}); try cpu"
@@ -87,7 +87,7 @@ class Model:
             least = _LEAST_FILL * sizes[waiting[0]] if self.device.type == "cpu" else 0
             batch = [n for n in waiting[: self.batch_size] if sizes[n] >= least]
             try:
-                results.update(enumerate_as(batch, run([items[n] for n in batch])))
+                results.update(paired(batch, run([items[n] for n in batch])))
                 del waiting[: len(batch)]
             except (RuntimeError, MemoryError) as error:
                 if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
@@ -111,7 +111,7 @@ class Model:
         }
 
 
-def enumerate_as(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
+def paired(keys: Sequence[Any], values: Any) -> Iterator[tuple[Any, Any]]:
     """Pair each key with the value at its position. Python 3.9 lacks `zip(strict=True)`."""
     return ((key, values[n]) for n, key in enumerate(keys))
 
@@ -145,23 +145,25 @@ class BertScore(Model):
         self._tokenizer = self.pretrained(AutoTokenizer, name, use_fast=False)
         config = self._encoder.config
         self._prefix = " " if config.model_type == "roberta" else ""
-        self._most = min(self._tokenizer.model_max_length, config.max_position_embeddings)
+        self._max_tokens = min(self._tokenizer.model_max_length, config.max_position_embeddings)
 
     def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         texts = list(dict.fromkeys(t for each in segments for t in (each.output, *each.references)))
-        tokens = {
-            text: encoded(self._tokenizer, text.strip() and self._prefix + text.strip(), self._most)
-            for text in texts
-        }
-        rows = [tokens[text][0] for text in texts]
-        states = dict(enumerate_as(texts, self.in_batches(rows, list(map(len, rows)), self._embed)))
-        return [
-            (
-                max(self._f1(states[each.output], states[text]) for text in each.references),
-                any(tokens[text][1] for text in (each.output, *each.references)),
-            )
-            for each in segments
-        ]
+        rows = []
+        was_cut = {}
+        for text in texts:
+            stripped = text.strip()
+            prefixed = self._prefix + stripped if stripped else ""
+            ids, was_cut[text] = encoded(self._tokenizer, prefixed, self._max_tokens)
+            rows.append(ids)
+        states = dict(paired(texts, self.in_batches(rows, list(map(len, rows)), self._embed)))
+        scores = []
+        for segment in segments:
+            output = states[segment.output]
+            best = max(self._f1(output, states[text]) for text in segment.references)
+            is_cut = any(was_cut[text] for text in (segment.output, *segment.references))
+            scores.append((best, is_cut))
+        return scores
 
     def _embed(self, rows: list[list[int]]) -> list[tuple[Any, Any]]:
         """Return, for each row, its tokens' unit vectors and a mask that excludes CLS and SEP."""
@@ -174,11 +176,13 @@ class BertScore(Model):
 
     @staticmethod
     def _f1(output: tuple[Any, Any], reference: tuple[Any, Any]) -> float:
-        if not (output[1].any() and reference[1].any()):
+        output_vectors, is_output_word = output
+        reference_vectors, is_reference_word = reference
+        if not (is_output_word.any() and is_reference_word.any()):
             return 0.0
-        cosines = output[0] @ reference[0].T
-        precision = cosines.max(dim=1).values[output[1]].mean()
-        recall = cosines.max(dim=0).values[reference[1]].mean()
+        cosines = output_vectors @ reference_vectors.T
+        precision = cosines.max(dim=1).values[is_output_word].mean()
+        recall = cosines.max(dim=0).values[is_reference_word].mean()
         return float(2 * precision * recall / (precision + recall))
 
 
@@ -195,8 +199,9 @@ class MetricX(Model):
         name = request["model"]
         self._model = self.pretrained(MT5ForConditionalGeneration, name, torch_dtype="auto")
         self._model.to(self.device).eval()
-        has_own = Path(name, "tokenizer_config.json").exists()
-        self._tokenizer = self.pretrained(AutoTokenizer, name if has_own else "google/mt5-xl")
+        has_tokenizer = Path(name, "tokenizer_config.json").exists()
+        tokenizer_name = name if has_tokenizer else "google/mt5-xl"
+        self._tokenizer = self.pretrained(AutoTokenizer, tokenizer_name)
 
     def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
         most = _METRICX_23_LENGTH if self.request["is_metricx_23"] else _METRICX_24_LENGTH
@@ -235,7 +240,9 @@ class Comet(Model):
         path = Path(name)
         if not path.exists():  # Not `download_model`, which calls every failure "not supported".
             path = Path(self.fetched(name, self._snapshot(snapshot_download, name)))
-        path = (path / "checkpoints" / "model.ckpt" if path.is_dir() else path).absolute()
+        if path.is_dir():
+            path = path / "checkpoints" / "model.ckpt"
+        path = path.absolute()
         load = lambda **options: comet.load_from_checkpoint(path, **options)  # noqa: E731
         self._model = self.fetched(self._encoder_of(path), load).to(self.device).eval()
         if self._model.requires_references() and not request["with_references"]:
@@ -243,7 +250,7 @@ class Comet(Model):
                 f"the model {name} needs references, so it cannot be used without them. Ask for "
                 f"it as comet:{name}"
             )
-        self._kinds = [kind.__name__ for kind in type(self._model).__mro__]
+        self._class_names = [kind.__name__ for kind in type(self._model).__mro__]
 
     @staticmethod
     def _encoder_of(checkpoint: Path) -> str:
@@ -257,36 +264,37 @@ class Comet(Model):
     def _snapshot(download: Callable[..., str], name: str) -> Callable[..., str]:
         """Return a function that downloads the model, and raises if its checkpoint is missing."""
 
-        def whole(**options: Any) -> str:
+        def download_whole(**options: Any) -> str:
             folder = download(name, **options)
             Path(folder, "checkpoints", "model.ckpt").stat()  # A download may have been cut short.
             return folder
 
-        return whole
+        return download_whole
 
     def score(self, segments: Sequence[ModelInput]) -> list[tuple[float, bool]]:
-        samples = [
-            {
-                "src": each.source,
-                "mt": each.output,
-                **({"ref": each.references[0]} if each.references else {}),
-            }
-            for each in segments
-        ]
+        samples = []
+        for segment in segments:
+            sample = {"src": segment.source, "mt": segment.output}
+            if segment.references:
+                sample["ref"] = segment.references[0]
+            samples.append(sample)
         encoder = self._model.encoder
         texts = list(dict.fromkeys(text for sample in samples for text in sample.values()))
         sizes = {text: len(encoder.tokenizer.encode(text)) for text in texts}
         # CometKiwi and XCOMET read the texts together; the others, apart.
-        size_of = sum if "UnifiedMetric" in self._kinds else max
-        lengths = [size_of(sizes[text] for text in sample.values()) for sample in samples]
-        if self._kinds[0] == "RegressionMetric":  # What several systems share is then encoded once.
-            vectors = dict(
-                enumerate_as(texts, self.in_batches(texts, list(sizes.values()), self._embed))
-            )
-            estimates = (
-                self._model.estimate(*(vectors[t][None] for t in s.values())) for s in samples
-            )
-            scores = [float(each.score) for each in estimates]
+        size_of = sum if "UnifiedMetric" in self._class_names else max
+        lengths = []
+        for sample in samples:
+            text_sizes = [sizes[text] for text in sample.values()]
+            lengths.append(size_of(text_sizes))
+        if self._class_names[0] == "RegressionMetric":
+            # Each distinct text is encoded once, even if several systems share it.
+            embeddings = self.in_batches(texts, list(sizes.values()), self._embed)
+            vectors = dict(paired(texts, embeddings))
+            scores = []
+            for sample in samples:
+                inputs = [vectors[text][None] for text in sample.values()]
+                scores.append(float(self._model.estimate(*inputs).score))
         else:
             scores = self.in_batches(samples, lengths, self._predict)
         return [(scores[n], size > encoder.max_positions - 2) for n, size in enumerate(lengths)]

@@ -90,8 +90,9 @@ def lack_of(kind: str, options: ModelOptions) -> str:
     """
     family = MODELS[kind].family
     modules = ["comet"] if family == "comet" else ["torch", "transformers"]
-    is_there = options.interpreter or all(map(importlib.util.find_spec, modules))
-    return "" if is_there else _how_to_install(family, options)
+    if options.interpreter or all(map(importlib.util.find_spec, modules)):
+        return ""
+    return _how_to_install(family, options)
 
 
 def _how_to_install(family: str, options: ModelOptions) -> str:
@@ -115,10 +116,12 @@ class ModelScorer(Scorer):
         self.model = model or self._kind.model
         self._layer = 0
         if kind == "bertscore":
-            place, _, layer = self.model.rpartition("@")
+            without_layer, _, layer = self.model.rpartition("@")
             if layer.isdecimal():
-                self.model = place
-            self._layer = int(layer) if layer.isdecimal() else _LAYERS.get(Path(self.model).name, 0)
+                self.model = without_layer
+                self._layer = int(layer)
+            else:
+                self._layer = _LAYERS.get(Path(self.model).name, 0)
             if not self._layer:
                 raise InputError(
                     f"say which layer of {self.model}{suggestion(self.model, _LAYERS)} to use, "
@@ -163,12 +166,12 @@ class ModelScorer(Scorer):
         try:
             if not self._children:
                 self._children.append(self._start())
-                yield from self._answer(self._children[0])
+                yield from self._await_answer(self._children[0])
             [child] = self._children
             for chunk in _chunks(segments, _BATCHES_A_REQUEST * self._options.batch_size):
                 texts = (segments[n] for n in chunk)
                 child.send([[each.output, each.references, each.source] for each in texts])
-                scores = (yield from self._answer(child))["scores"]
+                scores = (yield from self._await_answer(child))["scores"]
                 if not all(math.isfinite(score) for score, _ in scores):
                     raise InputError(
                         f"{self.model} gave a score that is not a number. Try ",
@@ -242,7 +245,7 @@ class ModelScorer(Scorer):
         )
         return child
 
-    def _answer(self, child: "_Child") -> Generator[News, None, dict[str, Any]]:
+    def _await_answer(self, child: "_Child") -> Generator[News, None, dict[str, Any]]:
         """Wait for the child's next answer and return it, yielding its news meanwhile."""
         while True:
             try:
@@ -250,13 +253,13 @@ class ModelScorer(Scorer):
             except queue.Empty:
                 message = {"news": ""}
             if message is None or "error" in message:
-                cause = self._failure(message) if message else child.why_ended()
+                cause = self._failure_message(message) if message else child.why_ended()
                 raise InputError(f"{self.info.title}: ", cause)
             if "news" not in message:
                 return message
             yield News(message["news"])
 
-    def _failure(self, message: Mapping[str, Any]) -> str:
+    def _failure_message(self, message: Mapping[str, Any]) -> str:
         """Return a message for the user that explains an error that the child reported."""
         error = message["error"][:300]
         causes = set(message["causes"])
@@ -274,11 +277,8 @@ class ModelScorer(Scorer):
             return f"Hugging Face has no model {self.model} that you may read; check its name"
         # Offline, a tokenizer that is not in the cache fails on its file's name, which is None.
         lacks_a_file = message["fetching"] and causes & {"AttributeError", "TypeError"}
-        if lacks_a_file or causes & {
-            "LocalEntryNotFoundError",
-            "HfHubHTTPError",
-            "ConnectionError",
-        }:
+        network_errors = {"LocalEntryNotFoundError", "HfHubHTTPError", "ConnectionError"}
+        if lacks_a_file or causes & network_errors:
             wanted = message["fetching"] or self.model
             if wanted != self.model:
                 return (
@@ -327,19 +327,23 @@ def _chunks(segments: Sequence[Segment], size: int) -> Iterator[list[int]]:
     Segments with the same source and references stay together, in a chunk up to four times as big.
     """
 
-    def shared(n: int) -> tuple[int, object]:
+    def sort_key(n: int) -> tuple[int, object]:
         texts = (segments[n].source, *segments[n].references)
         return sum(map(len, texts)), texts
 
     chunks: list[list[int]] = []
-    for n in sorted(range(len(segments)), key=shared):
-        last = chunks[-1] if chunks else []
-        if not last or len(last) >= size * (4 if shared(n) == shared(last[-1]) else 1):
-            chunks.append(last := [])
-        last.append(n)
+    for n in sorted(range(len(segments)), key=sort_key):
+        if chunks:
+            last_chunk = chunks[-1]
+            shares_texts = sort_key(n) == sort_key(last_chunk[-1])
+            limit = 4 * size if shares_texts else size
+            if len(last_chunk) < limit:
+                last_chunk.append(n)
+                continue
+        chunks.append([n])
     # Chunks of long and of short segments alternate, so that the pace predicts the time left.
     while chunks:
-        yield chunks.pop(-(len(chunks) % 2))
+        yield chunks.pop(-1 if len(chunks) % 2 else 0)
 
 
 class _Child:
@@ -374,9 +378,11 @@ class _Child:
                 Option("batch-size"),
             )
         self._log.seek(0)
-        last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:200]
+        log = self._log.read().decode(errors="replace").strip()
+        last_line = log.rpartition("\n")[2][:200]
+        detail = f" ({last_line})" if last_line else ""
         return Message(
-            f"{self._python} ended with code {code}{last and f' ({last})'}; ",
+            f"{self._python} ended with code {code}{detail}; ",
             Option("python"),
             " must name Python 3.9 or later",
         )

@@ -201,10 +201,15 @@ def count_matches(
     # The empty prefix is named by its segment, which keeps all that follows within segments.
     names = np.repeat(np.concatenate([reference_segment, block.segment]) + 1, spans)
     n_keys = row_size * n_symbols
-    fits = n_keys <= _LARGEST_TABLE and row_size <= np.iinfo(np.uint16).max
-    rename = partial(_rename_by_table, block.scratch.zeros(n_keys)) if fits else _rename_by_search
-    # Either way, the keys of one segment lie close together, within the processor's cache.
-    name_step, symbol_step = (1, row_size) if fits else (n_symbols, 1)
+    fits_table = n_keys <= _LARGEST_TABLE and row_size <= np.iinfo(np.uint16).max
+    # With either pair of steps, one segment's keys lie close together, in the processor's cache.
+    rename: Callable[[Ints, Ints], Ints]
+    if fits_table:
+        rename = partial(_rename_by_table, block.scratch.zeros(n_keys))
+        name_step, symbol_step = 1, row_size
+    else:
+        rename = _rename_by_search
+        name_step, symbol_step = n_symbols, 1
     symbols *= symbol_step
     matched = []
     for order in range(orders):
@@ -220,12 +225,11 @@ def count_matches(
         matched.append(by_segment[block.slot, :, block.segment])
 
     lengths = spans - 1
+    reference_lengths = lengths[: block.first_output].reshape(-1, block.n_references)
     return Matches(
         matched=np.stack(matched, axis=-1),
         output_lengths=lengths[block.first_output :],
-        reference_lengths=lengths[: block.first_output].reshape(-1, block.n_references)[
-            block.segment
-        ],
+        reference_lengths=reference_lengths[block.segment],
     )
 
 

@@ -38,9 +38,13 @@ def required_numbers(source: str, references: Sequence[str]) -> dict[Decimal, st
     numbers = _numbers_in(_MAY_CHANGE.sub(" ", first) if source else first)
     if not (numbers and others):
         return numbers
-    kept = [_numbers_in(text) for text in others]
-    is_kept = any if source else all
-    return {n: text for n, text in numbers.items() if is_kept(n in each for each in kept)}
+    numbers_of_others = [_numbers_in(text) for text in others]
+    any_or_all = any if source else all
+
+    def is_kept(number: Decimal) -> bool:
+        return any_or_all(number in found for found in numbers_of_others)
+
+    return {number: spelling for number, spelling in numbers.items() if is_kept(number)}
 
 
 def missing_number(output: str, required: dict[Decimal, str]) -> str:
@@ -67,7 +71,8 @@ def _is_among(number: Decimal, readings: set[Decimal]) -> bool:
         return True
     if number < 100:
         return not readings.isdisjoint([1900 + number, 2000 + number])
-    return 1900 <= number < 2100 and not number % 10 and number % 100 in readings
+    is_a_decade = 1900 <= number < 2100 and number % 10 == 0
+    return is_a_decade and number % 100 in readings
 
 
 def _readings(text: str) -> Iterator[Decimal]:

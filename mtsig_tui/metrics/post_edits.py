@@ -25,12 +25,12 @@ class _AgainstPostEdits(BuiltIn):
 
     @classmethod
     def skip_reason(cls, name: str, setup: Setup) -> str:
-        if lacking := setup.lacking(
-            lambda entries: entries.outputs and any(entries.post_edits or ())
-        ):
+        lacking = setup.lacking(lambda entries: entries.outputs and any(entries.post_edits or ()))
+        if lacking:
             return Message(f"no post-edits for {lacking}; name them with ", Option("post-edits"))
         runs = [run.entries for run in setup.pairing.runs]
-        if len({run.post_edits for run in runs}) == 1 < len({run.outputs for run in runs}):
+        share_post_edits = len({run.post_edits for run in runs}) == 1
+        if share_post_edits and len({run.outputs for run in runs}) > 1:
             return Message(
                 "the systems were given the same post-edits, but each needs the corrections of "
                 "its own outputs. Use a pattern with {system}. If the text is a reference that "
@@ -82,7 +82,8 @@ class Hter(_AgainstPostEdits):
     def statistics(self, setup: Setup, counted: Floats | None) -> Floats:
         columns = setup.computed[self.info]
         rows = np.array([[each.values, each.totals, np.ones(len(each.values))] for each in columns])
-        return np.ascontiguousarray((rows * ~self.gaps(setup).any(axis=0)).swapaxes(1, 2))
+        is_scored = ~self.gaps(setup).any(axis=0)
+        return np.ascontiguousarray((rows * is_scored).swapaxes(1, 2))
 
     def formula(self, sums: Floats) -> Floats:
         return self._ter.formula(sums)
@@ -106,8 +107,8 @@ class Unedited(_AgainstPostEdits):
         for run in setup.pairing.runs:
             pairs = zip(run.scored_outputs(), run.entries.post_edits or (), strict=True)
             is_unedited.append([output.split() == edited.split() for output, edited in pairs])
-        counts = np.broadcast_to(~self.gaps(setup).any(axis=0), np.shape(is_unedited))
-        return np.stack([np.array(is_unedited) & counts, counts], axis=-1, dtype=np.float64)
+        is_scored = np.broadcast_to(~self.gaps(setup).any(axis=0), np.shape(is_unedited))
+        return np.stack([np.array(is_unedited) & is_scored, is_scored], axis=-1, dtype=np.float64)
 
     def formula(self, sums: Floats) -> Floats:
         return ratio(sums[..., 0], sums[..., 1])

@@ -56,8 +56,8 @@ class ExactMatch(TextMetric):
         matches = np.stack(list(map(_matches, entries, equal)))
         # A flag that one run lacks is a missing value, which no run may count.
         is_known = ~np.isnan(matches).any(axis=0)
-        counts = np.stack([is_known & ~_errored(run_entries) for run_entries in entries])
-        return np.stack([np.where(counts, matches, 0.0), counts], axis=-1)
+        is_scored = np.stack([is_known & ~_errored(run_entries) for run_entries in entries])
+        return np.stack([np.where(is_scored, matches, 0.0), is_scored], axis=-1)
 
     def gaps(self, setup: Setup) -> NDArray[np.bool_]:
         if setup.pairing.has_text:
@@ -73,7 +73,8 @@ def _matches(entries: Entries, equal: Floats | None) -> Floats:
     """Return whether each entry matches: by its stored flag, or else by `equal`, or else NaN."""
     matches = np.full(len(entries), np.nan) if equal is None else equal.copy()
     if equal is not None and entries.outputs:  # A blank scored as EMPTY must not match "empty".
-        matches[[row for row in np.flatnonzero(equal) if is_blank(entries.outputs[row])]] = 0
+        blank_rows = [row for row in np.flatnonzero(equal) if is_blank(entries.outputs[row])]
+        matches[blank_rows] = 0
     if entries.exact_flags:
         flags = np.array(entries.exact_flags, dtype=np.float64)
         matches = np.where(np.isnan(flags), matches, flags)

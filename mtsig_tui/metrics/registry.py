@@ -31,6 +31,10 @@ FAULTS = {
     "numbers": "Missing number",
 }
 FAULTS_WITHOUT_REFERENCES = ("blank", "markup", "numbers")  # The sources are enough for these.
+_FAULT_METRIC_TITLES = {
+    FAULT_RATE: "Fault rate",
+    **{f"fault.{kind}": title for kind, title in FAULTS.items()},
+}
 
 
 # The metrics that mtsig computes from the text, each with its class in this package.
@@ -49,10 +53,7 @@ _COUNTED = [
     ("post_edits.Unedited", MetricInfo(UNEDITED, "Unedited", "higher", is_rate=True)),
     *(
         ("rates.FaultRate", MetricInfo(name, title, "lower", is_rate=True, counts_faults=True))
-        for name, title in [
-            (FAULT_RATE, "Fault rate"),
-            *((f"fault.{kind}", title) for kind, title in FAULTS.items()),
-        ]
+        for name, title in _FAULT_METRIC_TITLES.items()
     ),
 ]
 # The metrics whose per-entry scores come from a file, a model or an LLM.
@@ -93,7 +94,7 @@ BUILT_IN = {info.name: implementation for implementation, info in _COUNTED}
 # Names that a score from a file or a function may not have. The three exceptions are free to use,
 # as the built-in metrics of those names need a glossary or post-edits.
 RESERVED = frozenset(BUILT_IN) - {TERMS, HTER, UNEDITED}
-KNOWN = {info.name: info for info in (*(info for _, info in _COUNTED), *_SCORED)}
+KNOWN = {info.name: info for _, info in _COUNTED} | {info.name: info for info in _SCORED}
 
 
 def described(name: str, **particulars: Any) -> MetricInfo:
@@ -124,11 +125,12 @@ def resolve_name(given: str, available: Collection[str]) -> str | None:
         return ALIASES[wanted]
     # The harness calls the mean of `fst_validity_rate` `avg_fst_validity`, and so on.
     plugin, is_aggregate, stem = wanted.partition(".avg_")
+    if not is_aggregate:
+        return None
+    endings = (f".{stem}", f".{stem}_rate", f"_{stem}")
     found = [
         name
         for lower, name in by_lower_case.items()
-        if is_aggregate
-        and lower.startswith(f"{plugin}.")
-        and lower.endswith((f".{stem}", f".{stem}_rate", f"_{stem}"))
+        if lower.startswith(f"{plugin}.") and lower.endswith(endings)
     ]
     return found[0] if len(found) == 1 else None

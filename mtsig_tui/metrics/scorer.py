@@ -178,20 +178,22 @@ def _columns(
     for news in scorer.get_ready(store):
         yield Step(0, len(segments), news.text)
     try:
-        scores = yield from _scored(scorer, segments, store if scorer.is_stored else None)
+        scores = yield from _stored_or_computed(
+            scorer, segments, store if scorer.is_stored else None
+        )
         _require_one_kind(scores)
     except SegmentError as error:
-        run = next(run for run, own in enumerate(rows) if error.position in own)
+        run = next(run for run, positions in enumerate(rows) if error.position in positions)
         entry = pairing.ids[rows[run].index(error.position)]
         where = f"on entry {entry} of {pairing.labels[run]}"
         raise InputError(f"{scorer.name}, {where}, {error}") from error.__cause__
     scores.append(Score(None))  # At -1, for the entries that cannot be scored.
     columns = []
     seen: set[int] = set()
-    for own in rows:
-        tokens = sum(scores[number].tokens for number in set(own) - seen)
-        columns.append(_column(scorer, [scores[number] for number in own], tokens))
-        seen.update(own)
+    for positions in rows:
+        tokens = sum(scores[position].tokens for position in set(positions) - seen)
+        columns.append(_column(scorer, [scores[position] for position in positions], tokens))
+        seen.update(positions)
     return columns
 
 
@@ -200,27 +202,27 @@ def _distinct(scorer: Scorer, pairing: Pairing) -> tuple[list[Segment], list[lis
 
     The position is -1 for an entry that cannot be scored.
     """
-    numbers: dict[Segment | None, int] = {None: -1}
-    rows = [
-        [numbers.setdefault(each, len(numbers) - 1) for each in _segments(scorer, pairing, run)]
-        for run in pairing.runs
-    ]
-    return [segment for segment in numbers if segment], rows
+    position_of: dict[Segment | None, int] = {None: -1}
+    rows = []
+    for run in pairing.runs:
+        segments = _segments(scorer, pairing, run)
+        rows.append([position_of.setdefault(segment, len(position_of) - 1) for segment in segments])
+    return [segment for segment in position_of if segment], rows
 
 
 def _segments(scorer: Scorer, pairing: Pairing, run: Run) -> Iterator[Segment | None]:
     """Yield each entry of a run as a segment, or None if it lacks a text that the scorer needs."""
     # A blank is the empty text here, even in a report that calls it EMPTY for chrF.
     outputs = run.scored_outputs() if run.scoring is Scoring.HARNESS else run.entries.outputs
-    references = None
-    if REFERENCES in (scorer.reads or [REFERENCES]):
-        references = pairing.references
-    sources = pairing.sources if SOURCE in (scorer.reads or [SOURCE]) else None
+    reads = scorer.reads or (REFERENCES, SOURCE)
+    references = pairing.references if REFERENCES in reads else None
+    sources = pairing.sources if SOURCE in reads else None
     # A field may differ between the systems, as their post-edits do.
     fields = {name: _field_of(run, name.lower(), pairing) for name in scorer.fields}
     for entry, output in enumerate(outputs or ()):
-        lacks = (references and not references[entry]) or (sources and is_blank(sources[entry]))
-        if lacks and scorer.reads:
+        lacks_reference = references and not references[entry]
+        lacks_source = sources and is_blank(sources[entry])
+        if scorer.reads and (lacks_reference or lacks_source):
             yield None
         else:
             yield Segment(
@@ -247,13 +249,13 @@ def _field_of(run: Run, name: str, pairing: Pairing) -> Texts:
     return columns.pop()
 
 
-def _scored(
+def _stored_or_computed(
     scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore | None"
 ) -> Generator[Step, None, list[Score]]:
     """Return each segment's score, computing only those that are not in the store."""
     fresh: dict[int, Score] = {}
     if store and scorer.earlier_name():
-        yield from _take_over(scorer, segments, store, fresh)
+        yield from _adopt_earlier_scores(scorer, segments, store, fresh)
     while True:
         name = scorer.stored_as
         scores = _in_store(name, segments, store) | fresh
@@ -276,7 +278,7 @@ def _in_store(
     return {n: Score(*stored[key]) for n, key in enumerate(keys) if key in stored}
 
 
-def _keep(
+def _save(
     name: str, segments: Sequence[Segment], scores: Mapping[int, Score], store: "ScoreStore | None"
 ) -> None:
     """Save the scores in the store under `name`, except the failures."""
@@ -304,9 +306,13 @@ def _compute(
     try:
         with closing(scorer.score_segments([segments[n] for n in wanted])) as batches:
             for batch in batches:
-                news, found = (batch.text, {}) if isinstance(batch, News) else ("", batch)
-                found = {wanted[n]: score for n, score in found.items()}
-                _keep(scorer.stored_as, segments, found, store)
+                news = ""
+                found: dict[int, Score] = {}
+                if isinstance(batch, News):
+                    news = batch.text
+                else:
+                    found = {wanted[n]: score for n, score in batch.items()}
+                _save(scorer.stored_as, segments, found, store)
                 scores.update(found)
                 n_done += len(found)
                 failures += filter(None, (score.failure for score in found.values()))
@@ -324,7 +330,7 @@ def _compute(
         raise
 
 
-def _take_over(
+def _adopt_earlier_scores(
     scorer: Scorer, segments: Sequence[Segment], store: "ScoreStore", fresh: dict[int, Score]
 ) -> Iterator[Step]:
     """Copy the scores under the scorer's earlier name to its present name, if they are right.
@@ -332,14 +338,14 @@ def _take_over(
     Another metric may have used the earlier name, so a few scores are computed again, added to
     `fresh`, and compared.
     """
-    own = _in_store(scorer.stored_as, segments, store)
+    current = _in_store(scorer.stored_as, segments, store)
     earlier = _in_store(scorer.earlier_name(), segments, store)
-    offered = {n: score for n, score in earlier.items() if n not in own}
+    offered = {n: score for n, score in earlier.items() if n not in current}
     checked = list(offered)[:: len(offered) // _SPOT_CHECKS + 1]
     yield from _compute(scorer, segments, checked, None, fresh)
     if all(_agree(offered[n], fresh[n]) for n in checked):
-        _keep(scorer.stored_as, segments, offered, store)
-    _keep(scorer.stored_as, segments, fresh, store)
+        _save(scorer.stored_as, segments, offered, store)
+    _save(scorer.stored_as, segments, fresh, store)
 
 
 def _agree(one: Score, other: Score) -> bool:
@@ -361,16 +367,16 @@ def _keys(signature: str, segments: Sequence[Segment]) -> list[bytes]:
 
 def _require_one_kind(scores: Sequence[Score]) -> None:
     """Raise SegmentError if some scores are plain numbers and others are (hits, total)."""
-    firsts: dict[bool, int] = {}
+    first_of_kind: dict[bool, int] = {}
     for position, score in enumerate(scores):
         if score.value is not None:
-            firsts.setdefault(score.total is None, position)
-    if len(firsts) > 1:
+            first_of_kind.setdefault(score.total is None, position)
+    if len(first_of_kind) > 1:
         problem = (
             "returned a number for some entries and (hits, total) for others. Return the same "
             "kind for all"
         )
-        raise SegmentError(max(firsts.values()), problem)
+        raise SegmentError(max(first_of_kind.values()), problem)
 
 
 def _column(scorer: Scorer, scores: Sequence[Score], tokens: int) -> ScoreColumn:
@@ -380,7 +386,7 @@ def _column(scorer: Scorer, scores: Sequence[Score], tokens: int) -> ScoreColumn
     values = [nan if score.value is None else score.value for score in scores]
     spans = None
     if any(score.errors is not None for score in scores):
-        spans = [tuple(ErrorSpan(*error) for error in score.errors or ()) for score in scores]
+        spans = [_error_spans(score) for score in scores]
     log = ScoringLog(
         n_cut=sum(score.is_cut for score in scores),
         n_failed=sum(bool(score.failure) for score in scores),
@@ -392,3 +398,7 @@ def _column(scorer: Scorer, scores: Sequence[Score], tokens: int) -> ScoreColumn
     )
     signature = Signature(scorer.signature, model=scorer.model)
     return ScoreColumn(values, totals, spans, scorer.info.direction, signature, log)
+
+
+def _error_spans(score: Score) -> tuple[ErrorSpan, ...]:
+    return tuple(ErrorSpan(*error) for error in score.errors or ())

@@ -35,12 +35,13 @@ def scoring_warnings(
             "errors after that point. Split long texts into sentences."
         )
     if failed := per_run([log.n_failed for log in logs]):
-        fate = "Those entries are left out for every system"
+        consequence = "Those entries are left out for every system"
         if has_too_many_failures(logs, len(pairing)):
-            fate = "That is too many for a verdict"
+            consequence = "That is too many for a verdict"
         yield Code.UNSCORED.saying(
             f"{metric.title} gave no usable answer for {failed}, of {len(pairing):,} entries. "
-            f"{fate}. Run this again to retry them, or use a stronger model or a longer context."
+            f"{consequence}. Run this again to retry them, or use a stronger model or a longer "
+            "context."
         )
     for flaw in (Code.MISALIGNED, Code.UNPROCESSED_TEXT, Code.UNICODE_FORMS):
         runs = zip(pairing.labels, logs, strict=True)
@@ -49,14 +50,15 @@ def scoring_warnings(
                 f"The saved scores of {labels} on {metric.title} were computed on text that had "
                 "leftovers or misaligned lines. Clean or mend the text, and score it again."
             )
-    if kin := listed(label for label in pairing.system_labels if _is_kin(label, metric.judge)):
+    related = listed(label for label in pairing.system_labels if _is_related(label, metric.judge))
+    if related:
         yield Code.JUDGES_ITSELF.saying(
-            f"The judge, {metric.judge}, may be related to {kin}, and models favour their own "
+            f"The judge, {metric.judge}, may be related to {related}, and models favour their own "
             "translations. Use a judge of another family."
         )
 
 
-def _is_kin(system: str, model: str) -> bool:
+def _is_related(system: str, model: str) -> bool:
     """Return whether the system's name contains the first word of the model's name.
 
     For example, `GPT-4` contains the `gpt` of `gpt-4o-mini`.

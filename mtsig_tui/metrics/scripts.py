@@ -20,13 +20,15 @@ class ScriptCheck:
     def __init__(self, references: Sequence[str]) -> None:
         sample = references[:: len(references) // _SAMPLE + 1]
         text = " ".join(line[:_CHARACTERS] for line in sample)
-        self._usual = _main_script(
-            sum((_letters(line[:_CHARACTERS]) for line in sample), Counter())
-        )
-        is_chinese = self._usual == _HAN and not any(
-            script_of_letter(x) in _KANA for x in set(text)
-        )
-        self._usual_characters = _chinese_characters(text) if is_chinese else ""
+        letters = Counter[str]()
+        for line in sample:
+            letters += _letters(line[:_CHARACTERS])
+        self._usual = _main_script(letters)
+        self._usual_variant = ""
+        if self._usual == _HAN:
+            has_kana = any(script_of_letter(character) in _KANA for character in set(text))
+            if not has_kana:
+                self._usual_variant = _chinese_variant(text)
 
     def other_script(self, output: str, reference: str) -> str:
         """Return the output's script if it is wrong, or else "".
@@ -37,12 +39,14 @@ class ScriptCheck:
         letters = _letters(output)
         if letters.total() >= _FEWEST_LETTERS and letters[self._usual] < _HARDLY * letters.total():
             is_expected = self._usual and _main_script(_letters(reference)) == self._usual
+            if not is_expected:
+                return ""
             name = letters.most_common(1)[0][0]
-            return ("Chinese characters" if name == _HAN else name.title()) if is_expected else ""
-        if self._usual_characters:
-            characters = _chinese_characters(output)
-            if characters not in ("", self._usual_characters, _chinese_characters(reference)):
-                return characters
+            return "Chinese characters" if name == _HAN else name.title()
+        if self._usual_variant:
+            variant = _chinese_variant(output)
+            if variant not in ("", self._usual_variant, _chinese_variant(reference)):
+                return variant
         return ""
 
 
@@ -60,23 +64,22 @@ def _main_script(letters: Counter[str]) -> str:
     return next((name for name, n in letters.items() if n >= _MOSTLY * letters.total()), "")
 
 
-def _chinese_characters(text: str) -> str:
+def _chinese_variant(text: str) -> str:
     """Return "Simplified Chinese" or "Traditional Chinese", or "" if too few characters differ."""
-    kinds = Counter(filter(None, map(_kind_of_character, text)))
+    kinds = Counter(filter(None, map(_variant_of_character, text)))
     return next((kind for kind, n in kinds.items() if n > max(1, kinds.total() * _MOSTLY)), "")
 
 
 @cache
-def _kind_of_character(character: str) -> str:
+def _variant_of_character(character: str) -> str:
     """Return "Simplified Chinese" or "Traditional Chinese" for a character of only one, or "".
 
     The mainland's character set has the simplified forms, and Taiwan's the traditional ones.
     """
     if script_of_letter(character) != _HAN:
         return ""
-    is_simplified, is_traditional = (
-        bool(character.encode(name, "ignore")) for name in ("gb2312", "big5")
-    )
+    is_simplified = bool(character.encode("gb2312", "ignore"))
+    is_traditional = bool(character.encode("big5", "ignore"))
     if is_simplified == is_traditional:
         return ""
     return _SIMPLIFIED if is_simplified else _TRADITIONAL

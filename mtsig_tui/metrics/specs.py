@@ -37,7 +37,8 @@ def asked_for(
         scorer = _scorer(metric, options)
         name = scorer.name if scorer and not scorer.prefers_stored_score else str(metric)
         taken = [*RESERVED, *(other.name for other in scorers.values())]
-        if name in scorers or (scorer and (name in names or scorer.name in taken)):
+        scorer_clashes = scorer and (name in names or scorer.name in taken)
+        if name in scorers or scorer_clashes:
             raise InputError(f"two metrics are called {quoted(name)}; give one another name")
         names.append(name)
         if scorer:

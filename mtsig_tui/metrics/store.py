@@ -14,7 +14,7 @@ from typing import Any
 
 FORMAT_VERSION = 1
 _KEYS_AT_A_TIME = 900  # Older SQLites take 999 parameters.
-_PATIENCE_SECONDS = 30
+_LOCK_TIMEOUT_SECONDS = 30
 
 
 class ScoreStore:
@@ -31,17 +31,19 @@ class ScoreStore:
         """Return the stored value of each key. Keys that are absent or damaged are left out."""
         found = {}
         with self._opened(to_write=False) as database:
-            for start in range(0, len(keys) if database else 0, _KEYS_AT_A_TIME):
-                assert database
-                some = keys[start : start + _KEYS_AT_A_TIME]
-                marks = ",".join("?" * len(some))
+            if database is None:
+                return {}
+            for start in range(0, len(keys), _KEYS_AT_A_TIME):
+                batch = keys[start : start + _KEYS_AT_A_TIME]
+                marks = ",".join("?" * len(batch))
                 query = f"SELECT key, score, checksum FROM scores WHERE key IN ({marks})"
-                for key, score, checksum in database.execute(query, some):
+                for key, score, checksum in database.execute(query, batch):
                     if isinstance(score, bytes) and checksum == _checksum(key, score):
                         found[key] = score
                     else:  # SQLite does not notice a changed value.
                         self._note("some of its scores are damaged")
-        return dict(zip(found, json.loads(b"[%b]" % b",".join(found.values())), strict=True))
+        values = json.loads(b"[%b]" % b",".join(found.values()))
+        return dict(zip(found, values, strict=True))
 
     def put(self, scores: Mapping[bytes, object]) -> None:
         """Save the scores, in one transaction."""
@@ -74,7 +76,7 @@ class ScoreStore:
         if not (to_write or self.path.exists()):
             return None
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path, timeout=_PATIENCE_SECONDS)
+        database = sqlite3.connect(self.path, timeout=_LOCK_TIMEOUT_SECONDS)
         try:
             [version] = database.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:

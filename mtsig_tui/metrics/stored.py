@@ -41,7 +41,8 @@ def _described_by_files(name: str, runs: Sequence[Run], human: tuple[str, ...]) 
         return replace(info, reads=())
     spellings = [column.spelling for column in columns if column.spelling != name]
     if name not in KNOWN:
-        return replace(info, shown_as=next((s for s in spellings if s.lower() == name), ""))
+        other_case = next((spelling for spelling in spellings if spelling.lower() == name), "")
+        return replace(info, shown_as=other_case)
     return info
 
 
@@ -77,7 +78,8 @@ def _mark_of_failure(values: Floats) -> float | None:
     distinct = np.unique(values[~np.isnan(values)])
     for mark in _MARKS_OF_FAILURE:
         others = distinct[distinct != mark]
-        if len(others) in (0, len(distinct)) or others[0] < 0 or others[-1] > 100:
+        is_absent_or_alone = len(others) in (0, len(distinct))
+        if is_absent_or_alone or others[0] < 0 or others[-1] > 100:
             continue
         is_a_short_scale = mark == -1 and set(others) <= {0, 0.5, 1, 2}
         if not is_a_short_scale:

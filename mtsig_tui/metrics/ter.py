@@ -152,8 +152,8 @@ def count_edits(
         shifts = list(islice(candidates, budget))
         budget -= len(shifts)
         # A round that uses up the budget does not count.
-        steps = _best(output, reference, set(shifts if budget else ()), beam, rows, pause)
-        found = yield from steps
+        allowed = set(shifts) if budget else set()
+        found = yield from _best(output, reference, allowed, beam, rows, pause)
         if found is None:
             return n_shifts + beam.distance(rows)
         output, rows = found
@@ -166,7 +166,10 @@ def _candidates(
     """Yield the shifts worth trying: of a wrong phrase, to a wrong place that it matches."""
     after, output_errors, reference_errors = alignment
     for start, word in enumerate(output):
-        if word not in places or not (errors := output_errors >> start & 2**_LONGEST_PHRASE - 1):
+        if word not in places:
+            continue
+        errors = (output_errors >> start) & (2**_LONGEST_PHRASE - 1)
+        if not errors:
             continue
         for place in places[word]:
             if not -_FARTHEST <= place - start <= _FARTHEST:
@@ -188,28 +191,32 @@ def _best(
 ) -> Generator[_T, None, tuple[str, list[CostRow]] | None]:
     """Return the output after the best shift and its table, or None if no shift helps."""
     before = beam.distance(rows)
-    hopes = []
+    # Shifts rank by (distance, -length, start, target), least first. These hold a lower bound on
+    # the distance.
+    promising = []
     is_slow = len(output) > _SLOW_LENGTH
     for start, length, target in shifts:
         shifted = _shifted(output, start, length, target)
         # The beam can only lengthen a distance, so most shifts never need its table.
-        if (least := unrestricted_distance(shifted, reference)) < before:
-            hopes.append((least, -length, start, target))
+        lower_bound = unrestricted_distance(shifted, reference)
+        if lower_bound < before:
+            promising.append((lower_bound, -length, start, target))
         if is_slow:
             yield pause
     found = None
-    rank = (before, -_LONGEST_PHRASE - 1, 0, 0)
-    for hope in sorted(hopes):
-        if hope > rank:
+    best_rank = (before, -_LONGEST_PHRASE - 1, 0, 0)
+    for best_case in sorted(promising):
+        if best_case > best_rank:
             break
         if is_slow:
             yield pause
-        _, negated_length, start, target = hope
+        _, negated_length, start, target = best_case
         shifted = _shifted(output, start, -negated_length, target)
         table = beam.table(shifted, rows[: min(start, target) + 1])
-        if (actual := (beam.distance(table), negated_length, start, target)) < rank:
+        rank = (beam.distance(table), negated_length, start, target)
+        if rank < best_rank:
             found = (shifted, table)
-            rank = actual
+            best_rank = rank
     return found
 
 
@@ -250,10 +257,10 @@ class Ter(TextMetric):
 
     def count(self, block: NgramBlock) -> Iterator[Floats]:
         # sacreBLEU tokenises references twice, which is not always the same as once.
-        references = [
-            [self._words(" ".join(self._words(text))) for text in texts]
-            for texts in block.references
-        ]
+        references = []
+        for texts in block.references:
+            tokenised_once = [" ".join(self._words(text)) for text in texts]
+            references.append([self._words(text) for text in tokenised_once])
         for output, segment in zip(block.outputs, block.segment.tolist(), strict=True):
             words = self._words(output)
             edits = []

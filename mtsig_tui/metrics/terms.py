@@ -62,8 +62,11 @@ class TermRate(BuiltIn):
             source_matcher = TermMatcher(source or _language_of(pairing.sources or ()))
             targets = _terms_of(glossary, pairing, target)
             finder = TermFinder(targets, source_matcher)
-            found = (finder.terms_in(without_markup(text)) for text in pairing.sources or ())
-            self.required = [[Term(term, tuple(targets[term])) for term in each] for each in found]
+            required = []
+            for text in pairing.sources or ():
+                found = finder.terms_in(without_markup(text))
+                required.append([Term(term, tuple(targets[term])) for term in found])
+            self.required = required
             settings = f"terms:glossary|stem:{source_matcher.stemmer}-{matcher.stemmer}"
         else:
             columns = [run.entries.terms for run in pairing.runs if run.entries.terms]
@@ -129,9 +132,10 @@ def _terms_of(glossary: Glossary, pairing: Pairing, language: str) -> dict[str, 
             term.lower() in text for term in set(terms) if len(term) > 1 or not term.isascii()
         )
 
-    source = max(
-        headings, key=lambda name: n_found((row.get(name, "") for row in glossary), sources)
-    )
+    def n_in_sources(heading: str) -> int:
+        return n_found((row.get(heading, "") for row in glossary), sources)
+
+    source = max(headings, key=n_in_sources)
     rows = [row for row in glossary if source in row]
     others = [name for name in headings if name != source]
     fitting = [name for name in others if language and _names_the_language(name, language)]
@@ -139,13 +143,12 @@ def _terms_of(glossary: Glossary, pairing: Pairing, language: str) -> dict[str, 
     if not fitting:
         raise UnavailableError(f"Terms (the glossary has {listed(others, 8)}, but not {language})")
     used = [row for row in rows if row[source].lower() in sources]
-    target = max(
-        fitting,
-        key=lambda name: (
-            name.lower().replace("-", "_") == language.lower(),
-            n_found((row.get(name, "") for row in used), translations),
-        ),
-    )
+
+    def fit_as_target(heading: str) -> tuple[bool, int]:
+        is_exact = heading.lower().replace("-", "_") == language.lower()
+        return is_exact, n_found((row.get(heading, "") for row in used), translations)
+
+    target = max(fitting, key=fit_as_target)
     terms = defaultdict(list)
     for row in rows:
         if target in row:
@@ -154,7 +157,10 @@ def _terms_of(glossary: Glossary, pairing: Pairing, language: str) -> dict[str, 
 
 
 def _names_the_language(heading: str, language: str) -> bool:
-    ours, theirs = (
-        name_of(re.split(r"[-_ (]", each.lower())[0]).lower() for each in (heading, language)
-    )
-    return ours == theirs
+    return _base_language(heading) == _base_language(language)
+
+
+def _base_language(label: str) -> str:
+    """Return a language's lower-case name without its region or script: "german" for `de-AT`."""
+    first_part = re.split(r"[-_ (]", label.lower())[0]
+    return name_of(first_part).lower()

@@ -83,16 +83,16 @@ class SourceCode(Record):
 
         Whole files are hashed, as a function's helpers and constants affect its scores too.
         """
-        homes = (module, sys.modules.get(getattr(metric, "__module__", "")))
-        paths = dict.fromkeys(Path(getattr(home, "__file__", None) or "") for home in homes)
-        files = _with_their_neighbours([path for path in paths if path.suffix == ".py"])
+        modules = (module, sys.modules.get(getattr(metric, "__module__", "")))
+        paths = dict.fromkeys(Path(getattr(each, "__file__", None) or "") for each in modules)
+        files = _with_local_imports([path for path in paths if path.suffix == ".py"])
         # Unparsing drops comments and layout, so that editing them leaves the hash unchanged.
         code = "".join(ast.unparse(ast.parse(file.read_bytes())) for file in files)
         digest = hashlib.sha256(code.encode("utf-8", "surrogatepass")).hexdigest()[:12]
         return cls(name, digest, files)
 
 
-def _with_their_neighbours(files: list[Path]) -> list[Path]:
+def _with_local_imports(files: list[Path]) -> list[Path]:
     """Extend `files` with the modules beside them that they import, recursively, and return it."""
     for file in files:  # The list grows during the loop, so added files are searched too.
         for node in ast.walk(ast.parse(file.read_bytes())):
@@ -139,7 +139,8 @@ class FunctionScorer(Scorer):
     @property
     def signature(self) -> str:
         if self._code:
-            return f"python:{self._code.name}|{self._signature or f'code:{self._code.digest}'}"
+            version = self._signature or f"code:{self._code.digest}"
+            return f"python:{self._code.name}|{version}"
         return self._signature or f"python:{self.name}"
 
     @property
@@ -149,11 +150,12 @@ class FunctionScorer(Scorer):
             return self.signature
         if self._code and self._code.files:
             return f"{real_path(self._code.files[0]).parent}|{self.signature}"
-        maker = getattr(self._metric, "func", self._metric)
-        if not inspect.isroutine(maker):
-            maker = type(maker)
-        own_name = getattr(self._metric, "name", "")
-        return f"python:{maker.__module__}.{maker.__qualname__}:{own_name}|{self._signature}"
+        definition = getattr(self._metric, "func", self._metric)
+        if not inspect.isroutine(definition):
+            definition = type(definition)
+        metric_name = getattr(self._metric, "name", "")
+        qualified_name = f"{definition.__module__}.{definition.__qualname__}"
+        return f"python:{qualified_name}:{metric_name}|{self._signature}"
 
     def earlier_name(self) -> str:
         return self._signature
@@ -172,7 +174,8 @@ class FunctionScorer(Scorer):
         last_news = monotonic()
         try:
             for start in range(0, len(segments), size):
-                done.update(enumerate(self._checked(segments[start : start + size], start), start))
+                scores = self._checked(segments[start : start + size], start)
+                done.update(enumerate(scores, start))
                 if not self._is_function or monotonic() > last_news + _SECONDS_BETWEEN_NEWS:
                     yield done
                     done = {}
@@ -189,8 +192,9 @@ class FunctionScorer(Scorer):
             with redirect_stdout(sys.stderr) if self.spec else nullcontext():
                 results = self._call(batch)
         except (Exception, SystemExit) as error:
-            for offset in range(len(batch) if len(batch) > 1 else 0):  # To find the entry.
-                self._checked(batch[offset : offset + 1], start + offset)
+            if len(batch) > 1:  # Score the segments one by one, to find the one that fails.
+                for offset in range(len(batch)):
+                    self._checked(batch[offset : offset + 1], start + offset)
             raise SegmentError(start, f"raised {type(error).__name__}: {error}") from error
         if len(results) != len(batch):
             raise SegmentError(start, f"returned {len(results)} scores for {len(batch)} segments")
@@ -203,12 +207,14 @@ class FunctionScorer(Scorer):
                 raise TypeError(f"`score` must return a list, not a {type(scores).__name__}")
             return list(scores)
         [segment] = batch
-        texts = {
-            name: segment.references[0] if name == "reference" else getattr(segment, name)
-            for name in self._parameters
-            if name not in self.fields
-        }
-        return [self._metric(**texts, **{name: _as_value(text) for name, text in segment.fields})]
+        texts = {}
+        for name in self._parameters:
+            if name == "reference":
+                texts[name] = segment.references[0]
+            elif name not in self.fields:
+                texts[name] = getattr(segment, name)
+        fields = {name: _as_value(text) for name, text in segment.fields}
+        return [self._metric(**texts, **fields)]
 
 
 def _as_value(text: str) -> object:
@@ -250,13 +256,13 @@ def _parameters_of(function: Callable[..., object], name: str) -> list[str]:
     with suppress(ValueError):  # Built-in functions have no signature.
         parameters = inspect.signature(function).parameters.values()
     bound = getattr(function, "keywords", ())
-    found = [
-        p.name
-        for p in parameters
-        if p.name not in bound
-        and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-        and (p.name in _TEXT_OF_PARAMETER or p.default is p.empty)
-    ]
+    found = []
+    for parameter in parameters:
+        is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if parameter.name in bound or is_variadic:
+            continue
+        if parameter.name in _TEXT_OF_PARAMETER or parameter.default is parameter.empty:
+            found.append(parameter.name)
     if _TEXT_OF_PARAMETER.keys().isdisjoint(found):
         problem = f"has the parameter {quoted(found[0])}" if found else "takes no text"
         raise InputError(
@@ -310,6 +316,9 @@ def _as_score(result: Any, position: int) -> Score:
     if not all(isinstance(part, Real) and abs(float(part)) <= limits.MAX_SCORE for part in numbers):
         expected = "a finite number, (hits, total) or None"
         raise SegmentError(position, f"returned {quoted(result)}, not {expected}")
-    if numbers[1:] and numbers[1] < 0:
+    if len(numbers) == 1:
+        return Score(float(numbers[0]))
+    hits, total = numbers
+    if total < 0:
         raise SegmentError(position, f"returned {quoted(result)}, whose total is negative")
-    return Score(float(numbers[0]), float(numbers[1]) if numbers[1:] else None)
+    return Score(float(hits), float(total))

@@ -221,11 +221,13 @@ def _serve_on(requests: IO[bytes], replies: IO[bytes]) -> None:
     Thread(target=listen, daemon=True).start()
     try:
         while True:
-            if callable(message := inbox.get()):
+            message = inbox.get()
+            if callable(message):
                 work = message
                 _send(replies, None)
             else:
-                _send(replies, deque(work(message), maxlen=1)[0])
+                result = deque(work(message), maxlen=1)[0]  # The last value that it yields.
+                _send(replies, result)
     finally:
         os._exit(1)
 
