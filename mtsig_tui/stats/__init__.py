@@ -1,1 +1,1 @@
-"""Arrays in, numbers out: resampling, p-values, intervals, power and ranks."""
+"""Statistics on NumPy arrays: resampling, p-values, confidence intervals and power."""

@@ -1,7 +1,7 @@
-"""Many tests as one: is the worst of them worse than chance makes the worst of so many?
+"""Judging many tests together: is the worst of them worse than chance would explain?
 
-Each gap is measured in its own standard deviations. The lowest is compared with the lowest on each
-resample, once the resamples are centred on 0 (Westfall and Young, 1993).
+Each gap is measured in its standard deviations. The lowest gap is compared with the lowest gap on
+each resample, once the resamples are centred on 0 (Westfall and Young, 1993).
 """
 
 import math
@@ -18,6 +18,8 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 class Family(Generic[_Key]):
+    """A family of tests on the same resamples, which are corrected for multiple testing."""
+
     def __init__(self, n_resamples: int) -> None:
         self.scores: dict[_Key, float] = {}  # In standard deviations. Below 0 is worse.
         self._lowest = np.full(n_resamples, np.inf)
@@ -25,7 +27,11 @@ class Family(Generic[_Key]):
     def add(
         self, key: _Key, gain: float, gains: Floats, n_units: int, with_training: Uncertainty | None
     ) -> None:
-        """`gains` are the gain on each resample, with NaN where there is nothing to score."""
+        """Add a test, given its observed `gain` and its `gains` on each resample.
+
+        `gains` has NaN where there is nothing to score. `with_training` is the uncertainty that
+        includes the variance between training seeds, or None if there are no repeats.
+        """
         spread = float(np.nanstd(gains))
         if spread > TIE:
             self._lowest = np.fmin(self._lowest, (gains - gain) / spread)
@@ -37,7 +43,10 @@ class Family(Generic[_Key]):
         return min(self.scores, key=self.scores.__getitem__)
 
     def beyond_chance(self, alpha: float) -> set[_Key]:
-        """The tests that are so low that even the lowest would be only α/2 of the time."""
+        """Return the tests that score lower than the lowest test does on all but α/2 of resamples.
+
+        A single test needs no correction, so it is always returned.
+        """
         if len(self.scores) < 2:
             return set(self.scores)
         threshold, _ = percentile_interval(self._lowest, alpha)
@@ -45,7 +54,10 @@ class Family(Generic[_Key]):
 
 
 def _standard_score(gain: float, luck: Uncertainty) -> float:
-    """By way of Student's t, since a spread from few units is often too small."""
+    """Return the gain as a z-score that has the same p-value as its t-test.
+
+    It goes through Student's t because a spread estimated from few units is often too small.
+    """
     from scipy.special import ndtri
 
     if not gain:

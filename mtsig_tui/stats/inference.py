@@ -1,4 +1,4 @@
-"""From scores on shared resamples to p-values, intervals and power, with seed variance too."""
+"""P-values, intervals and power from resampled scores, allowing for variance between seeds."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,13 +13,14 @@ from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import TIE, Method, Pair, SignificanceResult, difference
 from mtsig_tui.stats.resampling import SegmentStats, randomised_p_values
 
-_VALUES_AT_A_TIME = 2**16  # So many stay in the processor's cache.
+_VALUES_AT_A_TIME = 2**16  # This many values fit in the processor's cache.
 
 
 def percentile_interval(values: Floats, alpha: float) -> tuple[float, float]:
-    """The k-th smallest and largest value, for the largest k with 2k / (B + 1) < alpha.
+    """Return the k-th smallest and k-th largest of B values, as a confidence interval.
 
-    That is the default test's own threshold, so an interval excludes zero when p < alpha.
+    k is the largest number with 2k / (B + 1) < alpha. The default test has the same threshold, so
+    an interval excludes zero when p < alpha.
     """
     k = _tail(len(values), alpha)
     ordered = np.sort(values)
@@ -27,6 +28,7 @@ def percentile_interval(values: Floats, alpha: float) -> tuple[float, float]:
 
 
 def _tail(count: int, alpha: float) -> int:
+    """Return the largest k with 2k / (count + 1) < alpha, or 1 if there is none."""
     k = int(alpha * (count + 1) / 2) + 1
     while k > 1 and not 2 * k / (count + 1) < alpha:
         k -= 1
@@ -36,7 +38,7 @@ def _tail(count: int, alpha: float) -> int:
 def summaries(
     distribution: "BootstrapDistribution", run: int, alpha: float
 ) -> list[tuple[float, float, float, int, int]]:
-    """Of its Δ from each later run: the interval, the SD, and how often Δ ≤ 0 and Δ ≥ 0."""
+    """Summarise the resampled Δ between `run` and each later run, in the order of the runs."""
     found: list[tuple[float, float, float, int, int]] = []
     n_runs, count = distribution.resampled.shape
     k = _tail(count, alpha)
@@ -55,7 +57,7 @@ def summaries(
 
 
 def scored_deltas(deltas: Floats) -> Floats:
-    """Those of the resamples that have something to score, with ties at exactly zero."""
+    """Return the Δs that are not NaN, with each Δ within the tolerance for ties set to 0."""
     return _with_ties(deltas[~np.isnan(deltas)])
 
 
@@ -64,6 +66,7 @@ def _with_ties(deltas: Floats) -> Floats:
 
 
 def two_sided_p(contrary: int, count: int) -> float:
+    """Return the two-sided p-value when `contrary` of `count` resamples contradict the gap."""
     return min(1.0, 2 * (contrary + 1) / (count + 1))
 
 
@@ -90,7 +93,11 @@ def significance(
     alpha: float,
     lower_is_better: bool = False,
 ) -> SignificanceResult:
-    """Without a p-value, which is then NaN, it goes by whether the interval leaves out 0."""
+    """Build the result of a paired test from its scores, p-value and interval.
+
+    If `p_value` is None, the result's p-value is NaN, and the gap is significant if the interval
+    excludes 0.
+    """
     delta = difference(*scores)
     lower, upper = interval
     leader = "A" if (delta > 0) != lower_is_better else "B"
@@ -114,7 +121,10 @@ POWER = 0.8
 
 
 def detectable_delta(spread: float, alpha: float) -> float | None:
-    """The true gap that is found with probability `POWER`, given the standard deviation of Δ*."""
+    """Return the true gap that a test detects with probability `POWER`.
+
+    `spread` is the standard deviation of the resampled Δ. If it is 0, return None.
+    """
     if spread <= TIE:
         return None
     normal = NormalDist()
@@ -124,7 +134,11 @@ def detectable_delta(spread: float, alpha: float) -> float | None:
 def entries_needed(
     n_entries: int, detectable: float, wanted: float, training_share: float = 0.0
 ) -> int | None:
-    """Only the test set's share of the variance shrinks with its size. None if no size will do."""
+    """Return how many entries it takes to detect the gap `wanted`, or None if no number will do.
+
+    `detectable` is the gap that `n_entries` can detect. More entries shrink only the test set's
+    share of the variance, and not `training_share`.
+    """
     room = (wanted / detectable) ** 2 - training_share
     if not training_share:
         return math.ceil(n_entries * (detectable / wanted) ** 2)
@@ -134,7 +148,10 @@ def entries_needed(
 
 
 def change_without(stats: SegmentStats, a: int, b: int) -> Floats:
-    """For each unit, Δ without it minus Δ; 0 where nothing would be left to score."""
+    """Return how the Δ between runs `a` and `b` changes when each unit in turn is left out.
+
+    The change is 0 where nothing would be left to score.
+    """
     without = [stats.score(stats.totals[run] - stats.statistics[run]) for run in (a, b)]
     change: Floats = (without[0] - without[1]) - (stats.observed[a] - stats.observed[b])
     return np.nan_to_num(change)
@@ -146,11 +163,11 @@ _STANDARD_ERRORS = 4
 
 
 class Uncertainty(Record):
-    """Of a system's mean score, or of the difference between two."""
+    """The uncertainty of a system's mean score, or of the difference between two systems."""
 
     variance: float
     degrees_of_freedom: float
-    training_share: float  # Of the variance.
+    training_share: float  # The share of the variance that comes from training seeds.
 
     def p_value(self, delta: float) -> float:
         from scipy.special import stdtr
@@ -160,22 +177,23 @@ class Uncertainty(Record):
         return 2 * float(stdtr(self._finite_degrees, -abs(delta) / math.sqrt(self.variance)))
 
     def reach(self, probability: float) -> float:
-        """The distance from the estimate to this quantile of Student's t."""
+        """Return the distance from the estimate to the `probability` quantile of Student's t."""
         from scipy.special import stdtrit
 
         return float(stdtrit(self._finite_degrees, probability)) * math.sqrt(self.variance)
 
     @property
     def _finite_degrees(self) -> float:
-        return min(self.degrees_of_freedom, 1e12)  # The same as the normal, to rounding.
+        return min(self.degrees_of_freedom, 1e12)  # At 1e12, t is practically the normal.
 
 
 class Repeats(Record, eq=False):
-    """One system's scores on the test set, (k,), and on the shared resamples, (k, resamples)."""
+    """The scores of one system's k repeats, on the test set and on the shared resamples."""
 
-    observed: Floats
-    resampled: Floats
-    n_clusters: float = math.inf  # The documents or passages, if they are few enough to matter.
+    observed: Floats  # (k,)
+    resampled: Floats  # (k, resamples)
+    # The number of documents or passages, if it is small enough to matter.
+    n_clusters: float = math.inf
 
     def __len__(self) -> int:
         return len(self.observed)
@@ -187,19 +205,22 @@ class Repeats(Record, eq=False):
 
     @cached_property
     def training_variance(self) -> float:
-        """Of the mean, as its repeats' scores show it."""
+        """The variance of the mean score, estimated from the spread of the repeats' scores."""
         return _variance(self.observed) / len(self)
 
     @cached_property
     def overlap(self) -> float:
-        """The part of the resamples' variance that `training_variance` has counted already."""
+        """The part of the resamples' variance that `training_variance` already counts."""
         k = len(self)
         deviations = self.resampled - self.resampled_mean
         return sum(map(_variance, deviations)) / (k * (k - 1)) if k > 1 else 0.0
 
 
 def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
-    """None where the ordinary bootstrap applies: there are no repeats, or nothing varies."""
+    """Return the uncertainty of `a`'s mean score, or of `a` − `b`, from seeds and the test set.
+
+    Return None where the ordinary bootstrap applies: there are no repeats, or nothing varies.
+    """
     systems = [a] if b is None else [a, b]
     if all(len(system) == 1 for system in systems):
         return None
@@ -207,7 +228,7 @@ def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
     training = sum(system.training_variance for system in systems)
     test_set = max(0.0, _variance(resampled) - sum(system.overlap for system in systems))
     degrees = max(a.n_clusters - 1, 1)
-    test_set *= 1 + 1 / degrees  # The bootstrap's variance is too small by so much.
+    test_set *= 1 + 1 / degrees  # The bootstrap underestimates the variance by this factor.
     variance = training + test_set
     if variance == 0:
         return None
@@ -220,10 +241,11 @@ def uncertainty(a: Repeats, b: Repeats | None = None) -> Uncertainty | None:
 
 
 def collapsed_repeats(stats: SegmentStats, runs: range, sign: int) -> Iterator[tuple[int, int]]:
-    """Each repeat that lies far below its system's best one, with that one.
+    """Yield (run, best run) for each of a system's repeats that scores far below its best one.
 
-    The gap must be large beside the score, beside the spread of single entries' scores, and beside
-    what chance gives on this many entries. Each alone would flag healthy seeds on some scale.
+    The gap must be large compared with the score, with the spread of single entries' scores, and
+    with what chance gives on this many entries. Any one of these conditions alone would flag
+    healthy seeds on some metric's scale.
     """
     best = max(runs, key=lambda run: sign * stats.observed[run])
     for run in runs:
@@ -237,7 +259,7 @@ def collapsed_repeats(stats: SegmentStats, runs: range, sign: int) -> Iterator[t
 
 
 def _variance(values: Floats) -> float:
-    """Of the values that are not NaN. A spread within the tolerance for ties is none."""
+    """Return the sample variance of the values that are not NaN, or 0 if they are all tied."""
     values = values[~np.isnan(values)]
     if len(values) > 1 and np.ptp(values) > TIE:
         return float(values.var(ddof=1))
@@ -245,12 +267,16 @@ def _variance(values: Floats) -> float:
 
 
 class BootstrapDistribution(Record, eq=False):
+    """Every run's score on one metric, on the test set and on each shared resample."""
+
     observed: Floats  # (runs,), with each repeat of a system as a run.
     resampled: Floats  # (runs, resamples)
-    identical: frozenset[Pair] = frozenset()  # The runs that agree on every unit.
-    randomised: Mapping[Pair, float] = field(default_factory=dict)  # The p-values of `ar`.
-    trials: Mapping[Pair, Floats] = field(default_factory=dict)  # Its Δs, if they were kept.
-    # Where halves take the bootstrap's place: a run's scores, and a pair's Δs.
+    identical: frozenset[Pair] = frozenset()  # The pairs of runs that agree on every unit.
+    # Each pair's p-value from approximate randomisation.
+    randomised: Mapping[Pair, float] = field(default_factory=dict)
+    # Each pair's Δ in every trial of approximate randomisation, if the trials were kept.
+    trials: Mapping[Pair, Floats] = field(default_factory=dict)
+    # The scores of the runs, and the Δs of the pairs, that use halves instead of the bootstrap.
     halved_scores: Mapping[int, Floats] = field(default_factory=dict)
     halved_deltas: Mapping[Pair, Floats] = field(default_factory=dict)
     n_clusters: float = math.inf  # As in `Repeats`.
@@ -258,7 +284,10 @@ class BootstrapDistribution(Record, eq=False):
     def with_halves(
         self, scores: Mapping[int, Floats], runs: Iterable[int], pairs: Iterable[Pair]
     ) -> "BootstrapDistribution":
-        """For these runs' intervals and these pairs' tests, from the runs' scores on halves."""
+        """Return a copy that uses halves for the intervals of `runs` and the tests of `pairs`.
+
+        `scores` holds each run's score on each half.
+        """
         deltas = {}
         for a, b in pairs:
             if (a, b) in self.identical:
@@ -268,12 +297,12 @@ class BootstrapDistribution(Record, eq=False):
         return replace(self, halved_scores={run: scores[run] for run in runs}, halved_deltas=deltas)
 
     def scores(self, run: int) -> Floats:
-        """On each resample; NaN where there is nothing to score."""
+        """Return a run's score on each resample, with NaN where there is nothing to score."""
         own: Floats = self.halved_scores.get(run, self.resampled[run])
         return own
 
     def deltas(self, a: int, b: int) -> Floats:
-        """A − B on each resample; NaN where there is nothing to score."""
+        """Return A − B on each resample, with NaN where there is nothing to score."""
         if (a, b) in self.halved_deltas:
             return self.halved_deltas[a, b]
         if (b, a) in self.halved_deltas:
@@ -285,7 +314,7 @@ class BootstrapDistribution(Record, eq=False):
         return (min(a, b), max(a, b)) in self.halved_deltas
 
     def system_deltas(self, a: range, b: range) -> Floats:
-        """Of two systems, each given by its runs."""
+        """Return A − B on each resample for two systems, each given by the range of its runs."""
         if len(a) == len(b) == 1:
             return self.deltas(a.start, b.start)
         return self.of_system(a).resampled_mean - self.of_system(b).resampled_mean
@@ -311,7 +340,10 @@ class BootstrapDistribution(Record, eq=False):
         )
 
     def __add__(self, other: "BootstrapDistribution") -> "BootstrapDistribution":
-        """Of two test sets, resample by resample, each drawn by its own rule."""
+        """Add the scores of two test sets, resample by resample.
+
+        Where a test set uses halves for a run or a pair, it contributes its halves.
+        """
         runs = self.halved_scores.keys() | other.halved_scores.keys()
         pairs = self.halved_deltas.keys() | other.halved_deltas.keys()
         return BootstrapDistribution(
@@ -325,7 +357,7 @@ class BootstrapDistribution(Record, eq=False):
         )
 
     def __truediv__(self, count: int) -> "BootstrapDistribution":
-        """From a sum of so many test sets to their average."""
+        """Turn a sum over `count` test sets into their average."""
         observed = self.observed / count
         randomised = {}
         for (a, b), deltas in self.trials.items():

@@ -18,12 +18,12 @@ class Method(StrEnum):
 
     @property
     def doubles_a_tail(self) -> bool:
-        """Then a star means that the interval leaves out 0."""
+        """Whether p is twice one bootstrap tail, so that a star means the interval excludes 0."""
         return self in (Method.AUTO, Method.BOOTSTRAP)
 
     @property
     def matches_published(self) -> bool:
-        """It is there to give another tool's numbers."""
+        """Whether the method exists to reproduce another tool's numbers."""
         return self in (Method.KOEHN, Method.SACREBLEU)
 
 
@@ -64,13 +64,16 @@ def difference(score_a: float, score_b: float) -> float:
 
 
 def fewest_draws(alpha: float, tails: int) -> int:
-    """The smallest count B at which the least possible p, tails / (B + 1), is below alpha."""
+    """Return the smallest count B for which the lowest p, tails / (B + 1), is below alpha."""
     estimate = math.floor(tails / alpha)
     return next(n for n in range(max(1, estimate - 2), estimate + 3) if tails / (n + 1) < alpha)
 
 
 def mirrored(result: SignificanceResult) -> SignificanceResult:
-    """With A and B exchanged. Subtracting from 0.0 negates without ever giving -0.0."""
+    """Return the result with A and B swapped.
+
+    It negates by subtracting from 0.0, which never gives -0.0.
+    """
     return replace(
         result,
         system_a_score=result.system_b_score,
@@ -82,6 +85,5 @@ def mirrored(result: SignificanceResult) -> SignificanceResult:
     )
 
 
-NO_INTERVAL = ConfidenceInterval(
-    "", nan, nan, nan, nan, 0, nan, 0, 0
-)  # Of a system that nobody rated.
+# The interval of a system that nobody rated.
+NO_INTERVAL = ConfidenceInterval("", nan, nan, nan, nan, 0, nan, 0, 0)

@@ -13,8 +13,8 @@ from mtsig_tui.stats.methods import TIE, Pair
 _DRAWS_PER_BATCH = 2**18
 _MOST_DRAWS = 2**21
 _PAIRS_AT_A_TIME = 32
-_EXACT_IN_SINGLE_PRECISION = 2**24  # Whole numbers up to this.
-Counts = NDArray[np.float32]  # Whole numbers, as the matrix product takes them quickest.
+_EXACT_IN_SINGLE_PRECISION = 2**24  # float32 holds every whole number up to this one.
+Counts = NDArray[np.float32]  # Whole numbers, as float32 for a fast matrix product.
 
 
 class SegmentStats(Record, eq=False):
@@ -25,19 +25,23 @@ class SegmentStats(Record, eq=False):
 
     statistics: Floats
     score: Callable[[Floats], Floats]
-    may_lack_runs: bool = False  # As people's scores may. Such a run's statistics are all zero.
+    # Whether some runs may have no score, as with human ratings. Their statistics are all zero.
+    may_lack_runs: bool = False
 
     def __post_init__(self) -> None:
         read_only(self.statistics)
 
     @property
     def is_scored(self) -> bool:
-        """Whether every run has a score."""
+        """Whether every run has a score or, with `may_lack_runs`, whether any run has one."""
         return not (np.all if self.may_lack_runs else np.any)(np.isnan(self.observed))
 
     @property
     def n_scored(self) -> int:
-        """How many units have something to score, in the run that has the fewest."""
+        """The number of units with something to score, in the run that has the fewest.
+
+        With `may_lack_runs`, it is the number in the run that has the most.
+        """
         counts = np.count_nonzero(self.statistics[..., -1], axis=1)
         return int(counts.max() if self.may_lack_runs else counts.min())
 
@@ -47,7 +51,7 @@ class SegmentStats(Record, eq=False):
 
     @cached_property
     def totals(self) -> Floats:
-        # Run by run, so that no sum's rounding depends on the company that its run keeps.
+        # Sum each run separately, so that its rounding does not depend on the other runs.
         return np.stack([run.sum(axis=0) for run in self.statistics])
 
     @cached_property
@@ -55,7 +59,10 @@ class SegmentStats(Record, eq=False):
         return self.score(self.totals)
 
     def weighted_sums(self, weights: Counts) -> Floats:
-        """(runs, rows, k), from rows of whole weights that add up to at most `n_units`."""
+        """Return each run's statistics summed with each row of weights, shaped (runs, rows, k).
+
+        The weights in a row must be whole numbers that add up to at most `n_units`.
+        """
         if self._counts is None:
             return weights.astype(np.float64) @ self.statistics
         sums = (self._counts @ weights.T).astype(np.float64)
@@ -63,7 +70,10 @@ class SegmentStats(Record, eq=False):
 
     @cached_property
     def _counts(self) -> Counts | None:
-        """All runs in one matrix, which is several times quicker, if no sum could be rounded."""
+        """All runs' statistics as one float32 matrix, or None if float32 could round a sum.
+
+        Multiplying this matrix is several times quicker.
+        """
         if not all(
             np.abs(run).max() * self.n_units <= _EXACT_IN_SINGLE_PRECISION
             and (run == np.rint(run)).all()
@@ -82,18 +92,18 @@ class SegmentStats(Record, eq=False):
         return replace(self, statistics=self.statistics.take(runs, axis=0))
 
     def grouped(self, groups: Ints) -> "SegmentStats":
-        """With the units summed by their groups, which are numbered from 0."""
+        """Return the statistics summed within groups. `groups` numbers each unit's group from 0."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         sums = np.add.reduceat(self.statistics.take(order, axis=1), starts, axis=1)
         return replace(self, statistics=np.ascontiguousarray(sums))
 
     def differing(self, a: int, b: int) -> Ints:
-        """The units on which two runs' statistics differ."""
+        """Return the units on which the statistics of runs `a` and `b` differ."""
         return np.flatnonzero((self.statistics[a] != self.statistics[b]).any(axis=1))
 
     def close_pairs(self, runs: Sequence[int], few: int) -> list[Pair]:
-        """The pairs of these runs, which are in order, that differ on under `few` units."""
+        """Return the pairs of `runs`, which must be sorted, that differ on under `few` units."""
         # Units with different sums differ, which rules out most pairs at little cost.
         sums = self.statistics.sum(axis=2)[list(runs)]
         pairs = []
@@ -106,7 +116,7 @@ class SegmentStats(Record, eq=False):
 
 
 def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[NDArray[np.int32]]:
-    """`default_rng(seed).integers(0, high, size=(count, n_units))`, a batch of rows at a time."""
+    """Yield `default_rng(seed).integers(0, high, size=(count, n_units))` in batches of rows."""
     generator = np.random.default_rng(seed)
     # A few rows at once make the matrix product quick; more would only take memory.
     batch = min(max(_DRAWS_PER_BATCH // n_units, min(_MOST_DRAWS // n_units, 16), 1), 500)
@@ -117,7 +127,10 @@ def random_rows(high: int, n_units: int, count: int, seed: int) -> Iterator[NDAr
 def bootstrap(
     all_stats: Sequence[SegmentStats], scores: Sequence[Floats], seed: int
 ) -> Generator[int, None, None]:
-    """Fill `scores`, one (runs, resamples) array a sample. Yields how many resamples are done."""
+    """Fill `scores` with each run's score on each resample, yielding how many are done.
+
+    `scores` has one (runs, resamples) array for each item of `all_stats`.
+    """
     n_units = all_stats[0].n_units
     done = 0
     for rows in random_rows(n_units, n_units, scores[0].shape[1], seed):
@@ -131,7 +144,7 @@ def bootstrap(
 def halves(
     all_stats: Sequence[SegmentStats], scores: Sequence[Floats], seed: int
 ) -> Generator[int, None, None]:
-    """As `bootstrap`, but a resample has each unit twice or not at all (Hartigan, 1969)."""
+    """Resample as `bootstrap` does, but draw each unit twice or not at all (Hartigan, 1969)."""
     done = 0
     for rows in random_rows(2, all_stats[0].n_units, scores[0].shape[1], seed):
         chosen = rows.astype(np.float32)
@@ -142,7 +155,7 @@ def halves(
 
 
 def _draw_counts(rows: NDArray[np.int32]) -> Counts:
-    """How often each row draws each unit."""
+    """Return how often each row draws each unit."""
     cells = rows + np.arange(0, rows.size, rows.shape[1])[:, None]
     return np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape).astype(np.float32)
 
@@ -161,7 +174,10 @@ class Randomisation:
         self._batches: list[Floats] | None = [] if keep else None
 
     def add(self, swaps: Counts) -> Iterator[None]:
-        """Count trials in which 1 swaps a unit. Yields between pairs, which can be thousands."""
+        """Count a batch of trials. Each row of `swaps` is a trial, with 1 for a swapped unit.
+
+        It yields between batches of pairs, because there can be thousands of pairs.
+        """
         totals, score = self._sample.totals, self._sample.score
         handed_over = self._sample.weighted_sums(swaps)
         deltas = np.empty((len(self._a), len(swaps)))
@@ -177,7 +193,7 @@ class Randomisation:
 
     @property
     def deltas(self) -> Floats:
-        """(pairs, trials)."""
+        """Each pair's Δ in every trial, shaped (pairs, trials). It needs `keep`."""
         return np.concatenate(self._batches or [], axis=1)
 
     @property
@@ -186,12 +202,12 @@ class Randomisation:
 
 
 def randomised_p_values(observed: Floats, deltas: Floats) -> Floats:
-    """From each pair's Δ, and its Δ in every trial."""
+    """Return each pair's p-value, given its observed Δ and its Δ in every trial."""
     return _p_values(_tally(observed, deltas))
 
 
 def _tally(observed: Floats, deltas: Floats) -> Floats:
-    """For each pair, the trials that are at least as extreme, and those that have a score."""
+    """Count each pair's trials that are at least as extreme as observed, and its scored trials."""
     is_extreme = np.abs(deltas) >= np.abs(observed)[:, None] - TIE
     return np.array([is_extreme.sum(axis=1), (~np.isnan(deltas)).sum(axis=1)], dtype=np.float64)
 

@@ -1,6 +1,7 @@
-"""Choosing what is resampled: entries, documents, or passages that stand in for documents.
+"""Choosing what is resampled: entries, documents, or passages if the documents are unknown.
 
-Entries of one document are alike, so a test that takes them for independent gives too many stars.
+Entries of one document are alike, so a test that treats them as independent finds too many
+significant gaps.
 """
 
 import math
@@ -26,9 +27,9 @@ _PUNCTUATION = ".,;:!?\"'()[]«»„“”‘’।"
 
 
 def numbered_documents(documents: Sequence[str]) -> Ints | None:
-    """Each entry's document, numbered from 0; None unless over half of the entries have one.
+    """Return each entry's document, numbered from 0, or None unless most entries have one.
 
-    An entry without a document is a document of its own.
+    An entry without a document counts as a separate document.
     """
     if 2 * documents.count("") >= len(documents):
         return None
@@ -38,10 +39,10 @@ def numbered_documents(documents: Sequence[str]) -> Ints | None:
 
 
 def suits_passages(texts: Sequence[str]) -> bool:
-    """Whether there are enough entries, and they are running text.
+    """Return whether the entries are numerous enough for passages, and are running text.
 
-    `texts` are the references or the sources. If they are all blank, nothing shows that the
-    entries are independent, so they count as running text.
+    `texts` are the references or the sources. If they are all blank, nothing shows that the entries
+    are independent, so they count as running text.
     """
     if len(texts) < FEWEST_FOR_PASSAGES:
         return False
@@ -49,7 +50,7 @@ def suits_passages(texts: Sequence[str]) -> bool:
 
 
 def passages(texts: Sequence[str]) -> Ints:
-    """Each entry's passage: a run of neighbours, with about as much text as the other passages."""
+    """Return each entry's passage number. Passages hold neighbours and are about equally long."""
     count = min(max(len(texts) // _ENTRIES_A_PASSAGE, _FEWEST_PASSAGES), _MOST_PASSAGES)
     count = min(count, len(texts))
     lengths = np.array([len(text.strip()) or 1 for text in texts])
@@ -62,10 +63,10 @@ def passages(texts: Sequence[str]) -> Ints:
 
 
 def merged_passages(numbers: Ints) -> Ints:
-    """Each entry's passage, once neighbouring passages are joined into ten long ones.
+    """Return each entry's passage number after merging neighbours into at most ten long passages.
 
-    An average over languages needs these. It evens out each language's own noise, and what remains
-    comes from whole documents, which often reach across several short passages.
+    An average over languages needs long passages. Averaging evens out each language's noise, and
+    what remains comes from whole documents, which often span several short passages.
     """
     count = int(numbers.max()) + 1
     merged: Ints = numbers * min(count, _FEWEST_PASSAGES) // count
@@ -74,7 +75,7 @@ def merged_passages(numbers: Ints) -> Ints:
 
 @lru_cache(maxsize=8)
 def _is_running_text(texts: tuple[str, ...]) -> bool:
-    """Whether words that occur in just two or three entries tend to occur in neighbours."""
+    """Return whether words found in just two or three entries tend to be in neighbouring ones."""
     entries_with = defaultdict(list)
     for entry, text in enumerate(texts):
         for word in _words(text):

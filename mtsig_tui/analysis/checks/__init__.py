@@ -1,1 +1,1 @@
-"""What can be wrong with the texts, the runs or a result."""
+"""Checks of the texts, the runs and the results, and the warnings that they give."""

@@ -50,7 +50,7 @@ def stored_score_gaps(selection: Selection, stats: TestSetStats) -> str:
 
 
 def is_rounding_of(stored: float, score: float, metric: MetricInfo) -> bool:
-    """Reports round rates to four decimals and other scores to two."""
+    """Return whether `stored` is `score` rounded, to four decimals for a rate or else to two."""
     return abs(stored - score) <= (0.5e-4 if metric.is_rate else 0.5e-2) + 1e-9
 
 
@@ -62,8 +62,9 @@ def _why_differs(run: Run) -> str:
     return "its entries or settings have changed since it was scored"
 
 
-_SHARE_WORTH_A_WARNING = 0.1  # Of the entries, for a metric that is not the primary one.
-_FEW_BLANKS = 0.002  # Of the entries. So many move chrF++ by about a tenth of a point.
+# The share of entries that a secondary metric may lack without a warning.
+_SHARE_WORTH_A_WARNING = 0.1
+_FEW_BLANKS = 0.002  # This share of blank outputs moves chrF++ by about a tenth of a point.
 _BLANKS_SCORED_AS = {Scoring.OLD_HARNESS: "as the word EMPTY"}
 
 
@@ -98,7 +99,7 @@ def review(selection: Selection, stats: TestSetStats) -> Iterator[ResultWarning]
 
 
 def _of_the_metrics(selection: Selection, stats: TestSetStats) -> Iterable[ResultWarning]:
-    """One for each code."""
+    """Return the warnings that the metrics give, merged into one warning for each code."""
     by_code: dict[str, ResultWarning] = {}
     for metric in selection.metrics:
         if metric.info.name not in stats.by_metric:
@@ -131,7 +132,7 @@ def sparse_runs(systems: Sequence[System]) -> ResultWarning:
 
 
 def error_marks(pairing: Pairing) -> NDArray[np.bool_]:
-    """(runs, entries): where a run errored."""
+    """Return a (runs, entries) array that is True where a run errored."""
     marks = np.zeros((len(pairing.runs), len(pairing)), dtype=bool)
     for row, run in zip(marks, pairing.runs, strict=True):
         if run.entries.errors:
@@ -173,17 +174,16 @@ def _closing_rows(pairing: Pairing) -> str:
 
 def _scores_missing(selection: Selection, stats: TestSetStats) -> str:
     pairing = selection.setup.pairing
-    # These two have warnings of their own.
+    # Errored entries and failing metrics get separate warnings.
     errored = error_marks(pairing)
     failing = [metric.info for metric in selection.metrics if metric.has_failures]
     cases = {}
     for metric, absent in stats.gaps.items():
         if metric in failing:
             continue
-        rated = ~np.isnan(stats.by_metric[metric.name].observed)  # The others were set aside.
-        lacking = (
-            absent & rated[:, None] & ~absent[rated].all(axis=0)
-        )  # What none has, none has lost.
+        rated = ~np.isnan(stats.by_metric[metric.name].observed)  # Unrated runs have NaN.
+        # An entry that no run has a value for does not count as missing.
+        lacking = absent & rated[:, None] & ~absent[rated].all(axis=0)
         matters = metric == stats.primary or stats.settings.metrics
         lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
         if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
@@ -217,7 +217,11 @@ def _errored(pairing: Pairing) -> str:
 
 
 def _count_blanks(run: Run) -> int:
-    """Of cut text, only those of a blank document: the others are the cutting's doing."""
+    """Count a run's blank outputs.
+
+    In a resegmented run, only the entries of wholly blank documents count, since the resegmenting
+    caused the other blanks.
+    """
     outputs = run.entries.outputs or ()
     if not run.uncut:
         return sum(map(is_blank, outputs))

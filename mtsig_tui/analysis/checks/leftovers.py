@@ -1,4 +1,4 @@
-"""What a decoder, a tokenizer or an API leaves in a text: finding it, and removing it."""
+"""Finding and removing what a decoder, a tokenizer or an API leaves in a text."""
 
 import html
 import re
@@ -10,25 +10,26 @@ from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Run, Texts, Uncut
 from mtsig_tui.records import Record, replace
 
-USUAL_SHARE = 0.02  # Of the lines. A text may well quote a mark once or twice.
+USUAL_SHARE = 0.02  # A share of the lines. A clean text may quote a mark once or twice.
 
 
 class Leftover(Record):
     name: str
-    signs: Texts  # A text that has none of these needs no search, which is far slower.
+    signs: Texts  # Substrings to look for first, which is far quicker than the pattern.
     pattern: str
     replacement: str | Callable[[re.Match[str]], str] = ""
-    share: float = USUAL_SHARE  # Of the lines, from which it could change a verdict.
-    is_subword_mark: bool = False  # No test set means to have these, even in its references.
+    share: float = USUAL_SHARE  # In more than this share of the lines, it could change a verdict.
+    is_subword_mark: bool = False  # Subword marks are never intended, even in references.
 
     def is_in(self, lines: Sequence[str], share: float, joined: str) -> bool:
+        """Return whether over `share` of the lines have the leftover. `joined` is their text."""
         signs = [sign for sign in self.signs if sign in joined]
         places = {place for sign in signs for place, line in enumerate(lines) if sign in line}
         count = sum(bool(re.search(self.pattern, lines[place])) for place in places)
         return is_habit(count, len(lines), share)
 
     def belongs_to(self, references: Sequence[str]) -> bool:
-        """Then it is the test set's own."""
+        """Return whether the references have this pattern too, which makes it legitimate text."""
         if self.is_subword_mark:
             return False
         return self.is_in(references, self.share / 2, "".join(references))
@@ -67,7 +68,7 @@ def _byte_pieces(found: re.Match[str]) -> str:
     letters = found[0].replace(" ", "").translate(_BYTE_OF_LETTER)
     try:
         return letters.encode("latin-1").decode("utf-8")
-    except UnicodeError:  # Its letters were decoded already.
+    except UnicodeError:  # The letters were decoded already.
         return letters
 
 
@@ -81,7 +82,7 @@ _SIGNS_OF_REASONING = ("think", "THINK]", "<|channel|>")
 # In the order in which they are removed.
 LEFTOVERS = (
     Leftover(_REASONING, _SIGNS_OF_REASONING, f"(?s){_CLOSED_REASONING}"),
-    # An answer that was cut never closes the block, and a chat template may open it itself.
+    # A truncated answer never closes the block, and a chat template may have opened it.
     Leftover(
         _REASONING, _SIGNS_OF_REASONING, rf"(?s)(?:<{_THINK}>|\[THINK\]|<\|channel\|>analysis).*"
     ),
@@ -130,13 +131,16 @@ LEFTOVERS = (
 
 
 def expected_texts(pairing: Pairing) -> list[str]:
-    """What shows the test set's own habits: its references, or else its sources."""
+    """Return the texts that show what is normal in the test set: references, or else sources."""
     firsts = [texts[0] for texts in pairing.references or () if texts]
     return firsts or list(pairing.sources or ())
 
 
 def leftovers_in(pairing: Pairing) -> list[list[str]]:
-    """The names of those that could change a verdict: in each run, and last in the references."""
+    """Return the names of the leftovers that are common enough to change a verdict.
+
+    There is one list for each run, and then one for the references.
+    """
     expected = expected_texts(pairing)
     suspects = [kind for kind in LEFTOVERS if not kind.belongs_to(expected)]
     in_runs = [_habits_of(run.given_outputs, suspects) for run in pairing.runs]
@@ -145,7 +149,7 @@ def leftovers_in(pairing: Pairing) -> list[list[str]]:
 
 
 def lines_in_another_form(pairing: Pairing) -> list[int]:
-    """For each run, how many are in the Unicode form that the references do not use."""
+    """Count each run's lines in the Unicode form (NFC or NFD) that the references do not favour."""
     references = _references(pairing)
     composed, decomposed = (sum(map(form, references)) for form in (_is_composed, _is_decomposed))
     if not (composed or decomposed):
@@ -155,12 +159,15 @@ def lines_in_another_form(pairing: Pairing) -> list[int]:
 
 
 def is_habit(count: int, n_lines: int, share: float = USUAL_SHARE) -> bool:
-    """One line is a mishap, however short the text."""
+    """Return whether `count` is over `share` of the lines. A single line is never enough."""
     return count > max(share * n_lines, 1)
 
 
 def cleaned(pairing: Pairing) -> Pairing:
-    """Without any leftover, however rare, that is not the test set's own."""
+    """Return the pairing without its leftovers, except those that belong to the test set.
+
+    Even rare leftovers are removed, but subword marks only where they are common.
+    """
     expected = expected_texts(pairing)
     rare_too = [k for k in LEFTOVERS if not (k.is_subword_mark or k.belongs_to(expected))]
     references = pairing.references
@@ -175,7 +182,7 @@ def _cleaned_run(run: Run, kinds: Sequence[Leftover], references: tuple[Texts, .
     before = run.entries.outputs
     if before is None:
         return run
-    # Joining pieces would wreck a line that only quotes their mark.
+    # Join subwords only if their marks are common, or a line that quotes one would be wrecked.
     wanted = [*kinds, *_subword_marks_in(run.given_outputs)]
     in_order = [kind for kind in LEFTOVERS if kind in wanted]
     if run.uncut:
@@ -188,7 +195,7 @@ def _cleaned_run(run: Run, kinds: Sequence[Leftover], references: tuple[Texts, .
     entries = replace(run.entries, outputs=outputs, references=references)
     if outputs == before and references == run.entries.references:
         return run
-    # What the file says of the text as it stood holds no more.
+    # The file's stored scores and exact-match flags describe the text before cleaning.
     if entries.exact_flags and references:
         lines = zip(entries.exact_flags, before, outputs, strict=True)
         flags = tuple(flag if old == new else None for flag, old, new in lines)
@@ -202,7 +209,7 @@ def _cleaned_and_cut(run: Run, uncut: Uncut, kinds: Sequence[Leftover]) -> tuple
 
     lines = run.given_outputs
     if kinds[:1] == [LEFTOVERS[0]] and not any("\n" in line for line in lines):
-        # Reasoning may run over several lines. They stay, blank, as a line may be a document.
+        # Reasoning may span several lines. Leave them blank, since each line may be a document.
         text = re.sub(kinds[0].pattern, lambda block: "\n" * block[0].count("\n"), "\n".join(lines))
         lines = tuple(text.split("\n"))
     whole = replace(uncut.outputs, outputs=tuple(_without(kinds, line) for line in lines))

@@ -42,7 +42,7 @@ def _size(comparison: Comparison) -> Iterator[ResultWarning]:
         yield Code.TOO_FEW_ENTRIES.saying(message)
     small = range(RELIABLE_UNITS, _COMFORTABLE_UNITS)
     if comparison.settings.method is Method.AUTO:
-        # This method keeps its level on few documents, so only a lack of text needs a warning.
+        # This method's false-positive rate holds on few documents, so warn only of few entries.
         few = _sizes(comparison, entries, "entry", small)
         risk = "only a large gap can be significant"
     else:
@@ -57,7 +57,7 @@ def _size(comparison: Comparison) -> Iterator[ResultWarning]:
 
 
 def _sizes(comparison: Comparison, counts: Mapping[str, int], noun: str, within: range) -> str:
-    """Of the metrics whose count is in that range; "" if there are none."""
+    """Describe the metrics' counts that fall `within` the range, or return "" if none does."""
     few = {m.title: counts[m.name] for m in comparison.metrics if counts[m.name] in within}
     if len(few) == len(comparison.metrics) and len(set(few.values())) == 1:
         return counted(min(few.values()), noun)

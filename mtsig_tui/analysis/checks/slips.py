@@ -1,7 +1,7 @@
-"""Finding outputs that stand beside the wrong references.
+"""Finding outputs that are misaligned with their references.
 
-Lengths cost next to nothing, so they propose where a run has slipped and by how much. The texts
-of a few entries then confirm or dismiss each proposal.
+Comparing lengths is cheap, so lengths suggest where a run has slipped and by how much. The texts of
+a few entries then confirm or dismiss each suggestion.
 """
 
 import math
@@ -26,18 +26,19 @@ _LARGEST_MISFIT = 0.7  # In log length, so that one runaway output cannot outwei
 _PROBES = 40
 _PIECES_TO_TRY = 1000
 _SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
-_CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # In `_likeness`.
-_TRACKING = 0.3  # Even nonsense is long where its source is: this correlation, at the least.
+_CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # On the scale of `_likeness`.
+# The lengths of aligned outputs, even bad ones, correlate this much with the references'.
+_TRACKING = 0.3
 _NEIGHBOURHOOD = 256  # Entries either way, within which a batch may have been reordered.
 _WIDEST_SHUFFLE = 50_000
 _COMMONEST_WORDS = 15
-_MOST_REDUNDANCY = 1.25  # Times that of the references.
+_MOST_REDUNDANCY = 1.25  # As a multiple of the references' redundancy.
 
 
 class Misalignment(Record):
     start: int  # The position of the first entry that is out of step.
     shift: int | None  # Output i fits reference i + shift. None if it fits no reference.
-    is_scattered: bool = False  # Then `start` and `shift` are those of one example.
+    is_scattered: bool = False  # If so, `start` and `shift` describe just one example.
 
 
 class AlignmentCheck:
@@ -50,7 +51,7 @@ class AlignmentCheck:
         self._starts = [0, *accumulate(len(text) + 1 for text in self._references)]
 
     def find(self, outputs: Texts) -> Misalignment | None:
-        """Where one run is out of step, if anywhere."""
+        """Return where a run's outputs are misaligned, or None if they are not."""
         lengths = _log_lengths(outputs)
         ratios = (lengths - self._lengths)[~np.isnan(lengths + self._lengths)]
         if len(ratios) < _SHORTEST_SLIP:
@@ -70,7 +71,10 @@ class AlignmentCheck:
         return found
 
     def find_in_cut_text(self, pieces: Texts) -> Misalignment | None:
-        """Where documents were cut in the wrong order. Cutting has made every length fit."""
+        """Return where a resegmented run's text is out of order, or None if it is not.
+
+        Resegmenting makes every length fit, so this compares only the texts.
+        """
         sample = range(0, len(pieces), len(pieces) // _PIECES_TO_TRY + 1)
         fits = {entry: self._likeness(pieces[entry], entry) for entry in sample if pieces[entry]}
         strays = []
@@ -85,7 +89,7 @@ class AlignmentCheck:
         return Misalignment(entry, home - entry, is_scattered=True)
 
     def are_foreign(self, runs: Sequence[Texts]) -> bool:
-        """Whether most of them are of another test set or language than the references."""
+        """Return whether most runs are of another test set or language than the references."""
         suspects = [outputs for outputs in runs if self._seems_foreign(outputs)]
         if 2 * len(suspects) <= len(runs):  # Telling languages apart takes time and memory.
             return False
@@ -102,7 +106,7 @@ class AlignmentCheck:
         fit_a_little = self._are_nearer_their_own(outputs, self._probes(outputs, everything))
         if not (fit_a_little or self._are_merely_bad(outputs, everything)):
             return True
-        # Weak translations, or ones in another spelling, come this far too.
+        # Weak translations, or ones in another spelling, also get here, so compare the languages.
         ours = common_language(outputs)
         theirs = common_language(self._references)
         return bool(ours and theirs and ours != theirs)
@@ -115,11 +119,11 @@ class AlignmentCheck:
         commonest = dict(theirs.most_common(_COMMONEST_WORDS))
         usual = sum(commonest.values()) / theirs.total()
         found = sum(min(ours[w] / ours.total(), n / theirs.total()) for w, n in commonest.items())
-        # Lists of names or terms have no words that are common enough to tell by.
+        # In a list of names or terms, no word is common enough to be evidence.
         return min(commonest.values()) > 1 and found < 0.4 * usual
 
     def _scattered(self, outputs: Texts, stretch: range, reach: int) -> Misalignment | None:
-        """Outputs that fit one neighbour or another, as after sorting each batch by length."""
+        """Find outputs that fit various entries within `reach`, as after sorting by length."""
         strays = []
         for tried, entry in enumerate(self._probes(outputs, stretch), start=1):
             output = outputs[entry]
@@ -135,7 +139,7 @@ class AlignmentCheck:
         return None
 
     def _likeliest_home(self, output: str, entry: int, reach: int) -> int:
-        """The entry nearby whose reference holds the most pieces of the output."""
+        """Return the entry within `reach` whose reference has the most pieces of the output."""
         start = self._starts[max(entry - reach, 0)]
         stop = self._starts[min(entry + reach, len(self._references))]
         size = 3 if is_unspaced(output) else 10
@@ -145,7 +149,7 @@ class AlignmentCheck:
         return max(homes, key=homes.__getitem__, default=entry)
 
     def _slip(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
-        """A stretch in which the outputs fit the references a few lines away."""
+        """Find a stretch in which the outputs fit the references a few lines away."""
         if len(lengths) <= _SHORTEST_SLIP:
             return None
         gains = np.stack([self._misfits(lengths, shift) for shift in _NEAR_SHIFTS])
@@ -160,7 +164,7 @@ class AlignmentCheck:
         return self._confirmed(outputs, ending, _NEAR_SHIFTS[best])
 
     def _jumble(self, outputs: Texts, lengths: Floats, stretch: range) -> Misalignment | None:
-        """A stretch whose outputs belong to entries far away, or are in no order."""
+        """Find a stretch whose outputs belong to entries far away, or are in no order."""
         probes = self._probes(outputs, stretch)
         if len(probes) < _SHORTEST_JUMBLE or self._clearly_fit(outputs, probes):
             return None
@@ -176,7 +180,10 @@ class AlignmentCheck:
         return Misalignment(stretch.start if len(stretch) < 0.85 * len(lengths) else 0, None)
 
     def _are_nearer_their_own(self, outputs: Texts, probes: list[int]) -> bool:
-        """However weak a translation, it is more like its own reference than like a stranger's."""
+        """Return whether most outputs are more like their references than like distant ones.
+
+        That holds even for weak translations.
+        """
         strangers = probes[len(probes) // 2 :] + probes[: len(probes) // 2]
         nearer_its_own = sum(
             self._likeness(outputs[entry], entry) > self._likeness(outputs[entry], stranger)
@@ -185,9 +192,9 @@ class AlignmentCheck:
         return nearer_its_own > 0.75 * len(probes)
 
     def _are_merely_bad(self, outputs: Texts, stretch: range) -> bool:
-        """Whether outputs that fit no reference are a failed model's, and not out of order.
+        """Return whether outputs that fit no reference come from a failed model, but are in order.
 
-        Such a model repeats itself, or else it still copies each entry's numbers.
+        A failed model repeats itself, or else it still copies each entry's numbers.
         """
         sample = stretch[:: len(stretch) // _PIECES_TO_TRY + 1]
         ours = [outputs[entry] for entry in sample]
@@ -199,6 +206,7 @@ class AlignmentCheck:
         return len(matches) >= _SHORTEST_JUMBLE and 2 * sum(matches) > len(matches)
 
     def _confirmed(self, outputs: Texts, stretch: range, shift: int) -> Misalignment | None:
+        """Return a misalignment if the texts in `stretch` fit the references `shift` lines away."""
         probes = [e for e in self._probes(outputs, stretch) if 0 <= e + shift < len(outputs)]
         fitting: list[int] = []
         for tried, entry in enumerate(probes, start=1):
@@ -222,7 +230,10 @@ class AlignmentCheck:
         return int(shifts[np.nan_to_num(misfits, nan=_LARGEST_MISFIT).sum(axis=1).argmin()])
 
     def _probes(self, outputs: Texts, stretch: range) -> list[int]:
-        """Entries spread over the stretch. A blank or a stock refusal says nothing of its place."""
+        """Return a sample of entries, spread over the stretch, whose texts are worth comparing.
+
+        A blank or repeated output, such as a stock refusal, does not show where it belongs.
+        """
         spread = stretch[:: math.ceil(len(stretch) / _PROBES) or 1]
         times = Counter(outputs[entry] for entry in spread)
         return [
@@ -244,7 +255,7 @@ def _words(text: str) -> Iterable[str]:
 
 
 def _redundancy(texts: Sequence[str]) -> float:
-    """How many characters of the texts fit into a byte when they are compressed."""
+    """Return the number of characters of the texts for each byte of their compressed form."""
     text = "\n".join(texts)
     return len(text) / len(zlib.compress(text.encode("utf-8", "replace")))
 
@@ -264,13 +275,13 @@ def _misfit(lengths: Floats, reference_lengths: Floats) -> Floats:
 
 
 def _correlation(one: Floats, other: Floats) -> float:
-    """1 where either does not vary, since that shows nothing amiss."""
+    """Return the correlation, or 1 if either array is constant, which shows no misalignment."""
     both = np.stack([one, other])[:, ~np.isnan(one + other)]
     return float(np.corrcoef(both).min()) if np.ptp(both, axis=1).all() else 1.0
 
 
 def _heaviest_stretch(weights: Floats) -> tuple[int, range]:
-    """The row, and the consecutive weights in it, with the largest sum. NaN weighs nothing."""
+    """Return the row and the range of consecutive weights with the largest sum. NaN counts as 0."""
     totals = np.zeros((len(weights), weights.shape[1] + 1))
     np.nancumsum(weights, axis=1, out=totals[:, 1:])
     rises = totals - np.minimum.accumulate(totals, axis=1)

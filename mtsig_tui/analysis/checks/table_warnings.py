@@ -12,7 +12,11 @@ from mtsig_tui.warning import Code, ResultWarning
 
 
 def review(table: Analysis, unaligned: Sequence[Sequence[str]]) -> Iterator[ResultWarning]:
-    """`unaligned` holds sets of one size that pairing has left with different entries."""
+    """Yield the warnings about a table, including its test sets' warnings, merged by code.
+
+    Each item of `unaligned` names test sets of the same size that pairing has left with different
+    entries.
+    """
     yield from _missing_cells(table)
     yield from _not_averaged(table)
     if unaligned:
@@ -42,13 +46,14 @@ def review(table: Analysis, unaligned: Sequence[Sequence[str]]) -> Iterator[Resu
 
 
 def after_rebasing(table: Analysis) -> Analysis:
-    """With the warnings that depend on the baseline made again, from the numbers at hand."""
+    """Return the table with the warnings that depend on the baseline brought up to date."""
     stale = (Code.MISSING_CELLS, Code.METRICS_DISAGREE)
     fresh = [warning for warning in review(table, ()) if warning.code in stale]
     return replace(table, warnings=(*fresh, *(n for n in table.warnings if n.code not in stale)))
 
 
 def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
+    """Merge one warning's messages, keyed by test set, into a single message."""
     first = next(iter(messages.values()))
     same = [name for name, message in messages.items() if message == first]
     others = listed((name for name in messages if name not in same), most=8)

@@ -1,4 +1,4 @@
-"""What is wrong with texts that would be scored, but not as the user means."""
+"""Warnings about texts that can be scored, but whose scores would mislead."""
 
 import math
 import operator
@@ -18,7 +18,7 @@ from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.records import Record, replace
 from mtsig_tui.warning import Code, ResultWarning
 
-_HARMLESS_EFFECT = 0.1  # Of leftovers, in points of chrF++.
+_HARMLESS_EFFECT = 0.1  # Leftovers that move chrF++ by less than this are harmless.
 _LONGEST_CUT_TEXT = 1.7  # Times the references' length.
 _SAMPLED_LINES = 200
 _SHORTEST_MESSAGE = 5  # Characters.
@@ -28,13 +28,14 @@ _OF_A_FAILURE = re.compile(
     "(?i)error|exception|fail|timed? ?out|limit|unavailable|invalid|sorry|cannot|can.t"
 )
 _LINES_FOR_A_SCRIPT, _CHARACTERS_FOR_A_SCRIPT = 50, 60
-_LEAST_SHARED_SCRIPT = 250  # In a thousand letters. Chinese has Latin ones too, in names.
+_LEAST_SHARED_SCRIPT = 250  # Per thousand letters. Even Chinese text has Latin letters, in names.
 # French puts a space before ! ? ; and :, but no language does before these.
 _STOPS = ".,。，"
 
 
 class TextReview(Record):
-    flaws: Sequence[Cause | None]  # For each run, why its text is not what the system meant.
+    # For each run, what makes its outputs unfit to test, if anything.
+    flaws: Sequence[Cause | None]
     warnings: Sequence[ResultWarning] = ()
 
     @property
@@ -46,7 +47,10 @@ class TextReview(Record):
         return TextReview([None] * len(self.flaws), self.warnings)
 
     def with_the_way_round(self) -> "TextReview":
-        """A check can be wrong, so each warning that stops a verdict says how to get one."""
+        """Return a copy in which each warning that withholds a verdict mentions `--as-is`.
+
+        A check can be wrong, so the user needs a way to override it.
+        """
         hint = Message("To test the text as it is, use ", Option("as-is"), ".")
         warnings = [
             replace(warning, message=sentences(warning.message, hint))
@@ -58,7 +62,11 @@ class TextReview(Record):
 
 
 def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float]]) -> TextReview:
-    """`cleaning_effects` gives how far `--clean` would move each run's chrF++. It is slow."""
+    """Check the runs' texts for leftovers, wrappers, misalignment and other flaws.
+
+    `cleaning_effects` returns how far `--clean` would move each run's chrF++. It is slow, so it is
+    called only if there is something to clean.
+    """
     *in_runs, in_references = leftovers.leftovers_in(pairing)
     in_another_form = leftovers.lines_in_another_form(pairing)
     is_cleanable = [
@@ -69,7 +77,7 @@ def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float
     if any(is_cleanable) and pairing.has_text:
         effects = zip(is_cleanable, cleaning_effects(), strict=True)
         matters = [is_so and not abs(effect) < _HARMLESS_EFFECT for is_so, effect in effects]
-    # What is wrong with a run that needs cleaning will show once that is done.
+    # A run that needs cleaning is checked for wrappers only once it has been cleaned.
     expected = leftovers.expected_texts(pairing)
     wrappers = [
         "" if needs_cleaning else _wrapper(run, expected)
@@ -116,7 +124,7 @@ def _flaw(
 
 
 def _wrapper(run: Run, expected: Sequence[str]) -> str:
-    """What the run's outputs have beside their translations, as the end of a sentence; or ""."""
+    """Describe the extra text in a run's outputs, as the end of a sentence, or return ""."""
     if run.uncut:
         usual_length = sum(map(len, run.uncut.test_set.first_references))
         times = sum(map(len, run.given_outputs)) / max(usual_length, 1)
@@ -158,7 +166,7 @@ def _misaligned(
     first_references = [texts[0] if texts else None for texts in pairing.references or ()]
     if 2 * sum(map(operator.eq, first_references, pairing.sources or ())) > len(pairing):
         return "Most references are the same as their sources. Check which file is the reference."
-    # One run in another language is a bad run; only if most are is the reference in doubt.
+    # One run in another language is a bad run. The reference is in doubt only if most runs are.
     are_foreign = check.are_foreign([texts for texts in outputs if texts != pairing.sources])
     are_all_astray = all(each and (each.shift is None or each.is_scattered) for each in found)
     if are_foreign or (len(found) > 1 and are_all_astray):
@@ -181,7 +189,7 @@ def _misaligned(
 
 
 def _stray_reference(pairing: Pairing, check: AlignmentCheck) -> str:
-    """A further reference is a translation like any output, and should fit the first as well."""
+    """Return a warning if an extra reference does not fit the first reference, or else ""."""
     references = pairing.references or ()
     width = max(map(len, references))
     provenance = pairing.runs[0].provenance
@@ -200,7 +208,10 @@ def _stray_reference(pairing: Pairing, check: AlignmentCheck) -> str:
 
 
 def _repeated_outputs(pairing: Pairing) -> str:
-    """One text for many different entries is a program's message, and no translation."""
+    """Return a warning if many different entries have the same output, or else "".
+
+    Such an output is probably a program's error message.
+    """
     cases = []
     for label, run in zip(pairing.labels, pairing.runs, strict=True):
         outputs = run.entries.outputs or ()
@@ -224,7 +235,7 @@ def _other_scripts(pairing: Pairing) -> str:
     labels = listed(
         label
         for label, run in zip(pairing.labels, pairing.runs, strict=True)
-        # Copies of the source have a warning of their own.
+        # Copies of the source get a separate warning.
         if run.entries.outputs != pairing.sources
         and usual
         and (own := _scripts(run.entries.outputs or ()))
@@ -237,7 +248,7 @@ def _other_scripts(pairing: Pairing) -> str:
 
 
 def _scripts(texts: Sequence[str]) -> Counter[str]:
-    """Empty if there is too little text to tell."""
+    """Return each script's share of a sample of the texts; empty if there is too little text."""
     sample = texts[:: len(texts) // _LINES_FOR_A_SCRIPT + 1]
     text = "".join(line[:_CHARACTERS_FOR_A_SCRIPT] for line in sample)
     return script_shares(text if len(text) >= 2 * _CHARACTERS_FOR_A_SCRIPT else "")
@@ -320,7 +331,7 @@ def _sample(lines: Sequence[str]) -> str:
 
 
 def _detached_share(text: str) -> float:
-    """Of the full stops and commas that end a word, those after a space. NaN if there are few."""
+    """Return the share of word-final full stops and commas that follow a space; NaN if under 3."""
     text = text.replace("\n", " ") + " "
     stops = sum(text.count(f"{stop} " if stop.isascii() else stop) for stop in _STOPS)
     if stops >= 3:

@@ -15,7 +15,7 @@ _SHORTEST_PLAIN = 8  # Korean and Japanese sentences share shorter endings.
 
 
 def wrapper_in(outputs: Sequence[str], expected: Sequence[str]) -> str:
-    """Say what over half of the outputs begin or end with, unless the `expected` texts do too.
+    """Describe what most outputs begin or end with, unless the `expected` texts do so too.
 
     The answer is the end of a sentence, such as "begin with 'Translation:'", or else "".
     """
@@ -32,13 +32,13 @@ def wrapper_in(outputs: Sequence[str], expected: Sequence[str]) -> str:
 
 
 def _sample(texts: Sequence[str]) -> list[str]:
-    """Numbers all become 0, since a wrapper may hold an id or a time."""
+    """Return a sample of the texts with each number as 0, as a wrapper may hold an id or a time."""
     some = texts[:: len(texts) // _SAMPLE + 1]
     return [re.sub(r"\d+", "0", text.strip()) for text in some if text.strip()]
 
 
 def _shared_start(texts: Sequence[str]) -> str:
-    """The longest string that over half of the texts begin with."""
+    """Return the longest string that over half of the texts begin with."""
     starts = sorted(text[:_LONGEST] for text in texts)
     pairs = zip(starts, starts[len(starts) // 2 :], strict=False)
     return max(map(commonprefix, pairs), key=len, default="")
@@ -53,6 +53,6 @@ def _is_a_bracket(character: str) -> bool:
 
 
 def _is_the_test_sets(start: str, texts: Sequence[str]) -> bool:
-    """Whether the test set has such a start too, as one that was made from a template has."""
+    """Return whether the test set's texts share a start too, as texts from a template do."""
     n_alike = sum(text.startswith(start[:_SHORTEST_PLAIN]) for text in texts)
     return 4 * n_alike > len(texts) or _is_telling(_shared_start(texts))

@@ -1,6 +1,7 @@
-"""A table's averages over its test sets. Resample i of one is the mean of each set's resample i.
+"""Averaging a table over its test sets.
 
-Sets of one size thus share their rows, as translations of the same sources must.
+Resample i of an average is the mean of each test set's resample i. Test sets of the same size thus
+share their draws, as translations of the same sources must.
 """
 
 import math
@@ -31,7 +32,7 @@ from mtsig_tui.stats.inference import BootstrapDistribution
 
 
 class Tabulation:
-    """Builds a table a test set at a time."""
+    """Builds a table, one test set at a time."""
 
     def __init__(self, settings: Settings, plan: Plan) -> None:
         systems = [System(name, name, 0) for name in plan.systems]
@@ -102,7 +103,7 @@ def _groups(settings: Settings, test_sets: Sequence[str]) -> dict[str, SetGroup]
 
 
 class _Average:
-    """The average of some test sets. It keeps running sums, and not each set's resamples."""
+    """The average over some test sets. It keeps running sums instead of each set's resamples."""
 
     def __init__(self, plan: Plan, test_sets: Collection[str]) -> None:
         self._averaged = plan.systems_on_all(test_sets)
@@ -150,7 +151,7 @@ class _Average:
         )
 
     def _keep_those_in(self, part: Comparison) -> None:
-        """A system that was set aside on a test set has no average after all."""
+        """Drop from the average the systems that are not in `part`, having been set aside there."""
         kept = [system for system in self._averaged if part.position(system) is not None]
         if self._sums and kept != self._averaged:
             earlier = self._parts[0]
@@ -165,7 +166,10 @@ class _Average:
         return [ids.index(system) for system in self._averaged]
 
     def _averaged_result(self, metric: MetricInfo) -> MetricResult:
-        """The mean scores, before any test. A pair with no verdict on some test set has none."""
+        """Return a metric's mean scores over the test sets, without intervals or tests.
+
+        A pair whose verdict is withheld on any test set has it withheld on the average.
+        """
         by_set = [
             part.by_metric[metric.name].among(self._positions(part), ()) for part in self._parts
         ]

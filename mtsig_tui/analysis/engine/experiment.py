@@ -1,6 +1,6 @@
-"""An experiment: systems on test sets, with what has been worked out about their texts.
+"""An experiment: systems on test sets, with a cache of what was computed from their texts.
 
-The gate, the slices, `--why`, the app and the API all ask it, and none starts again from the files.
+The gate, the slices, `--why`, the app and the API all use it, so none of them rereads the files.
 """
 
 import math
@@ -46,12 +46,12 @@ _RUNS_WORTH_AN_INTERPRETER = 40
 _TABLE_DEFAULTS = (CHRF, BLEU)
 
 
-# Sees each test set's comparison while its text is at hand, and may add to it.
+# A hook that may add to each test set's comparison while the texts are still in memory.
 Review = Callable[[str, TestSet, TestSetStats, Comparison], Steps[Comparison]]
 
 
 class FinishedSet(NamedTuple):
-    """One test set of a table."""
+    """The result on one test set of a table, with the ids of its entries."""
 
     name: str
     comparison: Comparison
@@ -74,11 +74,11 @@ class Experiment:
 
     @property
     def only(self) -> TestSet | None:
-        """A comparison's test set, once it has been read."""
+        """The test set of a plain comparison, or None in a table or before it has been read."""
         return self._test_sets.get(ONLY_SET)
 
     def between(self, a: int, b: int, name: str = ONLY_SET) -> "Experiment":
-        """Two of the systems on one test set, by their positions there."""
+        """Return an experiment on the systems at positions `a` and `b` of one test set."""
         part = Experiment(self.plan.between(a, b, name), self.workspace)
         if name in self._test_sets:
             part._test_sets[ONLY_SET] = self._test_sets[name].of_systems([a, b])
@@ -113,7 +113,7 @@ class Experiment:
         return result.warned(left_out_references(self.plan.references))
 
     def usual_stats(self, settings: Settings) -> Steps[TestSetStats]:
-        """The first test set's, from which the primary metric is known."""
+        """Return the first test set's statistics, which show what the primary metric is."""
         name = next(iter(self.plan.test_sets))
         test_set = yield from self._read(name, settings)
         untested = replace(settings.on_test_set(self._name_of(name)), baseline=None)
@@ -151,7 +151,7 @@ class Experiment:
         return (yield from relabelled(table.conclude(), lambda _: so_far()))
 
     def _is_worth_sharing(self, workspace: Workspace) -> bool:
-        """Whole test sets, that is. Otherwise the workers share each one's counting."""
+        """Return whether to give the workers whole test sets, instead of only the counting."""
         has_work_for_all = len(self.plan.test_sets) >= 2 * usable_cores() > 2
         is_quick = workspace.workers and workspace.workers.start_at_once
         is_self_contained = not (workspace.scorers or workspace.memory)
@@ -161,7 +161,10 @@ class Experiment:
     def _shared_columns(
         self, settings: Settings, workspace: Workspace
     ) -> Iterator[FinishedSet | None]:
-        """In the table's order, so that no sum depends on which worker was quicker."""
+        """Have the workers compare the test sets. Yield each result, and None while waiting.
+
+        The results come in the table's order, so that no sum depends on which worker was quicker.
+        """
         assert workspace.workers
         plans = [
             Plan(self.plan.systems, {name: specs}) for name, specs in self.plan.test_sets.items()
@@ -185,7 +188,7 @@ class Experiment:
                     yield column
 
     def _leave_out_the_sparse(self, column: FinishedSet) -> None:
-        """As the worker has done in its own plan."""
+        """Drop from the plan the systems that a worker set aside on this test set."""
         systems = dict.fromkeys(spec.place.system for spec in self.plan.test_sets[column.name])
         kept = [column.comparison.position(system) is not None for system in systems]
         self.plan = self.plan.keeping(column.name, kept)
@@ -220,7 +223,7 @@ class Experiment:
         return comparison
 
     def _name_of(self, test_set: str) -> str:
-        """A comparison's goes by the name that its runs give it."""
+        """Return a test set's name. A plain comparison takes the name from its first run."""
         return test_set or self.plan.specs[0].run.test_set
 
     def _announce_requests(self, settings: Settings) -> Steps[None]:
@@ -250,7 +253,11 @@ class Experiment:
         return self._test_sets[name].prepared(settings)
 
     def _without_sparse(self, name: str, runs: list[Run], settings: Settings) -> list[Run]:
-        """Pairing would cut every system down to the few entries that a sparse one has."""
+        """Return the runs without the systems that have under half the median number of entries.
+
+        Pairing would otherwise cut every system down to those few entries. A baseline that the user
+        named always stays, and nothing is set aside unless two systems remain.
+        """
         systems = by_system(runs)
         sizes = [min(len(run.entries) for run in repeats) for repeats in systems]
         kept = [2 * size >= median(sizes) for size in sizes]
@@ -289,7 +296,7 @@ class Experiment:
 
 
 def _require_a_pair(settings: Settings, plan: Plan) -> None:
-    """Refuse the questions that need more systems than there are, or fewer."""
+    """Raise `InputError` if `--detect`, `--why` or `--top` has the wrong number of systems."""
     count = len(plan.systems)
     if settings.detect and count == 1:
         raise InputError(Option("detect"), " is about a gap, so it needs two or more systems")
@@ -309,7 +316,7 @@ def _column_of(
     disk: DiskCache | None,
     plan: Plan,
 ) -> Iterator[FinishedSet | None]:
-    """A worker's task: the one test set of this plan, from its files to its tests."""
+    """Read and test a plan's only test set in a worker. Yield None until the result is ready."""
     [name] = plan.test_sets
     experiment = Experiment(plan, Workspace(disk=disk, workers=Workers(most=0)), allow_one=True)
     experiment._table_defaults = defaults or ()
@@ -324,7 +331,7 @@ def _column_of(
 
 
 def headline_scores(run: Run, settings: Settings, workspace: Workspace) -> Steps[Comparison | None]:
-    """The default metrics, recomputed from the text; None if there is nothing to score."""
+    """Score one run on the default metrics from its text. Return None if it cannot be scored."""
     untested = Settings(
         tokenize=settings.tokenize,
         lowercase=settings.lowercase,

@@ -1,4 +1,4 @@
-"""Adding what lies behind a comparison: its entries, `--why` and `--top`."""
+"""Adding explanations to a comparison: the details of its entries, `--why` and `--top`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def explained(
     comparison: Comparison, test_set: TestSet, stats: TestSetStats, workspace: Workspace
 ) -> Steps[Comparison]:
-    """The comparison with its entries at hand, and with any `--why` and `--top`."""
+    """Return the comparison with its `close_up`, and with `--why` and `--top` if they are set."""
     settings = comparison.settings
     shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(test_set.pairing.systems)]
     scored = test_set.pairing.with_columns(stats.computed)
@@ -42,7 +42,7 @@ def explained(
         by_metric = {name: each.of_runs(shown) for name, each in near.by_metric.items()}
         near = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
     if workspace.memory and (terms := (yield from _term_rate(test_set, stats, workspace))):
-        # Only the app keeps a memory, and only the app shows single entries.
+        # Only the app shows single entries, and only the app has a memory cache.
         near = replace(near, missed_terms=[terms.missing[run] for run in shown])
     if settings.why:
         why, findings = yield from _why(comparison, test_set, stats, shown, workspace)
@@ -59,7 +59,7 @@ def _why(
     shown: Sequence[int],
     workspace: Workspace,
 ) -> Steps[tuple[Why, Findings]]:
-    """Each kind of explanation that these runs have the texts or the marks for."""
+    """Return every explanation that the runs' texts and error marks allow, and their entries."""
     pairing, memory = test_set.pairing.with_columns(stats.computed), workspace.memory
     why, findings = Why(), Findings()
     if pairing.has_text:
@@ -80,7 +80,7 @@ def _why(
 def _term_rate(
     test_set: TestSet, stats: TestSetStats, workspace: Workspace
 ) -> Steps["TermRate | None"]:
-    """The metric `terms`, which knows the terms that each output misses; or None without terms."""
+    """Return the `terms` metric, which lists each output's missed terms, or None if unused."""
     has_terms = any(run.glossary or run.entries.terms for run in test_set.pairing.runs)
     if not (has_terms and TERMS in stats.by_metric):
         return None

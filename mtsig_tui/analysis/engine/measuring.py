@@ -54,7 +54,7 @@ _BYTES_PER_TEST = 600
 
 
 class TestSet:
-    """One test set's aligned runs. Whatever is worked out from their texts is worked out once."""
+    """One test set's aligned runs, with a cache of everything computed from their texts."""
 
     __test__ = False
 
@@ -67,14 +67,14 @@ class TestSet:
         self.tallies: dict[object, Tally] = {}  # The counts of words behind `--why`.
         self._variants: dict[tuple[bool, int, int], TestSet] = {}
         self.as_read = pairing  # The same entries, before any cleaning.
-        self._whole: TestSet | None = None  # If this is a sample.
+        self._whole: TestSet | None = None  # The whole test set, if this one is a sample of it.
 
     def of_systems(self, systems: Sequence[int]) -> "TestSet":
-        """Some of the systems, in this order, with what is known of them."""
+        """Return the test set of `systems`, in that order, reusing the cache if possible."""
         rows = [row for system in systems for row in self.pairing.systems[system]]
         runs = [self._runs[row] for row in rows]
         if len(rows) < len(self._runs) and not self.pairing.is_whole:
-            return TestSet(runs, pair_runs(runs))  # By themselves, they may share more entries.
+            return TestSet(runs, pair_runs(runs))  # Alone, they may share more entries.
         pairing = self.pairing.of_runs(
             [self.pairing.systems[system] for system in systems], systems
         )
@@ -88,8 +88,11 @@ class TestSet:
     def measure(
         self, settings: Settings, workspace: Workspace, defaults: Sequence[str] | None = None
     ) -> Steps[TestSetStats]:
-        """`defaults` are the text metrics to use unless the settings name some."""
-        # Whatever can be refused is refused before the slow work starts.
+        """Choose the metrics, check the input, and compute each metric's per-entry statistics.
+
+        `defaults` are the text metrics to use unless the settings name some.
+        """
+        # Raise every possible input error before the slow work starts.
         selection = self._select(settings, workspace, defaults)
         members = dict(split(self.pairing, field) for field in settings.by)
         texts = self.text_review
@@ -157,7 +160,7 @@ class TestSet:
     def built_in(
         self, name: str, settings: Settings, workspace: Workspace
     ) -> Steps[tuple[Metric, SegmentStats]]:
-        """One metric that is computed from the text, whatever was asked for."""
+        """Return one built-in metric and its statistics, even if the settings do not name it."""
         selection = self._select(replace(settings, metrics=(name,)), workspace, None)
         selection = yield from self._prepared(selection, settings, workspace)
         statistics = yield from self._statistics(selection, workspace)
@@ -166,7 +169,7 @@ class TestSet:
     def _prepared(
         self, selection: Selection, settings: Settings, workspace: Workspace
     ) -> Steps[Selection]:
-        """With each metric's slow work done, less those whose scores cannot be had."""
+        """Do each metric's slow work, and return the selection without the unavailable metrics."""
         preview = None
         if not all(metric.is_slow for metric in selection.metrics):
             preview = cache(partial(self._quick_result, selection, settings, workspace))
@@ -215,7 +218,7 @@ class TestSet:
         return {metric.info.name: self._stats_of(metric, setup) for metric in selection.metrics}
 
     def _stats_of(self, metric: Metric, setup: Setup) -> SegmentStats:
-        """A reference that people rated gets no score against itself."""
+        """Return a metric's statistics. A reference rated as a system gets only human scores."""
         statistics = metric.statistics(setup, self._counts.get(metric.info))
         is_a_system = [not run.is_a_rated_reference for run in self.pairing.runs]
         if metric.info.is_human or all(is_a_system):
@@ -243,17 +246,17 @@ class TestSet:
     def _quick_result(
         self, selection: Selection, settings: Settings, workspace: Workspace
     ) -> Analysis:
-        """Of the metrics that need no waiting for."""
+        """Return the result on the quick metrics alone, to show while the slow ones are scored."""
         names = tuple(metric.info.name for metric in selection.metrics if not metric.is_slow)
         quick = replace(settings, metrics=names, by=())
         comparison = finish(run_tests(finish(self.measure(quick, workspace)), workspace.memory))
         awaited = tuple(metric.info.title for metric in selection.metrics if metric.is_slow)
-        # Whatever is done with this result goes on to ask for the awaited metrics too.
+        # Keep the slow metrics in the settings, so that work based on this result includes them.
         asked = replace(comparison.settings, metrics=settings.metrics and selection.wanted)
         return Analysis.of(replace(comparison, settings=asked, awaited=awaited))
 
     def requests(self, settings: Settings, workspace: Workspace) -> Iterator[tuple[str, bytes]]:
-        """The metric's name and a key for each request that scoring would make to a server."""
+        """Yield the metric's name and a key for each server request that scoring would make."""
         selection = self._select(settings, workspace, None)
         for metric in selection.metrics:
             keys = metric.requests(selection.setup)
@@ -270,7 +273,7 @@ class TestSet:
             raise InputError(sentences(refusal, *reasons))
 
     def prepared(self, settings: Settings) -> "TestSet":
-        """Cleaned and sampled as the settings say."""
+        """Return this test set cleaned and sampled, if the settings ask for either."""
         size = settings.sample if settings.sample < len(self.pairing) else 0
         if not (size or settings.clean):
             return self
@@ -285,7 +288,7 @@ class TestSet:
         return self._variants[key]
 
     def _sampled(self, size: int, seed: int) -> "TestSet":
-        """A larger sample keeps a smaller one's entries."""
+        """Return a random sample. With one seed, a larger sample contains every smaller one."""
         drawn = sorted(np.random.default_rng(seed).permutation(len(self.pairing))[:size].tolist())
         sample = TestSet(self._runs, self.pairing.of_entries(drawn))
         sample.as_read = self.as_read.of_entries(drawn)
@@ -298,13 +301,13 @@ class TestSet:
 
     @cached_property
     def text_review(self) -> TextReview:
-        """A sample could miss a slip, so it goes by the whole test set."""
+        """The review of the texts. A sample uses the whole set's, as it could miss misalignment."""
         if self._whole:
             return self._whole.text_review
         return review_texts(self.pairing, self._cleaning_effects)
 
     def _cleaning_effects(self) -> list[float]:
-        """How far cleaning would move each run's chrF++."""
+        """Return how far cleaning would move each run's chrF++."""
         clean = TestSet(self._runs, cleaned(self.pairing))
         before, after = (
             finish(each.built_in(CHRF, Settings(), Workspace()))[1].observed
@@ -322,7 +325,7 @@ def _progress_of(metric: Metric, step: Step, preview: Callable[[], Analysis] | N
 def _withheld_pairs(
     metric: Metric, setup: Setup, systems: Sequence[System], *, as_is: bool
 ) -> dict[Pair, Cause]:
-    """The pairs that get no verdict on this metric."""
+    """Return the pairs that get no verdict on a metric, each with the cause."""
     if metric.has_failed:
         return pairs_with([Cause.UNSCORED] * len(systems))
     flaws = [system.flaw if metric.reads_outputs else None for system in systems]
@@ -339,14 +342,14 @@ def _withheld_pairs(
 def with_plain_chrf(
     defaults: Sequence[str], test_sets: Iterable[Sequence[tuple[str, ...]]]
 ) -> Sequence[str]:
-    """If one test set's references call for plain chrF, all must have it."""
+    """Return `defaults`, plus plain chrF if any test set's references lack word bigrams."""
     if any(map(lacks_word_bigrams, test_sets)):
         return (*defaults, CHRF_PLAIN)
     return defaults
 
 
 def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> None:
-    """Refuse the settings that these runs cannot meet."""
+    """Raise `InputError` if the settings ask for something that these runs cannot give."""
     if _holds_corpus_scores(pairing) and settings.significance and len(pairing.systems) > 1:
         raise InputError(
             f"{pairing.where}: this file seems to have one score for each whole corpus, which "
@@ -380,7 +383,7 @@ def _with_full_names(gaps: GapSizes, metrics: Sequence[str]) -> GapSizes:
 
 
 def _holds_corpus_scores(pairing: Pairing) -> bool:
-    """Whether each system has one row, or rows that each sum up many sentences."""
+    """Return whether each system has one row of scores, or rows that each cover many sentences."""
     entries = pairing.runs[0].entries
     if entries.outputs or entries.sources or entries.references:
         return False

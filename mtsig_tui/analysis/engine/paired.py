@@ -1,4 +1,4 @@
-"""From resampled scores to each system's interval and each pair's test."""
+"""Computing each system's interval and each pair's test from resampled scores."""
 
 import dataclasses
 import math
@@ -36,10 +36,10 @@ from mtsig_tui.stats.methods import (
 
 
 class Design(NamedTuple):
-    """What the tests of every metric have in common."""
+    """The settings and the layout of runs, which the tests of every metric share."""
 
     settings: Settings
-    rows: Sequence[range]  # Where each system's repeats are among the runs.
+    rows: Sequence[range]  # Each system's range of positions among the runs.
     n_entries: int
     is_provisional: bool = False  # More resamples are still to come.
 
@@ -56,7 +56,7 @@ def tested(
     scored: Sequence[MetricResult],
     distributions: Mapping[str, BootstrapDistribution],
 ) -> Steps[tuple[MetricResult, ...]]:
-    """Each metric's result with its intervals and its tests, given the resampled scores."""
+    """Return each metric's result with its intervals and tests, given the resampled scores."""
     paired = [PairedTest(design, each, distributions[each.info.name]) for each in scored]
     pairs = design.pairs
     tests: list[dict[Pair, PairTest]] = [{} for _ in paired]
@@ -85,7 +85,7 @@ class PairedTest:
         self._alpha = design.settings.alpha
         self._systems = [distribution.of_system(runs) for runs in design.rows]
         has_repeats = any(len(runs) > 1 for runs in design.rows)
-        # Then one system is tested against all that follow it at once.
+        # In the plain case, a system is tested against all later systems at once, which is faster.
         self._are_plain = not (
             has_repeats or design.is_provisional or np.isnan(distribution.resampled).any()
         )
@@ -93,7 +93,7 @@ class PairedTest:
         self._against = lru_cache(maxsize=1)(partial(summaries, distribution, alpha=self._alpha))
 
     def intervals(self) -> tuple[ConfidenceInterval, ...]:
-        """One for each system; or none, if no resample has anything to score for one of them."""
+        """Return each system's interval, or () if a scored system has no scored resample."""
         design = self._design
         intervals = []
         for score, system, runs in zip(self._scores, self._systems, design.rows, strict=True):
@@ -112,7 +112,7 @@ class PairedTest:
         return tuple(intervals)
 
     def test(self, a: int, b: int) -> PairTest | None:
-        """None if no resample has anything to score, or the pair may get no verdict."""
+        """Test two systems. Return None if their verdict is withheld or nothing can be scored."""
         if (a, b) in self._withheld or math.isnan(self._scores[a] + self._scores[b]):
             return None
         first, second = self._systems[a], self._systems[b]
@@ -183,7 +183,7 @@ class PairedTest:
         if with_training:
             return with_training.p_value(delta)
         if method is Method.AR:
-            return self.distribution.randomised.get(pair, math.nan)  # Still to come, in a preview.
+            return self.distribution.randomised.get(pair, math.nan)  # A preview has none yet.
         return inference.bootstrap_p_value(delta, deltas, method)
 
     def _interval(

@@ -1,4 +1,4 @@
-"""What the computation reports while it runs."""
+"""Reporting the progress of long work, and running that work to its end."""
 
 from collections.abc import Callable, Generator
 from typing import TypeAlias, TypeVar
@@ -14,12 +14,15 @@ class Progress(Record):
     phase: str
     done: int
     total: int
-    preview: Callable[[], Analysis] | None = None  # Provisional numbers, at the caller's expense.
-    is_slow: bool = False  # Worth showing even as a part of some larger work.
-    news: str = ""  # To be told to the user, even where progress is not shown.
+    preview: Callable[[], Analysis] | None = None  # Computes provisional numbers when called.
+    is_slow: bool = False  # Whether to show this step even within some larger work.
+    news: str = ""  # A message to show the user even where progress is hidden.
 
     def around(self, name: str, inner: "Progress") -> "Progress":
-        """This step, while the part of it that has this name is at `inner`."""
+        """Return the progress to show while this step's part called `name` reports `inner`.
+
+        Slow inner work is shown with its place in this step. Other inner work is hidden.
+        """
         if not inner.is_slow:
             return self
         phase = f"{inner.phase}, {name} ({self.done + 1}/{self.total})"
@@ -47,13 +50,13 @@ def finish(
 
 
 def as_one_step(steps: Steps[_R], step: Progress) -> Steps[_R]:
-    """A part of some larger work, whose own progress would only confuse."""
+    """Run `steps`, but report `step` in place of each of them, as a part of larger work."""
     yield step
     return (yield from relabelled(steps, lambda _: step))
 
 
 def relabelled(steps: Generator[_T, None, _R], label: Callable[[_T], Progress]) -> Steps[_R]:
-    """The same work, with each of its steps reported as `label` says."""
+    """Run `steps`, reporting `label(step)` in place of each step."""
     try:
         while True:
             yield label(next(steps))

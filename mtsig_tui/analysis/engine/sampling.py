@@ -1,4 +1,4 @@
-"""Running the resampling for a comparison, unless it has been run before."""
+"""Running the resampling for a comparison, and reusing the results that are in memory."""
 
 import hashlib
 from collections import defaultdict
@@ -24,7 +24,10 @@ _BOOTSTRAP, _HALVES, _TRIALS = "bootstrap", "halves", "trials"  # The kinds of d
 
 
 class Sampler:
-    """Remembers results by the statistics behind them, so that a swap or a subset costs nothing."""
+    """Draws resamples and randomisation trials, and caches their results.
+
+    The cache is keyed by each run's statistics, so swapping runs or taking a subset costs nothing.
+    """
 
     def __init__(
         self, all_stats: Mapping[str, SegmentStats], settings: Settings, memory: MemoryCache | None
@@ -36,9 +39,11 @@ class Sampler:
     def resample(
         self, few: int, single_runs: Sequence[int], preview: Preview | None = None
     ) -> Steps[dict[str, BootstrapDistribution]]:
-        """Under `few` units, runs that are no system's repeats are resampled by halves.
+        """Return each metric's distribution of scores over the resamples.
 
-        `preview` turns the resamples so far into provisional numbers.
+        Halves replace the bootstrap where under `few` units are scored or differ, but only for
+        `single_runs`, the runs of systems without repeats. `preview` turns the resamples so far
+        into provisional numbers.
         """
         everyone = {name: range(len(stats.observed)) for name, stats in self._stats.items()}
         scores = yield from self._draw(_BOOTSTRAP, everyone, preview)
@@ -67,7 +72,7 @@ class Sampler:
     def _draw(
         self, kind: str, runs: Mapping[str, Sequence[int]], preview: Preview | None = None
     ) -> Steps[dict[str, Floats]]:
-        """By metric, these runs' scores on each resample."""
+        """Return, for each metric in `runs`, the scores of its runs on each resample."""
         count = self._settings.n_bootstrap
         scores = {name: np.empty((len(own), count)) for name, own in runs.items()}
         missing = [n for n in runs if not self._recall_resamples(kind, n, runs[n], scores[n])]
@@ -85,7 +90,7 @@ class Sampler:
         return scores
 
     def randomise(self, trials: Sequence[Trial]) -> Steps[dict[Trial, float]]:
-        """The p-values of approximate randomisation."""
+        """Return the p-value of approximate randomisation for each metric and pair."""
         found = {}
         count = self._settings.n_trials
         for name, pair in trials:
@@ -101,7 +106,7 @@ class Sampler:
     def run_trials(
         self, trials: Sequence[Trial], keep: bool = False
     ) -> Steps[list[tuple[str, list[Pair], Randomisation]]]:
-        """A finished test for each metric's pairs."""
+        """Run the trials, and return each metric's name, pairs and finished `Randomisation`."""
         pairs = defaultdict(list)
         count = self._settings.n_trials
         for name, pair in trials:
@@ -131,6 +136,7 @@ class Sampler:
         return BootstrapDistribution(stats.observed, resampled, identical)
 
     def _recall_resamples(self, kind: str, name: str, runs: Sequence[int], scores: Floats) -> bool:
+        """Fill `scores` from the cache, and return whether every run was there."""
         for run, row in zip(runs, scores, strict=True):
             remembered = self._recall(kind, name, (run,), len(row))
             if remembered is None:

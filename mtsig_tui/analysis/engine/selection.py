@@ -1,4 +1,4 @@
-"""The metrics of a comparison. Here their names, and those of the runs' scores, become objects."""
+"""Choosing a comparison's metrics, and turning names of metrics and scores into objects."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -44,7 +44,7 @@ class Selection(Record):
     setup: Setup
     wanted: tuple[str, ...]
     metrics: tuple[Metric, ...]
-    left_out: tuple[str, ...]  # Each a metric's title and the reason.
+    left_out: tuple[str, ...]  # For each metric that was left out, its title and the reason.
 
 
 def select_metrics(
@@ -89,7 +89,7 @@ def select_metrics(
 
 
 def _without_a_scorer(name: str, setup: Setup) -> Metric | str:
-    """The metric, or why these runs cannot have it."""
+    """Return the built-in metric or stored score called `name`, or why the runs cannot have it."""
     if name in BUILT_IN:
         implementation = implementation_of(name)
         skip_reason = implementation.skip_reason(name, setup)
@@ -106,7 +106,10 @@ def _without_a_scorer(name: str, setup: Setup) -> Metric | str:
 def choose_primary(
     metrics: Sequence[MetricInfo], by_metric: Mapping[str, SegmentStats], *, is_named: bool
 ) -> str:
-    """The metric that words the verdict and orders a ranking. Of those named, the first."""
+    """Return the name of the metric that words the verdict and orders a ranking.
+
+    If the user named the metrics (`is_named`), it is the first of them.
+    """
     if is_named:
         return metrics[0].name
 
@@ -144,7 +147,11 @@ def _hint(given: str, available: Sequence[str], flag: str) -> str:
 
 
 def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Scorers") -> str:
-    """A stored score stands in for a bare name. But with text, `bleu` is BLEU and no column."""
+    """Return the full name of a metric that the user named, or raise `InputError`.
+
+    A stored score is used instead of a scorer that `prefers_stored_score`. If the runs have text, a
+    built-in name such as `bleu` means the built-in metric, unless a score of that name is declared.
+    """
     if scorer := scorers.get(given):
         stored = resolve_name(given, columns) if scorer.prefers_stored_score else None
         return stored or scorer.name
@@ -166,8 +173,9 @@ def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Sc
 
 
 def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> list[str]:
+    """Return the names of the metrics to use when the user names none."""
     pairing = setup.pairing
-    # Nobody expects BLEU of scores, nor of rated outputs that have no references.
+    # Text metrics are not expected for files of scores, or for rated outputs without references.
     is_rated = (
         columns
         and pairing.references is None
@@ -207,19 +215,20 @@ def _comes_from(origin: Origin, name: str, setup: Setup) -> bool:
 
 
 def _is_vouched_for(name: str, setup: Setup) -> bool:
+    """Return whether a column is surely a score: declared, from a plugin, or well known by name."""
     is_a_plugins = _comes_from(Origin.PLUGIN, name, setup)
     return _is_declared(name, setup) or is_a_plugins or is_well_known_score(name)
 
 
 def _is_declared(name: str, setup: Setup) -> bool:
-    """As a score: by the user, or by its format."""
+    """Return whether the user or the file's format has declared the column to be a score."""
     if name in setup.human or name in setup.directions:
         return True
     return any(column.is_declared for column in columns_named(name, setup.pairing.runs))
 
 
 def _is_no_score(name: str, setup: Setup) -> bool:
-    """An id, a counter or a count is never tested unasked."""
+    """Return whether a column is an id, a counter or a count, which is tested only if named."""
     if _is_declared(name, setup):
         return False
     if is_raw_count(name):
@@ -241,7 +250,7 @@ def _unread_scores(runs: Sequence[Run]) -> list[str]:
 
 
 def require_a_known_score(selection: Selection, metrics: Sequence[MetricInfo]) -> None:
-    """A column that was only guessed to be a score never gives the verdict."""
+    """Raise `InputError` if the verdict would rest on a column only guessed to be a score."""
     if any(not metric.is_guessed for metric in metrics):
         return
     pairing = selection.setup.pairing
@@ -259,7 +268,7 @@ def require_a_known_score(selection: Selection, metrics: Sequence[MetricInfo]) -
 
 
 def _without_values(runs: Sequence[Run], columns: Sequence[str]) -> list[str]:
-    """The plugins and stored scores of which the reports have only a total."""
+    """Describe each plugin and stored score for which the reports have only a total."""
     plugins = {plugin for run in runs for plugin in run.stored.plugins}
     plugins -= {name.rpartition(".")[0] for name in columns}
     totals = {name for run in runs for name in run.stored.scores} - {*BUILT_IN, *columns}

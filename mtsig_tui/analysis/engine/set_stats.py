@@ -1,4 +1,4 @@
-"""One test set's statistics: all that the tests need of it."""
+"""One test set's per-entry statistics, and everything else that its tests need."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -28,7 +28,7 @@ _FARTHEST_NEIGHBOUR = 20  # Lines. A slice or a sample leaves gaps.
 
 
 class TestSetStats(Record, eq=False):
-    """Read-only. Mappings are by metric name."""
+    """One test set's statistics, ready to be tested. Mappings are keyed by metric name."""
 
     settings: Settings  # With the metrics, fields and baseline under their full names.
     systems: tuple[System, ...]  # In `by_metric`, each of their repeats has a row.
@@ -39,7 +39,7 @@ class TestSetStats(Record, eq=False):
     metrics: tuple[MetricInfo, ...]
     primary_name: str | None
     by_metric: Mapping[str, SegmentStats]  # Each holds statistics shaped (runs, entries, k).
-    warnings: tuple[ResultWarning, ...] = ()  # What the texts gave cause for.
+    warnings: tuple[ResultWarning, ...] = ()  # The warnings about the input.
     # (runs, entries): where a run lacks a value.
     gaps: Mapping[MetricInfo, NDArray[np.bool_]] = field(default_factory=dict)
     withheld: Withheld = field(default_factory=dict)
@@ -50,7 +50,7 @@ class TestSetStats(Record, eq=False):
 
     @cached_property
     def unit(self) -> Unit:
-        """What is resampled."""
+        """The unit that is resampled: entries, documents or passages."""
         asked = self.settings.resample_by
         if asked != "auto":
             return cast("Unit", asked)
@@ -67,16 +67,19 @@ class TestSetStats(Record, eq=False):
 
     @property
     def is_only_of_people(self) -> bool:
-        """They rated the text as it is, so its flaws are in their scores, and no error."""
+        """Whether every metric is a human rating.
+
+        Raters saw the text as it is, so its flaws are part of their scores and need no warning.
+        """
         return all(metric.is_human for metric in self.metrics)
 
     @property
     def n_documents(self) -> int:
-        """0 if the documents are not known."""
+        """The number of documents, or 0 if they are not known."""
         return 0 if self._document_numbers is None else int(self._document_numbers.max()) + 1
 
     def of_entries(self, entries: Sequence[int]) -> "TestSetStats":
-        """A slice, less the metrics that have nothing to score in it."""
+        """Return the statistics of some entries, without the metrics that cannot score them."""
         by_metric = {
             name: metric_stats.of_units(entries) for name, metric_stats in self.by_metric.items()
         }
@@ -104,7 +107,7 @@ class TestSetStats(Record, eq=False):
         )
 
     def instead(self, by_metric: Mapping[MetricInfo, SegmentStats]) -> "TestSetStats":
-        """Other statistics of the same runs and entries, to be tested in the same way."""
+        """Return a copy with other metrics' statistics, for the same runs and entries."""
         return replace(
             self,
             slices={},
@@ -115,13 +118,13 @@ class TestSetStats(Record, eq=False):
         )
 
     def for_intervals(self) -> "TestSetStats":
-        """Spared the trials of randomisation, which give only p-values."""
+        """Return a copy that skips approximate randomisation, which gives only p-values."""
         if self.settings.method is not Method.AR:
             return self
         return replace(self, settings=replace(self.settings, method=Method.BOOTSTRAP))
 
     def by_unit(self, *, long_passages: bool = False) -> Mapping[str, SegmentStats]:
-        """Each metric's statistics for the units that are resampled, such as documents."""
+        """Return each metric's statistics summed by resampled unit, such as by document."""
         found = dict(self._grouped(long_passages))
         for name in self.samples.keys() & found.keys():
             sample = [entry for entry, key in enumerate(self.ids) if key in self.samples[name]]
@@ -140,7 +143,10 @@ class TestSetStats(Record, eq=False):
         return {name: stats.grouped(documents) for name, stats in self.by_metric.items()}
 
     def _in_passages(self, stats: SegmentStats, are_long: bool) -> SegmentStats:
-        """A metric that scores only some entries, as ratings do, has its passages among those."""
+        """Sum a metric's statistics within passages, or return them as they are if none suit.
+
+        If a metric scores only some entries, as human ratings do, the passages are made of those.
+        """
         order = self._reading_order
         scored = order[np.any(stats.statistics[:, order, -1], axis=0)]
         if len(scored) > _NEARLY_ALL * len(order):
@@ -156,13 +162,16 @@ class TestSetStats(Record, eq=False):
 
     @cached_property
     def _reading_order(self) -> Ints:
-        """The entries' positions. If the ids are numbered, `seg9` comes before `seg10`."""
+        """The entries' positions in reading order, in which `seg9` comes before `seg10`."""
         numbers = None if all(map(str.isdecimal, self.ids)) else numbers_in(self.ids)
         return np.argsort(numbers) if numbers else np.arange(len(self.ids))
 
     @property
     def _has_neighbours(self) -> bool:
-        """False if the ids' numbers show that the entries were picked from all over a corpus."""
+        """Whether the entries are neighbours, as far as the numbers in their ids show.
+
+        It is False if they were picked from all over a corpus.
+        """
         numbers = numbers_in([self.ids[entry] for entry in self._reading_order[:_ENOUGH_IDS]])
         gaps = np.diff(numbers or [])
         return not len(gaps) or bool(np.median(gaps) <= _FARTHEST_NEIGHBOUR)

@@ -1,4 +1,4 @@
-"""Testing one test set's statistics: the whole, and its slices."""
+"""Running the significance tests on one test set and on its slices."""
 
 from collections.abc import Mapping, Sequence
 
@@ -36,7 +36,7 @@ VERSIONS = {"mtsig": __version__, "sacrebleu": sacrebleu_version(), "numpy": np.
 def run_tests(
     stats: TestSetStats, memory: MemoryCache | None = None, *, is_averaged: bool = False
 ) -> Steps[Comparison]:
-    """Test the whole set, and each of its slices alike. A table's test sets are `is_averaged`."""
+    """Test the whole test set and each slice. Set `is_averaged` for a test set of a table."""
     whole = yield from compare_systems(stats, memory, is_averaged)
     parts: dict[str, dict[str, Comparison]] = {field: {} for field in stats.slices}
     work = [(field, value) for field, values in stats.slices.items() for value in values]
@@ -65,7 +65,7 @@ def _agreement(
 def compare_systems(
     stats: TestSetStats, memory: MemoryCache | None, is_averaged: bool = False
 ) -> Steps[Comparison]:
-    """The whole test, from each entry's statistics to the p-values."""
+    """Run the whole test, from each entry's statistics to the p-values."""
     settings = stats.settings
     rows = consecutive(len(system.provenances) for system in stats.systems)
     design = Design(settings, rows, len(stats.ids))
@@ -110,7 +110,7 @@ def _resampled(
     keep_trials: bool,
     preview: Preview | None = None,
 ) -> Steps[Mapping[str, BootstrapDistribution]]:
-    """For each metric, every run's score on each resample of these units."""
+    """Return, for each metric, every run's score on each resample of the units in `by_unit`."""
     settings = stats.settings
     sampler = Sampler(by_unit, settings, memory)
     single_runs = [runs.start for runs in design.rows if len(runs) == 1]
@@ -121,7 +121,7 @@ def _resampled(
             distributions[name] = replace(distributions[name], n_clusters=summed.n_scored)
     if settings.method is not Method.AR:
         return distributions
-    # Approximate randomisation gets its p-values from trials of its own.
+    # Approximate randomisation gets its p-values from separate trials.
     trials = [(m.name, pair) for m in stats.metrics if m.has_p_value for pair in design.pairs]
     return (yield from _randomised(trials, distributions, sampler, keep_trials))
 
@@ -144,7 +144,7 @@ def _comparison(
 
 
 def _times_preferred(stats: TestSetStats, metric: MetricInfo) -> tuple[int, ...]:
-    """For blind ratings of two runs, on how many entries the raters preferred each."""
+    """Return on how many entries blind raters preferred each of two runs; () for other metrics."""
     shares = stats.by_metric[metric.name].statistics[..., 0]
     if not (
         metric.is_human and metric.name == PREFERENCE and len(shares) == 2 == len(stats.systems)

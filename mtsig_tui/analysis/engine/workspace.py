@@ -1,4 +1,4 @@
-"""What one comparison may reuse from another."""
+"""The caches, scorers and workers that comparisons share."""
 
 from typing import TYPE_CHECKING
 
@@ -18,13 +18,16 @@ _MEMORY_BYTES = 512 * 2**20
 
 
 class Workspace(Record):
-    """Both caches hold per-entry statistics; memory also holds resampled scores."""
+    """The caches, scorers, score store and workers that comparisons share.
+
+    Both caches hold per-entry statistics. The memory cache also holds resampled scores.
+    """
 
     memory: MemoryCache | None = None
     disk: DiskCache | None = None
     scorers: "Scorers" = field(default_factory=dict)
     store: "ScoreStore | None" = None
-    workers: Workers | None = None  # Without these, each count starts and stops its own.
+    workers: Workers | None = None  # If None, each count starts and stops its own workers.
 
     @classmethod
     def create(
@@ -35,7 +38,7 @@ class Workspace(Record):
         disk: bool = False,
         store: bool | None = None,
     ) -> "Workspace":
-        """The store is on if the disk is, unless `store` says otherwise."""
+        """Create a workspace. If `store` is None, the score store is on when the disk cache is."""
         folder = user_cache_path("mtsig")
         scores = None
         if (scorers or memory) and (disk if store is None else store):

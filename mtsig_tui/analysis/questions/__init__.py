@@ -1,1 +1,1 @@
-"""What users ask beyond a p-value: ranks, slices, power, cost, causes and the gate."""
+"""Questions beyond a p-value: ranks, slices, power, cost, explanations and the gate."""

@@ -11,7 +11,7 @@ from mtsig_tui.warning import Code, ResultWarning
 
 
 def favours(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) -> int:
-    """1 if the interval on the gap lies all on the side of `a`, -1 if on that of `b`; else 0."""
+    """Return 1 if the gap's interval wholly favours `a`, -1 if it wholly favours `b`, else 0."""
     test = comparison.tests_between(a, b).get(metric.name)
     if not (test and metric.direction) or comparison.is_unreliable(metric.name):
         return 0
@@ -22,7 +22,7 @@ def favours(comparison: Comparison, metric: MetricInfo, a: int = 0, b: int = 1) 
 def camps(
     comparison: Comparison, a: int = 0, b: int = 1
 ) -> tuple[list[MetricInfo], list[MetricInfo]]:
-    """The metrics that favour `a`, and those that favour `b`; people's first."""
+    """Return the metrics that favour `a` and the metrics that favour `b`, human ratings first."""
     metrics = heard(comparison, sorted(comparison.metrics, key=lambda metric: not metric.is_human))
     sides = [favours(comparison, metric, a, b) for metric in metrics]
     for_a, for_b = (
@@ -32,7 +32,11 @@ def camps(
 
 
 def heard(comparison: Comparison, metrics: Iterable[MetricInfo]) -> list[MetricInfo]:
-    """Exact match and a plugin's many values come unasked, and say little of quality."""
+    """Return the metrics whose agreement or disagreement is worth reporting.
+
+    Exact match and a plugin's many values show little about quality, so they are left out unless
+    the user named the metrics or one of them is primary.
+    """
     return [
         metric
         for metric in metrics
@@ -44,13 +48,16 @@ def heard(comparison: Comparison, metrics: Iterable[MetricInfo]) -> list[MetricI
 
 
 def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarning]:
-    """One warning, however many pairs and test sets there are. A lone test set needs no name."""
+    """Yield one warning if metrics favour opposite systems on any pair of any test set.
+
+    `named_parts` is keyed by the test set's name, which may be "" if there is only one.
+    """
     parts = named_parts.values()
     pairs = [(part, pair) for part in parts if len(part.metrics) > 1 for pair in part.shown_pairs]
     cases = [(part, pair, found) for part, pair in pairs if all(found := camps(part, *pair))]
     if not cases:
         return
-    # A case against people says the most.
+    # A disagreement with human ratings is the most informative example.
     part, pair, found = max(cases, key=lambda case: any(camp[0].is_human for camp in case[2]))
     claims = [
         f"{part.systems[system].label} is better on {listed(metric.title for metric in camp)}"
@@ -76,7 +83,10 @@ def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarnin
 
 
 def agreement(rated: Comparison, people: MetricInfo, n_entries: int) -> Agreement:
-    """`rated` has every metric on only the entries that people rated."""
+    """Count how often each metric agrees with the human ratings, `people`.
+
+    `rated` must have every metric scored on only the entries that people rated.
+    """
     gaps = {
         pair: people.sign * rated.delta(people.name, *pair)
         for pair in rated.pairs

@@ -12,7 +12,7 @@ from mtsig_tui.records import replace
 def with_breakage(
     systems: Sequence[System], pairing: Pairing, faults: Faults
 ) -> tuple[System, ...]:
-    """Note on each system how its outputs are broken, if a tenth of them or more plainly are."""
+    """Return the systems, with `broken` set where a tenth or more of the outputs are broken."""
     if not faults.can_be_found:
         return tuple(systems)
     noted = []
@@ -28,7 +28,7 @@ def with_breakage(
 
 
 def commonest(outputs: Sequence[Sequence[Fault]]) -> Fault:
-    """The commonest kind of fault in these outputs, with its commonest detail."""
+    """Return the commonest kind of fault in the outputs, with that kind's commonest detail."""
     faults = [fault for output in outputs for fault in output]
     kinds = Counter(fault.kind for fault in faults)
     kind = max(sorted(kinds), key=kinds.__getitem__)

@@ -7,15 +7,15 @@ from mtsig_tui.records import Record
 
 
 class Shortlist(Record):
-    """Each system is given by its position in the comparison."""
+    """The best system and its close rivals, each given by its position in the comparison."""
 
     best: int
     as_good: tuple[int, ...]  # The others that are not significantly worse, best first.
-    cheapest: int | None  # Of all these. None if their costs are not known.
+    cheapest: int | None  # The cheapest of `best` and `as_good`, or None if costs are unknown.
 
 
 def shortlist(comparison: Comparison, metric: MetricInfo) -> Shortlist | None:
-    """None if the systems were not tested on this metric, or have no order on it."""
+    """Return the shortlist on a metric, or None if the systems are untested or unranked on it."""
     if not (comparison.is_tested and metric.direction and metric.name in comparison.scores):
         return None
     order = [standing.run for standing in rank(comparison, metric)]

@@ -19,7 +19,10 @@ from mtsig_tui.records import replace
 def with_expenses(
     systems: Sequence[System], pairing: Pairing, named: str | None
 ) -> tuple[System, ...]:
-    """Those that every run has. A system with repeats costs their mean."""
+    """Return the systems with their totals of the column `named`, or else of cost and latency.
+
+    A total is kept only if every run has it. A system with repeats gets their mean.
+    """
     totals = {}
     for field in [named] if named else [COST, LATENCY]:
         own = [_total(run, field, pairing) for run in pairing.runs]
@@ -52,7 +55,7 @@ def _total(run: Run, field: str, pairing: Pairing) -> float:
 
 
 def best_and_cheapest(comparison: Comparison) -> tuple[int, int] | None:
-    """None unless a run is cheaper than the best, and was tested against it without losing."""
+    """Return the best system and a cheaper one that is not significantly worse, if there is one."""
     found = shortlist(comparison, comparison.primary) if comparison.systems[0].expenses else None
     if not found or found.cheapest is None or found.cheapest == found.best:
         return None

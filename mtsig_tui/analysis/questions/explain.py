@@ -29,7 +29,8 @@ from mtsig_tui.stats.resampling import SegmentStats
 
 _T = TypeVar("_T")
 Ngram = tuple[str, ...]
-BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}  # By their least frequency.
+# Keyed by each bucket's lowest word frequency.
+BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}
 _ORDERS = 4
 _TIMES_AS_OFTEN, _LEAST_LEAD = 3, 2.5
 _PHRASES_A_SIDE = 5
@@ -38,7 +39,10 @@ _NOT_BETWEEN_LATIN = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
 
 
 class Tally:
-    """Matches with each entry's first reference, which are clipped as BLEU clips them."""
+    """Counts of the words and n-grams that outputs share with their first references.
+
+    Matches are clipped as BLEU clips them.
+    """
 
     def __init__(
         self,
@@ -47,7 +51,7 @@ class Tally:
         tokenizer: str,
         shown: Sequence[int],
     ) -> None:
-        """Words are counted for every run, and phrases for the two that are `shown`."""
+        """Prepare to count words for every run, and phrases for the two runs in `shown`."""
         self._split = split
         self._tokenizer = tokenizer
         self.shown = shown
@@ -59,7 +63,7 @@ class Tally:
         self._disputed: list[set[Ngram]] = [set() for _ in self._references]
 
     def count(self) -> Iterator[int]:
-        """Yields how many entries are done."""
+        """Count the words and phrases, yielding how many entries are done."""
         references = []
         frequencies = Counter[str]()
         for entry, text in enumerate(self._references):
@@ -79,14 +83,14 @@ class Tally:
 
     @property
     def buckets(self) -> dict[str, SegmentStats]:
-        """Those that have any words. The score of each is F1."""
+        """The statistics of word F1 for each frequency bucket that has any words."""
         by_metric = (SegmentStats(statistics, _f1) for statistics in self._words)
         named = zip(BUCKETS.values(), by_metric, strict=True)
         return {name: metric_stats for name, metric_stats in named if metric_stats.is_scored}
 
     @cached_property
     def phrases(self) -> dict[Phrase, list[int]]:
-        """The most lopsided ones, each with the entries on which the runs match it differently."""
+        """The phrases that most favour each run, each with the entries where the runs differ."""
         in_a, in_b = self._matched
         return {
             Phrase(_spelled(ngram, self._tokenizer), side, in_a[ngram], in_b[ngram]): [
@@ -122,7 +126,7 @@ def _f1(sums: Floats) -> Floats:
 
 
 def _clipped(found: Counter[_T], wanted: Counter[_T]) -> Counter[_T]:
-    """`found & wanted`, which would look at every item in Python."""
+    """Return `found & wanted`, but faster, since `&` looks at every item in Python."""
     return Counter({item: min(found[item], wanted[item]) for item in found.keys() & wanted.keys()})
 
 
@@ -132,6 +136,7 @@ def _ngrams(words: list[str]) -> Counter[Ngram]:
 
 
 def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
+    """Return the n-grams that the first run matches far more often than the other does."""
     leads = {
         ngram: (n - other[ngram]) / math.sqrt(n + other[ngram])
         for ngram, n in own.items()
@@ -141,7 +146,7 @@ def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
     }
     chosen: list[Ngram] = []
     for ngram in sorted(leads, key=lambda ngram: (-leads[ngram], -len(ngram), ngram)):
-        # Phrases that share a word mostly tell the same story.
+        # Phrases that share a word mostly show the same difference.
         if leads[ngram] >= _LEAST_LEAD and set(ngram).isdisjoint(chain(*chosen)):
             chosen.append(ngram)
     return chosen[:_PHRASES_A_SIDE]
@@ -185,7 +190,7 @@ def explain_faults(
     faults: Faults,
     memory: MemoryCache | None,
 ) -> Steps[tuple[Why, Findings]]:
-    """Add the faults of the two `shown` runs, and the test on the entries that no run broke."""
+    """Add to `why` the faults of the two `shown` runs, and a test on the unbroken entries."""
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
     primary = stats.primary
     sound = np.flatnonzero(~faults.marks().any(axis=0)).tolist()
@@ -213,9 +218,12 @@ def explain_words(
     tally: Tally,
     memory: MemoryCache | None,
 ) -> Steps[tuple[Why, Findings]]:
-    """The phrases are those of the tally's two runs. The lengths and words count every repeat."""
+    """Explain a gap by the outputs' length, by word frequency and by phrases.
+
+    The phrases come from the tally's two runs. The lengths and words count every repeat.
+    """
     totals = bleu.totals
-    # Words that a flawed text misses say nothing of its system.
+    # The words that a flawed text misses do not reflect the system's quality.
     is_flawed = any(system.flaw for system in stats.systems)
     by_word, phrases = ({}, {}) if is_flawed else (tally.buckets, tally.phrases)
     buckets = yield from _buckets(stats, by_word, memory)
@@ -236,7 +244,7 @@ def explain_words(
 def missed_terms(
     missing: Sequence[Sequence[Sequence[Term]]], required: Sequence[Sequence[Term]]
 ) -> dict[MissedTerm, list[int]]:
-    """The terms that each of two runs misses most, with the entries where either misses them."""
+    """Return the terms that each of two runs misses most, with the entries where either does."""
     totals = Counter(chain.from_iterable(required))
     in_a, in_b = (Counter(chain.from_iterable(by_entry)) for by_entry in missing)
     worst = {term for counts in (in_a, in_b) for term, _ in counts.most_common(_TERMS_A_SIDE)}
@@ -252,7 +260,10 @@ def missed_terms(
 def error_parts(
     pairing: Pairing, stats: TestSetStats, shown: Sequence[int], memory: MemoryCache | None
 ) -> Steps[tuple[dict[str, tuple[Bucket, ...]], Findings]]:
-    """For each metric that marks errors, their penalties, or else their number, by kind."""
+    """Return the errors by kind for each metric that marks errors, and the entries behind them.
+
+    Errors are measured by their penalties, or by their number if they have none.
+    """
     parts = {}
     findings = Findings()
     for metric in stats.metrics:

@@ -1,4 +1,4 @@
-"""May the candidate ship? It is system B; the baseline is system A."""
+"""The gate, which decides whether a candidate (system B) may replace the baseline (system A)."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,13 +38,13 @@ _BROKEN_INPUT = {
 }
 _UNCLEAN = "Some outputs have leftovers, such as special tokens, besides their translations."
 
-GateTest = tuple[str | None, str]  # A test set, or None for the average; and a metric.
+GateTest = tuple[str | None, str]  # A test set's name (None for the average) and a metric's name.
 
 
 def run_gate(
     experiment: Experiment, settings: Settings, review: Review | None = None, *, rule: Rule
 ) -> Steps[Analysis]:
-    """Each test set, and their average, is judged alike."""
+    """Test the candidate against the baseline, and judge each test set and their average."""
     warnings: list[ResultWarning] = []
     referee = Referee(rule, settings)
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
@@ -74,7 +74,7 @@ def run_gate(
         comparison = referee.judged(name, comparison, _blockers(test_set.pairing, stats))
         return with_broken_example(comparison, test_set)
 
-    # A metric that has a margin of its own is judged too.
+    # A metric that is given a separate margin is judged too.
     settings = replace(settings, metrics=(*settings.metrics, *rule.margins_by_metric))
     result = referee.decided((yield from experiment.test(settings, judged)))
     if unjudged := listed(experiment.plan.unjudged, 12):
@@ -87,7 +87,7 @@ def run_gate(
 
 
 class Referee:
-    """Judges each test set by itself, and then all the cells that have no margin as one test."""
+    """Judges each test set alone, then judges all the tests that have no margin as one family."""
 
     def __init__(self, rule: Rule, settings: Settings) -> None:
         self._rule = rule
@@ -95,13 +95,14 @@ class Referee:
         self._family = Family[GateTest](settings.n_bootstrap)
 
     def judged(self, name: str, comparison: Comparison, obstacles: tuple[str, ...]) -> Comparison:
-        """Call this while the test set's resamples are at hand."""
+        """Judge one test set alone. The comparison must still have its resamples."""
         comparison = _by_itself(comparison, self._rule, obstacles)
         if self._rule.on == "each" or not name:
             self._add_cells(name, comparison)
         return comparison
 
     def decided(self, result: Analysis) -> Analysis:
+        """Judge the average, and correct the outcomes without a margin for multiple testing."""
         average = result.average
         if average and len(average.systems) == 2:
             average = _by_itself(average, self._rule, ())
@@ -133,7 +134,7 @@ class Referee:
             self._family.add((name, metric.name), gain, gains, n_units, uncertainty(*repeats))
 
     def _among_all(self, name: str | None, comparison: Comparison) -> Comparison:
-        """A cell that fails by itself still passes, unless it is beyond chance among them all."""
+        """Pass each test that has no margin, unless it is beyond chance in the whole family."""
         gate, cells = comparison.gate, self._family.scores
         own = [metric for place, metric in cells if place == name]
         if not (gate and own):
@@ -161,7 +162,7 @@ def _by_itself(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -
         for name, margin in rule.margins_by_metric.items()
     }
     if FAULT_RATE in comparison.scores and FAULT_RATE not in comparison.settings.metrics:
-        margins[FAULT_RATE] = None  # A margin that names no metric is for those that were named.
+        margins[FAULT_RATE] = None  # The general margin applies only to the named metrics.
     gate = Gate(rule.margin, {}, obstacles, margins)
     outcomes = {m.name: _outcome(comparison, m, gate.margin_of(m.name)) for m in comparison.metrics}
     return replace(comparison, gate=replace(gate, metrics=outcomes))
@@ -196,7 +197,10 @@ def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -
 
 
 def _blockers(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
-    """Ways in which a candidate could look good by not answering the hard entries."""
+    """Describe each problem with the input that stops the gate from passing.
+
+    Most of them are ways in which a candidate could look good by skipping the hard entries.
+    """
     baseline, candidate = pairing.systems
 
     def only_in_candidate(marks: NDArray[np.bool_]) -> int:

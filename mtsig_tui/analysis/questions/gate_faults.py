@@ -19,7 +19,7 @@ _LONGEST_EXAMPLE = 200  # Characters.
 def with_faults(
     comparison: Comparison, test_set: TestSet, stats: TestSetStats, workspace: Workspace
 ) -> Steps[Comparison]:
-    """The comparison with a test of the fault rate, whichever metrics were named."""
+    """Return the comparison with a test of the fault rate, whichever metrics were named."""
     if any(system.flaw for system in stats.systems) or not test_set.faults.can_be_found:
         return comparison
     by_metric = {m: stats.by_metric[m.name] for m in stats.metrics if m.counts_faults}
@@ -32,7 +32,7 @@ def with_faults(
 def with_tests_of(
     faults: TestSetStats, comparison: Comparison, memory: MemoryCache | None
 ) -> Steps[Comparison]:
-    """The comparison with the tests of these counts of faults."""
+    """Test the fault counts in `faults`, and return the comparison with those results added."""
     if faults.settings.resample_by == "auto" and _is_one_sided(faults, comparison):
         faults = replace(faults, settings=replace(faults.settings, resample_by="entry"))
     tested = yield from compare_systems(faults, memory, is_averaged=True)
@@ -41,9 +41,10 @@ def with_tests_of(
 
 
 def _is_one_sided(faults: TestSetStats, comparison: Comparison) -> bool:
-    """Whether the candidate breaks many outputs that the baseline did not, and mends few.
+    """Return whether the candidate breaks many outputs that the baseline did not, and mends few.
 
-    Such a batch may lie within a document or two, where a test of documents could never show it.
+    The newly broken outputs may all lie in a document or two, where a test that resamples documents
+    could never find them significant.
     """
     is_broken = faults.by_metric[FAULT_RATE].statistics[..., 0]
     baseline, candidate = (is_broken[list(runs)].mean(axis=0) for runs in comparison.rows)
@@ -53,7 +54,7 @@ def _is_one_sided(faults: TestSetStats, comparison: Comparison) -> bool:
 
 
 def with_broken_example(comparison: Comparison, test_set: TestSet) -> Comparison:
-    """The judged comparison, with what the candidate broke that the baseline did not."""
+    """Return the judged comparison with an example of an output that only the candidate broke."""
     if not (comparison.gate and FAULT_RATE in comparison.scores):
         return comparison
     gate = comparison.gate

@@ -18,7 +18,7 @@ from mtsig_tui.stats.resampling import SegmentStats
 
 
 class Effects(Record):
-    """For each entry of two runs, on one metric."""
+    """Each entry's effect on the gap between two runs, on one metric."""
 
     delta_change: Floats  # Δ without the entry, minus Δ.
     entry_scores: Floats  # (2, entries): the entry scored by itself; NaN if it is not scored.
@@ -29,7 +29,7 @@ def entry_effects(stats: SegmentStats, metric: MetricInfo) -> Effects:
     change = change_without(stats, 0, 1)
     alone = stats.score(stats.statistics)
     gap = np.nan_to_num(alone[0] - alone[1])
-    # A short entry's own BLEU is often 0 for both runs; then its pull on Δ decides.
+    # A short entry's BLEU is often 0 for both runs. Its effect on Δ then breaks the tie.
     lead = np.zeros(len(gap))
     differing = stats.differing(0, 1)
     lead[differing] = np.where(np.abs(gap) > TIE, gap, -change)[differing]
@@ -39,7 +39,7 @@ def entry_effects(stats: SegmentStats, metric: MetricInfo) -> Effects:
 def top_entries(
     pairing: Pairing, stats: SegmentStats, metric: MetricInfo, count: int
 ) -> tuple[TopEntry, ...]:
-    """The `count` entries that pull Δ hardest towards A, then those that pull it towards B."""
+    """Return the `count` entries that move Δ most towards A, then the `count` towards B."""
     effects = entry_effects(stats, metric)
     pull_to_a = -metric.sign * effects.delta_change
     found = []

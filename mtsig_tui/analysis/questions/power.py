@@ -11,7 +11,7 @@ from mtsig_tui.options.settings import RELIABLE_UNITS
 from mtsig_tui.records import Record
 from mtsig_tui.stats.inference import entries_needed
 
-_LONGEST_SHORT_SCALE = 25  # That of MQM and MetricX. Stars and Likert scales are shorter.
+_LONGEST_SHORT_SCALE = 25  # The range of MQM and MetricX. Star and Likert scales are shorter.
 
 
 class Power(Record):
@@ -31,7 +31,7 @@ def power_of(comparison: Comparison, metric: MetricInfo, test: PairTest) -> Powe
 
 
 def asked_gap(comparison: Comparison, metric: MetricInfo) -> float | None:
-    """The gap on this metric that the user wants to detect, if any."""
+    """Return the gap on this metric that the user asked to detect, if any."""
     asked = comparison.settings.detect
     gaps = asked if isinstance(asked, dict) else {"": asked}
     # `--detect 2` is in the primary metric's points; it would be absurd for a rate.
@@ -40,7 +40,7 @@ def asked_gap(comparison: Comparison, metric: MetricInfo) -> float | None:
 
 
 def _usual_gap(comparison: Comparison, metric: MetricInfo) -> float:
-    """A gap that would matter on the metric's scale."""
+    """Return a default gap to detect, of a size that matters on the metric's scale."""
     if metric.name == PREFERENCE:
         return 0.2  # A preference of 60 to 40.
     if metric.is_rate:

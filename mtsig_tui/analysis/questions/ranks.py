@@ -14,13 +14,13 @@ class Standing(Record):
 
 
 def beats(comparison: Comparison, metric: MetricInfo, run: int, other: int) -> bool:
-    """Whether `run` is significantly better than `other`."""
+    """Return whether `run` is significantly better than `other`."""
     test = comparison.tests_between(run, other).get(metric.name)
     return test is not None and test.result.winner == ("A" if run < other else "B")
 
 
 def rank(comparison: Comparison, metric: MetricInfo) -> list[Standing]:
-    """Best first. A cluster ends where every run above beats every run below."""
+    """Return the standings, best first. A cluster ends where all runs above beat all runs below."""
     scores = comparison.scores[metric.name]
     order = sorted(comparison.contenders(metric.name), key=lambda run: -metric.sign * scores[run])
     wins = [[beats(comparison, metric, run, other) for other in order] for run in order]

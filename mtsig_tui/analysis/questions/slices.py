@@ -22,7 +22,7 @@ _NO_VALUE = "(none)"
 
 
 def slice_fields(pairing: Pairing) -> list[str]:
-    """The fields that these runs can be sliced by."""
+    """Return the fields that the runs can be sliced by."""
     derived = {
         LENGTH: any(pairing.references or ()) or pairing.sources,
         DOCUMENT: pairing.documents,
@@ -31,7 +31,7 @@ def slice_fields(pairing: Pairing) -> list[str]:
 
 
 def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
-    """The field's proper name, and the positions of the entries in each of its slices."""
+    """Return the proper name of the field `wanted`, and the entries' positions in each slice."""
     fields = slice_fields(pairing)
     field = field_called(wanted, fields)
     if any(field_called(wanted, run.entries.averaged_over) for run in pairing.runs):
@@ -69,7 +69,10 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
 
 
 def _length_quartiles(pairing: Pairing) -> list[str]:
-    """References of one length always share a slice, so there can be fewer than four."""
+    """Return the name of each entry's quartile by the length of its reference, or else source.
+
+    Entries of the same length always share a quartile, so there can be fewer than four.
+    """
     lengths = [len(texts[0].strip()) if texts else 0 for texts in pairing.references or ()]
     if not any(lengths):
         lengths = [len(text.strip()) for text in pairing.sources or ()]

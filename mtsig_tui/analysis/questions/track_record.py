@@ -8,7 +8,7 @@ from mtsig_tui.records import Record
 
 YEARS = "WMT21–24"
 SIZES = (0, 1, 2, 4, 8)  # Where each range of gaps begins, in points.
-_FEWEST_ENTRIES = 500  # On fewer, a gap of the same size says less than WMT's did.
+_FEWEST_ENTRIES = 500  # On fewer entries, a gap is less reliable than one of its size at WMT.
 
 
 class TrackRecord(Record):
@@ -26,7 +26,7 @@ def size_class(gap: float) -> int:
 
 
 def record_for(comparison: Comparison) -> TrackRecord | None:
-    """The record of gaps like the one between two systems; None where the counts do not apply."""
+    """Return WMT's record for gaps as large as a pair's, or None if it does not apply."""
     if len(comparison.systems) != 2 or not comparison.metrics or comparison.gate:
         return None
     metric = comparison.primary

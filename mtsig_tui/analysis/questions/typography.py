@@ -1,4 +1,4 @@
-"""How much of a gap is only the style of quotation marks and dashes."""
+"""Unifying quotation marks and dashes, to show how much of a gap is only typography."""
 
 from mtsig_tui.data.align import Pairing
 from mtsig_tui.data.model import Texts
@@ -16,7 +16,7 @@ _PLAIN_MARKS = str.maketrans(
 
 
 def in_one_style(pairing: Pairing) -> Pairing:
-    """The same runs and references, with a typewriter's quotation marks and dashes."""
+    """Return the pairing with ASCII quotation marks, dashes and ellipses in all scored text."""
     references = pairing.references and tuple(map(_plain, pairing.references))
     runs = []
     for run in pairing.runs:

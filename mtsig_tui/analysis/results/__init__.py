@@ -1,1 +1,1 @@
-"""What a result holds."""
+"""The records that make up a result."""

@@ -1,4 +1,4 @@
-"""The systems on one test set, with every number that was found of them."""
+"""A comparison: the systems on one test set, with all their scores, intervals and tests."""
 
 import math
 from collections import Counter
@@ -34,18 +34,22 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
 
 
 class CloseUp(Record, eq=False):
-    """What lies behind a comparison, entry by entry. A system with repeats is its median one."""
+    """The texts, statistics and faults behind a comparison, entry by entry.
+
+    A system with repeats is represented by its median repeat.
+    """
 
     pairing: Pairing
     by_metric: Mapping[str, "SegmentStats"]
     faults: "Faults"
-    missed_terms: Sequence[Sequence[Sequence[Term]]] = ()  # For each run, and each entry.
+    missed_terms: Sequence[Sequence[Sequence[Term]]] = ()  # Indexed by run, then by entry.
 
 
 class Comparison(PartlyCompared):
-    """The systems on one test set, one slice or the average.
+    """The results of the systems on one test set, one slice or the average over test sets.
 
-    Mappings are by metric name, and their tuples follow `systems`.
+    `scores`, `intervals` and similar mappings are keyed by metric name, and their tuples are in the
+    order of `systems`.
     """
 
     UNCOMPARED = ("findings", "close_up")
@@ -57,7 +61,7 @@ class Comparison(PartlyCompared):
     results: tuple[MetricResult, ...] = ()
     primary_name: str | None = None
     resampled: Unit = "entry"
-    is_tested: bool = False  # Its pairs were tested, though some may have got no verdict.
+    is_tested: bool = False  # Whether the pairs were tested. Some may still have no verdict.
     slices: Mapping[str, Mapping[str, "Comparison"]] = field(default_factory=dict)
     top_entries: tuple[TopEntry, ...] = ()
     why: Why | None = None
@@ -66,10 +70,10 @@ class Comparison(PartlyCompared):
     warnings: tuple[ResultWarning, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     computed_by: str | None = None  # The other program, if mtsig did not make these numbers.
-    saved_notes: tuple[str, ...] | None = None  # A saved file keeps the remarks that it had.
+    saved_notes: tuple[str, ...] | None = None  # The notes read from a saved file.
     provisional: bool = False
     awaited: Texts = ()  # The titles of slow metrics that are still being scored.
-    # The entries behind `why`, and all the entries. Neither is saved.
+    # `findings` has the entries behind each item of `why`. Neither it nor `close_up` is saved.
     findings: Mapping[object, Sequence[int]] = field(default_factory=dict)
     close_up: CloseUp | None = None
 
@@ -94,7 +98,7 @@ class Comparison(PartlyCompared):
         return {name: each.withheld for name, each in self.by_metric.items() if each.withheld}
 
     def resamples(self, metric: str) -> "BootstrapDistribution | None":
-        """None once they have been dropped, as in a saved result."""
+        """Return a metric's resampled scores, or None if they were dropped, as on saving."""
         result = self.by_metric.get(metric)
         return result.resamples if result else None
 
@@ -110,19 +114,19 @@ class Comparison(PartlyCompared):
 
     @cached_property
     def rows(self) -> tuple[range, ...]:
-        """Where each system's repeats are, in arrays that have a row for every repeat."""
+        """Each system's range of rows, in arrays that have a row for every repeat."""
         return consecutive(len(run.provenances) for run in self.systems)
 
     def position(self, run_id: str | None) -> int | None:
         return next((n for n, run in enumerate(self.systems) if run.run_id == run_id), None)
 
     def has(self, metric: str, *systems: int) -> bool:
-        """Whether these all have a score. One that nobody rated has NaN."""
+        """Return whether all the systems have a score on the metric. An unrated one has NaN."""
         return not any(math.isnan(self.scores[metric][system]) for system in systems)
 
     @property
     def unit(self) -> str:
-        """What was resampled, as a noun."""
+        """The noun for what was resampled: "entry", "document" or "passage"."""
         return "document" if self.resampled == "doc" else self.resampled
 
     @property
@@ -135,10 +139,11 @@ class Comparison(PartlyCompared):
         return self.withheld.get(metric, {}).get((min(a, b), max(a, b)))
 
     def contenders(self, metric: str, systems: Iterable[int] | None = None) -> list[int]:
-        """Of these systems, or of all, those that may be put in order on the metric.
+        """Return the systems that can be ranked on the metric, out of `systems` or out of all.
 
-        One that gets no verdict against any other is left out. If a pair of the rest gets none,
-        as when two models have each scored some of them, they have no order at all.
+        A system with no score, or with no verdict against any other, is left out. If a pair of the
+        remaining systems has no verdict, as when two models have each scored some of them, the list
+        is empty.
         """
         if systems is None:
             systems = range(len(self.systems))
@@ -154,12 +159,13 @@ class Comparison(PartlyCompared):
 
     @property
     def people(self) -> MetricInfo | None:
+        """The first metric of human ratings that has a direction, or None."""
         return next(
             (metric for metric in self.metrics if metric.is_human and metric.direction), None
         )
 
     def deviation(self, metric: str, run: int) -> float | None:
-        """The standard deviation of a system's repeats."""
+        """Return the standard deviation of a system's scores over its repeats, if it has any."""
         if not (self.systems[run].repeats and self.has(metric, run)):
             return None
         return stdev(self.by_metric[metric].repeat_scores[run])
@@ -179,7 +185,11 @@ class Comparison(PartlyCompared):
 
     @property
     def shown_pairs(self) -> list[Pair]:
-        """Every pair; or each system against the baseline, or each step against the best."""
+        """The pairs of systems to show.
+
+        With a baseline, each other system is paired with it. Otherwise each checkpoint is paired
+        with the best one of its curve. If there are no such pairs, every pair is shown.
+        """
         baseline = self.baseline
         if baseline is None:
             curves = self.curves(self.primary) if self.metrics else []
@@ -209,7 +219,7 @@ class Comparison(PartlyCompared):
         return found
 
     def _peak(self, metric: MetricInfo, steps: Sequence[int]) -> tuple[int | None, int | None]:
-        """The best of these checkpoints, and the earliest that cannot be told from it."""
+        """Return the best of the checkpoints, and the earliest that is not significantly worse."""
         contenders = self.contenders(metric.name, steps)
         if not contenders:
             return None, None
@@ -222,7 +232,10 @@ class Comparison(PartlyCompared):
 
     @property
     def n_tests(self) -> int:
-        """Those that are shown. A ranking folds a harness's plugins away, unless they are named."""
+        """The number of tests with a p-value that are shown, including those of the slices.
+
+        A ranking hides the metrics of a harness's plugins, unless the user named the metrics.
+        """
         is_folded = len(self.systems) > 2 and not self.settings.metrics
         hidden = {m.name for m in self.metrics if is_folded and m.is_plugin and m != self.primary}
         count = sum(len(self.p_tests(*pair).keys() - hidden) for pair in self.shown_pairs)
@@ -231,14 +244,14 @@ class Comparison(PartlyCompared):
         )
 
     def tests_between(self, one: int, other: int) -> Mapping[str, PairTest]:
-        """In these, A is whichever of the two runs comes first."""
+        """Return a pair's tests by metric name. In each test, A is the earlier of the systems."""
         pair = (min(one, other), max(one, other))
         return {
             name: each.tests[pair] for name, each in self.by_metric.items() if pair in each.tests
         }
 
     def p_tests(self, one: int, other: int) -> Mapping[str, PairTest]:
-        """Those that have a p-value."""
+        """Return the tests of a pair that have a p-value, by metric name."""
         tests = self.tests_between(one, other)
         return {m.name: tests[m.name] for m in self.metrics if m.has_p_value and m.name in tests}
 
@@ -252,7 +265,7 @@ class Comparison(PartlyCompared):
         return test.result.delta if test else difference(scores[a], scores[b])
 
     def best_runs(self, metric: MetricInfo, among: Iterable[int] | None = None) -> set[int]:
-        """The runs with the best score; none if all are tied."""
+        """Return the systems with the best score, or an empty set if all are tied."""
         scores = {
             run: metric.sign * self.scores[metric.name][run]
             for run in self.contenders(metric.name, among)
@@ -269,7 +282,7 @@ class Comparison(PartlyCompared):
         return metric.title if metric else name
 
     def folded_metrics(self) -> list[MetricInfo]:
-        """Those on which two runs agree on every entry. The primary one always keeps its row."""
+        """Return the metrics, other than the primary, on which two runs agree on every entry."""
         tests = self.p_tests(0, 1)
         same = [m for m in self.metrics if m.name in tests and tests[m.name].identical]
         return [metric for metric in same if metric != self.primary]
@@ -299,19 +312,19 @@ class Comparison(PartlyCompared):
         return {}
 
     def n_scored(self, metric: MetricInfo) -> int:
-        """The entries on which the metric has something to score."""
+        """Return the number of entries on which the metric has something to score."""
         result = self.by_metric.get(metric.name)
         return self.n_entries if result is None or result.n_entries is None else result.n_entries
 
     def n_units(self, metric: str) -> int:
-        """The units, such as documents, on which the metric has something to score."""
+        """Return the number of resampled units on which the metric has something to score."""
         result = self.by_metric.get(metric)
         if result and result.n_units is not None:
             return result.n_units
         return self.n_documents if self.resampled == "doc" else self.n_entries
 
     def is_unreliable(self, metric: str) -> bool:
-        """Whether the metric has too little to score for a test to mean anything."""
+        """Return whether the metric has too little to score for a test to mean anything."""
         if metric not in self.by_metric:
             return False
         n_entries = self.n_scored(self.by_metric[metric].info)
@@ -320,11 +333,11 @@ class Comparison(PartlyCompared):
 
     @property
     def has_few_documents(self) -> bool:
-        """Whether its documents are known, but too few for a test to speak for other ones."""
+        """Whether the documents are known, but too few for a test to generalise to others."""
         return 1 < self.n_documents < FEWEST_DOCUMENTS and self.resampled != "doc"
 
     def between(self, a: int, b: int) -> "Comparison":
-        """Two of the runs, in this order, from the numbers at hand."""
+        """Return the comparison of systems `a` and `b`, in that order, without recomputing."""
         is_swap = len(self.systems) == 2
         rows = [*self.rows[a], *self.rows[b]]
         top, why = (self.top_entries, self.why) if is_swap else ((), None)
@@ -347,14 +360,18 @@ class Comparison(PartlyCompared):
         )
 
     def with_numbers_of(self, saved: "Comparison") -> "Comparison":
-        """With what was saved and has not been computed again, if it still holds."""
+        """Return a copy that takes from `saved` its labels and whatever was not recomputed.
+
+        The saved `why`, and the saved results of metrics that are scored entry by entry, are taken
+        only if the settings and the number of entries are unchanged.
+        """
         ours, theirs = (replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved))
         lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
         is_same = ours == theirs and self.n_entries == saved.n_entries
         why = self.why or (
             saved.why if is_same and saved.primary.name in (self.primary.name, *lost) else None
         )
-        labels = {system.run_id: system.label for system in saved.systems}  # Perhaps renamed.
+        labels = {system.run_id: system.label for system in saved.systems}
         systems = tuple(replace(s, label=labels.get(s.run_id, s.label)) for s in self.systems)
         if not (lost and is_same and lost <= set(self.settings.metrics or lost)):
             return replace(self, why=why, systems=systems)
@@ -368,7 +385,10 @@ class Comparison(PartlyCompared):
 
 
 def median_repeat(comparison: Comparison, run: int) -> int:
-    """By the primary metric; of an even number, the lower of the middle two."""
+    """Return the index of a system's median repeat on the primary metric.
+
+    Of an even number of repeats, it is the lower of the middle two.
+    """
     if not comparison.has_repeats:
         return 0
     scores = comparison.by_metric[comparison.primary.name].repeat_scores[run]
@@ -376,5 +396,5 @@ def median_repeat(comparison: Comparison, run: int) -> int:
 
 
 def primary_of(metrics: Sequence[MetricInfo], name: str | None) -> MetricInfo:
-    """The one of that name. Where it has nothing to score, the first that has a p-value."""
+    """Return the metric called `name` or, if it is absent, the first that has a p-value."""
     return min(metrics, key=lambda metric: (metric.name != name, not metric.has_p_value))

@@ -15,22 +15,22 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
 
 
 class Curve(Record):
-    """One system's checkpoints, each by its position among the systems."""
+    """The checkpoints of one training run. Each is given by its position among the systems."""
 
     name: str
-    steps: Mapping[int, int]  # In order.
+    steps: Mapping[int, int]  # Each checkpoint's training step, from the earliest to the latest.
     best: int | None  # None if the steps get no verdict.
-    earliest: int | None  # The first that cannot be told from the best.
+    earliest: int | None  # The first checkpoint that is not significantly worse than the best.
 
 
 class PairTest(Record):
     result: SignificanceResult
     detectable_delta: float | None = None
     identical: bool = False  # The runs agree on every entry.
-    # Only where the test counted the luck of training too:
+    # These two are set only if the test allowed for the variance between training seeds.
     degrees_of_freedom: float | None = None
-    training_share: float | None = None  # Of the variance of Δ.
-    halves: bool = False  # So few units differ that it was resampled by halves.
+    training_share: float | None = None  # The seeds' share of the variance of Δ.
+    halves: bool = False  # So few units differ that the pair was resampled by halves.
 
     def mirrored(self) -> "PairTest":
         return replace(self, result=mirrored(self.result))
@@ -44,9 +44,8 @@ class TopEntry(Record):
     reference: str
     output_a: str
     output_b: str
-    ratings: Mapping[str, tuple[float, float]] = field(
-        default_factory=dict
-    )  # People's, of A and B.
+    # The human ratings of A and B, by metric name.
+    ratings: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def mirrored(self) -> "TopEntry":
         return replace(
@@ -60,11 +59,14 @@ class TopEntry(Record):
 
 
 class MetricAgreement(Record):
-    pairs: int  # On which people's gap is not 0.
+    """How often one metric agrees with human ratings about pairs of systems."""
+
+    pairs: int  # The pairs whose gap in human ratings is not 0.
     same_winner: int
     stars: int  # Pairs on which the metric's interval leaves out 0.
     stars_against: int
-    against: tuple[tuple[str, str, str], ...] = ()  # Each a test set, its winner and people's.
+    # For each of `stars_against`: the test set, the metric's winner and the raters' winner.
+    against: tuple[tuple[str, str, str], ...] = ()
 
 
 class Agreement(Record):
@@ -80,7 +82,7 @@ class Outcome(StrEnum):
 
 
 class BrokenOutputs(Record):
-    """How many outputs of each side are broken, and one that only the candidate broke."""
+    """The number of broken outputs on each side, and an example that only the candidate broke."""
 
     baseline: int
     candidate: int
@@ -91,15 +93,16 @@ class BrokenOutputs(Record):
 
 
 class Gate(Record):
-    """Whether run B, the candidate, may replace run A, the baseline."""
+    """The decision on whether run B, the candidate, may replace run A, the baseline."""
 
     margin: float | None
     metrics: Mapping[str, Outcome]
     obstacles: tuple[str, ...]  # Why the gate cannot pass, whatever the scores.
-    margins: Mapping[str, float | None] = field(default_factory=dict)  # Of single metrics.
-    # The tests without a margin, here and on other test sets, are judged as one.
+    # Overrides of `margin`, by metric name.
+    margins: Mapping[str, float | None] = field(default_factory=dict)
+    # How many tests were judged together: those without a margin, on this and other test sets.
     n_tests: int = 1
-    worst: str | None = None  # The metric of the worst of them, if that is on this test set.
+    worst: str | None = None  # The metric of the worst of those tests, if it is on this test set.
     broken: BrokenOutputs | None = None
 
     @property
@@ -115,7 +118,7 @@ def worst(outcomes: Collection[Outcome]) -> Outcome:
 
 
 class Wins(Record):
-    """On how many test sets a system is significantly better than the baseline, and so on."""
+    """The numbers of test sets on which a system beats the baseline, loses, or does neither."""
 
     better: int
     worse: int

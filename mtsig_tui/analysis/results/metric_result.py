@@ -1,4 +1,4 @@
-"""Everything that was found on one metric, for the systems of one test set."""
+"""One metric's scores, intervals and tests, for the systems of one test set."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -16,20 +16,24 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
 
 
 class MetricResult(PartlyCompared):
-    """Its tuples have an item for each system. In a pair, the earlier system comes first."""
+    """One metric's scores, intervals and tests.
+
+    Each tuple has an item for each system. In a pair, the earlier system comes first.
+    """
 
     UNCOMPARED = ("resamples", "for_average")
 
     info: MetricInfo
-    repeat_scores: tuple[tuple[float, ...], ...]  # One for a system without repeats.
-    n_entries: int | None = None  # Those with something to score. Some saved files do not say.
-    n_units: int | None = None  # The same, counted in the units that were resampled.
+    repeat_scores: tuple[tuple[float, ...], ...]  # A system without repeats has one score.
+    n_entries: int | None = None  # The entries with something to score. Some saved files lack it.
+    n_units: int | None = None  # The resampled units with something to score.
     withheld: Mapping[Pair, Cause] = field(default_factory=dict)
-    preferred: tuple[int, ...] = ()  # For blind ratings of a pair, the entries that each won.
+    preferred: tuple[int, ...] = ()  # For blind ratings of two systems, how many entries each won.
     intervals: tuple[ConfidenceInterval, ...] = ()
     tests: Mapping[Pair, PairTest] = field(default_factory=dict)
     resamples: "BootstrapDistribution | None" = None
-    for_average: "BootstrapDistribution | None" = None  # If an average needs other resamples.
+    # The resamples of long passages, if an average over test sets needs them.
+    for_average: "BootstrapDistribution | None" = None
 
     @property
     def scores(self) -> tuple[float, ...]:
@@ -37,12 +41,12 @@ class MetricResult(PartlyCompared):
         return tuple(map(fmean, self.repeat_scores))
 
     def test(self, a: int, b: int) -> PairTest | None:
-        """The test in which system `a` is A."""
+        """Return the test of two systems with `a` as A, or None if they were not tested."""
         test = self.tests.get((min(a, b), max(a, b)))
         return test.mirrored() if test and a > b else test
 
     def among(self, systems: Sequence[int], rows: Sequence[int]) -> "MetricResult":
-        """The result for some of the systems, in this order. `rows` are their repeats'."""
+        """Return the result for `systems`, in that order. `rows` are the rows of their repeats."""
         pairs = {(a, b): (systems[a], systems[b]) for a, b in combinations(range(len(systems)), 2)}
         causes = {pair: self.withheld.get((min(was), max(was))) for pair, was in pairs.items()}
         return replace(

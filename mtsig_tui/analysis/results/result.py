@@ -1,4 +1,4 @@
-"""A result: all that a screen, an export or a saved file holds."""
+"""The result of an experiment, which screens, exports and saved files all draw on."""
 
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
@@ -31,30 +31,33 @@ class Shape(Enum):
 
 
 class SetGroup(Record):
-    """Some of a table's test sets, with an average of their own."""
+    """A group of a table's test sets, with the average over that group."""
 
     test_sets: Texts
-    average: Comparison | None = None  # Of the systems that have them all.
+    average: Comparison | None = None  # Covers the systems that have every test set of the group.
 
 
 class Analysis(Record):
-    """Systems by test sets. A comparison is one with a single test set and no average."""
+    """The results of all systems on all test sets.
+
+    A plain comparison is an analysis with a single test set and no average.
+    """
 
     settings: Settings
-    systems: Texts  # The run ids in each of its parts.
+    systems: Texts  # The run ids, which are the same in every comparison.
     test_sets: Mapping[str, Comparison]
-    metrics: tuple[MetricInfo, ...] = ()  # Those that every test set has.
+    metrics: tuple[MetricInfo, ...] = ()  # The metrics that every test set has.
     primary_name: str | None = None
-    average: Comparison | None = None  # Of the systems that have every test set.
+    average: Comparison | None = None  # Covers the systems that have every test set.
     warnings: tuple[ResultWarning, ...] = ()
     is_transposed: bool = False
     pending: Texts = ()  # The test sets that are still to come.
     style: Style = field(default_factory=Style)
-    gate_on: str = "each"  # Or "average", if only that one's test decides.
-    set_titles: Mapping[str, str] = field(default_factory=dict)  # Of those that were renamed.
+    gate_on: str = "each"  # Or "average", if only the average's test decides the gate.
+    set_titles: Mapping[str, str] = field(default_factory=dict)  # Only for renamed test sets.
     groups: Mapping[str, SetGroup] = field(default_factory=dict)
-    is_baseline_named: bool = True  # A table has one even if the user names none.
-    average_by: str | None = None  # The field whose values its test sets are.
+    is_baseline_named: bool = True  # A table has a baseline even if the user names none.
+    average_by: str | None = None  # The field that split the entries into the test sets, if any.
 
     @classmethod
     def of(cls, only: Comparison) -> "Analysis":
@@ -70,7 +73,7 @@ class Analysis(Record):
 
     @property
     def shape(self) -> Shape:
-        """How it is laid out. Only pages, screens and the saved formats need to ask."""
+        """The layout of the result. Only pages, screens and the saved formats need it."""
         if ONLY_SET not in self.test_sets:
             return Shape.TABLE
         if self.only.has_steps:
@@ -79,13 +82,13 @@ class Analysis(Record):
 
     @property
     def only(self) -> Comparison:
-        """Its test set, where it is known to have just one."""
+        """The comparison on the only test set. There must be exactly one."""
         [only] = self.test_sets.values()
         return only
 
     @property
     def overall(self) -> Comparison | None:
-        """What the verdict is about: the average over the test sets, or else the only one."""
+        """The comparison behind the verdict: a table's average, or else the only test set."""
         return self.test_sets.get(ONLY_SET, self.average)
 
     @property
@@ -99,7 +102,7 @@ class Analysis(Record):
 
     @property
     def asked_settings(self) -> Settings:
-        """Those that give this result again."""
+        """The settings that reproduce this result. They omit a baseline that was not named."""
         return self.settings if self.is_baseline_named else replace(self.settings, baseline=None)
 
     @property
@@ -108,23 +111,24 @@ class Analysis(Record):
 
     @property
     def parts(self) -> list[Comparison]:
+        """Every comparison: those of the test sets, the groups' averages and the average."""
         averages = [*(group.average for group in self.groups.values()), self.average]
         return [*self.test_sets.values(), *filter(None, averages)]
 
     @property
     def columns(self) -> Mapping[str, Comparison | None]:
-        """What stands beside the average: the groups, or without any the test sets."""
+        """The columns beside the average: the groups if there are any, or else the test sets."""
         return {name: group.average for name, group in self.groups.items()} or self.test_sets
 
     def part(self, name: str | None) -> Comparison | None:
-        """A test set or a group; or, for None, the average."""
+        """Return the comparison of the named test set or group, or the average for None."""
         if name is None:
             return self.average
         return self.groups[name].average if name in self.groups else self.test_sets.get(name)
 
     @property
     def has_average(self) -> bool:
-        """That of one test set would only repeat it."""
+        """Whether there are several test sets, since an average of one would only repeat it."""
         return len(self.test_sets) + len(self.pending) > 1
 
     @property
@@ -138,7 +142,7 @@ class Analysis(Record):
 
     @property
     def agreement(self) -> Agreement | None:
-        """With people. A table's is the sum of its test sets'."""
+        """The metrics' agreement with human ratings, summed over the test sets."""
         by_set = {name: own for name, part in self.test_sets.items() if (own := part.agreement)}
         if not by_set:
             return None
@@ -163,12 +167,15 @@ class Analysis(Record):
 
     @property
     def outcome(self) -> Outcome:
-        """The gate's: the worst of each set's and the average's."""
+        """The gate's outcome: the worst of the test sets' outcomes and the average's."""
         parts = [*self.test_sets.values(), self.overall]
         return worst(list(map(self.outcome_that_counts, parts)))
 
     def outcome_that_counts(self, part: Comparison | None) -> Outcome:
-        """Where the average decides, a test set counts only if its input is missing or broken."""
+        """Return what one comparison contributes to the gate's outcome.
+
+        If the average decides, a test set passes unless its input is missing or broken.
+        """
         if self.gate_on == "average" and part is not self.average and part and part.gate:
             return Outcome.UNDECIDED if part.gate.obstacles else Outcome.PASS
         return outcome_of(part)
@@ -191,7 +198,7 @@ class Analysis(Record):
         return self.set_titles.get(name, name)
 
     def test(self, part: Comparison | None, metric: str, system: str) -> PairTest | None:
-        """The system as A against the baseline as B, on a test set or on the average."""
+        """Return the test of `system`, as A, against the baseline, as B, in one comparison."""
         if part is None:
             return None
         a = part.position(system)
@@ -204,7 +211,7 @@ class Analysis(Record):
         return Wins(winners.count("A"), winners.count("B"), winners.count(None))
 
     def warned(self, *warnings: ResultWarning) -> "Analysis":
-        """The same result, with these warnings before its others."""
+        """Return a copy with `warnings` placed before the existing warnings."""
         everything = (*warnings, *self.warnings)
         test_sets = {
             name: replace(part, warnings=everything) if name == ONLY_SET else part
@@ -213,7 +220,7 @@ class Analysis(Record):
         return replace(self, test_sets=test_sets, warnings=everything)
 
     def against(self, baseline: str | None) -> "Analysis":
-        """With another baseline, from the numbers at hand."""
+        """Return a copy with another baseline, without recomputing anything."""
 
         def rebased(part: Comparison) -> Comparison:
             name = None if part.position(baseline) is None else baseline
@@ -223,7 +230,7 @@ class Analysis(Record):
         return replace(self.with_parts(rebased), settings=settings, is_baseline_named=True)
 
     def led_by(self, metric: str) -> "Analysis":
-        """With another primary metric."""
+        """Return a copy with `metric` as the primary metric."""
         shown = (other.name for other in self.metrics)
         names = tuple(dict.fromkeys([metric, *shown, *self.settings.metrics]))
         result = self.with_parts(
@@ -251,5 +258,5 @@ class Analysis(Record):
 
 
 def outcome_of(part: Comparison | None) -> Outcome:
-    """What the candidate lacks cannot be decided."""
+    """Return the gate's outcome on a comparison, or UNDECIDED if it is missing or unjudged."""
     return part.gate.outcome if part and part.gate else Outcome.UNDECIDED

@@ -18,11 +18,11 @@ if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
     pass
 
 
-COMMONLY_BROKEN = 0.2  # If this share of a system's outputs are broken, the verdict says so.
+COMMONLY_BROKEN = 0.2  # The verdict mentions broken outputs from this share upwards.
 
 
 class Breakage(Record):
-    """How many of a system's outputs are broken, and the commonest fault among them."""
+    """The number of a system's outputs that are broken, and the commonest fault among them."""
 
     count: int
     kind: str
@@ -41,9 +41,10 @@ class System(Record):
     label: str
     n_entries: int
     provenance: Provenance | None = None
-    repeats: tuple[Repeat, ...] = ()  # None, or two or more.
-    flaw: Cause | None = None  # Why its text is not what the system meant.
-    expenses: tuple[tuple[str, float], ...] = ()  # Totals. The first is the one to go by.
+    repeats: tuple[Repeat, ...] = ()  # Empty, or two or more.
+    flaw: Cause | None = None  # What makes the outputs unfit to test, such as misalignment.
+    # Totals by field. Systems are compared on the first.
+    expenses: tuple[tuple[str, float], ...] = ()
     broken: Breakage | None = None  # None if few of its outputs are plainly broken.
 
     @property
@@ -52,7 +53,7 @@ class System(Record):
 
     @property
     def step(self) -> int | None:
-        """Of a checkpoint, which is named as `ours@500`."""
+        """The training step of a checkpoint named like `ours@500`, or None for other systems."""
         name, _, digits = self.run_id.rpartition("@")
         if not (name and digits.isdecimal() and len(digits) < 19):
             return None
@@ -60,13 +61,14 @@ class System(Record):
 
     @property
     def family(self) -> str:
+        """The label without any `@step`, which the checkpoints of one training run share."""
         if self.step is None:
             return self.label
         return self.label.removesuffix(f"@{self.step}")
 
 
 def systems_of(pairing: Pairing, flaws: Sequence[Cause | None]) -> tuple[System, ...]:
-    """`flaws` has one for each run."""
+    """Return the systems of a pairing, given one item of `flaws` for each run."""
     systems = []
     for run_id, label, rows in zip(
         pairing.system_ids, pairing.system_labels, pairing.systems, strict=True
@@ -82,7 +84,7 @@ def systems_of(pairing: Pairing, flaws: Sequence[Cause | None]) -> tuple[System,
 
 
 def named_systems(runs: Sequence[Run]) -> tuple[System, ...]:
-    """Of runs that have not been paired yet."""
+    """Return the systems of runs that have not been paired yet."""
     firsts = [repeats[0] for repeats in by_system(runs)]
     sizes = [len(run.entries) for run in firsts]
     provenances = [run.provenance for run in firsts]
@@ -90,7 +92,10 @@ def named_systems(runs: Sequence[Run]) -> tuple[System, ...]:
 
 
 def find_run(runs: Sequence[System], wanted: str) -> int:
-    """A run by its id, label or path, or by a part of one that only it has."""
+    """Return the position of the system whose id, label or path is `wanted`.
+
+    A part of an id or label will do if only one system has it. Otherwise raise `InputError`.
+    """
     for named in ([run.run_id for run in runs], [run.label for run in runs]):
         if wanted in named:
             return named.index(wanted)

@@ -1,4 +1,4 @@
-"""What lies behind the gap between two runs. These are descriptions, not tests of a hypothesis."""
+"""The explanation of the gap between two runs. It describes the gap, and tests no hypothesis."""
 
 from collections.abc import Mapping
 from typing import Generic, TypeVar
@@ -18,10 +18,10 @@ class Sides(Record, Generic[_T]):
 
 
 class Bucket(Record):
-    """Word F1, from 0 to 100, on the words of one frequency; or the errors of one kind."""
+    """Two runs' word F1 (0 to 100) in one band of word frequency, or their errors of one kind."""
 
     bucket: str
-    n: int  # Words of the references, or errors.
+    n: int  # The number of reference words, or of errors.
     a: float
     b: float
     delta: float
@@ -63,9 +63,9 @@ class MissedTerm(Record):
 
 
 class Why(Record):
-    """Without references, it has no lengths, words or phrases."""
+    """The explanation of a gap. Without references, it has no lengths, words or phrases."""
 
-    # Entry ids, by each kind that was checked; and the other kinds, each with the reason.
+    # By kind of fault: the ids of the entries that have it, or the reason it was not checked.
     faults: Mapping[str, Sides[tuple[str, ...]]] = field(default_factory=dict)
     not_checked: Mapping[str, str] = field(default_factory=dict)
     without_faults: SignificanceResult | None = None  # None if no entry is left to test.
@@ -74,16 +74,15 @@ class Why(Record):
     brevity_penalty: Sides[float] | None = None
     words: tuple[Bucket, ...] = ()
     phrases: tuple[Phrase, ...] = ()
-    errors: Mapping[str, tuple[Bucket, ...]] = field(
-        default_factory=dict
-    )  # By the metric that marked them.
-    # With one style of quotation marks and dashes, the tests whose gaps then shrink by much.
+    # The errors by kind, keyed by the metric that marked them.
+    errors: Mapping[str, tuple[Bucket, ...]] = field(default_factory=dict)
+    # The retests with uniform quotation marks and dashes in which the gap shrank by much.
     without_typography: tuple[SignificanceResult, ...] = ()
     terms: tuple[MissedTerm, ...] = ()
 
     @property
     def n_faults(self) -> tuple[int, int]:
-        """How many outputs of A are broken, and how many of B."""
+        """The numbers of broken outputs of A and of B."""
         in_a = {key for ids in self.faults.values() for key in ids.a}
         in_b = {key for ids in self.faults.values() for key in ids.b}
         return len(in_a), len(in_b)

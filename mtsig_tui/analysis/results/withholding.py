@@ -21,11 +21,12 @@ class Cause(StrEnum):
         return self in (Cause.MISALIGNED, Cause.UNPROCESSED, Cause.UNICODE_FORMS)
 
 
-Withheld = Mapping[str, Mapping[Pair, Cause]]  # By metric. A pair's first system is the earlier.
+# Keyed by metric name, then by pair, with the earlier system first.
+Withheld = Mapping[str, Mapping[Pair, Cause]]
 
 
 def pairs_with(flaws: Sequence[Cause | None]) -> dict[Pair, Cause]:
-    """Every pair that has a system with a flaw, given each system's."""
+    """Return each pair that has a flawed system, with the flaw. `flaws` has one item a system."""
     if not any(flaws):
         return {}
     pairs = combinations(range(len(flaws)), 2)
@@ -33,7 +34,10 @@ def pairs_with(flaws: Sequence[Cause | None]) -> dict[Pair, Cause]:
 
 
 def pairs_of_mixed_origin(origins: Sequence[Set[str]], cause: Cause) -> dict[Pair, Cause]:
-    """The pairs whose scores come from more than one model, given each system's known ones."""
+    """Return each pair whose scores come from more than one model, with `cause`.
+
+    `origins` has, for each system, the models that are known to have scored it.
+    """
     if len(set[str]().union(*origins)) < 2:
         return {}
     pairs = combinations(range(len(origins)), 2)
