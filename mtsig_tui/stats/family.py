@@ -35,8 +35,8 @@ class Family(Generic[_Key]):
         spread = float(np.nanstd(gains))
         if spread > TIE:
             self._lowest = np.fmin(self._lowest, (gains - gain) / spread)
-        luck = with_training or Uncertainty(spread**2, n_units - 1, training_share=0.0)
-        self.scores[key] = _standard_score(gain, luck)
+        uncertainty = with_training or Uncertainty(spread**2, n_units - 1, training_share=0.0)
+        self.scores[key] = _standard_score(gain, uncertainty)
 
     @property
     def worst(self) -> _Key:
@@ -53,7 +53,7 @@ class Family(Generic[_Key]):
         return {key for key, score in self.scores.items() if score < min(threshold, 0)}
 
 
-def _standard_score(gain: float, luck: Uncertainty) -> float:
+def _standard_score(gain: float, uncertainty: Uncertainty) -> float:
     """Return the gain as a z-score that has the same p-value as its t-test.
 
     It goes through Student's t because a spread estimated from few units is often too small.
@@ -62,6 +62,6 @@ def _standard_score(gain: float, luck: Uncertainty) -> float:
 
     if not gain:
         return 0.0
-    if luck.variance <= TIE**2:
+    if uncertainty.variance <= TIE**2:
         return math.copysign(math.inf, gain)
-    return math.copysign(ndtri(luck.p_value(gain) / 2), gain)
+    return math.copysign(ndtri(uncertainty.p_value(gain) / 2), gain)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +23,12 @@ def percentile_interval(values: Floats, alpha: float) -> tuple[float, float]:
     k is the largest number with 2k / (B + 1) < alpha. The default test has the same threshold, so
     an interval excludes zero when p < alpha.
     """
-    k = _tail(len(values), alpha)
+    k = _tail_size(len(values), alpha)
     ordered = np.sort(values)
     return float(ordered[k - 1]), float(ordered[-k])
 
 
-def _tail(count: int, alpha: float) -> int:
+def _tail_size(count: int, alpha: float) -> int:
     """Return the largest k with 2k / (count + 1) < alpha, or 1 if there is none."""
     k = int(alpha * (count + 1) / 2) + 1
     while k > 1 and not 2 * k / (count + 1) < alpha:
@@ -35,13 +36,21 @@ def _tail(count: int, alpha: float) -> int:
     return k
 
 
-def summaries(
-    distribution: "BootstrapDistribution", run: int, alpha: float
-) -> list[tuple[float, float, float, int, int]]:
+class DeltaSummary(NamedTuple):
+    """What a paired test needs to know about the resampled Δs of two runs."""
+
+    ci_lower: float
+    ci_upper: float
+    spread: float  # The standard deviation.
+    n_not_above: int  # The resamples with Δ ≤ 0.
+    n_not_below: int  # The resamples with Δ ≥ 0.
+
+
+def summaries(distribution: "BootstrapDistribution", run: int, alpha: float) -> list[DeltaSummary]:
     """Summarise the resampled Δ between `run` and each later run, in the order of the runs."""
-    found: list[tuple[float, float, float, int, int]] = []
+    found: list[DeltaSummary] = []
     n_runs, count = distribution.resampled.shape
-    k = _tail(count, alpha)
+    k = _tail_size(count, alpha)
     step = max(_VALUES_AT_A_TIME // count, 1)
     for start in range(run + 1, n_runs, step):
         others = range(start, min(start + step, n_runs))
@@ -49,10 +58,9 @@ def summaries(
         counts = (deltas <= 0).sum(axis=1), (deltas >= 0).sum(axis=1)
         spreads = deltas.std(axis=1)
         deltas.sort(axis=1)
-        found += zip(
-            *(column.tolist() for column in (deltas[:, k - 1], deltas[:, -k], spreads, *counts)),
-            strict=True,
-        )
+        columns = (deltas[:, k - 1], deltas[:, -k], spreads, *counts)
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        found += map(DeltaSummary._make, rows)
     return found
 
 
@@ -101,7 +109,8 @@ def significance(
     delta = difference(*scores)
     lower, upper = interval
     leader = "A" if (delta > 0) != lower_is_better else "B"
-    significant = bool(delta and (lower > 0 or upper < 0)) if p_value is None else p_value < alpha
+    excludes_zero = bool(delta and (lower > 0 or upper < 0))
+    significant = excludes_zero if p_value is None else p_value < alpha
     return SignificanceResult(
         metric_name=name,
         system_a_score=float(scores[0]),
@@ -251,9 +260,9 @@ def collapsed_repeats(stats: SegmentStats, runs: range, sign: int) -> Iterator[t
     for run in runs:
         gap = sign * (stats.observed[best] - stats.observed[run])
         if gap > max(_SHARE_OF_THE_SCORE * abs(stats.observed[best]), TIE):
-            own = stats.score(stats.statistics[[best, run]])
-            spread = math.sqrt((_variance(own[0]) + _variance(own[1])) / 2)
-            error = math.sqrt(_variance(own[0] - own[1]) / stats.n_scored)
+            by_entry = stats.score(stats.statistics[[best, run]])
+            spread = math.sqrt((_variance(by_entry[0]) + _variance(by_entry[1])) / 2)
+            error = math.sqrt(_variance(by_entry[0] - by_entry[1]) / stats.n_scored)
             if gap > max(_SHARE_OF_THE_SPREAD * spread, _STANDARD_ERRORS * error):
                 yield run, best
 
@@ -298,8 +307,8 @@ class BootstrapDistribution(Record, eq=False):
 
     def scores(self, run: int) -> Floats:
         """Return a run's score on each resample, with NaN where there is nothing to score."""
-        own: Floats = self.halved_scores.get(run, self.resampled[run])
-        return own
+        scores: Floats = self.halved_scores.get(run, self.resampled[run])
+        return scores
 
     def deltas(self, a: int, b: int) -> Floats:
         """Return A − B on each resample, with NaN where there is nothing to score."""
@@ -328,13 +337,21 @@ class BootstrapDistribution(Record, eq=False):
         return BootstrapDistribution(
             self.observed[runs],
             self.resampled[runs],
-            frozenset(pair for pair, before in pairs.items() if before in self.identical),
-            trials={pair: self.trials[was] for pair, was in pairs.items() if was in self.trials},
+            frozenset(pair for pair, original in pairs.items() if original in self.identical),
+            trials={
+                pair: self.trials[original]
+                for pair, original in pairs.items()
+                if original in self.trials
+            },
             halved_scores={
-                run: self.scores(was) for run, was in enumerate(runs) if was in self.halved_scores
+                run: self.scores(original)
+                for run, original in enumerate(runs)
+                if original in self.halved_scores
             },
             halved_deltas={
-                pair: self.deltas(*was) for pair, was in pairs.items() if self.is_halved(*was)
+                pair: self.deltas(*original)
+                for pair, original in pairs.items()
+                if self.is_halved(*original)
             },
             n_clusters=self.n_clusters,
         )

@@ -167,7 +167,7 @@ class Randomisation:
         self, stats: SegmentStats, pairs: Sequence[tuple[int, int]], keep: bool = False
     ) -> None:
         """With `keep`, every trial's Δ stays available as `deltas`."""
-        self._sample = stats
+        self._stats = stats
         self._a, self._b = np.array(pairs).T
         self._observed = stats.observed[self._a] - stats.observed[self._b]
         self._tallies = np.zeros((2, len(pairs)))
@@ -178,13 +178,13 @@ class Randomisation:
 
         It yields between batches of pairs, because there can be thousands of pairs.
         """
-        totals, score = self._sample.totals, self._sample.score
-        handed_over = self._sample.weighted_sums(swaps)
+        totals, score = self._stats.totals, self._stats.score
+        swapped_sums = self._stats.weighted_sums(swaps)
         deltas = np.empty((len(self._a), len(swaps)))
         for start in range(0, len(self._a), _PAIRS_AT_A_TIME):
             some = slice(start, start + _PAIRS_AT_A_TIME)
             a, b = self._a[some], self._b[some]
-            gain = handed_over[b] - handed_over[a]
+            gain = swapped_sums[b] - swapped_sums[a]
             deltas[some] = score(totals[a, None] + gain) - score(totals[b, None] - gain)
             yield
         self._tallies += _tally(self._observed, deltas)

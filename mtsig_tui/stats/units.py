@@ -18,7 +18,7 @@ from mtsig_tui.arrays import Ints
 FEWEST_FOR_PASSAGES = 100  # Entries.
 _ENTRIES_A_PASSAGE = 30
 _FEWEST_PASSAGES, _MOST_PASSAGES = 10, 30
-_ENOUGH_TO_TELL = 2000  # Entries.
+_ENTRIES_TO_EXAMINE = 2000  # Entries.
 _NEAR = 3  # Lines.
 _TIMES_CHANCE, _STANDARD_DEVIATIONS = 1.5, 3
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
@@ -46,7 +46,7 @@ def suits_passages(texts: Sequence[str]) -> bool:
     """
     if len(texts) < FEWEST_FOR_PASSAGES:
         return False
-    return not any(texts) or _is_running_text(tuple(texts[:_ENOUGH_TO_TELL]))
+    return not any(texts) or _is_running_text(tuple(texts[:_ENTRIES_TO_EXAMINE]))
 
 
 def passages(texts: Sequence[str]) -> Ints:

@@ -85,7 +85,7 @@ def review(selection: Selection, stats: TestSetStats) -> Iterator[ResultWarning]
         Code.FEW_WORD_BIGRAMS: _word_bigrams(selection, stats),
         Code.NOT_TESTABLE: _not_testable(selection, stats),
     }
-    if stats.is_only_of_people:
+    if stats.has_only_human_metrics:
         del messages[Code.BLANK_OUTPUTS], messages[Code.BLANK_REFERENCES]
     most_blanks = max(map(_count_blanks, pairing.runs))
     is_serious = {
@@ -95,10 +95,10 @@ def review(selection: Selection, stats: TestSetStats) -> Iterator[ResultWarning]
     for code, message in messages.items():
         if message:
             yield code.saying(message).graded(is_serious=is_serious.get(code, True))
-    yield from _of_the_metrics(selection, stats)
+    yield from _metric_warnings(selection, stats)
 
 
-def _of_the_metrics(selection: Selection, stats: TestSetStats) -> Iterable[ResultWarning]:
+def _metric_warnings(selection: Selection, stats: TestSetStats) -> Iterable[ResultWarning]:
     """Return the warnings that the metrics give, merged into one warning for each code."""
     by_code: dict[str, ResultWarning] = {}
     for metric in selection.metrics:
@@ -113,12 +113,11 @@ def _of_the_metrics(selection: Selection, stats: TestSetStats) -> Iterable[Resul
 
 
 def left_out_metrics(selection: Selection, scored: Collection[str]) -> list[str]:
-    empty = [
-        f"{m.info.title} "
-        f"({'the model gave no usable answer' if m.has_failed else 'nothing to score'})"
-        for m in selection.metrics
-        if m.info.name not in scored
-    ]
+    empty = []
+    for metric in selection.metrics:
+        if metric.info.name not in scored:
+            reason = "the model gave no usable answer" if metric.has_failed else "nothing to score"
+            empty.append(f"{metric.info.title} ({reason})")
     return [*empty, *selection.left_out]
 
 
@@ -154,7 +153,8 @@ def _excluded(pairing: Pairing) -> str:
         for label, ids in zip(pairing.labels, pairing.unshared, strict=True)
         if ids
     ]
-    causes = [listed(causes, 3, "; ")] if causes else []
+    if causes:
+        causes = [listed(causes, 3, "; ")]
     if ids := pairing.mismatched:
         kind = "reference" if pairing.references else "source"
         causes.append(f"{len(ids):,} whose {kind} differs between runs ({listed(ids, 3)})")
@@ -184,9 +184,12 @@ def _scores_missing(selection: Selection, stats: TestSetStats) -> str:
         rated = ~np.isnan(stats.by_metric[metric.name].observed)  # Unrated runs have NaN.
         # An entry that no run has a value for does not count as missing.
         lacking = absent & rated[:, None] & ~absent[rated].all(axis=0)
-        matters = metric == stats.primary or stats.settings.metrics
-        lost = (lacking if matters else lacking & ~errored).any(axis=0).sum()
-        if lost > (0 if matters else _SHARE_WORTH_A_WARNING * len(pairing)):
+        if metric == stats.primary or stats.settings.metrics:
+            needs_warning = bool(lacking.any())
+        else:
+            n_lost = (lacking & ~errored).any(axis=0).sum()
+            needs_warning = n_lost > _SHARE_WORTH_A_WARNING * len(pairing)
+        if needs_warning:
             cases[metric] = lacking.sum(axis=1).tolist()
     if not cases:
         return ""
@@ -204,11 +207,10 @@ def _scores_missing(selection: Selection, stats: TestSetStats) -> str:
 
 def _errored(pairing: Pairing) -> str:
     counts = _per_run(pairing, (run.entries.n_errors for run in pairing.runs))
-    ways = {
-        "as empty text" if run.scoring is Scoring.HARNESS else "as they stand"
-        for run in pairing.runs
-        if run.entries.n_errors
-    }
+    ways = set()
+    for run in pairing.runs:
+        if run.entries.n_errors:
+            ways.add("as empty text" if run.scoring is Scoring.HARNESS else "as they stand")
     return counts and (
         f"Some entries ended in an error: {counts}. Their outputs are scored "
         f"{' or '.join(sorted(ways))}, and exact match skips them. Translate them again for a "
@@ -226,8 +228,8 @@ def _count_blanks(run: Run) -> int:
     if not run.uncut:
         return sum(map(is_blank, outputs))
     documents = run.entries.documents or ("",) * len(outputs)
-    filled = {own for own, text in zip(documents, outputs, strict=True) if not is_blank(text)}
-    return sum(own not in filled for own in documents)
+    filled = {doc for doc, text in zip(documents, outputs, strict=True) if not is_blank(text)}
+    return sum(doc not in filled for doc in documents)
 
 
 def _blank_outputs(pairing: Pairing) -> str:
@@ -258,7 +260,8 @@ def _blank_references(pairing: Pairing) -> str:
 def _identical(pairing: Pairing) -> str:
     twins: dict[object, list[str]] = {}
     for label, rows in zip(pairing.system_labels, pairing.systems, strict=True):
-        if all(outputs := tuple(pairing.runs[row].entries.outputs for row in rows)):
+        outputs = tuple(pairing.runs[row].entries.outputs for row in rows)
+        if all(outputs):
             twins.setdefault(outputs, []).append(label)
     groups = listed((" = ".join(labels) for labels in twins.values() if len(labels) > 1), 3, "; ")
     return (
@@ -290,11 +293,10 @@ def _collapsed(pairing: Pairing, stats: TestSetStats) -> str:
         decimals = decimals_for(metric.is_rate, metric_stats.observed)
         for rows in pairing.systems:
             for run, best in collapsed_repeats(metric_stats, rows, metric.sign):
-                own, usual = (
-                    format_score(metric_stats.observed[each], decimals) for each in (run, best)
-                )
+                score = format_score(metric_stats.observed[run], decimals)
+                best_score = format_score(metric_stats.observed[best], decimals)
                 cases.setdefault(
-                    run, f"{pairing.labels[run]} ({metric.title} {own}, against {usual})"
+                    run, f"{pairing.labels[run]} ({metric.title} {score}, against {best_score})"
                 )
     found = listed(cases.values(), 3, "; ")
     return found and (

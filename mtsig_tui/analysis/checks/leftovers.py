@@ -26,7 +26,7 @@ class Leftover(Record):
         signs = [sign for sign in self.signs if sign in joined]
         places = {place for sign in signs for place, line in enumerate(lines) if sign in line}
         count = sum(bool(re.search(self.pattern, lines[place])) for place in places)
-        return is_habit(count, len(lines), share)
+        return is_common(count, len(lines), share)
 
     def belongs_to(self, references: Sequence[str]) -> bool:
         """Return whether the references have this pattern too, which makes it legitimate text."""
@@ -143,9 +143,13 @@ def leftovers_in(pairing: Pairing) -> list[list[str]]:
     """
     expected = expected_texts(pairing)
     suspects = [kind for kind in LEFTOVERS if not kind.belongs_to(expected)]
-    in_runs = [_habits_of(run.given_outputs, suspects) for run in pairing.runs]
+    in_runs = [_common_leftovers(run.given_outputs, suspects) for run in pairing.runs]
     in_references = _subword_marks_in(_references(pairing))
-    return [[kind.name for kind in kinds] for kinds in (*in_runs, in_references)]
+    return [_names(kinds) for kinds in (*in_runs, in_references)]
+
+
+def _names(kinds: Sequence[Leftover]) -> list[str]:
+    return [kind.name for kind in kinds]
 
 
 def lines_in_another_form(pairing: Pairing) -> list[int]:
@@ -158,7 +162,7 @@ def lines_in_another_form(pairing: Pairing) -> list[int]:
     return [sum(map(other_form, run.entries.outputs or ())) for run in pairing.runs]
 
 
-def is_habit(count: int, n_lines: int, share: float = USUAL_SHARE) -> bool:
+def is_common(count: int, n_lines: int, share: float = USUAL_SHARE) -> bool:
     """Return whether `count` is over `share` of the lines. A single line is never enough."""
     return count > max(share * n_lines, 1)
 
@@ -169,12 +173,16 @@ def cleaned(pairing: Pairing) -> Pairing:
     Even rare leftovers are removed, but subword marks only where they are common.
     """
     expected = expected_texts(pairing)
-    rare_too = [k for k in LEFTOVERS if not (k.is_subword_mark or k.belongs_to(expected))]
+    removable = [k for k in LEFTOVERS if not (k.is_subword_mark or k.belongs_to(expected))]
     references = pairing.references
     if references:
         marks = _subword_marks_in(_references(pairing))
-        references = tuple(tuple(_without(marks, text) for text in own) for own in references)
-    runs = (_cleaned_run(run, rare_too, references) for run in pairing.runs)
+
+        def without_marks(texts: Texts) -> Texts:
+            return tuple(_without(marks, text) for text in texts)
+
+        references = tuple(map(without_marks, references))
+    runs = (_cleaned_run(run, removable, references) for run in pairing.runs)
     return replace(pairing, runs=tuple(runs))
 
 
@@ -234,10 +242,10 @@ def _references(pairing: Pairing) -> list[str]:
 
 
 def _subword_marks_in(lines: Sequence[str]) -> list[Leftover]:
-    return _habits_of(lines, [kind for kind in LEFTOVERS if kind.is_subword_mark])
+    return _common_leftovers(lines, [kind for kind in LEFTOVERS if kind.is_subword_mark])
 
 
-def _habits_of(lines: Sequence[str], kinds: Sequence[Leftover]) -> list[Leftover]:
+def _common_leftovers(lines: Sequence[str], kinds: Sequence[Leftover]) -> list[Leftover]:
     text = "".join(lines)
     return [kind for kind in kinds if kind.is_in(lines, kind.share, text)]
 

@@ -12,10 +12,10 @@ _COMFORTABLE_UNITS = 30
 
 
 def result_warnings(comparison: Comparison) -> tuple[ResultWarning, ...]:
-    return (*_size(comparison), *_unmeasured_luck(comparison))
+    return (*_size_warnings(comparison), *_single_run_warnings(comparison))
 
 
-def _unmeasured_luck(comparison: Comparison) -> Iterator[ResultWarning]:
+def _single_run_warnings(comparison: Comparison) -> Iterator[ResultWarning]:
     single = listed(run.label for run in comparison.systems if not run.repeats)
     if single and comparison.has_repeats:
         yield Code.ONE_REPEAT.saying(
@@ -25,16 +25,16 @@ def _unmeasured_luck(comparison: Comparison) -> Iterator[ResultWarning]:
         )
 
 
-def _size(comparison: Comparison) -> Iterator[ResultWarning]:
+def _size_warnings(comparison: Comparison) -> Iterator[ResultWarning]:
     entries = {metric.name: comparison.n_scored(metric) for metric in comparison.metrics}
     units = {metric.name: comparison.n_units(metric.name) for metric in comparison.metrics}
-    if few := _sizes(comparison, entries, "entry", range(RELIABLE_UNITS)):
+    if few := _describe_counts(comparison, entries, "entry", range(RELIABLE_UNITS)):
         message = (
             f"The test has only {few}. With fewer than {RELIABLE_UNITS}, its results are "
             "unreliable. Use a larger test set."
         )
         yield Code.TOO_FEW_ENTRIES.saying(message)
-    elif few := _sizes(comparison, units, comparison.unit, range(FEWEST_DOCUMENTS)):
+    elif few := _describe_counts(comparison, units, comparison.unit, range(FEWEST_DOCUMENTS)):
         message = (
             f"The test has only {few}. With fewer than {FEWEST_DOCUMENTS}, its results are "
             "unreliable. Use a test set with more documents."
@@ -43,10 +43,10 @@ def _size(comparison: Comparison) -> Iterator[ResultWarning]:
     small = range(RELIABLE_UNITS, _COMFORTABLE_UNITS)
     if comparison.settings.method is Method.AUTO:
         # This method's false-positive rate holds on few documents, so warn only of few entries.
-        few = _sizes(comparison, entries, "entry", small)
+        few = _describe_counts(comparison, entries, "entry", small)
         risk = "only a large gap can be significant"
     else:
-        few = _sizes(comparison, units, comparison.unit, small)
+        few = _describe_counts(comparison, units, comparison.unit, small)
         risk = "the confidence intervals may be too narrow"
     if few:
         message = (
@@ -56,7 +56,9 @@ def _size(comparison: Comparison) -> Iterator[ResultWarning]:
         yield Code.SMALL_SAMPLE.saying(message)
 
 
-def _sizes(comparison: Comparison, counts: Mapping[str, int], noun: str, within: range) -> str:
+def _describe_counts(
+    comparison: Comparison, counts: Mapping[str, int], noun: str, within: range
+) -> str:
     """Describe the metrics' counts that fall `within` the range, or return "" if none does."""
     few = {m.title: counts[m.name] for m in comparison.metrics if counts[m.name] in within}
     if len(few) == len(comparison.metrics) and len(set(few.values())) == 1:

@@ -26,9 +26,9 @@ _LARGEST_MISFIT = 0.7  # In log length, so that one runaway output cannot outwei
 _PROBES = 40
 _PIECES_TO_TRY = 1000
 _SHORTEST_SLIP, _SHORTEST_JUMBLE = 4, 20
-_CLEAR_LEAD, _CLEAR_FIT = 0.15, 0.4  # On the scale of `_likeness`.
+_CLEAR_GAIN, _CLEAR_FIT = 0.15, 0.4  # On the scale of `_likeness`.
 # The lengths of aligned outputs, even bad ones, correlate this much with the references'.
-_TRACKING = 0.3
+_LEAST_CORRELATION = 0.3
 _NEIGHBOURHOOD = 256  # Entries either way, within which a batch may have been reordered.
 _WIDEST_SHUFFLE = 50_000
 _COMMONEST_WORDS = 15
@@ -79,14 +79,14 @@ class AlignmentCheck:
         fits = {entry: self._likeness(pieces[entry], entry) for entry in sample if pieces[entry]}
         strays = []
         for entry in sorted(fits, key=fits.__getitem__)[:_PROBES]:
-            home = self._likeliest_home(pieces[entry], entry, _WIDEST_SHUFFLE)
-            lead = self._likeness(pieces[entry], home) - fits[entry]
-            if abs(home - entry) > 1 and lead > 1.5 * _CLEAR_LEAD:
-                strays.append((entry, home))
-        if len({home for _, home in strays}) < _SHORTEST_SLIP:
+            match = self._best_matching_entry(pieces[entry], entry, _WIDEST_SHUFFLE)
+            gain = self._likeness(pieces[entry], match) - fits[entry]
+            if abs(match - entry) > 1 and gain > 1.5 * _CLEAR_GAIN:
+                strays.append((entry, match))
+        if len({match for _, match in strays}) < _SHORTEST_SLIP:
             return None
-        entry, home = min(strays)
-        return Misalignment(entry, home - entry, is_scattered=True)
+        entry, match = min(strays)
+        return Misalignment(entry, match - entry, is_scattered=True)
 
     def are_foreign(self, runs: Sequence[Texts]) -> bool:
         """Return whether most runs are of another test set or language than the references."""
@@ -103,22 +103,23 @@ class AlignmentCheck:
 
     def _proves_foreign(self, outputs: Texts) -> bool:
         everything = range(len(outputs))
-        fit_a_little = self._are_nearer_their_own(outputs, self._probes(outputs, everything))
+        fit_a_little = self._fit_better_than_chance(outputs, self._probes(outputs, everything))
         if not (fit_a_little or self._are_merely_bad(outputs, everything)):
             return True
         # Weak translations, or ones in another spelling, also get here, so compare the languages.
-        ours = common_language(outputs)
-        theirs = common_language(self._references)
-        return bool(ours and theirs and ours != theirs)
+        language = common_language(outputs)
+        reference_language = common_language(self._references)
+        return bool(language and reference_language and language != reference_language)
 
     def _lack_common_words(self, outputs: Texts, probes: list[int]) -> bool:
-        ours, theirs = (
-            Counter(word for entry in probes for word in _words(texts[entry]))
-            for texts in (outputs, self._references)
+        in_outputs = _word_counts(outputs, probes)
+        in_references = _word_counts(self._references, probes)
+        commonest = dict(in_references.most_common(_COMMONEST_WORDS))
+        usual = sum(commonest.values()) / in_references.total()
+        found = sum(
+            min(in_outputs[word] / in_outputs.total(), count / in_references.total())
+            for word, count in commonest.items()
         )
-        commonest = dict(theirs.most_common(_COMMONEST_WORDS))
-        usual = sum(commonest.values()) / theirs.total()
-        found = sum(min(ours[w] / ours.total(), n / theirs.total()) for w, n in commonest.items())
         # In a list of names or terms, no word is common enough to be evidence.
         return min(commonest.values()) > 1 and found < 0.4 * usual
 
@@ -127,26 +128,27 @@ class AlignmentCheck:
         strays = []
         for tried, entry in enumerate(self._probes(outputs, stretch), start=1):
             output = outputs[entry]
-            home = self._likeliest_home(output, entry, reach)
-            lead = home != entry and self._likeness(output, home) - self._likeness(output, entry)
-            if lead > 1.5 * _CLEAR_LEAD:
-                strays.append((entry, home))
-            if len({home for _, home in strays}) >= _SHORTEST_SLIP:
-                entry, home = min(strays)
-                return Misalignment(entry, home - entry, is_scattered=True)
+            match = self._best_matching_entry(output, entry, reach)
+            if match != entry:
+                gain = self._likeness(output, match) - self._likeness(output, entry)
+                if gain > 1.5 * _CLEAR_GAIN:
+                    strays.append((entry, match))
+            if len({match for _, match in strays}) >= _SHORTEST_SLIP:
+                entry, match = min(strays)
+                return Misalignment(entry, match - entry, is_scattered=True)
             if tried > 3 * len(strays) + 2 * _SHORTEST_SLIP:
                 break
         return None
 
-    def _likeliest_home(self, output: str, entry: int, reach: int) -> int:
+    def _best_matching_entry(self, output: str, entry: int, reach: int) -> int:
         """Return the entry within `reach` whose reference has the most pieces of the output."""
         start = self._starts[max(entry - reach, 0)]
         stop = self._starts[min(entry + reach, len(self._references))]
         size = 3 if is_unspaced(output) else 10
         places = range(0, len(output) - size + 1, max(len(output) // 8, 2))
         hits = (self._joined.find(output[place : place + size], start, stop) for place in places)
-        homes = Counter(bisect_right(self._starts, hit) - 1 for hit in hits if hit >= 0)
-        return max(homes, key=homes.__getitem__, default=entry)
+        matches_by_entry = Counter(bisect_right(self._starts, hit) - 1 for hit in hits if hit >= 0)
+        return max(matches_by_entry, key=matches_by_entry.__getitem__, default=entry)
 
     def _slip(self, outputs: Texts, lengths: Floats) -> Misalignment | None:
         """Find a stretch in which the outputs fit the references a few lines away."""
@@ -173,23 +175,23 @@ class AlignmentCheck:
         _, shifted = _heaviest_stretch(gains[None])
         if found := self._confirmed(outputs, shifted, shift):
             return found
-        if _correlation(lengths[stretch], self._lengths[stretch]) > _TRACKING:
+        if _correlation(lengths[stretch], self._lengths[stretch]) > _LEAST_CORRELATION:
             return None
-        if self._are_nearer_their_own(outputs, probes) or self._are_merely_bad(outputs, stretch):
+        if self._fit_better_than_chance(outputs, probes) or self._are_merely_bad(outputs, stretch):
             return None
         return Misalignment(stretch.start if len(stretch) < 0.85 * len(lengths) else 0, None)
 
-    def _are_nearer_their_own(self, outputs: Texts, probes: list[int]) -> bool:
+    def _fit_better_than_chance(self, outputs: Texts, probes: list[int]) -> bool:
         """Return whether most outputs are more like their references than like distant ones.
 
         That holds even for weak translations.
         """
-        strangers = probes[len(probes) // 2 :] + probes[: len(probes) // 2]
-        nearer_its_own = sum(
-            self._likeness(outputs[entry], entry) > self._likeness(outputs[entry], stranger)
-            for entry, stranger in zip(probes, strangers, strict=True)
+        distant_entries = probes[len(probes) // 2 :] + probes[: len(probes) // 2]
+        n_better = sum(
+            self._likeness(outputs[entry], entry) > self._likeness(outputs[entry], distant)
+            for entry, distant in zip(probes, distant_entries, strict=True)
         )
-        return nearer_its_own > 0.75 * len(probes)
+        return n_better > 0.75 * len(probes)
 
     def _are_merely_bad(self, outputs: Texts, stretch: range) -> bool:
         """Return whether outputs that fit no reference come from a failed model, but are in order.
@@ -197,11 +199,11 @@ class AlignmentCheck:
         A failed model repeats itself, or else it still copies each entry's numbers.
         """
         sample = stretch[:: len(stretch) // _PIECES_TO_TRY + 1]
-        ours = [outputs[entry] for entry in sample]
-        theirs = [self._references[entry] for entry in sample]
-        if _redundancy(ours) > _MOST_REDUNDANCY * _redundancy(theirs):
+        hypotheses = [outputs[entry] for entry in sample]
+        references = [self._references[entry] for entry in sample]
+        if _redundancy(hypotheses) > _MOST_REDUNDANCY * _redundancy(references):
             return True
-        pairs = zip(map(_numbers, ours), map(_numbers, theirs), strict=True)
+        pairs = zip(map(_numbers, hypotheses), map(_numbers, references), strict=True)
         matches = [bool(found & wanted) for found, wanted in pairs if found and wanted]
         return len(matches) >= _SHORTEST_JUMBLE and 2 * sum(matches) > len(matches)
 
@@ -210,8 +212,8 @@ class AlignmentCheck:
         probes = [e for e in self._probes(outputs, stretch) if 0 <= e + shift < len(outputs)]
         fitting: list[int] = []
         for tried, entry in enumerate(probes, start=1):
-            lead = self._likeness(outputs[entry], entry + shift)
-            if lead - self._likeness(outputs[entry], entry) > _CLEAR_LEAD:
+            shifted_fit = self._likeness(outputs[entry], entry + shift)
+            if shifted_fit - self._likeness(outputs[entry], entry) > _CLEAR_GAIN:
                 fitting.append(entry)
             elif tried > 2 * len(fitting) + _SHORTEST_SLIP:
                 return None
@@ -248,6 +250,10 @@ class AlignmentCheck:
 
     def _likeness(self, output: str, entry: int) -> float:
         return likeness(output, self._references[entry])
+
+
+def _word_counts(texts: Sequence[str], entries: Iterable[int]) -> Counter[str]:
+    return Counter(word for entry in entries for word in _words(texts[entry]))
 
 
 def _words(text: str) -> Iterable[str]:

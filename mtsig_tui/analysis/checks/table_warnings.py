@@ -42,37 +42,40 @@ def review(table: Analysis, unaligned: Sequence[Sequence[str]]) -> Iterator[Resu
             if not warning.minor:
                 major.add(warning.code)
     for code, messages in by_code.items():
-        yield ResultWarning(code, _once(messages, list(table.test_sets)), code not in major)
+        yield ResultWarning(
+            code, _merged_message(messages, list(table.test_sets)), code not in major
+        )
 
 
 def after_rebasing(table: Analysis) -> Analysis:
     """Return the table with the warnings that depend on the baseline brought up to date."""
     stale = (Code.MISSING_CELLS, Code.METRICS_DISAGREE)
     fresh = [warning for warning in review(table, ()) if warning.code in stale]
-    return replace(table, warnings=(*fresh, *(n for n in table.warnings if n.code not in stale)))
+    kept = [warning for warning in table.warnings if warning.code not in stale]
+    return replace(table, warnings=(*fresh, *kept))
 
 
-def _once(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
+def _merged_message(messages: Mapping[str, str], every_set: Sequence[str]) -> str:
     """Merge one warning's messages, keyed by test set, into a single message."""
     first = next(iter(messages.values()))
     same = [name for name, message in messages.items() if message == first]
     others = listed((name for name in messages if name not in same), most=8)
     where = "every test set" if same == every_set and len(same) > 1 else listed(same, most=8)
-    similar = (
-        f"The same warning applies to {others}. To see its details there, compare the systems on "
-        "that test set alone."
-        if others
-        else ""
-    )
+    similar = ""
+    if others:
+        similar = (
+            f"The same warning applies to {others}. To see its details there, compare the systems "
+            "on that test set alone."
+        )
     return sentences(f"On {where}:", first, similar)
 
 
 def _missing_cells(table: Analysis) -> Iterator[ResultWarning]:
-    lacking = {
-        system: sets
-        for system in table.systems
-        if (sets := [n for n, part in table.test_sets.items() if part.position(system) is None])
-    }
+    lacking = {}
+    for system in table.systems:
+        sets = [name for name, part in table.test_sets.items() if part.position(system) is None]
+        if sets:
+            lacking[system] = sets
     if not lacking:
         return
     cases = listed(

@@ -24,7 +24,7 @@ _SAMPLED_LINES = 200
 _SHORTEST_MESSAGE = 5  # Characters.
 _FEWEST_MESSAGES = 3
 _SHARE_OF_MESSAGES = 0.05  # Weak systems of WMT24 give one phrase for up to 2% of the entries.
-_OF_A_FAILURE = re.compile(
+_FAILURE_WORDS = re.compile(
     "(?i)error|exception|fail|timed? ?out|limit|unavailable|invalid|sorry|cannot|can.t"
 )
 _LINES_FOR_A_SCRIPT, _CHARACTERS_FOR_A_SCRIPT = 50, 60
@@ -46,18 +46,17 @@ class TextReview(Record):
     def as_is(self) -> "TextReview":
         return TextReview([None] * len(self.flaws), self.warnings)
 
-    def with_the_way_round(self) -> "TextReview":
+    def with_as_is_hint(self) -> "TextReview":
         """Return a copy in which each warning that withholds a verdict mentions `--as-is`.
 
         A check can be wrong, so the user needs a way to override it.
         """
         hint = Message("To test the text as it is, use ", Option("as-is"), ".")
-        warnings = [
-            replace(warning, message=sentences(warning.message, hint))
-            if warning.code in self.flaws
-            else warning
-            for warning in self.warnings
-        ]
+        warnings = []
+        for warning in self.warnings:
+            if warning.code in self.flaws:
+                warning = replace(warning, message=sentences(warning.message, hint))
+            warnings.append(warning)
         return TextReview(self.flaws, warnings)
 
 
@@ -70,19 +69,21 @@ def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float
     *in_runs, in_references = leftovers.leftovers_in(pairing)
     in_another_form = leftovers.lines_in_another_form(pairing)
     is_cleanable = [
-        bool(names or in_references) or leftovers.is_habit(count, len(pairing))
+        bool(names or in_references) or leftovers.is_common(count, len(pairing))
         for names, count in zip(in_runs, in_another_form, strict=True)
     ]
-    matters = is_cleanable
+    needs_cleaning = is_cleanable
     if any(is_cleanable) and pairing.has_text:
         effects = zip(is_cleanable, cleaning_effects(), strict=True)
-        matters = [is_so and not abs(effect) < _HARMLESS_EFFECT for is_so, effect in effects]
+        needs_cleaning = [
+            cleanable and not abs(effect) < _HARMLESS_EFFECT for cleanable, effect in effects
+        ]
     # A run that needs cleaning is checked for wrappers only once it has been cleaned.
     expected = leftovers.expected_texts(pairing)
-    wrappers = [
-        "" if needs_cleaning else _wrapper(run, expected)
-        for run, needs_cleaning in zip(pairing.runs, matters, strict=True)
-    ]
+    wrappers = [""] * len(pairing.runs)
+    for row, run in enumerate(pairing.runs):
+        if not needs_cleaning[row]:
+            wrappers[row] = _wrapper(run, expected)
     misplaced: list[Misalignment | None] = [None] * len(pairing.runs)
     messages: dict[Code, str] = {}
     if pairing.has_text:
@@ -96,12 +97,12 @@ def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float
             Code.REFERENCE_AS_RUN: _references_as_runs(pairing),
         }
     warnings = [code.saying(text) for code, text in messages.items() if text]
-    causes = [
-        Cause.UNPROCESSED if names or in_references else Cause.UNICODE_FORMS for names in in_runs
-    ]
-    flaws = list(map(_flaw, misplaced, wrappers, matters, causes))
+    has_leftovers = [bool(names or in_references) for names in in_runs]
+    flaws = list(map(_flaw, misplaced, wrappers, needs_cleaning, has_leftovers))
     wrapped, tokenised = _wrapped(pairing, wrappers), _tokenised(pairing)
-    if unprocessed := sentences(_left_over(pairing, in_runs, in_references), wrapped, tokenised):
+    if unprocessed := sentences(
+        _leftovers_message(pairing, in_runs, in_references), wrapped, tokenised
+    ):
         is_serious = bool(tokenised) or Cause.UNPROCESSED in flaws
         warnings.append(Code.UNPROCESSED_TEXT.saying(unprocessed).graded(is_serious=is_serious))
     return TextReview(flaws, [*warnings, *_unicode_forms(pairing, in_another_form, flaws)])
@@ -113,14 +114,16 @@ def _misalignment(run: Run, check: AlignmentCheck) -> Misalignment | None:
 
 
 def _flaw(
-    misalignment: Misalignment | None, wrapper: str, needs_cleaning: bool, cause: Cause
+    misalignment: Misalignment | None, wrapper: str, needs_cleaning: bool, has_leftovers: bool
 ) -> Cause | None:
     # Outputs that fit no reference at all may be merely bad.
     if misalignment and misalignment.shift is not None:
         return Cause.MISALIGNED
     if wrapper:
         return Cause.UNPROCESSED
-    return cause if needs_cleaning else None
+    if not needs_cleaning:
+        return None
+    return Cause.UNPROCESSED if has_leftovers else Cause.UNICODE_FORMS
 
 
 def _wrapper(run: Run, expected: Sequence[str]) -> str:
@@ -180,11 +183,11 @@ def _misaligned(
         for label, misalignment in zip(pairing.labels, found, strict=True)
         if misalignment
     ]
+    if not cases:
+        return ""
     return listed(cases, 3, "; ") + (
         ". Misaligned lines make the scores too low, so restore the lines that were lost, added "
         "or reordered."
-        if cases
-        else ""
     )
 
 
@@ -218,10 +221,11 @@ def _repeated_outputs(pairing: Pairing) -> str:
         long_ones = Counter(text for text in outputs if len(text.strip()) >= _SHORTEST_MESSAGE)
         for text, count in long_ones.most_common(1):
             is_common = count >= _SHARE_OF_MESSAGES * len(pairing)
-            if count < _FEWEST_MESSAGES or not (is_common or _OF_A_FAILURE.search(text)):
+            if count < _FEWEST_MESSAGES or not (is_common or _FAILURE_WORDS.search(text)):
                 continue
-            theirs = {pairing.references_of(n) for n, own in enumerate(outputs) if own == text}
-            if len(theirs) > 0.8 * count and not any(text in texts for texts in theirs):
+            entries = [entry for entry, output in enumerate(outputs) if output == text]
+            references = set(map(pairing.references_of, entries))
+            if len(references) > 0.8 * count and not any(text in texts for texts in references):
                 cases.append(f"{quoted(text)} for {count:,} in {label}")
     found = listed(cases, 3, "; ")
     return found and (
@@ -232,15 +236,16 @@ def _repeated_outputs(pairing: Pairing) -> str:
 
 def _other_scripts(pairing: Pairing) -> str:
     usual = _scripts([texts[0] if texts else "" for texts in pairing.references or ()])
-    labels = listed(
-        label
-        for label, run in zip(pairing.labels, pairing.runs, strict=True)
-        # Copies of the source get a separate warning.
-        if run.entries.outputs != pairing.sources
-        and usual
-        and (own := _scripts(run.entries.outputs or ()))
-        and (own & usual).total() < _LEAST_SHARED_SCRIPT
-    )
+    if not usual:
+        return ""
+    in_another_script = []
+    for label, run in zip(pairing.labels, pairing.runs, strict=True):
+        if run.entries.outputs == pairing.sources:  # Copies of the source get a separate warning.
+            continue
+        scripts = _scripts(run.entries.outputs or ())
+        if scripts and (scripts & usual).total() < _LEAST_SHARED_SCRIPT:
+            in_another_script.append(label)
+    labels = listed(in_another_script)
     return labels and (
         f"The outputs of {labels} are not in the references' script. Check that they are "
         "translations into the same language."
@@ -272,7 +277,7 @@ def _describe(pairing: Pairing, found: Misalignment) -> str:
     )
 
 
-def _left_over(
+def _leftovers_message(
     pairing: Pairing, in_runs: Sequence[Sequence[str]], in_references: Sequence[str]
 ) -> str:
     holders: dict[str, list[str]] = {}

@@ -19,14 +19,16 @@ def wrapper_in(outputs: Sequence[str], expected: Sequence[str]) -> str:
 
     The answer is the end of a sentence, such as "begin with 'Translation:'", or else "".
     """
-    ours, theirs = _sample(outputs), _sample(expected)
-    if not theirs:
+    hypotheses, references = _sample(outputs), _sample(expected)
+    if not references:
         return ""  # Nothing shows how this test set's translations should begin and end.
-    if len(ours) < _FEWEST_OUTPUTS or 2 * max(Counter(ours).values()) > len(ours):
+    if len(hypotheses) < _FEWEST_OUTPUTS or 2 * max(Counter(hypotheses).values()) > len(hypotheses):
         return ""  # A model that has collapsed into one sentence is merely bad.
     for verb, step in (("begin", 1), ("end", -1)):
-        shared = _shared_start([text[::step] for text in ours])
-        if _is_telling(shared) and not _is_the_test_sets(shared, [text[::step] for text in theirs]):
+        shared = _shared_start([text[::step] for text in hypotheses])
+        if not _is_distinctive(shared):
+            continue
+        if not _is_expected(shared, [text[::step] for text in references]):
             return f"{verb} with {quoted(shared[::step].strip())}"
     return ""
 
@@ -44,7 +46,7 @@ def _shared_start(texts: Sequence[str]) -> str:
     return max(map(commonprefix, pairs), key=len, default="")
 
 
-def _is_telling(text: str) -> bool:
+def _is_distinctive(text: str) -> bool:
     return len(text) >= _SHORTEST_PLAIN or any(map(_is_a_bracket, text))
 
 
@@ -52,7 +54,7 @@ def _is_a_bracket(character: str) -> bool:
     return character in "<>" or unicodedata.category(character) in ("Ps", "Pe")
 
 
-def _is_the_test_sets(start: str, texts: Sequence[str]) -> bool:
+def _is_expected(start: str, texts: Sequence[str]) -> bool:
     """Return whether the test set's texts share a start too, as texts from a template do."""
     n_alike = sum(text.startswith(start[:_SHORTEST_PLAIN]) for text in texts)
-    return 4 * n_alike > len(texts) or _is_telling(_shared_start(texts))
+    return 4 * n_alike > len(texts) or _is_distinctive(_shared_start(texts))

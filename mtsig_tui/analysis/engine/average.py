@@ -60,7 +60,9 @@ class Tabulation:
             if name in group.test_sets:
                 self._of_groups[title].add(part)
         sizes = [run.n_entries for run in part.systems]
-        self._sets_by_size[max(sizes)].setdefault(0 if {*sizes} == {len(ids)} else hash(ids), name)
+        has_every_entry = set(sizes) == {len(ids)}
+        entries_key = 0 if has_every_entry else hash(ids)
+        self._sets_by_size[max(sizes)].setdefault(entries_key, name)
         self.so_far = _with_set(self.so_far, name, part.without_resamples())
 
     def conclude(self) -> Steps[Analysis]:
@@ -97,8 +99,8 @@ def _groups(settings: Settings, test_sets: Sequence[str]) -> dict[str, SetGroup]
             )
         patterns[name].append(given)
     return {
-        name: SetGroup(tuple(matching(own, test_sets, Option("group"))))
-        for name, own in patterns.items()
+        name: SetGroup(tuple(matching(group_patterns, test_sets, Option("group"))))
+        for name, group_patterns in patterns.items()
     }
 
 
@@ -112,11 +114,15 @@ class _Average:
         self._sums: dict[str, BootstrapDistribution] = {}
 
     def add(self, part: Comparison) -> None:
-        self._keep_those_in(part)
-        if rows := [row for system in self._positions(part) for row in part.rows[system]]:
+        self._keep_systems_in(part)
+        rows = [row for system in self._positions(part) for row in part.rows[system]]
+        if rows:
             found = {}
             for result in part.results:
-                if resamples := (self._has_several_sets and result.for_average) or result.resamples:
+                resamples = result.resamples
+                if self._has_several_sets and result.for_average:
+                    resamples = result.for_average
+                if resamples:
                     found[result.info.name] = resamples.of_runs(rows)
             if self._parts:
                 found = {m: self._sums[m] + found[m] for m in found.keys() & self._sums.keys()}
@@ -130,7 +136,7 @@ class _Average:
         baseline = table.baseline if table.baseline in self._averaged else None
         settings = replace(table.settings, baseline=baseline)
         n_entries = sum(part.n_entries for part in parts)
-        by_set = [[part.systems[system] for system in self._positions(part)] for part in parts]
+        by_set = [self._systems_in(part) for part in parts]
         systems = tuple(_averaged_system(each, n_entries) for each in zip(*by_set, strict=True))
         rows = consecutive(len(system.provenances) for system in systems)
         results = tuple(self._averaged_result(metric) for metric in table.metrics)
@@ -150,7 +156,7 @@ class _Average:
             versions=parts[0].versions,
         )
 
-    def _keep_those_in(self, part: Comparison) -> None:
+    def _keep_systems_in(self, part: Comparison) -> None:
         """Drop from the average the systems that are not in `part`, having been set aside there."""
         kept = [system for system in self._averaged if part.position(system) is not None]
         if self._sums and kept != self._averaged:
@@ -160,6 +166,9 @@ class _Average:
             kept_rows = [row for system in kept for row in rows[system]]
             self._sums = {metric: sums.of_runs(kept_rows) for metric, sums in self._sums.items()}
         self._averaged = kept
+
+    def _systems_in(self, part: Comparison) -> list[System]:
+        return [part.systems[position] for position in self._positions(part)]
 
     def _positions(self, part: Comparison) -> list[int]:
         ids = [run.run_id for run in part.systems]
@@ -188,9 +197,12 @@ def _averaged_system(by_set: Sequence[System], n_entries: int) -> System:
     repeats = tuple(Repeat(repeat.label) for repeat in first.repeats)
     flaw = next((system.flaw for system in by_set if system.flaw), None)
     costs = [dict(system.expenses) for system in by_set]
-    shared = [field for field in costs[0] if all(field in each for each in costs)]
-    expenses = tuple((field, math.fsum(each[field] for each in costs)) for field in shared)
-    return System(first.run_id, first.label, n_entries, None, repeats, flaw, expenses)
+    expenses = []
+    for field in costs[0]:
+        if all(field in each for each in costs):
+            total = math.fsum(each[field] for each in costs)
+            expenses.append((field, total))
+    return System(first.run_id, first.label, n_entries, None, repeats, flaw, tuple(expenses))
 
 
 def _in_common(one: MetricInfo, other: MetricInfo) -> MetricInfo:

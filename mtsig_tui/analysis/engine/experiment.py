@@ -65,7 +65,7 @@ class Experiment:
         self.plan = plan
         self.workspace = workspace
         self._test_sets: dict[str, TestSet] = {}
-        self._protected: str | None = None  # A table's baseline, if the user named it.
+        self._named_baseline: str | None = None  # A table's baseline, if the user named it.
         self._set_aside: dict[str, list[System]] = {}  # By test set.
 
     @classmethod
@@ -127,7 +127,7 @@ class Experiment:
         plan = self.plan
         table = Tabulation(settings, plan)
         settings = table.so_far.settings
-        self._protected = settings.baseline if table.so_far.is_baseline_named else None
+        self._named_baseline = settings.baseline if table.so_far.is_baseline_named else None
         if settings.method is Method.AR:
             n_pairs = math.comb(len(plan.systems), 2)
             n_trials = n_pairs * settings.n_trials * (len(settings.metrics) or 2)
@@ -141,12 +141,12 @@ class Experiment:
 
         if review or not self._is_worth_sharing(workspace):
             for name in plan.test_sets:
-                steps = self._column(name, settings, workspace, review)
+                steps = self._compare_in_table(name, settings, workspace, review)
                 table.add(*(yield from relabelled(steps, partial(so_far().around, name))))
         else:
-            for column in self._shared_columns(settings, workspace):
-                if column:
-                    table.add(*column)
+            for finished in self._compare_in_workers(settings, workspace):
+                if finished:
+                    table.add(*finished)
                 yield so_far()
         return (yield from relabelled(table.conclude(), lambda _: so_far()))
 
@@ -158,7 +158,7 @@ class Experiment:
         is_large = len(self.plan.specs) >= _RUNS_WORTH_AN_INTERPRETER
         return has_work_for_all and is_self_contained and bool(is_quick or is_large)
 
-    def _shared_columns(
+    def _compare_in_workers(
         self, settings: Settings, workspace: Workspace
     ) -> Iterator[FinishedSet | None]:
         """Have the workers compare the test sets. Yield each result, and None while waiting.
@@ -170,7 +170,11 @@ class Experiment:
             Plan(self.plan.systems, {name: specs}) for name, specs in self.plan.test_sets.items()
         ]
         work = partial(
-            _column_of, settings, self._defaults(settings), self._protected, workspace.disk
+            _compare_in_worker,
+            settings,
+            self._defaults(settings),
+            self._named_baseline,
+            workspace.disk,
         )
         workspace.workers.start(len(plans))
         early: dict[int, FinishedSet] = {}
@@ -182,18 +186,18 @@ class Experiment:
                     early[position] = finished
                 yield None
                 while n_done in early:
-                    column = early.pop(n_done)
-                    self._leave_out_the_sparse(column)
+                    next_in_order = early.pop(n_done)
+                    self._leave_out_the_sparse(next_in_order)
                     n_done += 1
-                    yield column
+                    yield next_in_order
 
-    def _leave_out_the_sparse(self, column: FinishedSet) -> None:
+    def _leave_out_the_sparse(self, finished: FinishedSet) -> None:
         """Drop from the plan the systems that a worker set aside on this test set."""
-        systems = dict.fromkeys(spec.place.system for spec in self.plan.test_sets[column.name])
-        kept = [column.comparison.position(system) is not None for system in systems]
-        self.plan = self.plan.keeping(column.name, kept)
+        systems = dict.fromkeys(spec.place.system for spec in self.plan.test_sets[finished.name])
+        kept = [finished.comparison.position(system) is not None for system in systems]
+        self.plan = self.plan.keeping(finished.name, kept)
 
-    def _column(
+    def _compare_in_table(
         self, name: str, settings: Settings, workspace: Workspace, review: Review | None
     ) -> Steps[FinishedSet]:
         with naming(name):
@@ -230,9 +234,8 @@ class Experiment:
         wanted: set[tuple[str, bytes]] = set()
         for name in self.plan.test_sets:
             with naming(name) if name else nullcontext():
-                wanted.update(
-                    (yield from self._read(name, settings)).requests(settings, self.workspace)
-                )
+                test_set = yield from self._read(name, settings)
+                wanted.update(test_set.requests(settings, self.workspace))
         counts = Counter(name for name, _ in wanted)
         for scorer in self.workspace.scorers.values():
             if count := counts[scorer.name]:
@@ -259,7 +262,7 @@ class Experiment:
         named always stays, and nothing is set aside unless two systems remain.
         """
         systems = by_system(runs)
-        sizes = [min(len(run.entries) for run in repeats) for repeats in systems]
+        sizes = [_fewest_entries(repeats) for repeats in systems]
         kept = [2 * size >= median(sizes) for size in sizes]
         if all(kept):
             return runs
@@ -267,7 +270,7 @@ class Experiment:
         if name == ONLY_SET and settings.baseline:
             kept[find_run(names, settings.baseline)] = True
         kept = [
-            is_kept or system.run_id == self._protected
+            is_kept or system.run_id == self._named_baseline
             for is_kept, system in zip(kept, names, strict=True)
         ]
         if all(kept) or sum(kept) < 2:
@@ -295,6 +298,10 @@ class Experiment:
         return with_plain_chrf(_TABLE_DEFAULTS, map(references, self.plan.test_sets))
 
 
+def _fewest_entries(runs: Sequence[Run]) -> int:
+    return min(len(run.entries) for run in runs)
+
+
 def _require_a_pair(settings: Settings, plan: Plan) -> None:
     """Raise `InputError` if `--detect`, `--why` or `--top` has the wrong number of systems."""
     count = len(plan.systems)
@@ -309,10 +316,10 @@ def _require_a_pair(settings: Settings, plan: Plan) -> None:
     raise InputError(Option("why" if settings.why else "top"), problem, "; choose two, as in ", two)
 
 
-def _column_of(
+def _compare_in_worker(
     settings: Settings,
     defaults: Sequence[str] | None,
-    protected: str | None,
+    named_baseline: str | None,
     disk: DiskCache | None,
     plan: Plan,
 ) -> Iterator[FinishedSet | None]:
@@ -320,8 +327,8 @@ def _column_of(
     [name] = plan.test_sets
     experiment = Experiment(plan, Workspace(disk=disk, workers=Workers(most=0)), allow_one=True)
     experiment._table_defaults = defaults or ()
-    experiment._protected = protected
-    steps = experiment._column(name, settings, experiment.workspace, None)
+    experiment._named_baseline = named_baseline
+    steps = experiment._compare_in_table(name, settings, experiment.workspace, None)
     try:
         while True:
             next(steps)

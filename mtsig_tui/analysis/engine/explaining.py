@@ -36,20 +36,21 @@ def explained(
     settings = comparison.settings
     shown = [runs[median_repeat(comparison, n)] for n, runs in enumerate(test_set.pairing.systems)]
     scored = test_set.pairing.with_columns(stats.computed)
-    near = CloseUp(scored, stats.by_metric, test_set.faults)
+    close_up = CloseUp(scored, stats.by_metric, test_set.faults)
     if comparison.has_repeats:
         pairing = scored.of_runs([[row] for row in shown], range(len(shown)))
-        by_metric = {name: each.of_runs(shown) for name, each in near.by_metric.items()}
-        near = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
-    if workspace.memory and (terms := (yield from _term_rate(test_set, stats, workspace))):
-        # Only the app shows single entries, and only the app has a memory cache.
-        near = replace(near, missed_terms=[terms.missing[run] for run in shown])
+        by_metric = {name: each.of_runs(shown) for name, each in close_up.by_metric.items()}
+        close_up = CloseUp(pairing, by_metric, test_set.faults.of(pairing))
+    if workspace.memory:  # Only the app shows single entries, and only the app has a memory cache.
+        terms = yield from _term_rate(test_set, stats, workspace)
+        if terms:
+            close_up = replace(close_up, missed_terms=[terms.missing[run] for run in shown])
     if settings.why:
         why, findings = yield from _why(comparison, test_set, stats, shown, workspace)
         comparison = replace(comparison, why=why, findings=findings)
     if settings.top:
-        comparison = with_top_entries(comparison, near, settings.top)
-    return replace(comparison, close_up=near)
+        comparison = with_top_entries(comparison, close_up, settings.top)
+    return replace(comparison, close_up=close_up)
 
 
 def _why(
@@ -69,7 +70,8 @@ def _why(
     if pairing.has_text or test_set.faults.can_be_found:
         why, broken = yield from explain_faults(why, pairing, stats, shown, test_set.faults, memory)
         findings |= broken
-    if rate := (yield from _term_rate(test_set, stats, workspace)):
+    rate = yield from _term_rate(test_set, stats, workspace)
+    if rate:
         terms = missed_terms([rate.missing[run] for run in shown], rate.required)
         why = replace(why, terms=tuple(terms))
         findings |= dict(terms.items())
@@ -108,9 +110,9 @@ def _without_typography(
 ) -> Steps[tuple[SignificanceResult, ...]]:
     """Test each significant gap again in one style, and keep those that shrink by much."""
     pairing = in_one_style(test_set.pairing)
-    if [run.entries.outputs for run in pairing.runs] == [
-        run.entries.outputs for run in test_set.pairing.runs
-    ]:
+    outputs_before = [run.entries.outputs for run in test_set.pairing.runs]
+    outputs_after = [run.entries.outputs for run in pairing.runs]
+    if outputs_after == outputs_before:
         return ()
     plain = TestSet(pairing.runs, pairing)
     shrunk = []
@@ -120,7 +122,7 @@ def _without_typography(
         if not (compares_spellings and test and test.result.significant):
             continue
         _, counts = yield from plain.built_in(metric.name, stats.settings, workspace)
-        steps = run_tests(stats.instead({metric: counts}), workspace.memory)
+        steps = run_tests(stats.with_statistics({metric: counts}), workspace.memory)
         again = (yield from as_one_step(steps, Progress("Explaining", 1, 1))).test(metric.name)
         if again and 1 - again.result.delta / test.result.delta >= MUCH_OF_A_GAP:
             shrunk.append(again.result)

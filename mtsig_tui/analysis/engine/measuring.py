@@ -96,9 +96,9 @@ class TestSet:
         selection = self._select(settings, workspace, defaults)
         members = dict(split(self.pairing, field) for field in settings.by)
         texts = self.text_review
-        texts = texts.as_is() if settings.as_is else texts.with_the_way_round()
+        texts = texts.as_is() if settings.as_is else texts.with_as_is_hint()
         systems = with_expenses(systems_of(self.pairing, texts.flaws), self.pairing, settings.cost)
-        _require_fit(self.pairing, settings, selection)
+        _require_suitable_settings(self.pairing, settings, selection)
         if settings.significance and len(systems) > 1:
             systems = with_breakage(systems, self.pairing, self.faults)
         if texts.stray_reference and not settings.as_is:
@@ -151,7 +151,7 @@ class TestSet:
         )
         warnings = [*review(selection, stats), *workspace.warnings]
         has_text = self.pairing.has_text or any(m.reads_outputs for m in selection.metrics)
-        if has_text and not stats.is_only_of_people:
+        if has_text and not stats.has_only_human_metrics:
             warnings = [*texts.warnings, *warnings]
         if settings.clean:
             warnings.insert(0, cleaning_done(self.as_read, self.pairing))
@@ -266,7 +266,7 @@ class TestSet:
                 yield metric.info.name, key
 
     def _require_text_worth_judging(self) -> None:
-        texts = self.text_review.with_the_way_round()
+        texts = self.text_review.with_as_is_hint()
         reasons = [warning.message for warning in texts.warnings if warning.code in texts.flaws]
         if reasons:
             refusal = "the judge was not asked, because its scores would get no verdict."
@@ -331,11 +331,15 @@ def _withheld_pairs(
     flaws = [system.flaw if metric.reads_outputs else None for system in systems]
     recorded = metric.recorded_flaws(setup)
     for system, rows in enumerate(setup.pairing.systems):
-        for cause in (Cause(recorded[row]) for row in rows if recorded[row] in tuple(Cause)):
+        causes = [Cause(recorded[row]) for row in rows if recorded[row] in tuple(Cause)]
+        for cause in causes:
             if not (as_is and cause.is_about_text):
                 flaws[system] = cause
     by_run = metric.origins(setup)
-    origins = [{by_run[row] for row in rows} - {""} for rows in setup.pairing.systems]
+    origins = []
+    for rows in setup.pairing.systems:
+        models = {by_run[row] for row in rows}
+        origins.append(models - {""})
     return pairs_of_mixed_origin(origins, Cause(metric.mixed_origin)) | pairs_with(flaws)
 
 
@@ -348,17 +352,17 @@ def with_plain_chrf(
     return defaults
 
 
-def _require_fit(pairing: Pairing, settings: Settings, selection: Selection) -> None:
+def _require_suitable_settings(pairing: Pairing, settings: Settings, selection: Selection) -> None:
     """Raise `InputError` if the settings ask for something that these runs cannot give."""
     if _holds_corpus_scores(pairing) and settings.significance and len(pairing.systems) > 1:
         raise InputError(
             f"{pairing.where}: this file seems to have one score for each whole corpus, which "
             "cannot be tested. Give mtsig a score for each entry (segment), or the translations"
         )
-    if settings.why and (
-        skip_reason := why_skip_reason(pairing, any(m.info.judge for m in selection.metrics))
-    ):
-        raise InputError(Option("why"), " ", skip_reason)
+    if settings.why:
+        has_judge = any(metric.info.judge for metric in selection.metrics)
+        if skip_reason := why_skip_reason(pairing, has_judge):
+            raise InputError(Option("why"), " ", skip_reason)
     if len(pairing.systems) < len(pairing.runs) and not settings.method.doubles_a_tail:
         raise InputError(
             Option("method", f"{settings.method}"),

@@ -90,14 +90,19 @@ class PairedTest:
             has_repeats or design.is_provisional or np.isnan(distribution.resampled).any()
         )
         self._are_plain &= design.settings.method.doubles_a_tail and metric.has_p_value
-        self._against = lru_cache(maxsize=1)(partial(summaries, distribution, alpha=self._alpha))
+        self._summaries_of = lru_cache(maxsize=1)(
+            partial(summaries, distribution, alpha=self._alpha)
+        )
 
     def intervals(self) -> tuple[ConfidenceInterval, ...]:
         """Return each system's interval, or () if a scored system has no scored resample."""
         design = self._design
         intervals = []
         for score, system, runs in zip(self._scores, self._systems, design.rows, strict=True):
-            resampled = system.resampled_mean if runs[1:] else self.distribution.scores(runs.start)
+            if len(runs) > 1:
+                resampled = system.resampled_mean
+            else:
+                resampled = self.distribution.scores(runs.start)
             scored = resampled[~np.isnan(resampled)]
             if not len(scored):
                 if not math.isnan(score):
@@ -154,22 +159,26 @@ class PairedTest:
         )
 
     def _plain_test(self, a: int, b: int) -> PairTest:
-        lower, upper, spread, not_above, not_below = self._against(a)[b - a - 1]
+        summary = self._summaries_of(a)[b - a - 1]
         scores = (self._scores[a], self._scores[b])
         count = self._design.settings.n_bootstrap
         delta = difference(*scores)
+        p_value = 1.0
+        if delta:
+            contrary = summary.n_not_above if delta > 0 else summary.n_not_below
+            p_value = two_sided_p(contrary, count)
         result = significance(
             self.metric.name,
             scores,
-            two_sided_p(not_above if delta > 0 else not_below, count) if delta else 1.0,
-            (lower, upper),
+            p_value,
+            (summary.ci_lower, summary.ci_upper),
             n_bootstrap=count,
             alpha=self._alpha,
             lower_is_better=self.metric.direction == "lower",
         )
         return PairTest(
             result,
-            detectable_delta(spread, self._alpha),
+            detectable_delta(summary.spread, self._alpha),
             (a, b) in self.distribution.identical,
             halves=self.distribution.is_halved(a, b),
         )

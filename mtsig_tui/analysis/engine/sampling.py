@@ -45,8 +45,8 @@ class Sampler:
         `single_runs`, the runs of systems without repeats. `preview` turns the resamples so far
         into provisional numbers.
         """
-        everyone = {name: range(len(stats.observed)) for name, stats in self._stats.items()}
-        scores = yield from self._draw(_BOOTSTRAP, everyone, preview)
+        all_runs = {name: range(len(stats.observed)) for name, stats in self._stats.items()}
+        scores = yield from self._draw(_BOOTSTRAP, all_runs, preview)
         found = {name: self._distribution(name, resampled) for name, resampled in scores.items()}
         if few:
             for name in found:
@@ -64,17 +64,17 @@ class Sampler:
             "resampling these pairs by halves",
             "use fewer runs or resamples",
         )
-        own = scored if stats.n_scored < few else []
-        runs = sorted({*own, *chain.from_iterable(set(pairs) - found.identical)})
+        halved_runs = scored if stats.n_scored < few else []
+        runs = sorted({*halved_runs, *chain.from_iterable(set(pairs) - found.identical)})
         scores = (yield from self._draw(_HALVES, {name: runs}))[name]
-        return found.with_halves(dict(zip(runs, scores, strict=True)), own, pairs)
+        return found.with_halves(dict(zip(runs, scores, strict=True)), halved_runs, pairs)
 
     def _draw(
         self, kind: str, runs: Mapping[str, Sequence[int]], preview: Preview | None = None
     ) -> Steps[dict[str, Floats]]:
         """Return, for each metric in `runs`, the scores of its runs on each resample."""
         count = self._settings.n_bootstrap
-        scores = {name: np.empty((len(own), count)) for name, own in runs.items()}
+        scores = {name: np.empty((len(runs[name]), count)) for name in runs}
         missing = [n for n in runs if not self._recall_resamples(kind, n, runs[n], scores[n])]
         draw = halves if kind == _HALVES else bootstrap
         for names in self._by_size(missing):
@@ -161,7 +161,7 @@ class Sampler:
 
     @cached_property
     def _fingerprints(self) -> dict[str, list[str]]:
-        return {
-            name: [hashlib.sha256(run).hexdigest() for run in stats.statistics]
-            for name, stats in self._stats.items()
-        }
+        fingerprints = {}
+        for name, stats in self._stats.items():
+            fingerprints[name] = [hashlib.sha256(run).hexdigest() for run in stats.statistics]
+        return fingerprints

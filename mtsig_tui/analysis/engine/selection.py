@@ -56,8 +56,8 @@ def select_metrics(
     available = [*columns, *by_name]
     human = tuple(require_name(name, available, "human") for name in settings.human)
     setup = replace(setup, directions=_directions(settings, available), human=human)
-    named = [_resolved(name, pairing, columns, scorers) for name in settings.metrics]
-    wanted = tuple(dict.fromkeys(named or _usual(setup, columns, defaults)))
+    named = [_full_name(name, pairing, columns, scorers) for name in settings.metrics]
+    wanted = tuple(dict.fromkeys(named or _default_names(setup, columns, defaults)))
 
     metrics: list[Metric] = []
     left_out: list[str] = []
@@ -66,7 +66,9 @@ def select_metrics(
         is_stored = all(name in run.entries.scores for run in pairing.runs)
         if scorer and not (scorer.prefers_stored_score and is_stored):
             metrics.append(scorer.suited_to(setup))
-        elif isinstance(found := _without_a_scorer(name, setup), Metric):
+            continue
+        found = _without_a_scorer(name, setup)
+        if isinstance(found, Metric):
             metrics.append(found)
         else:
             left_out.append(Message(f"{described(name).title} (", found, ")"))
@@ -80,8 +82,8 @@ def select_metrics(
         numbers = [name for name in columns if not _is_no_score(name, setup)]
         for metric in metrics:
             name = metric.info.name
-            is_vouched_for = name in BUILT_IN or _is_vouched_for(name, setup)
-            if not is_vouched_for and (
+            is_known_score = name in BUILT_IN or _is_known_score(name, setup)
+            if not is_known_score and (
                 numbers != [name] or _comes_from(Origin.NESTED, name, setup)
             ):
                 metric.info = replace(metric.info, is_guessed=True)
@@ -124,7 +126,9 @@ def choose_primary(
     if first.name != HTER:
         first = next((metric for metric in tested if metric.name == CHRF_PLAIN), first)
     # An unknown column that is the same in every run describes the test set, not the runs.
-    return (first if first.direction else next(filter(tells_runs_apart, tested), first)).name
+    if not first.direction:
+        first = next(filter(tells_runs_apart, tested), first)
+    return first.name
 
 
 def require_name(given: str, available: Sequence[str], flag: str) -> str:
@@ -146,7 +150,7 @@ def _hint(given: str, available: Sequence[str], flag: str) -> str:
     return suggestion(given, names)
 
 
-def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Scorers") -> str:
+def _full_name(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Scorers") -> str:
     """Return the full name of a metric that the user named, or raise `InputError`.
 
     A stored score is used instead of a scorer that `prefers_stored_score`. If the runs have text, a
@@ -172,7 +176,7 @@ def _resolved(given: str, pairing: Pairing, columns: Sequence[str], scorers: "Sc
     )
 
 
-def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> list[str]:
+def _default_names(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> list[str]:
     """Return the names of the metrics to use when the user names none."""
     pairing = setup.pairing
     # Text metrics are not expected for files of scores, or for rated outputs without references.
@@ -191,17 +195,16 @@ def _usual(setup: Setup, columns: Sequence[str], defaults: Sequence[str]) -> lis
     has_post_edits = any(any(run.entries.post_edits or ()) for run in runs)
     if (has_terms or has_post_edits) and not any(pairing.references or ()):
         defaults = []
-    defaults = [
-        *([HTER, UNEDITED] if has_post_edits else []),
-        *defaults,
-        *([TERMS] if has_terms else []),
-    ]
+    if has_post_edits:
+        defaults = [HTER, UNEDITED, *defaults]
+    if has_terms:
+        defaults = [*defaults, TERMS]
     if named := dict.fromkeys(name for run in runs for name in run.named_scores):
         return [*named, *defaults]
     stored = [name for name in columns if not _is_no_score(name, setup)]
-    if defaults or any(_is_vouched_for(name, setup) for name in stored):
+    if defaults or any(_is_known_score(name, setup) for name in stored):
         nested = [name for name in stored if _comes_from(Origin.NESTED, name, setup)]
-        stored = [name for name in stored if name not in nested or _is_vouched_for(name, setup)]
+        stored = [name for name in stored if name not in nested or _is_known_score(name, setup)]
     stored.sort(key=lambda name: described(name).has_p_value)
     return sorted([*defaults, *stored], key=lambda name: name == CHRF_PLAIN)
 
@@ -214,10 +217,10 @@ def _comes_from(origin: Origin, name: str, setup: Setup) -> bool:
     return any(column.origin is origin for column in columns_named(name, setup.pairing.runs))
 
 
-def _is_vouched_for(name: str, setup: Setup) -> bool:
+def _is_known_score(name: str, setup: Setup) -> bool:
     """Return whether a column is surely a score: declared, from a plugin, or well known by name."""
-    is_a_plugins = _comes_from(Origin.PLUGIN, name, setup)
-    return _is_declared(name, setup) or is_a_plugins or is_well_known_score(name)
+    is_from_plugin = _comes_from(Origin.PLUGIN, name, setup)
+    return _is_declared(name, setup) or is_from_plugin or is_well_known_score(name)
 
 
 def _is_declared(name: str, setup: Setup) -> bool:
@@ -234,7 +237,7 @@ def _is_no_score(name: str, setup: Setup) -> bool:
     if is_raw_count(name):
         return True
     columns = [column.values for column in columns_named(name, setup.pairing.runs)]
-    return not _is_vouched_for(name, setup) and all(map(_is_a_counter, columns))
+    return not _is_known_score(name, setup) and all(map(_is_a_counter, columns))
 
 
 def _is_a_counter(values: Sequence[float]) -> bool:

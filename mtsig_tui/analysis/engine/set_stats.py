@@ -66,7 +66,7 @@ class TestSetStats(Record, eq=False):
         return primary_of(self.metrics, self.primary_name)
 
     @property
-    def is_only_of_people(self) -> bool:
+    def has_only_human_metrics(self) -> bool:
         """Whether every metric is a human rating.
 
         Raters saw the text as it is, so its flaws are part of their scores and need no warning.
@@ -106,7 +106,7 @@ class TestSetStats(Record, eq=False):
             withheld={name: causes for name, causes in self.withheld.items() if name in names},
         )
 
-    def instead(self, by_metric: Mapping[MetricInfo, SegmentStats]) -> "TestSetStats":
+    def with_statistics(self, by_metric: Mapping[MetricInfo, SegmentStats]) -> "TestSetStats":
         """Return a copy with other metrics' statistics, for the same runs and entries."""
         return replace(
             self,

@@ -169,6 +169,6 @@ def _randomised(
         return found
     by_trial = yield from sampler.randomise(trials)
     for name in {name for name, _ in trials}:
-        p_values = {pair: p_value for (its, pair), p_value in by_trial.items() if its == name}
+        p_values = {pair: p_value for (metric, pair), p_value in by_trial.items() if metric == name}
         found[name] = replace(found[name], randomised=p_values)
     return found

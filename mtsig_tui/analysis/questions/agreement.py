@@ -25,9 +25,8 @@ def camps(
     """Return the metrics that favour `a` and the metrics that favour `b`, human ratings first."""
     metrics = heard(comparison, sorted(comparison.metrics, key=lambda metric: not metric.is_human))
     sides = [favours(comparison, metric, a, b) for metric in metrics]
-    for_a, for_b = (
-        [m for m, own in zip(metrics, sides, strict=True) if own == side] for side in (1, -1)
-    )
+    for_a = [metric for metric, side in zip(metrics, sides, strict=True) if side == 1]
+    for_b = [metric for metric, side in zip(metrics, sides, strict=True) if side == -1]
     return for_a, for_b
 
 
@@ -54,29 +53,31 @@ def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarnin
     """
     parts = named_parts.values()
     pairs = [(part, pair) for part in parts if len(part.metrics) > 1 for pair in part.shown_pairs]
-    cases = [(part, pair, found) for part, pair in pairs if all(found := camps(part, *pair))]
+    cases = []
+    for part, pair in pairs:
+        found = camps(part, *pair)
+        if all(found):
+            cases.append((part, pair, found))
     if not cases:
         return
     # A disagreement with human ratings is the most informative example.
     part, pair, found = max(cases, key=lambda case: any(camp[0].is_human for camp in case[2]))
-    claims = [
-        f"{part.systems[system].label} is better on {listed(metric.title for metric in camp)}"
-        for system, camp in sorted(
-            zip(pair, found, strict=True), key=lambda each: not each[1][0].is_human
-        )
-    ]
+    camp_of = dict(zip(pair, found, strict=True))
+    claims = []
+    for system in sorted(pair, key=lambda system: not camp_of[system][0].is_human):
+        titles = listed(metric.title for metric in camp_of[system])
+        claims.append(f"{part.systems[system].label} is better on {titles}")
     count = ":"
-    if pairs[1:]:
+    if len(pairs) > 1:
         count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For one,"
     if place := next(name for name, each in named_parts.items() if each is part):
         count += f" on {place},"
-    remedy = "Report both metrics, or ask people to rate the outputs"
-    if any(camp[0].is_human for camp in found):
-        remedy = (
-            "Trust people's scores for that comparison"
-            if place
-            else "Trust people's scores over the metric"
-        )
+    if not any(camp[0].is_human for camp in found):
+        remedy = "Report both metrics, or ask people to rate the outputs"
+    elif place:
+        remedy = "Trust people's scores for that comparison"
+    else:
+        remedy = "Trust people's scores over the metric"
     yield Code.METRICS_DISAGREE.saying(
         f"The metrics disagree{count} {claims[0]}, but {claims[1]}. {remedy}."
     )
@@ -98,18 +99,20 @@ def agreement(rated: Comparison, people: MetricInfo, n_entries: int) -> Agreemen
         pairs = [pair for pair in gaps if rated.test(metric.name, *pair)]
         if metric == people or not (metric.direction and pairs):
             continue
-        stars = {pair: side for pair in pairs if (side := favours(rated, metric, *pair))}
-        against = [
-            (a, b) if side > 0 else (b, a)
-            for (a, b), side in stars.items()
-            if side * gaps[a, b] < 0
-        ]
+        n_stars = 0
+        against = []
+        for a, b in pairs:
+            side = favours(rated, metric, a, b)
+            if side:
+                n_stars += 1
+            if side * gaps[a, b] < 0:
+                against.append((a, b) if side > 0 else (b, a))
         found[metric.name] = MetricAgreement(
             pairs=sum(gaps[pair] != 0 for pair in pairs),
             same_winner=sum(
                 metric.sign * rated.delta(metric.name, *pair) * gaps[pair] > 0 for pair in pairs
             ),
-            stars=len(stars),
+            stars=n_stars,
             stars_against=len(against),
             against=tuple(("", ids[winner], ids[loser]) for winner, loser in against),
         )

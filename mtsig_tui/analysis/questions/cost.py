@@ -25,30 +25,29 @@ def with_expenses(
     """
     totals = {}
     for field in [named] if named else [COST, LATENCY]:
-        own = [_total(run, field, pairing) for run in pairing.runs]
-        if not any(map(math.isnan, own)):
-            totals[field] = own
+        by_run = [_total(run, field, pairing) for run in pairing.runs]
+        if not any(map(math.isnan, by_run)):
+            totals[field] = by_run
         elif named:
             raise InputError(
                 Option("cost"),
                 f": some entries have no number in the column {quoted(named)}. Fill them in, or "
                 "name another column",
             )
-    return tuple(
-        replace(
-            system,
-            expenses=tuple(
-                (field, fmean(own[row] for row in rows)) for field, own in totals.items()
-            ),
-        )
-        for system, rows in zip(systems, pairing.systems, strict=True)
-    )
+    costed = []
+    for system, rows in zip(systems, pairing.systems, strict=True):
+        expenses = []
+        for field, by_run in totals.items():
+            mean = fmean(by_run[row] for row in rows)
+            expenses.append((field, mean))
+        costed.append(replace(system, expenses=tuple(expenses)))
+    return tuple(costed)
 
 
 def _total(run: Run, field: str, pairing: Pairing) -> float:
-    if (
-        column := run.entries.scores.get(field_called(field, run.entries.scores) or field)
-    ) is not None:
+    scores = run.entries.scores
+    column = scores.get(field_called(field, scores) or field)
+    if column is not None:
         return math.fsum(column.values)
     is_of_equal_work = len(set(pairing.original_sizes)) == 1
     return run.expenses.get(field, math.nan) if is_of_equal_work else math.nan

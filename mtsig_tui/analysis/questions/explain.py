@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,7 +32,7 @@ Ngram = tuple[str, ...]
 # Keyed by each bucket's lowest word frequency.
 BUCKETS = {1: "1", 2: "2–4", 5: "5–19", 20: "20–99", 100: "100+"}
 _ORDERS = 4
-_TIMES_AS_OFTEN, _LEAST_LEAD = 3, 2.5
+_TIMES_AS_OFTEN, _LEAST_Z_SCORE = 3, 2.5
 _PHRASES_A_SIDE = 5
 _ENTRIES_AT_A_TIME = 100
 _NOT_BETWEEN_LATIN = re.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
@@ -92,13 +92,14 @@ class Tally:
     def phrases(self) -> dict[Phrase, list[int]]:
         """The phrases that most favour each run, each with the entries where the runs differ."""
         in_a, in_b = self._matched
-        return {
-            Phrase(_spelled(ngram, self._tokenizer), side, in_a[ngram], in_b[ngram]): [
-                entry for entry, disputed in enumerate(self._disputed) if ngram in disputed
-            ]
-            for side, (own, other) in zip("AB", [(in_a, in_b), (in_b, in_a)], strict=True)
-            for ngram in _lopsided(own, other)
-        }
+        phrases = {}
+        for side, ngrams in (("A", _lopsided(in_a, in_b)), ("B", _lopsided(in_b, in_a))):
+            for ngram in ngrams:
+                phrase = Phrase(_spelled(ngram, self._tokenizer), side, in_a[ngram], in_b[ngram])
+                phrases[phrase] = [
+                    entry for entry, disputed in enumerate(self._disputed) if ngram in disputed
+                ]
+        return phrases
 
     def _count_words(
         self, entry: int, reference: list[str], outputs: list[list[str]], buckets: dict[str, int]
@@ -135,19 +136,24 @@ def _ngrams(words: list[str]) -> Counter[Ngram]:
     return Counter(chain(*(zip(*shifted[: n + 1], strict=False) for n in range(_ORDERS))))
 
 
-def _lopsided(own: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
-    """Return the n-grams that the first run matches far more often than the other does."""
-    leads = {
+def _is_word(token: str) -> bool:
+    return any(map(str.isalnum, token))
+
+
+def _lopsided(matches: Counter[Ngram], other: Counter[Ngram]) -> list[Ngram]:
+    """Return the n-grams that are far more frequent in `matches` than in `other`."""
+    z_scores = {
         ngram: (n - other[ngram]) / math.sqrt(n + other[ngram])
-        for ngram, n in own.items()
-        if n >= _LEAST_LEAD**2
+        for ngram, n in matches.items()
+        if n >= _LEAST_Z_SCORE**2
         and n >= _TIMES_AS_OFTEN * other[ngram]
-        and all(any(map(str.isalnum, word)) for word in (ngram[0], ngram[-1]))
+        and _is_word(ngram[0])
+        and _is_word(ngram[-1])
     }
     chosen: list[Ngram] = []
-    for ngram in sorted(leads, key=lambda ngram: (-leads[ngram], -len(ngram), ngram)):
+    for ngram in sorted(z_scores, key=lambda ngram: (-z_scores[ngram], -len(ngram), ngram)):
         # Phrases that share a word mostly show the same difference.
-        if leads[ngram] >= _LEAST_LEAD and set(ngram).isdisjoint(chain(*chosen)):
+        if z_scores[ngram] >= _LEAST_Z_SCORE and set(ngram).isdisjoint(chain(*chosen)):
             chosen.append(ngram)
     return chosen[:_PHRASES_A_SIDE]
 
@@ -194,7 +200,7 @@ def explain_faults(
     yield from (Progress("Checking", done, len(pairing)) for done in faults.search())
     primary = stats.primary
     sound = np.flatnonzero(~faults.marks().any(axis=0)).tolist()
-    rest = stats.instead({primary: stats.by_metric[primary.name]}).of_entries(sound)
+    rest = stats.with_statistics({primary: stats.by_metric[primary.name]}).of_entries(sound)
     retest = None
     if rest.metrics and primary.name not in stats.withheld:
         retest = (yield from _tested(rest, memory)).test(primary.name)
@@ -257,6 +263,13 @@ def missed_terms(
     return found
 
 
+class _MarkedError(NamedTuple):
+    run: int
+    entry: int
+    kind: str  # The severity and the category.
+    penalty: float | None
+
+
 def error_parts(
     pairing: Pairing, stats: TestSetStats, shown: Sequence[int], memory: MemoryCache | None
 ) -> Steps[tuple[dict[str, tuple[Bucket, ...]], Findings]]:
@@ -270,16 +283,16 @@ def error_parts(
         scores = (run.entries.scores.get(metric.name) for run in pairing.runs)
         columns = [(column and column.spans) or () for column in scores]
         is_scored = stats.by_metric[metric.name].statistics[..., -1]
-        errors = [
-            (run, entry, " ".join(filter(None, [error.severity, error.category])), error.penalty)
-            for run, column in enumerate(columns)
-            for entry, marked in enumerate(column)
-            for error in marked
-            if is_scored[run, entry]
-        ]
+        errors = []
+        for run, column in enumerate(columns):
+            for entry, spans in enumerate(column):
+                for span in spans:
+                    if is_scored[run, entry]:
+                        kind = " ".join(filter(None, [span.severity, span.category]))
+                        errors.append(_MarkedError(run, entry, kind, span.penalty))
         if not (errors and all(columns)) or metric.name in stats.withheld:
             continue
-        counts = Counter(kind for _, _, kind, _ in errors)
+        counts = Counter(error.kind for error in errors)
         common = [kind for kind, _ in counts.most_common(_MOST_ERROR_KINDS)]
         amounts = {kind: np.zeros(is_scored.shape) for kind in (*common, "all others")}
         for run, entry, kind, penalty in errors:
@@ -289,17 +302,16 @@ def error_parts(
         counts["all others"] = len(errors) - sum(counts[kind] for kind in common)
         score = stats.by_metric[metric.name].score
         by_metric = {
-            kind: SegmentStats(np.stack([own, is_scored], axis=-1), score)
-            for kind, own in amounts.items()
-            if own.any()
+            kind: SegmentStats(np.stack([of_kind, is_scored], axis=-1), score)
+            for kind, of_kind in amounts.items()
+            if of_kind.any()
         }
-        found = [
-            replace(b, n=counts[b.bucket]) for b in (yield from _buckets(stats, by_metric, memory))
-        ]
+        buckets = yield from _buckets(stats, by_metric, memory)
+        found = [replace(bucket, n=counts[bucket.bucket]) for bucket in buckets]
         parts[metric.name] = tuple(sorted(found, key=lambda part: -abs(part.delta)))
-        findings |= {
-            b: np.flatnonzero(amounts[b.bucket][list(shown)].any(axis=0)).tolist() for b in found
-        }
+        for bucket in found:
+            has_error = amounts[bucket.bucket][list(shown)].any(axis=0)
+            findings[bucket] = np.flatnonzero(has_error).tolist()
     return parts, findings
 
 
@@ -310,7 +322,9 @@ def _tested(stats: TestSetStats, memory: MemoryCache | None) -> Steps[Comparison
 def _buckets(
     stats: TestSetStats, by_metric: Mapping[str, SegmentStats], memory: MemoryCache | None
 ) -> Steps[list[Bucket]]:
-    parts = stats.instead({MetricInfo(name, "", "higher"): s for name, s in by_metric.items()})
+    parts = stats.with_statistics(
+        {MetricInfo(name, "", "higher"): s for name, s in by_metric.items()}
+    )
     comparison = yield from _tested(parts.for_intervals(), memory)
     buckets = []
     for name, metric_stats in by_metric.items():

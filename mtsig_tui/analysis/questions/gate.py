@@ -49,15 +49,17 @@ def run_gate(
     referee = Referee(rule, settings)
     if not settings.metrics:  # Which metric is primary depends on what there is to score.
         usual = yield from experiment.usual_stats(settings)
-        terms = [TERMS] if TERMS in usual.by_metric else []
-        settings = replace(settings, metrics=tuple(dict.fromkeys([usual.primary.name, *terms])))
+        names = [usual.primary.name]
+        if TERMS in usual.by_metric and TERMS not in names:
+            names.append(TERMS)
+        settings = replace(settings, metrics=tuple(names))
         warnings += [warning for warning in usual.warnings if warning.code == Code.FEW_WORD_BIGRAMS]
         people = (m.title for m in usual.metrics if m.is_human and m != usual.primary)
-        if unheard := listed(
-            title for title in people if title.lower() not in map(str.lower, rule.margins_by_metric)
-        ):
+        with_margins = {name.lower() for name in rule.margins_by_metric}
+        ignored = listed(title for title in people if title.lower() not in with_margins)
+        if ignored:
             message = Message(
-                f"The gate does not judge people's scores ({unheard}) unless you name them with ",
+                f"The gate does not judge people's scores ({ignored}) unless you name them with ",
                 Option("metric"),
                 ".",
             )
@@ -71,7 +73,7 @@ def run_gate(
         if len(comparison.systems) < 2:
             return comparison
         comparison = yield from with_faults(comparison, test_set, stats, experiment.workspace)
-        comparison = referee.judged(name, comparison, _blockers(test_set.pairing, stats))
+        comparison = referee.judged(name, comparison, _obstacles(test_set.pairing, stats))
         return with_broken_example(comparison, test_set)
 
     # A metric that is given a separate margin is judged too.
@@ -96,27 +98,29 @@ class Referee:
 
     def judged(self, name: str, comparison: Comparison, obstacles: tuple[str, ...]) -> Comparison:
         """Judge one test set alone. The comparison must still have its resamples."""
-        comparison = _by_itself(comparison, self._rule, obstacles)
+        comparison = _judged_alone(comparison, self._rule, obstacles)
         if self._rule.on == "each" or not name:
-            self._add_cells(name, comparison)
+            self._add_to_family(name, comparison)
         return comparison
 
     def decided(self, result: Analysis) -> Analysis:
         """Judge the average, and correct the outcomes without a margin for multiple testing."""
         average = result.average
         if average and len(average.systems) == 2:
-            average = _by_itself(average, self._rule, ())
+            average = _judged_alone(average, self._rule, ())
             if self._rule.on == "average" or len(result.test_sets) > 1:
-                self._add_cells(None, average)
-                average = self._among_all(None, average)
+                self._add_to_family(None, average)
+                average = self._judged_in_family(None, average)
             else:  # The average of one test set is that set.
                 [name] = result.test_sets
-                average = self._among_all(name, average)
-        test_sets = {name: self._among_all(name, part) for name, part in result.test_sets.items()}
+                average = self._judged_in_family(name, average)
+        test_sets = {
+            name: self._judged_in_family(name, part) for name, part in result.test_sets.items()
+        }
         decider = "each" if ONLY_SET in test_sets else self._rule.on
         return replace(result, test_sets=test_sets, average=average, gate_on=decider)
 
-    def _add_cells(self, name: str | None, comparison: Comparison) -> None:
+    def _add_to_family(self, name: str | None, comparison: Comparison) -> None:
         gate = comparison.gate
         assert gate
         for metric in comparison.metrics:
@@ -133,25 +137,27 @@ class Referee:
             n_units = comparison.n_units(metric.name)
             self._family.add((name, metric.name), gain, gains, n_units, uncertainty(*repeats))
 
-    def _among_all(self, name: str | None, comparison: Comparison) -> Comparison:
+    def _judged_in_family(self, name: str | None, comparison: Comparison) -> Comparison:
         """Pass each test that has no margin, unless it is beyond chance in the whole family."""
-        gate, cells = comparison.gate, self._family.scores
-        own = [metric for place, metric in cells if place == name]
-        if not (gate and own):
+        gate, family_tests = comparison.gate, self._family.scores
+        metrics = [metric for place, metric in family_tests if place == name]
+        if not (gate and metrics):
             return comparison
         beyond_chance = self._family.beyond_chance(self._alpha)
-        excused = {metric: Outcome.PASS for metric in own if (name, metric) not in beyond_chance}
+        excused = {
+            metric: Outcome.PASS for metric in metrics if (name, metric) not in beyond_chance
+        }
         place, worst = self._family.worst
         gate = replace(
             gate,
             metrics={**gate.metrics, **excused},
-            n_tests=len(cells),
+            n_tests=len(family_tests),
             worst=worst if place == name else None,
         )
         return replace(comparison, gate=gate)
 
 
-def _by_itself(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -> Comparison:
+def _judged_alone(comparison: Comparison, rule: Rule, obstacles: tuple[str, ...]) -> Comparison:
     if missing := [name for name in comparison.settings.metrics if name not in comparison.scores]:
         raise InputError(
             f"the gate cannot judge {listed(described(name).title for name in missing)}, "
@@ -196,7 +202,7 @@ def _outcome(comparison: Comparison, metric: MetricInfo, margin: float | None) -
     return Outcome.FAIL if least_drop > margin + TIE else Outcome.UNDECIDED
 
 
-def _blockers(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
+def _obstacles(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
     """Describe each problem with the input that stops the gate from passing.
 
     Most of them are ways in which a candidate could look good by skipping the hard entries.
@@ -216,18 +222,18 @@ def _blockers(pairing: Pairing, stats: TestSetStats) -> tuple[str, ...]:
             f"The candidate errored on {counted(errored, 'entry')} on which the baseline did not."
         )
     sources = pairing.sources or ("",) * len(pairing)
-    outputs = (run.entries.outputs or ["?"] * len(pairing) for run in pairing.runs)
-    idle = [
-        [out.strip() in ("", source.strip()) for out, source in zip(own, sources, strict=True)]
-        for own in outputs
-    ]
-    if 2 * (n_idle := only_in_candidate(np.array(idle))) > len(pairing):
-        found.append(f"The candidate left {counted(n_idle, 'entry')} blank or untranslated.")
-    found += [
-        f"The candidate lacks {counted(lost, 'value')} of {metric.title} that the baseline has."
-        for metric, gaps in stats.gaps.items()
-        if (lost := only_in_candidate(gaps))
-    ]
+    is_skipped = []
+    for run in pairing.runs:
+        outputs = run.entries.outputs or ["?"] * len(pairing)
+        texts = zip(outputs, sources, strict=True)
+        is_skipped.append([output.strip() in ("", source.strip()) for output, source in texts])
+    n_skipped = only_in_candidate(np.array(is_skipped))
+    if 2 * n_skipped > len(pairing):
+        found.append(f"The candidate left {counted(n_skipped, 'entry')} blank or untranslated.")
+    for metric, gaps in stats.gaps.items():
+        if n_lost := only_in_candidate(gaps):
+            values = counted(n_lost, "value")
+            found.append(f"The candidate lacks {values} of {metric.title} that the baseline has.")
     if any(is_reference(pairing.runs[run].entries, pairing.references) for run in candidate):
         found.append("The candidate's outputs are a copy of the reference.")
     codes = {warning.code for warning in stats.warnings}

@@ -26,7 +26,9 @@ def with_faults(
     if FAULT_RATE not in stats.by_metric:
         fault_rate, counts = yield from test_set.built_in(FAULT_RATE, stats.settings, workspace)
         by_metric[fault_rate.info] = counts
-    return (yield from with_tests_of(stats.instead(by_metric), comparison, workspace.memory))
+    return (
+        yield from with_tests_of(stats.with_statistics(by_metric), comparison, workspace.memory)
+    )
 
 
 def with_tests_of(

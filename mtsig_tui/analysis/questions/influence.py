@@ -30,10 +30,10 @@ def entry_effects(stats: SegmentStats, metric: MetricInfo) -> Effects:
     alone = stats.score(stats.statistics)
     gap = np.nan_to_num(alone[0] - alone[1])
     # A short entry's BLEU is often 0 for both runs. Its effect on Δ then breaks the tie.
-    lead = np.zeros(len(gap))
+    advantage = np.zeros(len(gap))
     differing = stats.differing(0, 1)
-    lead[differing] = np.where(np.abs(gap) > TIE, gap, -change)[differing]
-    return Effects(change, alone, metric.sign * np.sign(lead))
+    advantage[differing] = np.where(np.abs(gap) > TIE, gap, -change)[differing]
+    return Effects(change, alone, metric.sign * np.sign(advantage))
 
 
 def top_entries(
@@ -72,11 +72,11 @@ def with_peoples_scores(top: TopEntry, pairing: Pairing, metrics: Sequence[Metri
     for name in (metric.name for metric in metrics if metric.is_human):
         a, b = (run.entries.scores[name].values[entry] for run in pairing.runs)
         if not math.isnan(a + b):
-            ratings |= {name: (a, b)}
+            ratings[name] = (a, b)
     return replace(top, ratings=ratings)
 
 
-def with_top_entries(pair: Comparison, near: CloseUp, count: int) -> Comparison:
-    top = top_entries(near.pairing, near.by_metric[pair.primary.name], pair.primary, count)
-    rated = (with_peoples_scores(entry, near.pairing, pair.metrics) for entry in top)
+def with_top_entries(pair: Comparison, close_up: CloseUp, count: int) -> Comparison:
+    top = top_entries(close_up.pairing, close_up.by_metric[pair.primary.name], pair.primary, count)
+    rated = (with_peoples_scores(entry, close_up.pairing, pair.metrics) for entry in top)
     return replace(pair, top_entries=tuple(rated))

@@ -23,12 +23,18 @@ def rank(comparison: Comparison, metric: MetricInfo) -> list[Standing]:
     """Return the standings, best first. A cluster ends where all runs above beat all runs below."""
     scores = comparison.scores[metric.name]
     order = sorted(comparison.contenders(metric.name), key=lambda run: -metric.sign * scores[run])
-    wins = [[beats(comparison, metric, run, other) for other in order] for run in order]
+
+    def wins_of(run: int) -> list[bool]:
+        return [beats(comparison, metric, run, other) for other in order]
+
+    wins = [wins_of(run) for run in order]
     standings = []
     cluster = 1
     for place, run in enumerate(order):
         better = sum(row[place] for row in wins)
         worse = sum(wins[place])
         standings.append(Standing(run, scores[run], 1 + better, len(order) - worse, cluster))
-        cluster += all(all(row[place + 1 :]) for row in wins[: place + 1])
+        ends_cluster = all(all(row[place + 1 :]) for row in wins[: place + 1])
+        if ends_cluster:
+            cluster += 1
     return standings

@@ -42,18 +42,21 @@ def split(pairing: Pairing, wanted: str) -> tuple[str, dict[str, list[int]]]:
             Option("column", f"set={wanted}"),
         )
     if field is None:
+        hint = ""
+        if wanted in ("domain", "doc"):
+            hint = Message(". ", Option("docs", "FILE"), " can give them this field")
         raise InputError(
             Option("by"),
             f" {quoted(wanted)}: these runs have no such field; they have: "
             f"{listed(fields, most=12) or 'none'}",
-            Message(". ", Option("docs", "FILE"), " can give them this field")
-            if wanted in ("domain", "doc")
-            else "",
+            hint,
         )
     if field in pairing.fields:
         values: Sequence[str] = pairing.fields[field]
+    elif field == LENGTH:
+        values = _length_quartiles(pairing)
     else:
-        values = _length_quartiles(pairing) if field == LENGTH else pairing.documents or ()
+        values = pairing.documents or ()
     members: dict[str, list[int]] = {}
     for position, value in enumerate(values):
         members.setdefault(value or _NO_VALUE, []).append(position)

@@ -193,12 +193,10 @@ class Comparison(PartlyCompared):
         baseline = self.baseline
         if baseline is None:
             curves = self.curves(self.primary) if self.metrics else []
-            to_best = [
-                (step, curve.best)
-                for curve in curves
-                for step in curve.steps
-                if curve.best is not None and step != curve.best
-            ]
+            to_best: list[Pair] = []
+            for curve in curves:
+                if curve.best is not None:
+                    to_best += [(step, curve.best) for step in curve.steps if step != curve.best]
             return to_best or self.pairs
         return [(run, baseline) for run in range(len(self.systems)) if run != baseline]
 
@@ -208,8 +206,10 @@ class Comparison(PartlyCompared):
         return len(self.systems) > 2 and len(set(names)) < len(names)
 
     def curves(self, metric: MetricInfo) -> list[Curve]:
+        if not self.has_steps:
+            return []
         families: dict[str, dict[int, int]] = {}
-        for n, system in enumerate(self.systems if self.has_steps else ()):
+        for n, system in enumerate(self.systems):
             if system.step is not None and self.has(metric.name, n):
                 families.setdefault(system.family, {})[n] = system.step
         found = []
@@ -292,16 +292,14 @@ class Comparison(PartlyCompared):
             return metric.digits
         if metric.name not in self._decimals:
             tests = (self.tests_between(*pair).get(metric.name) for pair in self.shown_pairs)
-            stars = (t.result for t in tests if t and t.result.significant)
-            gaps = [
-                gap
-                for r in stars
-                for gap in (
-                    (r.delta, 0.0),
-                    (r.system_a_score, r.system_b_score),
-                    (r.ci_lower, r.ci_upper),
-                )
-            ]
+            significant = (test.result for test in tests if test and test.result.significant)
+            gaps = []
+            for result in significant:
+                gaps += [
+                    (result.delta, 0.0),
+                    (result.system_a_score, result.system_b_score),
+                    (result.ci_lower, result.ci_upper),
+                ]
             self._decimals[metric.name] = decimals_for(
                 metric.is_rate, self.scores[metric.name], gaps
             )
@@ -341,15 +339,15 @@ class Comparison(PartlyCompared):
         is_swap = len(self.systems) == 2
         rows = [*self.rows[a], *self.rows[b]]
         top, why = (self.top_entries, self.why) if is_swap else ((), None)
+        slices = {}
+        for name, parts in self.slices.items():
+            slices[name] = {value: part.between(a, b) for value, part in parts.items()}
         return replace(
             self,
             settings=replace(self.settings, baseline=None),
             systems=(self.systems[a], self.systems[b]),
             results=tuple(result.among([a, b], rows) for result in self.results),
-            slices={
-                name: {value: part.between(a, b) for value, part in parts.items()}
-                for name, parts in self.slices.items()
-            },
+            slices=slices,
             top_entries=top if a < b else tuple(entry.mirrored() for entry in top),
             why=why.mirrored() if why and a > b else why,
             gate=self.gate if is_swap and a < b else None,
@@ -365,12 +363,14 @@ class Comparison(PartlyCompared):
         The saved `why`, and the saved results of metrics that are scored entry by entry, are taken
         only if the settings and the number of entries are unchanged.
         """
-        ours, theirs = (replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved))
-        lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
-        is_same = ours == theirs and self.n_entries == saved.n_entries
-        why = self.why or (
-            saved.why if is_same and saved.primary.name in (self.primary.name, *lost) else None
+        new_settings, saved_settings = (
+            replace(c.settings, metrics=(), by=(), why=False) for c in (self, saved)
         )
+        lost = {m.name for m in saved.metrics if m.reads is not None} - set(self.scores)
+        is_same = new_settings == saved_settings and self.n_entries == saved.n_entries
+        why = self.why
+        if not why and is_same and saved.primary.name in (self.primary.name, *lost):
+            why = saved.why
         labels = {system.run_id: system.label for system in saved.systems}
         systems = tuple(replace(s, label=labels.get(s.run_id, s.label)) for s in self.systems)
         if not (lost and is_same and lost <= set(self.settings.metrics or lost)):

@@ -2,16 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from mtsig_tui.records import Record, field, replace
 from mtsig_tui.stats.methods import (
     SignificanceResult,
     mirrored,
 )
-
-if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
-    pass
 
 
 class Curve(Record):
@@ -114,7 +110,10 @@ class Gate(Record):
 
 
 def worst(outcomes: Collection[Outcome]) -> Outcome:
-    return next((o for o in (Outcome.FAIL, Outcome.UNDECIDED) if o in outcomes), Outcome.PASS)
+    for outcome in (Outcome.FAIL, Outcome.UNDECIDED):
+        if outcome in outcomes:
+            return outcome
+    return Outcome.PASS
 
 
 class Wins(Record):

@@ -48,14 +48,14 @@ class MetricResult(PartlyCompared):
     def among(self, systems: Sequence[int], rows: Sequence[int]) -> "MetricResult":
         """Return the result for `systems`, in that order. `rows` are the rows of their repeats."""
         pairs = {(a, b): (systems[a], systems[b]) for a, b in combinations(range(len(systems)), 2)}
-        causes = {pair: self.withheld.get((min(was), max(was))) for pair, was in pairs.items()}
+        causes = {pair: self.withheld.get((min(old), max(old))) for pair, old in pairs.items()}
         return replace(
             self,
             repeat_scores=tuple(self.repeat_scores[system] for system in systems),
             withheld={pair: cause for pair, cause in causes.items() if cause},
             preferred=self.preferred and tuple(self.preferred[system] for system in systems),
             intervals=self.intervals and tuple(self.intervals[system] for system in systems),
-            tests={pair: test for pair, was in pairs.items() if (test := self.test(*was))},
+            tests={pair: test for pair, old in pairs.items() if (test := self.test(*old))},
             resamples=self.resamples and self.resamples.of_runs(rows),
             for_average=None,
         )

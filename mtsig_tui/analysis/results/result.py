@@ -143,14 +143,17 @@ class Analysis(Record):
     @property
     def agreement(self) -> Agreement | None:
         """The metrics' agreement with human ratings, summed over the test sets."""
-        by_set = {name: own for name, part in self.test_sets.items() if (own := part.agreement)}
+        by_set = {name: part.agreement for name, part in self.test_sets.items() if part.agreement}
         if not by_set:
             return None
         human = next(iter(by_set.values())).human
         totals = dict[str, MetricAgreement]()
-        by_set = {name: own for name, own in by_set.items() if own.human == human}
-        for test_set, own in by_set.items():
-            for name, new in own.metrics.items():
+        n_entries = 0
+        for test_set, agreement in by_set.items():
+            if agreement.human != human:
+                continue
+            n_entries += agreement.n_entries
+            for name, new in agreement.metrics.items():
                 old = totals.get(name, MetricAgreement(0, 0, 0, 0))
                 totals[name] = MetricAgreement(
                     old.pairs + new.pairs,
@@ -159,7 +162,7 @@ class Analysis(Record):
                     old.stars_against + new.stars_against,
                     (*old.against, *((test_set, a, b) for _, a, b in new.against)),
                 )
-        return Agreement(human, sum(own.n_entries for own in by_set.values()), totals)
+        return Agreement(human, n_entries, totals)
 
     @property
     def is_gated(self) -> bool:
@@ -184,8 +187,10 @@ class Analysis(Record):
         return next((metric for metric in self.metrics if metric.name == name), None)
 
     def title_of(self, metric: str) -> str:
-        found = (own for part in self.parts if (own := part.metric(metric)))
-        return next((own.title for own in found), metric)
+        for part in self.parts:
+            if info := part.metric(metric):
+                return info.title
+        return metric
 
     def label_of(self, system: str) -> str:
         return self._labels.get(system, system)
@@ -213,10 +218,9 @@ class Analysis(Record):
     def warned(self, *warnings: ResultWarning) -> "Analysis":
         """Return a copy with `warnings` placed before the existing warnings."""
         everything = (*warnings, *self.warnings)
-        test_sets = {
-            name: replace(part, warnings=everything) if name == ONLY_SET else part
-            for name, part in self.test_sets.items()
-        }
+        test_sets = dict(self.test_sets)
+        if ONLY_SET in test_sets:
+            test_sets[ONLY_SET] = replace(test_sets[ONLY_SET], warnings=everything)
         return replace(self, test_sets=test_sets, warnings=everything)
 
     def against(self, baseline: str | None) -> "Analysis":
@@ -242,10 +246,9 @@ class Analysis(Record):
 
     def with_parts(self, change: Callable[[Comparison], Comparison]) -> "Analysis":
         def changed(part: Comparison) -> Comparison:
-            slices = {
-                field: {value: change(each) for value, each in values.items()}
-                for field, values in part.slices.items()
-            }
+            slices = {}
+            for name, by_value in part.slices.items():
+                slices[name] = {value: change(each) for value, each in by_value.items()}
             return replace(change(part), slices=slices)
 
         test_sets = {name: changed(part) for name, part in self.test_sets.items()}

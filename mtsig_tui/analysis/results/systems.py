@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mtsig_tui.analysis.results.withholding import Cause
 from mtsig_tui.data.align import Pairing
@@ -13,10 +12,6 @@ from mtsig_tui.messages import Option
 from mtsig_tui.paths import absolute_path, is_file
 from mtsig_tui.phrases import listed, quoted, suggestion
 from mtsig_tui.records import Record
-
-if TYPE_CHECKING:  # The app's first screen must not wait for NumPy.
-    pass
-
 
 COMMONLY_BROKEN = 0.2  # The verdict mentions broken outputs from this share upwards.
 
@@ -79,7 +74,9 @@ def systems_of(pairing: Pairing, flaws: Sequence[Cause | None]) -> tuple[System,
         size = min(pairing.original_sizes[row] for row in rows)
         flaw = next((flaws[row] for row in rows if flaws[row]), None)
         provenance = repeats[0].provenance
-        systems.append(System(run_id, label, size, provenance, repeats if rows[1:] else (), flaw))
+        if len(rows) == 1:
+            repeats = ()
+        systems.append(System(run_id, label, size, provenance, repeats, flaw))
     return tuple(systems)
 
 
