@@ -197,7 +197,7 @@ def _with_columns(
     """Return the runs with the caller's `scores` and slice labels attached."""
     for metric, by_name in _named(data.scores, "scores", "{metric: {system: numbers}}"):
         with naming(f"scores[{metric!r}]"):
-            given = dict(_named(by_name, "it", "{system: numbers}"))
+            given = dict(_named(by_name, "this value", "{system: numbers}"))
             runs = _with_scores(runs, metric, given, column_reader, human)
     for name, labels in data.labels.items():
         with naming("by"):

@@ -78,9 +78,9 @@ def _computed_intervals(run: Run, workspace: Workspace) -> dict[str, tuple[float
         [ours] = comparison.scores[metric.name]
         if theirs is not None and not is_rounding_of(theirs, ours, metric):
             raise InputError(
-                f"{run.where}: it has no intervals, and its {metric.title} ({theirs:g}) is not the "
-                f"one mtsig gets ({format_score(ours, 4)}), so ours would not fit it; "
-                "score it again with `mtsig test`"
+                f"{run.where}: the report has no intervals, and mtsig cannot add any, because it "
+                f"computes {format_score(ours, 4)} for {metric.title} where the report has "
+                f"{theirs:g}. Score the run again with `mtsig test`"
             )
     return {
         name: (interval.ci_lower, interval.ci_upper)

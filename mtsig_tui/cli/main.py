@@ -62,7 +62,7 @@ class _Root(Command):
             return COMMANDS[args[0]].make_context(f"{info_name} {args[0]}", args[1:], **extra)
         if args and args[0].isalpha() and not exists(Path(args[0])):
             for meant in get_close_matches(args[0], COMMANDS, n=1, cutoff=0.75):
-                raise InputError(f"{args[0]} is no file and no command; did you mean `{meant}`?")
+                raise InputError(f"there is no file or command {args[0]}; did you mean `{meant}`?")
         return super().make_context(info_name, args, parent, **extra)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

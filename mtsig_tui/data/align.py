@@ -330,7 +330,8 @@ def _require_one_declared_set(runs: Sequence[Run]) -> None:
     by_name = {run.test_set: run for run in runs if run.declares_test_set}
     if len(by_name) > 1:
         one, other, *_ = by_name.values()
-        raise _different_test_sets(one, other, f"{one.test_set} and {other.test_set}")
+        cause = f"one is on {one.test_set} and the other is on {other.test_set}"
+        raise _different_test_sets(one, other, cause)
 
 
 def _merged(columns: Iterable[Texts | None]) -> Texts:

@@ -94,7 +94,7 @@ class Entries(Record):
             [(repeated, times)] = Counter(self.ids).most_common(1)
             raise InputError(
                 f"{times} entries have the id {quoted(repeated)}, but each needs a different one. "
-                "Remove the duplicates, or say which column is the id with ",
+                "Remove the duplicates. If a file has its ids in another column, name it with ",
                 Option("column", "id=NAME"),
             )
         references = [text for texts in self.references or () for text in texts]

@@ -33,7 +33,7 @@ def matching(asked: Iterable[str], found: Iterable[str], option: Option) -> list
             shown = known if len(known) <= _MOST_SHOWN else dict.fromkeys([*nearest, *known])
             raise InputError(
                 option,
-                f" {quoted(pattern)}{suggestion(pattern, known)} is none of: ",
+                f" {quoted(pattern)}{suggestion(pattern, known)} matches nothing. Choose from: ",
                 listed(shown, _MOST_SHOWN),
             )
         chosen += matched

@@ -91,7 +91,7 @@ def require_distinct(places: Iterable[tuple[RunKey, str]]) -> None:
     for place, where in places:
         if place in seen:
             raise InputError(
-                f"{seen[place]} and {where} are both the {place}; tell them apart with "
+                f"{seen[place]} and {where} are both read as the {place}. Tell them apart with "
                 "NAME=PATH, or with {system}, {set} or {repeat} in a pattern"
             )
         seen[place] = where

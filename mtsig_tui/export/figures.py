@@ -82,13 +82,13 @@ def plot(result: Analysis, kind: str | None, ax: Axes | None = None) -> Figure:
         "matrix": (is_tested and part and len(part.systems) > 2, _matrix),
     }
     fitting = [name for name, (fits, _) in kinds.items() if fits]
-    if not kind:
-        kind = fitting[0] if fitting else "gaps"
+    if not fitting:
+        raise InputError("this result has no tests, so it has no figure. Export a table instead")
+    kind = kind or fitting[0]
     if kind not in fitting:
         raise InputError(
             Option("figure", kind),
-            " cannot be drawn for this result. The figures that suit it are: "
-            f"{' or '.join(fitting) or 'none, because it has no tests'}",
+            f" cannot be drawn for this result. Choose {' or '.join(fitting)} instead",
         )
     withheld = no_verdict.on_result(result, [result.primary])
     if withheld and not _has_a_verdict(result, kind):

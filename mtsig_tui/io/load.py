@@ -322,7 +322,7 @@ def _folder_runs(folder: RunPath, reader: Reader) -> Iterator[Run]:
         hint = ""
         if has_text:
             hint = Message("; for plain text, name the reference with ", Option("ref"))
-        raise InputError(f"{folder.path}: no runs found{hint}")
+        raise InputError(f"{folder.path}: no runs found", hint)
 
 
 def _require_a_reference(text: TextFile, reader: Reader) -> None:

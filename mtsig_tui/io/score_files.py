@@ -197,8 +197,8 @@ class ScoreFiles:
         owner = self._owners.setdefault((name, found[0].path), run.where)
         if owner != run.where:
             raise InputError(
-                f"{owner} and {run.where} would both get the scores in {found[0].path}; give each "
-                "its own, with {system}, {set} or {repeat} in the path"
+                f"{owner} and {run.where} would both get the scores in {found[0].path}. Give "
+                "each run a file of its own, with {system}, {set} or {repeat} in the path"
             )
         return found[0]
 
@@ -361,10 +361,14 @@ def _joined(run: Run, name: str, scored: Run, first_line: Callable[[], int]) -> 
         )
         if n_in_same_document < len(theirs):
             if ours.documents:
-                raise InputError(f"its documents are not those of {run.where}")
+                raise InputError(
+                    f"the documents in these scores differ from those of {run.where}. Check that "
+                    "both are of the same test set"
+                )
             raise InputError(
                 Message(
-                    "only documents show which line each rating is of; name them with ",
+                    "mtsig needs the documents to tell which line each rating belongs to. Name "
+                    "their file with ",
                     Option("docs"),
                 )
             )

@@ -92,8 +92,8 @@ class TestSetFile(Record):
         if self.by_test_set:
             if run.test_set not in self.by_test_set:
                 raise InputError(
-                    f"{self.where}: it holds several test sets ({listed(self.by_test_set)}), and "
-                    f"{run.name} is on none of them by name; name one, as in "
+                    f"{self.where} holds several test sets ({listed(self.by_test_set)}), and "
+                    f"{run.name} does not say which of them it translates. Choose one, as in "
                     f"{self.name}::{next(iter(self.by_test_set))}"
                 )
             return replace(self, entries=self.by_test_set[run.test_set], by_test_set={})
@@ -215,8 +215,8 @@ def _of_lines(content: Content, role: str) -> TestSetFile:
     columns = list(map(column, range(width)))
     if any(mean_likeness(columns[0], other) < ALIKE for other in columns[1:]):
         raise InputError(
-            f"its lines have {width} tab-separated cells, too unlike each other to be "
-            "several references. Keep the references' column alone; ",
+            f"each line has {width} tab-separated cells, which differ too much to be several "
+            "references. Delete every column except the references; ",
             PLAIN_TEXT_HINT,
         )
     return TestSetFile(
@@ -353,7 +353,7 @@ def _likely_cause(shortest: TestSetFile, longest: TestSetFile, outputs: TestSetF
     if blanks >= surplus:
         return (
             f". The {counted(blanks, 'blank line')} in {longest.name} would explain it: "
-            f"either they are stray, or {shortest.name} has lost its own"
+            f"remove them, or put back the blank lines that {shortest.name} has lost"
         )
     if longest is outputs:
         return ". An output may hold a line break"

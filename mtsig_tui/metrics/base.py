@@ -108,7 +108,7 @@ class Metric(ABC):
     def why_differs(self, setup: Setup, stored: StoredResults) -> str:
         """Return the setting that could make a report's stored score differ from ours, or ""."""
         if setup.lowercase != stored.lowercase and not self.info.is_rate:
-            return "one of the two ignores case"
+            return "only one of the two scores ignores case"
         return ""
 
     def warnings(self, setup: Setup, totals: Floats) -> Iterable[ResultWarning]:

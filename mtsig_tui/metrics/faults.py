@@ -72,7 +72,7 @@ class Faults:
         if kind == "copied" and not self._pairing.sources:
             return Message("there are no sources; name them with ", Option("source"))
         if kind == "wrong_language" and not self._language:
-            return "the references are too short, or in no one known language"
+            return "mtsig could not identify the language of the references"
         return ""
 
     @property

@@ -104,7 +104,7 @@ class Server:
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(
                 "OPENAI_API_KEY contains a character that cannot be in an API key, such as a "
-                "space. Set the variable again"
+                "line break. Set the variable again"
             )
         self._headers = {"Content-Type": "application/json", "User-Agent": "mtsig"}
         if self._key:
@@ -268,9 +268,11 @@ class Server:
     def _text_of(self, choice: Mapping[str, Any]) -> str:
         message = choice.get("message")
         if not message or choice.get("finish_reason") == "content_filter":
-            raise UnusableError("the server filtered it")
+            raise UnusableError("the server's content filter blocked the reply")
         if refusal := message.get("refusal"):
-            raise UnusableError(f"it refused ({self.without_key(str(refusal))[:200]})")
+            raise UnusableError(
+                f"the judge refused to answer ({self.without_key(str(refusal))[:200]})"
+            )
         content = message.get("content") or ""
         if isinstance(content, list):  # The parts that are not of type "text" are reasoning.
             return "".join(part["text"] for part in content if part.get("type") == "text")

@@ -48,7 +48,8 @@ def scoring_warnings(
         if labels := listed(label for label, log in runs if log.flaw == flaw):
             yield flaw.saying(
                 f"The saved scores of {labels} on {metric.title} were computed on text that had "
-                "leftovers or misaligned lines. Clean or mend the text, and score it again."
+                "stray tokens, misaligned lines or mixed Unicode forms. Mend the text, and score "
+                "it again."
             )
     related = listed(label for label in pairing.system_labels if _is_related(label, metric.judge))
     if related:

@@ -56,9 +56,9 @@ def read_config(path: Path, declared: Mapping[str, Declaration]) -> Config:
 def _parsed(path: Path) -> tuple[dict[str, Any], str]:
     """Return the file's keys and values, and the SHA-256 of the bytes that were read."""
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-        raise InputError(
-            "there is no such file" if not exists(path) else "this is no settings file"
-        )
+        if not exists(path):
+            raise InputError("there is no such file")
+        raise InputError("this is not an ordinary file, or it is too large to be an mtsig.toml")
     try:
         data = path.read_bytes()
         return tomllib.loads(data.decode("utf-8-sig")), hashlib.sha256(data).hexdigest()

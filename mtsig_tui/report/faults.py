@@ -40,8 +40,7 @@ def _broken_system(system: System, n_entries: int) -> str:
     fault = described_fault(system.broken.kind, system.broken.detail)
     return (
         f"Of the {n_entries:,} outputs of {system.label}, at least {system.broken.count:,} are "
-        "broken: the "
-        f"commonest fault is {fault}."
+        f"broken: the commonest fault is {fault}."
     )
 
 

@@ -27,7 +27,7 @@ def gate_verdict(result: Analysis) -> str:
     if result.gate_on == "average":
         scope = f"the average of {len(result.test_sets):,} test sets"
     if len(result.test_sets) <= 1:
-        scope = next(iter(result.test_sets))
+        scope = result.set_title(next(iter(result.test_sets)))
     return (
         f"Gate: {result.outcome.upper()} on "
         f"{listed(_deciding(result), _MOST_DETAILED_SETS) or scope}"
@@ -45,14 +45,14 @@ def gate_details(result: Analysis) -> Iterator[str]:
             is_judged = result.gate_on == "each" or part is result.average
             yield f"On {name}: {' '.join(_reasons(part) if is_judged else part.gate.obstacles)}"
         else:
-            lacking = "it" if name in result.test_sets else "a test set"
+            lacking = "a test set" if name == "the average" else "it"
             yield f"On {name}: the candidate lacks {lacking}."
     yield from _worst_test(result)
     yield from _tight_margins(result)
 
 
 def _deciding(table: Analysis) -> dict[str, Comparison | None]:
-    """Return the test sets, and the average, whose outcome is the gate's, keyed by name.
+    """Return the test sets, and the average, whose outcome is the gate's, keyed by title.
 
     The result is empty if the gate passed.
     """
@@ -61,7 +61,9 @@ def _deciding(table: Analysis) -> dict[str, Comparison | None]:
     if outcome is Outcome.PASS:
         return {}
     return {
-        name: part for name, part in parts.items() if table.outcome_that_counts(part) is outcome
+        table.set_title(name): part
+        for name, part in parts.items()
+        if table.outcome_that_counts(part) is outcome
     }
 
 

@@ -80,7 +80,7 @@ def _use_of(field: Field, runs: Sequence[Run]) -> str:
     if any(name == run.name.lower() for run in runs):
         return "a system"
     if any(name in run.unread for run in runs):
-        return "left out: odd cells"
+        return "ignored (unreadable cells)"
     numbers = {score for run in runs for score in run.entries.scores}
     is_a_number = not numbers.isdisjoint([name, f"stored_{name}"])
     if is_a_number and (is_count(name) or is_bookkeeping(name)):
@@ -159,7 +159,9 @@ def advice(found: Inspection) -> list[str]:
         )
     others = [Message(Option("encoding", "NAME"), " reads another encoding")]
     if any(run.entries.scores for run in found.runs):
-        others.insert(0, Message(Option("missing", "VALUE"), " names a score that stands for none"))
+        others.insert(
+            0, Message(Option("missing", "VALUE"), " treats that value as a missing score")
+        )
     elif not found.fields and "plain text" not in found.format:
         others.insert(0, Message(Option("plain-text"), " reads each line as a segment"))
     if any(run.entries.outputs and not run.entries.references for run in found.runs):

@@ -10,7 +10,7 @@ from mtsig_tui.phrases import listed
 
 _REASONS = {
     Cause.MISALIGNED: "{outputs} are not aligned with the references",
-    Cause.UNPROCESSED: "{outputs} have leftovers besides their translations",
+    Cause.UNPROCESSED: "{outputs} contain stray text, such as special tokens",
     Cause.UNICODE_FORMS: "{outputs} are in another Unicode form than the references",
     Cause.SIGNATURES_DIFFER: "the scores come from different models, prompts or functions",
     Cause.COMET_MODELS: "the scores come from different models",

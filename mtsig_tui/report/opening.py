@@ -139,7 +139,7 @@ def _what_significant_means(alpha: float) -> str:
 def _what_is_broken(pair: Comparison) -> str:
     """Return sentences on how many outputs of each system are plainly broken.
 
-    Return "" if the texts are not available, or are too many to check.
+    Return "" if none is broken, or if the texts are not available or are too many to check.
     """
     close_up = pair.close_up
     if not (close_up and close_up.faults.can_be_found and pair.n_entries <= _MOST_ENTRIES_TO_CHECK):
@@ -149,7 +149,7 @@ def _what_is_broken(pair: Comparison) -> str:
     for number, system in enumerate(pair.systems):
         if broken := [faults[number] for faults in by_entry if faults[number]]:
             sentences.append(_about_broken(system.label, len(broken), *commonest(broken)))
-    return " ".join(sentences) or "No output is blank, cut short or otherwise plainly broken."
+    return " ".join(sentences)
 
 
 def _known_breakage(pair: Comparison) -> str:

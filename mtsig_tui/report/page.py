@@ -457,4 +457,4 @@ def _slices_by_set(table: Analysis) -> Iterator[Table]:
     for name, part in table.test_sets.items():
         for field in part.slices:
             for sliced in slice_rankings(part, field):
-                yield replace(sliced, title=f"{name}: {sliced.title}")
+                yield replace(sliced, title=f"{table.set_title(name)}: {sliced.title}")

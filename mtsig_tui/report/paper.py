@@ -234,7 +234,7 @@ class PaperTables:
         if incomplete:
             yield f"{NO_VALUE} marks a missing score."
         if result.baseline in incomplete and has_marks:
-            yield f"Where {baseline} has none, nothing is tested."
+            yield f"Where {baseline} has no score, no other system is tested."
 
     def _about_the_order(self, rows: Sequence[Row]) -> Iterator[str]:
         if self._ranks and self._ranked_by:

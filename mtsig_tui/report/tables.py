@@ -359,7 +359,7 @@ def agreement_table(result: Analysis, agreement: Agreement) -> Table:
     return Table(
         f"Agreement with people ({result.title_of(agreement.human)}), on "
         f"{counted(agreement.n_entries, 'rated entry')}",
-        ["Metric", "Same winner", "Stars against people"],
+        ["Metric", "Same winner as people", "Significant, but people disagree"],
         "lrr",
         rows,
         note="The numbers count pairs of systems. A star is a significant gap on the metric.",

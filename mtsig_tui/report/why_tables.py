@@ -101,7 +101,7 @@ def _main_cause(comparison: Comparison, why: Why) -> str:
     has_too_few_left = why.without_faults is None or why.n_without_faults < RELIABLE_UNITS
     if why.n_faults[1 - leader] and (is_circular or has_too_few_left):
         broken = counted(why.n_faults[1 - leader], "broken output")
-        return f"The gap comes with {broken} of {'BA'[leader]}, against {why.n_faults[leader]:,}."
+        return f"{'BA'[leader]} has {broken}, and {'AB'[leader]} has {why.n_faults[leader]:,}."
     causes = [_by_faults(comparison, why, leader), _by_length(comparison, why, leader)]
     found = [
         (share, cause) for share, cause in sorted(causes, reverse=True) if share >= _PART_OF_IT

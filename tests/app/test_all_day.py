@@ -145,7 +145,7 @@ async def test_one_key_saves_what_the_command_line_then_repeats(cli):
         ("basline = 'a'", "did you mean 'baseline'"),
         ("seed = 'x'", "--seed must be a whole number"),
         ("clean = 'no'", "true or false"),
-        ("ref = {a = 1}", "takes what its flag does"),
+        ("ref = {a = 1}", "the value of ref must be"),
         ("seed = ", "not valid TOML"),
     ],
 )
@@ -161,7 +161,7 @@ async def test_a_strangers_folder_runs_no_code_unasked(cli):
     keys = [f"runs = '{TABLE[1]}'", f"ref = '{TABLE[3]}'", "export = 'x.csv'"]
     write_lines("mtsig.toml", [*keys, "metric = ['python:own.py:size', 'bleu']"])
     found = cli("table", ".")
-    assert (found.code, "Left out" in found.err, "BLEU" in found.out) == (0, True, True)
+    assert (found.code, "--config" in found.err, "BLEU" in found.out) == (0, True, True)
     assert not Path("ran").exists()
     assert not Path("x.csv").exists()
     app = app_for(*configured((), {}, Path("mtsig.toml"), is_trusted=False))

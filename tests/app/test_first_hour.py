@@ -93,7 +93,7 @@ async def test_a_table_is_trimmed_filtered_sorted_and_names_the_way_to_a_pair():
         assert "ours" in user.row
         await user.press("G")
         await user.press("y")
-        assert user.app.clipboard.startswith("Average chrF++ against base")
+        assert user.app.clipboard.startswith("On average chrF++, ours is significantly better")
         await user.press("enter")
         assert "Table › en-es › A tiny vs B base" in user.reads
         await user.press("escape", "e")

@@ -14,7 +14,7 @@ async def test_pooled_runs_are_one_system_until_that_is_undone(cli):
         await user.press("enter")
         assert "±" in user.sees
         await user.press("3")
-        assert "median repeat: 3 of ours" in user.reads
+        assert "repeat: 3 of ours" in user.reads
         await user.press("e", "down", "down", "down", "enter")
         await user.press("escape", "escape", "escape")
         await user.press("p")

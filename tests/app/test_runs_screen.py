@@ -23,7 +23,7 @@ async def test_browsing(cli, folder, pair, size):
         assert "package" not in user.sees
         assert f"{score:.2f}" in user.row
         await user.press("space", "j", "j", "space")
-        assert "another test set. Esc clears" in user.reads
+        assert "on another test set" in user.reads
         await user.press("G")
         assert "cut.json" in user.row
         assert "not valid JSON" in user.reads

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from threading import Event
 
@@ -46,7 +47,7 @@ async def test_it_fills_in_can_be_cancelled_and_opens_a_pair_without_computing(m
         assert "Runs" in user.sees
         brake.released.set()
         await user.press("T")
-        assert "better: good; worse: poor" in user.reads
+        assert re.search("good is significantly better.*poor is significantly worse", user.reads)
         assert "2 / 0" in user.row
         monkeypatch.setattr(ChrF, "count", None)
         monkeypatch.setattr(sampling, "bootstrap", None)

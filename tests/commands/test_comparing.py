@@ -83,9 +83,9 @@ def test_a_metric_with_nothing_to_score_is_left_out(cli):
         (["--by", "genre"], "no such field"),
         (["--baseline", "nobody"], "none of the runs"),
         (["--encoding", "klingon"], "not a known text encoding"),
-        (["--export", "nowhere/out.json"], "nowhere/out.json: cannot write"),
+        (["--export", "nowhere/out.json"], "nowhere/out.json: the file cannot be written"),
         (["--export", "out.docx"], "unknown export format"),
-        (["--export", "good_report.json"], "never overwritten"),
+        (["--export", "good_report.json"], "never overwrites"),
         (["--bogus"], "No such option"),
     ],
 )

@@ -39,7 +39,7 @@ def test_the_bar_is_that_of_the_worst_of_so_many(direction):
         result = gate([0] * 7 + [bar + margin] + [0] * 11, direction, n_bootstrap=4000)
         assert result.outcome == outcome
         assert result.test("candidate", "baseline", test_set="s7").p_value < 0.01
-        assert "The worst of 20 tests is score on s7" in repr(result)
+        assert "20 tests, the candidate does worst on score on s7" in repr(result)
     assert result.to_dict()["gate"]["test_sets"]["s7"] == "fail"
 
 
@@ -62,7 +62,7 @@ def test_two_metrics_on_one_set_are_one_test(cli):
     assert outcome.code == 0
     for out in (outcome.out, cli("g.json").out):
         assert "a: pass; the candidate is worse by" in out
-        assert "The worst of 6 tests is a " in out
+        assert "6 tests, the candidate does worst on a " in out
 
 
 def test_a_drop_on_every_entry_fails_though_nothing_varies(cli):
@@ -118,7 +118,7 @@ def test_where_the_average_decides_it_is_the_only_test():
 
 def test_the_deciding_cell_has_the_sign_of_the_table():
     text = repr(gate([-6, 0]))
-    assert "is score on s0 (Δ -" in text
+    assert "on score on s0 (Δ -" in text
 
 
 def test_few_units_and_noisy_training_widen_the_bar():

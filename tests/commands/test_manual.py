@@ -154,8 +154,21 @@ def test_a_plain_comparison_fits_a_small_terminal(cli):
     assert "Each run's own" in cli(*arguments, "--full").out
 
 
-@pytest.mark.parametrize("command", ["", "significance", "table", "compare", "gate", "test"])
+@pytest.mark.parametrize("command", ["significance", "table", "compare", "gate", "test"])
 def test_help_has_an_example_and_then_the_everyday_flags(cli, command):
-    out = cli(*command.split(), "--help").out
-    assert out.index(f"    mtsig {command}") < out.index("Everyday:") < out.index("  --ref FILE")
-    assert out.index("  --ref FILE") < out.index("Reading files:") < out.index("  --seed")
+    out = cli(command, "--help").out
+    parts = [
+        f"    mtsig {command}",
+        "Everyday flags:",
+        "  --ref FILE",
+        "Reading files:",
+        "  --seed",
+    ]
+    assert sorted(parts, key=out.index) == parts
+
+
+def test_the_first_help_fits_two_screens_and_leads_to_the_other_flags(cli):
+    out = cli("--help").out
+    assert len(out.splitlines()) <= 56
+    assert [flag in out for flag in ("--ref", "--export", "--seed")] == [True, True, False]
+    assert "mtsig significance --help" in out

@@ -100,7 +100,7 @@ def test_some_sets_get_a_tokenizer_of_their_own(cli):
         texts = lines_of(f"out/good/{name}.txt"), [lines_of(f"refs/{name}.txt")]
         expected = sacrebleu.BLEU(tokenize=tokenizer).corpus_score(*texts).score
         assert found["test_sets"][name]["scores"]["good"][BLEU] == pytest.approx(expected)
-    assert re.search(r"\\caption.*mixes tokenizers", Path("t.tex").read_text())
+    assert re.search(r"(?m)^%.*mixes tokenizers", Path("t.tex").read_text())
 
 
 def test_spbleu_is_sacrebleus_with_the_pieces_of_flores(cli, monkeypatch):
@@ -215,7 +215,7 @@ def test_an_average_by_domain_weighs_the_domains_alike(cli):
         expected = fmean([fmean(own[:45]), fmean(own[45:])])
         assert found["average"]["scores"][name]["esa"] == pytest.approx(expected)
     Path("saved.json").write_text(json.dumps(found))
-    assert "ESA on each domain and" in load("saved.json").to_latex()
+    assert "ESA on each domain," in load("saved.json").to_latex()
     assert "none of: domain" in cli.error("significance", *CAMPAIGN, "--average-by", "genre")
 
 
@@ -351,7 +351,7 @@ def test_a_function_gets_the_fields_that_it_names():
     write_lines("b.txt", [f"z x{n}" for n in range(20)])
     found = compare({"a": "a.txt", "b": "b.txt"}, "ref.jsonl", metrics=term_recall)
     assert found.scores == {"term_recall": {"a": 1, "b": 0.5}}
-    with pytest.raises(InputError, match="asks for 'terms'"):
+    with pytest.raises(InputError, match="parameter 'terms'"):
         compare({"a": "a.txt", "b": "b.txt"}, "a.txt", metrics=term_recall)
 
 
@@ -409,7 +409,7 @@ def test_a_wildcard_never_makes_the_gates_candidate_its_baseline(cli):
     write_sets(sizes=PAIRS)
     Path("out/base/en-fr.txt").unlink()
     sides = "out/base/{set}.txt", "out/poor/{set}.txt"
-    assert "the baseline lacks en-fr" in cli.error("gate", *sides, *TABLE[2:], "--set", "en-*")
+    assert "baseline has no run on en-fr" in cli.error("gate", *sides, *TABLE[2:], "--set", "en-*")
 
 
 def test_a_pairs_name_stands_for_its_domains(cli):

@@ -30,7 +30,7 @@ from support.builders import changed, entries, spawn, write, write_lines, write_
         (lambda: write("x.json", "[" * 200_000), "nested too deeply"),
         (lambda: write("x.jsonl", "{}\n" * 2_000_001), "2,000,000"),
         (lambda: os.truncate(write("x.json", ""), 512 * 2**20 + 1) or "x.json", "512 MB"),
-        (lambda: os.mkfifo("x.json") or "x.json", "nor a pipe that anything writes to"),
+        (lambda: os.mkfifo("x.json") or "x.json", "an unused pipe"),
         (lambda: Path("x.json").symlink_to("x.json") or "x.json", "symbolic links"),
     ],
 )

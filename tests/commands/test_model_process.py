@@ -74,7 +74,7 @@ def test_one_child_serves_a_table_and_only_what_is_new(cli):
     [
         ("os.kill(os.getpid(), 9)", "was killed (signal 9)"),
         ("import absent", "-m pip install torch transformers"),
-        ("raise type('GatedRepoError', (OSError,), {})()", "accept its licence"),
+        ("raise type('GatedRepoError', (OSError,), {})()", "hf auth login"),
         ("raise type('RepositoryNotFoundError', (OSError,), {})()", "check its name"),
     ],
 )

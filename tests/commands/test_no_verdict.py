@@ -106,7 +106,7 @@ def test_a_slipped_pair_has_no_mark_in_any_export(cli):
     write_lines("good.txt", slipped(GOOD))
     arguments = "significance", "good.txt", "poor.txt", *REF, "--by", "length", "--why"
     files = exports(cli, *arguments)
-    assert "No verdict on chrF++, as the outputs of good stand beside" in cli(*arguments).out
+    assert "No verdict on chrF++, as the outputs of good are not aligned" in cli(*arguments).out
     assert not re.search(r"\*\*\d|Yes", files["md"])
     assert "\\textbf" not in files["tex"]
     assert re.search(r"\\caption.*No verdict", files["tex"])

@@ -103,7 +103,7 @@ def test_options_come_back_from_the_flags_that_they_give(monkeypatch):
 
 
 def test_compare_reports_takes_the_keywords_of_compare(pair):
-    with pytest.warns(UserWarning, match="Only 10 entries"):
+    with pytest.warns(UserWarning, match="only 10 entries"):
         document = compare_reports(pair, sample=10, rename={"good": "ours"})
     assert (document["n_entries"], document["runs"][0]["label"]) == (10, "ours")
 
@@ -196,7 +196,7 @@ def test_a_joined_message_keeps_its_options():
         ({"columns": [("a",)]}, "columns= must be a dict"),
         ({"lowercase": np.array([True, False])}, "lowercase=.* must be True or False"),
         ({"rename": "x"}, "rename= must be"),
-        ({"why": True, "significance": False}, "tests, which have been switched off"),
+        ({"why": True, "significance": False}, "why=True needs the significance tests"),
     ],
 )
 def test_an_unfit_keyword_is_named(keywords, problem):

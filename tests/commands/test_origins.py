@@ -125,7 +125,7 @@ def test_a_metrics_file_is_an_input(cli):
     ],
 )
 def test_a_metricx_23_reads_only_what_it_was_trained_on(cli, pair, metric, advice):
-    assert f"use {advice}google" in cli.error(*pair, "--metric", metric)
+    assert f"as {advice}google" in cli.error(*pair, "--metric", metric)
 
 
 def test_a_layer_that_the_model_lacks_is_refused(cli, pair):

@@ -181,7 +181,7 @@ def test_a_stored_score_stands_in_only_for_a_bare_name(cli):
     rows = [{**row, "comet_score": 0.5} for row in entries(0.2)]
     runs = write_report("a", rows), write_report("b", rows)
     assert cli.json(*runs, "--metric", "comet")["deltas"] == {"comet_score": 0}
-    assert "no such model" in cli.error(*runs, "--metric", "comet:./missing.ckpt")
+    assert "no model at ./missing.ckpt" in cli.error(*runs, "--metric", "comet:./missing.ckpt")
 
 
 @pytest.mark.parametrize(
@@ -200,13 +200,15 @@ def test_a_file_of_scores_is_not_taken_for_another_metric(cli, name, column_name
     rows = [(system, n + 1, n / 100) for system in ("1", "poor") for n in range(count)]
     write_table("s.csv", f"system id {column_name}", rows)
     outcome = cli("significance", *ONE_SET, "--scores", f"{name}=s.csv")
-    assert (outcome.code, "it holds" in outcome.err) == ((2, True) if is_refused else (0, False))
+    assert (outcome.code, "holds scores of" in outcome.err) == (
+        (2, True) if is_refused else (0, False)
+    )
 
 
 def test_saved_scores_of_a_function_are_not_taken_for_a_model(cli):
     write("size.py", "def size(output):\n    return len(output)")
     cli("significance", *ONE_SET, "--metric", "python:size.py:size", "--save-scores", "s.csv")
-    assert "it holds size" in cli.error("significance", *ONE_SET, "--scores", "metricx=s.csv")
+    assert "--scores size=FILE" in cli.error("significance", *ONE_SET, "--scores", "metricx=s.csv")
 
 
 def test_saved_scores_remember_the_text_that_they_are_of(cli):

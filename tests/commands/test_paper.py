@@ -30,7 +30,7 @@ def demo(cli, scratch):
 
 def markdown(cli, *command):
     assert cli(*command, "--layout", "one", "--export", "one.md").code == 0
-    table, caption = Path("one.md").read_text().split("\n\n")
+    table, caption, _ = Path("one.md").read_text().split("\n\n")
     return [
         [cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()
     ], caption
@@ -85,7 +85,7 @@ def test_one_table_has_the_numbers_of_the_json_with_the_baseline_first(cli):
     score = cli.json(*TABLE)["test_sets"]["en-de"]["scores"]["ours"]["corpus_bleu"]
     assert (rows[1][2], rows[1][-1]) == (f"**{score:.1f}** ▲", "1")
     assert caption.startswith("Main results.")
-    assert "better than that of tiny" in caption
+    assert "those of tiny" in caption
     assert "did you mean 'ours'" in cli.error(*TABLE, "--rename", "our=x")
     assert "one name" in cli.error(*TABLE, "--rename", "ours=base")
 
@@ -117,7 +117,7 @@ def test_a_figure_has_the_same_bytes_each_time_and_real_text(cli, suffix):
 
 def test_a_figure_that_does_not_fit_is_refused_by_itself(cli):
     outcome = cli(*PAIR, "--figure", "matrix", "--export", "x.pdf", "--export", "x.md")
-    assert (outcome.code, "can have gaps" in outcome.err) == (2, True)
+    assert (outcome.code, "Choose gaps" in outcome.err) == (2, True)
     assert list(Path().glob("x.*")) == [Path("x.md")]
 
 
@@ -173,7 +173,7 @@ def test_a_plot_draws_the_results_own_intervals_on_given_axes():
     assert result.plot(ax=ax) is ax.figure
     test = result.test("s0", "s1")
     assert list(ax.lines[0].get_xdata()) == [test.ci_lower, test.ci_upper]
-    with pytest.raises(InputError, match=r"curve.* does not fit"):
+    with pytest.raises(InputError, match=r"curve.* cannot be drawn"):
         result.plot("curve")
 
 
@@ -191,7 +191,7 @@ def test_steps_make_curves_with_the_best_and_the_earliest_like_it(cli):
         )
     assert any(each["earliest_step"] < each["best_step"] for each in document["curves"].values())
     printed = cli(*STEPS, "--export", "steps.csv").out
-    assert ("flatters" in printed, "◆" in printed, "Wins on" in printed) == (True, True, False)
+    assert ("partly lucky" in printed, "◆" in printed, "Wins on" in printed) == (True, True, False)
     rows = list(csv.DictReader(Path("steps.csv").read_text().splitlines()))
     assert (len(rows), rows[0]["run_a"], rows[0]["step"]) == (16 * 3, "base@1000", "1000")
 
@@ -274,8 +274,8 @@ def test_a_table_of_steps_names_the_best_on_average(cli):
     for step, system in ((1, "tiny"), (2, "base"), (3, "ours")):
         shutil.copytree(f"sets/out/{system}", f"many/model/{step}")
     said = cli("table", "many/{system}/{step}/{set}.txt", *TABLE[2:]).out
-    assert "model is best on chrF++ at step 3, ahead of every earlier step" in " ".join(
-        said.split()
+    assert re.search(
+        "Step 3 of model has the best .* ahead of every earlier", " ".join(said.split())
     )
 
 

@@ -116,7 +116,7 @@ def test_scoring_one_run_takes_a_pattern(cli):
         ([TABLE[1], "--ref", "refs/{lang}.txt"], ["refs/{lang}.txt", "unknown placeholder"]),
         ([TABLE[1], "--ref", "refs/{repeat}.txt"], ["out/base/de.txt", "refs/{repeat}.txt"]),
         ([TABLE[1]], ["out/base/de.txt", "--ref"]),
-        ([*TABLE[1:], "--docs", "docs/*"], ["docs/de.txt", "docs/fr.txt", "not one file"]),
+        ([*TABLE[1:], "--docs", "docs/*"], ["docs/de.txt", "docs/fr.txt", "matches several files"]),
         ([f"x={TABLE[1]}", *REFS], [TABLE[1], "not both"]),
         (["x=out/*/{set}.txt", *REFS], ["out/base/de.txt", "out/good/de.txt", "are both"]),
     ],

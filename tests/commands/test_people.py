@@ -221,7 +221,7 @@ def test_a_gate_says_when_it_passes_over_people(cli):
         write_lines(f"{name}.esa", [value or 50 for value in ESA[name]])
     write_lines("ref.txt", REFERENCES)
     gate = "gate", "middle.txt", "best.txt", "--ref", "ref.txt", "--scores", "esa={system}.esa"
-    assert "People's scores (ESA) are not judged" in cli(*gate).err
+    assert "(ESA)" in cli.warnings(*gate)["people_not_judged"]
     outcome = cli(*gate, "--metric", "esa")
     assert (outcome.code, "not judged" in outcome.err) == (1, False)
 

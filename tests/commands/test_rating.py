@@ -105,7 +105,7 @@ def test_unfinished_few_foreign_or_mistyped_ratings(cli):
     filled(cli, "typo.csv", choose=lambda _: "3")
     assert "must be 1, 2, 0" in cli.error(*PAIR, "--ratings", "typo.csv")
     write_lines("beta.txt", POOR[::-1])
-    assert "not these runs' outputs" in cli.error(*PAIR, "--ratings", "r.csv")
+    assert "not the outputs of these runs" in cli.error(*PAIR, "--ratings", "r.csv")
 
 
 @pytest.mark.parametrize("answers", ["120", "1"])

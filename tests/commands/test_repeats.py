@@ -141,13 +141,13 @@ def test_identical_repeats_are_warned_of(cli):
     for copy in ("a/2", "a/3", "b/2"):
         shutil.copy(f"out/{copy[0]}/1/de.txt", f"out/{copy}/de.txt")
     found = cli.json(*TEXTS, *QUICK)
-    assert "no luck of the run" in warnings_of(found)["identical_repeats"]
+    assert "a repeat 1 = 2" in warnings_of(found)["identical_repeats"]
     assert found["test_details"][CHRF]["degrees_of_freedom"] is None
 
 
 @pytest.mark.parametrize(
     ("training", "sentence"),
-    [(0, "luck of the test set dominates"), (2, "luck of the repeats dominates")],
+    [(0, "uncertainty comes from the test set"), (2, "uncertainty comes from the repeats")],
 )
 def test_which_luck_dominates_and_what_more_entries_could_find(cli, training, sentence):
     made_up({"a": 3, "b": 3}, training)

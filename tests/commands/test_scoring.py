@@ -48,7 +48,7 @@ def test_nothing_is_replaced_without_force_and_never_the_input(cli, log):
     assert "--force" in cli.error("test", log)
     assert Path("run_report.json").read_text() == "mine"
     assert cli("test", log, "--force").code == 0
-    assert "never overwritten" in cli.error("test", log, "-o", log, "--force")
+    assert "never overwrites" in cli.error("test", log, "-o", log, "--force")
 
 
 @pytest.mark.parametrize("kind", ["log", "text", "table"])

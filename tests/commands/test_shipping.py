@@ -276,7 +276,7 @@ def test_hter_leads_beside_references_and_skips_what_nobody_edited(cli):
 
 
 def test_one_file_of_post_edits_for_two_systems_is_refused(cli):
-    assert "each needs its own" in cli.error(*as_files()[:3], "pe/a.txt")
+    assert "a pattern with {system}" in cli.error(*as_files()[:3], "pe/a.txt")
 
 
 def test_a_files_own_hter_column_is_still_a_score(cli):

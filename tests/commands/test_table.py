@@ -130,7 +130,7 @@ def test_each_set_has_its_tokenizer_and_all_have_one_primary_metric(cli):
 
 def test_a_warning_that_the_sets_share_is_said_once(cli):
     write_sets(sizes=dict.fromkeys(SIZES, 12))
-    assert cli(*TABLE, *QUICK).err.count("only a large gap can show") == 1
+    assert cli(*TABLE, *QUICK).err.count("[small_sample]") == 1
     assert "every test set" in cli.warnings(*TABLE, *QUICK)["small_sample"]
 
 

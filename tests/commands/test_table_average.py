@@ -105,7 +105,7 @@ def test_no_average_is_tested_if_the_baseline_lacks_a_set(cli, gone):
     files = exports(cli, *TABLE, *QUICK, "--baseline", "base")
     table = json.loads(files["json"])
     assert table["average"]["against_baseline"] == {}
-    assert "base, the baseline" in warnings_of(table)["missing_cells"]
+    assert "the baseline, base," in warnings_of(table)["missing_cells"]
     assert "is tested against base, which lacks a test set." in files["md"]
     assert exports(cli, write("saved.json", files["json"])) == files
 

@@ -66,7 +66,7 @@ def test_each_row_has_the_numbers_the_marks_and_the_best_in_bold(cli, suffix):
         shown = re.findall(r"[-+]?\d+\.\d+", row)
         assert all(agrees(*pair) for pair in zip(shown, numbers, strict=True))
         assert row.count("<") == (4 if system == "good" else 0)
-    assert "not about other languages" in text
+    assert "not for other languages" in text
 
 
 def test_transposed_the_sets_go_down_the_side(cli):
@@ -145,7 +145,7 @@ def test_a_pattern_that_matches_a_saved_comparison(cli):
     for system in "ab":
         write_scores(f"out/{system}/de.json", range(12))
     cli("out/a/de.json", "out/b/de.json", "--export", "out/b/saved.json")
-    assert "saved.json: this is a saved comparison" in cli.error(*REPORTS)
+    assert "saved.json is a saved comparison" in cli.error(*REPORTS)
 
 
 def test_each_side_has_its_own_deviation_in_the_csv(cli):

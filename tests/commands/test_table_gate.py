@@ -61,7 +61,7 @@ def test_the_worst_outcome_decides_and_is_named(gate, gains, margin, code, outco
     assert outcome.code == code
     assert [*table["gate"]["test_sets"].values(), table["gate"]["average"]] == outcomes.split()
     assert f"Gate: {verdict}" in outcome.out.splitlines()
-    assert "The worst of" in outcome.out or margin
+    assert "does worst on" in outcome.out or margin
 
 
 def test_the_average_can_fail_where_no_set_does(gate):
@@ -120,7 +120,7 @@ def test_repeats_keep_one_unlucky_seed_from_failing_the_gate(gate, test_set):
         (["--margin", "bleu=x"], "0 or more, not 'x'"),
         (["--margin", "bleu=-1"], "0 or more"),
         (["--margin", "meteor=1"], "meteor"),
-        (["--metric", JUDGE], "direction is unknown"),
+        (["--metric", JUDGE], "--higher-is-better judge.score"),
     ],
 )
 def test_bad_margins_and_metrics(cli, flags, message):

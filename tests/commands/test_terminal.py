@@ -74,7 +74,7 @@ def test_the_reference_that_a_layout_supplied_is_named(cli):
 
 
 def test_detect_is_answered_for_a_significant_gap_too(cli, pair):
-    assert "a gap of 0.2 would take" in cli(*pair, "--detect", 0.2).out
+    assert "To detect a gap of 0.2," in cli(*pair, "--detect", 0.2).out
     assert "would take" not in cli(*pair).out
 
 

@@ -106,7 +106,7 @@ def test_outputs_out_of_step_are_found_and_stop_the_gate(cli, disorder, detail):
 @pytest.mark.parametrize("wrong", [lambda r: r[::-1], lambda r: [x[::-1].upper() for x in r]])
 def test_the_wrong_reference_file(cli, wrong):
     arguments = texts(column(LONG, "predicted"), wrong(column(LONG, "expected")))
-    assert "a, b do not fit the references" in cli.warnings(*arguments)["misaligned"]
+    assert "a, b do not resemble the references" in cli.warnings(*arguments)["misaligned"]
 
 
 def test_a_weak_system_is_not_misaligned(cli):
@@ -131,7 +131,7 @@ def test_a_reference_among_the_runs(cli):
     folder = SAMPLES / "reference-as-system"
     found, named = cli.json(folder), cli.json(*sorted(folder.glob("system-outputs/*/*")))
     assert (column(found["runs"], "label"), len(named["runs"])) == (["a", "b"], 3)
-    assert "Left out refA" in found["warnings"][0]["message"]
+    assert "refA was left out" in found["warnings"][0]["message"]
     assert named["warnings"][0]["code"] == "reference_as_run"
 
 
@@ -201,7 +201,7 @@ def test_the_order_of_the_runs_never_matters(cli, count):
 )
 def test_error_metrics_are_known_by_name_and_sign(cli, name, values, order):
     paths = [scores(run, [value] * 30, name) for run, value in zip("abc", values, strict=True)]
-    assert ("highest comes first; --lower-is-better" in cli(*paths).out) == (order == "?")
+    assert ("use --lower-is-better" in cli(*paths).out) == (order == "?")
     assert order in ("?", "".join(column(cli.json(*paths)["ranking"], "run_id")))
 
 
@@ -280,7 +280,7 @@ def test_a_further_reference_must_fit_the_first(cli, three_texts, spoil, is_stra
     arguments += ("--ref", references[0], "--ref", references[1])
     outcome = cli(*arguments, "--export", "-")
     assert outcome.code == (2 if is_stray else 0)
-    assert ("ref2.txt does not fit" in outcome.err) == is_stray
+    assert ("ref2.txt does not resemble" in outcome.err) == is_stray
     assert ("stray_reference" in cli.warnings(*arguments, "--as-is")) == is_stray
 
 

@@ -15,8 +15,8 @@ def test_a_clean_comparison_has_none(cli):
 @pytest.mark.parametrize(
     ("code", "a", "b", "detail"),
     [
-        ("too_few_entries", ROWS[:9], OTHER[:9], "Only 9 entries"),
-        ("small_sample", ROWS[:29], OTHER[:29], "Only 29 entries"),
+        ("too_few_entries", ROWS[:9], OTHER[:9], "only 9 entries"),
+        ("small_sample", ROWS[:29], OTHER[:29], "only 29 entries"),
         ("errored_entries", changed(ROWS, {0, 1}, error="timeout"), OTHER, "2 in a"),
         ("blank_outputs", ROWS, changed(OTHER, {0}, predicted=None), "EMPTY"),
         ("blank_references", *(changed(r, {0}, expected=" ") for r in (ROWS, OTHER)), "1 entry"),
@@ -53,15 +53,15 @@ def test_a_stored_score_is_checked_beyond_its_rounding(cli, pair, error, warns):
     [
         ({"target_lang": "Welsh"}, [], ""),
         ({"target_lang_code": "cym_Latn"}, [], ""),
-        ({"target_lang": "Kapampangan"}, [], "Kapampangan is not among"),
+        ({"target_lang": "Kapampangan"}, [], "not trained on Kapampangan"),
         ({}, [], "The target language is unknown"),
-        ({}, ["--target-lang", "crk"], "crk is not among"),
+        ({}, ["--target-lang", "crk"], "not trained on crk"),
     ],
 )
 def test_comet_on_a_language_that_its_encoder_lacks(cli, config, extra, expected):
     path = write_report("a", changed(ROWS, EVERY, comet_score=0.5), config=config)
     message = cli.warnings(path, path, *extra).get("comet_language", "")
-    assert message.startswith(expected) if expected else not message
+    assert expected in message if expected else not message
 
 
 def test_comet_scores_of_different_models_and_no_p_value(cli):

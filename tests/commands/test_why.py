@@ -188,7 +188,7 @@ def test_it_is_exported_and_reopens(cli):
     )
     for name in exports[3::2]:
         assert "12 broken outputs of B" in Path(name).read_text("utf-8")
-        assert "they are not tests" in Path(name).read_text("utf-8")
+        assert "not significance tests" in Path(name).read_text("utf-8")
 
 
 def test_it_says_what_it_needs(cli, pair):

@@ -108,8 +108,8 @@ def test_empty_input(metric):
     ("other", "options", "message"),
     [
         (entries(0, count=59), {}, "60 and 59"),
-        (changed(entries(0), {0}, id="x"), {}, "ids differ"),
-        (changed(entries(0), {0}, id=2), {}, "repeated"),
+        (changed(entries(0), {0}, id="x"), {}, "different ids"),
+        (changed(entries(0), {0}, id=2), {}, "2 entries have the id '2'"),
         (entries(0), {"n_bootstrap": 39}, "at least 40"),
         (entries(0), {"alpha": 5}, "between 0 and 1"),
         (entries(0), {"method": "t"}, "must be one of auto, bootstrap"),

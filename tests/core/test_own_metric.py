@@ -103,7 +103,7 @@ def test_anything_else_that_it_returns_is_refused(value):
         (lambda hyp: 1, "has the parameter 'hyp'"),
         (term_recall, "needs references; name them with references="),
         (lambda output, source: 1, "name them with sources="),
-        (lambda output: (1, 2) if len(output) % 2 else 1, "keep to one"),
+        (lambda output: (1, 2) if len(output) % 2 else 1, "the same kind for all"),
         (3, "metrics= takes a name, a function"),
     ],
 )

@@ -49,7 +49,7 @@ def test_a_test_that_was_not_made(plain):
     for arguments, message in (
         (("our", "base"), "did you mean 'ours'"),
         (("ours", "base", "blue"), "did you mean 'bleu'"),
-        (("ours", "ours"), "no test"),
+        (("ours", "ours"), "was not tested"),
     ):
         with pytest.raises(InputError, match=message):
             plain.test(*arguments)
@@ -91,7 +91,7 @@ def test_a_tables_cells_average_and_choices(plain):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({}, "no test sets"),
+        ({}, "test sets is empty"),
         ({"news": BOTH}, "news: expected"),
         ({"news": {"systems": BOTH, "reference": REFS}}, "news: .*did you mean 'references'"),
         ({"news": {"systems": BOTH, "references": REFS[1:]}}, "news: base has 12"),
@@ -120,13 +120,13 @@ def test_load_gives_back_what_was_exported(make):
     assert loaded.to_latex() == result.to_latex()
     loaded.to_dict()["warnings"].append("changed")
     assert loaded.to_dict() == result.to_dict()
-    with pytest.raises(InputError, match="never overwritten"):
+    with pytest.raises(InputError, match="never overwrites"):
         loaded.export("saved.json")
 
 
 def test_load_opens_a_scored_report_and_no_other(cli):
     path = write_report("run", entries(0.2, count=N))
-    with pytest.raises(InputError, match="mtsig did not save this"):
+    with pytest.raises(InputError, match="not a comparison that mtsig saved"):
         load(path)
     assert cli("test", path, "--output", "scored.json").code == 0
     assert load("scored.json").to_dict() == json.loads(Path("scored.json").read_bytes())
@@ -215,7 +215,7 @@ def test_no_file_that_went_with_lists_is_overwritten():
 
 
 def test_a_table_shows_the_power_that_is_asked_for():
-    assert "a gap of 0.25 would take" in repr(compare_table({"de": ONE_SET}, detect=0.25))
+    assert "a gap of 0.25," in repr(compare_table({"de": ONE_SET}, detect=0.25))
 
 
 def test_repeats_of_one_system_are_no_comparison():

@@ -62,9 +62,9 @@ ANSWERS = {
 REFUSALS = {
     "automl-tsv a.tsv b.tsv": "no header",
     "minus-one-scores judgments.csv": "10 scores of exactly -1",
-    "one-score-a-file a.comet b.comet": "a whole corpus",
+    "one-score-a-file a.comet b.comet": "each whole corpus",
     "promptfoo-csv results.csv": "[PASS] or [FAIL]",
-    "source-as-reference out/{system}/news.{set}.* --ref raw/news.{set}.*": "en-de.en does not fit",
+    "source-as-reference out/{system}/news.{set}.* --ref raw/news.{set}.*": "en-de.en does not resemble",
 }
 ROWS = range(40)
 
@@ -251,7 +251,9 @@ def test_inspect_archives_are_read_from_their_folder(cli):
             archive.writestr("header.json", json.dumps(log))
     assert scores_in(cli.json("logs"))["corpus_chrf"] == pytest.approx((85.83, 67.54), abs=0.006)
     Path("logs/a.eval").write_bytes(Path("logs/a.eval").read_bytes()[:500])
-    assert "a.eval: this is no log" in cli.error("significance", "logs/a.eval", "logs/b.eval")
+    assert "a.eval: this file is not a log" in cli.error(
+        "significance", "logs/a.eval", "logs/b.eval"
+    )
 
 
 def test_inspects_words_and_grades_are_numbers(cli):
@@ -339,7 +341,7 @@ def test_a_blank_line_near_the_top_costs_no_row(cli, header):
     assert scores_in(found) == {"score": (1, 2)}
 
 
-@pytest.mark.parametrize(("line", "cause"), [(0, "repeated"), (None, "line 5")])
+@pytest.mark.parametrize(("line", "cause"), [(0, "2 entries have the id"), (None, "line 5")])
 def test_a_transcript_with_a_repeated_or_a_lost_id_is_refused(cli, line, cause):
     set_up("ids-in-transcripts")
     lines = Path("b.text").read_text().splitlines()

@@ -85,7 +85,7 @@ def test_rows_go_by_their_documents_names(cli, field):
     a, b = cli.json("a.jsonl", "b.jsonl", *flags)["scores"].values()
     assert a == b
     write_lines("b.jsonl", list(map(json.dumps, rows[1:])))
-    assert "lacks the document talk0" in cli.error("significance", "a.jsonl", "b.jsonl", *flags)
+    assert "the document talk0" in cli.error("significance", "a.jsonl", "b.jsonl", *flags)
 
 
 def test_a_blank_document_is_scored_as_lost_and_a_missing_one_is_refused():
@@ -93,7 +93,7 @@ def test_a_blank_document_is_scored_as_lost_and_a_missing_one_is_refused():
     found = compared(["", *whole[1:]])
     assert "3 in ours" in next(str(w) for w in found.warnings if w.code == "blank_outputs")
     assert found.test("ours", "base").delta < 0
-    with pytest.raises(InputError, match="9 lines for 10 documents"):
+    with pytest.raises(InputError, match="9 lines.* 10 documents"):
         compared(whole[1:])
 
 

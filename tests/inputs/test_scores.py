@@ -107,8 +107,8 @@ def test_a_table_and_the_gate_take_scores_by_system_and_set(cli):
         (SCORES["b"][1:], "it has 11 scores but"),
         ([*SCORES["b"], 16], "it has 13 scores but"),
         (["id,human", "1,5", "13,6"], "its ids go up to 13"),
-        (["id,x,y", "1,5,6", "2,6,7"], "it has several scores"),
-        (["id,hyp,human", "1,xxx,5", "2,yyy,6"], "the texts that it scored are not those of"),
+        (["id,x,y", "1,5,6", "2,6,7"], "from: x, y"),
+        (["id,hyp,human", "1,xxx,5", "2,yyy,6"], "b.txt. Name that run's file"),
     ],
 )
 def test_scores_that_do_not_fit(cli, lines, message):

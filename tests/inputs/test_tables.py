@@ -108,7 +108,7 @@ def test_an_ambiguous_column_is_named_with_the_way_to_settle_it(cli, reads_as_cl
         ("id,hyp,ref\n1,one, two,three\n", "line 2 has 4 cells"),
         ('id,hyp,ref\n1,"one,two\n', "unbalanced quotes"),
         ("id,hyp,hyp\n1,a,b\n", "two columns"),
-        ("id,human\n1,2\n1,3\n", "repeated"),
+        ("id,human\n1,2\n1,3\n", "2 entries have the id '1'"),
         ("human\n1\n\n3\n", "line 3 is empty"),
         ("1,2\n3,4\n", "no header"),
         ("id,text\n1,a\n", "--column output=NAME"),

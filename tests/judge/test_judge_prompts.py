@@ -68,7 +68,7 @@ def test_what_only_starts_with_a_number_is_no_score(cli, server, answer):
         ("{source} {ouput}", "unknown placeholder {ouput} (did you mean 'output'?)"),
         ("{source}", "no {output}"),
         ("{output} {reference_seg}", "--ref"),
-        ("{output} in {target_lang}", "add --target-lang"),
+        ("{output} in {target_lang}", "--target-lang NAME"),
     ],
 )
 def test_a_template_that_cannot_be_filled_costs_no_request(cli, server, template, message):

@@ -73,7 +73,7 @@ def test_ctrl_c_says_that_nothing_is_lost(cli, monkeypatch):
 
     monkeypatch.setattr(llm, "_next_of", interrupted)
     outcome = cli(*judged())
-    assert (outcome.code, "Finished scores are kept" in outcome.err) == (130, True)
+    assert (outcome.code, "so far are saved" in outcome.err) == (130, True)
 
 
 def test_a_saved_result_takes_the_flags_that_it_was_saved_with(cli):

@@ -134,7 +134,8 @@ def test_a_caption_speaks_of_bold_only_if_each_best_score_is_there(cli, shape, u
     flags = ["-m", "chrf++", "-m", "esa", "--layout", "one", "--export", "paper.md"]
     if cli(*SHAPES[shape], *QUICK, *flags).code == 2:
         return
-    *lines, _, caption = Path("paper.md").read_text().splitlines()
+    table, caption, _ = Path("paper.md").read_text().split("\n\n")
+    lines = table.splitlines()
     columns = list(zip(*(line.strip("|").split("|") for line in lines), strict=True))
     chrf = [column[2:] for column in columns if "chrF++" in column[0]]
     assert all(any("**" in cell for cell in column) for column in chrf) == ("bold" in caption)

@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"<?[-+]?\d+\.\d+")
 
 @dataclass(frozen=True)
 class Bar:
-    """One row of an HTML plot, in pixels from the left."""
+    """One row of an HTML plot, in percent of the plot's width."""
 
     lower: float
     middle: float
@@ -63,15 +63,15 @@ def html_bars(text):
     """By the row's words."""
     bars = {}
     for row in re.findall(r"<tr.*?</tr>", text, re.DOTALL):
-        if whisker := re.search(r'<path d="M([\d.]+) [^"]*H([\d.]+)', row):
-            zero = re.search(r'class="zero" d="M([\d.]+)', row)
+        if whisker := re.search(r'<g class="(solid|hollow)"><line x1="(.*?)%" x2="(.*?)%"', row):
+            zero = re.search(r'class="zero"><line x1="(.*?)%"', row)
             bars[_html_words(row)] = Bar(
-                lower=float(whisker[1]),
-                middle=float(re.search(r'cx="([\d.]+)"', row)[1]),
-                upper=float(whisker[2]),
+                lower=float(whisker[2]),
+                middle=float(re.search(r'cx="(.*?)%"', row)[1]),
+                upper=float(whisker[3]),
                 zero=zero and float(zero[1]),
-                width=float(re.search(r'<svg width="(\d+)"', row)[1]),
-                solid='class="solid"' in row,
+                width=100,
+                solid=whisker[1] == "solid",
             )
     return bars
 

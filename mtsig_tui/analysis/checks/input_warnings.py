@@ -196,7 +196,7 @@ def _scores_missing(selection: Selection, stats: TestSetStats) -> str:
     first, *others = cases
     also = ""
     if others:
-        also = f" So is {listed((metric.title for metric in others), 3)}."
+        also = f" Values are also missing for {listed((metric.title for metric in others), 3)}."
     return (
         f"{first.title} is scored on only {stats.by_metric[first.name].n_scored:,} of "
         f"{counted(len(pairing), 'entry')}, as values are missing: "

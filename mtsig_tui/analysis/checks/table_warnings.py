@@ -82,7 +82,7 @@ def _missing_cells(table: Analysis) -> Iterator[ResultWarning]:
         (f"{system} lacks {listed(sets, 2)}" for system, sets in lacking.items()), 3, "; "
     )
     if len(lacking) > 3:
-        cases = f"{listed(lacking, most=40)} lack some"
+        cases = f"{listed(lacking, most=40)} each lack a test set"
     remedies = ["Add the runs, or leave out those test sets."]
     if len(lacking) == len(table.systems):
         remedies.append(

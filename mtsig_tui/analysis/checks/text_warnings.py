@@ -140,7 +140,7 @@ def _wrapped(pairing: Pairing, wrappers: Sequence[str]) -> str:
     runs = zip(pairing.labels, wrappers, strict=True)
     cases = listed((f"those of {label} {wrapper}" for label, wrapper in runs if wrapper), 3, "; ")
     return cases and (
-        f"Most outputs hold more than a translation: {cases}. Remove that text from the outputs."
+        f"Most outputs have extra text around the translation: {cases}. Remove the extra text."
     )
 
 
@@ -268,8 +268,8 @@ def _describe(pairing: Pairing, found: Misalignment) -> str:
     distance = f"{counted(abs(found.shift), noun)} {'below' if found.shift > 0 else 'above'}"
     if found.is_scattered:
         return (
-            "outputs here and there fit other references better than their own, as "
-            f"{noun} {pairing.ids[found.start]} fits the one {distance}"
+            "some outputs fit other references better than their own. For example, "
+            f"{noun} {pairing.ids[found.start]} fits the reference {distance}"
         )
     return (
         f"{start}, the outputs match the references {distance} better than the references on "

@@ -69,7 +69,7 @@ def disagreement(named_parts: Mapping[str, Comparison]) -> Iterator[ResultWarnin
         claims.append(f"{part.systems[system].label} is better on {titles}")
     count = ":"
     if len(pairs) > 1:
-        count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For one,"
+        count = f" on {len(cases):,} of {counted(len(pairs), 'pair')}. For example,"
     if place := next(name for name, each in named_parts.items() if each is part):
         count += f" on {place},"
     if not any(camp[0].is_human for camp in found):

@@ -39,7 +39,10 @@ class Tool(Record):
         try:
             sheet = sheet_of_objects(self.rows(objects))
         except (LookupError, TypeError, AttributeError) as error:
-            raise InputError(f"it starts like {self.name}, but is not: {error!r}") from None
+            raise InputError(
+                f"the file starts like {self.name}, but a field is missing or of the wrong kind "
+                f"({error}). Check that the file is complete"
+            ) from None
         test_set = self.test_set(content)
         rows = Rows.of_sheet(self.system(content), sheet)
         rows = rows.about(test_set=test_set, declares_test_set=bool(test_set))

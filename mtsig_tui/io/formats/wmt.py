@@ -125,17 +125,17 @@ def read_wmt_xml(content: Content) -> list[Rows]:
         if not document.get("testsuite") or document.find("ref") is not None
     ]
     sides = [side for document in documents for side in document]
-    pairs = {
+    pairs = dict.fromkeys(
         _pair(document, side) for document in documents for side in document if side.tag != "src"
-    }
+    )
     texts = MarkedUpTexts()
     for document in documents:
         name, domain = document.get("id", ""), document.get("domain", "")
         for side in document:
             author = side.get("system" if side.tag == "hyp" else "translator", "")
-            side_pairs = {_pair(document, side)}
+            side_pairs = [_pair(document, side)]
             if side.tag == "src":  # A source belongs to every language pair.
-                side_pairs = pairs or {""}
+                side_pairs = list(pairs) or [""]
             for pair in side_pairs:
                 for segment in side.iter("seg"):
                     place = (name, segment.get("id", ""))

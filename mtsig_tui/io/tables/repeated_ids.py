@@ -106,7 +106,7 @@ def require_one_condition(entries: Entries) -> None:
     """
     for name, column in _columns(entries).items():
         if _CONDITION.fullmatch(name) and has_equal_blocks(column):
-            raise _repeated_entries_error(f"its rows come once for each {quoted(name)}", name)
+            raise _repeated_entries_error(f"the rows are repeated for each {quoted(name)}", name)
 
 
 def tells_rows_apart(entries: Entries, keys: ColumnCells) -> bool:
@@ -130,11 +130,11 @@ def _repeated_entries_error(finding: str, name: str) -> InputError:
     """Return the error that asks the user to name the column that separates repeated entries."""
     example = "NAME" if name in ("output", "source") else name
     return InputError(
-        f"{finding}; name the columns that tell such rows apart with ",
+        f"{finding}. Name the column that tells the repeated rows apart, as in ",
         Option("column", f"repeat={example}"),
-        ", or as the system or the set; keep only some of them with ",
+        " (its role may also be system or set). Or keep only some rows, with ",
         Option("rows", "PATH"),
-        "; or call the column `annotator` if they are ratings",
+        ". If the rows are ratings by several people, rename that column to `annotator`",
     )
 
 

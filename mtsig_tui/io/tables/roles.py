@@ -194,8 +194,9 @@ def column_advice(run: Run, role: str) -> str:
         if role != "reference":  # An entry can have several references, but one output.
             path = path.replace("[]", "[0]")
         name = shlex.quote(path)
-    aside = f" (other columns: {others})" if others else ""
-    return Message(f"{aside}; name them with ", Option("column", f"{role}={name}"))
+    columns = f" The columns without a role are: {others}." if others else ""
+    advice = f".{columns} Say which column holds the {role.replace('_', '-')}s with "
+    return Message(advice, Option("column", f"{role}={name}"))
 
 
 RATER = re.compile(
