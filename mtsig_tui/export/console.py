@@ -13,8 +13,9 @@ from rich.cells import cell_len
 from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.messages import Wording, as_flag, worded
 from mtsig_tui.records import replace
+from mtsig_tui.report.blocks import as_shown
 from mtsig_tui.report.layout import Block, Cell, Drawing, Examples, Sentence, Table
-from mtsig_tui.report.page import Page, as_shown
+from mtsig_tui.report.page import Page
 from mtsig_tui.report.safety import elided, visible
 from mtsig_tui.report.wording import run_name
 from mtsig_tui.warning import ResultWarning

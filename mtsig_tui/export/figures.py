@@ -4,7 +4,7 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 from typing import Any, cast
 
@@ -15,33 +15,25 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from mtsig_tui.analysis.questions.agreement import heard
 from mtsig_tui.analysis.questions.ranks import rank
-from mtsig_tui.analysis.results.comparison import Comparison
-from mtsig_tui.analysis.results.result import Analysis, Shape
+from mtsig_tui.analysis.results.result import Analysis
 from mtsig_tui.errors import InputError
 from mtsig_tui.format import format_delta
 from mtsig_tui.messages import Option
-from mtsig_tui.metrics.info import MetricInfo
 from mtsig_tui.phrases import quoted
-from mtsig_tui.records import Record, field, replace
 from mtsig_tui.report import no_verdict, verdicts, wording
 from mtsig_tui.report.curves import band
+from mtsig_tui.report.gap_panels import MOST_ROWS, Panel, gap_panels
 from mtsig_tui.report.layout import Axis, Span, without_outliers
 from mtsig_tui.report.one_system import named_parts
-from mtsig_tui.report.page import as_shown
 from mtsig_tui.report.safety import shortened, visible
 from mtsig_tui.report.set_tables import AVERAGE
-from mtsig_tui.report.styling import rank_ranges
-from mtsig_tui.report.tables import ranking_lines
 
 _COLUMN, _PAGE, _ROW = 3.03, 6.3, 0.155  # In inches, as in ACL's style.
 _TALLEST = 8.6
 _LONGEST_NAME = 20
 _LONGEST_LINE = 46
-_MOST_PANELS = 4
 _MOST_METRICS = 12
-_MOST_ROWS = 44  # This many rows fill a page, with their axes.
 _ROWS_FOR_MANY = 11  # The height of a panel whose rows are too many to name.
 _SUMMARIES = (AVERAGE, "All")
 _MOST_IN_A_COLUMN = 12
@@ -105,7 +97,7 @@ def _has_a_verdict(result: Analysis, kind: str) -> bool:
         return any(curve.best is not None for curve in part.curves(metric))
     if kind == "matrix":
         return bool(part.contenders(metric.name))
-    return any(panel.spans for panel in _panels(result))
+    return any(panel.spans for panel in gap_panels(result))
 
 
 def _style(result: Analysis) -> Any:
@@ -164,77 +156,6 @@ def _new_axes(width: float, heights: Sequence[float], spare: float) -> list[Axes
     return list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
 
 
-class _Panel(Record):
-    metric: MetricInfo
-    sides: tuple[str, str]  # The names of A and B, where Δ is A − B.
-    rows: dict[str, Span | None]  # None for a gap that gets no verdict.
-    dots: Mapping[str, Sequence[float]] = field(default_factory=dict)  # Each row's gap on each set.
-
-    @property
-    def spans(self) -> dict[str, Span]:
-        return {name: span for name, span in self.rows.items() if span}
-
-
-def _panels(result: Analysis) -> Iterator[_Panel]:
-    def panel(
-        metric: MetricInfo, a: str, b: str, rows: Iterable[tuple[str, Comparison | None, str]]
-    ) -> _Panel:
-        spans: dict[str, Span | None] = {}
-        for name, part, system in rows:
-            if not part:
-                continue
-            one, other = part.position(system), part.position(b)
-            if one is not None and other is not None and metric.name in part.scores:
-                span = wording.figures_of(part, metric, one, other).span
-                if span or part.why_withheld(metric.name, one, other):
-                    spans[name] = span
-        return _Panel(metric, (a and result.label_of(a), result.label_of(b)), spans)
-
-    example, primary = result.example, result.primary
-    if result.shape is Shape.TABLE:
-        best_first = dict.fromkeys([*rank_ranges(result, primary), *result.systems])
-        rivals = [system for system in best_first if system != result.baseline]
-        rows = [(result.set_title(name), part) for name, part in result.columns.items()]
-        panels = {}
-        for system in rivals:
-            gaps = [(name, part, system) for name, part in [*rows, (AVERAGE, result.average)]]
-            panels[system] = panel(primary, system, result.baseline, gaps)
-        has_room = result.groups and len(rivals) * (len(rows) + 3) <= _MOST_ROWS
-        if result.has_average and (len(rivals) <= _MOST_PANELS or has_room):
-            yield from panels.values()
-        else:
-            averages = ((result.label_of(s), result.average, s) for s in rivals)
-            dots = {}
-            for system, system_panel in panels.items():
-                spans = system_panel.spans.values()
-                dots[result.label_of(system)] = [span.middle for span in spans]
-            yield replace(panel(primary, "", result.baseline, averages), dots=dots)
-    elif len(example.systems) > 2:
-        order = [example.systems[line.run].run_id for line in ranking_lines(example, primary)]
-        # With `--layout one`, the figure uses the same baseline as the paper's table.
-        has_baseline = result.settings.baseline or result.style.layout == "one"
-        baseline = result.baseline if has_baseline else order[0]
-        yield panel(
-            primary,
-            "",
-            baseline,
-            ((result.label_of(s), example, s) for s in order if s != baseline),
-        )
-    else:
-        a, b = (system.run_id for system in as_shown(example).systems)
-        for values in example.slices.values():
-            named = {
-                f"{value} ({part.n_scored(primary):,})": part
-                for value, part in values.items()
-                if not part.is_unreliable(primary.name)
-            }
-            named["All"] = example
-            yield panel(primary, a, b, ((name, part, a) for name, part in named.items()))
-        if not example.slices:
-            for metric in heard(example, example.metrics):
-                yield panel(metric, a, b, [(metric.title, example, a)])
-
-
 def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     """Draw a forest plot of the gaps, and return its first axes.
 
@@ -242,15 +163,15 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     is drawn.
     """
     most_panels = 1 if ax else _MOST_METRICS
-    panels = [panel for panel in _panels(result) if panel.spans][:most_panels]
+    panels = [panel for panel in gap_panels(result) if panel.spans][:most_panels]
     if not panels:
         raise InputError(
             "there is no gap to draw, because no system has a run on every test set that the "
             "baseline has. Choose fewer test sets"
         )
     is_by_metric = len({panel.metric.name for panel in panels}) > 1
-    room = _MOST_ROWS // len(panels) - 1
-    is_crowded = sum(len(panel.rows) + 1 for panel in panels) > _MOST_ROWS and not is_by_metric
+    room = MOST_ROWS // len(panels) - 1
+    is_crowded = sum(len(panel.rows) + 1 for panel in panels) > MOST_ROWS and not is_by_metric
     n_rows = [len(panel.rows) for panel in panels]
     if is_crowded:
         n_rows = [min(n, room, _ROWS_FOR_MANY) for n in n_rows]
@@ -286,7 +207,7 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
     return axes[0]
 
 
-def _leave_outliers_off_the_axis(ax: Axes, panel: _Panel, height: int) -> None:
+def _leave_outliers_off_the_axis(ax: Axes, panel: Panel, height: int) -> None:
     """Fit the axis to most of the systems, and give each far-off one an arrow with its gap."""
     near = without_outliers(list(panel.spans.values()))
     if len(near) == len(panel.spans):
@@ -311,7 +232,7 @@ def _leave_outliers_off_the_axis(ax: Axes, panel: _Panel, height: int) -> None:
             )
 
 
-def _places_of_rows(panel: _Panel, height: int) -> dict[str, float]:
+def _places_of_rows(panel: Panel, height: int) -> dict[str, float]:
     """Return each row's y position. More rows than `height` are sorted by gap and squeezed."""
     if len(panel.rows) <= height:
         return {name: float(y) for y, name in enumerate(panel.rows)}
@@ -324,7 +245,7 @@ def _places_of_rows(panel: _Panel, height: int) -> dict[str, float]:
     return places | dict.fromkeys(summaries, height - 1)
 
 
-def _draw_rows(ax: Axes, panel: _Panel, height: int) -> None:
+def _draw_rows(ax: Axes, panel: Panel, height: int) -> None:
     """Draw each row's interval. Of more rows than `height`, only the first and last are named."""
     places = _places_of_rows(panel, height)
     named = list(places)
@@ -364,9 +285,9 @@ def _scores(result: Analysis, ax: Axes | None) -> Axes:
     """Draw one system's score and interval on each test set, and return the axes."""
     metric = result.primary
     spans = {name: band(part, metric, 0) for name, part in named_parts(result).items()}
-    height = min(len(spans), _MOST_ROWS)
+    height = min(len(spans), MOST_ROWS)
     ax = ax or _new_axes(_COLUMN, [_ROW * (height + 0.6)], 0.55)[0]
-    _draw_rows(ax, _Panel(metric, ("", ""), dict(spans)), height)
+    _draw_rows(ax, Panel(metric, ("", ""), dict(spans)), height)
     ax.set_xlabel(_text(f"{metric.title} of {result.label_of(result.systems[0])}", 34))
     return ax
 

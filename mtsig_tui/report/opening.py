@@ -9,9 +9,10 @@ from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.format import format_delta, format_percent, format_score, format_size
 from mtsig_tui.phrases import counted
 from mtsig_tui.report import wording
+from mtsig_tui.report.blocks import as_shown
 from mtsig_tui.report.faults import described_fault, plain_cause
 from mtsig_tui.report.layout import Axis, Sentence, Span, Table
-from mtsig_tui.report.page import Page, as_shown
+from mtsig_tui.report.page import Page
 
 _MOST_ENTRIES_TO_CHECK = 20_000  # Looking for broken outputs in more would hold up an export.
 

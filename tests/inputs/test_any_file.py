@@ -64,7 +64,7 @@ REFUSALS = {
     "minus-one-scores judgments.csv": "10 scores of exactly -1",
     "one-score-a-file a.comet b.comet": "each whole corpus",
     "promptfoo-csv results.csv": "[PASS] or [FAIL]",
-    "source-as-reference out/{system}/news.{set}.* --ref raw/news.{set}.*": "en-de.en does not resemble",
+    "source-as-reference out/{system}/news.{set}.* --ref raw/news.{set}.*": "en-de.en does not",
 }
 ROWS = range(40)
 

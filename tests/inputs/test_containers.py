@@ -101,3 +101,15 @@ def test_rows_whose_keys_all_differ(cli, monkeypatch, limit, edge):
     assert cli("compare", path, path).code == 0
     monkeypatch.setattr(limits, limit, edge - 1)
     assert "too many different keys" in cli.error("compare", path, path)
+
+
+def test_the_language_pairs_of_an_xml_file_keep_their_order(cli):
+    targets = ["zh", "de", "uk", "cs", "ja", "is"]
+    segments = "".join(f'<seg id="{n}">word number {n} is here</seg>' for n in range(12))
+    sides = [f'<src lang="en"><p>{segments}</p></src>']
+    for target in targets:
+        sides.append(f'<ref lang="{target}" translator="A"><p>{segments}</p></ref>')
+        sides += (f'<hyp lang="{target}" system="{name}"><p>{segments}!</p></hyp>' for name in "ab")
+    write("all.xml", f'<dataset id="t"><doc id="d" origlang="en">{"".join(sides)}</doc></dataset>')
+    found = cli.json("compare", "all.xml::a", "all.xml::b")
+    assert found["test_set_order"] == [f"en-{target}" for target in targets]

@@ -93,7 +93,7 @@ def test_a_blank_document_is_scored_as_lost_and_a_missing_one_is_refused():
     found = compared(["", *whole[1:]])
     assert "3 in ours" in next(str(w) for w in found.warnings if w.code == "blank_outputs")
     assert found.test("ours", "base").delta < 0
-    with pytest.raises(InputError, match="9 lines.* 10 documents"):
+    with pytest.raises(InputError, match=r"9 lines.* 10 documents"):
         compared(whole[1:])
 
 

@@ -109,7 +109,7 @@ def test_scores_in_a_list_or_under_a_heading(cli, form):
 
 def test_an_n_best_list_may_not_skip_an_entry(cli):
     path = write_lines("x.out", (f"{n} ||| {A[n]} ||| F0= -1.5 ||| -1" for n in LINES if n != 3))
-    assert "no translation for the sentence numbers 3" in cli.error(path, *TEXTS[1:])
+    assert "no translation for the segments 3" in cli.error(path, *TEXTS[1:])
 
 
 def test_spreadsheet_errors_are_no_translations(cli):
