@@ -49,7 +49,7 @@ def megabytes_in_all(command: Command) -> float:
         while process.poll() is None:
             with suppress(OSError):
                 children = Path(f"/proc/{process.pid}/task").glob("*/children")
-                family = [process.pid, *(x for own in children for x in own.read_text().split())]
+                family = [process.pid, *(x for file in children for x in file.read_text().split())]
                 maps = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in family)
                 peak = max(peak, sum(map(int, re.findall(r"^Pss: +(\d+)", maps, re.MULTILINE))))
             sleep(0.05)
@@ -65,16 +65,16 @@ def measure_all(commands: list[Command]) -> Cost:
 
 def row(work: str, ours: Command, theirs: list[Command], repeats: int, their_repeats: int) -> float:
     """The two take turns, so that a slow spell of the machine falls on both."""
-    own, other = [], []
+    our_costs, their_costs = [], []
     for turn in range(repeats):
-        own.append(measure(ours))
+        our_costs.append(measure(ours))
         if theirs and (repeats - their_repeats) // 2 <= turn < (repeats + their_repeats) // 2:
-            other.append(measure_all(theirs))
+            their_costs.append(measure_all(theirs))
     costs = [
         Cost(median(cost.seconds for cost in turns), max(cost.megabytes for cost in turns))
-        for turns in filter(None, (own, other))
+        for turns in filter(None, (our_costs, their_costs))
     ]
-    beside = f"{costs[1]} | {costs[1].seconds / costs[0].seconds:.1f}×" if other else "– | –"
+    beside = f"{costs[1]} | {costs[1].seconds / costs[0].seconds:.1f}×" if their_costs else "– | –"
     print(f"| {work} | {costs[0]} | {beside} |", flush=True)
     return costs[0].seconds
 

@@ -2,39 +2,29 @@
 
 import re
 import tempfile
-from collections import defaultdict
 from contextlib import chdir
 from pathlib import Path
 
 import click
 
 from mtsig_tui import compare_table
-from mtsig_tui.api.keywords import COMPARING as COMPARING_KEYWORDS
-from mtsig_tui.api.keywords import GATING, STYLING
-from mtsig_tui.cli.main import COMMANDS, mtsig
+from mtsig_tui.api.keywords import COMPARING, GATING, STYLING
+from mtsig_tui.cli.flags import section_of
+from mtsig_tui.cli.main import COMMANDS
 from mtsig_tui.demo.files import write_demo
 
 ROOT = Path(__file__).parents[1]
-COMPARING = {"mtsig", "significance", "compare", "table", "gate"}
 
 
 def flags() -> str:
-    commands = defaultdict(list)
-    for name, command in {"mtsig": mtsig, **COMMANDS}.items():
-        context = click.Context(command)
-        options = [option for option in command.params if isinstance(option, click.Option)]
-        for record in filter(None, (option.get_help_record(context) for option in options)):
-            commands[" ".join(record[0].split()), " ".join(record[1].split())].append(name)
-    rows = [
-        (f"`{flag}`", purpose, "" if set(names) >= COMPARING else ", ".join(names))
-        for (flag, purpose), names in sorted(
-            commands.items(), key=lambda item: item[0][0].lstrip("-")
-        )
-    ]
-    lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows)
-    return "\n".join(
-        ["| Flag | Does | Only in |", "|---|---|---|", *(f"| {line} |" for line in lines)]
-    )
+    """The flags of `mtsig significance`, under the headings that its help has."""
+    command = COMMANDS["significance"]
+    by_section: dict[str, list[str]] = {title: [] for title in command.SECTIONS}
+    for option in command.params:
+        if isinstance(option, click.Option) and not option.hidden:
+            by_section[section_of(option)].append(f"`{max(option.opts, key=len)}`")
+    rows = [f"| {title} | {' '.join(names)} |" for title, names in by_section.items() if names]
+    return "\n".join(["| Topic | Flags |", "|---|---|", *rows])
 
 
 def demo_table(figure: Path | None = None) -> str:
@@ -49,12 +39,12 @@ def demo_table(figure: Path | None = None) -> str:
 
 
 def keyword_types() -> str:
-    """So that a type checker knows the keywords too."""
-    own = {"references", "sources", "documents", "scores", "by"}  # Which take lists as well.
+    """The source of the `TypedDict`s that tell a type checker the API's keywords."""
+    explicit = {"references", "sources", "documents", "scores", "by"}  # They also take lists.
     takers = {
-        "CompareKeywords": (COMPARING_KEYWORDS, {*own, "systems"}),
-        "GateKeywords": (GATING, own - {"scores"}),
-        "ReportKeywords": (COMPARING_KEYWORDS, {"n_bootstrap", "alpha", "seed"}),
+        "CompareKeywords": (COMPARING, {*explicit, "systems"}),
+        "GateKeywords": (GATING, explicit - {"scores"}),
+        "ReportKeywords": (COMPARING, {"n_bootstrap", "alpha", "seed"}),
         "StyleKeywords": (STYLING, set()),
     }
     lines = []
@@ -69,7 +59,7 @@ def keyword_types() -> str:
 
 
 def pages() -> dict[Path, str]:
-    """Each as it should be."""
+    """The text that each file with a generated part should have."""
     parts = {
         ROOT / "docs/command-line.md": flags(),
         ROOT / "README.md": demo_table(),

@@ -164,7 +164,8 @@ def record(root):
     random.seed(1)
     np.random.seed(1)
     campaigns = {
-        own.name: own for own in (dynamic(client), task_based(client), single_stream(client))
+        campaign.name: campaign
+        for campaign in (dynamic(client), task_based(client), single_stream(client))
     }
     FOLDER.mkdir(exist_ok=True)
     for name in campaigns:

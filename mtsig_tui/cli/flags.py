@@ -52,19 +52,15 @@ class Command(click.Command):
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in self.SECTIONS}
         for parameter in self.get_params(ctx):
             record = parameter.get_help_record(ctx)
-            if (
-                record
-                and isinstance(parameter, click.Option)
-                and _section_of(parameter) in sections
-            ):
-                sections[_section_of(parameter)].append(record)
+            if record and isinstance(parameter, click.Option) and section_of(parameter) in sections:
+                sections[section_of(parameter)].append(record)
         for title, records in sections.items():
             if records:
                 with formatter.section(title):
                     formatter.write_dl(records, col_max=24)
 
 
-def _section_of(parameter: click.Parameter) -> str:
+def section_of(parameter: click.Parameter) -> str:
     if parameter.is_eager or parameter.name == "config":  # The help and the version are eager.
         return OTHER
     declared = DECLARED.get(parameter.opts[0].removeprefix("--"))

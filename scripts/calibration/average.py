@@ -1,8 +1,7 @@
 """The average over test sets that translate the same sources.
 
 Two systems' outputs are swapped at random, for the same documents in every set, so that the sets
-stay
-as alike as they really are.
+stay as alike as they really are.
 """
 
 from collections.abc import Mapping

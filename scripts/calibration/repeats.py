@@ -31,7 +31,7 @@ def report(real: TestSetStats, trials: int) -> None:
             for seed in range(trials):
                 runs = _null_runs(real, count, noise, random)
                 tested, pooled = (
-                    finish(run_tests(simulated(real, lambda _, own=statistics: own, seed)))
+                    finish(run_tests(simulated(real, lambda _, rows=statistics: rows, seed)))
                     for statistics in (runs.reshape(-1, *runs.shape[2:]), runs.sum(axis=1))
                 )
                 alarms[0] += is_significant(tested)

@@ -79,9 +79,9 @@ class Source:
             drawn = random.integers(0, len(self.units), size)
             found = self.tested(drawn, np.zeros(size, dtype=int), Settings(seed=seed))
             delta = found.by_metric[self.metric].tests[0, 1].result
-            own = found.intervals[self.metric][0]
+            interval = found.intervals[self.metric][0]
             on_delta += delta.ci_lower <= score_a - score_b <= delta.ci_upper
-            on_score += own.ci_lower <= score_a <= own.ci_upper
+            on_score += interval.ci_lower <= score_a <= interval.ci_upper
         return on_delta, on_score
 
 
@@ -94,13 +94,13 @@ def report(by_metric: Mapping[str, TestSetStats], trials: int) -> None:
     documents = [source for source in documents if len(source.units) >= max(DOCUMENT_SIZES)]
     rows += [(f"{size} documents", size, documents) for size in DOCUMENT_SIZES]
     print_heading("False alarms", list(by_metric), trials)
-    for label, size, own in rows:
-        alarms = [source.false_alarms(size, trials, Settings()) for source in own]
-        print_row(label, [*alarms, *[None] * (len(sources) - len(own))], trials)
+    for label, size, fitting in rows:
+        alarms = [source.false_alarms(size, trials, Settings()) for source in fitting]
+        print_row(label, [*alarms, *[None] * (len(sources) - len(fitting))], trials)
     print_heading("Coverage", [*(f"Δ {title}" for title in by_metric), "A chrF++ score"], trials)
-    for label, size, own in rows:
-        counts = [source.covered(size, trials) for source in own]
-        on_delta = [count for count, _ in counts] + [None] * (len(sources) - len(own))
+    for label, size, fitting in rows:
+        counts = [source.covered(size, trials) for source in fitting]
+        on_delta = [count for count, _ in counts] + [None] * (len(sources) - len(fitting))
         print_row(label, [*on_delta, counts[0][1]], trials)
 
 
@@ -114,4 +114,4 @@ def report_methods(stats: TestSetStats, trials: int) -> None:
     print_heading("False alarms", [f"`{method}`" for method in methods], trials)
     for label, size, source in rows:
         each = (Settings(m, n_trials=_TRIALS_OF_AR, resample_by="entry") for m in methods)
-        print_row(label, [source.false_alarms(size, trials, own) for own in each], trials)
+        print_row(label, [source.false_alarms(size, trials, settings) for settings in each], trials)

@@ -10,10 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from mtsig_tui.cli.interactive import app_for
+from mtsig_tui.options.with_file import configured
+from mtsig_tui.version import __version__
+from support.app_user import User
 from support.builders import SAMPLES, entries, write, write_lines, write_report
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 BLEURT = {f"{side}.bleurt": f"score-a-line/{side}.txt" for side in "ab"}
 DATE, LIGHTEVAL = "2026-01-02T03-04-05.678", "../cases/lighteval-details"
 # By how a row of the table of formats starts: the samples that stand in for its files.
@@ -116,6 +120,24 @@ def test_a_pages_examples_run_in_order_on_the_demos_files(cli, page):
         exec(code, names)
     for shown in blocks("text", page) if page.name == "tutorial.md" else ():
         assert " ".join(shown.split()) in " ".join(printed.split())
+
+
+async def test_the_tutorials_steps_in_the_app_give_its_verdict_and_its_table(cli):
+    cli("--demo", "demo")
+    os.chdir("demo")
+    verdict = blocks("text", ROOT / "docs/tutorial.md")[0].strip()
+    app = app_for(*configured((), {}, Path("mtsig.toml"), is_trusted=False))
+    async with app.run_test() as pilot:
+        user = User(pilot)
+        await user.wait()
+        await user.press(*["down"] * 5, "enter")
+        assert verdict in user.reads
+        await user.press("2", "3", "4", "escape", "escape", "t", "e", "enter")
+    assert "en-fr" in Path("table.tex").read_text("utf-8")
+
+
+def test_the_citation_has_this_version():
+    assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
 
 
 def test_the_generated_parts_are_up_to_date():
