@@ -159,12 +159,11 @@ class Result:
             test = part.test(name, positions[a], positions[b])
             if test:
                 return test.result
-        problem = f"{a} was not tested against {b} on {name}. The result's warnings say why"
+        problem = f"{a} was not tested against {b} on {name}"
         if part.why_withheld(name, positions[a], positions[b]) and (info := part.metric(name)):
-            problem += (
-                f", as {no_verdict.reasons(part.between(positions[a], positions[b]), info)[0]}"
-            )
-        raise InputError(problem)
+            reason = no_verdict.reasons(part.between(positions[a], positions[b]), info)[0]
+            raise InputError(f"{problem}, because {reason}")
+        raise InputError(f"{problem}. Read the result's `warnings` for the reason")
 
     @STYLING.shown_in
     def styled(self, **keywords: Unpack[StyleKeywords]) -> "Result":

@@ -148,7 +148,8 @@ def _what_is_broken(pair: Comparison) -> str:
     by_entry = [close_up.faults.plain_at(entry) for entry in range(len(close_up.pairing))]
     sentences = []
     for number, system in enumerate(pair.systems):
-        if broken := [faults[number] for faults in by_entry if faults[number]]:
+        broken = [faults[number] for faults in by_entry if faults[number]]
+        if broken and not system.flaw:  # A flawed text gets no verdict, and its warning says why.
             sentences.append(_about_broken(system.label, len(broken), *commonest(broken)))
     return " ".join(sentences)
 

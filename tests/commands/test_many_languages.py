@@ -83,7 +83,7 @@ def test_a_group_is_the_average_of_a_table_of_just_its_sets(cli):
 @pytest.mark.parametrize("flag", ["--set=ne-*", "--group=x=ne-*", "--tokenize=ne-*=char"])
 def test_a_wildcard_that_matches_nothing_is_refused(cli, flag):
     write_sets(sizes=PAIRS)
-    assert re.search("'ne-\\*'.* is none of: .*en-de", cli.error(*TABLE, flag))
+    assert re.search("'ne-\\*'.* from: .*en-de", cli.error(*TABLE, flag))
 
 
 def test_the_baseline_is_the_first_system_with_every_set(cli):
@@ -159,7 +159,7 @@ def test_a_named_set_brings_its_references_documents_and_domains(cli):
     table = cli("table", TABLE[1], "-t", "toy")
     assert (table.code, "Downloading" in table.err) == (0, False)
     assert "Average" not in table.out
-    assert "none of: en-de" in cli.error("significance", *pair, "-t", "toy", "-l", "en-fr")
+    assert "from: en-de" in cli.error("significance", *pair, "-t", "toy", "-l", "en-fr")
     assert "did you mean 'wmt22'" in cli.error("significance", *pair, "-t", "wmt222")
 
 
@@ -216,7 +216,7 @@ def test_an_average_by_domain_weighs_the_domains_alike(cli):
         assert found["average"]["scores"][name]["esa"] == pytest.approx(expected)
     Path("saved.json").write_text(json.dumps(found))
     assert "ESA on each domain," in load("saved.json").to_latex()
-    assert "none of: domain" in cli.error("significance", *CAMPAIGN, "--average-by", "genre")
+    assert "from: domain" in cli.error("significance", *CAMPAIGN, "--average-by", "genre")
 
 
 def test_flaws_that_people_saw_need_no_warning(cli):

@@ -117,7 +117,7 @@ def test_a_slipped_pair_has_no_mark_in_any_export(cli):
     }
     assert exports(cli, write("saved.json", files["json"])) == files
     assert "No verdict" in cli(*arguments, "--export", "gaps.pdf").err
-    with pytest.raises(mtsig_tui.InputError, match="beside the wrong references"):
+    with pytest.raises(mtsig_tui.InputError, match="not aligned with the references"):
         mtsig_tui.load("saved.json").test("good", "poor")
 
 

@@ -87,7 +87,7 @@ def test_one_table_has_the_numbers_of_the_json_with_the_baseline_first(cli):
     assert caption.startswith("Main results.")
     assert "those of tiny" in caption
     assert "did you mean 'ours'" in cli.error(*TABLE, "--rename", "our=x")
-    assert "one name" in cli.error(*TABLE, "--rename", "ours=base")
+    assert "the same name" in cli.error(*TABLE, "--rename", "ours=base")
 
 
 def test_seeds_and_a_saved_result_get_one_table_too(cli):
@@ -237,7 +237,7 @@ def test_the_caption_says_what_was_not_tested_and_ranks_stand_under_their_metric
     Path("sets/out/rival/en-fr.txt").unlink()
     assert "nothing is tested" not in markdown(cli, *TABLE)[1]
     caption = markdown(cli, *TABLE, "--baseline", "rival")[1]
-    assert "– marks a missing score. Where rival has none, nothing is tested." in caption
+    assert re.search("– marks a missing .* Where rival has no score", caption)
 
 
 def test_a_table_in_blocks_ranks_only_the_primary_metric():

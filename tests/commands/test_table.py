@@ -148,8 +148,8 @@ def test_a_terminal_gets_eighty_columns_and_very_many_sets_only_in_sum(cli, monk
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--system", "god"], "none of: base, good, poor"),
-        (["--set", "es"], "none of: de, fr, it"),
+        (["--system", "god"], "from: base, good, poor"),
+        (["--set", "es"], "from: de, fr, it"),
         (["--baseline", "none"], "--baseline"),
         (["--resample-by", "doc"], "--docs"),
     ],

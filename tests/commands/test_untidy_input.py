@@ -94,7 +94,7 @@ def test_a_sparse_run_is_named_and_sizes_are_those_scored(cli):
         (lambda o: ["x", "y", *o[:-2]], r"line \d, .* 2 lines above"),
         (lambda o: [*o[:100], *o[150:], *o[100:150]], r"line (9|10)\d, .* 50 lines below"),
         (lambda o: [*o[:50], *o[51:100], *o[101:], "x", "y"], r"line (4|5)\d, .* 1 line below"),
-        (sorted, "a: outputs here and there"),
+        (sorted, "a: some outputs fit other"),
     ],
 )
 def test_outputs_out_of_step_are_found_and_stop_the_gate(cli, disorder, detail):

@@ -167,7 +167,7 @@ def test_swapping_the_runs_mirrors_it(cli):
             "words right",
         ),
         (0, 0.2, "The gap is not significant"),
-        (60, 0.2, "The gap comes with 60 broken outputs of B, against 0."),
+        (60, 0.2, "B has 60 broken outputs, and A has 0."),
     ],
 )
 def test_the_opening_sentence(cli, blanks, noise, sentence):
@@ -176,7 +176,7 @@ def test_the_opening_sentence(cli, blanks, noise, sentence):
 
 def test_lower_is_better_blames_the_same_run(cli):
     arguments = *reports(*with_blanks()), "--metric", "fault_rate"
-    assert "12 broken outputs of B" in summary(cli, *arguments)
+    assert "B has 12 broken" in summary(cli, *arguments)
 
 
 def test_it_is_exported_and_reopens(cli):
@@ -223,7 +223,7 @@ def test_a_run_that_copies_nearly_every_source_loses_by_its_faults(cli):
     rows = [{**row, "source": f"a sentence, number {row['id']}"} for row in entries(0)]
     rows = changed(rows, range(4), source="Hi!", expected="Servus", predicted="Servus")
     copies = [{**row, "predicted": row["source"]} for row in rows]
-    assert "56 broken outputs of B" in summary(cli, *reports(rows, copies))
+    assert "B has 56 broken" in summary(cli, *reports(rows, copies))
 
 
 def test_a_gap_that_faults_hide_is_something_to_explain(cli):

@@ -53,7 +53,7 @@ def test_a_test_that_was_not_made(plain):
     ):
         with pytest.raises(InputError, match=message):
             plain.test(*arguments)
-    with pytest.raises(InputError, match="for tables"):
+    with pytest.raises(InputError, match="leave out `test_set`"):
         plain.test("ours", "base", test_set="news")
 
 
