@@ -162,7 +162,8 @@ def references_by_entry(items: list[Any], n_entries: int | None) -> tuple[Texts,
         size_range = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else str(sizes[0])
         raise InputError(
             f"{counted(len(rows), 'list')} of {size_range} "
-            f"texts cannot be the references of {counted(n_entries, 'entry')}"
+            f"texts cannot be the references of {counted(n_entries, 'entry')}. Pass one "
+            "reference for each entry"
         )
     if readings[0] != readings[-1]:
         raise InputError(

@@ -125,7 +125,10 @@ class Gatherer:
         for name, given in data.systems.items():
             with naming(str(name)):
                 if not isinstance(given, Mapping) or "systems" not in given:
-                    raise InputError("expected {'systems': {name: outputs}, 'references': ...}")
+                    raise InputError(
+                        "each test set must be a dict like "
+                        "{'systems': {name: outputs}, 'references': ...}"
+                    )
                 for key in given:
                     require_known(key, ["systems", *_SET_FILES, "scores"], "key")
                 for spec in self._specs(replace(data, **given), str(name)):
@@ -293,7 +296,9 @@ def _require_clear_pairing(runs: Sequence[Run]) -> None:
             " " in out and len(refs) > 2 and " " not in "".join(refs) for out, refs in pairs
         )
         if 2 * n_word_lists > len(pairs):
-            raise InputError("references: each is a list of words; join its words into a string")
+            raise InputError(
+                "each of the references is a list of words. Join its words into a string"
+            )
 
 
 def _set_file(role: str, items: list[Any], size: int | None, is_by_column: bool) -> TestSetFile:
@@ -338,7 +343,10 @@ def _with_scores(
             items = column_reader.items(name, given[name])
             lists = items if items and isinstance(items[0], list) else [items]
             if len(lists) != len(repeats):
-                raise InputError(f"expected {counted(len(repeats), 'list')}, one for each repeat")
+                raise InputError(
+                    f"pass {counted(len(repeats), 'list')} of scores for this system, one for each "
+                    "of its repeats"
+                )
             for run, values in zip(repeats, map(columns.numbers, lists), strict=True):
                 _require_positions(runs, run, values, "score")
                 scored.append(run.with_column(metric, ScoreColumn(values)))

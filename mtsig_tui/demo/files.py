@@ -53,7 +53,7 @@ baseline = "base"
 def write_demo(folder: Path) -> None:
     with naming(folder):
         if folder.exists() and any(folder.iterdir()):
-            raise InputError("it is not empty; name a new folder for the demo's files")
+            raise InputError("this folder is not empty. Name a new folder for the demo's files")
         for name, lines in _files():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")

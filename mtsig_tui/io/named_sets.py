@@ -102,7 +102,7 @@ def _one_pair(name: str, pairs: Sequence[str], wanted: str) -> str:
         chosen = matching([wanted], pairs, Option("language-pair")) if wanted else pairs
     if len(chosen) > 1:
         raise InputError(
-            f"name one pair of {name} ({listed(chosen, 12)}) with ",
+            f"{name} has several language pairs ({listed(chosen, 12)}). Choose one with ",
             Option("language-pair"),
             ". For several pairs, name the runs by a pattern such as 'out/{system}/{set}.txt'",
         )

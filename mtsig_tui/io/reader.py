@@ -229,8 +229,9 @@ class Reader:
                 known = key_for_pattern(pattern, place)
                 if not all(getattr(known, name) for name in patterns.placeholders_in(pattern)):
                     raise InputError(
-                        f"{pattern} has a placeholder that this run's path lacks; name the runs by "
-                        "a pattern too, such as 'out/{system}/{set}.txt'"
+                        f"mtsig cannot fill in the placeholder in {pattern} for this run. Name the "
+                        "runs by a pattern that has the same placeholder, such as "
+                        "'out/{system}/{set}.txt'"
                     )
                 return [
                     with_key(found, key) for found, _ in patterns.matching_paths(pattern, known)

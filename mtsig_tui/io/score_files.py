@@ -178,8 +178,8 @@ class ScoreFiles:
             score_files = _on_test_set(run.test_set, score_files)
             if not score_files:
                 raise UnscoredError(
-                    f"it has no scores on {run.test_set or 'this test set'} for {run.where}, only "
-                    f"on {listed(sets)}"
+                    f"the file has no scores on {run.test_set or 'this test set'} for {run.where}, "
+                    f"only on {listed(sets)}"
                 )
         found = _matching_path(run, score_files) or _matching_name(run, score_files)
         found = [score_file for score_file in found if score_file.run.repeat in ("", run.repeat)]

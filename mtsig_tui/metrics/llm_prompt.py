@@ -124,7 +124,10 @@ class Prompt(Record):
             if not prompt.text.strip():
                 raise InputError("the prompt is empty")
             if prompt.slots & {"source", "reference"} and not prompt.is_template:
-                raise InputError("it has no {output}, so the judge would never see the translation")
+                raise InputError(
+                    "the prompt has no {output}, so the judge would never see the translation. Add "
+                    "{output} where the translation belongs"
+                )
         return prompt
 
     @cached_property

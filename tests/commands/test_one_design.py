@@ -174,9 +174,9 @@ def test_runs_that_are_named_one_by_one_are_compared_whatever_their_sets_are_cal
 
 
 def test_the_manual_explains_every_warning():
-    page = (PACKAGE.parent / "docs/statistics.md").read_text("utf-8").partition("## Warnings")[2]
+    page = (PACKAGE.parent / "docs/warnings.md").read_text("utf-8")
     explained = re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|[^|]*", page)))
-    assert sorted(explained) == sorted(Code)
+    assert set(explained) == set(Code)
 
 
 LETTERS = list("abcdefghijkl")

@@ -287,7 +287,7 @@ def _leftovers_message(
             holders.setdefault(name, []).append(label)
     found = "; ".join(f"{name} in {listed(labels)}" for name, labels in holders.items())
     return found and Message(
-        f"The text has leftovers from the model or the tokenizer: {found}. Use ",
+        f"The model or the tokenizer has left stray marks in the text: {found}. Use ",
         Option("clean"),
         " to remove them.",
     )

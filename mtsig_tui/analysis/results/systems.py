@@ -103,6 +103,8 @@ def find_run(runs: Sequence[System], wanted: str) -> int:
     if len(found) == 1:
         return found[0]
     nearest = "" if found else suggestion(wanted, [run.label for run in runs])
-    problem = "could be any of" if found else "is none of the runs:"
+    problem = "matches several runs" if found else "matches none of the runs"
     candidates = listed((runs[index].label for index in found or range(len(runs))), most=8)
-    raise InputError(Option("baseline"), f" {quoted(wanted)}{nearest} {problem} {candidates}")
+    raise InputError(
+        Option("baseline"), f" {quoted(wanted)}{nearest} {problem}. Choose from: {candidates}"
+    )

@@ -252,7 +252,9 @@ def is_json_of_strings(content: Content) -> bool:
 
 def read_json_of_strings(content: Content) -> list[Rows]:
     if not content.could_be_text:
-        raise NeedsReferenceError("these strings need a reference; name it with ", Option("ref"))
+        raise NeedsReferenceError(
+            "this file of translated strings needs a reference. Name one with ", Option("ref")
+        )
     document = content.json_object
     [(root, members), *others] = document.items()
     language = ""

@@ -103,7 +103,10 @@ def read_comet_output(content: Content) -> list[Rows]:
             file, segment, score = found.groups()
             with naming(f"line {number}"):
                 if int(segment) != len(by_file[file]):
-                    raise InputError(f"expected segment {len(by_file[file]):,} of {file}")
+                    raise InputError(
+                        f"segment {len(by_file[file]):,} of {file} should come next, but it is "
+                        "missing. Run comet-score again, and save all that it prints"
+                    )
                 by_file[file].append(number_in(score))
     parts = {}
     for file, scores in by_file.items():

@@ -138,7 +138,10 @@ def read_transcript(content: Content) -> list[Rows]:
         if found := pattern.fullmatch(line):
             rows.append(EntryRow(found["id"], found["text"] or ""))
         elif not is_blank(line):
-            raise InputError(f"line {number} lacks the id that the others have; ", PLAIN_TEXT_HINT)
+            raise InputError(
+                f"every line should carry an id, but line {number} has none. Add its id; or, ",
+                PLAIN_TEXT_HINT,
+            )
     return [Rows.of_entries(name_of(content), rows)]
 
 

@@ -117,7 +117,11 @@ def is_wmt_xml(content: Content) -> bool:
 def read_wmt_xml(content: Content) -> list[Rows]:
     root = parse_xml(content)
     if root.tag != "dataset":
-        raise NotARunError("this is XML, but not WMT's, whose root is <dataset>; ", PLAIN_TEXT_HINT)
+        raise NotARunError(
+            "mtsig reads XML only as XLIFF, as TMX, or in WMT's format, whose root is <dataset>. "
+            "Save the translations as a table or as text; or, ",
+            PLAIN_TEXT_HINT,
+        )
     # A test suite's documents are left out unless they have a reference.
     documents = [
         document
