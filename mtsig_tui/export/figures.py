@@ -198,6 +198,8 @@ def _gaps(result: Analysis, ax: Axes | None) -> Axes:
             panel_ax.sharex(axes[0])
         if panel_ax is axes[-1]:
             way = f"{side} of 0: {word}" if a == "system" else f"{side} of 0: {a} {word}"
+            if panel.dots:
+                way += f"\ndot: average; ticks: {'groups' if result.groups else 'test sets'}"
             panel_ax.set_xlabel(_text(f"Δ {panel.metric.title}: {a} − {b}\n{way}", 34))
         else:
             panel_ax.tick_params(labelbottom=False)

@@ -37,7 +37,7 @@ def render(result: Analysis) -> str:
     body += _warnings(page)
     body += (line for block in report.blocks for line in _block(block))
     body += ["<h2>Methods</h2>", f"<p>{_escape(page.methods)}</p>"]
-    body += map(_note, [*page.footnotes, page.heading])
+    body += map(_note, [*report.footnotes, page.heading])
     head = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',

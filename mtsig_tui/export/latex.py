@@ -343,6 +343,8 @@ def _cell(cell: Cell, side: str, fit: Fit) -> str:
         text = f"\\parbox[t]{{{NAME_WIDTH}pt}}{{\\raggedright {pieces}}}"
     if cell.bold:
         text = f"\\textbf{{{text}}}"
+    if cell.marker == verdicts.NO_VERDICT:  # In print, a dagger alone looks much like an arrow.
+        text = f"\\textit{{({text})}}"
     if not cell.marker:
         return text
     symbol = cell.marker if "*" in cell.marker else _escape(cell.marker).strip("$")

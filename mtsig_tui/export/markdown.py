@@ -39,7 +39,7 @@ def render(result: Analysis) -> str:
     parts += (f"> **Warning.** {_escape(warning.message)}" for warning in page.warnings)
     for block in report.blocks:
         parts += _block(block)
-    parts += ["## Methods", *map(_escape, [page.methods, *page.footnotes, page.heading])]
+    parts += ["## Methods", *map(_escape, [page.methods, *report.footnotes, page.heading])]
     return "\n\n".join(parts) + "\n"
 
 

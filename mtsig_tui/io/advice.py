@@ -37,7 +37,7 @@ def working_options(
         samples = [_sentence_samples(inspection) for inspection in found]
         named = {role for role, _ in given.columns}
         usual = {(role, field.path) for field in found[0].fields for role in field.roles}
-        roles = _roles(samples, needs_a_reference=not given.has_references)
+        roles = _roles(samples)
         columns = tuple(
             (role, path) for role, path in roles if role not in named and (role, path) not in usual
         )
@@ -63,7 +63,7 @@ def _sentences(cells: Sequence[object]) -> list[str]:
     return texts if 2 * len(sentences) > len(texts) else []
 
 
-def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple[str, str]]:
+def _roles(samples: Sequence[Samples]) -> list[tuple[str, str]]:
     """Guess which fields are the outputs, the reference and the source, as (role, path) pairs.
 
     With two files, the output is a field that differs between them, and the reference is a similar
@@ -81,7 +81,8 @@ def _roles(samples: Sequence[Samples], *, needs_a_reference: bool) -> list[tuple
         references = [path for path in alike if fields[path] == second.get(path)]
     else:
         outputs = max((_similar_fields(path, fields) for path in fields), key=len, default=[])
-        references = outputs if needs_a_reference else list(filter(_A_REFERENCE.search, outputs))
+        # In one file, only its name can tell the reference from the outputs that resemble it.
+        references = list(filter(_A_REFERENCE.search, outputs))
         alike = outputs
 
     def evidence(path: str) -> tuple[bool, float]:

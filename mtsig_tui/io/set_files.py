@@ -251,9 +251,19 @@ def _read_documents(path: Path, options: ReadOptions, files: Files) -> TestSetFi
                 )
         if not any(ids):
             raise InputError("the file is empty")
+        if _look_like_sentences(ids):
+            raise InputError(
+                "nearly every line of this file is a different sentence, and not a document id. "
+                "Name a file that gives the id of each segment's document"
+            )
     fields = {"domain": tuple(domains)} if any(domains) else {}
     entries = Entries(line_numbers(len(ids)), documents=tuple(ids), fields=fields)
     return TestSetFile(content.file, entries, is_text=True)
+
+
+def _look_like_sentences(ids: Sequence[str]) -> bool:
+    are_distinct = len(set(ids)) > 0.9 * len(ids)
+    return are_distinct and 2 * sum(len(each.split()) >= 5 for each in ids) > len(ids)
 
 
 def join_by_line(outputs: TestSetFile, set_files: Sequence[TestSetFile]) -> tuple[Entries, int]:

@@ -249,8 +249,8 @@ class Settings(Group):
         Switch(),
         Topic.SCORING,
         "Before scoring, remove special tokens, subword marks, HTML entities and <think> blocks "
-        "from the outputs.",
-        label="Clean leftovers",
+        "from the outputs. Subword marks are removed from the references too.",
+        label="Clean stray tokens",
         is_harmless=True,
     )
     as_is: bool = option(

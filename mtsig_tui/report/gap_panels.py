@@ -60,7 +60,7 @@ def gap_panels(result: Analysis) -> Iterator[Panel]:
             averages = ((result.label_of(s), result.average, s) for s in rivals)
             dots = {}
             for system, system_panel in panels.items():
-                spans = system_panel.spans.values()
+                spans = (span for name, span in system_panel.spans.items() if name != AVERAGE)
                 dots[result.label_of(system)] = [span.middle for span in spans]
             yield replace(panel(primary, "", result.baseline, averages), dots=dots)
     elif len(example.systems) > 2:

@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mtsig_tui.analysis.questions.breakage import commonest
+from mtsig_tui.analysis.questions.ranks import rank
 from mtsig_tui.analysis.results.comparison import Comparison
 from mtsig_tui.analysis.results.result import Analysis, Shape
 from mtsig_tui.format import format_delta, format_percent, format_score, format_size
+from mtsig_tui.metrics.info import MetricInfo
+from mtsig_tui.metrics.registry import BLEU, CHRF, CHRF_PLAIN
 from mtsig_tui.phrases import counted
-from mtsig_tui.report import wording
+from mtsig_tui.report import why_tables, wording
 from mtsig_tui.report.blocks import as_shown
 from mtsig_tui.report.faults import described_fault, plain_cause
 from mtsig_tui.report.layout import Axis, Sentence, Span, Table
 from mtsig_tui.report.page import Page
+from mtsig_tui.report.set_tables import average_verdict
 
 _MOST_ENTRIES_TO_CHECK = 20_000  # Looking for broken outputs in more would hold up an export.
 
@@ -38,21 +42,28 @@ class ReportParts:
         self.page = page = Page(result)
         self._sign = result.primary.sign
         pair = as_shown(result.only) if result.shape is Shape.PAIR else None
-        plain = []
-        if pair and not result.is_gated:
-            plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
-            breakage = _what_is_broken(result.only) if reads_the_texts else ""
-            plain.append(breakage or _known_breakage(pair))
-        elif result.n_tests and not result.is_gated:
-            plain = [*page.details, _what_significant_means(result.settings.alpha)]
-        else:
+        if result.is_gated:
             plain = page.details
+        elif pair:
+            plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
+            if pair.why:
+                plain.append(why_tables.summary(pair, pair.why))
+            is_counted = reads_the_texts and not pair.why
+            plain.append((is_counted and _what_is_broken(result.only)) or _known_breakage(pair))
+        else:
+            plain = [_peoples_verdict(result), *page.details]
+            if result.shape is Shape.RANKING:
+                plain = [_the_first_two(result.only), *page.details, _known_breakage(result.only)]
+            if result.n_tests:
+                plain.append(_what_significant_means(result.settings.alpha))
+        plain.append(_what_it_measures(result.primary))
         self.answer = [page.verdict, *filter(None, plain)]
         self.blocks = [
             block
             for block in page.blocks
             if not (isinstance(block, Sentence) and block.text in self.answer)
         ]
+        self.footnotes = [note for note in page.footnotes if note not in page.methods]
         tables = (block for block in self.blocks if isinstance(block, Table))
         self.pictured = next(filter(_can_be_drawn, tables), None)
 
@@ -107,6 +118,35 @@ def _scores_of(pair: Comparison) -> str:
     )
 
 
+def _the_first_two(ranking: Comparison) -> str:
+    metric = ranking.primary
+    standings = rank(ranking, metric)[:2]
+    if len(standings) < 2:
+        return ""
+    first, second = (
+        f"{ranking.systems[each.run].label} scores {wording.score_text(ranking, metric, each.run)}"
+        for each in standings
+    )
+    return f"On {counted(ranking.n_scored(metric), 'entry')}, {first}. In second place, {second}."
+
+
+def _peoples_verdict(table: Analysis) -> str:
+    """Return the table's verdict on people's scores, unless they are the primary metric."""
+    people = table.overall.people if table.shape is Shape.TABLE and table.overall else None
+    if people is None or people == table.primary or len(table.systems) < 2:
+        return ""
+    return f"By people's scores: {average_verdict(table, people)}"
+
+
+def _what_it_measures(metric: MetricInfo) -> str:
+    if metric.name not in (CHRF, CHRF_PLAIN, BLEU):
+        return ""
+    return (
+        f"{metric.title} measures how closely the translations match a reference translation, on "
+        "a scale from 0 to 100."
+    )
+
+
 def _how_sure(pair: Comparison) -> str:
     """Return the primary metric's confidence interval as a plain sentence, or ""."""
     metric = pair.primary
@@ -115,18 +155,20 @@ def _how_sure(pair: Comparison) -> str:
         return ""
     result, decimals = test.result, pair.decimals(metric)
     level = format_percent(1 - pair.settings.alpha)
+    a, b = (system.label for system in pair.systems)
     if result.ci_lower * result.ci_upper > 0:
         least, most = sorted(map(abs, (result.ci_lower, result.ci_upper)))
         sizes = f"{format_size(least, decimals)} and {format_size(most, decimals)}"
+        higher = a if result.delta > 0 else b
         return (
-            f"On more text of this kind, the gap would be between {sizes}, with {level} confidence."
+            f"On more text of this kind, {higher} would score between {sizes} higher on "
+            f"{metric.title}, with {level} confidence."
         )
-    a, b = (system.label for system in pair.systems)
     return (
         f"On more text of this kind, {a} could score anything from "
         f"{format_size(result.ci_lower, decimals)} lower to "
-        f"{format_size(result.ci_upper, decimals)} "
-        f"higher than {b}, with {level} confidence."
+        f"{format_size(result.ci_upper, decimals)} higher than {b} on {metric.title}, with {level} "
+        "confidence."
     )
 
 

@@ -243,7 +243,7 @@ class PaperTables:
             yield f"Rank is the range of places on {title} that the significance tests allow{test}."
         starts = set(map(self._result.label_of, self._cluster_starts))
         if any(row.starts_group and row.cells[0].text in starts for row in rows):
-            yield "Each system is significantly better than all those below the next line."
+            yield "Each ranked system significantly beats those ranked below the next line."
         if self._people:
             unrated = map(self._result.label_of, unscored(self._result, self._people))
             yield wording.without_a_score(unrated, self._people)

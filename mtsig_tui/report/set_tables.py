@@ -47,7 +47,7 @@ def score_cell(
 def about_no_verdict(rows: Iterable[Row]) -> str:
     """Return a sentence that explains the no-verdict mark, or "" if no row has the mark."""
     if any(cell.marker == verdicts.NO_VERDICT for row in rows for cell in row.cells):
-        return f"{verdicts.NO_VERDICT} marks a score that could not be tested."
+        return f"{verdicts.NO_VERDICT} marks a score that could not be tested, and is never bold."
     return ""
 
 

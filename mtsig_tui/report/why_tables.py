@@ -311,7 +311,8 @@ def _by_words(why: Why, leader: int) -> str:
         return f"{opening}, and no kind of word stands out."
     widest = max(ahead, key=lambda bucket: bucket.delta)
     scores = " against ".join(format_score(score, 1) for score in (widest.a, widest.b))
+    occur = "occur once" if widest.bucket == "1" else f"occur {widest.bucket} times"
     which = "is better on words"
     if len(ahead) > 1:
         which = "gets more words right, above all those"
-    return f"{opening}: {'AB'[leader]} {which} of frequency {widest.bucket} (F1 {scores})."
+    return f"{opening}: {'AB'[leader]} {which} that {occur} in the references (F1 {scores})."

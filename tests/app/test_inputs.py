@@ -53,6 +53,6 @@ async def test_leftovers_can_be_cleaned_from_the_settings():
     async with running(write_report("a", rows), write_report("b", entries(0.4, 2))) as user:
         assert "No verdict on chrF++, as the outputs of a" in user.reads
         await user.press("s")
-        await user.click("Clean leftovers")
+        await user.click("Clean stray tokens")
         await user.press("enter")
         assert "a is better on chrF++" in user.sees

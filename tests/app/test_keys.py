@@ -75,7 +75,7 @@ def test_no_option_is_worded_as_a_flag():
     assert [flag for flag in DECLARED if "--" in text.as_key(Option(flag, "x"))] == []
     assert (
         text.without_flags("Add --clean or --other.")
-        == "Add “Clean leftovers” (press s) or --other."
+        == "Add “Clean stray tokens” (press s) or --other."
     )
 
 

@@ -127,3 +127,65 @@ def test_a_test_sets_new_name_is_used_in_its_slices_and_by_the_gate(cli):
     sides = "out/base/{set}.txt", "out/ours/{set}.txt"
     gate = cli("gate", *sides, *TABLE[2:], "--rename", "de=German").out
     assert ("FAIL on German" in gate, "On German:" in gate, "On de:" in gate) == (True, True, False)
+
+
+def levelled(levels, count=40):
+    """Scores around each system's level, with a little noise that differs between systems."""
+    return {
+        name: [level + (n * (k + 2)) % 7 / 10 for n in range(count)]
+        for k, (name, level) in enumerate(levels.items())
+    }
+
+
+def test_a_ranking_opens_with_the_first_two_and_draws_the_best_first():
+    scores = levelled({"worst": 9, "best": 1, "second": 4})
+    report = compare(scores, lower_is_better=["score"]).to_markdown()
+    assert re.search(r"best scores 1\.\d+\. In second place, second scores 4\.", report)
+    assert re.findall(r"(?m)^    (\w+) ", report) == ["best", "second", "worst"]
+
+
+def test_a_table_opens_with_peoples_verdict_too_and_draws_the_best_first():
+    one_set = {
+        "systems": levelled({"base": 5, "worse": 9, "better": 1}),
+        "scores": {"esa": levelled({"base": 70, "worse": 60, "better": 80})},
+    }
+    table = compare(
+        {"de": one_set, "fr": one_set}, metrics=["score", "esa"], lower_is_better=["score"]
+    )
+    report = table.to_markdown()
+    assert re.search("people's scores: On average ESA, better is significantly better", report)
+    assert re.findall(r"(?m)^    (\w+) ", report) == ["better", "worse"]
+
+
+def test_a_report_with_why_opens_with_the_cause_and_says_each_method_once(cli):
+    write_pair(["" if n % 6 == 0 else line for n, line in enumerate(outputs(0.1, 2))])
+    cli(*PAIR, "--why", "--export", "report.html")
+    text = words_of("report.html")
+    assert text.split("Each dot")[0].count("20 broken outputs") >= 1
+    assert "at least" not in text.split("Each dot")[0]
+    cli(*PAIR, "--resample-by", "passage", "--export", "report.md")
+    assert words_of("report.md").count("Hartigan") == 1
+
+
+def test_peoples_ranking_has_a_line_only_between_clusters_and_marks_an_untested_score():
+    texts = {name: outputs(0.2, seed) for seed, name in enumerate("abcd")}
+    texts["d"] = [f"{line} </s>" for line in texts["d"]]
+    ratings = levelled({"a": 80, "b": 80, "c": 60, "d": 60}, 120)
+    latex = compare(
+        texts, REFERENCES, scores={"esa": ratings}, metrics=["chrf++", "esa"]
+    ).to_latex()
+    body = latex.split("\\midrule", 1)[1].split("\\bottomrule")[0]
+    clusters = [set(re.findall(r"(?m)^(\w) &", part)) for part in re.split(r"\\\w*rule", body)]
+    assert clusters == [{"a", "b"}, {"c", "d"}]
+    assert re.findall(r"(?m)^(\w) &.*\(\d.*dagger", body) == ["d"]
+
+
+def test_a_crowded_figure_has_a_tick_at_each_test_sets_gap():
+    levels = {name: k for k, name in enumerate("abcdefg")}
+    sets = {"de": levelled(levels), "fr": levelled({name: 2 * k for name, k in levels.items()})}
+    table = compare({name: {"systems": scores} for name, scores in sets.items()}, baseline="a")
+    [axes] = table.plot().axes
+    ticks = sorted(x for drawn in axes.collections for x, _ in drawn.get_offsets())
+    gaps = [table.test(name, "a", test_set=each).delta for name in "bcdefg" for each in sets]
+    assert ticks == pytest.approx(sorted(gaps))
+    assert "ticks: test sets" in axes.get_xlabel()

@@ -5,6 +5,7 @@ import json
 import math
 import random
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -290,3 +291,48 @@ def test_slips_in_a_command_get_a_way_forward(cli, three_texts):
     assert "did you mean `significance`" in cli.error("signficance", "a", "b")
     assert "'out/{system}/{set}.txt'" in cli.error("table", "out", "--ref", "refs/{set}.txt")
     assert "'refs/{set}.txt'" in cli.error("table", "out/{system}/{set}.txt", "--ref", "refs")
+
+
+def write_two_systems_and_a_reference():
+    rows = [entries(noise, seed) for seed, noise in enumerate((0.1, 0.3))]
+    texts = [[row[key] for row in run] for run in rows for key in ("predicted", "expected")]
+    a, references, b, _ = texts
+    for name, lines in (("a", a), ("b", b), ("ref", references)):
+        write_lines(f"{name}.txt", lines)
+    return a, references, b
+
+
+@pytest.mark.parametrize(
+    "title", [["Results, March;;;"], ["Results;;;", ";;;"], ["Results", ""], []]
+)
+def test_advice_on_a_table_with_a_title_and_unknown_headings_gives_the_right_gap(cli, title):
+    a, references, b = write_two_systems_and_a_reference()
+    rows = (
+        f'{n};"{x}";"{y}";"{z}"' for n, (x, y, z) in enumerate(zip(references, a, b, strict=True))
+    )
+    write_lines("all.csv", [*title, "Nr;German reference;Ours;Baseline", *rows])
+    command = shlex.split(cli.error("significance", "all.csv").splitlines()[-1])
+    expected = cli.json("significance", "a.txt", "b.txt", "--ref", "ref.txt")["deltas"]
+    assert cli.json(*command[1:])["deltas"] == expected
+
+
+def test_no_command_is_advised_if_nothing_tells_the_reference_from_the_outputs(cli):
+    a, references, b = write_two_systems_and_a_reference()
+    write_lines("all.tsv", map("\t".join, zip(references, a, b, strict=True)))
+    assert "mtsig significance" not in cli.error("significance", "all.tsv")
+
+
+def test_a_file_of_sentences_is_not_taken_for_document_ids(cli):
+    write_two_systems_and_a_reference()
+    error = cli.error("significance", "a.txt", "b.txt", "--ref", "ref.txt", "--docs", "ref.txt")
+    assert "not a document id" in error
+
+
+def test_entities_that_cost_no_verdict_still_get_a_note(cli):
+    a, *_ = write_two_systems_and_a_reference()
+    write_lines("a.txt", [f"&quot;{x}&quot;" if n % 6 == 0 else x for n, x in enumerate(a)])
+    found = cli.json("significance", "a.txt", "b.txt", "--ref", "ref.txt")
+    assert [(each["code"], each["minor"]) for each in found["warnings"]] == [
+        ("unprocessed_text", True)
+    ]
+    assert "withheld" not in found

@@ -117,7 +117,7 @@ def test_only_buckets_that_stand_out_are_named(cli):
     references = [f"oft selten{n}" for n in range(30)]
     b = ["nie selten0", *(f"oft anders{n}" for n in range(1, 30))]
     assert summary(cli, *texts(references, b, references)).endswith(
-        "words of frequency 1 (F1 100.0 against 6.5)."
+        "words that occur once in the references (F1 100.0 against 6.5)."
     )
 
 
@@ -234,5 +234,7 @@ def test_a_gap_that_faults_hide_is_something_to_explain(cli):
 
 def test_a_small_cause_does_not_make_the_headline(cli, data):
     runs = [data / f"wmt24/system-outputs/en-de/{name}.txt" for name in ("GPT-4", "CycleL2")]
-    assert summary(cli, *runs).endswith("those of frequency 1 (F1 55.1 against 13.6).")
+    assert summary(cli, *runs).endswith(
+        "those that occur once in the references (F1 55.1 against 13.6)."
+    )
     assert all(re.search(r"\w", p["text"]) for p in cli.json(*runs, "--why")["why"]["phrases"])

@@ -136,13 +136,18 @@ def expected_texts(pairing: Pairing) -> list[str]:
     return firsts or list(pairing.sources or ())
 
 
-def leftovers_in(pairing: Pairing) -> list[list[str]]:
+def leftovers_in(pairing: Pairing, largest_share: float = 1.0) -> list[list[str]]:
     """Return the names of the leftovers that are common enough to change a verdict.
 
-    There is one list for each run, and then one for the references.
+    There is one list for each run, and then one for the references. Any leftover that is in over
+    `largest_share` of the lines is named.
     """
     expected = expected_texts(pairing)
-    suspects = [kind for kind in LEFTOVERS if not kind.belongs_to(expected)]
+    suspects = [
+        replace(kind, share=min(kind.share, largest_share))
+        for kind in LEFTOVERS
+        if not kind.belongs_to(expected)
+    ]
     in_runs = [_common_leftovers(run.given_outputs, suspects) for run in pairing.runs]
     in_references = _subword_marks_in(_references(pairing))
     return [_names(kinds) for kinds in (*in_runs, in_references)]

@@ -18,6 +18,7 @@ from mtsig_tui.phrases import counted, listed, quoted
 from mtsig_tui.records import Record, replace
 from mtsig_tui.warning import Code, ResultWarning
 
+_SHARE_WORTH_A_NOTE = 0.1  # Even of a leftover that costs no verdict, such as `&quot;`.
 _HARMLESS_EFFECT = 0.1  # Leftovers that move chrF++ by less than this are harmless.
 _LONGEST_CUT_TEXT = 1.7  # Times the references' length.
 _SAMPLED_LINES = 200
@@ -66,7 +67,8 @@ def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float
     `cleaning_effects` returns how far `--clean` would move each run's chrF++. It is slow, so it is
     called only if there is something to clean.
     """
-    *in_runs, in_references = leftovers.leftovers_in(pairing)
+    noted = leftovers.leftovers_in(pairing, _SHARE_WORTH_A_NOTE)
+    *in_runs, in_references = leftovers.leftovers_in(pairing) if any(noted) else noted
     in_another_form = leftovers.lines_in_another_form(pairing)
     is_cleanable = [
         bool(names or in_references) or leftovers.is_common(count, len(pairing))
@@ -101,7 +103,7 @@ def review_texts(pairing: Pairing, cleaning_effects: Callable[[], Sequence[float
     flaws = list(map(_flaw, misplaced, wrappers, needs_cleaning, has_leftovers))
     wrapped, tokenised = _wrapped(pairing, wrappers), _tokenised(pairing)
     if unprocessed := sentences(
-        _leftovers_message(pairing, in_runs, in_references), wrapped, tokenised
+        _leftovers_message(pairing, noted[:-1], in_references), wrapped, tokenised
     ):
         is_serious = bool(tokenised) or Cause.UNPROCESSED in flaws
         warnings.append(Code.UNPROCESSED_TEXT.saying(unprocessed).graded(is_serious=is_serious))

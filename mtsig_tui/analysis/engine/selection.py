@@ -144,6 +144,8 @@ def require_name(given: str, available: Sequence[str], flag: str) -> str:
 def _hint(given: str, available: Sequence[str], flag: str) -> str:
     if ".py:" in given:
         return " (write python: before a function)"
+    if "," in given:
+        return " (name each one separately)"
     names = [*available, *(alias for alias, name in ALIASES.items() if name in available)]
     if flag == "metric":
         names += MODEL_KINDS

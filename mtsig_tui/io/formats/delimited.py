@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -144,7 +144,7 @@ def _header_of(text: str, content: Content) -> Header:
         _spaced_header(content)
         or _find_header(text, known_names(content.options.columns))
         or _by_position(content)
-        or _first_row(text, TABLE_DELIMITERS.get(content.suffix, "\t"))
+        or _first_row(text, content)
     )
 
 
@@ -168,10 +168,11 @@ def _spaced_header(content: Content) -> Header | None:
 def _below_the_title(content: Content) -> tuple[int, list[str]]:
     """Return the index of the table's first line, and the table's first lines that have text.
 
-    A title is skipped if a blank line follows it.
+    A title is skipped if a blank line follows it, or if a spreadsheet padded it with empty cells.
     """
     lines = [line.strip("\r\n") for line in _first_lines(content.text)]
     filled = [number for number, line in enumerate(lines) if line.strip()]
+    filled = filled[_n_padded_titles([lines[number] for number in filled]) :]
     gaps = [place for place, (a, b) in enumerate(pairwise(filled), start=1) if b > a + 1]
     if len(gaps) == 1:
         n_above = gaps[0]
@@ -181,6 +182,19 @@ def _below_the_title(content: Content) -> tuple[int, list[str]]:
             filled = filled[n_above:]
     start = filled[0] if filled else 0
     return start, [lines[number] for number in filled]
+
+
+def _n_padded_titles(lines: Sequence[str]) -> int:
+    """Count the rows above the headings that have text in at most one of their cells."""
+    for delimiter in _DELIMITERS:
+        for number, line in enumerate(lines[: _LONGEST_TITLE + 2]):
+            cells = next(csv.reader([line], delimiter=delimiter))
+            texts = [cell.strip() for cell in cells if cell.strip()]
+            if len(texts) > 1 and all(map(is_heading, texts)):
+                return number
+            if len(texts) > 1 or len(cells) < 2:
+                break
+    return 0
 
 
 def _is_a_title(line: str, row: str) -> bool:
@@ -286,9 +300,11 @@ def _pieces(line: str) -> Iterator[str]:
     return filter(None, map(column_name, _PIECE_ENDS.split(line)))
 
 
-def _first_row(text: str, usual_delimiter: str) -> Header:
-    """Return the first row with text as the header, for a table that has no known column name."""
-    for number, line in enumerate(_first_lines(text)):
+def _first_row(text: str, content: Content) -> Header:
+    """Return the first row below any title as the header, if no column has a known name."""
+    usual_delimiter = TABLE_DELIMITERS.get(content.suffix, "\t")
+    start, _ = _below_the_title(content)
+    for number, line in islice(enumerate(_first_lines(text)), start, None):
         if line.strip(f"{_DELIMITERS} \r\n") and not line.lower().startswith("sep="):
             header = max(
                 _splits(number, line),

@@ -46,8 +46,9 @@ def contest_in(
     rows = [row for row, pair in enumerate(compared) if set(pair) == spellings.keys()]
     if not rows:
         raise InputError(
-            f"no row compares {names[0]} with {names[1]}. Choose two systems that were judged "
-            "against each other"
+            f"the column of winners names {names[0]} and {names[1]}, but no row compares those "
+            "two. Keep only the rows of one pair of systems, with ",
+            Option("rows", "PATH"),
         )
     entries = entries.take(rows)
     others = {name: cells for name, cells in entries.fields.items() if name not in sides}

@@ -60,7 +60,7 @@ class FileScreen(FullScreen):
         *,
         asks_at_once: bool,
     ) -> None:
-        """`apply` gets the changed options when the user leaves the screen."""
+        """Call `apply` on leaving. With `asks_at_once`, start by asking for the file's role."""
         super().__init__(session)
         self._path = path
         self._apply = apply
