@@ -170,7 +170,7 @@ def test_bad_outputs_name_the_system_and_the_cause(base, message):
         ({"scores": {"judge": {"base": LOW, "our": HIGH}}}, "did you mean 'ours'"),
         ({"scores": {"judge": {"base": LOW}}}, "ours: there are no such scores"),
         ({"scores": {"judge": {"base": LOW, "ours": HIGH[1:]}}}, "ours: .*11 scores for 12"),
-        ({"scores": {"judge": {"base": [LOW, LOW], "ours": HIGH}}}, "one for each repeat"),
+        ({"scores": {"judge": {"base": [LOW, LOW], "ours": HIGH}}}, "one for each of its repeats"),
         ({"scores": {"corpus_bleu": {"base": LOW, "ours": HIGH}}}, "corpus_bleu.* from the text"),
         pytest.param({"systems": WIDE.assign(base=[None, *BASE[1:]], note="")}, "None or NaN"),
         pytest.param({"systems": WIDE.assign(third=[[5, 8, 2]] * N)}, "third"),

@@ -92,7 +92,7 @@ def test_a_tables_cells_average_and_choices(plain):
     ("given", "message"),
     [
         ({}, "test sets is empty"),
-        ({"news": BOTH}, "news: expected"),
+        ({"news": BOTH}, "news: each test set must be a dict"),
         ({"news": {"systems": BOTH, "reference": REFS}}, "news: .*did you mean 'references'"),
         ({"news": {"systems": BOTH, "references": REFS[1:]}}, "news: base has 12"),
     ],
