@@ -11,7 +11,7 @@ LLAMA_SERVER ?= $(or $(shell command -v llama-server),.llama/bin/llama-server)
 LOWEST_TESTS ?= \
 	tests/app/test_pair_screen.py::test_from_the_verdict_to_an_entry \
 	tests/commands/test_cards.py::test_the_manuals_commands_fill_the_card \
-	tests/commands/test_many_languages.py::test_a_named_set_brings_its_references_documents_and_domains \
+	tests/commands/test_named_sets.py::test_a_named_set_brings_its_references_documents_and_domains \
 	tests/commands/test_paper.py::test_a_figure_has_the_same_bytes_each_time_and_real_text \
 	tests/commands/test_table_exports.py::test_a_damaged_saved_file \
 	tests/inputs/test_samples.py::test_known_answers \

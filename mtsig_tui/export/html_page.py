@@ -27,7 +27,7 @@ _TINTS = {
 
 
 def render(result: Analysis) -> str:
-    report = ReportParts(_with_examples(result), reads_the_texts=True)
+    report = ReportParts(_with_examples(result))
     page = report.page
     title = _escape(page.title)
     verdict, *plain = map(_escape, report.answer)

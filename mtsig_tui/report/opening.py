@@ -33,12 +33,7 @@ class PictureRow(NamedTuple):
 class ReportParts:
     """A page's parts in the order of a report: the answer, a picture, and the other blocks."""
 
-    def __init__(self, result: Analysis, *, reads_the_texts: bool = False) -> None:
-        """Arrange the result's page as a report.
-
-        With `reads_the_texts`, a pair's outputs are searched for broken ones. Without it, a saved
-        result gives exactly the same report as a fresh one.
-        """
+    def __init__(self, result: Analysis) -> None:
         self.page = page = Page(result)
         self._sign = result.primary.sign
         pair = as_shown(result.only) if result.shape is Shape.PAIR else None
@@ -47,9 +42,9 @@ class ReportParts:
         elif pair:
             plain = [_scores_of(pair), _how_sure(pair), *page.details, page.power]
             if pair.why:
-                plain.append(why_tables.summary(pair, pair.why))
-            is_counted = reads_the_texts and not pair.why
-            plain.append((is_counted and _what_is_broken(result.only)) or _known_breakage(pair))
+                plain += [why_tables.summary(pair, pair.why), _known_breakage(pair)]
+            else:
+                plain.append(_what_is_broken(result.only) or _known_breakage(pair))
         else:
             plain = [_peoples_verdict(result), *page.details]
             if result.shape is Shape.RANKING:

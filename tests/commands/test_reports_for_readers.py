@@ -56,14 +56,15 @@ def test_the_opening_names_the_winner_and_the_direction(direction):
     assert f"where {direction} is better" in answer
 
 
-def test_an_html_report_opens_with_even_a_few_broken_outputs(cli):
+@pytest.mark.parametrize("name", ["report.html", "report.md"])
+def test_a_report_opens_with_even_a_few_broken_outputs(cli, name):
     clean = outputs(0.1, 2)
     write_pair(["", "", "", *clean[3:]])
-    cli(*PAIR, "--export", "report.html")
-    assert "b has at least 3 broken outputs" in words_of("report.html").split("Each dot")[0]
+    cli(*PAIR, "--export", name)
+    assert "b has at least 3 broken outputs" in words_of(name).split("Each dot")[0]
     write_pair(clean)
-    cli(*PAIR, "--export", "report.html")
-    assert "broken output" not in words_of("report.html")
+    cli(*PAIR, "--export", name)
+    assert "broken output" not in words_of(name)
 
 
 @pytest.mark.parametrize("name", ["paper.tex", "paper.md"])

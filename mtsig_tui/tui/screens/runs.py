@@ -179,7 +179,11 @@ class RunsScreen(CatalogueScreen):
         single = {
             label: each for label, each in self._neighbours(item).items() if not each.runs[1:]
         }
-        return [[single[label] for label in group] for group in as_seeds(single)]
+        groups = []
+        for labels in as_seeds(single):
+            seeds = [single[label] for label in labels]
+            groups.append(seeds)
+        return groups
 
     @property
     def can_pick(self) -> bool:
