@@ -107,7 +107,8 @@ def test_mtsig_test_adds_comet_by_itself(cli, checkpoint):
     rows = changed(changed(ROWS, {1}, source=""), {4}, expected="")[::-1]
     run = write_report("a", rows, config={"target_lang": "Plains Cree"})
     outcome = cli("test", run, "--comet-model", checkpoint, "-o", "out.json")
-    assert "Plains Cree is not among" in outcome.err
+    [warning] = [line for line in outcome.err.splitlines() if "[comet_language]" in line]
+    assert "Plains Cree" in warning
     report = json.loads(Path("out.json").read_bytes())
     triples = [t for row in rows if all(t := (row["source"], row["predicted"], row["expected"]))]
     found = [score for score in column(report["entries"], "comet_score") if score is not None]
@@ -211,7 +212,7 @@ def test_xcomet_reads_its_texts_together_and_counts_those_that_it_cuts(tmp_path)
     path = comet_checkpoint(tmp_path, "xcomet_metric", word_layer=1, layer_norm=False)
     long = [" Fluss" * 200] * 3  # Each fits by itself.
     result = compare({"a": long, "b": ["Fluss"] * 3}, long, sources=long, metrics=[f"comet:{path}"])
-    assert "3 in a, 3 in b, of 3" in {w.code: str(w) for w in result.warnings}["truncated"]
+    assert "3 in a, 3 in b, out of 3" in {w.code: str(w) for w in result.warnings}["truncated"]
 
 
 def test_offline_the_missing_tokenizer_is_named(cli, pair, metricx, checkpoint, monkeypatch):
