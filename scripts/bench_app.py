@@ -112,7 +112,7 @@ def live(reference: Path, systems: list[Path], reports: Path, scratch: Path) -> 
         row("A run of 998 entries lands, until its verdict", waits)
     with app(systems[0].parent, "--baseline", systems[0].stem) as terminal:
         terminal.answer("", f"{len(systems)} runs")
-        ends = ("G", f"A  {systems[-1].stem[:8]}"), ("g", f"─ {systems[0].stem} ─")
+        ends = ("G", f"B  {systems[0].stem}"), ("g", f"─ {systems[0].stem} ─")
         row("A key while runs are tested against the baseline", terminal.alternate(*ends))
     with app(reports) as terminal:
         terminal.answer("", "1,000 runs")
@@ -149,7 +149,7 @@ def main(wmt: Path, scratch: Path) -> None:
     row("First paint, 1,000 reports", [first_paint(reports) for _ in range(9)])
     with app(reports) as terminal:
         terminal.answer("", "heron")
-        picks = (" ", "Move to B"), (" ", "Pick two runs")
+        picks = (" ", "Move to B"), (" ", "quit")
         row("A key while 1,000 reports load", terminal.alternate(*picks))
     cancels = []
     with app(*systems[:2], "--n-bootstrap", "1000000") as terminal:
