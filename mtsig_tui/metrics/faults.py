@@ -6,7 +6,7 @@ Apart from that, it can be in the wrong script, damage its markup, and lack a nu
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -119,11 +119,12 @@ class Faults:
         """Return each run's faults on one entry, without checking the language."""
         return [self._plain_faults(entry, output) for output in self._outputs(entry)]
 
-    def if_common(self, run: int, share: float) -> list[tuple[Fault, ...]]:
+    def if_common(self, run: int, share: float) -> Generator[int, None, list[tuple[Fault, ...]]]:
         """Return the faults of each broken output of a run, without checking the language.
 
         The search takes the entries in a random order. It gives up, and returns an empty list, as
-        soon as it is clear that under `share` of the outputs are broken.
+        soon as it is clear that under `share` of the outputs are broken. After each entry, it
+        yields how many it has seen.
         """
         outputs = self._pairing.runs[run].entries.outputs or ()
         order = np.random.default_rng(0).permutation(len(outputs))
@@ -133,6 +134,7 @@ class Faults:
                 found.append(faults)
             if len(found) < share * n_seen - 3 * math.sqrt(share * (1 - share) * n_seen):
                 return []
+            yield n_seen
         return found
 
     @cached_property

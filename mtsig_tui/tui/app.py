@@ -79,7 +79,14 @@ class MtsigApp(App[None]):
 
     async def action_press(self, key: str) -> None:
         await self._catch_up()
-        Task.pause_all_for_a_key()
+        # Background threads wait until the answer to the key is drawn.
+        resume = Task.pause_all()
+        try:
+            await self._press(key)
+        finally:
+            self.screen.call_after_refresh(resume)
+
+    async def _press(self, key: str) -> None:
         screen = self.screen
         if isinstance(screen.focused, Input) and key in _EDITING:
             await self.run_action(_EDITING[key], screen.focused)

@@ -13,7 +13,7 @@ from mtsig_tui.errors import describe_failure
 
 _T = TypeVar("_T")
 _REPORT_SECONDS = 0.1
-_KEY_SECONDS = 0.05
+_LONGEST_PAUSE_SECONDS = 0.25
 
 
 class _CancelledError(Exception):
@@ -24,11 +24,14 @@ class Task:
     """What a background thread uses to report progress, and to learn that it is cancelled."""
 
     _paused_until = 0.0
+    _resumed = Event()
 
     @classmethod
-    def pause_all_for_a_key(cls) -> None:
-        """Pause every background thread briefly, so that a key press is answered at once."""
-        cls._paused_until = monotonic() + _KEY_SECONDS
+    def pause_all(cls) -> Callable[[], None]:
+        """Pause every background thread briefly. Return a function that ends the pause early."""
+        cls._resumed = Event()
+        cls._paused_until = monotonic() + _LONGEST_PAUSE_SECONDS
+        return cls._resumed.set
 
     def __init__(self, owner: Widget) -> None:
         self.ended = Event()
@@ -38,7 +41,7 @@ class Task:
     def check(self) -> None:
         """Raise an error that ends the thread's work if the job is cancelled. Call this often."""
         if (pause := self._paused_until - monotonic()) > 0:
-            self.ended.wait(pause)
+            self._resumed.wait(pause)
         if self.ended.is_set() or get_current_worker().is_cancelled:
             raise _CancelledError
 

@@ -99,8 +99,6 @@ class TestSet:
         texts = texts.as_is() if settings.as_is else texts.with_as_is_hint()
         systems = with_expenses(systems_of(self.pairing, texts.flaws), self.pairing, settings.cost)
         _require_suitable_settings(self.pairing, settings, selection)
-        if settings.significance and len(systems) > 1:
-            systems = with_breakage(systems, self.pairing, self.faults)
         if texts.stray_reference and not settings.as_is:
             raise InputError(texts.stray_reference, " If it does belong, add ", Option("as-is"))
         _require_memory(selection, settings, n_slices=sum(map(len, members.values())))
@@ -113,6 +111,11 @@ class TestSet:
             baseline=baseline,
             detect=_with_full_names(settings.detect, selection.wanted),
         )
+        if settings.significance and len(systems) > 1:
+            systems = yield from relabelled(
+                with_breakage(systems, self.pairing, self.faults),
+                lambda done: Progress("Checking", done, len(self.pairing)),
+            )
         selection = yield from self._prepared(selection, settings, workspace)
         by_metric = yield from self._statistics(selection, workspace)
         metrics = tuple(m.info for m in selection.metrics if by_metric[m.info.name].is_scored)

@@ -1,7 +1,7 @@
 """Summing up a system's broken outputs, for the verdict and for the gate."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 from mtsig_tui.analysis.results.systems import COMMONLY_BROKEN, Breakage, System
 from mtsig_tui.data.align import Pairing
@@ -11,15 +11,19 @@ from mtsig_tui.records import replace
 
 def with_breakage(
     systems: Sequence[System], pairing: Pairing, faults: Faults
-) -> tuple[System, ...]:
-    """Return the systems, with `broken` set where a tenth or more of the outputs are broken."""
+) -> Generator[int, None, tuple[System, ...]]:
+    """Return the systems, with `broken` set where a tenth or more of the outputs are broken.
+
+    While it searches a run, it yields how many of that run's outputs it has seen.
+    """
     if not faults.can_be_found:
         return tuple(systems)
     noted = []
     for system, runs in zip(systems, pairing.systems, strict=True):
-        # A flawed text gets no verdict, and its warning says why.
-        by_repeat = [] if system.flaw else [faults.if_common(run, COMMONLY_BROKEN) for run in runs]
-        broken = [output for outputs in by_repeat for output in outputs]
+        broken = []
+        if not system.flaw:  # A flawed text gets no verdict, and its warning says why.
+            for run in runs:
+                broken += yield from faults.if_common(run, COMMONLY_BROKEN)
         count = round(len(broken) / len(runs))
         if count >= max(COMMONLY_BROKEN / 2 * len(pairing), 1):
             system = replace(system, broken=Breakage(count, *commonest(broken)))

@@ -54,6 +54,7 @@ class CatalogueScreen(FullScreen):
         self._recents: list[Recent] = []
         self._arrivals: list[str] = []  # The keys of the rows that have arrived, the latest last.
         self._visited = ""
+        self._footnote = ""
         self._is_scan_awaited = False  # A scan that a changed file has set off goes unnoticed.
         self._has_changes = False
         self._held_keys: list[str] = []
@@ -127,7 +128,7 @@ class CatalogueScreen(FullScreen):
     def set_picks(self, picks: list[Listed]) -> None:
         self.rows.picks = picks
         self.wanted_picks = [pick.key for pick in picks]
-        self.rows.refresh()
+        self.rows.redraw()
         self._test_gaps()
         self._describe()
 
@@ -264,7 +265,7 @@ class CatalogueScreen(FullScreen):
 
     def _add_gaps(self, gaps: Gaps) -> None:
         self.rows.gaps.update(gaps)
-        self.rows.refresh()
+        self.rows.redraw()
         self._test_gaps()
         self._describe()
 
@@ -345,4 +346,6 @@ class CatalogueScreen(FullScreen):
         below = [each.title for each in sections if each.items and not each.has_runs]
         is_long = self.rows.row_count >= self.rows.size.height and n_sets
         footnote = f"At the end of the list: {', '.join(below)}" if below and is_long else ""
-        self._frame.border_subtitle = text.joined(footnote)
+        if footnote != self._footnote:  # Setting it repaints the whole list.
+            self._footnote = footnote
+            self._frame.border_subtitle = text.joined(footnote)

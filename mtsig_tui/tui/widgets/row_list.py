@@ -76,6 +76,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.search = ""
         self.sort_number = 0
         self._shown: Sequence[int] = ()  # The rows that pass the filter, in order.
+        self._drawn: dict[int, tuple[Content, bool]] = {}  # What each line on the screen shows.
 
     def sort_keys(self) -> Mapping[str, Callable[[int], Any]]:
         """The orders that the list offers. Each has a name, and a function that ranks a row."""
@@ -189,7 +190,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.cursor = next(filter(self.can_highlight, chain(*ways)), 0)
         if reveal:
             self._reveal_cursor()
-        self.refresh()
+        self.redraw()
         self.post_message(self.Highlighted(self))
         if self.is_attached:
             self.screen.refresh_bindings()  # What the keys do may depend on the row.
@@ -219,23 +220,38 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
             self._move_to(row)
             self.row_clicked(offset.x - GUTTER, twice=event.chain == 2)
 
+    def redraw(self) -> None:
+        """Paint the lines that have changed. Painting all of them would slow every key."""
+        self.call_next(self._refresh_changed_lines)
+
+    def _refresh_changed_lines(self) -> None:
+        for y, (drawn, had_cursor) in self._drawn.items():
+            line, has_cursor = self._line_at(y)
+            if has_cursor != had_cursor or not line.is_same(drawn):
+                self.refresh_line(y + self.scroll_offset.y)
+
     def render_line(self, y: int) -> Strip:
+        line, has_cursor = self._drawn[y] = self._line_at(y)
+        style = self.get_visual_style("row-list--cursor") if has_cursor else self.visual_style
+        width = max(self.scrollable_content_region.width, 1)
+        content = fitted(line, width)
+        return Visual.to_strips(self, content, width, 1, style, apply_selection=False, pad=True)[0]
+
+    def _line_at(self, y: int) -> tuple[Content, bool]:
+        """The text on this line of the screen, and whether the cursor is on it."""
         row = y - self.heading_height + self.scroll_offset.y
-        style = self.visual_style
         gutter = Content(" " * GUTTER)
         line = Content()
+        has_cursor = False
         if self.row_count and y < self.heading_height:
             line = self.draw_heading(self.row_width)[y].stylize_before(MUTED)
             if self.search:
                 gutter = styled("/ ", KEY)
         elif 0 <= row < len(self._shown):
             line = self.draw_row(self._shown[row], self.row_width)
-            if self._shown[row] == self.cursor:
-                style = self.get_visual_style("row-list--cursor")
+            if has_cursor := self._shown[row] == self.cursor:
                 gutter = styled("▸ ", KEY)
-        width = max(self.scrollable_content_region.width, 1)
-        content = fitted(joined(gutter, line), width)
-        return Visual.to_strips(self, content, width, 1, style, apply_selection=False, pad=True)[0]
+        return joined(gutter, line), has_cursor
 
     def _reveal_cursor(self) -> None:
         # The row above stays in view too: it may be the heading of the cursor's group.

@@ -83,7 +83,9 @@ class RunList(RowList):
 
     def open_questions(self, first: Sequence[Listed]) -> list[Question]:
         """The pairs still to be tested, for `first` and the rows in view. It is thread-safe."""
-        questions = filter(None, map(self.question_about, [*first, *self._items_in_view()]))
+        # A row that has been scored has its counts in the cache, so its test is quick.
+        scored = [item for item in self._items_in_view() if headline(item, self.scores) is not None]
+        questions = filter(None, map(self.question_about, [*first, *scored]))
         return [
             (item, rival)
             for item, rival in questions
