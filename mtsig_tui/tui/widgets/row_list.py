@@ -225,6 +225,9 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.call_next(self._refresh_changed_lines)
 
     def _refresh_changed_lines(self) -> None:
+        if not self.size:  # The list is hidden, so there is no width to draw its lines in.
+            self.refresh()
+            return
         for y, (drawn, had_cursor) in self._drawn.items():
             line, has_cursor = self._line_at(y)
             if has_cursor != had_cursor or not line.is_same(drawn):
