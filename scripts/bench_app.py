@@ -151,17 +151,19 @@ def main(wmt: Path, scratch: Path) -> None:
         terminal.answer("", "heron")
         picks = (" ", "Move to B"), (" ", "quit")
         row("A key while 1,000 reports load", terminal.alternate(*picks))
-    cancels = []
-    with app(*systems[:2], "--n-bootstrap", "1000000") as terminal:
+    long_test = *systems[:2], "--n-bootstrap", "1000000"
+    with app(*long_test) as terminal:
         terminal.answer("", "Resampling")
         row(
             "A key during 1,000,000 resamples",
-            terminal.alternate(to_entries, ("1", "Metric"), times=15),
+            terminal.alternate(to_entries, ("1", "Metric"), times=7),
         )
-        for _ in range(5):
-            cancels.append(terminal.answer("\x1b", "Runs"))
+    cancels = []
+    for _ in range(5):
+        with app(*long_test) as terminal:
+            terminal.answer("", "Resampling")
             terminal.watch(1)
-            terminal.answer("\r", "Resampling")
+            cancels.append(terminal.answer("\x1b", "Runs"))
     row("Escape during 1,000,000 resamples", cancels)
     with app(*huge, "--ref", huge_reference) as terminal:
         terminal.answer("", "left")
