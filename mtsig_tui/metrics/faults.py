@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator, Sequence
 from copy import copy
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Faults:
         # Both are keyed by the entry and the output, since runs often agree.
         self._plain: dict[tuple[int, str], tuple[Fault, ...]] = {}
         self._with_language: dict[tuple[int, str], tuple[Fault, ...]] = {}
+        self._required: dict[int, tuple[Markup, dict[Decimal, str]]] = {}  # Keyed by the entry.
 
     def of(self, pairing: Pairing) -> "Faults":
         """Return the `Faults` of a subset of the same runs, sharing what has been found so far."""
@@ -188,9 +190,12 @@ class Faults:
                 script = self._script_check.other_script(output, references[0])
                 if script:
                     yield Fault("script", script)
-        if piece := Markup(source, references).damage_in(output):
+        if entry not in self._required:
+            self._required[entry] = Markup(source, references), required_numbers(source, references)
+        markup, numbers = self._required[entry]
+        if piece := markup.damage_in(output):
             yield Fault("markup", piece)
-        if number := missing_number(output, required_numbers(source, references)):
+        if number := missing_number(output, numbers):
             yield Fault("numbers", number)
 
     def _is_foreign(self, entry: int, output: str) -> bool:

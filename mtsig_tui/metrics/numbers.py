@@ -13,6 +13,7 @@ _SEPARATOR = "[.,'’ \u00a0\u2009\u202f\u066b\u066c]"
 _NUMBER = re.compile(
     rf"(?P<whole>\d{{1,3}}(?:{_SEPARATOR}\d{{3}}(?!\d))+|\d+)(?:[.,\u066b](?P<fraction>\d{{1,2}})(?![.,]?\d|\.,))?"
 )
+_DIGIT = re.compile(r"\d")
 _DIGIT_GROUPS = re.compile(rf"\d+(?:(?:{_SEPARATOR}|[,.:] ?)\d+){{0,8}}")
 _BEFORE_A_WORD = re.compile(r"\s?[^\W\d]")
 _HAN_NUMBER = re.compile(r"(?:\d+(?:\.\d+)?|[〇零一二两兩三四五六七八九十百千万萬亿億천만억])+")
@@ -35,6 +36,8 @@ def required_numbers(source: str, references: Sequence[str]) -> dict[Decimal, st
     of them have are required.
     """
     first, *others = [text for text in (source, *references) if text] or [""]
+    if not _DIGIT.search(first):
+        return {}
     numbers = _numbers_in(_MAY_CHANGE.sub(" ", first) if source else first)
     if not (numbers and others):
         return numbers

@@ -36,7 +36,9 @@ class ScriptCheck:
         It is wrong if the reference is in the usual script and the output is not. Simplified and
         Traditional Chinese count as different scripts.
         """
-        letters = _letters(output)
+        # Most outputs have no letter of another script, and their letters need not be counted.
+        is_usual = set(map(_script_of_character, set(output))) <= {"", self._usual}
+        letters = Counter[str]() if is_usual else _letters(output)
         if letters.total() >= _FEWEST_LETTERS and letters[self._usual] < _HARDLY * letters.total():
             is_expected = self._usual and _main_script(_letters(reference)) == self._usual
             if not is_expected:
@@ -51,13 +53,19 @@ class ScriptCheck:
 
 
 def _letters(text: str) -> Counter[str]:
-    """Count the letters of each script in the text's start. Japanese kana count as Han."""
+    """Count the letters of each script in the text's start."""
     letters = Counter[str]()
     for character, count in Counter(prose(without_markup(text[: 4 * _CHARACTERS]))).items():
-        if character.isalpha():
-            script = script_of_letter(character)
-            letters[_HAN if script in _KANA else script] += count
+        if script := _script_of_character(character):
+            letters[script] += count
     return letters
+
+
+@cache
+def _script_of_character(character: str) -> str:
+    """Return a letter's script, or "" for any other character. Japanese kana count as Han."""
+    script = script_of_letter(character) if character.isalpha() else ""
+    return _HAN if script in _KANA else script
 
 
 def _main_script(letters: Counter[str]) -> str:
