@@ -1,8 +1,8 @@
 """P-values, intervals and power from resampled scores, allowing for variance between seeds."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
@@ -275,6 +275,28 @@ def _variance(values: Floats) -> float:
     return 0.0
 
 
+class _DeltasOnDemand(Mapping[Pair, Floats]):
+    """Each pair's Δs, computed when they are asked for. A large table has too many to keep."""
+
+    def __init__(self, pairs: Iterable[Pair], compute: Callable[[Pair], Floats]) -> None:
+        self._pairs = frozenset(pairs)
+        self._compute = compute
+
+    def __getitem__(self, pair: Pair) -> Floats:
+        if pair not in self._pairs:
+            raise KeyError(pair)
+        return self._compute(pair)
+
+    def __contains__(self, pair: object) -> bool:
+        return pair in self._pairs
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(self._pairs)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+
 class BootstrapDistribution(Record, eq=False):
     """Every run's score on one metric, on the test set and on each shared resample."""
 
@@ -297,13 +319,16 @@ class BootstrapDistribution(Record, eq=False):
 
         `scores` holds each run's score on each half.
         """
-        deltas = {}
-        for a, b in pairs:
-            if (a, b) in self.identical:
-                deltas[a, b] = np.zeros(self.resampled.shape[1])
-            else:  # A half with nothing to score favours neither run.
-                deltas[a, b] = np.nan_to_num(scores[a] - scores[b])
+        deltas = _DeltasOnDemand(pairs, partial(self._deltas_on_halves, scores))
         return replace(self, halved_scores={run: scores[run] for run in runs}, halved_deltas=deltas)
+
+    def _deltas_on_halves(self, scores: Mapping[int, Floats], pair: Pair) -> Floats:
+        if pair in self.identical:
+            return np.zeros(self.resampled.shape[1])
+        a, b = pair
+        deltas: Floats = scores[a] - scores[b]
+        deltas[np.isnan(deltas)] = 0  # A half with nothing to score favours neither run.
+        return deltas
 
     def scores(self, run: int) -> Floats:
         """Return a run's score on each resample, with NaN where there is nothing to score."""
@@ -348,13 +373,16 @@ class BootstrapDistribution(Record, eq=False):
                 for run, original in enumerate(runs)
                 if original in self.halved_scores
             },
-            halved_deltas={
-                pair: self.deltas(*original)
-                for pair, original in pairs.items()
-                if self.is_halved(*original)
-            },
+            halved_deltas=_DeltasOnDemand(
+                (pair for pair, original in pairs.items() if self.is_halved(*original)),
+                partial(self._deltas_among, runs),
+            ),
             n_clusters=self.n_clusters,
         )
+
+    def _deltas_among(self, runs: Sequence[int], pair: Pair) -> Floats:
+        a, b = pair
+        return self.deltas(runs[a], runs[b])
 
     def __add__(self, other: "BootstrapDistribution") -> "BootstrapDistribution":
         """Add the scores of two test sets, resample by resample.
@@ -386,6 +414,9 @@ class BootstrapDistribution(Record, eq=False):
             self.identical,
             randomised,
             halved_scores={run: total / count for run, total in self.halved_scores.items()},
-            halved_deltas={pair: total / count for pair, total in self.halved_deltas.items()},
+            halved_deltas=_DeltasOnDemand(self.halved_deltas, partial(self._mean_deltas, count)),
             n_clusters=self.n_clusters,
         )
+
+    def _mean_deltas(self, count: int, pair: Pair) -> Floats:
+        return self.deltas(*pair) / count

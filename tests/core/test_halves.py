@@ -1,6 +1,9 @@
 """Resampling by halves, against an exact enumeration and the slow, obvious way."""
 
 import itertools
+import pickle
+import tracemalloc
+from itertools import combinations
 from statistics import fmean
 
 import numpy as np
@@ -16,6 +19,7 @@ from mtsig_tui.data.plan import Plan
 from mtsig_tui.data.scores import ScoreColumn
 from mtsig_tui.data.values import line_numbers
 from mtsig_tui.options.settings import Settings
+from mtsig_tui.stats.inference import BootstrapDistribution
 from support.builders import column, entries
 
 SEED, DRAWS = 3, 199
@@ -163,3 +167,19 @@ def test_the_app_keeps_halves_and_resamples_apart_in_its_memory():
     remembering = Experiment(Plan.of_runs(runs), Workspace.create(memory=True))
     afresh = Experiment(Plan.of_runs(runs), Workspace())
     assert finish(remembering.test(Settings())) == finish(afresh.test(Settings()))
+
+
+def test_the_deltas_of_many_pairs_are_not_all_kept():
+    n_runs, n_halves = 60, 5000
+    scores = np.random.default_rng(0).random((n_runs, n_halves))
+    pairs = list(combinations(range(n_runs), 2))
+    whole = BootstrapDistribution(scores.mean(axis=1), scores)
+    tracemalloc.start()
+    halved = whole.with_halves(dict(enumerate(2 * scores)), [], pairs)
+    mean = halved.of_runs(list(reversed(range(n_runs)))) / 4
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < len(pairs) * scores[0].nbytes / 4
+    assert pickle.loads(pickle.dumps(mean)).deltas(0, 1) == pytest.approx(
+        (scores[-1] - scores[-2]) / 2
+    )
