@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 from support.app_user import SIZES, running
-from support.builders import changed, column, entries, write, write_lines, write_report
+from support.builders import changed, column, demo, entries, write, write_lines, write_report
 
 
 @pytest.fixture
@@ -138,3 +139,19 @@ async def test_quitting(key):
     async with running() as user:
         await user.pilot.press(key)
     assert user.app.return_code == 0
+
+
+@pytest.mark.parametrize(("key", "a", "b"), [("space", "base", "xl"), ("b", "xl", "base")])
+async def test_the_side_pane_has_the_sides_that_enter_opens(key, a, b):
+    for name in ("heron-base", "heron-xl"):
+        shutil.copy(demo(name), ".")
+    async with running(".", size=(120, 36)) as user:
+        await user.press(key, "j")
+        assert "heron-xl" in user.row
+        assert "+8.49" in user.row
+        sides = f"A heron-{a} vs B heron-{b}"
+        interval = "+0.87 to +15.32" if a == "xl" else "-15.32 to -0.87"
+        for _ in ("the side pane", "the comparison"):
+            assert sides in user.reads
+            assert all(end in user.reads for end in interval.split(" to "))
+            await user.press("enter")

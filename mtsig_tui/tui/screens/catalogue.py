@@ -254,9 +254,7 @@ class CatalogueScreen(FullScreen):
         return [new[key] for key in reversed(self._arrivals) if key in new]
 
     def _open_questions(self) -> list[Question]:
-        return self.rows.open_questions(
-            [*filter(None, [self.rows.highlighted]), *self._arrived_rows()]
-        )
+        return self.rows.open_questions(self._arrived_rows())
 
     def _test_gaps(self) -> None:
         if self.is_current and not self._testing.is_running and self._open_questions():
@@ -285,7 +283,7 @@ class CatalogueScreen(FullScreen):
         if is_empty != self.has_class("-empty"):
             self.set_class(is_empty, "-empty")
             self.set_focus(None if is_empty else self.rows)
-        if item and (question := self.rows.question_about(item)):
+        if question := self.rows.highlighted_pair:
             self._answer(question)
         elif item:
             self._side.show_item(item, self.rows.scores)

@@ -73,6 +73,15 @@ class RunList(RowList):
             rival = self.picks[0] if self.picks[0].section == item.section else None
         return (item, rival) if item.runs and rival and rival is not item else None
 
+    @property
+    def highlighted_pair(self) -> Question | None:
+        """The runs that Enter would compare, as A and B. A picked run is A, and a baseline is B."""
+        item = self.highlighted
+        if not (item and (question := self.question_about(item))):
+            return None
+        _, rival = question
+        return (rival, item) if len(self.picks) == 1 else question
+
     def baseline_of(self, item: Listed) -> Listed | None:
         if not (self.baseline and item.runs):
             return None
@@ -82,13 +91,16 @@ class RunList(RowList):
         return next((rival for rival in rivals if rival.label == self.baseline), None)
 
     def open_questions(self, first: Sequence[Listed]) -> list[Question]:
-        """The pairs still to be tested, for `first` and the rows in view. It is thread-safe."""
+        """The pairs still to be tested, for the cursor's row, `first` and the rows in view.
+
+        A background thread may call this.
+        """
         # A row that has been scored has its counts in the cache, so its test is quick.
         scored = [item for item in self._items_in_view() if headline(item, self.scores) is not None]
-        questions = filter(None, map(self.question_about, [*first, *scored]))
+        questions = [self.highlighted_pair, *map(self.question_about, [*first, *scored])]
         return [
             (item, rival)
-            for item, rival in questions
+            for item, rival in filter(None, questions)
             if not (item.progress or rival.progress or key_of((item, rival)) in self.gaps)
         ]
 

@@ -58,7 +58,7 @@ class SidePane(Pane):
         self.show(lines, text.sides(labels, (self.text_width - 16) // 2))
 
     def _interval(self, span: Span, side: int) -> Content:
-        colour = {1: text.GOOD, -1: text.BAD}.get(side, text.MUTED)
+        colour = {1: text.SIDES["A"], -1: text.SIDES["B"]}.get(side, text.MUTED)
         left, right = "B better ", " A better"
         width = min(self.text_width - len(left + right), 41)
         bar = interval_bar(span, Axis.around_zero([span]), width, colour, against_zero=True)
