@@ -3,7 +3,6 @@
 import itertools
 import pickle
 import tracemalloc
-from itertools import combinations
 from statistics import fmean
 
 import numpy as np
@@ -172,7 +171,7 @@ def test_the_app_keeps_halves_and_resamples_apart_in_its_memory():
 def test_the_deltas_of_many_pairs_are_not_all_kept():
     n_runs, n_halves = 60, 5000
     scores = np.random.default_rng(0).random((n_runs, n_halves))
-    pairs = list(combinations(range(n_runs), 2))
+    pairs = list(itertools.combinations(range(n_runs), 2))
     whole = BootstrapDistribution(scores.mean(axis=1), scores)
     tracemalloc.start()
     halved = whole.with_halves(dict(enumerate(2 * scores)), [], pairs)
